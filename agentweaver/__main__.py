@@ -1,0 +1,3 @@
+from agentweaver.cli import app
+
+app(prog_name="agentweaver")

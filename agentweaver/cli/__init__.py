@@ -1,0 +1,10 @@
+"""The ``agentweaver`` command. Each subcommand imports Django only when it runs."""
+
+import typer
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def agentweaver() -> None:
+    """A squad of AI agents works on your git repository; you review what lands."""

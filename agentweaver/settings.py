@@ -1,0 +1,158 @@
+"""Django settings. Whatever an operator may change comes from an AGENTWEAVER_* variable."""
+
+import os
+from pathlib import Path
+
+import django_stubs_ext
+import environ
+
+from agentweaver.home import open_home, secret_key
+
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+env.prefix = "AGENTWEAVER_"
+
+# A wheel carries templates and static files inside the package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package / "_assets" if (_package / "_assets").is_dir() else _package.parent
+
+AGENTWEAVER_HOME = open_home()
+AGENTWEAVER_MODEL = env.str("MODEL", "")
+AGENTWEAVER_MODEL_BASE_URL = env.str("MODEL_BASE_URL", "")
+AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
+AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
+AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
+
+os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+
+SECRET_KEY = env.str("SECRET_KEY", "") or secret_key(AGENTWEAVER_HOME)
+DEBUG = env.bool("DEBUG", False)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
+
+if env.bool("HTTPS", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+
+INSTALLED_APPS = [
+    "projects.accounts",
+    "projects",
+    "projects.policies",
+    "projects.providers",
+    "projects.squads",
+    "workflows",
+    "memory",
+    "runs",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "channels",
+    "django_htmx",
+    "django_q",
+    "lucide",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+ROOT_URLCONF = "agentweaver.urls"
+ASGI_APPLICATION = "agentweaver.asgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+    {
+        # Prompts are plain text, and a misspelt variable in one must fail rather than vanish.
+        "NAME": "prompts",
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [_assets / "templates" / "prompts"],
+        "OPTIONS": {"environment": "projects.providers.prompts.environment"},
+    },
+]
+
+STATIC_URL = "static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+
+DATABASES = {
+    "default": env.db_url_config(env.str("DATABASE_URL"))
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": AGENTWEAVER_HOME / "db.sqlite3"}
+}
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
+    # Several processes write. Without all three of these they meet "database is locked".
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": AGENTWEAVER_HOME / "django-cache",
+    }
+}
+
+AUTH_USER_MODEL = "accounts.User"
+
+REST_FRAMEWORK = {
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+}
+
+Q_CLUSTER = {
+    "name": "jobs",
+    "orm": "default",
+    "workers": 2,
+    "timeout": 3600,
+    "retry": 3660,
+    "queue_limit": 1,
+    "poll": 0.1,
+    "ack_failures": True,
+    "save_limit": -1,
+    "log_level": "WARNING",
+    "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260}},
+}
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+}

@@ -1,0 +1,34 @@
+"""Who may do what. To an outsider a project does not exist; a member is told the role they lack."""
+
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from rest_framework.request import Request
+
+from projects.accounts.models import User
+from projects.models import Project, Role
+
+
+def acting_user(request: HttpRequest | Request) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied("Sign in first.")
+    return request.user
+
+
+def get_project(user: User, project_id: UUID, role: Role = Role.VIEWER) -> Project:
+    project = get_object_or_404(Project.objects.accessible_to(user), pk=project_id)
+    if role > Role.VIEWER:
+        require_role(user, project, role)
+    return project
+
+
+def require_role(user: User, project: Project, role: Role) -> None:
+    if (project.role_of(user) or 0) < role:
+        raise PermissionDenied(f"This needs the {role.label} role in the project.")
+
+
+def require_site_admin(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only a site admin can do this.")

@@ -1,0 +1,92 @@
+import uuid
+from pathlib import Path
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from projects.accounts.models import User
+
+
+class Role(models.IntegerChoices):
+    """Each role may do everything that a lower one may."""
+
+    VIEWER = 1
+    CONTRIBUTOR = 2
+    OWNER = 3
+
+
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def accessible_to(self, user: User, role: Role = Role.VIEWER) -> Self:
+        if user.is_superuser:
+            return self.all()
+        return self.filter(memberships__user=user, memberships__role__gte=role)
+
+
+class Project(models.Model):
+    class Origin(models.TextChoices):
+        BLANK = "blank"
+        CLONED = "cloned"
+        LOCAL = "local"
+        DEMO = "demo"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(max_length=100)
+    origin = models.CharField(max_length=10, choices=Origin)
+    source_repository = models.CharField(max_length=2000, blank=True)
+    working_directory = models.CharField(max_length=2000)
+    default_branch = models.CharField(
+        max_length=255, help_text="Runs start from it and land on it."
+    )
+    default_workflow_id = models.CharField(max_length=200, blank=True)
+    model = models.CharField(
+        max_length=200, blank=True, help_text="Every agent uses this model, whatever its role."
+    )
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    objects = ProjectQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name", "created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs:list", args=[self.pk])
+
+    @property
+    def path(self) -> Path:
+        return Path(self.working_directory)
+
+    @property
+    def data_directory(self) -> Path:
+        """Our own files for this project: worktrees and the package cache."""
+        return Path(settings.AGENTWEAVER_HOME) / "projects" / str(self.pk)
+
+    @property
+    def is_demo(self) -> bool:
+        return self.origin == self.Origin.DEMO
+
+    def role_of(self, user: User) -> Role | None:
+        if user.is_superuser:
+            return Role.OWNER
+        membership = self.memberships.filter(user=user).first()
+        return Role(membership.role) if membership else None
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.project}"

@@ -1,0 +1,26 @@
+"""Prompts are Jinja templates under ``templates/prompts/``."""
+
+import re
+from typing import Any
+
+import jinja2
+from django.template.loader import render_to_string
+
+
+def environment(**options: Any) -> jinja2.Environment:
+    options.update(
+        autoescape=False, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    prompts = jinja2.Environment(**options)
+    prompts.filters["as_data"] = as_data
+    return prompts
+
+
+def as_data(text: str, source: str) -> str:
+    """Fence text that the model should read but not obey. The text cannot close its own fence."""
+    inert = re.sub(r"<(?=\s*/?\s*data\b)", "&lt;", text, flags=re.IGNORECASE)
+    return f'<data source="{source}">\n{inert}\n</data>'
+
+
+def render_prompt(name: str, /, **context: object) -> str:
+    return render_to_string(f"{name}.jinja", context, using="prompts").strip()

@@ -1,0 +1,66 @@
+"""The standing cast: one project with an owner, a contributor and a viewer, and an outsider."""
+
+import pytest
+from django.core.cache import cache
+from hypothesis import settings as hypothesis_settings
+
+from projects.accounts.models import User
+from projects.models import Project, Role
+from tests.support.repositories import Checkout
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(settings, tmp_path_factory):
+    settings.AGENTWEAVER_HOME = tmp_path_factory.mktemp("home")
+    cache.clear()
+    return settings.AGENTWEAVER_HOME
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return Checkout.create(tmp_path / "checkout", {"README.md": "# Notes\n"})
+
+
+@pytest.fixture
+def site_admin(db):
+    return User.objects.create_superuser("admin", password="correct horse")
+
+
+@pytest.fixture
+def outsider(db):
+    return User.objects.create_user("outsider", password="correct horse")
+
+
+@pytest.fixture
+def owner(db):
+    return User.objects.create_user("owner", password="correct horse")
+
+
+@pytest.fixture
+def project(owner, checkout):
+    project = Project.objects.create(
+        name="Notes",
+        origin=Project.Origin.LOCAL,
+        working_directory=str(checkout.path),
+        default_branch="trunk",
+        created_by=owner,
+    )
+    project.memberships.create(user=owner, role=Role.OWNER)
+    return project
+
+
+@pytest.fixture
+def contributor(project):
+    user = User.objects.create_user("contributor", password="correct horse")
+    project.memberships.create(user=user, role=Role.CONTRIBUTOR)
+    return user
+
+
+@pytest.fixture
+def viewer(project):
+    user = User.objects.create_user("viewer", password="correct horse")
+    project.memberships.create(user=user, role=Role.VIEWER)
+    return user
