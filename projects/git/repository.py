@@ -1,0 +1,169 @@
+"""A repository with a checkout: opening, creating, cloning, and what its branches hold."""
+
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from filelock import BaseFileLock, FileLock
+
+from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials
+from projects.refusals import Conflict, Refusal
+
+FALLBACK_IDENTITY = {"name": "Agentweaver", "email": "agentweaver@localhost"}
+
+# Neither a user nor a host may start with a dash, which ssh would read as an option.
+CLONE_URL = re.compile(
+    r"""
+      (?:https?|ssh|git):// (?:\w[^/\s]*@)? [\w\[][^/@\s]* (?:/\S*)?
+    | file:///[^\n]+
+    | (?:\w[\w.-]*@)? \w[\w.-]* : (?![:-]|//) \S+
+    """,
+    re.VERBOSE,
+)
+LONGEST_URL = 2000
+
+
+class Repository:
+    """A repository, named by the top level of its checkout. It holds no process or file open."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path).absolute()
+        # If the repository vanishes, git must fail and not find one that encloses it.
+        self.git = Git(self.path, environment={"GIT_CEILING_DIRECTORIES": str(self.path.parent)})
+
+    @classmethod
+    def open(cls, path: Path | str) -> Self:
+        """Open the repository that contains `path`."""
+        try:
+            return cls(Git(Path(path).absolute()).text("rev-parse", "--show-toplevel"))
+        except GitError as error:
+            if error.code != "git_failed":
+                raise
+            reason = error.message.partition("fatal: ")[2] or error.message
+            if "work tree" in reason:
+                reason = "it is a bare repository or a .git directory. Use a clone of it."
+            message = f"{path} is not the checkout of a git repository: {reason}"
+            raise Refusal("not_a_repository", message) from None
+
+    @classmethod
+    def init(cls, path: Path | str, branch: str = "main") -> Self:
+        """Create a repository with no commits."""
+        path = Path(path).absolute()
+        Git(Path("/")).text("init", "--quiet", f"--initial-branch={branch}", "--", str(path))
+        return cls.open(path)
+
+    @classmethod
+    def clone(cls, url: str, path: Path | str, timeout: float = TIME_LIMIT_SECONDS) -> Self:
+        """Clone `url` into a new or empty directory. A failure leaves nothing behind."""
+        url, path = url.strip(), Path(path).absolute()
+        if len(url) > LONGEST_URL or not CLONE_URL.fullmatch(url):
+            raise Refusal(
+                "invalid_git_url",
+                "That is not a git URL. It must start with https://, http://, ssh://, git:// or "
+                "file://, or have the form user@host:path.",
+            )
+        existed = path.exists()
+        try:
+            Git(Path("/")).run("clone", "--quiet", "--", url, str(path), timeout=timeout)
+        except GitError as error:
+            if not existed:
+                shutil.rmtree(path, ignore_errors=True)
+            message = f"Could not clone {mask_credentials(url)}. {error.message}"
+            raise GitError(message, "clone_failed") from None
+        return cls.open(path)
+
+    @cached_property
+    def git_directory(self) -> Path:
+        """The directory of objects and refs, which all worktrees share."""
+        return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+    def lock(self) -> BaseFileLock:
+        """A lock across threads and processes, which the thread that holds it may take again."""
+        return FileLock(self.git_directory / "agentweaver.lock", is_singleton=True)
+
+    def current_branch(self) -> str | None:
+        """The branch that is checked out, even before its first commit; None when detached."""
+        ref = self.git.optional("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def branches(self) -> list[str]:
+        return self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split()
+
+    def tip(self, branch: str) -> str | None:
+        """The branch's last commit; None if it has none or does not exist."""
+        ref = f"refs/heads/{branch}"
+        # for-each-ref reads no revision syntax, but it does match prefixes and globs.
+        listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", ref)
+        return dict(line.split(" ") for line in listing.split("\n") if line).get(ref)
+
+    def tree_of(self, commit: str) -> str:
+        return self.resolve(commit, "tree")
+
+    def resolve(self, revision: str, kind: str = "commit") -> str:
+        """The id of the commit or tree that `revision` names, safe to pass as an argument."""
+        found = self.git.optional(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{{kind}}}"
+        )
+        if found is None:
+            raise GitError(f"{revision} names no {kind} in {self.path}.", "unknown_revision")
+        return found
+
+    def is_ancestor(self, commit: str, descendant: str) -> bool:
+        """Whether `descendant` is `commit` or comes after it."""
+        pair = self.resolve(commit), self.resolve(descendant)
+        return self.git.optional("merge-base", "--is-ancestor", *pair) is not None
+
+    def uncommitted_paths(self) -> list[str]:
+        """Staged, unstaged and untracked files; ignored ones do not count."""
+        entries = self.git.records("status", "--porcelain", "-z", "--no-renames", "-uall")
+        return sorted({entry[3:] for entry in entries})
+
+    def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
+        """Write a commit and move no ref. It bears the owner's identity, if git knows one."""
+        identity = {
+            f"user.{key}": self.git.optional("config", f"user.{key}") or fallback
+            for key, fallback in FALLBACK_IDENTITY.items()
+        }
+        return Git(self.path, identity, self.git.environment).text(
+            "commit-tree",
+            "--no-gpg-sign",
+            *(part for parent in parents for part in ("-p", parent)),
+            tree,
+            stdin=message.replace("\0", "").strip().encode(errors="replace") + b"\n",
+        )
+
+    def create_first_commit(self, branch: str) -> str:
+        """Start `branch` with an empty commit. Staged and untracked files stay as they are."""
+        with self.lock():
+            if self.tip(branch):
+                raise Conflict("branch_has_commits", f"The branch {branch} already has commits.")
+            commit = self.commit_tree(self.git.text("mktree"), [], "Start the repository")
+            self.git.run("update-ref", f"refs/heads/{branch}", commit, "")
+        return commit
+
+    def commit_files(self, files: dict[str, str], message: str) -> str:
+        """Write and commit files in a repository that we have just made, with all that is staged."""
+        targets = {name: (self.path / name).resolve() for name in files}
+        for name, target in targets.items():
+            if not target.is_relative_to(self.path.resolve()) or ".git" in name.lower().split("/"):
+                raise Refusal("invalid_path", f"{name} is not a path inside the repository.")
+        with self.lock():
+            for name, target in targets.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_text(files[name], encoding="utf-8")
+            self.git.run("add", "--force", "--", *files)
+            parent = self.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
+            tree = self.git.text("write-tree")
+            commit = self.commit_tree(tree, [parent] if parent else [], message)
+            self.git.run("update-ref", "HEAD", commit, parent or "")
+        return commit
+
+    def push(self, branch: str) -> None:
+        """Push `branch` to the same name on `origin`, never by force."""
+        if self.tip(branch) is None:
+            raise GitError(f"There is no branch {branch} to push.", "unknown_revision")
+        if self.git.optional("config", "remote.origin.url") is None:
+            raise GitError("The repository has no remote named origin.", "no_remote")
+        self.git.run("push", "--quiet", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
