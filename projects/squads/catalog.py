@@ -1,0 +1,69 @@
+"""The roles and the universes of names that ship with the product, one YAML file each."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+from projects.squads.models import Tier
+
+
+class Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: str
+    title: str
+
+
+class CatalogRole(Entry):
+    summary: str
+    tier: Tier
+    built_in: bool = False
+    capabilities: tuple[str, ...]
+    responsibilities: tuple[str, ...]
+    boundaries: tuple[str, ...]
+
+    @property
+    def charter(self) -> str:
+        """Markdown, written to the agent who holds the role."""
+        sections = {"Responsibilities": self.responsibilities, "Boundaries": self.boundaries}
+        lines = [f"# {self.title}", "", self.summary]
+        for heading, items in sections.items():
+            lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
+        return "\n".join(lines) + "\n"
+
+
+class Universe(Entry):
+    names: tuple[str, ...]
+
+    def free_names(self, taken: Iterable[str]) -> Iterator[str]:
+        """Names in a fixed order. When they run out they come round again with a number."""
+        used = {name.casefold() for name in taken}
+        for lap in count(1):
+            for name in self.names:
+                candidate = name if lap == 1 else f"{name}-{lap}"
+                if candidate.casefold() not in used:
+                    yield candidate
+
+
+E = TypeVar("E", bound=Entry)
+
+
+def _read(folder: str, kind: type[E]) -> Mapping[str, E]:
+    paths = sorted((Path(__file__).parent / folder).glob("*.yaml"))
+    entries = (kind.model_validate(yaml.safe_load(path.read_bytes())) for path in paths)
+    return {entry.id: entry for entry in entries}
+
+
+@cache
+def roles() -> Mapping[str, CatalogRole]:
+    return _read("roles", CatalogRole)
+
+
+@cache
+def universes() -> Mapping[str, Universe]:
+    return _read("universes", Universe)
