@@ -1,0 +1,103 @@
+"""What `.agentweaver/settings.yml` may say, with each default and limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import PurePosixPath
+from types import MappingProxyType
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from projects.policies.destructive import BUILT_IN_PATTERNS, compile_pattern
+
+SETTINGS_PATH = ".agentweaver/settings.yml"
+DEFAULT_CHECKS = "default"
+MAX_LIST_ITEMS = 100
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _as_named_sets(value: object) -> object:
+    return value if isinstance(value, Mapping) else {DEFAULT_CHECKS: value}
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty. Fill it in or remove it")
+    if "\0" in text:
+        raise ValueError("it holds a NUL character. Remove that")
+    return text.strip()
+
+
+def _inside_the_project(text: str) -> str:
+    path = PurePosixPath(text)
+    outside = path.is_absolute() or text.startswith("~") or ".." in path.parts
+    if outside or not path.parts or ".git" in PurePosixPath(text.lower()).parts:
+        raise ValueError("name a path inside the project and outside .git, such as .env")
+    return text
+
+
+def _searchable(pattern: str) -> str:
+    compile_pattern(pattern)
+    return pattern
+
+
+Text = Annotated[str, Field(max_length=4000), AfterValidator(_filled)]
+_LIST = Field(max_length=MAX_LIST_ITEMS)
+Commands = Annotated[tuple[Text, ...], _LIST, BeforeValidator(_as_list)]
+Paths = Annotated[
+    tuple[Annotated[Text, AfterValidator(_inside_the_project)], ...],
+    _LIST,
+    BeforeValidator(_as_list),
+]
+Patterns = Annotated[
+    tuple[Annotated[Text, AfterValidator(_searchable)], ...], _LIST, BeforeValidator(_as_list)
+]
+CheckSets = Annotated[
+    Mapping[str, Commands], BeforeValidator(_as_named_sets), AfterValidator(MappingProxyType)
+]
+
+
+@dataclass(frozen=True)
+class Budget:
+    tokens_per_run: Annotated[int, Field(gt=0, le=10**12)] = 5_000_000
+    usd_per_run: Annotated[Decimal, Field(gt=0, le=1_000_000, decimal_places=6)] | None = None
+
+
+@dataclass(frozen=True)
+class SandboxPolicy:
+    shell_enabled: bool = True
+    network_enabled: bool = False
+    require_approval_for_all_shell: bool = False
+    destructive_command_patterns: Patterns = tuple(BUILT_IN_PATTERNS)
+    max_output_bytes: Annotated[int, Field(ge=1024, le=64 * 2**20)] = 4 * 2**20
+
+    def approval_reason(self, command: str) -> str | None:
+        """Why a person must approve this command of an agent's, or None if nobody needs to."""
+        # The shell joins continued lines before it runs them, so the patterns see them joined too.
+        joined = command.replace("\\\n", "").encode(errors="replace")
+        for pattern in self.destructive_command_patterns:
+            if compile_pattern(pattern).search(joined):
+                effect = BUILT_IN_PATTERNS.get(pattern, f"matches the project's pattern {pattern}")
+                return f"This command {effect}."
+        if self.require_approval_for_all_shell:
+            return "This project asks for approval of every command."
+        return None
+
+
+@dataclass(frozen=True)
+class ProjectSettings:
+    setup: Commands = ()
+    copy: Paths = ()
+    checks: CheckSets = field(default_factory=lambda: MappingProxyType({}))
+    command_timeout_seconds: Annotated[int, Field(gt=0, le=1800)] = 600
+    max_turns: Annotated[int, Field(gt=0, le=1000)] = 80
+    budget: Budget = Budget()
+    sandbox: SandboxPolicy = SandboxPolicy()
+
+    @property
+    def default_checks(self) -> tuple[str, ...]:
+        return self.checks.get(DEFAULT_CHECKS, ())
