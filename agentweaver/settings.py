@@ -5,6 +5,7 @@ from pathlib import Path
 
 import django_stubs_ext
 import environ
+from django.contrib.messages import constants as message_levels
 
 from agentweaver.home import open_home, secret_key
 
@@ -20,6 +21,9 @@ _assets = _package / "_assets" if (_package / "_assets").is_dir() else _package.
 AGENTWEAVER_HOME = open_home()
 AGENTWEAVER_MODEL = env.str("MODEL", "")
 AGENTWEAVER_MODEL_BASE_URL = env.str("MODEL_BASE_URL", "")
+AGENTWEAVER_MODEL_API_KEY = os.environ.get("AGENTWEAVER_MODEL_API_KEY", "")  # May start with "$".
+AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS = env.int("MODEL_MAX_OUTPUT_TOKENS", 0)
+AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
 AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
@@ -64,6 +68,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "projects.middleware.ContentSecurityPolicyMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "projects.middleware.InputLimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -72,7 +79,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
+    "projects.middleware.RefusalMiddleware",
 ]
 
 ROOT_URLCONF = "agentweaver.urls"
@@ -126,10 +133,44 @@ CACHES = {
 }
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+LOGIN_REDIRECT_URL = "projects:list"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_FORMS = {"login": "projects.accounts.forms.SignInForm"}
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
+
+# Cookies ignore ports, so Django's default names would clash with the user's own dev server.
+SESSION_COOKIE_NAME = "agentweaver_session"
+CSRF_COOKIE_NAME = "agentweaver_csrf"
+CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
+
+FORM_RENDERER = "projects.form_renderer.FormRenderer"
+MESSAGE_TAGS = {
+    message_levels.INFO: "neutral",
+    message_levels.SUCCESS: "done",
+    message_levels.WARNING: "attention",
+    message_levels.ERROR: "failed",
+}
 
 REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "projects.accounts.authentication.BearerTokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PAGINATION_CLASS": "projects.rest.Pagination",
+    "DEFAULT_PARSER_CLASSES": ["projects.rest.StorableJSONParser"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "EXCEPTION_HANDLER": "projects.rest_errors.handle_exception",
+    "PAGE_SIZE": 25,
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 
 Q_CLUSTER = {
@@ -152,7 +193,13 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "projects.providers.masking.MaskingFormatter",
+            "format": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
 }

@@ -1,6 +1,21 @@
+from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
+
+from projects.accounts.urls import allauth_urlpatterns
+
+# The admin's own form would be a second, unthrottled way to guess passwords.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+admin.site.site_header = admin.site.site_title = "Agentweaver admin"
 
 urlpatterns = [
+    path("", include("projects.urls")),
+    path("accounts/", include("projects.accounts.urls")),
+    path("accounts/", include(allauth_urlpatterns)),
     path("admin/", admin.site.urls),
 ]
+
+handler400 = "projects.errors.bad_request"
+handler403 = "projects.errors.forbidden"
+handler404 = "projects.errors.not_found"
+handler500 = "projects.errors.server_error"

@@ -1,5 +1,10 @@
 """How an action says no. Pages, REST and the terminal each show a refusal in their own way."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.forms import BaseForm
+
 
 class Refusal(Exception):
     """A request that cannot be carried out, with a stable code and a sentence for a person."""
@@ -23,3 +28,13 @@ class Unprocessable(Refusal):
     """The request is well formed, but names something that cannot run."""
 
     status = 422
+
+
+@contextmanager
+def refusals_on(form: BaseForm) -> Iterator[None]:
+    """Show a refusal as an error of the form, beside the input that its ``field`` detail names."""
+    try:
+        yield
+    except Refusal as refusal:
+        field = str(refusal.details.get("field"))
+        form.add_error(field if field in form.fields else None, refusal.message)

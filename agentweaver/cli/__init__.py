@@ -2,9 +2,15 @@
 
 import typer
 
+from agentweaver.cli import access
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()
 def agentweaver() -> None:
     """A squad of AI agents works on your git repository; you review what lands."""
+
+
+app.command()(access.token)
+app.command()(access.login)

@@ -1,0 +1,98 @@
+import secrets
+from datetime import timedelta
+from itertools import count
+
+from django.contrib.auth.hashers import make_password
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from projects.access import require_site_admin
+from projects.accounts.models import ApiToken, SignInLink, User, digest_of
+from projects.refusals import Conflict, Refusal
+
+TOKEN_PREFIX = "aw_"
+LINK_LIFETIME = timedelta(hours=1)
+INVITATION_LIFETIME = timedelta(days=7)
+
+
+@transaction.atomic
+def ensure_first_owner() -> User:
+    """Return the earliest site admin, creating one without a password if there is none."""
+    if owner := User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first():
+        return owner
+    names = ("admin" if number == 1 else f"admin{number}" for number in count(1))
+    others = User.objects.exclude(is_superuser=True, is_active=True)
+    name = next(name for name in names if not others.filter(username__iexact=name).exists())
+    defaults = {"is_superuser": True, "is_staff": True, "password": make_password(None)}
+    return User.objects.get_or_create(username=name, defaults=defaults)[0]
+
+
+@transaction.atomic
+def create_sign_in_link(user: User, lifetime: timedelta = LINK_LIFETIME) -> str:
+    """Return the path of a page that signs this person in once."""
+    now = timezone.now()
+    SignInLink.objects.filter(expires_at__lte=now).delete()
+    secret = secrets.token_urlsafe(32)
+    user.sign_in_links.create(digest=digest_of(secret), expires_at=now + lifetime)
+    return reverse("accounts:sign_in_link", args=[secret])
+
+
+@transaction.atomic
+def use_sign_in_link(user: User, secret: str, new_password: str = "") -> None:
+    deleted, _ = SignInLink.objects.opened_by(secret).filter(user=user).delete()
+    if not deleted:
+        raise Conflict("link_expired", "This sign-in link has been used or has expired.")
+    if new_password:
+        user.set_password(new_password)
+        user.save(update_fields=["password"])
+        user.sign_in_links.all().delete()
+
+
+@transaction.atomic
+def invite(user: User, username: str, *, site_admin: bool = False) -> tuple[User, str]:
+    """Create an account, and return it with the sign-in link to pass on."""
+    require_site_admin(user)
+    person = User(username=username, is_superuser=site_admin, is_staff=site_admin)
+    person.set_unusable_password()
+    try:
+        person.full_clean(validate_unique=False)
+    except ValidationError as error:
+        raise Refusal("invalid_username", error.messages[0], field="username") from None
+    if User.objects.filter(username__iexact=person.username).exists():
+        raise Conflict("username_taken", f"{username} already has an account.", field="username")
+    person.save()
+    return person, create_sign_in_link(person, INVITATION_LIFETIME)
+
+
+@transaction.atomic
+def replace_sign_in_link(user: User, person: User) -> str:
+    require_site_admin(user)
+    if not person.is_active:
+        raise Conflict("account_inactive", f"{person} is deactivated. Reactivate them first.")
+    person.sign_in_links.all().delete()
+    return create_sign_in_link(person, INVITATION_LIFETIME)
+
+
+@transaction.atomic
+def set_active(user: User, person: User, *, active: bool) -> None:
+    """Deactivating stops a person's password, sessions, links and tokens, and keeps their work."""
+    require_site_admin(user)
+    if person == user and not active:
+        raise Conflict("own_account", "You cannot deactivate your own account.")
+    person.is_active = active
+    person.save(update_fields=["is_active"])
+
+
+def create_api_token(user: User, name: str) -> str:
+    """Return a new token. Only its digest is kept, so it cannot be shown again."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    user.api_tokens.create(name=name, digest=digest_of(secret), last_characters=secret[-4:])
+    return secret
+
+
+def revoke_api_token(user: User, token: ApiToken) -> None:
+    if token.user != user and not user.is_superuser:
+        raise PermissionDenied("Only its holder or a site admin can revoke a token.")
+    token.delete()

@@ -1,0 +1,65 @@
+"""How every REST route reads a body and pages a list."""
+
+import json
+from collections.abc import Mapping
+from typing import IO, Any
+
+from rest_framework.exceptions import ParseError
+from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import JSONParser
+from rest_framework.response import Response
+
+MAX_DEPTH = 64
+
+
+class StorableJSONParser(JSONParser):
+    """Accept a JSON object, unless it holds text that a database would reject."""
+
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        try:
+            data = json.loads(stream.read(), parse_constant=_refuse_constant)
+            _check(data, depth=1)
+        except RecursionError:
+            raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.") from None
+        except ValueError as error:
+            raise ParseError(f"The body is not valid JSON: {error}") from None
+        if not isinstance(data, dict):
+            raise ParseError("The body must be a JSON object.")
+        return data
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
+
+
+def _check(value: object, depth: int) -> None:
+    if isinstance(value, str):
+        if b"\0" in value.encode():  # Encoding also refuses a lone surrogate.
+            raise ParseError("The body contains a NUL character.")
+    elif isinstance(value, dict | list):
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check(item, depth + 1)
+
+
+class Pagination(PageNumberPagination):
+    page_size_query_param = "page_size"
+    max_page_size = 100
+
+    def get_paginated_response(self, data: Any) -> Response:
+        assert self.page is not None
+        return Response(
+            {
+                "items": data,
+                "page": self.page.number,
+                "page_size": self.page.paginator.per_page,
+                "total_count": self.page.paginator.count,
+                "total_pages": self.page.paginator.num_pages,
+            }
+        )

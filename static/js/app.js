@@ -1,0 +1,62 @@
+// Behaviour that any page can ask for with a data attribute. See docs/design-system.md.
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+function toast(text) {
+  const notice = document.getElementById("toast-template").content.cloneNode(true);
+  notice.querySelector("p").textContent = text;
+  document.getElementById("toasts").replaceChildren(notice);
+}
+
+on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("click", "[data-dismiss]", (button) => button.closest(".notice").remove());
+
+on("click", "[data-copy]", async (button) => {
+  const source = document.getElementById(button.dataset.copy);
+  getSelection().selectAllChildren(source);
+  // Plain HTTP has no clipboard; the text is then left selected.
+  if (!navigator.clipboard) return;
+  await navigator.clipboard.writeText(source.textContent);
+  button.querySelector("span").textContent = "Copied";
+});
+
+// A second click on a slow form, such as a clone, must not send it twice.
+on("submit", "form[method=post]", (form, event) => {
+  if (event.defaultPrevented) return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (form.ariaBusy || (question && !confirm(question))) event.preventDefault();
+  else form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.ariaBusy = null;
+});
+
+// An error that the server put into words is shown whatever its status.
+on("htmx:beforeSwap", "#toasts", (_, { detail }) => Object.assign(detail, { shouldSwap: true, isError: false }));
+on("htmx:sendError", "*", () => toast("The server cannot be reached. Check that it is running, then try again."));
+on("htmx:responseError", "*", (_, { detail }) => {
+  toast(`The server answered with error ${detail.xhr.status}. Reload the page and try again.`);
+});
+
+// Keep in step with `relative_time` in projects/templatetags/ui.py.
+const UNITS = [["y", 31536000], ["mo", 2592000], ["d", 86400], ["h", 3600], ["min", 60]];
+
+function refreshTimes() {
+  for (const time of document.querySelectorAll("time[data-relative]")) {
+    const moment = new Date(time.dateTime);
+    const seconds = (Date.now() - moment) / 1000;
+    const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    const span = `${Math.floor(Math.abs(seconds) / size)} ${unit}`;
+    const text = !unit ? "just now" : seconds > 0 ? `${span} ago` : `in ${span}`;
+    if (time.textContent !== text) time.textContent = text;
+    time.title = moment.toLocaleString();
+  }
+}
+refreshTimes();
+setInterval(refreshTimes, 30_000);
