@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 from projects.policies.destructive import compile_pattern
 from projects.policies.document import Document, InvalidSettings, Location, load
 from projects.policies.schema import DEFAULT_CHECKS, Budget, ProjectSettings, SandboxPolicy
+from projects.refusals import Refusal
 
 _SETTINGS = TypeAdapter(ProjectSettings)
 _SECTIONS: dict[Location, list[str]] = {
@@ -60,7 +61,7 @@ def validate(data: dict[str, object]) -> ProjectSettings:
     try:
         return _SETTINGS.validate_python(data)
     except ValidationError as error:
-        raise ValueError(_explain(error.errors()[0])) from error
+        raise Refusal("invalid_setting", _explain(error.errors()[0])) from error
 
 
 def _line_of(document: Document, location: Location) -> int:
