@@ -1,0 +1,108 @@
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db import models
+from django.db.models import Count, Q, Sum
+
+from projects.models import Project
+from projects.providers.encryption import decrypt
+
+
+class DefaultModel(models.Model):
+    """The model chosen on the Models page. There is at most one row."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_default_model")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Credential(models.Model):
+    """A provider's key, with the address that it was given for."""
+
+    provider = models.CharField(max_length=30, unique=True)
+    base_url = models.CharField("base URL", max_length=500, blank=True)
+    encrypted_key = models.TextField(blank=True, editable=False)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.provider
+
+    def read_key(self) -> str | None:
+        """The key, empty if there is none, or None if SECRET_KEY has changed since it was saved."""
+        return decrypt(self.encrypted_key) if self.encrypted_key else ""
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    """US dollars for the calls that have a price, or None if none has."""
+    unpriced_calls: int = 0
+    estimated_calls: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def cost_label(self) -> str:
+        if self.cost is None:
+            return "unpriced" if self.calls else "$0.00"
+        amount = "<$0.01" if self.cost < Decimal("0.01") else f"${self.cost:,.2f}"
+        return f"{amount} + {self.unpriced_calls} unpriced" if self.unpriced_calls else amount
+
+
+class ModelCallQuerySet(models.QuerySet["ModelCall"]):
+    def totals(self) -> Usage:
+        return Usage(
+            **self.aggregate(
+                calls=Count("pk"),
+                unpriced_calls=Count("pk", filter=Q(cost=None)),
+                estimated_calls=Count("pk", filter=Q(estimated=True)),
+                input_tokens=Sum("input_tokens", default=0),
+                output_tokens=Sum("output_tokens", default=0),
+                cost=Sum("cost"),
+            )
+        )
+
+
+class ModelCall(models.Model):
+    """What one answered request used. Runs are a layer above, so their ids are plain values."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="model_calls", db_index=False)
+    run_id = models.UUIDField(null=True, blank=True, db_index=True)
+    budget_id = models.UUIDField(
+        null=True, blank=True, db_index=True, help_text="The run whose budget paid for the call."
+    )
+    agent_name = models.CharField(max_length=200, blank=True)
+    model = models.CharField(max_length=200)
+    input_tokens = models.PositiveBigIntegerField(help_text="Cached tokens included.")
+    output_tokens = models.PositiveBigIntegerField()
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(
+        max_digits=15,
+        decimal_places=8,
+        null=True,
+        blank=True,
+        help_text="US dollars. Empty when the model has no known price.",
+    )
+    estimated = models.BooleanField(
+        default=False, help_text="The server did not count the tokens, so we did, from the text."
+    )
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    objects = ModelCallQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "created_at"], name="model_calls_by_day")]
+
+    def __str__(self) -> str:
+        return f"{self.model}: {self.input_tokens + self.output_tokens:,} tokens"

@@ -1,0 +1,207 @@
+"""A scripted model behind a real HTTP server on loopback, and the ``model`` fixture that runs it.
+
+model.script(call("read_file", path="a.py"), say("Done."))
+...
+assert "def main" in model.requests[1].last
+"""
+
+import json
+import threading
+import traceback
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.support.model_replies import Failure, Hang, Reply, call, calls, fail, hang, say
+from tests.support.model_wire import wire_format
+
+__all__ = ["Failure", "ModelServer", "Reply", "call", "calls", "fail", "hang", "say"]
+
+KEY = "scripted-key-0123456789"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a client asked, whichever wire format it used."""
+
+    path: str
+    headers: Message
+    body: dict
+    messages: list
+    """Pairs of role and text."""
+    tools: list
+
+    @property
+    def model(self):
+        return self.body.get("model") or self.path.rpartition("/")[2].rpartition(":")[0]
+
+    @property
+    def system(self):
+        return "\n".join(text for role, text in self.messages if role in ("system", "developer"))
+
+    @property
+    def text(self):
+        """Every message: the system prompt, tool arguments and tool results too."""
+        return "\n".join(text for _, text in self.messages)
+
+    @property
+    def last(self):
+        """What follows the model's latest message, without the system prompt."""
+        texts = []
+        for role, text in self.messages:
+            if role in ("assistant", "model"):
+                texts.clear()
+            elif role not in ("system", "developer"):
+                texts.append(text)
+        return "\n".join(texts)
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 512
+
+    def __init__(self, configure=lambda name, value: None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.errors = []
+        """Tracebacks of reply functions that raised. The fixture fails the test on any."""
+        self._configure = configure
+        self._variables = {}
+        self._script = deque()
+        self._responder = None
+        self._changed = threading.Condition()
+        self._released = threading.Event()
+        self.use_compatible()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self._released.set()
+        self.server_close()
+
+    def use_compatible(self, name="scripted"):
+        self._use(f"compatible:{name}", AGENTWEAVER_MODEL_BASE_URL=f"{self.url}/v1")
+
+    def use_anthropic(self, name="claude-sonnet-5-5"):
+        self._use(f"anthropic:{name}", ANTHROPIC_BASE_URL=self.url, ANTHROPIC_API_KEY=KEY)
+
+    def use_openai(self, name="gpt-4o"):
+        self._use(f"openai:{name}", OPENAI_BASE_URL=f"{self.url}/v1", OPENAI_API_KEY=KEY)
+
+    def use_google(self, name="gemini-3.8-flash"):
+        self._use(f"google:{name}", GOOGLE_GEMINI_BASE_URL=self.url, GOOGLE_API_KEY=KEY)
+
+    def use_ollama(self, name="scripted:7b"):
+        self._use(f"ollama:{name}", OLLAMA_BASE_URL=self.url)
+
+    def environment(self):
+        """The variables that point another process at this server."""
+        return dict(self._variables)
+
+    def script(self, *replies):
+        """Queue replies, or functions from a request to a reply. They precede ``respond_with``."""
+        self._script.extend(replies)
+
+    def respond_with(self, responder):
+        self._responder = responder
+
+    def release(self):
+        """Let go of the requests that hang now. A later ``hang()`` holds again."""
+        with self._changed:
+            self._released.set()
+            self._released = threading.Event()
+
+    def wait_for_requests(self, count, timeout=60):
+        with self._changed:
+            arrived = self._changed.wait_for(lambda: len(self.requests) >= count, timeout)
+        assert arrived, f"The model got {len(self.requests)} requests, not {count}."
+        return self.requests
+
+    def answer(self, request):
+        """The reply to a request, and the event that ends its waiting."""
+        with self._changed:
+            self.requests.append(request)
+            reply = self._script.popleft() if self._script else self._responder
+            number, released = len(self.requests), self._released
+            self._changed.notify_all()
+        try:
+            reply = reply(request) if callable(reply) else reply
+        except Exception:
+            self.errors.append(traceback.format_exc())
+            reply = fail(400, f"The test's reply function raised: {self.errors[-1][-300:]}")
+        missing = f"The script has no reply left for request {number}: {request.last[:200]}"
+        return reply or fail(400, missing), released
+
+    def _use(self, model, **variables):
+        self._variables |= {"AGENTWEAVER_MODEL": model, **variables}
+        for name, value in self._variables.items():
+            self._configure(name, value)
+
+
+class Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        path = urlsplit(self.path).path
+        # A client may be stopped or killed at any point.
+        with suppress(ConnectionError):
+            length = int(self.headers["Content-Length"])
+            if len(content := self.rfile.read(length)) < length:
+                return
+            if wire := wire_format(path):
+                body = json.loads(content)
+                self.answer(wire, Request(path, self.headers, body, *wire.read(body)))
+            else:
+                self.send_failure(fail(404, f"No such route: {path}"))
+
+    def answer(self, wire, request):
+        reply, released = self.server.answer(request)
+        if isinstance(reply, Hang):
+            released.wait()
+            reply = reply.then
+        if isinstance(reply, Failure):
+            self.send_failure(reply)
+        elif reply:
+            content, finish = wire.stream(reply, request.model)
+            self.send_head(200, {"Content-Type": "text/event-stream"})
+            self.wfile.write("".join(content).encode())
+            if reply.stalls:
+                released.wait()
+            if not reply.breaks_off:
+                self.wfile.write("".join(finish).encode())
+
+    def send_failure(self, failure):
+        error = {"code": failure.status, "message": failure.message}
+        body = json.dumps({"error": error}) if failure.body is None else failure.body
+        self.send_head(failure.status, {"Content-Type": "application/json", **failure.headers})
+        self.wfile.write(body.encode())
+
+    def send_head(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def model(settings, monkeypatch):
+    def configure(name, value):
+        if name.startswith("AGENTWEAVER_"):
+            setattr(settings, name, value)
+        else:
+            monkeypatch.setenv(name, value)
+
+    with ModelServer(configure) as server:
+        yield server
+    assert not server.errors, "\n".join(server.errors)
