@@ -1,0 +1,38 @@
+"""The workflow language: YAML in, a checked graph or a list of problems out. No Django here."""
+
+from workflows.language.description import describe_grammar
+from workflows.language.dumping import dump
+from workflows.language.grammar import MAX_DOCUMENT_BYTES
+from workflows.language.loading import Loaded, load
+from workflows.language.model import (
+    Edge,
+    EventTrigger,
+    Node,
+    Predicate,
+    Schedule,
+    Stage,
+    Trigger,
+    Workflow,
+)
+from workflows.language.problems import Problem, Severity
+from workflows.language.verdicts import Meaning, meaning
+
+__all__ = [
+    "MAX_DOCUMENT_BYTES",
+    "Edge",
+    "EventTrigger",
+    "Loaded",
+    "Meaning",
+    "Node",
+    "Predicate",
+    "Problem",
+    "Schedule",
+    "Severity",
+    "Stage",
+    "Trigger",
+    "Workflow",
+    "describe_grammar",
+    "dump",
+    "load",
+    "meaning",
+]

@@ -1,0 +1,232 @@
+"""YAML text as a tree of strings that remember their place.
+
+The tree is built from the parser's events and not with ``safe_load``, which reads ``15:00`` as
+900 and ``no`` as false, lets a repeated key win silently, and puts no bound on aliases.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+from yaml.reader import Reader
+
+from workflows.language.grammar import (
+    MAX_DEPTH,
+    MAX_DOCUMENT_BYTES,
+    MAX_DOCUMENT_CHARACTERS,
+    MAX_VALUES,
+)
+from workflows.language.problems import TOP, Abandoned, Position, Report, quoted
+
+NULLS = {"", "~", "null", "Null", "NULL"}
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+@dataclass(frozen=True)
+class Scalar:
+    position: Position
+    text: str
+    is_plain: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text.strip() or (self.is_plain and self.text in NULLS)
+
+
+@dataclass(frozen=True)
+class Sequence:
+    position: Position
+    items: list["Value"]
+
+
+@dataclass(frozen=True)
+class Mapping:
+    position: Position
+    pairs: list[tuple[Scalar, "Value"]]
+
+
+Value = Scalar | Sequence | Mapping
+
+
+def fold(name: str) -> str:
+    """One spelling for ``has_label``, ``hasLabel`` and ``Has-Label``."""
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def is_empty(value: Value) -> bool:
+    return isinstance(value, Scalar) and value.is_empty
+
+
+def parse(source: str | bytes, report: Report) -> Value:
+    text = _checked_text(source, report)
+    try:
+        documents = _Composer(text, report).documents()
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, report) from error
+    if not documents:
+        remedy = "A workflow needs an id, a name, a start and nodes."
+        raise report.abandon(TOP, "empty_file", "The file is empty.", remedy)
+    if len(documents) > 1:
+        message = "The file holds more than one YAML document."
+        remedy = "Give each workflow a file of its own."
+        raise report.abandon(documents[1].position, "several_documents", message, remedy)
+    return documents[0]
+
+
+def _checked_text(source: str | bytes, report: Report) -> str:
+    if isinstance(source, bytes) and len(source) <= MAX_DOCUMENT_BYTES:
+        try:
+            source = source.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            at = _end_of(error.object[: error.start].decode())
+            message = "The file is not UTF-8 text."
+            raise report.abandon(at, "not_utf8", message, "Save it as UTF-8.") from error
+    if isinstance(source, bytes) or len(source) > MAX_DOCUMENT_CHARACTERS:
+        message = f"The file is longer than {MAX_DOCUMENT_CHARACTERS:,} characters."
+        remedy = "Move long instructions into files in the repository, and refer to them."
+        raise report.abandon(TOP, "too_large", message, remedy)
+    text = source.removeprefix("\ufeff")
+    if found := Reader.NON_PRINTABLE.search(text):
+        message = f"YAML does not allow the character U+{ord(found[0]):04X}."
+        remedy = "Remove it, and save the file as UTF-8."
+        raise report.abandon(_end_of(text[: found.start()]), "invalid_character", message, remedy)
+    return text
+
+
+def _end_of(text: str) -> Position:
+    lines = LINE_END.split(text)
+    return Position(len(lines), len(lines[-1]) + 1)
+
+
+def _position(mark: Any) -> Position:
+    return Position(mark.line + 1, mark.column + 1)
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, report: Report) -> Abandoned:
+    at = _position(error.problem_mark)
+    message = f"This is not valid YAML: {error.problem}"
+    if error.context_mark:
+        message += f" ({error.context} from line {error.context_mark.line + 1})"
+    line = "".join(LINE_END.split(text)[at.line - 1 : at.line])
+    if re.match(r" *\t", line):
+        remedy = "Indent with spaces, not tabs."
+    elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in text:
+        remedy = "Resolve the merge conflict in this file."
+    else:
+        remedy = "Check the indentation, and quote text that holds ': ' or starts with a symbol."
+    return report.abandon(at, "invalid_yaml", f"{message}.", remedy)
+
+
+@dataclass(frozen=True)
+class _Anchor:
+    """An anchored value, and what each alias to it adds to the expanded document."""
+
+    value: Value
+    values: int
+    characters: int
+
+
+class _Composer:
+    def __init__(self, text: str, report: Report) -> None:
+        self.events = yaml.parse(text, yaml.CBaseLoader)
+        self.report = report
+        self.anchors: dict[str, _Anchor] = {}
+        self.values = 0
+        self.characters = 0
+
+    def documents(self) -> list[Value]:
+        roots = [
+            self.value(next(self.events), depth=1)
+            for event in self.events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+        return [root for root in roots if not is_empty(root)]
+
+    def value(self, event: Any, depth: int) -> Value:
+        at = _position(event.start_mark)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(str(event.anchor), at, depth)
+        self.limit_depth(depth, at)
+        if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+            message = f"YAML reads {quoted(event.tag)} as a tag, and workflows have none."
+            self.report.error(at, "unsupported_tag", message, "Put the whole value in quotes.")
+        values, characters = self.values, self.characters
+        value: Value
+        if isinstance(event, yaml.ScalarEvent):
+            self.count(1, len(event.value), at)
+            value = Scalar(at, event.value, is_plain=not event.style and not event.tag)
+        else:
+            self.count(1, 0, at)
+            children = self.children(depth + 1)
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            value = Sequence(at, children) if is_list else self.mapping(at, children)
+        if event.anchor:
+            size = self.values - values, self.characters - characters
+            self.anchors[event.anchor] = _Anchor(value, *size)
+        return value
+
+    def children(self, depth: int) -> list[Value]:
+        children = []
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            children.append(self.value(event, depth))
+        return children
+
+    def mapping(self, at: Position, children: list[Value]) -> Mapping:
+        own: dict[str, tuple[Scalar, Value]] = {}
+        for key, value in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key, Scalar):
+                remedy = "Put text that starts with '{' or '[' in quotes."
+                self.report.error(key.position, "wrong_type", "A key must be a name.", remedy)
+            elif earlier := own.get(fold(key.text)):
+                lines = f"line {earlier[0].position.line} and again on line {key.position.line}"
+                message = f"The key {quoted(key.text)} is set on {lines}."
+                self.report.error(key.position, "repeated_key", message, "Keep one of the two.")
+            else:
+                own[fold(key.text)] = key, value
+        if merge := own.pop("<<", None):
+            for key, value in self.merged_pairs(merge[1]):
+                own.setdefault(fold(key.text), (key, value))
+        return Mapping(at, list(own.values()))
+
+    def merged_pairs(self, merge: Value) -> list[tuple[Scalar, Value]]:
+        pairs = []
+        for source in merge.items if isinstance(merge, Sequence) else [merge]:
+            if isinstance(source, Mapping):
+                pairs += source.pairs
+            else:
+                message, remedy = "'<<' can only merge mappings.", "Write it as '<<: *anchor'."
+                self.report.error(source.position, "wrong_type", message, remedy)
+        return pairs
+
+    def alias(self, name: str, at: Position, depth: int) -> Value:
+        anchor = self.anchors.get(name)
+        if anchor is None:
+            message = f"The alias {quoted(name)} has no complete anchor before it."
+            remedy = "Define the anchor first, or put text that starts with '*' in quotes."
+            raise self.report.abandon(at, "unknown_alias", message, remedy)
+        self.count(anchor.values, anchor.characters, at)
+        self.limit_depth(depth + _height(anchor.value), at)
+        return anchor.value
+
+    def count(self, values: int, characters: int, at: Position) -> None:
+        self.values += values
+        self.characters += characters
+        if self.values > MAX_VALUES or self.characters > MAX_DOCUMENT_CHARACTERS:
+            message = (
+                f"With aliases written out, the file has more than {MAX_VALUES:,} values "
+                f"or {MAX_DOCUMENT_CHARACTERS:,} characters."
+            )
+            raise self.report.abandon(at, "too_large", message, "Repeat less, or split it up.")
+
+    def limit_depth(self, depth: int, at: Position) -> None:
+        if depth > MAX_DEPTH:
+            message = f"The file is nested more than {MAX_DEPTH} levels deep."
+            raise self.report.abandon(at, "too_deep", message, "Flatten this part.")
+
+
+def _height(value: Value) -> int:
+    if isinstance(value, Scalar):
+        return 0
+    children = value.items if isinstance(value, Sequence) else [pair[1] for pair in value.pairs]
+    return 1 + max(map(_height, children), default=0)

@@ -1,0 +1,67 @@
+"""Writes a workflow as YAML that loads to an equal workflow."""
+
+import dataclasses
+from typing import Any
+
+import yaml
+
+from workflows.language import grammar, trigger_grammar
+from workflows.language.fields import Field
+from workflows.language.model import Edge, Node, Predicate, Stage, Workflow
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """Indent list items under their key, as people do."""
+        super().increase_indent(flow, indentless=False)
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in text else None
+        # YAML takes these for line ends unless they are escaped.
+        if "\u2028" in text or "\u2029" in text:
+            style = '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def dump(workflow: Workflow) -> str:
+    """The workflow in canonical spelling, without comments and without fields at their default."""
+    data = _fields(workflow, grammar.ROOT_FIELDS)
+    if len(workflow.triggers) == 1 and "triggers" not in workflow.origin.fields:
+        [data["trigger"]] = data.pop("triggers")
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _fields(part: Any, fields: dict[str, Field]) -> dict[str, Any]:
+    defaults = {each.name: each.default for each in dataclasses.fields(part)}
+    if isinstance(part, Node):
+        defaults["label"] = part.id
+    values = {field: getattr(part, field.attribute, None) for field in fields.values()}
+    return {
+        field.name: _plain(value)
+        for field, value in values.items()
+        if value != defaults.get(field.attribute)
+    }
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case str() | int():
+            return value
+        case tuple():
+            return [_plain(item) for item in value]
+        case Node():
+            return _fields(value, grammar.NODE_FIELDS)
+        case Edge():
+            return _fields(value, grammar.EDGE_FIELDS)
+        case Stage():
+            return _fields(value, grammar.STAGE_FIELDS)
+        case Predicate(name="or"):
+            return {"or": _plain(value.operands)}
+        case Predicate(name="not"):
+            return {"not": _plain(value.operands[0])}
+        case Predicate():
+            return {value.name: _fields(value, trigger_grammar.PREDICATE_TYPES[value.name].fields)}
+    return _fields(value, trigger_grammar.TRIGGER_FIELDS[value.type])

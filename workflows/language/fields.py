@@ -1,0 +1,39 @@
+"""How the grammar describes one field."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    LINE = "line"
+    TEXT = "text"
+    BOOLEAN = "boolean"
+    INTEGER = "integer"
+    CHOICE = "choice"
+    NODE_ID = "node_id"
+    VERDICT = "verdict"
+    VERDICTS = "verdicts"
+    PATHS = "paths"
+    LIST = "list"
+    MAPPING = "mapping"
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    kind: Kind
+    help: str
+    required: bool = False
+    limit: int = 200
+    """The most characters in a text, or the most items in a list."""
+    choices: tuple[str, ...] = ()
+    stored_as: str = ""
+
+    @property
+    def attribute(self) -> str:
+        """The attribute of the model that holds this field."""
+        return self.stored_as or self.name
+
+
+def by_name(*fields: Field) -> dict[str, Field]:
+    return {field.name: field for field in fields}

@@ -1,0 +1,282 @@
+"""The grammar of a workflow's graph. The loader, ``dump`` and the published grammar all read it.
+
+A new field is one entry here and one attribute on the model.
+"""
+
+from dataclasses import dataclass
+
+from workflows.language.fields import Field, Kind, by_name
+from workflows.language.verdicts import Meaning, meaning
+
+VERSION = "1.1"
+
+MAX_DOCUMENT_CHARACTERS = 262_144
+MAX_DOCUMENT_BYTES = 4 * MAX_DOCUMENT_CHARACTERS
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+
+LANE_LABELS = ("agent", "review", "plumbing", "assembly", "merge", "scribe", "action")
+PLACEHOLDERS = ("run_id", "worktree_branch", "originating_branch", "outcome_summary")
+GATE_KINDS = ("rai", "human-review", "rubberduck")
+
+# Older files leave out gate_kind and name the check after it.
+GATE_KIND_BY_NODE_ID = {
+    "rai": "rai",
+    "review": "human-review",
+    "human-review": "human-review",
+    "rubberduck": "rubberduck",
+    "rubber-duck": "rubberduck",
+}
+
+
+@dataclass(frozen=True)
+class RuntimeKind:
+    """What the engine does at a node, as far as the edges around it are concerned."""
+
+    name: str
+    verdicts: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    """Further words that an edge may use for one of the verdicts."""
+    leads_to: tuple[str, ...] | None = None
+    """The kinds that may follow, where that is not all of them."""
+
+
+RUNTIME_KINDS = {
+    kind.name: kind
+    for kind in (
+        RuntimeKind("agent"),
+        RuntimeKind("peer-review", ("approved", "pass", "request-changes", "fail", "declined")),
+        RuntimeKind(
+            "rai", ("review", "revise", "safety-failed", "no-changes"), ("approved", "pass")
+        ),
+        RuntimeKind("rubberduck", ("pass", "revise")),
+        RuntimeKind("human-review", ("approved", "request-changes", "declined")),
+        RuntimeKind("merge", ("merged", "blocked")),
+        RuntimeKind("scribe"),
+        RuntimeKind("open-pull-request"),
+        RuntimeKind("fan-out", leads_to=("agent",)),
+        RuntimeKind("fan-in"),
+        RuntimeKind("coordinator-composed", leads_to=("agent", "terminal")),
+        RuntimeKind("terminal", leads_to=()),
+    )
+}
+
+# A passing verdict, like a plain edge, may lead to any step.
+DESTINATIONS = {
+    Meaning.PASS: tuple(RUNTIME_KINDS),
+    Meaning.REWORK: ("agent",),
+    Meaning.STOP: ("terminal",),
+    Meaning.NO_CHANGES: ("agent", "scribe", "terminal"),
+    Meaning.BLOCKED: ("agent", "peer-review", "human-review"),
+}
+
+
+def conditions(source_kind: str) -> tuple[str, ...]:
+    """Every ``when`` that may leave this kind of node; "" is the plain edge."""
+    kind = RUNTIME_KINDS[source_kind]
+    return (*kind.verdicts, *kind.synonyms, "")
+
+
+def destinations(source_kind: str, when: str) -> tuple[str, ...]:
+    """The kinds of node that an edge may lead to."""
+    if when not in conditions(source_kind):
+        return ()
+    leads_to = RUNTIME_KINDS[source_kind].leads_to
+    return DESTINATIONS[meaning(when)] if leads_to is None else leads_to
+
+
+def transitions(source_kind: str, target_kind: str) -> tuple[str, ...]:
+    """Every ``when`` that may join these two kinds of node."""
+    return tuple(
+        when for when in conditions(source_kind) if target_kind in destinations(source_kind, when)
+    )
+
+
+@dataclass(frozen=True)
+class NodeType:
+    name: str
+    label: str
+    group: str
+    help: str
+    runtime_kinds: tuple[str, ...]
+    fields: tuple[str, ...] = ()
+    """The fields that it uses, beyond ``COMMON_FIELDS``."""
+    required: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    verdicts: tuple[str, ...] = ()
+    """Set where it gives fewer verdicts than its runtime kind."""
+    can_start: bool = True
+    authorable: bool = True
+
+    @property
+    def api_name(self) -> str:
+        return self.name.replace("_", "-")
+
+
+GATES, AGENTS, ACTIONS, FLOW = "Reviewers & gates", "Agent steps", "Actions", "Flow control"
+
+NODE_TYPES = {
+    node_type.name: node_type
+    for node_type in (
+        NodeType(
+            "prompt",
+            "Agent step",
+            AGENTS,
+            "An agent takes one turn in the worktree.",
+            runtime_kinds=("agent",),
+            fields=("agent", "prompt", "charter", "independent", "declared_output_paths"),
+        ),
+        NodeType(
+            "peer_review",
+            "Peer review",
+            GATES,
+            "An agent that cannot write reviews the work and gives a verdict.",
+            runtime_kinds=("peer-review",),
+            fields=("agent", "prompt", "charter"),
+            can_start=False,
+        ),
+        NodeType(
+            "build_test",
+            "Build & Test",
+            GATES,
+            "Runs the project's checks; their exit codes decide.",
+            runtime_kinds=("peer-review",),
+            fields=("agent",),
+            verdicts=("approved", "request-changes", "declined"),
+            can_start=False,
+        ),
+        NodeType(
+            "check",
+            "Gate",
+            GATES,
+            "A safety check, a rubber-duck critique or a person's review.",
+            runtime_kinds=GATE_KINDS,
+            fields=("gate_kind", "branches"),
+            required=("gate_kind", "branches"),
+        ),
+        NodeType(
+            "open_pull_request",
+            "Open pull request",
+            ACTIONS,
+            "Opens a pull request on the connected repository.",
+            runtime_kinds=("open-pull-request",),
+            fields=("title", "body", "base", "head", "draft"),
+        ),
+        NodeType(
+            "fan_out",
+            "Fan out",
+            FLOW,
+            "Starts two or more agent steps side by side.",
+            runtime_kinds=("fan-out",),
+        ),
+        NodeType(
+            "fan_in",
+            "Fan in",
+            FLOW,
+            "Waits for every branch and joins their results in order.",
+            runtime_kinds=("fan-in",),
+            fields=("target",),
+            forbidden=("branches",),
+            can_start=False,
+        ),
+        NodeType(
+            "coordinator_composed",
+            "Composed stage",
+            AGENTS,
+            "The Coordinator plans subtasks at run time and assembles their results.",
+            runtime_kinds=("coordinator-composed",),
+            fields=("prompt",),
+            required=("prompt",),
+            forbidden=("target", "steps", "branches"),
+        ),
+        NodeType(
+            "merge",
+            "Merge",
+            ACTIONS,
+            "Lands the approved change. A successful terminal does this by itself.",
+            runtime_kinds=("merge",),
+            authorable=False,
+        ),
+        NodeType(
+            "scribe",
+            "Scribe",
+            ACTIONS,
+            "Records what the run did. A successful terminal does this by itself.",
+            runtime_kinds=("scribe",),
+            authorable=False,
+        ),
+        NodeType(
+            "terminal",
+            "End",
+            FLOW,
+            "Ends the run.",
+            runtime_kinds=("terminal",),
+            fields=("outcome",),
+        ),
+    )
+}
+
+# Types that people write and that are refused, each with its code and remedy.
+REFUSED_TYPES = {
+    "serial": ("unsupported_node_type", "Remove it, and join its steps in order with edges."),
+    "publish": (
+        "unsupported_capability",
+        "Use open_pull_request to publish a change, or a prompt node to prepare a release.",
+    ),
+}
+
+COMMON_FIELDS = ("id", "type", "label", "role", "kind")
+
+NODE_FIELDS = by_name(
+    Field("id", Kind.LINE, "The name that edges use for this node.", required=True),
+    Field("type", Kind.CHOICE, "What the node does.", required=True, choices=tuple(NODE_TYPES)),
+    Field("label", Kind.LINE, "The name that people see. Default: the id."),
+    Field("role", Kind.LINE, "The id of the role that does the work, or a lane label."),
+    Field("kind", Kind.LINE, "A note for display; it does not change the run."),
+    Field("gate_kind", Kind.CHOICE, "Who or what decides.", choices=GATE_KINDS),
+    Field("agent", Kind.LINE, "The name of a squad member, or a role id."),
+    Field("prompt", Kind.TEXT, "What this step is to do.", limit=16_384),
+    Field("charter", Kind.TEXT, "Who the agent is in this step.", limit=8_192),
+    Field("target", Kind.NODE_ID, "The fan_out that this node joins."),
+    Field("steps", Kind.LIST, "Not used: edges give the order of steps."),
+    Field("branches", Kind.VERDICTS, "The verdicts that must each have an edge.", limit=16),
+    Field("title", Kind.LINE, "The pull request's title; takes placeholders.", limit=1_024),
+    Field("body", Kind.TEXT, "The pull request's text; takes placeholders.", limit=65_536),
+    Field("base", Kind.LINE, "The branch to merge into. Default: the project's.", limit=255),
+    Field("head", Kind.LINE, "The branch to merge. Default: the run's.", limit=255),
+    Field("draft", Kind.BOOLEAN, "Open the pull request as a draft."),
+    Field("independent", Kind.BOOLEAN, "In a fan: this branch needs nothing from the others."),
+    Field("declared_output_paths", Kind.PATHS, "In a fan: the files that it writes.", limit=64),
+    Field(
+        "outcome",
+        Kind.CHOICE,
+        "How the run ends here. Default: the verdict that led here decides.",
+        choices=("success", "declined", "failed"),
+    ),
+)
+
+EDGE_FIELDS = by_name(
+    Field("from", Kind.NODE_ID, "The node that it leaves.", required=True, stored_as="source"),
+    Field("to", Kind.NODE_ID, "The node that it leads to.", required=True, stored_as="target"),
+    Field("when", Kind.VERDICT, "The verdict that takes this edge."),
+)
+
+STAGE_FIELDS = by_name(
+    Field("id", Kind.LINE, "The name of the board column.", required=True),
+    Field("label", Kind.LINE, "The column's heading.", required=True),
+    Field("order", Kind.INTEGER, "Lower numbers come first. Default: 0."),
+)
+
+ROOT_FIELDS = by_name(
+    Field("id", Kind.LINE, "The name that runs and commands use for it.", required=True),
+    Field("name", Kind.LINE, "The name that people see.", required=True),
+    Field("description", Kind.TEXT, "What it is for, and when to choose it.", limit=8_192),
+    Field("version", Kind.LINE, "Your own version label."),
+    Field("start", Kind.NODE_ID, "The node that runs first.", required=True),
+    Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
+    Field("nodes", Kind.LIST, "The steps.", required=True, limit=128),
+    Field("edges", Kind.LIST, "Which step follows which.", limit=512),
+    Field("stages", Kind.LIST, "Columns for the board.", limit=64),
+    Field("trigger", Kind.MAPPING, "One trigger that starts it."),
+    Field("triggers", Kind.LIST, "Several triggers, at most one of each type.", limit=16),
+)

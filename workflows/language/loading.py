@@ -1,0 +1,103 @@
+"""From text to a workflow that can run, or to every reason why it cannot."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from workflows.language import grammar
+from workflows.language.document import Value, parse
+from workflows.language.fans import check_fans
+from workflows.language.model import Edge, Node, Stage, Workflow
+from workflows.language.nodes import read_node
+from workflows.language.paths import check_paths
+from workflows.language.problems import Abandoned, Problem, Report, Severity, quoted
+from workflows.language.records import Record, peek
+from workflows.language.routing import check_routing
+from workflows.language.triggers import read_triggers
+
+Named = TypeVar("Named", Node, Stage)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    workflow: Workflow | None
+    """None if there is any error."""
+    problems: tuple[Problem, ...]
+    declared_id: str = ""
+    """The id that the text gives, which a broken file may still have."""
+
+    @property
+    def errors(self) -> tuple[Problem, ...]:
+        return tuple(each for each in self.problems if each.severity is Severity.ERROR)
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        return tuple(each for each in self.problems if each.severity is Severity.WARNING)
+
+
+def load(source: str | bytes) -> Loaded:
+    """Read and check a workflow. Whatever is wrong with it is returned, never raised."""
+    report = Report()
+    workflow, declared_id = None, ""
+    with suppress(Abandoned):
+        root = Record(parse(source, report), grammar.ROOT_FIELDS, "The workflow", report)
+        declared_id = root.values.get("id", "")
+        workflow = _read_workflow(root)
+        if _has_graph(root, workflow):
+            check_routing(workflow, report)
+            check_fans(workflow, report)
+            check_paths(workflow, report)
+    failed = Loaded(None, report.problems, declared_id)
+    return failed if failed.errors else Loaded(workflow, report.problems, declared_id)
+
+
+def _read_workflow(root: Record) -> Workflow:
+    report, values = root.report, root.values
+    if {"/", "\\"} & set(values.get("id", "")) or values.get("id") in (".", ".."):
+        message = "A workflow's id is used in addresses and file names, so it cannot be a path."
+        root.error("id", "invalid_value", message, "Use a name such as release-notes.")
+    if values.get("nodes") == []:
+        root.error("nodes", "missing_field", "The workflow has no nodes.", "Add at least one.")
+    nodes = [read_node(item, report) for item in values.get("nodes", ())]
+    stages = [_read_stage(item, report) for item in values.get("stages", ())]
+    return Workflow(
+        id=values.get("id", ""),
+        name=values.get("name", ""),
+        description=values.get("description", ""),
+        version=values.get("version", ""),
+        start=values.get("start", ""),
+        nodes=_unique(filter(None, nodes), report),
+        edges=tuple(_read_edge(item, report) for item in values.get("edges", ())),
+        stages=_unique(filter(None, stages), report),
+        triggers=read_triggers(root),
+        land=values.get("land", True),
+        origin=root.origin,
+    )
+
+
+def _has_graph(root: Record, workflow: Workflow) -> bool:
+    """With either list unreadable, every complaint about the graph would be an echo of that."""
+    return bool(workflow.nodes) and root.has("edges") == ("edges" in root.values)
+
+
+def _read_edge(value: Value, report: Report) -> Edge:
+    record = Record(value, grammar.EDGE_FIELDS, "This edge", report, peek(value, "from"))
+    return Edge(**{"source": "", "target": "", **record.attributes}, origin=record.origin)
+
+
+def _read_stage(value: Value, report: Report) -> Stage | None:
+    record = Record(value, grammar.STAGE_FIELDS, "This stage", report)
+    return Stage(**record.attributes, origin=record.origin) if record.is_complete else None
+
+
+def _unique(parts: Iterable[Named], report: Report) -> tuple[Named, ...]:
+    by_id: dict[str, Named] = {}
+    for part in parts:
+        if (first := by_id.setdefault(part.id, part)) is not part:
+            at = part.origin.of("id")
+            lines = f"line {first.origin.of('id').line} and again on line {at.line}"
+            message = f"The id {quoted(part.id)} is used on {lines}."
+            node_id = part.id if isinstance(part, Node) else ""
+            report.error(at, "repeated_id", message, "Rename one of the two.", node_id)
+    return tuple(by_id.values())

@@ -1,0 +1,155 @@
+"""A workflow as immutable values. Two workflows that mean the same compare equal."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar
+
+from workflows.language.grammar import LANE_LABELS, NODE_TYPES, RUNTIME_KINDS
+from workflows.language.problems import Origin
+from workflows.language.verdicts import MEANINGS, Meaning
+
+
+@dataclass(frozen=True)
+class Written:
+    """A part of a workflow that knows where it stands in its file."""
+
+    origin: Origin = field(default_factory=Origin, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Node(Written):
+    id: str
+    type: str
+    label: str = ""
+    role: str = ""
+    kind: str = ""
+    gate_kind: str = ""
+    agent: str = ""
+    prompt: str = ""
+    charter: str = ""
+    target: str = ""
+    branches: tuple[str, ...] = ()
+    title: str = ""
+    body: str = ""
+    base: str = ""
+    head: str = ""
+    draft: bool = False
+    independent: bool = False
+    declared_output_paths: tuple[str, ...] = ()
+    outcome: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.label:
+            object.__setattr__(self, "label", self.id)
+
+    @property
+    def runtime_kind(self) -> str:
+        """What the engine does here. Empty only for a node that failed to load."""
+        if self.type == "check":
+            return self.gate_kind
+        return NODE_TYPES[self.type].runtime_kinds[0] if self.type else ""
+
+    @property
+    def role_id(self) -> str:
+        """The role that this node asks for; a lane label asks for none."""
+        return "" if self.role.lower() in LANE_LABELS else self.role
+
+    @property
+    def possible_verdicts(self) -> tuple[str, ...]:
+        """Every verdict that this kind of node can give, whether or not an edge takes it."""
+        return NODE_TYPES[self.type].verdicts or RUNTIME_KINDS[self.runtime_kind].verdicts
+
+
+@dataclass(frozen=True)
+class Edge(Written):
+    source: str
+    target: str
+    when: str = ""
+
+
+@dataclass(frozen=True)
+class Stage(Written):
+    id: str
+    label: str
+    order: int = 0
+
+
+@dataclass(frozen=True)
+class Schedule(Written):
+    """Either ``cron``, or an ``interval`` with its day and time."""
+
+    type: ClassVar[str] = "schedule"
+
+    interval: str = ""
+    time_of_day: str = ""
+    day_of_week: str = ""
+    day_of_month: int | str = ""
+    """A number from 1 to 28, or "last"."""
+    cron: str = ""
+    timezone: str = "UTC"
+
+
+@dataclass(frozen=True)
+class Predicate:
+    """A test of an event's payload, or an ``or`` or ``not`` of its ``operands``."""
+
+    name: str
+    value: str = ""
+    match_mode: str = ""
+    operands: tuple["Predicate", ...] = ()
+
+
+@dataclass(frozen=True)
+class EventTrigger(Written):
+    type: ClassVar[str] = "event"
+
+    event_name: str
+    conditions: tuple[Predicate, ...] = ()
+
+
+Trigger = Schedule | EventTrigger
+
+
+@dataclass(frozen=True)
+class Workflow(Written):
+    id: str
+    name: str
+    description: str = ""
+    version: str = ""
+    start: str = ""
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    stages: tuple[Stage, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
+    land: bool = True
+
+    def node(self, node_id: str) -> Node:
+        return self.nodes_by_id[node_id]
+
+    def edges_from(self, node_id: str) -> tuple[Edge, ...]:
+        return tuple(edge for edge in self.edges if edge.source == node_id)
+
+    def edges_to(self, node_id: str) -> tuple[Edge, ...]:
+        return tuple(edge for edge in self.edges if edge.target == node_id)
+
+    def verdicts(self, node_id: str) -> tuple[str, ...]:
+        """The verdicts that edges take from this node; none for a plain turn."""
+        return tuple(edge.when for edge in self.edges_from(node_id) if edge.when)
+
+    def follow(self, node_id: str, verdict: str = "") -> Node | None:
+        """Where a verdict leads: its own edge, one of the same meaning, or the plain edge."""
+        edge = self.edge_for(node_id, verdict)
+        return self.node(edge.target) if edge else None
+
+    def edge_for(self, node_id: str, verdict: str = "") -> Edge | None:
+        """The edge that ``follow`` takes."""
+        edges = self.edges_from(node_id)
+        candidates = [edge for edge in edges if edge.when == verdict]
+        if (meant := MEANINGS.get(verdict)) in (Meaning.PASS, Meaning.REWORK):
+            alike = [edge for edge in edges if MEANINGS.get(edge.when) is meant]
+            candidates += sorted(alike, key=lambda edge: not edge.when)
+        return next(iter(candidates), None)
+
+    @cached_property
+    def nodes_by_id(self) -> dict[str, Node]:
+        return {node.id: node for node in self.nodes}

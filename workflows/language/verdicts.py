@@ -1,0 +1,32 @@
+"""The words that gates end with, and what each one means for the run."""
+
+from enum import StrEnum
+
+
+class Meaning(StrEnum):
+    PASS = "pass"
+    REWORK = "rework"
+    STOP = "stop"
+    NO_CHANGES = "no-changes"
+    BLOCKED = "blocked"
+
+
+MEANINGS = {
+    "": Meaning.PASS,
+    "approved": Meaning.PASS,
+    "pass": Meaning.PASS,
+    "review": Meaning.PASS,
+    "merged": Meaning.PASS,
+    "request-changes": Meaning.REWORK,
+    "fail": Meaning.REWORK,
+    "revise": Meaning.REWORK,
+    "declined": Meaning.STOP,
+    "safety-failed": Meaning.STOP,
+    "no-changes": Meaning.NO_CHANGES,
+    "blocked": Meaning.BLOCKED,
+}
+
+
+def meaning(verdict: str) -> Meaning:
+    """What a verdict means. No verdict is a pass; a word that is not one raises ``KeyError``."""
+    return MEANINGS[verdict]

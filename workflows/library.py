@@ -1,0 +1,166 @@
+"""The workflows that a project can run: the built-in ones, and the files in its repository.
+
+Files are read on every call, so every process sees an edit at once. Only parsing is cached.
+"""
+
+import os
+import stat
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Self
+
+from projects.models import Project
+from projects.refusals import Refusal, Unprocessable
+from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Problem, Severity, Workflow, load
+
+BUILT_IN = "built-in"
+DEFAULT_ID = "default"
+CATALOG = Path(__file__).parent / "catalog"
+DIRECTORY = Path(".agentweaver/workflows")
+SUFFIXES = (".yaml", ".yml")
+MAX_FILES = 200
+
+_load = lru_cache(maxsize=2 * MAX_FILES)(load)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    source: str
+    """``BUILT_IN``, or the file's path from the project's root."""
+    text: str
+    loaded: Loaded
+    overrides_built_in: bool = False
+
+    @classmethod
+    def from_text(cls, text: str | bytes, source: str) -> Self:
+        """A file too broken to give its id goes by its name."""
+        loaded = _load(text)
+        if isinstance(text, bytes):
+            text = text.decode("utf-8-sig", errors="replace")
+        return cls(loaded.declared_id or Path(source).stem, source, text, loaded)
+
+    @property
+    def workflow(self) -> Workflow | None:
+        return self.loaded.workflow
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.source == BUILT_IN
+
+    def valid_workflow(self) -> Workflow:
+        """The workflow, or a refusal that names what is wrong with it."""
+        if self.workflow is None:
+            errors = self.loaded.errors
+            message = "\n".join([f"The workflow in {self.source} cannot run.", *map(str, errors)])
+            problems = [error.as_json() for error in errors]
+            raise Unprocessable("workflow_invalid", message, problems=problems)
+        return self.workflow
+
+
+@cache
+def built_in_workflows() -> tuple[Entry, ...]:
+    entries = [Entry.from_text(path.read_bytes(), BUILT_IN) for path in CATALOG.glob("*.yaml")]
+    return tuple(sorted(entries, key=lambda entry: (entry.id != DEFAULT_ID, entry.id)))
+
+
+def list_workflows(project: Project) -> list[Entry]:
+    """The built-ins that no file overrides, then the project's files by name, valid or not."""
+    built_ins = {entry.id: entry for entry in built_in_workflows()}
+    files = _without_duplicates(_read_directory(project.path))
+    # An unedited copy counts as the built-in.
+    copies = {
+        entry.id
+        for entry in files
+        if entry.id in built_ins and entry.workflow == built_ins[entry.id].workflow
+    }
+    # A broken file overrides too: running the built-in in its place would drop the user's gates.
+    overridden = ({entry.id for entry in files} & built_ins.keys()) - copies
+    return [
+        *(entry for entry in built_ins.values() if entry.id not in overridden),
+        *(
+            replace(entry, overrides_built_in=entry.id in overridden)
+            for entry in files
+            if not (entry.workflow and entry.id in copies)
+        ),
+    ]
+
+
+def find_workflow(project: Project, workflow_id: str = "") -> Entry:
+    """The valid workflow with this id; with none given, the project's default."""
+    workflow_id = workflow_id or project.default_workflow_id or DEFAULT_ID
+    entries = list_workflows(project)
+    matches = [entry for entry in entries if entry.id == workflow_id]
+    if not matches:
+        known = ", ".join(entry.id for entry in entries if entry.workflow)
+        message = f"This project has no workflow {workflow_id!r}. It has: {known}."
+        raise Refusal("workflow_not_found", message)
+    entry = next((entry for entry in matches if entry.workflow), matches[0])
+    entry.valid_workflow()
+    return entry
+
+
+def _read_directory(root: Path) -> list[Entry]:
+    directory = root / DIRECTORY
+    try:
+        _require_inside(root, directory)
+        paths = sorted(
+            path
+            for path in directory.iterdir()
+            # Editors and macOS leave hidden files that end in .yaml beside the real ones.
+            if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+        )
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        return [_unreadable(DIRECTORY.as_posix(), error)]
+    entries = [_read_file(root, path) for path in paths[:MAX_FILES]]
+    if len(paths) > MAX_FILES:
+        message = f"There are {len(paths):,} workflow files; only the first {MAX_FILES} are read."
+        loaded = _failure("too_many_files", message, "Move the ones you do not use elsewhere.")
+        entries.append(Entry(DIRECTORY.name, DIRECTORY.as_posix(), "", loaded))
+    return entries
+
+
+def _read_file(root: Path, path: Path) -> Entry:
+    source = (DIRECTORY / os.fsencode(path.name).decode(errors="replace")).as_posix()
+    try:
+        _require_inside(root, path)
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise OSError("it is not a regular file")
+        with path.open("rb") as file:
+            return Entry.from_text(file.read(MAX_DOCUMENT_BYTES + 1), source)
+    except OSError as error:
+        return _unreadable(source, error)
+
+
+def _require_inside(root: Path, path: Path) -> None:
+    """A cloned repository must not be able to show the server's files through a link."""
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)):
+        raise OSError("it is a link that leads out of the project")
+
+
+def _unreadable(source: str, error: OSError) -> Entry:
+    message = f"{source} cannot be read: {(error.strerror or str(error)).lower()}."
+    loaded = _failure("unreadable_file", message, "Keep workflows as plain, readable files.")
+    return Entry(Path(source).stem, source, "", loaded)
+
+
+def _without_duplicates(entries: list[Entry]) -> list[Entry]:
+    """The first valid file keeps its id. Later ones stay listed, with the clash as an error."""
+    owners: dict[str, Entry] = {}
+    checked = []
+    for entry in entries:
+        if entry.workflow and (owner := owners.setdefault(entry.id, entry)) is not entry:
+            message = f"{owner.source} already has the id {entry.id!r}."
+            at = entry.workflow.origin.of("id")
+            loaded = _failure("repeated_id", message, "Give this workflow an id of its own.", *at)
+            entry = replace(entry, loaded=loaded)
+        checked.append(entry)
+    return checked
+
+
+def _failure(code: str, message: str, remedy: str, line: int = 1, column: int = 1) -> Loaded:
+    return Loaded(None, (Problem(Severity.ERROR, line, column, code, message, remedy),))
