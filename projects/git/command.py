@@ -72,6 +72,11 @@ def require_git() -> None:
         raise Refusal("git_too_old", f"{needed}, but found {found}.")
 
 
+def printable(path: str) -> str:
+    """A file name that can be stored and shown even if it is not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def join_records(records: Iterable[str]) -> bytes:
     """Encode input for a command that was given `-z`."""
     return b"".join(os.fsencode(record) + b"\0" for record in records)
@@ -101,7 +106,7 @@ class Git:
         timeout: float = TIME_LIMIT_SECONDS,
     ) -> subprocess.CompletedProcess[bytes]:
         """Run a command to its end. An exit code outside `accept` raises GitError."""
-        with self._start(arguments) as process:
+        with self.start(*arguments) as process:
             try:
                 stdout, stderr = process.communicate(stdin, timeout)
             except subprocess.TimeoutExpired:
@@ -125,7 +130,7 @@ class Git:
     @contextmanager
     def stream(self, *arguments: str) -> Iterator[IO[bytes]]:
         """Read output of any size as it comes. Leaving early ends the command."""
-        with self._start(arguments) as process:
+        with self.start(*arguments) as process:
             assert process.stdout is not None
             yield process.stdout
             if not process.stdout.read(1):
@@ -134,7 +139,8 @@ class Git:
                     raise _failure(arguments, stderr)
 
     @contextmanager
-    def _start(self, arguments: tuple[str, ...]) -> Iterator[subprocess.Popen[bytes]]:
+    def start(self, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+        """Start a command with a pipe for each stream. Leaving the block ends it."""
         if any("\0" in argument for argument in arguments):
             raise GitError("A name given to git cannot contain a NUL character.")
         # GitPython can add variables but not remove them, so env(1) does that.

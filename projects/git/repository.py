@@ -8,7 +8,7 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock
 
-from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials
+from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
 from projects.refusals import Conflict, Refusal
 
 FALLBACK_IDENTITY = {"name": "Agentweaver", "email": "agentweaver@localhost"}
@@ -118,7 +118,7 @@ class Repository:
     def uncommitted_paths(self) -> list[str]:
         """Staged, unstaged and untracked files; ignored ones do not count."""
         entries = self.git.records("status", "--porcelain", "-z", "--no-renames", "-uall")
-        return sorted({entry[3:] for entry in entries})
+        return sorted({printable(entry[3:]) for entry in entries})
 
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
         """Write a commit and move no ref. It bears the owner's identity, if git knows one."""
@@ -144,7 +144,7 @@ class Repository:
         return commit
 
     def commit_files(self, files: dict[str, str], message: str) -> str:
-        """Write and commit files in a repository that we have just made, with all that is staged."""
+        """Write and commit files, with all that is staged: only for a repository we just made."""
         targets = {name: (self.path / name).resolve() for name in files}
         for name, target in targets.items():
             if not target.is_relative_to(self.path.resolve()) or ".git" in name.lower().split("/"):

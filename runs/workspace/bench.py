@@ -1,0 +1,53 @@
+"""A worktree together with the sandbox that its commands run in."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from projects.git import Repository
+from projects.models import Project
+from projects.policies.reading import host_access, read_settings
+from projects.providers.masking import known_secrets, mask
+from runs.connections import release_connection
+from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
+from runs.workspace.worktree import Worktree
+
+
+class Bench:
+    def __init__(
+        self, project: Project, name: str, should_stop: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.project = project
+        self.should_stop = should_stop
+        self.repository = Repository(project.path)
+        self.worktree = Worktree(
+            self.repository, project.data_directory / "worktrees" / name, f"agentweaver/{name}"
+        )
+
+    @property
+    def backend(self) -> Backend:
+        return Unconfined() if host_access(self.project).direct else detect()
+
+    def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
+        """Run a shell command under the project's present limits. Known secrets come back masked."""
+        limits = read_settings(self.project)
+        secrets = known_secrets()
+        sandbox = Sandbox(
+            worktree=self.worktree.path,
+            cache=self.project.data_directory / "cache",
+            readable=[*self.worktree.git_directories, *host_access(self.project).readable_paths],
+            hidden=[Path(settings.AGENTWEAVER_HOME), self.project.path],
+            backend=self.backend,
+        )
+        release_connection()
+        result = sandbox.run(
+            command,
+            network=network,
+            read_only=read_only,
+            timeout=limits.command_timeout_seconds,
+            max_output_bytes=limits.sandbox.max_output_bytes,
+            should_stop=self.should_stop,
+        )
+        return replace(result, output=mask(result.output, secrets))

@@ -1,0 +1,191 @@
+"""What changed between two commits or trees, for review and for the secret scan."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO, Literal
+
+from projects.git import Git, Repository
+from projects.git.command import printable
+
+DIFF_LIMIT = 2 * 1024 * 1024
+LONGEST_LINE = 1024 * 1024
+LINE_OVERLAP = 4096
+
+Status = Literal["added", "modified", "deleted", "renamed"]
+STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
+HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    old_path: str | None  # Only for a rename.
+    status: Status
+    added_lines: int
+    removed_lines: int
+    is_binary: bool
+
+
+@dataclass(frozen=True)
+class Diff:
+    text: str
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    kind: Literal["context", "added", "removed"]
+    old_number: int | None
+    new_number: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    header: str
+    lines: list[Line] = field(default_factory=list)
+
+
+def changed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
+    command = _comparison(repository, base, head)
+    counts = iter(_git(repository).records(*command, "-z", "--numstat"))
+    changed = []
+    for status, names in _statuses(repository, command):
+        added, removed, _ = next(counts).split("\t", 2)
+        old_path = None
+        if status == "renamed":
+            old_path, _ = printable(next(counts)), next(counts)
+        is_binary = added == "-"
+        lines = (0, 0) if is_binary else (int(added), int(removed))
+        changed.append(ChangedFile(printable(names[-1]), old_path, status, *lines, is_binary))
+    return changed
+
+
+def diff_text(
+    repository: Repository, base: str, head: str, path: str | None = None, limit: int = DIFF_LIMIT
+) -> Diff:
+    """The unified diff of everything or of one changed file, cut at a line end within `limit`."""
+    command = _comparison(repository, base, head)
+    paths: list[str] = []
+    if path is not None:
+        entries = _statuses(repository, command)
+        paths = next((names for _, names in entries if printable(names[-1]) == path), [])
+        if not paths:
+            return Diff("", truncated=False)
+    with _git(repository).stream(*command, "--patch", "--", *paths) as output:
+        content = output.read(limit + 1)
+    truncated = len(content) > limit
+    if truncated:
+        content = content[: content.rfind(b"\n", 0, limit) + 1]
+    return Diff(_text(content), truncated)
+
+
+def parse_hunks(text: str) -> list[Hunk]:
+    """Number the lines of a diff from `diff_text`, which may have been cut short."""
+    hunks: list[Hunk] = []
+    inside, old, new = False, 0, 0
+    for row in text.split("\n"):  # Not splitlines(): a form feed does not end a line for git.
+        sign, content = row[:1], row[1:]
+        if header := HUNK_HEADER.match(row):
+            hunks.append(Hunk(row))
+            inside, old, new = True, int(header[1]), int(header[2])
+        elif row.startswith("diff "):
+            inside = False
+        elif inside and sign == "+":
+            hunks[-1].lines.append(Line("added", None, new, content))
+            new += 1
+        elif inside and sign == "-":
+            hunks[-1].lines.append(Line("removed", old, None, content))
+            old += 1
+        elif inside and sign == " ":
+            hunks[-1].lines.append(Line("context", old, new, content))
+            old, new = old + 1, new + 1
+    return hunks
+
+
+def added_lines(repository: Repository, base: str, head: str) -> Iterator[tuple[str, int, str]]:
+    """Every added line as (path, number, text), in binary files too, however large the diff.
+
+    A line longer than LONGEST_LINE comes in overlapping pieces that share its number.
+    """
+    command = _comparison(repository, base, head)
+    path, number, inside = "", 0, False
+    with _git(repository).stream(*command, "--patch", "--text", "--unified=0") as output:
+        while row := output.readline(LONGEST_LINE):
+            is_added = inside and row.startswith(b"+")
+            for piece in _pieces(row[1:], output):
+                if is_added:
+                    yield path, number, _text(piece)
+            if is_added:
+                number += 1
+            elif row.startswith(b"diff "):
+                inside = False
+            elif row.startswith(b"+++ "):
+                path = _header_path(row)
+            elif row.startswith(b"@@") and (header := HUNK_HEADER.match(_text(row))):
+                inside, number = True, int(header[2])
+
+
+def file_at(repository: Repository, commit: str, path: str, limit: int) -> bytes | None:
+    """The first `limit` bytes of a file in a commit or tree; None if there is no such file."""
+    tree = repository.tree_of(commit)
+    if "\0" in path or {"", ".", ".."} & set(path.split("/")):
+        return None
+    entry = repository.git.text("ls-tree", tree, "--", path).split()
+    if not entry or entry[1] != "blob":
+        return None
+    with repository.git.stream("cat-file", "blob", entry[2]) as output:
+        return output.read(limit)
+
+
+def _git(repository: Repository) -> Git:
+    """Git with no checkout or index, so that no `.gitattributes` can call a text file binary."""
+    directory = repository.git_directory
+    return Git(
+        directory,
+        settings={
+            "core.attributesFile": os.devnull,
+            "core.quotePath": "true",
+            "diff.suppressBlankEmpty": "false",
+        },
+        environment={
+            "GIT_DIR": str(directory),
+            "GIT_WORK_TREE": str(directory),
+            "GIT_INDEX_FILE": str(directory / "no-index"),
+        },
+    )
+
+
+def _comparison(repository: Repository, base: str, head: str) -> list[str]:
+    options = ["-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
+    return ["diff-tree", *options, repository.tree_of(base), repository.tree_of(head)]
+
+
+def _statuses(repository: Repository, command: list[str]) -> Iterator[tuple[Status, list[str]]]:
+    """Each changed file's status and name, preceded by its old name if it was renamed."""
+    records = iter(_git(repository).records(*command, "-z", "--name-status"))
+    for letter in records:
+        status = STATUSES.get(letter[0], "modified")
+        yield status, [next(records) for _ in range(2 if status == "renamed" else 1)]
+
+
+def _pieces(piece: bytes, output: IO[bytes]) -> Iterator[bytes]:
+    """Read on to the end of the line that starts with `piece`."""
+    while not piece.endswith(b"\n") and (more := output.readline(LONGEST_LINE)):
+        yield piece
+        piece = piece[-LINE_OVERLAP:] + more
+    yield piece.removesuffix(b"\n")
+
+
+def _header_path(row: bytes) -> str:
+    name = row.removeprefix(b"+++ ").rstrip(b"\t\n")
+    if name.startswith(b'"'):  # Quoted as in C, with an octal escape for each unusual byte.
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return printable(os.fsdecode(name.removeprefix(b"b/")))
+
+
+def _text(content: bytes) -> str:
+    # PostgreSQL cannot store NUL in text.
+    return content.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")

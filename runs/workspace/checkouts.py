@@ -1,0 +1,217 @@
+"""Bringing a checkout along when its branch moves, without touching uncommitted work."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from projects.git import Git, Repository
+from projects.git.command import join_records
+from runs.workspace.contents import SUBMODULE_MODE, guarded_git
+from runs.workspace.files import is_stored_as_file
+from runs.workspace.worktree import READY, linked_worktrees
+
+LOCK_CONTENT = b"Agentweaver is landing a change.\n"
+OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Change(NamedTuple):
+    """One path before and after, each as "MODE OBJECT", or None where it is absent."""
+
+    old: str | None
+    new: str | None
+
+
+class CheckoutBusy(Exception):
+    """Git is in the middle of something in this checkout."""
+
+
+def entry_changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
+    options = ["-r", "-z", "--no-renames", "--ignore-submodules=none"]
+    records = repository.git.records("diff-tree", *options, old, new)
+    changes = {}
+    for summary, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, status = summary.removeprefix(":").split()
+        changes[path] = Change(
+            None if status == "A" else f"{old_mode} {old_id}",
+            None if status == "D" else f"{new_mode} {new_id}",
+        )
+    return changes
+
+
+def checkouts_of(repository: Repository, branch: str) -> list["Checkout"]:
+    """Every checkout that is on the branch, or that is rebasing it."""
+    ref, common = f"refs/heads/{branch}", repository.git_directory
+    linked = linked_worktrees(repository)
+    listing = repository.git.text("worktree", "list", "--porcelain", "-z")
+    found = []
+    for position, entry in enumerate(listing.removesuffix("\0\0").split("\0\0")):
+        first, *attributes = entry.split("\0")
+        path = Path(first.removeprefix("worktree "))
+        git_directory = linked.get(path) if position else common
+        if position == 0 and repository.path not in linked:
+            path = repository.path  # Git misreports it when the git directory lies elsewhere.
+        if git_directory is None or not path.is_dir():
+            continue
+        rebasing = [name.read_text().strip() for name in git_directory.glob("rebase-*/head-name")]
+        if f"branch {ref}" in attributes or ref in rebasing:
+            found.append(Checkout(path.resolve(), git_directory))
+    return found
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """Work happens on a draft of the index, under a lock that we can tell from the user's own."""
+
+    path: Path
+    git_directory: Path
+
+    @property
+    def _lock(self) -> Path:
+        return self.git_directory / "index.lock"
+
+    @property
+    def _draft(self) -> Path:
+        return self.git_directory / "agentweaver-index"
+
+    def clear_abandoned_lock(self) -> bool:
+        """Remove our lock if a crash left it. Call this with the repository locked."""
+        try:
+            with self._lock.open("rb") as lock:
+                if lock.read(len(LOCK_CONTENT)) != LOCK_CONTENT:
+                    return False
+        except FileNotFoundError:
+            return False
+        self._unlock()
+        return True
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        for marker, operation in OPERATIONS.items():
+            if (self.git_directory / marker).exists():
+                raise CheckoutBusy(
+                    f"A {operation} is in progress in {self.path}. "
+                    "Finish or abort it, then try again."
+                )
+        try:
+            with self._lock.open("xb") as lock:
+                lock.write(LOCK_CONTENT)
+        except FileExistsError:
+            raise CheckoutBusy(
+                f"Another git command is running in {self.path}. "
+                f"If none is, delete {self._lock}. Then try again."
+            ) from None
+        try:
+            if (self.git_directory / "index").exists():
+                # With its time, by which git knows which entries it must check again.
+                shutil.copy2(self.git_directory / "index", self._draft)
+            yield
+        finally:
+            self._unlock()
+
+    def overlap(self, changes: Mapping[str, Change], resuming: bool) -> list[str]:
+        """The uncommitted work that `changes` would destroy.
+
+        A file that already has its new content is no obstacle, and is staged in the draft.
+        """
+        git = self._git(self._draft)
+        staged, sparse, blocked = _read_index(git)
+        pending = {
+            path: change for path, change in changes.items() if staged.get(path) != change.new
+        }
+        on_disk = self._hash_files(pending)
+        arrived = {}
+        for path, (old, new) in pending.items():
+            found = on_disk.get(path)
+            # Git deletes a file before it writes the new one, so a crash can leave neither.
+            may_be_absent = resuming or path in sparse or (old or "").startswith(SUBMODULE_MODE)
+            if staged.get(path) != old:
+                blocked.add(path)
+            elif found == new:
+                arrived[path] = new
+            elif found != old and not (found is None and may_be_absent):
+                blocked.add(path)
+        added = {path for path, change in pending.items() if change.new and not change.old}
+        blocked |= (self._obstacles(added, changes) | _clashes(added, staged)) - changes.keys()
+        if not blocked:
+            _write_entries(git, arrived)
+        return sorted(blocked)
+
+    def advance(self, old: str, new: str) -> None:
+        """Take the files and the index from one commit to the other, once `overlap` found none."""
+        git = self._git(self._draft)
+        git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
+        git.run("read-tree", "-m", "-u", old, new)
+        self._draft.replace(self.git_directory / "index")
+
+    def _hash_files(self, changes: Mapping[str, Change]) -> dict[str, str]:
+        """What git would store for these files now, even those marked assume-unchanged."""
+        present = [path for path in changes if is_stored_as_file(self.path, path)]
+        git = self._git(self._draft.with_suffix(".scratch"))
+        # Where the file system has no modes or links, git takes them from the existing entry.
+        _write_entries(git, {path: changes[path].old or changes[path].new for path in present})
+        options = ["--add", "--replace", "--info-only", "-z", "--stdin"]
+        git.run("update-index", *options, stdin=join_records(present))
+        return _read_index(git)[0]
+
+    def _obstacles(self, added: set[str], changes: Mapping[str, Change]) -> set[str]:
+        """Files, ignored ones too, where a directory must go or inside one that must give way."""
+        parents = {str(parent) for path in added for parent in PurePosixPath(path).parents[:-1]}
+        found = {parent for parent in parents if is_stored_as_file(self.path, parent)}
+        for path in added:
+            target = self.path / path
+            is_submodule = (changes[path].new or "").startswith(SUBMODULE_MODE)
+            if target.is_dir() and os.path.realpath(target) == str(target) and not is_submodule:
+                inside = (file for file in target.rglob("*") if file.is_symlink() or file.is_file())
+                found.update(str(file.relative_to(self.path)) for file in inside)
+        return found
+
+    def _git(self, index: Path) -> Git:
+        if (self.git_directory / READY).exists():
+            git = guarded_git(self.git_directory, self.path)
+        else:
+            location = {"GIT_DIR": str(self.git_directory), "GIT_WORK_TREE": str(self.path)}
+            git = Git(self.path, {"core.safecrlf": "false", "core.splitIndex": "false"}, location)
+        return git.with_environment(GIT_INDEX_FILE=str(index))
+
+    def _unlock(self) -> None:
+        for leftover in self.git_directory.glob(f"{self._draft.name}*"):
+            leftover.unlink(missing_ok=True)
+        self._lock.unlink(missing_ok=True)
+
+
+def _read_index(git: Git) -> tuple[dict[str, str], set[str], set[str]]:
+    """The entries, the paths that a sparse checkout leaves out, and the paths in conflict."""
+    entries, sparse, unmerged = {}, set(), set()
+    for record in git.records("ls-files", "-z", "--stage", "-t"):
+        summary, _, path = record.partition("\t")
+        tag, mode, object_id, stage = summary.split()
+        entries[path] = f"{mode} {object_id}"
+        if tag == "S":
+            sparse.add(path)
+        if stage != "0":
+            unmerged.add(path)
+    return entries, sparse, unmerged
+
+
+def _write_entries(git: Git, entries: Mapping[str, str | None]) -> None:
+    if gone := [path for path, entry in entries.items() if entry is None]:
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=join_records(gone))
+    if records := [f"{entry}\t{path}" for path, entry in entries.items() if entry]:
+        git.run("update-index", "-z", "--index-info", stdin=join_records(records))
+
+
+def _clashes(added: set[str], staged: Mapping[str, str]) -> set[str]:
+    """Staged files that lie above or below a path that is about to become a file."""
+    parents = {str(parent) for path in added for parent in PurePosixPath(path).parents}
+    directories = tuple(f"{path}/" for path in added)
+    return {path for path in staged if path in parents or path.startswith(directories)}

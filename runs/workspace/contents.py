@@ -1,0 +1,143 @@
+"""Reading a directory that an agent wrote into git's index, without running anything in it."""
+
+import os
+import re
+import stat
+from collections.abc import Collection
+from dataclasses import dataclass
+from fnmatch import translate
+from pathlib import Path, PurePosixPath
+
+from projects.git import Git
+from projects.git.command import join_records
+from runs.workspace.files import is_stored_as_file
+
+SUBMODULE_MODE = "160000"
+
+CACHES = (
+    "*.egg-info", "*.pyc", ".DS_Store", ".coverage", ".eslintcache", ".gradle", ".hypothesis",
+    ".mypy_cache", ".nox", ".nyc_output", ".parcel-cache", ".pytest_cache", ".ruff_cache", ".tox",
+    ".turbo", ".venv", "__pycache__", "node_modules",
+)  # fmt: skip
+CACHE_NAME = re.compile("|".join(map(translate, CACHES)))
+# A virtualenv or a build cache under any name, such as Cargo's target/, holds one of these.
+CACHE_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+
+# What the owner chose for their own checkout must not hide a change in this one.
+SETTINGS = {
+    "core.checkStat": "default",
+    "core.fileMode": "true",
+    "core.ignoreStat": "false",
+    "core.safecrlf": "false",
+    "core.sparseCheckout": "false",
+    "core.splitIndex": "false",
+    "core.symlinks": "true",
+    "core.trustctime": "true",
+    "core.untrackedCache": "false",
+}
+
+
+def guarded_git(git_directory: Path, path: Path) -> Git:
+    """Git for a tree that an agent can write: it ignores the `.git` there and runs no filter.
+
+    The agent's `.gitattributes` chooses the filter, and the filter's command may be a script
+    in the tree.
+    """
+    location = {"GIT_DIR": str(git_directory), "GIT_WORK_TREE": str(path)}
+    keys = Git(path, environment=location).records("config", "-z", "--list", "--name-only")
+    filters = {
+        key: "false" if key.endswith(".required") else ""
+        for key in keys
+        if key.startswith("filter.")
+    }
+    return Git(path, SETTINGS | filters, location)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The files of a worktree that count as its change."""
+
+    git: Git
+    kept_out: Collection[str]
+
+    def untracked(self) -> list[str]:
+        """New files that count. A nested repository is one entry, which ends in a slash."""
+        excludes = [f"--exclude={pattern}" for pattern in CACHES]
+        paths = self.git.records("ls-files", "-z", "--others", "--exclude-standard", *excludes)
+        marked = {path.parent for path in map(PurePosixPath, paths) if path.name in CACHE_MARKERS}
+        # A marker among tracked files does not turn their directory into a cache.
+        caches = {str(cache) for cache in marked if not self.git.text("ls-files", "--", str(cache))}
+        excluded = {*self.kept_out, *caches}
+        return [
+            path
+            for path in paths
+            if path.rstrip("/") not in excluded
+            and excluded.isdisjoint(map(str, PurePosixPath(path).parents))
+        ]
+
+    def ignored(self) -> list[str]:
+        """Ignored files, with a directory that is ignored as a whole given as one entry."""
+        paths = self.git.records("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
+        # Git also lists a directory that merely has nothing but ignored files in it so far.
+        parents = {parent for path in paths for parent in PurePosixPath(path).parents}
+        return [path for path in paths if PurePosixPath(path) not in parents]
+
+    def stage(self) -> None:
+        """Make the index equal to the files. `git add` would run nested repositories' filters."""
+        root = self.git.directory
+        changed, gone = [], []
+        for entry in self.git.records("ls-files", "-z", "--stage", "--modified"):
+            path = entry.partition("\t")[2]
+            if is_stored_as_file(root, path):
+                changed.append(path)
+            elif not (entry.startswith(SUBMODULE_MODE) and (root / path).is_dir()):
+                gone.append(path)
+        self._update_index(["--force-remove"], gone + self._behind_links())
+        self._update_index(["--add", "--replace"], changed + self._new_files())
+
+    def make_readable(self) -> None:
+        """Remove pipes, on which git would wait for ever, and undo permissions that shut it out."""
+        pending = [str(self.git.directory)]
+        while pending:
+            directory = pending.pop()
+            _allow(directory, os.R_OK | os.W_OK | os.X_OK)
+            with os.scandir(directory) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        if not CACHE_NAME.match(entry.name):
+                            pending.append(entry.path)
+                    elif entry.is_file(follow_symlinks=False):
+                        _allow(entry.path, os.R_OK)
+                    elif Path(entry.path).is_fifo():
+                        Path(entry.path).unlink()
+
+    def _behind_links(self) -> list[str]:
+        """Tracked files whose directory became a link, through which they may look unchanged."""
+        paths = self.git.records("ls-files", "-z")
+        directories = {path.rpartition("/")[0] for path in paths}
+        root = self.git.directory
+        linked = {name for name in directories if os.path.realpath(root / name) != str(root / name)}
+        return [path for path in paths if path.rpartition("/")[0] in linked]
+
+    def _new_files(self) -> list[str]:
+        """Untracked files, with those of nested repositories, such as a scaffolding tool makes."""
+        placeholders: list[str] = []
+        paths = self.untracked()
+        # Git looks inside a nested repository only if the index has an entry under it.
+        while nested := {f"{p}.agentweaver" for p in paths if p.endswith("/")} - {*placeholders}:
+            blob = self.git.text("hash-object", "--stdin")
+            entries = join_records(f"100644 {blob}\t{path}" for path in nested)
+            self.git.run("update-index", "-z", "--index-info", stdin=entries)
+            placeholders += nested
+            paths = self.untracked()
+        self._update_index(["--force-remove"], placeholders)
+        return [path for path in paths if not path.endswith("/")]
+
+    def _update_index(self, options: list[str], paths: list[str]) -> None:
+        if paths:
+            self.git.run("update-index", *options, "-z", "--stdin", stdin=join_records(paths))
+
+
+def _allow(path: str, access: int) -> None:
+    if not os.access(path, access):
+        Path(path).chmod(stat.S_IMODE(Path(path).stat().st_mode) | access << 6)

@@ -1,0 +1,130 @@
+"""Landing a run's change on a branch: build the commit first, then move the branch to it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from projects.git import GitError, Repository
+from projects.git.command import printable, split_records
+from projects.refusals import Conflict
+from runs.workspace.checkouts import Checkout, CheckoutBusy, checkouts_of, entry_changes
+
+
+class TargetMoved(Conflict):
+    """The branch is no longer where the merge was built. Build it again."""
+
+    def __init__(self, message: str = "The branch has moved since the merge was built.") -> None:
+        super().__init__("target_moved", message)
+
+
+class LandingBlocked(Conflict):
+    """Something that only the user can clear is in the way. Nothing was changed."""
+
+    def __init__(self, message: str, paths: Sequence[str] = ()) -> None:
+        self.paths = [printable(path) for path in paths]
+        super().__init__("landing_blocked", printable(message), paths=self.paths)
+
+
+@dataclass(frozen=True)
+class Merge:
+    target: str
+    commit: str
+    tree: str
+    conflicts: list[str]
+
+
+def build_merge(repository: Repository, branch: str, head: str, message: str) -> Merge:
+    """Write one commit on top of the branch's tip that holds the run's change. No ref moves."""
+    target = repository.tip(branch)
+    if target is None:
+        raise GitError(f"The branch {branch} no longer exists.", "unknown_revision")
+    options = ["--write-tree", "-z", "--name-only"]
+    done = repository.git.run(
+        "merge-tree", *options, target, repository.resolve(head), accept=(0, 1)
+    )
+    tree, *records = split_records(done.stdout)
+    conflicts = _conflicted_paths(records) if done.returncode else []
+    return Merge(target, repository.commit_tree(tree, [target], message), tree, conflicts)
+
+
+def land(repository: Repository, branch: str, merge: Merge) -> None:
+    """Move the branch from `merge.target` to `merge.commit`, and bring its checkouts along.
+
+    Files go first and the ref last. After a crash in between, the change looks like uncommitted
+    work that equals what is landing, which a repeat accepts. In the other order it would look
+    like a staged revert, which the user might commit.
+    """
+    if merge.conflicts:
+        raise LandingBlocked("The merge has unresolved conflicts.", merge.conflicts)
+    with repository.lock(), ExitStack() as stack:
+        checkouts = checkouts_of(repository, branch)
+        _clear_abandoned_ref_lock(repository, branch, merge)
+        interrupted = [checkout for checkout in checkouts if checkout.clear_abandoned_lock()]
+        tip = repository.tip(branch)
+        if tip and repository.is_ancestor(merge.commit, tip):
+            return
+        if tip != merge.target:
+            raise TargetMoved(f"{branch} has moved since the merge was built.")
+        changes = entry_changes(repository, merge.target, merge.commit)
+        for checkout in checkouts:
+            try:
+                stack.enter_context(checkout.locked())
+            except CheckoutBusy as busy:
+                raise LandingBlocked(str(busy)) from None
+            if overlap := checkout.overlap(changes, resuming=checkout in interrupted):
+                raise LandingBlocked(_overlap_message(checkout, overlap), overlap)
+        with _moving(repository, branch, merge):
+            for checkout in checkouts:
+                checkout.advance(merge.target, merge.commit)
+
+
+@contextmanager
+def _moving(repository: Repository, branch: str, merge: Merge) -> Iterator[None]:
+    """Hold git's lock on the branch, checked to be at the target, and move it on leaving."""
+    update = f"update refs/heads/{branch} {merge.commit} {merge.target}"
+    with repository.git.start("update-ref", "-m", "agentweaver: land", "--stdin") as process:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        process.stdin.write(f"start\n{update}\nprepare\n".encode())
+        process.stdin.flush()
+        if b"prepare: ok\n" not in iter(process.stdout.readline, b""):
+            reason = process.communicate()[1].decode(errors="replace").strip()
+            if repository.tip(branch) != merge.target:
+                raise TargetMoved(f"{branch} has moved since the merge was built.")
+            raise LandingBlocked(f"Git could not lock {branch}: {reason}")
+        yield
+        reason = process.communicate(b"commit\n")[1].decode(errors="replace").strip()
+        if process.returncode:
+            raise GitError(f"Git could not move {branch}: {reason}")
+
+
+def _clear_abandoned_ref_lock(repository: Repository, branch: str, merge: Merge) -> None:
+    """A lock that holds our commit's id can only be left from an earlier try at this landing."""
+    lock = repository.git_directory / f"refs/heads/{branch}.lock"
+    if lock.is_file() and lock.read_text().strip() == merge.commit:
+        if repository.current_branch() == branch:
+            head_lock = repository.git.text("rev-parse", "--git-path", "HEAD.lock")
+            (repository.path / head_lock).unlink(missing_ok=True)
+        lock.unlink(missing_ok=True)
+
+
+def _conflicted_paths(records: list[str]) -> list[str]:
+    """Read merge-tree's list of files, and its messages: some conflicts appear only there."""
+    divide = records.index("")
+    paths, messages = set(records[:divide]), iter(records[divide + 1 :])
+    for count in messages:
+        if not count.isdigit():  # Advice on submodules follows as free text.
+            break
+        named = [next(messages) for _ in range(int(count))]
+        kind, _ = next(messages), next(messages)
+        if kind.startswith("CONFLICT") and not divide:
+            paths.update(named)
+    return sorted(map(printable, paths))
+
+
+def _overlap_message(checkout: Checkout, paths: list[str]) -> str:
+    named = ", ".join(paths[:10]) + (f" and {len(paths) - 10} more" if len(paths) > 10 else "")
+    return (
+        f"Uncommitted work in {checkout.path} is in the way: {named}. "
+        "Commit, stash or move it, then try again."
+    )

@@ -1,0 +1,182 @@
+"""The ways of confining a command, and finding out which of them work on this machine."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from runs.workspace.sandbox import landlock
+from runs.workspace.sandbox.policy import SYSTEM_ROOTS, Access, Policy
+
+
+class Backend(ABC):
+    name: str
+    confines = True
+
+    @property
+    @abstractmethod
+    def gaps(self) -> str:
+        """What this backend does not cover, for the run page and `doctor`."""
+
+    @abstractmethod
+    def wrap(self, policy: Policy, command: list[str]) -> list[str]:
+        """A command line that runs `command` under `policy`."""
+
+    def works(self) -> bool:
+        """Try it: containers and security modules forbid much that is installed."""
+        with tempfile.TemporaryDirectory() as scratch:
+            policy = Policy(Path(scratch), network=False)
+            policy.set(Access.READ, SYSTEM_ROOTS)
+            (policy.scratch / "tmp").mkdir()
+            command = self.wrap(policy, ["/bin/sh", "-c", "true"])
+            try:
+                subprocess.run(command, cwd="/", capture_output=True, timeout=30, check=True)
+            except (OSError, subprocess.SubprocessError):
+                return False
+        return True
+
+
+class Bubblewrap(Backend):
+    name = "bubblewrap"
+
+    @property
+    def gaps(self) -> str:
+        return (
+            "It does not limit CPU, memory or disk, and with the network on a command can reach "
+            "whatever this machine can, including services on localhost."
+        )
+
+    def wrap(self, policy: Policy, command: list[str]) -> list[str]:
+        line = [shutil.which("bwrap") or "/usr/bin/bwrap", "--unshare-all", "--cap-drop", "ALL"]
+        line += ["--die-with-parent", "--new-session", *(["--share-net"] if policy.network else [])]
+        line += ["--proc", "/proc", "--dev", "/dev", "--bind", str(policy.scratch / "tmp"), "/tmp"]
+        covers = []
+        for path, access in policy.layers():
+            if access is not Access.HIDDEN:
+                line += ["--bind" if access is Access.WRITE else "--ro-bind", str(path), str(path)]
+            elif path.is_dir():
+                line += ["--tmpfs", str(path)]
+                covers.append(str(path))
+            else:
+                line += ["--ro-bind", str(policy.stand_ins.get(path, "/dev/null")), str(path)]
+        for alias, real in policy.aliases.items():
+            is_outermost = policy.aliases.keys().isdisjoint(alias.parents)
+            if is_outermost and policy.access(alias) is Access.HIDDEN:
+                line += ["--symlink", str(real), str(alias)]
+        # Last, since mounts inside them need mount points. A write there must fail, not vanish.
+        for cover in (*covers, "/"):
+            line += ["--remount-ro", cover]
+        return [*line, "--", *command]
+
+
+class Landlock(Backend):
+    name = "landlock"
+
+    @property
+    def gaps(self) -> str:
+        version = landlock.version()
+        open_to = [
+            "see which files and processes exist",
+            "change the permissions and times of this account's files",
+            *(gap for since, gap in landlock.GAPS_BEFORE.items() if version < since),
+        ]
+        return (
+            f"It does not limit CPU, memory or disk, and a command can still {'; '.join(open_to)}."
+        )
+
+    def works(self) -> bool:
+        return landlock.version() >= landlock.OLDEST_VERSION and super().works()
+
+    def wrap(self, policy: Policy, command: list[str]) -> list[str]:
+        layers = policy.layers()
+        hidden = [path for path, access in layers if access is Access.HIDDEN]
+        readable = [path for path, access in layers if access is Access.READ]
+        rules = {
+            "read": ["/proc", *(str(p) for root in readable for p in _around(root, hidden))],
+            "write": [str(path) for path, access in layers if access is Access.WRITE],
+            "network": policy.network,
+        }
+        file = policy.scratch / "landlock.json"
+        file.write_text(json.dumps(rules))
+        return [sys.executable, "-I", "-S", landlock.__file__, str(file), *command]
+
+
+def _around(root: Path, hidden: list[Path]) -> Iterator[Path]:
+    """Landlock can only allow, so a directory with something hidden in it is allowed piecemeal."""
+    inside = [path for path in hidden if root in path.parents]
+    if not inside:
+        yield root
+        return
+    for child in root.iterdir():
+        if child not in inside and not child.is_symlink():
+            yield from _around(child, inside)
+
+
+class Seatbelt(Backend):
+    name = "seatbelt"
+
+    BASE = """\
+(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty ipc-posix*)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow file-read* (literal "/") (literal "/dev/random") (literal "/dev/urandom"))
+(allow file-read* file-write* (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))"""
+    NETWORK = """\
+(allow system-socket)
+(allow network-bind network-inbound (local ip))
+(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd")
+  (global-name "com.apple.SystemConfiguration.configd")
+  (global-name "com.apple.SystemConfiguration.DNSConfiguration"))"""
+
+    @property
+    def gaps(self) -> str:
+        return (
+            "It has not been tested on a Mac. It does not limit CPU, memory or disk, a command can "
+            "see which files exist, and a process that detaches itself can outlive its command."
+        )
+
+    def wrap(self, policy: Policy, command: list[str]) -> list[str]:
+        # The last matching rule wins. Paths are parameters, so none can alter the profile.
+        profile, parameters = [self.BASE, *([self.NETWORK] if policy.network else [])], []
+        for number, (path, access) in enumerate(policy.layers()):
+            place = f'(subpath (param "PATH{number}"))'
+            parameters += ["-D", f"PATH{number}={path}"]
+            reading = "deny" if access is Access.HIDDEN else "allow"
+            writing = "allow" if access is Access.WRITE else "deny"
+            profile.append(f"({reading} file-read-data file-read-xattr {place})")
+            profile.append(f"({writing} file-write* {place})")
+        return ["/usr/bin/sandbox-exec", *parameters, "-p", "\n".join(profile), *command]
+
+
+class Unconfined(Backend):
+    name = "none"
+    confines = False
+
+    @property
+    def gaps(self) -> str:
+        return (
+            "There is no sandbox: a command can read and change whatever this account can, "
+            "and use the network."
+        )
+
+    def wrap(self, policy: Policy, command: list[str]) -> list[str]:
+        return command
+
+
+def available() -> Iterator[Backend]:
+    """The backends that work here, strongest first. The last is always `none`."""
+    yield from (backend for backend in (Bubblewrap(), Landlock(), Seatbelt()) if backend.works())
+    yield Unconfined()
+
+
+@cache
+def detect() -> Backend:
+    return next(available())

@@ -1,0 +1,155 @@
+"""What a command inherits from the server's account: toolchains and a few settings, no secrets."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+ALWAYS = (
+    "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "JAVA_HOME", "GOROOT", "DEVELOPER_DIR",
+    "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
+)  # fmt: skip
+CERTIFICATES = (
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT",
+    "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "NIX_SSL_CERT_FILE",
+)  # fmt: skip
+WITH_NETWORK = (
+    *CERTIFICATES,
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy",
+    "no_proxy", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST",
+    "PIP_DEFAULT_TIMEOUT", "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
+    "UV_FIND_LINKS", "UV_NATIVE_TLS", "NPM_CONFIG_REGISTRY", "npm_config_registry",
+    "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY", "GOPROXY", "GOSUMDB", "GONOSUMDB",
+    "GOPRIVATE",
+)  # fmt: skip
+FIXED = {
+    "CI": "true",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    # Python would trust old bytecode after an edit of the same size within the same second.
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",
+    "TERM": "dumb",
+    # With hard links, an edit in one worktree's .venv would reach every other.
+    "UV_LINK_MODE": "copy",
+}
+CACHES = {
+    "CARGO_HOME": "cargo",
+    "GOCACHE": "go-build",
+    "GOPATH": "go",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "UV_PYTHON_INSTALL_DIR": "uv-python",
+    "XDG_CACHE_HOME": "other",
+    "XDG_DATA_HOME": "data",
+    "npm_config_cache": "npm",
+}
+
+# HOME is replaced, so each version manager must be told where it really lives.
+VERSION_MANAGERS = {
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "NVM_DIR": ".nvm",
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "RUSTUP_HOME": ".rustup",
+    "SDKMAN_DIR": ".sdkman",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
+    "VOLTA_HOME": ".volta",
+}
+HOME_TOOLS = (
+    ".cargo/bin", ".local/pipx/venvs", ".local/share/pipx/venvs", ".local/share/uv/tools",
+    ".local/share/fnm", ".local/share/pypoetry/venv",
+)  # fmt: skip
+HOME_SECRETS = (
+    ".aws", ".azure", ".cargo/credentials", ".cargo/credentials.toml", ".config", ".docker",
+    ".git-credentials", ".gitconfig", ".gnupg", ".kube", ".local/share/keyrings", ".netrc",
+    ".npmrc", ".password-store", ".pgpass", ".pypirc", ".ssh", "Library/Keychains",
+)  # fmt: skip
+INDEX_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".npmrc")
+CREDENTIAL = re.compile(
+    r"https?://[^/\s]+@|^[^=\n]*(?:_auth|token|password|pass\b|secret|extraheader)[^=\n]*=|password=",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def variables(
+    worktree: Path, cache: Path, scratch: Path, hidden: Sequence[Path], network: bool
+) -> dict[str, str]:
+    """The whole environment of a command."""
+    inherited = (*ALWAYS, *WITH_NETWORK) if network else ALWAYS
+    path = [worktree / ".venv/bin", worktree / "node_modules/.bin", *_search_path(hidden)]
+    return {
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **FIXED,
+        **{name: str(cache / directory) for name, directory in CACHES.items()},
+        **{name: str(root) for name, root in _version_managers().items()},
+        "HOME": str(scratch / "home"),
+        "TMPDIR": str(scratch / "tmp"),
+        "PATH": os.pathsep.join(map(str, path)),
+    }
+
+
+def toolchains(hidden: Sequence[Path], network: bool) -> list[Path]:
+    """What must be readable, outside the system's directories, for the tools on PATH to work."""
+    home = Path.home()
+    directories = _search_path(hidden)
+    named = ("JAVA_HOME", "GOROOT", *(CERTIFICATES if network else ()))
+    roots = [
+        *directories,
+        # An installation keeps its libraries beside its programs.
+        *(
+            d.parent
+            for d in directories
+            if d.name == "bin" and os.access(d.parent / "lib", os.R_OK)
+        ),
+        *_version_managers().values(),
+        *(home / name for name in HOME_TOOLS),
+        *(Path(os.environ[name]) for name in named if os.environ.get(name)),
+    ]
+    too_wide = {home.resolve() / ".local", home.resolve(), *home.resolve().parents}
+    return [root for root in roots if root.resolve() not in too_wide and not _within(root, hidden)]
+
+
+def home_secrets() -> list[Path]:
+    return [Path.home() / name for name in HOME_SECRETS]
+
+
+def furnish_home(home: Path, network: bool) -> None:
+    """Copy tool versions and package index settings, less any line that holds a credential."""
+    for name in (".tool-versions", *(INDEX_SETTINGS if network else ())):
+        original = Path.home() / name
+        if os.access(original, os.R_OK):
+            lines = original.read_text(errors="replace").splitlines(keepends=True)
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_text("".join(line for line in lines if not CREDENTIAL.search(line)))
+
+
+def _search_path(hidden: Sequence[Path]) -> list[Path]:
+    """The server's PATH without virtualenvs, whose editable installs import some other code."""
+    entries = dict.fromkeys(Path(entry) for entry in os.get_exec_path())
+    return [
+        entry
+        for entry in entries
+        if entry.is_absolute()
+        and os.access(entry, os.X_OK)
+        and not os.access(entry.parent / "pyvenv.cfg", os.F_OK)
+        and not _within(entry, hidden)
+    ]
+
+
+def _version_managers() -> dict[str, Path]:
+    roots = {
+        name: Path(os.environ.get(name) or Path.home() / default)
+        for name, default in VERSION_MANAGERS.items()
+    }
+    return {name: root for name, root in roots.items() if os.access(root, os.X_OK)}
+
+
+def _within(path: Path, directories: Sequence[Path]) -> bool:
+    return any(path.resolve().is_relative_to(directory) for directory in directories)

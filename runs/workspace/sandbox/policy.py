@@ -1,0 +1,60 @@
+"""What a command may reach, in terms that every backend can enforce."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+SYSTEM_ROOTS = (
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/snap",
+    "/nix/store", "/run/current-system", "/home/linuxbrew/.linuxbrew", "/etc/resolv.conf",
+    "/System/Library", "/System/Cryptexes", "/Library/Apple", "/Library/Developer",
+    "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app", "/var/db/timezone",
+    "/var/select",
+)  # fmt: skip
+# File permissions already guard these, unless the server runs as root.
+SYSTEM_SECRETS = (
+    "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private",
+    "/etc/pki/tls/private", "/etc/letsencrypt",
+)  # fmt: skip
+
+
+class Access(Enum):
+    HIDDEN = "hidden"
+    READ = "read"
+    WRITE = "write"
+
+
+@dataclass
+class Policy:
+    """Each rule covers a real path and all below it. The deepest wins; the rest is hidden."""
+
+    scratch: Path
+    network: bool
+    rules: dict[Path, Access] = field(default_factory=dict)
+    # Other names, through links, by which programs know the paths in `rules`.
+    aliases: dict[Path, Path] = field(default_factory=dict)
+    # For a hidden file, a harmless one to show in its place where the backend can.
+    stand_ins: dict[Path, Path] = field(default_factory=dict)
+
+    def set(self, access: Access, paths: Iterable[Path | str]) -> None:
+        """Give those of `paths` that exist this access, in place of any they had."""
+        for path in paths:
+            if os.path.exists(path):  # noqa: PTH110 - Path.exists raises if it may not look.
+                real = Path(path).resolve()
+                self.rules[real] = access
+                if access is not Access.HIDDEN and real != Path(path):
+                    self.aliases[Path(os.path.normpath(Path(path).absolute()))] = real
+
+    def access(self, path: Path) -> Access:
+        rules = (self.rules[place] for place in (path, *path.parents) if place in self.rules)
+        return next(rules, Access.HIDDEN)
+
+    def layers(self) -> list[tuple[Path, Access]]:
+        """The rules that differ from what surrounds them, outermost first."""
+        return [
+            (path, access)
+            for path, access in sorted(self.rules.items())
+            if path == path.parent or access is not self.access(path.parent)
+        ]

@@ -1,0 +1,107 @@
+"""Watching one command: its output, its time limit, and the request to stop."""
+
+import os
+import selectors
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+WARDEN = Path(__file__).with_name("warden.py")
+POLL_SECONDS = 0.1
+CHUNK_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    exit_code: int  # As in a shell: 128 + N after signal N, so 137 when stopped or timed out.
+    output: str
+    truncated: bool
+    timed_out: bool
+    stopped: bool
+    seconds: float
+
+
+class Output:
+    """The start and the end of a stream, within a limit."""
+
+    def __init__(self, limit: int) -> None:
+        self._head_limit, self._tail_limit = limit // 2, limit - limit // 2
+        self._head, self._tail = bytearray(), bytearray()
+        self.omitted = 0
+
+    def add(self, chunk: bytes) -> None:
+        room = self._head_limit - len(self._head)
+        self._head += chunk[:room]
+        self._tail += chunk[room:]
+        excess = max(0, len(self._tail) - self._tail_limit)
+        del self._tail[:excess]
+        self.omitted += excess
+
+    def text(self) -> str:
+        gap = f"\n[... {self.omitted:,} bytes omitted ...]\n".encode() if self.omitted else b""
+        text = (self._head + gap + self._tail).decode(errors="replace")
+        return text.replace("\0", "\N{REPLACEMENT CHARACTER}")  # PostgreSQL cannot store NUL.
+
+
+def supervise(
+    command: list[str],
+    *,
+    directory: Path,
+    scratch: Path,
+    environment: Mapping[str, str],
+    timeout: float,
+    max_output_bytes: int,
+    should_stop: Callable[[], bool],
+) -> CommandResult:
+    """Run `command` under the warden. When this returns or raises, all its processes are gone."""
+    output, started = Output(max_output_bytes), time.monotonic()
+    timed_out = stopped = False
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", str(WARDEN), str(scratch), *command],
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,  # So that it survives the killing of the server's process group.
+    ) as warden:
+        assert warden.stdin is not None
+        assert warden.stdout is not None
+        pipe = warden.stdout.fileno()
+        try:
+            while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
+                timed_out = time.monotonic() - started >= timeout
+                stopped = not timed_out and should_stop()
+        finally:
+            with suppress(BrokenPipeError):
+                warden.stdin.write(b"stop")
+            warden.wait()
+        _collect(pipe, output)
+    return CommandResult(
+        exit_code=warden.returncode if warden.returncode >= 0 else 128 - warden.returncode,
+        output=output.text(),
+        truncated=output.omitted > 0,
+        timed_out=timed_out,
+        stopped=stopped,
+        seconds=time.monotonic() - started,
+    )
+
+
+def _collect(pipe: int, output: Output) -> bool:
+    """Read for one polling interval. False means that the pipe has closed."""
+    deadline = time.monotonic() + POLL_SECONDS
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while selector.select(deadline - time.monotonic()):
+            chunk = os.read(pipe, CHUNK_BYTES)
+            if not chunk:
+                return False
+            output.add(chunk)
+            if time.monotonic() >= deadline:
+                break
+    return True

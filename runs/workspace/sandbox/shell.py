@@ -1,0 +1,111 @@
+"""A shell for one worktree."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from projects.git import Git
+from projects.refusals import Conflict, Refusal
+from runs.workspace.files import delete
+from runs.workspace.sandbox import environment
+from runs.workspace.sandbox.backends import Backend, detect
+from runs.workspace.sandbox.policy import SYSTEM_ROOTS, SYSTEM_SECRETS, Access, Policy
+from runs.workspace.sandbox.process import CommandResult, supervise
+
+LONGEST_COMMAND = 100_000  # Linux refuses an argument of 128 KiB.
+GIT_CONFIGS = ("config", "config.worktree", "worktrees/*/config.worktree", "modules/**/config")
+# All that git needs in order to read the repository as the server does.
+GIT_FORMAT_KEYS = r"^(core\.(repositoryformatversion|autocrlf|eol|ignorecase)|extensions\.[a-z]+)$"
+
+
+class Sandbox:
+    """Commands may write `worktree` and `cache`, and read toolchains and `readable`.
+
+    `hidden` is closed even under a readable root, though the other three may lie inside it.
+    """
+
+    def __init__(
+        self,
+        worktree: Path,
+        cache: Path,
+        readable: Sequence[Path],
+        hidden: Sequence[Path],
+        backend: Backend | None = None,
+    ) -> None:
+        self.worktree = worktree.resolve()
+        self.cache = cache.resolve()
+        self.readable = list(readable)
+        self.hidden = [path.resolve() for path in hidden]
+        self.backend = backend or detect()
+
+    def run(
+        self,
+        command: str,
+        *,
+        network: bool,
+        timeout: float,
+        max_output_bytes: int,
+        should_stop: Callable[[], bool],
+        read_only: bool = False,
+    ) -> CommandResult:
+        """Run a shell command in the worktree. No process of it is left when this returns."""
+        encoded = command.encode(errors="replace")
+        if b"\0" in encoded or len(encoded) > LONGEST_COMMAND:
+            message = f"A command can be at most {LONGEST_COMMAND:,} bytes, with no NUL character."
+            raise Refusal("invalid_command", message)
+        if not self.worktree.is_dir():
+            raise Conflict("worktree_missing", f"The worktree at {self.worktree} is gone.")
+        shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
+        scratch = Path(tempfile.mkdtemp(prefix="agentweaver-")).resolve()
+        try:
+            for directory in (self.cache, scratch / "home", scratch / "tmp"):
+                directory.mkdir(parents=True, exist_ok=True)
+            environment.furnish_home(scratch / "home", network)
+            policy = self._policy(scratch, network, read_only)
+            return supervise(
+                self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),
+                directory=self.worktree,
+                scratch=scratch,
+                environment=environment.variables(
+                    self.worktree, self.cache, scratch, self.hidden, network
+                ),
+                timeout=timeout,
+                max_output_bytes=max_output_bytes,
+                should_stop=should_stop,
+            )
+        finally:
+            delete(scratch)
+
+    def _policy(self, scratch: Path, network: bool, read_only: bool) -> Policy:
+        policy = Policy(scratch, network)
+        policy.set(Access.READ, [*SYSTEM_ROOTS, *environment.toolchains(self.hidden, network)])
+        policy.set(Access.READ, self.readable)
+        secrets = [*SYSTEM_SECRETS, *environment.home_secrets()]
+        policy.set(Access.HIDDEN, [*self.hidden, *secrets])
+        policy.set(Access.WRITE, [self.cache, scratch / "home", scratch / "tmp"])
+        policy.set(Access.READ if read_only else Access.WRITE, [self.worktree])
+        link = self.worktree / ".git"
+        if not link.is_symlink():  # A link planted here must not make its target readable.
+            policy.set(Access.READ, [link])
+        for directory in self.readable:
+            if (directory / "HEAD").is_file():
+                _hide_git_credentials(policy, directory.resolve())
+        return policy
+
+
+def _hide_git_credentials(policy: Policy, git_directory: Path) -> None:
+    """Hide each config file that holds a credential, such as a token in a remote's URL."""
+    for config in (file for pattern in GIT_CONFIGS for file in git_directory.glob(pattern)):
+        if config.is_file() and environment.CREDENTIAL.search(config.read_text(errors="replace")):
+            query = ["config", "--file", str(config), "--get-regexp", GIT_FORMAT_KEYS]
+            lines = []
+            for setting in (Git(policy.scratch).optional(*query) or "").splitlines():
+                key, _, value = setting.partition(" ")
+                section, _, name = key.partition(".")
+                lines.append(f"[{section}]\n{name} = {value or 'true'}\n")
+            stand_in = policy.scratch / f"git-config-{len(policy.stand_ins)}"
+            stand_in.write_text("".join(lines))
+            policy.set(Access.HIDDEN, [config])
+            policy.stand_ins[config] = stand_in

@@ -1,0 +1,242 @@
+"""A run's own checkout, on its own branch, outside the user's working directory."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from filelock import FileLock
+
+from projects.git import Repository
+from projects.refusals import Conflict, Refusal
+from runs.workspace import files
+from runs.workspace.contents import Contents, guarded_git
+
+# Our records lie in the worktree's own part of the git directory, which no agent can write.
+READY = "agentweaver-ready"
+KEPT_OUT = "agentweaver-kept-out.json"
+
+MANIFESTS = (
+    "pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "*requirements*.in",
+    "constraints*.txt", "Pipfile", "pylock*.toml", "environment.y*ml", "package.json",
+    "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", "bun.lockb", "Cargo.toml", "go.mod",
+    "go.sum", "go.work", "Gemfile", "composer.json", "pom.xml", "build.gradle*", "mix.exs",
+    "*.csproj", "*.lock",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    commit: str
+    tree: str
+
+
+def linked_worktrees(repository: Repository) -> dict[Path, Path]:
+    """Each linked worktree's git directory, as the repository recorded it."""
+    found = {}
+    for record in repository.git_directory.glob("worktrees/*/gitdir"):
+        with suppress(FileNotFoundError):  # Another run may be removing its own.
+            link = record.parent / os.fsdecode(record.read_bytes()).removesuffix("\n")
+            found[Path(os.path.normpath(link)).parent] = record.parent
+    return found
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path | str, branch: str) -> None:
+        self.repository = repository
+        self.path = Path(path).parent.resolve() / Path(path).name
+        self.branch = branch
+        self._ref = f"refs/heads/{branch}"
+
+    @property
+    def git_directories(self) -> list[Path]:
+        """What a sandbox must be able to read for `git status`, `diff` and `log` to work."""
+        listing = self.repository.git_directory / "objects/info/alternates"
+        borrowed = listing.read_text().splitlines() if listing.exists() else []
+        return [self.repository.git_directory, *(listing.parents[1] / line for line in borrowed)]
+
+    def prepare(self, commit: str) -> bool:
+        """Make sure that the worktree exists. True means it was built afresh, at `commit`."""
+        with self.repository.lock():
+            if self._is_intact():
+                self._repair_link(self._git_directory())
+                return False
+            commit = self.repository.resolve(commit)
+            self.repository.git.run("check-ref-format", "--branch", self.branch)
+            self._discard()
+            self.repository.git.run(
+                "worktree", "add", "--quiet", "--no-checkout", "--no-track",
+                "-B", self.branch, "--", str(self.path), commit,
+            )  # fmt: skip
+            git_directory = linked_worktrees(self.repository)[self.path]
+            guarded_git(git_directory, self.path).run("read-tree", "--reset", "-u", commit)
+            (git_directory / READY).touch()
+            return True
+
+    def copy_in(self, relative_paths: Iterable[str]) -> list[str]:
+        """Copy files or directories from the user's checkout, and return the files copied.
+
+        They are never committed. Paths that are missing, or that git tracks, are passed over.
+        """
+        with self._contents() as contents:
+            tracked = set(contents.git.records("ls-files", "-z"))
+            names = [n for path in relative_paths for n in self._sources(path) if n not in tracked]
+            self._keep_out(names)
+            for name in names:
+                source = files.resolve(self.repository.path, name)
+                if files.resolve(self.path, name) != self.path / name:
+                    raise Refusal("cannot_copy", f"{name} is behind a link in the worktree.")
+                with source.open("rb") as original, files.open_file(self.path, name, "wb") as copy:
+                    os.fchmod(copy.fileno(), source.stat().st_mode & 0o777 | 0o600)
+                    shutil.copyfileobj(original, copy)
+        return names
+
+    def snapshot(self, message: str) -> Snapshot:
+        """Commit everything that counts to the run's branch, unless nothing has changed."""
+        with self._contents() as contents:
+            contents.stage()
+            tree = contents.git.text("write-tree")
+            parent = self.repository.resolve(self._ref)
+            if tree == self.repository.tree_of(parent):
+                return Snapshot(parent, tree)
+            commit = self.repository.commit_tree(tree, [parent], message)
+            contents.git.run("update-ref", self._ref, commit, parent)
+            return Snapshot(commit, tree)
+
+    def restore(self, commit: str) -> None:
+        """Make the branch and the files equal to `commit`. Ignored files and caches stay."""
+        commit = self.repository.resolve(commit)
+        with self._contents() as contents:
+            contents.git.run("read-tree", "--reset", "-u", commit)
+            contents.git.run("update-ref", self._ref, commit)
+            # Deleting a stray .gitignore can bring more files to light.
+            while strays := contents.untracked():
+                for stray in strays:
+                    files.delete(self.path / stray)
+                    with suppress(OSError):
+                        for parent in Path(stray).parents[:-1]:
+                            (self.path / parent).rmdir()
+
+    def keep_untracked_out(self) -> None:
+        """Never commit or remove what is untracked now. Snapshot an agent's work before this."""
+        with self._contents() as contents:
+            self._keep_out(contents.untracked() + contents.ignored())
+
+    def fingerprint(self) -> str:
+        """A digest of the dependency manifests and lock files, apart from those setup wrote."""
+        digest = hashlib.sha256()
+        with self._contents() as contents:
+            for name in sorted(contents.git.records("ls-files", "-z") + contents.untracked()):
+                if _is_manifest(name):
+                    with suppress(OSError, Refusal), files.open_file(self.path, name) as file:
+                        content = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+                        digest.update(os.fsencode(name) + b"\0" + content.digest())
+        return digest.hexdigest()
+
+    def remove(self, delete_branch: bool) -> None:
+        """Delete the worktree. Its branch stays if the user has it checked out."""
+        with self.repository.lock():
+            self._discard()
+            if delete_branch:
+                self.repository.git.run("branch", "-D", "--", self.branch, accept=(0, 1))
+
+    @contextmanager
+    def _contents(self) -> Iterator[Contents]:
+        git_directory = self._git_directory()
+        with FileLock(git_directory / "agentweaver.lock"):
+            # Only we write this index and branch, so git's locks on them are left from a crash.
+            for lock in (git_directory / "index.lock", git_directory / "HEAD.lock", self._ref_lock):
+                lock.unlink(missing_ok=True)
+            contents = Contents(guarded_git(git_directory, self.path), self._kept_out())
+            contents.make_readable()
+            self._repair_link(git_directory)
+            yield contents
+
+    @property
+    def _ref_lock(self) -> Path:
+        return self.repository.git_directory / f"{self._ref}.lock"
+
+    def _git_directory(self) -> Path:
+        git_directory = linked_worktrees(self.repository).get(self.path)
+        if git_directory is None or self.path.is_symlink() or not self.path.is_dir():
+            raise Conflict("worktree_missing", f"The worktree at {self.path} is gone.")
+        return git_directory
+
+    def _is_intact(self) -> bool:
+        try:
+            ready = (self._git_directory() / READY).exists()
+        except Conflict:
+            return False
+        return ready and any(self.path.iterdir()) and bool(self.repository.tip(self.branch))
+
+    def _repair_link(self, git_directory: Path) -> None:
+        """Put back the `.git` file, which not every sandbox can protect."""
+        link, content = self.path / ".git", b"gitdir: %b\n" % os.fsencode(git_directory)
+        plain = link.is_file() and not link.is_symlink() and link.stat().st_size == len(content)
+        if not plain or link.read_bytes() != content:
+            files.delete(link)
+            link.write_bytes(content)
+
+    def _discard(self) -> None:
+        git_directory = linked_worktrees(self.repository).get(self.path)
+        if not self._is_ours(git_directory):
+            message = f"{self.path} is not this run's worktree, so it was left alone."
+            raise Conflict("not_our_worktree", message)
+        if git_directory:
+            (git_directory / READY).unlink(missing_ok=True)
+        files.delete(self.path)
+        if git_directory:
+            files.delete(git_directory)
+        self._ref_lock.unlink(missing_ok=True)
+
+    def _is_ours(self, git_directory: Path | None) -> bool:
+        if git_directory:
+            head = git_directory / "HEAD"
+            # Until git has finished making a worktree, its HEAD is absent or all zeros.
+            named = head.read_text().strip().strip("0") if head.exists() else ""
+            return (git_directory / READY).exists() or named in ("", f"ref: {self._ref}".strip("0"))
+        if self.path.is_symlink() or not self.path.exists() or not any(self.path.iterdir()):
+            return True
+        link = self.path / ".git"
+        ours = b"gitdir: %b/" % os.fsencode(self.repository.git_directory / "worktrees")
+        return link.is_file() and link.read_bytes().startswith(ours)
+
+    def _sources(self, path: str) -> list[str]:
+        """The files of the checkout that one `copy` entry names."""
+        root, name = self.repository.path, os.path.normpath(path)
+        try:
+            if Path(name).is_absolute() or ".." in Path(name).parts:
+                raise files.OutsideWorktree(name)
+            source = files.resolve(root, name)
+        except files.OutsideWorktree:
+            message = f"Cannot copy {path}: it is not an ordinary file inside the checkout."
+            raise Refusal("cannot_copy", message) from None
+        candidates = source.rglob("*") if source.is_dir() else [source]
+        found = []
+        for candidate in candidates:
+            with suppress(files.OutsideWorktree):
+                if files.resolve(root, candidate).is_file():
+                    found.append(str(name / candidate.relative_to(source)))
+        return sorted(found)
+
+    def _kept_out(self) -> set[str]:
+        record = self._git_directory() / KEPT_OUT
+        return set(json.loads(record.read_text())) if record.exists() else set()
+
+    def _keep_out(self, paths: Iterable[str]) -> None:
+        record = self._git_directory() / KEPT_OUT
+        draft = record.with_suffix(".new")
+        draft.write_text(json.dumps(sorted(self._kept_out() | {p.rstrip("/") for p in paths})))
+        draft.replace(record)
+
+
+def _is_manifest(path: str) -> bool:
+    directory, _, name = path.rpartition("/")
+    if directory.endswith("requirements"):
+        return name.endswith((".txt", ".in"))
+    return any(fnmatch(name, pattern) for pattern in MANIFESTS)
