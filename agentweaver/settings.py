@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "workflows",
     "memory",
     "runs",
+    "runs.trials",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -12,6 +12,10 @@ urlpatterns = [
     path("", include("projects.urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
+    path("projects/<uuid:project_id>/settings/", include("projects.policies.urls")),
+    path("projects/<uuid:project_id>/settings/", include("runs.trials.urls")),
+    path("api/", include("projects.policies.api_urls")),
+    path("api/", include("runs.trials.api_urls")),
     path("admin/", admin.site.urls),
 ]
 

@@ -79,12 +79,20 @@ def save_host_access(
     user: User, project: Project, *, direct: bool, readable_paths: Sequence[str]
 ) -> None:
     require_site_admin(user)
-    for path in readable_paths:
-        if not Path(path).is_absolute() or not os.path.exists(path):  # noqa: PTH110 (never raises)
-            raise Refusal("invalid_path", f"{path} is not an absolute path that exists here.")
+    check_readable_paths(readable_paths)
     HostGrant.objects.update_or_create(
         project=project, defaults={"direct": direct, "readable_paths": list(readable_paths)}
     )
+
+
+def check_readable_paths(readable_paths: Sequence[str]) -> None:
+    for path in readable_paths:
+        if not Path(path).is_absolute() or not os.path.exists(path):  # noqa: PTH110 (never raises)
+            raise Refusal(
+                "invalid_path",
+                f"{path} is not an absolute path that exists here.",
+                field="readable_paths",
+            )
 
 
 def _section(name: str, kind: type[Budget | SandboxPolicy], values: dict[str, object]) -> Changes:

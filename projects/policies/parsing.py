@@ -61,7 +61,10 @@ def validate(data: dict[str, object]) -> ProjectSettings:
     try:
         return _SETTINGS.validate_python(data)
     except ValidationError as error:
-        raise Refusal("invalid_setting", _explain(error.errors()[0])) from error
+        first = error.errors()[0]
+        names = _dotted(first["loc"]).split(".")
+        field = names[-1] if (names[0],) in _SECTIONS else names[0]
+        raise Refusal("invalid_setting", _explain(first), field=field) from error
 
 
 def _line_of(document: Document, location: Location) -> int:

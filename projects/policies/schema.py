@@ -72,14 +72,17 @@ class SandboxPolicy:
     shell_enabled: bool = True
     network_enabled: bool = False
     require_approval_for_all_shell: bool = False
-    destructive_command_patterns: Patterns = tuple(BUILT_IN_PATTERNS)
+    # A switch of its own, so that adding one pattern never drops the built-in list by accident.
+    built_in_patterns: bool = True
+    destructive_command_patterns: Patterns = ()
     max_output_bytes: Annotated[int, Field(ge=1024, le=64 * 2**20)] = 4 * 2**20
 
     def approval_reason(self, command: str) -> str | None:
         """Why a person must approve this command of an agent's, or None if nobody needs to."""
         # The shell joins continued lines before it runs them, so the patterns see them joined too.
         joined = command.replace("\\\n", "").encode(errors="replace")
-        for pattern in self.destructive_command_patterns:
+        built_in = BUILT_IN_PATTERNS if self.built_in_patterns else {}
+        for pattern in (*built_in, *self.destructive_command_patterns):
             if compile_pattern(pattern).search(joined):
                 effect = BUILT_IN_PATTERNS.get(pattern, f"matches the project's pattern {pattern}")
                 return f"This command {effect}."

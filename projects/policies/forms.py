@@ -1,0 +1,103 @@
+"""The forms only turn text into values. The schema holds the limits, and the actions apply it."""
+
+from typing import Any
+
+from django import forms
+
+from projects.policies.models import Gate
+
+
+class LinesField(forms.Field):
+    """A list, typed one item a line."""
+
+    def __init__(self, *, rows: int = 3, **options: Any) -> None:
+        attributes = {"rows": rows, "class": "mono", "spellcheck": "false", "autocapitalize": "off"}
+        super().__init__(required=False, widget=forms.Textarea(attributes), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def to_python(self, value: Any) -> tuple[str, ...]:
+        if isinstance(value, list | tuple):
+            return tuple(value)
+        if "\0" in (value or ""):
+            raise forms.ValidationError("Remove the NUL character.")
+        return tuple(line.strip() for line in (value or "").split("\n") if line.strip())
+
+
+class SettingsForm(forms.Form):
+    def __init__(self, *args: Any, editable: bool, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.editable = editable
+        for name, field in self.fields.items():
+            field.disabled = not editable
+            # Saving would split a script of several lines into separate commands.
+            if isinstance(field, LinesField) and "\n" in "".join(self.initial.get(name, ())):
+                field.disabled = True
+                field.help_text = "An item spans several lines, so edit this list in the file."
+
+
+class BudgetForm(SettingsForm):
+    tokens_per_run = forms.IntegerField(
+        help_text="Always on. It also covers models whose price is unknown."
+    )
+    usd_per_run = forms.DecimalField(
+        label="US dollars per run", required=False, help_text="Leave empty for no dollar limit."
+    )
+    max_turns = forms.IntegerField(
+        label="Model calls per step", help_text="Stops an agent that goes round in circles."
+    )
+    command_timeout_seconds = forms.IntegerField(
+        label="Seconds per command",
+        help_text="For setup, checks and agents' commands. At most 1800.",
+    )
+
+
+class SandboxForm(SettingsForm):
+    shell_enabled = forms.BooleanField(
+        label="Agents may run commands",
+        required=False,
+        help_text="Without this they can still read and edit files.",
+    )
+    network_enabled = forms.BooleanField(
+        label="Commands may use the network",
+        required=False,
+        help_text="For checks and agents' commands. Setup always has the network.",
+    )
+    require_approval_for_all_shell = forms.BooleanField(
+        label="Ask before every command that an agent runs", required=False
+    )
+    built_in_patterns = forms.BooleanField(
+        label="Ask before commands that look destructive",
+        required=False,
+        help_text="Such as rm -r, git reset --hard, git push, sudo, DROP TABLE and npm publish.",
+    )
+    destructive_command_patterns = LinesField(
+        label="Also ask before commands that match",
+        help_text="One RE2 regular expression a line, found anywhere in the command, in any case.",
+    )
+    max_output_bytes = forms.IntegerField(label="Bytes of output kept per command")
+
+
+class HostAccessForm(SettingsForm):
+    direct = forms.BooleanField(
+        label="Run commands with no sandbox",
+        required=False,
+        help_text="They can then read and change whatever the server's user can, keys included.",
+    )
+    readable_paths = LinesField(
+        label="Extra readable paths", rows=2, help_text="One absolute path on the server a line."
+    )
+
+
+class ReviewForm(SettingsForm):
+    rai = forms.BooleanField(
+        label=Gate.RAI.label,
+        required=False,
+        help_text="Rai reads the change for secrets, personal data and harmful content.",
+    )
+    rubberduck = forms.BooleanField(
+        label=Gate.RUBBERDUCK.label,
+        required=False,
+        help_text="A second agent questions the change's logic and assumptions.",
+    )

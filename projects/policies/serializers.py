@@ -1,0 +1,75 @@
+"""The shapes of requests and answers. The limits on each value are the schema's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rest_framework import serializers
+
+from projects.policies.models import Gate
+
+
+class Texts(serializers.ListField):
+    child = serializers.CharField()
+
+
+class StrictSerializer(serializers.Serializer[Any]):
+    """A misspelt limit must not look as though it was saved."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            reason = f"This cannot be set here. Use {', '.join(self.fields)}."
+            raise serializers.ValidationError({name: [reason] for name in sorted(unknown)})
+        return super().to_internal_value(data)
+
+
+class CommandsSerializer(StrictSerializer):
+    setup = Texts()
+    checks = Texts()
+
+
+class ProposalSerializer(CommandsSerializer):
+    evidence = Texts()
+
+
+class BudgetSerializer(StrictSerializer):
+    tokens_per_run = serializers.IntegerField()
+    usd_per_run = serializers.DecimalField(None, None, allow_null=True, coerce_to_string=False)
+    max_turns = serializers.IntegerField()
+    command_timeout_seconds = serializers.IntegerField()
+
+
+class SandboxPolicySerializer(StrictSerializer):
+    shell_enabled = serializers.BooleanField()
+    network_enabled = serializers.BooleanField()
+    require_approval_for_all_shell = serializers.BooleanField()
+    built_in_patterns = serializers.BooleanField()
+    destructive_command_patterns = Texts()
+    max_output_bytes = serializers.IntegerField()
+
+
+class ReviewPolicySerializer(StrictSerializer):
+    gates = serializers.ListField(child=serializers.ChoiceField(Gate.values))
+
+
+class HostAccessSerializer(StrictSerializer):
+    direct = serializers.BooleanField()
+    readable_paths = Texts()
+
+
+class ConfirmationSerializer(StrictSerializer):
+    digest = serializers.CharField(allow_blank=True)
+
+
+class NoticeSerializer(serializers.Serializer[Any]):
+    line = serializers.IntegerField()
+    message = serializers.CharField()
+
+
+class SettingsFileSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    digest = serializers.CharField()
+    confirmed = serializers.BooleanField()
+    warnings = NoticeSerializer(many=True)
+    setup = Texts(source="settings.setup")
+    copy = Texts(source="settings.copy")
+    checks = serializers.DictField(child=Texts(), source="settings.checks")

@@ -1,0 +1,80 @@
+"""Starting and stopping trials. Setup has the network and the copied files, so owners only."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.git import Repository
+from projects.models import Project, Role
+from projects.policies.parsing import validate
+from projects.policies.reading import read_settings
+from projects.refusals import Conflict, Refusal
+from runs.trials.jobs import Listener, carry_out
+from runs.trials.models import Status, Trial
+
+LONGEST_QUEUE = timedelta(minutes=10)
+TRIALS_KEPT = 20
+
+
+@transaction.atomic
+def start_trial(user: User, project: Project, setup: Sequence[str], checks: Sequence[str]) -> Trial:
+    """Queue a trial for a worker."""
+    trial = _create(user, project, setup, checks)
+    async_task("runs.trials.jobs.carry_out", trial.pk)
+    return trial
+
+
+def run_trial(
+    user: User,
+    project: Project,
+    setup: Sequence[str],
+    checks: Sequence[str],
+    on_result: Listener = lambda result: None,
+) -> Trial:
+    """Carry out a trial in this process, and return it once it has ended."""
+    trial = _create(user, project, setup, checks)
+    carry_out(trial.pk, on_result)
+    trial.refresh_from_db()
+    return trial
+
+
+def cancel_trial(user: User, trial: Trial) -> None:
+    require_role(user, trial.project, Role.OWNER)
+    if not Trial.objects.filter(pk=trial.pk).end(Status.CANCELLED):
+        raise Conflict("trial_ended", "This trial has already ended.")
+    trial.refresh_from_db()
+
+
+@transaction.atomic
+def _create(user: User, project: Project, setup: Sequence[str], checks: Sequence[str]) -> Trial:
+    require_role(user, project, Role.OWNER)
+    read_settings(project)  # A trial runs under the file's policy, so refuse a bad one now.
+    commands = validate({"setup": setup, "checks": checks})
+    if not commands.setup and not commands.default_checks:
+        raise Refusal("nothing_to_try", "Give at least one setup or check command to try.")
+    commit = Repository(project.path).tip(project.default_branch)
+    if commit is None:
+        raise Conflict(
+            "no_commits", f"The branch {project.default_branch} has no commit to try them on."
+        )
+    trials = project.trials.settled()
+    old = trials.values_list("pk", flat=True)[TRIALS_KEPT - 1 :]
+    trials.filter(pk__in=list(old), has_worktree=False).delete()
+    try:
+        return project.trials.create(
+            branch=project.default_branch,
+            commit=commit,
+            setup=list(commands.setup),
+            checks=list(commands.default_checks),
+            deadline=timezone.now() + LONGEST_QUEUE,
+            started_by=user,
+        )
+    except IntegrityError:
+        raise Conflict(
+            "trial_under_way", "A trial is already under way. Wait for it, or cancel it."
+        ) from None

@@ -1,0 +1,10 @@
+from projects.policies.forms import LinesField, SettingsForm
+
+
+class CommandsForm(SettingsForm):
+    setup = LinesField(
+        help_text="One command a line. They run once in each new worktree, with the network."
+    )
+    checks = LinesField(
+        help_text="One command a line. A change passes Build & Test when each of them exits with 0."
+    )

@@ -1,0 +1,106 @@
+"""Carrying out a trial in a throw-away worktree."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+
+from projects.git.command import TIME_LIMIT_SECONDS
+from projects.policies.reading import read_settings
+from projects.refusals import Refusal
+from runs.connections import release_connection
+from runs.trials.models import Result, Status, Trial
+from runs.workspace.bench import Bench
+
+OUTPUT_KEPT = 50_000
+BEAT_SECONDS = 1
+
+Listener = Callable[[Result], None]
+
+
+class Heartbeat:
+    """Puts off the trial's deadline while a command runs, and notices when the trial has ended."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.running = Trial.objects.filter(pk=trial.pk, status=Status.RUNNING)
+        self.due = 0.0
+        self.ended = False
+
+    def should_stop(self) -> bool:
+        if time.monotonic() >= self.due:
+            self.due = time.monotonic() + BEAT_SECONDS
+            lease = timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS + BEAT_SECONDS)
+            self.ended = not self.running.update(deadline=timezone.now() + lease)
+            release_connection()
+        return self.ended
+
+
+def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None:
+    """Only the first call for a trial runs it, so a repeated message does no harm."""
+    row = Trial.objects.filter(pk=trial_id)
+    trial = row.select_related("project").first()
+    if trial is None:
+        return
+    # There is no heartbeat while git makes the worktree.
+    deadline = timezone.now() + timedelta(seconds=TIME_LIMIT_SECONDS)
+    claim = {"status": Status.RUNNING, "deadline": deadline, "has_worktree": True}
+    if row.filter(status=Status.QUEUED).update(**claim):
+        try:
+            row.end(_try_commands(trial, on_result))
+        except Refusal as refusal:
+            row.end(Status.ERROR, refusal.message)
+        except KeyboardInterrupt:
+            row.end(Status.CANCELLED)
+            raise
+        finally:
+            row.end(Status.ERROR, "The trial broke off. The server's log has the reason.")
+            _remove_worktree(trial)
+    for lost in trial.project.trials.settled().filter(status=Status.LOST, has_worktree=True):
+        _remove_worktree(lost)
+
+
+def _try_commands(trial: Trial, on_result: Listener) -> Status:
+    heartbeat = Heartbeat(trial)
+    bench = Bench(trial.project, _worktree_name(trial), heartbeat.should_stop)
+    bench.worktree.prepare(trial.commit)
+    bench.worktree.copy_in(read_settings(trial.project).copy)
+    status = Status.PASSED if trial.checks else Status.NO_CHECKS
+    for phase, commands in ((Result.Phase.SETUP, trial.setup), (Result.Phase.CHECK, trial.checks)):
+        for command in commands:
+            result = None if heartbeat.should_stop() else _run(bench, trial, phase, command)
+            if result is None:
+                return Status.CANCELLED
+            on_result(result)
+            if not result.passed and phase == Result.Phase.SETUP:
+                return Status.SETUP_FAILED
+            if not result.passed:
+                status = Status.CHECKS_FAILED
+    return status
+
+
+def _run(bench: Bench, trial: Trial, phase: Result.Phase, command: str) -> Result | None:
+    network = phase == Result.Phase.SETUP or read_settings(trial.project).sandbox.network_enabled
+    outcome = bench.run(command, network=network)
+    if outcome.stopped:
+        return None
+    return trial.results.create(
+        phase=phase,
+        command=command,
+        exit_code=outcome.exit_code,
+        output=outcome.output[-OUTPUT_KEPT:].replace("\0", ""),
+        truncated=outcome.truncated or len(outcome.output) > OUTPUT_KEPT,
+        timed_out=outcome.timed_out,
+        seconds=outcome.seconds,
+    )
+
+
+def _worktree_name(trial: Trial) -> str:
+    return f"trial-{trial.pk}"
+
+
+def _remove_worktree(trial: Trial) -> None:
+    Bench(trial.project, _worktree_name(trial)).worktree.remove(delete_branch=True)
+    Trial.objects.filter(pk=trial.pk).update(has_worktree=False)
