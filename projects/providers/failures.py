@@ -69,7 +69,8 @@ def _diagnose(error: Exception, detail: str) -> tuple[Kind, str, str]:
         return Kind.CONTEXT_EXCEEDED, "cannot take a conversation this long", remedy
     match error:
         case exceptions.ModelAuthenticationError():
-            return Kind.REFUSED, "did not accept the key", "Check the key on the Models page."
+            remedy = "Check the key, in the environment or on the Models page."
+            return Kind.REFUSED, "did not accept the key", remedy
         case exceptions.ModelNotFoundError():
             return Kind.REFUSED, "was not found", "Check the model's name and the base URL."
         case exceptions.ModelTimeoutError():

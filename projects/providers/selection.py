@@ -50,15 +50,16 @@ def has_model() -> bool:
 def choose_model(pin: str = "") -> ModelSpec:
     name = pin.strip() or default_model_name()
     if not name:
-        raise _no_model(
+        raise Refusal(
+            "no_model",
             "No model is set up. A site admin can add one on the Models page, or set "
             "AGENTWEAVER_MODEL to a name such as anthropic:"
-            f"{PROVIDERS['anthropic'].example_model} along with that provider's key."
+            f"{PROVIDERS['anthropic'].example_model} along with that provider's key.",
         )
     provider, model = parse_name(name)
     endpoint = find_endpoint(provider)
     if problem := endpoint_problem(provider, endpoint):
-        raise _no_model(f"{provider.id}:{model} cannot be used. {problem}")
+        raise Refusal("no_model", f"{provider.id}:{model} cannot be used. {problem}")
     return ModelSpec(provider.id, model, endpoint.base_url, endpoint.key or "")
 
 
@@ -69,13 +70,17 @@ def default_model_name() -> str:
 
 def parse_name(name: str) -> tuple[Provider, str]:
     if len(name) > MAX_NAME_LENGTH:
-        raise _no_model(f"A model name has at most {MAX_NAME_LENGTH} characters.")
+        raise Refusal(
+            "no_model", f"A model name has at most {MAX_NAME_LENGTH} characters.", field="name"
+        )
     prefix, _, model = (part.strip() for part in name.partition(":"))
     provider = PROVIDERS.get(prefix.lower())
     if provider is None or not model or not model.isprintable():
-        raise _no_model(
+        raise Refusal(
+            "no_model",
             f"{name!r} is not a model name. Write PROVIDER:NAME, where PROVIDER is one of "
-            f"{', '.join(PROVIDERS)}."
+            f"{', '.join(PROVIDERS)}.",
+            field="name",
         )
     return provider, model
 
@@ -146,7 +151,3 @@ def _first_set(variables: tuple[str, ...]) -> tuple[str, str]:
         if value := getattr(settings, variable, os.environ.get(variable, "")).strip():
             return variable, value
     return "", ""
-
-
-def _no_model(message: str) -> Refusal:
-    return Refusal("no_model", message)

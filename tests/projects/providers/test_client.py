@@ -152,6 +152,14 @@ def test_a_silent_server_times_out(any_model, settings):
     assert "did not answer in time" in error.message
 
 
+def test_the_key_travels_in_a_header(any_model):
+    any_model.script(say("Ok"))
+
+    request(replace(choose_model(), key="sk-stored-0123456789"), opening(), [])
+
+    assert "sk-stored-0123456789" in str(any_model.requests[0].headers)
+
+
 def test_an_error_message_is_masked_bounded_and_on_one_line(model):
     spec = replace(choose_model(), key="sk-stored-0123456789")
     model.script(fail(401, f"Wrong key\n\0{spec.key} " + "x" * 100_000))

@@ -1,0 +1,52 @@
+"""What a site admin can do on the Models page."""
+
+from django.db import transaction
+from django.views.decorators.debug import sensitive_variables
+
+from projects.access import require_site_admin
+from projects.accounts.models import User
+from projects.providers.catalog import Provider
+from projects.providers.encryption import encrypt
+from projects.providers.models import Credential, DefaultModel
+from projects.providers.selection import key_problem, parse_name, url_problem
+from projects.refusals import Refusal
+
+
+def set_default_model(user: User, name: str) -> None:
+    """Store the default, or clear it with an empty name. Its key may be added afterwards."""
+    require_site_admin(user)
+    if not name:
+        DefaultModel.objects.all().delete()
+        return
+    provider, model = parse_name(name)
+    DefaultModel.objects.update_or_create(defaults={"name": f"{provider.id}:{model}"})
+
+
+@sensitive_variables()
+@transaction.atomic
+def save_credential(user: User, provider: Provider, *, key: str, base_url: str) -> None:
+    """An empty key keeps the stored one, as long as the address stays the same."""
+    require_site_admin(user)
+    base_url = base_url.rstrip("/")
+    if base_url and (problem := url_problem(base_url)):
+        raise Refusal("invalid_base_url", problem, field="base_url")
+    if problem := key_problem(key):
+        raise Refusal("invalid_key", problem, field="key")
+    if not base_url and not provider.default_url:
+        raise Refusal("invalid_base_url", "Enter the server's address.", field="base_url")
+
+    credential, _ = Credential.objects.select_for_update().get_or_create(provider=provider.id)
+    if key:
+        credential.encrypted_key = encrypt(key)
+    elif credential.encrypted_key and base_url != credential.base_url:
+        message = "Enter the key again: a stored key goes only to the address it was given for."
+        raise Refusal("key_required", message, field="key")
+    elif provider.hosted and not credential.read_key():
+        raise Refusal("key_required", f"{provider.label} needs a key.", field="key")
+    credential.base_url = base_url
+    credential.save()
+
+
+def remove_credential(user: User, provider_id: str) -> None:
+    require_site_admin(user)
+    Credential.objects.filter(provider=provider_id).delete()

@@ -1,0 +1,65 @@
+"""Keys and the default model are entered on the Models page; here they are listed."""
+
+from django.contrib import admin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+from projects.access import acting_user
+from projects.models import Project
+from projects.providers.models import Credential, DefaultModel, ModelCall
+
+
+class ReadOnly:
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+class SiteAdminsOnly(ReadOnly):
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return request.user.is_superuser
+
+
+@admin.register(DefaultModel)
+class DefaultModelAdmin(SiteAdminsOnly, admin.ModelAdmin[DefaultModel]):
+    pass
+
+
+@admin.register(Credential)
+class CredentialAdmin(SiteAdminsOnly, admin.ModelAdmin[Credential]):
+    fields = list_display = ("provider", "base_url", "has_key", "updated_at")
+
+    @admin.display(boolean=True)
+    def has_key(self, credential: Credential) -> bool:
+        return bool(credential.encrypted_key)
+
+
+@admin.register(ModelCall)
+class ModelCallAdmin(ReadOnly, admin.ModelAdmin[ModelCall]):
+    list_display = [
+        "created_at",
+        "project",
+        "agent_name",
+        "model",
+        "input_tokens",
+        "output_tokens",
+        "price",
+        "estimated",
+    ]
+    list_filter = ["estimated", "model", "created_at"]
+    list_select_related = ["project"]
+    search_fields = ["run_id__exact", "agent_name"]
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ModelCall]:
+        projects = Project.objects.accessible_to(acting_user(request))
+        return super().get_queryset(request).filter(project__in=projects)
+
+    @admin.display(description="cost", ordering="cost")
+    def price(self, call: ModelCall) -> str:
+        return "unpriced" if call.cost is None else f"${call.cost:,.4f}"

@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+
+from projects.providers.catalog import PROVIDERS, Provider
+from projects.providers.models import Credential
+from projects.providers.selection import MAX_NAME_LENGTH
+
+PLAIN_TEXT = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+
+
+class DefaultModelForm(forms.Form):
+    name = forms.CharField(
+        label="Model",
+        required=False,
+        max_length=MAX_NAME_LENGTH,
+        help_text=f"PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}.",
+        widget=forms.TextInput({**PLAIN_TEXT, "list": "example-models"}),
+    )
+
+
+class CredentialForm(forms.Form):
+    key = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=4000,
+        # Browsers ignore "off" on a password input, and would fill in the sign-in password.
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    base_url = forms.CharField(
+        label="Base URL", required=False, max_length=500, widget=forms.TextInput(PLAIN_TEXT)
+    )
+
+    def __init__(self, provider: Provider, data: Any = None) -> None:
+        self.provider = provider
+        self.stored = Credential.objects.filter(provider=provider.id).first()
+        initial = {"base_url": self.stored.base_url} if self.stored else {}
+        super().__init__(data, initial=initial, auto_id=f"{provider.id}_%s")
+        key, base_url = self.fields["key"], self.fields["base_url"]
+        if self.stored and self.stored.read_key():
+            key.help_text = "A key is stored. Leave this empty to keep it."
+        else:
+            optional = "" if provider.hosted else "Only if the server asks for one. "
+            key.help_text = f"{optional}It is stored encrypted and never shown again."
+        base_url.widget.attrs["placeholder"] = provider.default_url or "http://127.0.0.1:8080/v1"
+        base_url.help_text = (
+            "Leave this empty for the usual address."
+            if provider.default_url
+            else "The address that comes before /chat/completions."
+        )

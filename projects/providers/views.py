@@ -1,0 +1,120 @@
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from projects.access import acting_user, require_site_admin
+from projects.providers import actions
+from projects.providers.catalog import PROVIDERS, Provider
+from projects.providers.forms import CredentialForm, DefaultModelForm
+from projects.providers.selection import (
+    Endpoint,
+    choose_model,
+    default_model_name,
+    endpoint_problem,
+    find_endpoint,
+    url_problem,
+)
+from projects.refusals import Refusal, refusals_on
+
+
+@never_cache
+def model_settings(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    require_site_admin(user)
+    form = DefaultModelForm(request.POST) if request.method == "POST" else None
+    if form is not None and form.is_valid():
+        with refusals_on(form):
+            actions.set_default_model(user, form.cleaned_data["name"])
+            messages.success(request, "Saved the default model.")
+            return redirect("providers:settings")
+    return _page(request, default_form=form)
+
+
+@require_POST
+@never_cache
+@sensitive_post_parameters()
+def save_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
+    user = acting_user(request)
+    require_site_admin(user)
+    form = CredentialForm(_provider(provider_id), request.POST)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.save_credential(user, form.provider, **form.cleaned_data)
+            messages.success(request, f"Saved the settings for {form.provider.label}.")
+            return redirect("providers:settings")
+    return _page(request, credential_form=form)
+
+
+@require_POST
+def remove_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
+    provider = _provider(provider_id)
+    actions.remove_credential(acting_user(request), provider.id)
+    messages.success(request, f"Removed what was stored for {provider.label}.")
+    return redirect("providers:settings")
+
+
+@require_POST
+def check_connection(request: HttpRequest) -> HttpResponse:
+    """Try the name as typed, so that a model can be tested before it is saved."""
+    from projects.providers.probe import probe  # Spares every start-up pydantic-ai's import.
+
+    require_site_admin(acting_user(request))
+    finding = probe(request.POST.get("name", ""))
+    return render(request, "providers/finding.html", {"finding": finding})
+
+
+@dataclass(frozen=True)
+class ProviderRow:
+    form: CredentialForm
+    endpoint: Endpoint
+    is_default: bool
+
+    @property
+    def problem(self) -> str:
+        return endpoint_problem(self.form.provider, self.endpoint)
+
+    @property
+    def address(self) -> str:
+        """A malformed address is not shown, since it may hold a password."""
+        return "" if url_problem(self.endpoint.base_url) else self.endpoint.base_url
+
+
+def _page(
+    request: HttpRequest,
+    default_form: DefaultModelForm | None = None,
+    credential_form: CredentialForm | None = None,
+) -> HttpResponse:
+    name, problem = default_model_name(), ""
+    try:
+        choose_model()
+    except Refusal as refusal:
+        problem = refusal.message
+    submitted = {credential_form.provider.id: credential_form} if credential_form else {}
+    rows = [
+        ProviderRow(
+            form=submitted.get(provider.id) or CredentialForm(provider),
+            endpoint=find_endpoint(provider),
+            is_default=name.lower().startswith(f"{provider.id}:"),
+        )
+        for provider in PROVIDERS.values()
+    ]
+    context = {
+        "name": name,
+        "problem": problem,
+        "from_environment": bool(settings.AGENTWEAVER_MODEL.strip()),
+        "form": default_form or DefaultModelForm(initial={"name": name}),
+        "rows": rows,
+    }
+    return render(request, "providers/settings.html", context)
+
+
+def _provider(provider_id: str) -> Provider:
+    if provider_id not in PROVIDERS:
+        raise Http404("There is no such provider.")
+    return PROVIDERS[provider_id]

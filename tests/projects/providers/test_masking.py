@@ -1,0 +1,59 @@
+import logging
+
+import pytest
+
+from projects.providers import actions
+from projects.providers.catalog import PROVIDERS
+from projects.providers.masking import MaskingFormatter, known_secrets, mask
+
+pytestmark = pytest.mark.django_db
+
+
+def test_stored_keys_settings_and_secret_looking_variables_are_known(
+    site_admin, settings, monkeypatch
+):
+    actions.save_credential(site_admin, PROVIDERS["openai"], key="sk-stored-123", base_url="")
+    monkeypatch.setitem(settings.DATABASES["default"], "PASSWORD", "db-password-1")
+    monkeypatch.setenv("GITHUB_TOKEN", "token-0123456789")
+    monkeypatch.setenv("CACHE_URL", "redis://:p%40ssword99@127.0.0.1/0")
+
+    expected = {"sk-stored-123", "db-password-1", "token-0123456789", "p%40ssword99", "p@ssword99"}
+    assert known_secrets() >= {settings.SECRET_KEY, *expected}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SHORT_TOKEN", "abc123"),
+        ("PGPASSWORD", "postgres"),
+        ("PWD", "/home/me/project"),
+        ("SSH_AUTH_SOCK", "/run/agent.sock"),
+        ("GIT_CONFIG_KEY_0", "safe.directory"),
+    ],
+)
+def test_ordinary_values_are_not_secrets(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+
+    assert value not in known_secrets()
+
+
+def test_a_secret_that_contains_another_is_masked_whole():
+    secrets = {"", "abc.123*", "abc.123*-longer"}
+
+    assert mask("a abc.123*-longer b abc.123* c", secrets) == "a [secret] b [secret] c"
+
+
+def test_the_sites_log_lines_are_masked_with_their_arguments_and_tracebacks(monkeypatch, caplog):
+    monkeypatch.setenv("FORGE_TOKEN", "token-0123456789")
+    [console] = [handler for handler in logging.root.handlers if handler.name == "console"]
+    assert isinstance(console.formatter, MaskingFormatter)
+
+    try:
+        raise ValueError("bad token-0123456789")
+    except ValueError:
+        logging.getLogger("runs").exception("sent %s", "token-0123456789")
+    line = console.format(caplog.records[0])
+
+    assert "sent [secret]" in line
+    assert "ValueError: bad [secret]" in line
+    assert "token-0123456789" not in line
