@@ -5,7 +5,6 @@ from pathlib import Path
 
 import django_stubs_ext
 import environ
-from django.contrib.messages import constants as message_levels
 
 from agentweaver.home import open_home, secret_key
 
@@ -142,7 +141,11 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "projects:list"
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_FORMS = {"login": "projects.accounts.forms.SignInForm"}
+ACCOUNT_FORMS = {
+    "login": "projects.accounts.forms.SignInForm",
+    "change_password": "projects.accounts.forms.ChangePasswordForm",
+    "set_password": "projects.accounts.forms.SetPasswordForm",
+}
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 
@@ -153,12 +156,6 @@ CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
-MESSAGE_TAGS = {
-    message_levels.INFO: "neutral",
-    message_levels.SUCCESS: "done",
-    message_levels.WARNING: "attention",
-    message_levels.ERROR: "failed",
-}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

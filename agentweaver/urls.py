@@ -16,6 +16,8 @@ urlpatterns = [
     path("projects/<uuid:project_id>/settings/", include("runs.trials.urls")),
     path("api/", include("projects.policies.api_urls")),
     path("api/", include("runs.trials.api_urls")),
+    path("models/", include("projects.providers.urls")),
+    path("api/", include("projects.api_urls")),
     path("admin/", admin.site.urls),
 ]
 

@@ -1,3 +1,4 @@
+import os
 import uuid
 from pathlib import Path
 from typing import Self
@@ -7,6 +8,8 @@ from django.db import models
 from django.urls import reverse
 
 from projects.accounts.models import User
+
+MAX_NAME_LENGTH = 100
 
 
 class Role(models.IntegerChoices):
@@ -32,7 +35,7 @@ class Project(models.Model):
         DEMO = "demo"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
     origin = models.CharField(max_length=10, choices=Origin)
     source_repository = models.CharField(max_length=2000, blank=True)
     working_directory = models.CharField(max_length=2000)
@@ -61,6 +64,11 @@ class Project(models.Model):
     @property
     def path(self) -> Path:
         return Path(self.working_directory)
+
+    @property
+    def is_available(self) -> bool:
+        """Whether the repository is still where we left it."""
+        return os.access(self.path / ".git", os.R_OK)
 
     @property
     def data_directory(self) -> Path:

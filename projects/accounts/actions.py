@@ -85,6 +85,20 @@ def set_active(user: User, person: User, *, active: bool) -> None:
     person.save(update_fields=["is_active"])
 
 
+@transaction.atomic
+def set_site_admin(user: User, person: User, *, site_admin: bool) -> None:
+    require_site_admin(user)
+    if person == user and not site_admin:
+        raise Conflict("own_account", "Only another site admin can take that role from you.")
+    person.is_superuser = person.is_staff = site_admin
+    person.save(update_fields=["is_superuser", "is_staff"])
+
+
+def revoke_sign_in_link(user: User, link: SignInLink) -> None:
+    require_site_admin(user)
+    link.delete()
+
+
 def create_api_token(user: User, name: str) -> str:
     """Return a new token. Only its digest is kept, so it cannot be shown again."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)

@@ -4,7 +4,15 @@ from allauth.account import forms as allauth_forms
 from django import forms
 from django.contrib.auth import forms as auth_forms
 
-PASSWORD_ADVICE = "At least 8 characters, and not a common password."
+
+def _word_alike(form: forms.BaseForm, password: str, repetition: str) -> None:
+    """Give Django's and allauth's password forms the same words."""
+    for field in form.fields.values():
+        field.widget.attrs.pop("placeholder", None)
+    form.fields[password].label = "New password"
+    form.fields[password].help_text = "At least 8 characters, and not a common password."
+    form.fields[repetition].label = "Repeat it"
+    form.fields[repetition].help_text = ""
 
 
 class SignInForm(allauth_forms.LoginForm):  # type: ignore[misc]
@@ -15,12 +23,23 @@ class SignInForm(allauth_forms.LoginForm):  # type: ignore[misc]
         self.fields["login"].widget.attrs.update(autofocus=True, autocapitalize="none")
 
 
+class ChangePasswordForm(allauth_forms.ChangePasswordForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["oldpassword"].label = "Current password"
+        _word_alike(self, "password1", "password2")
+
+
+class SetPasswordForm(allauth_forms.SetPasswordForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _word_alike(self, "password1", "password2")
+
+
 class ChoosePasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["new_password1"].help_text = PASSWORD_ADVICE
-        self.fields["new_password2"].label = "Repeat it"
-        self.fields["new_password2"].help_text = ""
+        _word_alike(self, "new_password1", "new_password2")
 
 
 class InvitationForm(forms.Form):

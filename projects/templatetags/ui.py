@@ -5,6 +5,7 @@ from functools import cache
 
 import nh3
 from django import template
+from django.contrib.messages import Message
 from django.template import Context
 from django.utils import timezone
 from django.utils.html import format_html
@@ -23,6 +24,7 @@ TONE_ICONS = {
     "failed": "circle-x",
     "neutral": "circle-dashed",
 }
+MESSAGE_TONES = {"success": "done", "warning": "attention", "error": "failed"}
 TIME_UNITS = {"y": 365 * 86400, "mo": 30 * 86400, "d": 86400, "h": 3600, "min": 60}
 
 # No images: fetching one would let an agent carry data out in its address.
@@ -51,6 +53,11 @@ def notice(tone: str, text: object) -> SafeString:
         icon("info" if tone == "neutral" else TONE_ICONS[tone]),
         text,
     )
+
+
+@register.simple_tag
+def message_notice(message: Message) -> SafeString:
+    return notice(MESSAGE_TONES.get(message.level_tag, "neutral"), message)
 
 
 @register.filter

@@ -1,0 +1,66 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from projects.access import acting_user
+from projects.accounts import actions
+from projects.accounts.models import ApiToken, SignInLink, User
+
+
+@admin.register(User)
+class UserAdmin(admin.ModelAdmin[User]):
+    """Not Django's UserAdmin, which shows part of the password hash."""
+
+    list_display = ["username", "is_superuser", "is_active", "last_login"]
+    list_filter = ["is_superuser", "is_active"]
+    search_fields = ["username"]
+    ordering = ["username"]
+    fields = ["username", "is_active", "is_superuser", "date_joined", "last_login"]
+    readonly_fields = ["username", "date_joined", "last_login"]
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("accounts:list")
+
+    def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        """Deactivate instead: approvals name their author, and projects need their owner."""
+        return False
+
+    def save_model(self, request: HttpRequest, obj: User, form: forms.Form, change: bool) -> None:
+        actions.set_active(acting_user(request), obj, active=obj.is_active)
+        actions.set_site_admin(acting_user(request), obj, site_admin=obj.is_superuser)
+
+
+class RevokeOnlyAdmin(admin.ModelAdmin[Any]):
+    """A secret is shown once, where it is made. Here it can only be listed and revoked."""
+
+    search_fields = ["user__username"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for secret in queryset:
+            self.delete_model(request, secret)
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(RevokeOnlyAdmin):
+    list_display = fields = ("name", "user", "last_characters", "created_at", "last_used_at")
+
+    def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
+        actions.revoke_api_token(acting_user(request), obj)
+
+
+@admin.register(SignInLink)
+class SignInLinkAdmin(RevokeOnlyAdmin):
+    list_display = fields = ("user", "expires_at")
+
+    def delete_model(self, request: HttpRequest, obj: SignInLink) -> None:
+        actions.revoke_sign_in_link(acting_user(request), obj)

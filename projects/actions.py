@@ -1,0 +1,143 @@
+"""Every write to a project. Its people are in ``projects.members``."""
+
+import shutil
+from contextlib import ExitStack
+from functools import partial
+
+from django.db import transaction
+
+from projects import origins
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.git import Repository
+from projects.models import MAX_NAME_LENGTH, Project, Role
+from projects.refusals import Conflict, Refusal
+from projects.squads.actions import cast_starter_squad
+
+
+def create_project(
+    user: User, *, name: str, origin: str, source_repository: str = "", working_directory: str = ""
+) -> Project:
+    """Make, clone or adopt a repository. With no name, the project takes the repository's."""
+    source, folder = source_repository.strip(), working_directory.strip()
+    _check_origin(origin, source, folder)
+    project = Project(origin=origin, created_by=user)
+
+    # A clone can take minutes, so it runs before the transaction and is undone by hand.
+    with ExitStack() as undo:
+        if origin == Project.Origin.LOCAL:
+            repository = origins.open_local(user, folder)
+            project.name = _clean_name(name.strip() or repository.path.name[:MAX_NAME_LENGTH])
+        else:
+            url = origins.clone_url(user, source) if source else ""
+            project.name = _clean_name(name.strip() or origins.name_from(url)[:MAX_NAME_LENGTH])
+            project.source_repository = origins.without_credentials(url)
+            path = origins.new_directory(user, project.pk, project.name, folder)
+            if not folder:
+                undo.callback(shutil.rmtree, path, ignore_errors=True)
+            repository = origins.clone(url, path) if url else Repository.init(path)
+
+        project.working_directory = str(repository.path)
+        project.default_branch = _checked_out_branch(repository)
+        if origin in (Project.Origin.BLANK, Project.Origin.DEMO):
+            repository.create_first_commit(project.default_branch)
+        with transaction.atomic():
+            project.save(force_insert=True)
+            project.memberships.create(user=user, role=Role.OWNER)
+            cast_starter_squad(project)
+        undo.pop_all()
+    return project
+
+
+def rename_project(user: User, project: Project, name: str) -> None:
+    require_role(user, project, Role.OWNER)
+    project.name = _clean_name(name)
+    project.save(update_fields=["name", "updated_at"])
+
+
+def branches_of(project: Project) -> list[str]:
+    """The branches that the project could work on."""
+    repository = Repository(project.path)
+    is_clone = project.origin == Project.Origin.CLONED
+    remote = origins.remote_branches(repository) if is_clone else []
+    return sorted({*repository.branches(), *remote})
+
+
+def change_branch(user: User, project: Project, branch: str) -> None:
+    require_role(user, project, Role.OWNER)
+    if branch == project.default_branch:
+        return
+    if branch not in branches_of(project):
+        message = f"The repository has no branch {branch}."
+        raise Refusal("unknown_branch", message, field="default_branch")
+    if project.origin == Project.Origin.CLONED:
+        # Settings and workflows are read from the checkout, and nobody else tends a clone's.
+        repository = Repository(project.path)
+        with repository.lock():
+            repository.git.run("switch", "--quiet", "--", branch)
+    project.default_branch = branch
+    project.save(update_fields=["default_branch", "updated_at"])
+
+
+@transaction.atomic
+def update_project(
+    user: User, project: Project, *, name: str | None = None, default_branch: str | None = None
+) -> None:
+    """Apply the changes that are given: all of them, or none."""
+    require_role(user, project, Role.OWNER)
+    if name is not None:
+        rename_project(user, project, name)
+    if default_branch is not None:
+        change_branch(user, project, default_branch)
+
+
+def create_first_commit(user: User, project: Project) -> None:
+    require_role(user, project, Role.CONTRIBUTOR)
+    repository = Repository(project.path)
+    if repository.branches():
+        message = "The repository already has commits. Choose one of its branches in Settings."
+        raise Conflict("repository_not_empty", message)
+    repository.create_first_commit(project.default_branch)
+
+
+def push(user: User, project: Project) -> None:
+    require_role(user, project, Role.OWNER)
+    if project.origin != Project.Origin.CLONED:
+        raise Conflict("not_cloned", "Only a cloned project has somewhere to push to.")
+    Repository(project.path).push(project.default_branch)
+
+
+@transaction.atomic
+def delete_project(user: User, project: Project) -> None:
+    """Forget the project. Its repository stays, even one that we made."""
+    require_role(user, project, Role.OWNER)
+    our_files = project.data_directory
+    project.delete()
+    transaction.on_commit(partial(shutil.rmtree, our_files, ignore_errors=True))
+
+
+def _check_origin(origin: str, source: str, folder: str) -> None:
+    if origin not in Project.Origin.values:
+        raise Refusal("invalid_origin", f"A project is blank, cloned or local, not {origin!r}.")
+    if origin == Project.Origin.CLONED and not source:
+        raise Refusal("source_required", "Give the git URL to clone as source_repository.")
+    if origin != Project.Origin.CLONED and source:
+        raise Refusal("invalid_origin", "Only a cloned project takes a source_repository.")
+    if origin == Project.Origin.LOCAL and not folder:
+        raise Refusal("directory_required", "Give the repository's path as working_directory.")
+
+
+def _clean_name(name: str) -> str:
+    name = " ".join(name.replace("\0", "").split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        message = f"A project needs a name of 1 to {MAX_NAME_LENGTH} characters."
+        raise Refusal("invalid_name", message, field="name")
+    return name
+
+
+def _checked_out_branch(repository: Repository) -> str:
+    branch = repository.current_branch()
+    if branch is None:
+        message = f"{repository.path} is not on a branch. Run `git switch BRANCH` there first."
+        raise Refusal("detached_head", message)
+    return branch

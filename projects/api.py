@@ -1,0 +1,103 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import status
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects import actions, members
+from projects.access import acting_user, get_project
+from projects.models import Membership, Project, Role
+from projects.refusals import Refusal
+from projects.serializers import (
+    MemberSerializer,
+    NewProjectSerializer,
+    ProjectChangeSerializer,
+    ProjectSerializer,
+    RoleSerializer,
+)
+
+
+class ProjectList(ListAPIView[Project]):
+    serializer_class = ProjectSerializer
+
+    def get_queryset(self) -> QuerySet[Project]:
+        return Project.objects.accessible_to(acting_user(self.request)).select_related("created_by")
+
+    def post(self, request: Request) -> Response:
+        body = NewProjectSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        project = actions.create_project(acting_user(request), **body.validated_data)
+        return Response(ProjectSerializer(project).data, status.HTTP_201_CREATED)
+
+
+class ProjectDetail(APIView):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(ProjectSerializer(get_project(acting_user(request), project_id)).data)
+
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.OWNER)
+        body = ProjectChangeSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        actions.update_project(user, project, **body.validated_data)
+        return Response(ProjectSerializer(project).data)
+
+    def delete(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.OWNER)
+        if request.query_params.get("confirm", "").lower() != "true":
+            raise Refusal("confirmation_required", "Add ?confirm=true to delete the project.")
+        actions.delete_project(user, project)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class FirstCommit(APIView):
+    def post(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        actions.create_first_commit(user, get_project(user, project_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Push(APIView):
+    def post(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        actions.push(user, get_project(user, project_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class MemberList(ListAPIView[Membership]):
+    serializer_class = MemberSerializer
+
+    def get_queryset(self) -> QuerySet[Membership]:
+        project = get_project(acting_user(self.request), self.kwargs["project_id"])
+        return project.memberships.select_related("user").order_by("-role", "user__username")
+
+    def post(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.OWNER)
+        body = MemberSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        username, role = body.validated_data["user"]["username"], body.validated_data["role"]
+        membership = members.add_member(user, project, username, role)
+        return Response(MemberSerializer(membership).data, status.HTTP_201_CREATED)
+
+
+class MemberDetail(APIView):
+    def patch(self, request: Request, project_id: UUID, username: str) -> Response:
+        membership = self._find(request, project_id, username)
+        body = RoleSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        members.change_role(acting_user(request), membership, body.validated_data["role"])
+        return Response(MemberSerializer(membership).data)
+
+    def delete(self, request: Request, project_id: UUID, username: str) -> Response:
+        members.remove_member(acting_user(request), self._find(request, project_id, username))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    def _find(self, request: Request, project_id: UUID, username: str) -> Membership:
+        project = get_project(acting_user(request), project_id)
+        return get_object_or_404(project.memberships, user__username__iexact=username)

@@ -1,0 +1,101 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from projects import origins
+from projects.accounts.models import User
+from projects.models import MAX_NAME_LENGTH, Project, Role
+
+LOCATION_FIELDS: dict[str, str] = {
+    Project.Origin.LOCAL: "working_directory",
+    Project.Origin.CLONED: "source_repository",
+}
+VERBATIM = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
+
+
+class CloneUrlInput(forms.TextInput):
+    def format_value(self, value: Any) -> str:
+        """A form that comes back with an error must not repeat a token."""
+        return origins.without_credentials((value or "").strip())
+
+
+class NewProjectForm(forms.Form):
+    origin = forms.ChoiceField(
+        label="Start from", widget=forms.RadioSelect(attrs={"class": "choice-cards"})
+    )
+    working_directory = forms.CharField(
+        label="Folder",
+        required=False,
+        max_length=2000,
+        widget=forms.TextInput(attrs={"placeholder": "~/code/my-app", **VERBATIM}),
+        help_text="Agents work in their own copy. Only a change that you approve reaches yours.",
+    )
+    source_repository = forms.CharField(
+        label="Git URL",
+        required=False,
+        max_length=2000,
+        widget=CloneUrlInput(
+            attrs={"placeholder": "https://github.com/owner/name.git", **VERBATIM}
+        ),
+        help_text="HTTPS or SSH. A token in the URL is used for this clone and then forgotten.",
+    )
+    name = forms.CharField(
+        required=False,
+        max_length=MAX_NAME_LENGTH,
+        help_text="Leave it empty to use the repository's name.",
+    )
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = [
+            (Project.Origin.CLONED, "A git URL"),
+            (Project.Origin.BLANK, "A blank repository"),
+        ]
+        if not origins.may_use_local_paths(user):
+            del self.fields["working_directory"]
+        else:
+            choices.insert(0, (Project.Origin.LOCAL, "A folder on this server"))
+            if not user.is_superuser:
+                roots = " or ".join(map(str, settings.AGENTWEAVER_REPOSITORY_ROOTS))
+                self.fields["working_directory"].help_text = f"A git repository under {roots}."
+        self.fields["origin"].choices = choices  # type: ignore[attr-defined]
+        self.fields["origin"].initial = choices[0][0]
+
+    @property
+    def location_field(self) -> str | None:
+        return LOCATION_FIELDS.get(self.cleaned_data.get("origin", ""))
+
+    def clean(self) -> dict[str, Any]:
+        """Keep the chosen origin's input, and drop what was typed for another."""
+        for field in LOCATION_FIELDS.values():
+            if field != self.location_field:
+                self.cleaned_data.pop(field, None)
+            elif self.cleaned_data.get(field) == "":
+                self.add_error(field, "This field is required.")
+        return self.cleaned_data
+
+
+class GeneralSettingsForm(forms.Form):
+    name = forms.CharField(max_length=MAX_NAME_LENGTH)
+    default_branch = forms.CharField(
+        label="Branch", widget=forms.Select, help_text="New runs start from it and land on it."
+    )
+
+    def __init__(self, project: Project, branches: list[str], *args: Any) -> None:
+        initial = {"name": project.name, "default_branch": project.default_branch}
+        super().__init__(*args, initial=initial)
+        names = sorted({project.default_branch, *branches})
+        self.fields["default_branch"].widget.choices = [(name, name) for name in names]
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(
+        choices=Role.choices, coerce=lambda value: Role(int(value)), initial=Role.CONTRIBUTOR
+    )
+
+
+class NewMemberForm(RoleForm):
+    username = forms.CharField(max_length=150, widget=forms.TextInput(attrs=VERBATIM))
+
+    field_order = ["username", "role"]

@@ -1,0 +1,54 @@
+"""Actions on a project's people."""
+
+from django.db import transaction
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Membership, Project, Role
+from projects.refusals import Conflict, Refusal
+
+
+@transaction.atomic
+def add_member(user: User, project: Project, username: str, role: Role) -> Membership:
+    _lock(project)
+    require_role(user, project, Role.OWNER)
+    person = User.objects.filter(username__iexact=username, is_active=True).first()
+    if person is None:
+        message = f"Nobody has the username {username}. A site admin can invite them."
+        raise Refusal("unknown_user", message, field="username")
+    if project.memberships.filter(user=person).exists():
+        raise Conflict("already_member", f"{person} is already in the project.", field="username")
+    return project.memberships.create(user=person, role=role)
+
+
+@transaction.atomic
+def change_role(user: User, membership: Membership, role: Role) -> None:
+    _lock(membership.project)
+    require_role(user, membership.project, Role.OWNER)
+    if role != Role.OWNER:
+        _keep_an_owner(membership)
+    membership.role = role
+    membership.save(update_fields=["role"])
+
+
+@transaction.atomic
+def remove_member(user: User, membership: Membership) -> None:
+    """An owner may remove anyone, and anyone may leave."""
+    _lock(membership.project)
+    if membership.user != user:
+        require_role(user, membership.project, Role.OWNER)
+    _keep_an_owner(membership)
+    membership.delete()
+
+
+def _lock(project: Project) -> None:
+    """Or two owners who step down at once would each count on the other."""
+    Project.objects.select_for_update().get(pk=project.pk)
+
+
+def _keep_an_owner(leaving: Membership) -> None:
+    owners = leaving.project.memberships.filter(role=Role.OWNER)
+    others = owners.exclude(pk=leaving.pk).filter(user__is_active=True)
+    if owners.filter(pk=leaving.pk).exists() and not others.exists():
+        message = f"{leaving.user} is the only owner. Make someone else an owner first."
+        raise Conflict("last_owner", message)

@@ -1,0 +1,83 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from projects import origins
+from projects.models import Membership, Project, Role
+
+
+class CaselessChoiceField(serializers.ChoiceField):
+    default_error_messages = {"invalid_choice": '"{input}" is not one of {choices}.'}
+
+    def to_internal_value(self, data: Any) -> Any:
+        word = str(data).strip().lower()
+        if word not in self.choices:
+            self.fail("invalid_choice", input=data, choices=", ".join(self.choices))
+        return word
+
+
+class RoleField(CaselessChoiceField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__([role.name.lower() for role in Role], **kwargs)
+
+    def to_internal_value(self, data: Any) -> Role:
+        return Role[super().to_internal_value(data).upper()]
+
+    def to_representation(self, value: int) -> str:
+        return Role(value).name.lower()
+
+
+class ProjectSerializer(serializers.ModelSerializer[Project]):
+    project_id = serializers.UUIDField(source="pk")
+    owner = serializers.CharField(source="created_by", allow_null=True)
+    # A project is created and deleted in one transaction, so no other state can be seen.
+    state = serializers.CharField(default="active")
+    available = serializers.BooleanField(source="is_available")
+
+    class Meta:
+        model = Project
+        fields = [
+            "project_id",
+            "name",
+            "origin",
+            "source_repository",
+            "working_directory",
+            "default_branch",
+            "owner",
+            "state",
+            "available",
+            "created_at",
+            "updated_at",
+        ]
+
+
+class NewProjectSerializer(serializers.Serializer[None]):
+    name = serializers.CharField(default="", allow_blank=True)
+    origin = CaselessChoiceField(["blank", "cloned", "github", "local"], default="blank")
+    source_repository = serializers.CharField(
+        default="", allow_blank=True, allow_null=True, max_length=2000
+    )
+    working_directory = serializers.CharField(
+        default="", allow_blank=True, allow_null=True, max_length=2000
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, str]:
+        attrs = {name: value or "" for name, value in attrs.items()}
+        if attrs["origin"] == "github":
+            attrs["origin"] = Project.Origin.CLONED
+            attrs["source_repository"] = origins.github_url(attrs["source_repository"])
+        return attrs
+
+
+class ProjectChangeSerializer(serializers.Serializer[None]):
+    name = serializers.CharField(required=False)
+    default_branch = serializers.CharField(required=False, max_length=255)
+
+
+class RoleSerializer(serializers.Serializer[None]):
+    role = RoleField()
+
+
+class MemberSerializer(serializers.Serializer[Membership]):
+    username = serializers.CharField(source="user.username", max_length=150)
+    role = RoleField()

@@ -1,0 +1,127 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST, require_safe
+
+from projects import actions, members
+from projects.access import acting_user, get_project
+from projects.forms import GeneralSettingsForm, NewMemberForm, NewProjectForm, RoleForm
+from projects.git import GitError
+from projects.models import Project, Role
+from projects.providers.selection import has_model
+from projects.refusals import Refusal, refusals_on
+
+PROJECTS_PER_PAGE = 50
+
+
+@require_safe
+def project_list(request: HttpRequest) -> HttpResponse:
+    projects = Project.objects.accessible_to(acting_user(request))
+    page = Paginator(projects, PROJECTS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "projects/list.html", {"page": page, "has_model": has_model()})
+
+
+@sensitive_post_parameters("source_repository")
+def new_project(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    form = NewProjectForm(user, request.POST or None)
+    if form.is_valid():
+        try:
+            project = actions.create_project(user, **form.cleaned_data)
+        except (Refusal, PermissionDenied) as refusal:
+            about_name = isinstance(refusal, Refusal) and refusal.details.get("field") == "name"
+            form.add_error("name" if about_name else form.location_field, str(refusal))
+        else:
+            messages.success(request, f"Created {project}. Its repository is at {project.path}.")
+            return redirect(project)
+    return render(request, "projects/new.html", {"form": form})
+
+
+def general_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    try:
+        branches, git_problem = actions.branches_of(project), ""
+    except GitError as error:
+        branches, git_problem = [], error.message
+    form = GeneralSettingsForm(project, branches, request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.update_project(user, project, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("projects:settings", project.pk)
+        project.refresh_from_db()
+    context = {"project": project, "form": form, "branches": branches, "git_problem": git_problem}
+    return render(request, "projects/general.html", context)
+
+
+@require_POST
+def first_commit(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.create_first_commit(user, project)
+    messages.success(request, f"Made an empty first commit on {project.default_branch}.")
+    return redirect(project)
+
+
+@require_POST
+def push(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.push(user, project)
+    messages.success(request, f"Pushed {project.default_branch} to {project.source_repository}.")
+    return redirect("projects:settings", project.pk)
+
+
+@require_POST
+def delete(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.delete_project(user, project)
+    messages.success(request, f"Deleted {project}. Its repository stays at {project.path}.")
+    return redirect("projects:list")
+
+
+def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    form = NewMemberForm(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            membership = members.add_member(user, project, **form.cleaned_data)
+            messages.success(request, f"Added {membership.user}.")
+            return redirect("projects:people", project.pk)
+    memberships = project.memberships.select_related("user").order_by("-role", "user__username")
+    context = {"project": project, "form": form, "memberships": memberships, "roles": Role.choices}
+    return render(request, "projects/people.html", context)
+
+
+@require_POST
+def change_role(request: HttpRequest, project_id: UUID, user_id: int) -> HttpResponse:
+    user = acting_user(request)
+    membership = get_object_or_404(get_project(user, project_id).memberships, user=user_id)
+    form = RoleForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("invalid_role", "Choose Owner, Contributor or Viewer.")
+    members.change_role(user, membership, form.cleaned_data["role"])
+    messages.success(
+        request, f"{membership.user} now has the {membership.get_role_display()} role."
+    )
+    return redirect("projects:people", project_id)
+
+
+@require_POST
+def remove_member(request: HttpRequest, project_id: UUID, user_id: int) -> HttpResponse:
+    user = acting_user(request)
+    membership = get_object_or_404(get_project(user, project_id).memberships, user=user_id)
+    members.remove_member(user, membership)
+    if membership.user == user:
+        messages.success(request, f"You left {membership.project}.")
+        return redirect("projects:list")
+    messages.success(request, f"Removed {membership.user}.")
+    return redirect("projects:people", project_id)
