@@ -30,6 +30,11 @@ class Bench:
     def backend(self) -> Backend:
         return Unconfined() if host_access(self.project).direct else detect()
 
+    @property
+    def is_exposed(self) -> bool:
+        """No sandbox works here, and no site admin has chosen to do without one."""
+        return not detect().confines and not host_access(self.project).direct
+
     def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
         """Run a shell command under the project's present limits. Known secrets come back masked."""
         limits = read_settings(self.project)

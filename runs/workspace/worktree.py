@@ -127,6 +127,12 @@ class Worktree:
         with self._contents() as contents:
             self._keep_out(contents.untracked() + contents.ignored())
 
+    def visible_files(self) -> list[str]:
+        """The files that a snapshot would hold."""
+        with self._contents() as contents:
+            names = contents.git.records("ls-files", "-z") + contents.untracked()
+        return sorted(name for name in names if os.path.lexists(self.path / name))
+
     def fingerprint(self) -> str:
         """A digest of the dependency manifests and lock files, apart from those setup wrote."""
         digest = hashlib.sha256()

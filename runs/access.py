@@ -1,0 +1,11 @@
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+
+from projects.accounts.models import User
+from runs.models import Run
+
+
+def get_run(user: User, run_id: UUID) -> Run:
+    """A run that the user may see. The actions check whether they may also change it."""
+    return get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)

@@ -1,0 +1,23 @@
+"""Everything that a person can do to a run. Pages, REST, the terminal and the admin all call these."""
+
+from runs.actions.answering import (
+    LineComment,
+    answer_question,
+    carry_on,
+    decide_tool_approval,
+    review_run,
+)
+from runs.actions.starting import retry_run, start_run, start_warnings
+from runs.actions.stopping import cancel_run
+
+__all__ = [
+    "LineComment",
+    "answer_question",
+    "cancel_run",
+    "carry_on",
+    "decide_tool_approval",
+    "retry_run",
+    "review_run",
+    "start_run",
+    "start_warnings",
+]

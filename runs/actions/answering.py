@@ -1,0 +1,115 @@
+"""Answering what a run waits for. Of two answers at once, the second is told that it came late."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Role
+from projects.refusals import Conflict, Refusal
+from runs.engine import transitions
+from runs.engine.events import emit, scrub
+from runs.engine.jobs import wake_workers
+from runs.models import PendingRequest, Run
+
+Kind = PendingRequest.Kind
+
+MAX_ANSWER_CHARACTERS = 32_000
+
+_REVIEW_EVENTS = {
+    "approved": "review.approved",
+    "request-changes": "review.changes_requested",
+    "declined": "review.declined",
+}
+_RETRIED_KINDS = (Kind.LANDING_BLOCKED, Kind.RATE_LIMITED, Kind.PROVIDER_RETRY)
+
+
+class LineComment(TypedDict):
+    path: str
+    line: int
+    side: Literal["old", "new"]
+    text: str
+
+
+@transaction.atomic
+def review_run(
+    user: User,
+    run: Run,
+    verdict: str,
+    *,
+    feedback: str = "",
+    comments: Sequence[LineComment] = (),
+    tree_hash: str = "",
+) -> None:
+    """``tree_hash`` is the tree that the person looked at."""
+    request = _open_request(user, run, [Kind.REVIEW])
+    if verdict not in _REVIEW_EVENTS:
+        raise Refusal("invalid_verdict", f"The verdict must be one of {', '.join(_REVIEW_EVENTS)}.")
+    if tree_hash and tree_hash != run.tree_hash:
+        raise Conflict("stale_tree", "The change is no longer the one you looked at. Look again.")
+    if verdict == "request-changes" and not (feedback.strip() or comments):
+        raise Refusal("feedback_required", "Say what should change, or comment on a line.")
+    _check_length(feedback, *(comment["text"] for comment in comments))
+    answer = {"verdict": verdict, "feedback": feedback.strip(), "comments": list(comments)}
+    _answer(user, run, request, _REVIEW_EVENTS[verdict], answer)
+
+
+@transaction.atomic
+def answer_question(user: User, run: Run, request_id: UUID, answer: str) -> None:
+    request = _open_request(user, run, [Kind.QUESTION], request_id)
+    if not answer.strip():
+        raise Refusal("answer_required", "Write an answer.")
+    _check_length(answer)
+    _answer(user, run, request, "agent.question_answered", {"answer": answer.strip()})
+
+
+@transaction.atomic
+def decide_tool_approval(
+    user: User, run: Run, request_id: UUID, *, approved: bool, for_run: bool = False
+) -> None:
+    """``for_run`` also allows later commands that are held for the same reason."""
+    request = _open_request(user, run, [Kind.TOOL_APPROVAL], request_id)
+    answer = {"approved": approved, "scope": "run" if for_run else "once"}
+    _answer(user, run, request, "tool.approved" if approved else "tool.denied", answer)
+
+
+@transaction.atomic
+def carry_on(user: User, run: Run, request_id: UUID) -> None:
+    """Try a blocked landing or a provider again now. An owner may also extend a spent budget."""
+    request = _open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
+    if request.kind == Kind.BUDGET_EXCEEDED:
+        require_role(user, run.project, Role.OWNER)
+    _answer(user, run, request, "run.continued", {"approved": True})
+
+
+def _check_length(*texts: str) -> None:
+    if sum(map(len, texts)) > MAX_ANSWER_CHARACTERS:
+        limit = f"{MAX_ANSWER_CHARACTERS:,} characters"
+        raise Refusal("answer_too_long", f"An answer, with its comments, can have {limit} at most.")
+
+
+def _open_request(
+    user: User, run: Run, kinds: Sequence[Kind], request_id: UUID | None = None
+) -> PendingRequest:
+    require_role(user, run.project, Role.CONTRIBUTOR)
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    request = run.pending_request()
+    if request is None or request.kind not in kinds or request_id not in (None, request.pk):
+        raise Conflict(
+            "request_not_open", "The run is not waiting for that. Someone may have answered."
+        )
+    return request
+
+
+def _answer(
+    user: User, run: Run, request: PendingRequest, event_type: str, answer: Mapping[str, object]
+) -> None:
+    request.answer, request.answered_by = scrub(answer), user
+    emit(run, event_type, request.step, requestId=str(request.pk), by=user.get_username(), **answer)
+    transitions.resume(run, request)
+    Run.objects.filter(pk=run.pk, lease_owner="").update(claimable_at=timezone.now())
+    wake_workers()

@@ -1,0 +1,63 @@
+"""Who takes a step, and what they are told."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from projects.providers.prompts import render_prompt
+from projects.squads.models import Member
+from runs.agents.loop import Brief
+from runs.agents.tools.base import Tool
+from runs.engine.commands import excerpt
+from runs.engine.context import StepContext
+from runs.engine.landing import current_proofs
+from runs.models import PendingRequest, Step
+from runs.workspace.changes import changed_files, diff_text
+
+DIFF_BYTES = 60_000
+REPORT_CHARACTERS = 8000
+MAX_FILES_NAMED = 200
+
+
+def brief(
+    context: StepContext,
+    member: Member,
+    template: str,
+    tools: Sequence[type[Tool]],
+    verdict: type[BaseModel] | None = None,
+) -> Brief:
+    """Written once per step, so that a resumed turn continues the same conversation."""
+    if "brief" not in context.journal:
+        facts = _facts(context)
+        system = render_prompt("system", member=member, tools=[t.name for t in tools], **facts)
+        with context.journal.saving("brief", [system, render_prompt(template, **facts)]):
+            context.step.agent_name = member.name
+            context.step.save(update_fields=["agent_name"])
+            context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
+    system, prompt = context.journal["brief"]
+    return Brief(system, prompt, tools, verdict)
+
+
+def _facts(context: StepContext) -> dict[str, object]:
+    run, repository = context.run, context.bench.repository
+    earlier = run.steps.filter(status=Step.Status.COMPLETED).exclude(output="")
+    # The last report of each node, but all that a person ever asked for.
+    reports = {
+        step.pk if step.kind == "human-review" else step.node_id: step
+        for step in earlier
+        if step.output != context.step.feedback
+    }
+    answered = run.requests.filter(kind=PendingRequest.Kind.QUESTION).exclude(closed_at=None)
+    changes = changed_files(repository, *run.diff_range) if run.has_changes else []
+    return {
+        "run": run,
+        "node": context.node,
+        "feedback": context.step.feedback,
+        "settings": context.settings,
+        "reports": [(step, excerpt(step.output, REPORT_CHARACTERS)) for step in reports.values()],
+        "answers": [(request.message, request.answer["answer"]) for request in answered],
+        "proofs": list(current_proofs(run).values()),
+        "changes": changes[:MAX_FILES_NAMED],
+        "change_count": len(changes),
+        "diff": lambda: diff_text(repository, *run.diff_range, limit=DIFF_BYTES),
+    }

@@ -1,0 +1,87 @@
+"""An agent's turn. After a crash or a wait it runs again from the top, out of the journal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ValidationError
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    SystemPromptPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from runs.agents.conduct import Conduct
+from runs.agents.responses import respond
+from runs.agents.tools.base import Tool, define, describe_invalid
+from runs.agents.tools.use import use_tool
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+
+VERDICT_TOOL = "submit_verdict"
+
+
+@dataclass(frozen=True)
+class Brief:
+    system: str
+    prompt: str
+    tools: Sequence[type[Tool]]
+    verdict: type[BaseModel] | None = None
+
+
+def take_turn(context: StepContext, brief: Brief) -> str:
+    """Work until the model is done. Returns its last message, or else its verdict as JSON."""
+    definitions = [tool.definition() for tool in brief.tools]
+    if brief.verdict:
+        definitions.append(define(VERDICT_TOOL, brief.verdict))
+    conduct = Conduct(definition.name for definition in definitions)
+    messages: list[ModelMessage] = [
+        ModelRequest([SystemPromptPart(brief.system), UserPromptPart(brief.prompt)])
+    ]
+    limit = context.settings.max_turns
+    for turn in range(1, limit + 1):
+        response = respond(context, turn, messages, definitions)
+        reply = _reply_to(context, brief, conduct, turn, response)
+        if isinstance(reply, str):
+            return reply
+        messages += [response, ModelRequest(reply)]
+    raise StepFailed(
+        "turn_limit_reached",
+        f"{context.step.agent_name} was not done after {limit} model calls. "
+        "Split the task, or raise max_turns in the project's settings.",
+    )
+
+
+def _reply_to(
+    context: StepContext, brief: Brief, conduct: Conduct, turn: int, response: ModelResponse
+) -> str | list[ModelRequestPart]:
+    """The turn's result, or what to send to the model next."""
+    calls = response.tool_calls
+    fault = conduct.fault_in(response) or ("no_verdict" if brief.verdict and not calls else "")
+    if fault:
+        correction = conduct.correct(fault)
+        context.announce("agent.corrected", str(turn), fault=fault, text=correction)
+        return [_returning(call, correction) for call in calls] or [UserPromptPart(correction)]
+    if not calls:
+        return (response.text or "").strip()
+
+    parts: list[ModelRequestPart] = []
+    for index, call in enumerate(calls):
+        if brief.verdict and call.tool_name == VERDICT_TOOL:
+            try:
+                return brief.verdict.model_validate_json(call.args_as_json_str()).model_dump_json()
+            except ValidationError as error:
+                result = conduct.correct("no_verdict", describe_invalid(error))
+        else:
+            # Keyed by position: some servers give every call the same id.
+            result = use_tool(context, brief.tools, f"{turn}.{index}", call)
+        parts.append(_returning(call, result))
+    return parts
+
+
+def _returning(call: ToolCallPart, content: str) -> ModelRequestPart:
+    return ToolReturnPart(call.tool_name, content, call.tool_call_id)

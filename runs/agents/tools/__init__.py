@@ -1,0 +1,10 @@
+"""The built-in tools. A new one is a ``Tool`` subclass and an entry in one of these sets."""
+
+from runs.agents.tools.base import Tool
+from runs.agents.tools.conversation import AskQuestion, ReadOutput
+from runs.agents.tools.files import EditFile, ListFiles, ReadFile, SearchFiles, WriteFile
+from runs.agents.tools.shell import RunCommand, RunReadOnlyCommand
+
+READING: tuple[type[Tool], ...] = (ReadFile, ListFiles, SearchFiles, ReadOutput)
+REVIEWING = (*READING, RunReadOnlyCommand)
+WRITING = (*READING, WriteFile, EditFile, RunCommand, AskQuestion)

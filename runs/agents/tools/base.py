@@ -1,0 +1,60 @@
+"""A tool is its arguments and a ``run`` method. The model reads its docstring."""
+
+import inspect
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_ai.tools import ToolDefinition
+
+from runs.engine.context import StepContext
+
+PAGE_CHARACTERS = 16_000
+
+
+class ToolError(Exception):
+    """The call did not work. The model is told why, and goes on."""
+
+
+@dataclass(frozen=True)
+class Call:
+    context: StepContext
+    key: str
+
+    def begin_effect(self) -> None:
+        """Note that what follows must not happen twice, whatever becomes of this worker."""
+        if f"begun:{self.key}" in self.context.journal:
+            raise ToolError(
+                "The server was interrupted during this call, so its outcome is unknown. "
+                "It was not run again. Look at the files before you repeat it."
+            )
+        self.context.journal.save(f"begun:{self.key}", True)
+
+
+class Tool(BaseModel):
+    name: ClassVar[str]
+
+    @classmethod
+    def definition(cls) -> ToolDefinition:
+        return define(cls.name, cls)
+
+    @abstractmethod
+    def run(self, call: Call) -> str: ...
+
+
+@cache
+def define(name: str, arguments: type[BaseModel]) -> ToolDefinition:
+    schema = arguments.model_json_schema()
+    schema.pop("description", None)
+    return ToolDefinition(
+        name=name, description=inspect.getdoc(arguments), parameters_json_schema=schema
+    )
+
+
+def describe_invalid(error: ValidationError) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
+        for problem in error.errors()
+    )

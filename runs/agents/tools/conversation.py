@@ -1,0 +1,39 @@
+"""Tools that touch no file."""
+
+from pydantic import Field
+
+from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
+from runs.models import PendingRequest
+
+
+class AskQuestion(Tool):
+    """Ask the person who started the run, and wait for the answer.
+
+    Use it only for a decision that is theirs to make and that the repository does not settle.
+    """
+
+    name = "ask_question"
+
+    question: str = Field(min_length=1, max_length=4000)
+
+    def run(self, call: Call) -> str:
+        asked = call.context.ask(
+            f"question:{call.key}", PendingRequest.Kind.QUESTION, self.question
+        )
+        return str(asked.answer["answer"])
+
+
+class ReadOutput(Tool):
+    """Read a page of an earlier tool result that was too long to show whole."""
+
+    name = "read_output"
+
+    output_id: str
+    offset: int = Field(0, ge=0, description="The character to start from.")
+
+    def run(self, call: Call) -> str:
+        if f"result:{self.output_id}" not in call.context.journal:
+            raise ToolError("No tool result of this step has that output_id.")
+        output: str = call.context.journal[f"result:{self.output_id}"]
+        end = min(self.offset + PAGE_CHARACTERS - 100, len(output))
+        return f"{output[self.offset : end]}\n[Characters {self.offset} to {end} of {len(output)}.]"

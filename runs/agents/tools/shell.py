@@ -1,0 +1,51 @@
+"""The shell, under the project's sandbox policy as it stands at each call."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from runs.agents.tools.base import Call, Tool, ToolError
+from runs.engine.commands import approved, may_run
+from runs.engine.environment import refresh_dependencies
+
+
+class RunCommand(Tool):
+    """Run a shell command at the top of the repository, and get its output and exit code.
+
+    Each command starts afresh, has no input, and ends with all that it started.
+    """
+
+    name = "run_command"
+    read_only: ClassVar[bool] = False
+
+    command: str = Field(min_length=1, max_length=20_000, pattern=r"^[^\x00]*$")
+
+    def run(self, call: Call) -> str:
+        context, policy = call.context, call.context.settings.sandbox
+        if not policy.shell_enabled:
+            raise ToolError("The project's sandbox policy turns the shell off.")
+        reason = policy.approval_reason(self.command)
+        allowed = may_run(context, call.key, self.command) and (
+            not reason or approved(context, call.key, self.command, reason)
+        )
+        if not allowed:
+            raise ToolError("A person refused this command. Do not try to get round that.")
+        failure = "" if self.read_only else refresh_dependencies(context, call.key)
+
+        call.begin_effect()
+        result = context.bench.run(
+            self.command, network=policy.network_enabled, read_only=self.read_only
+        )
+        if result.stopped:
+            context.lease.checkpoint()
+        ending = (
+            "stopped at the time limit" if result.timed_out else f"exit code {result.exit_code}"
+        )
+        preface = f"Setup failed with the new dependency files: {failure}\n\n" if failure else ""
+        return f"{preface}{result.output.rstrip()}\n[{ending}]".lstrip("\n")
+
+
+class RunReadOnlyCommand(RunCommand):
+    """Run a shell command at the top of the repository, which it can read but not change."""
+
+    read_only = True

@@ -1,0 +1,59 @@
+"""Carrying out one tool call, and journalling its result."""
+
+from collections.abc import Sequence
+
+from pydantic import ValidationError
+from pydantic_ai.messages import ToolCallPart
+
+from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError, describe_invalid
+from runs.engine.commands import excerpt
+from runs.engine.context import StepContext
+from runs.engine.events import scrub
+from runs.workspace.files import OutsideWorktree
+
+EVENT_CHARACTERS = 4000
+
+
+def use_tool(
+    context: StepContext, tools: Sequence[type[Tool]], key: str, part: ToolCallPart
+) -> str:
+    """The call's result as the model sees it: bounded, with a way to page through the rest."""
+    if f"result:{key}" not in context.journal:
+        _carry_out(Call(context, key), tools, part)
+    output: str = context.journal[f"result:{key}"]
+    if len(output) <= PAGE_CHARACTERS:
+        return output
+    return (
+        f"{excerpt(output, PAGE_CHARACTERS)}\n"
+        f'[Of {len(output):,} characters. Page through them with read_output(output_id="{key}").]'
+    )
+
+
+def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> None:
+    context = call.context
+    context.lease.checkpoint()
+    about = {"callId": f"{context.step.pk}:{call.key}", "toolName": part.tool_name}
+    arguments = {
+        name: excerpt(str(value), EVENT_CHARACTERS)
+        for name, value in scrub(part.args_as_dict()).items()
+    }
+    context.announce("tool.call", call.key, **about, arguments=arguments)
+    try:
+        event, output = "tool.result", _parse(tools, part).run(call)
+    except (ToolError, OutsideWorktree) as error:
+        event, output = "tool.error", f"Error: {error}"
+    except OSError as error:
+        event, output = "tool.error", f"Error: {error.strerror}."
+    output = scrub(output)
+    with context.journal.saving(f"result:{call.key}", output):
+        context.emit(event, **about, output=excerpt(output, EVENT_CHARACTERS))
+
+
+def _parse(tools: Sequence[type[Tool]], part: ToolCallPart) -> Tool:
+    by_name = {tool.name: tool for tool in tools}
+    if part.tool_name not in by_name:
+        raise ToolError(f"This step has no such tool. It has: {', '.join(by_name) or 'none'}.")
+    try:
+        return by_name[part.tool_name].model_validate_json(part.args_as_json_str())
+    except ValidationError as error:
+        raise ToolError(f"Invalid arguments. {describe_invalid(error)}") from error

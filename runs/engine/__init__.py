@@ -1,0 +1,1 @@
+"""Claims runs, walks their pinned graphs and journals what they do. See docs/architecture.md."""

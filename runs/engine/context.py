@@ -1,0 +1,105 @@
+"""What a step is given, and what it gives back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NoReturn
+
+from projects.policies.reading import ProjectSettings, read_settings
+from runs.engine.events import emit, scrub
+from runs.engine.exits import Parked
+from runs.engine.journal import Journal
+from runs.engine.lease import Lease
+from runs.models import PendingRequest, Proof, Run, Step
+from runs.workspace.bench import Bench
+from workflows.language import Node, Workflow
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: str = ""
+    output: str = ""
+    status: Step.Status = Step.Status.COMPLETED
+
+
+class StepContext:
+    """One attempt at a step.
+
+    What the step sets on ``run`` (its commits, trees and summary) and the proofs that it
+    gathers are saved by the transition that closes it, or not at all.
+    """
+
+    def __init__(self, lease: Lease, run: Run, workflow: Workflow, node: Node, step: Step) -> None:
+        self.lease = lease
+        self.run = run
+        self.project = run.project
+        self.workflow = workflow
+        self.node = node
+        self.step = step
+        self.proofs: list[Proof] = []
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.lease, self.step)
+
+    @cached_property
+    def bench(self) -> Bench:
+        return Bench(self.project, str(self.run.pk), self.lease.stopped.is_set)
+
+    @property
+    def settings(self) -> ProjectSettings:
+        """Read at each use, so that a tightened policy reaches runs in flight."""
+        return read_settings(self.project)
+
+    def emit(self, event_type: str, /, **payload: object) -> None:
+        with self.lease.fenced():
+            emit(self.run, event_type, self.step, **payload)
+
+    def announce(self, event_type: str, key: str = "", /, **payload: object) -> None:
+        """Emit an event that a replay of the step must not emit again."""
+        if (entry := f"announced:{event_type}:{key}") not in self.journal:
+            with self.journal.saving(entry, True):
+                self.emit(event_type, **payload)
+
+    def save(self, **fields: object) -> None:
+        """Store facts about the run at once, without waiting for the step to close."""
+        with self.lease.fenced():
+            self.lease.row.update(**fields)
+        for name, value in fields.items():
+            setattr(self.run, name, value)
+
+    def prove(
+        self, kind: Proof.Kind, result: Proof.Result, note: str = "", **fields: object
+    ) -> None:
+        fields.setdefault("tree_hash", self.run.tree_hash)
+        self.proofs.append(
+            Proof(
+                run=self.run, step=self.step, kind=kind, result=result, note=scrub(note), **fields
+            )
+        )
+
+    def ask(
+        self, key: str, kind: PendingRequest.Kind, message: str, **details: object
+    ) -> PendingRequest:
+        """Return the answered request, or park the run until there is one."""
+        return self.step.requests.filter(key=key).first() or self.park(key, kind, message, details)
+
+    def park(
+        self,
+        key: str,
+        kind: PendingRequest.Kind,
+        message: str,
+        details: dict[str, object] | None = None,
+        wake_at: datetime | None = None,
+    ) -> NoReturn:
+        raise Parked(
+            PendingRequest(
+                run=self.run,
+                step=self.step,
+                key=key,
+                kind=kind,
+                message=scrub(message),
+                details=scrub(details or {}),
+                wake_at=wake_at,
+            )
+        )

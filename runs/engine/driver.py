@@ -1,0 +1,81 @@
+"""Drives many claimed runs on threads, since agents mostly wait on the network."""
+
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from runs.engine.lease import Lease, claim
+from runs.engine.walk import drive
+from runs.models import Run
+from runs.models.run import RunQuerySet
+
+POLL_SECONDS = 0.1
+
+
+def owner_prefix(process_group: int) -> str:
+    """How the leases of a process group begin, so that its supervisor can hand them back."""
+    return f"{socket.gethostname()}:{process_group}:"
+
+
+class Driver:
+    """Its owner calls ``tick`` about every ``POLL_SECONDS``; that is also the heartbeat."""
+
+    def __init__(self) -> None:
+        self._owner = f"{owner_prefix(os.getpgrp())}{os.getpid()}"
+        self._threads: dict[Lease, threading.Thread] = {}
+        self._renewed_at = time.monotonic()
+
+    @property
+    def is_busy(self) -> bool:
+        return any(thread.is_alive() for thread in self._threads.values())
+
+    def tick(self, runs: RunQuerySet) -> None:
+        """Look after the runs in hand, and take those of ``runs`` that are due."""
+        self._threads = {lease: t for lease, t in self._threads.items() if t.is_alive()}
+        try:
+            self._watch()
+            room = settings.AGENTWEAVER_MAX_RUNS - len(self._threads)
+            # A lease of ours that lapsed while the machine slept is renewed, not claimed twice.
+            others = runs.exclude(pk__in=[lease.run_id for lease in self._threads])
+            leases = claim(others, self._owner, room)
+        except OperationalError:
+            connection.close()  # The database is away or busy. The next tick connects afresh.
+            return
+        for lease in leases:
+            self._threads[lease] = threading.Thread(target=_drive, args=[lease], daemon=True)
+            self._threads[lease].start()
+
+    def retire(self) -> None:
+        """Hand each run back as soon as its present call is journalled."""
+        for lease in self._threads:
+            lease.retiring.set()
+        while self.is_busy:
+            self.tick(Run.objects.none())
+            time.sleep(POLL_SECONDS)
+
+    def _watch(self) -> None:
+        if not self._threads:
+            return
+        rows = Run.objects.filter(pk__in=[lease.run_id for lease in self._threads])
+        wanted = set(rows.filter(cancel_requested_at=None).values_list("pk", "lease_token"))
+        for lease in self._threads:
+            if (lease.run_id, lease.token) not in wanted:
+                lease.stopped.set()
+        if time.monotonic() - self._renewed_at > settings.AGENTWEAVER_LEASE_SECONDS / 3:
+            for lease in self._threads:
+                lease.renew()
+            self._renewed_at = time.monotonic()
+
+
+def _drive(lease: Lease) -> None:
+    try:
+        # Without a database nothing can be recorded. The lease runs out, and the run is claimed.
+        with suppress(OperationalError):
+            drive(lease)
+    finally:
+        connection.close()

@@ -1,0 +1,35 @@
+"""Writing to a run's timeline."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from projects.providers.masking import known_secrets, mask
+from runs.models import Event, Run, Step
+
+
+def emit(run: Run, event_type: str, step: Step | None = None, /, **payload: object) -> None:
+    """Append an event. Payload keys are camelCase, as REST clients receive them."""
+    if step:
+        payload = {"stepId": step.pk, "nodeId": step.node_id, **payload}
+    row = Run.objects.filter(pk=run.pk)
+    with transaction.atomic(savepoint=False):
+        row.update(last_sequence=F("last_sequence") + 1)
+        run.last_sequence = row.values_list("last_sequence", flat=True).get()
+        Event.objects.create(
+            run=run, sequence=run.last_sequence, step=step, type=event_type, payload=scrub(payload)
+        )
+
+
+def scrub(value: Any, secrets: set[str] | None = None) -> Any:
+    """Make a JSON value fit to store and show: no known secret, and no NUL for PostgreSQL."""
+    secrets = known_secrets() if secrets is None else secrets
+    match value:
+        case str():
+            return mask(value, secrets).replace("\0", "\ufffd").encode(errors="replace").decode()
+        case dict():
+            return {scrub(key, secrets): scrub(item, secrets) for key, item in value.items()}
+        case list() | tuple():
+            return [scrub(item, secrets) for item in value]
+    return value

@@ -1,0 +1,46 @@
+"""A step's memory across crashes and waits. A step always starts from its top and replays."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from runs.engine.lease import Lease
+from runs.models import Step
+
+
+class Journal:
+    def __init__(self, lease: Lease, step: Step) -> None:
+        self._lease = lease
+        self._step = step
+        self._entries = {
+            key: json.loads(value) for key, value in step.journal.values_list("key", "value")
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: str) -> Any:
+        return self._entries[key]
+
+    @contextmanager
+    def saving(self, key: str, value: object) -> Iterator[None]:
+        """Save an entry in one transaction with whatever the block writes, such as its events."""
+        text = json.dumps(value)
+        with self._lease.fenced():
+            self._step.journal.create(key=key, value=text)
+            yield
+        self._entries[key] = json.loads(text)
+
+    def save(self, key: str, value: object) -> None:
+        with self.saving(key, value):
+            pass
+
+    def once(self, key: str, compute: Callable[[], object]) -> Any:
+        """Compute a JSON value the first time, and remember it ever after."""
+        if key not in self:
+            self.save(key, compute())
+        return self[key]

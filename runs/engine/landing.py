@@ -1,0 +1,59 @@
+"""What a tree still owes before it may be reviewed or land, whatever the workflow draws."""
+
+from projects.policies.reading import read_settings, review_policy
+from runs.models import Proof, Run, Step
+from workflows.language import Node, Workflow
+
+RAI = Node(id="landing:rai", type="check", gate_kind="rai", label="Safety check")
+RUBBERDUCK = Node(
+    id="landing:rubberduck", type="check", gate_kind="rubberduck", label="Rubber duck"
+)
+CHECKS = Node(id="landing:checks", type="build_test", label="Build & Test")
+REVIEW = Node(id="landing:review", type="check", gate_kind="human-review", label="Human review")
+MERGE = Node(id="landing:merge", type="merge", label="Merge")
+SCRIBE = Node(id="landing:scribe", type="scribe", label="Scribe")
+REWORK = Node(id="landing:rework", type="prompt", label="Rework")
+
+LANDING_NODES = {node.id: node for node in (RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, SCRIBE, REWORK)}
+_GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": REVIEW}
+
+
+def current_proofs(run: Run) -> dict[str, Proof]:
+    """The last word of each gate on the run's present tree."""
+    proofs = run.proofs.filter(tree_hash=run.tree_hash).select_related("approver")
+    return {proof.kind: proof for proof in proofs}
+
+
+def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -> Node | None:
+    """The next step that must run before ``node``, if any.
+
+    ``succeeding`` says that ``node`` belongs to the successful end of the run.
+    """
+    if run.has_unlanded_changes:
+        if node.runtime_kind == "human-review":
+            return _unproven(run)
+        if node.type == "merge":
+            return _unproven(run, "approval")
+        if succeeding and workflow.land:
+            return _unproven(run, "approval") or MERGE
+    if succeeding and node.type == "terminal":
+        scribed = run.steps.filter(kind="scribe").exclude(status=Step.Status.RUNNING).exists()
+        return None if scribed else SCRIBE
+    return None
+
+
+def _unproven(run: Run, *further: str) -> Node | None:
+    proofs = current_proofs(run)
+    for kind in (*review_policy(run.project).gates, "checks", *further):
+        if kind not in proofs or not _holds(run, proofs[kind]):
+            return _GATES[kind]
+    return None
+
+
+def _holds(run: Run, proof: Proof) -> bool:
+    if proof.result == Proof.Result.FAILED:
+        return False
+    if proof.kind == Proof.Kind.CHECKS:
+        ran = tuple(entry["command"] for entry in proof.commands)
+        return ran == read_settings(run.project).default_checks
+    return True

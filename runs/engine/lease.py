@@ -1,0 +1,77 @@
+"""Who may drive a run. Recovery is nothing more than claiming a run whose lease ran out."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from runs.engine.exits import Cancelled, LeaseLost, Retiring
+from runs.models import Run
+from runs.models.run import RunQuerySet
+
+
+def lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS)
+
+
+@dataclass(eq=False)
+class Lease:
+    run_id: UUID
+    token: int
+    is_recovery: bool = False
+    stopped: threading.Event = field(default_factory=threading.Event)
+    retiring: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def row(self) -> RunQuerySet:
+        """The run, for as long as this lease is the newest."""
+        return Run.objects.filter(pk=self.run_id, lease_token=self.token)
+
+    def renew(self) -> bool:
+        return bool(self.row.update(claimable_at=lease_end()))
+
+    @contextmanager
+    def fenced(self) -> Iterator[None]:
+        """A transaction that holds the run's row, and that only the lease holder can open."""
+        with transaction.atomic():
+            if not self.renew():
+                raise LeaseLost
+            yield
+
+    def release(self, claimable_at: datetime | None) -> None:
+        release(self.row, claimable_at)
+
+    def checkpoint(self) -> None:
+        """Stop here if asked to. Called where nothing is half done."""
+        if self.stopped.is_set():
+            raise Cancelled if self.row.exists() else LeaseLost
+        if self.retiring.is_set():
+            raise Retiring
+
+
+def claim(runs: RunQuerySet, owner: str, limit: int) -> list[Lease]:
+    """Take up to ``limit`` of the runs that are due. Of two claimants, one gets each."""
+    due = runs.filter(claimable_at__lte=timezone.now())
+    leases = []
+    candidates = due.order_by("claimable_at").values_list("pk", "lease_token", "lease_owner")
+    for run_id, token, last_owner in candidates[:limit]:
+        won = due.filter(pk=run_id, lease_token=token).update(
+            lease_owner=owner,
+            lease_token=token + 1,
+            claimable_at=lease_end(),
+            recoveries=F("recoveries") + int(bool(last_owner)),
+        )
+        if won:
+            leases.append(Lease(run_id, token + 1, is_recovery=bool(last_owner)))
+    return leases
+
+
+def release(runs: RunQuerySet, claimable_at: datetime | None) -> None:
+    runs.update(lease_owner="", lease_token=F("lease_token") + 1, claimable_at=claimable_at)

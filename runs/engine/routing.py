@@ -1,0 +1,114 @@
+"""Where a run goes after a step."""
+
+from dataclasses import dataclass
+
+from runs.engine import landing
+from runs.engine.exits import StepFailed
+from runs.models import Run, Step
+from runs.models.step import StepQuerySet
+from workflows.language import Meaning, Node, Workflow, meaning
+
+MAX_REWORK_ROUNDS = 5
+MAX_UNATTENDED_STEPS = 500
+
+
+@dataclass(frozen=True)
+class Move:
+    node: Node
+    destination: str = ""
+    feedback: str = ""
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Run.Status
+    reason: str = ""
+    message: str = ""
+
+
+def node_of(workflow: Workflow, step: Step) -> Node:
+    return landing.LANDING_NODES[step.node_id] if step.destination else workflow.node(step.node_id)
+
+
+def route(run: Run, workflow: Workflow, step: Step) -> Move | Ending:
+    """Choose what follows ``step``, which has just been closed."""
+    node, sense = node_of(workflow, step), meaning(step.verdict)
+    if node.type == "terminal":
+        return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
+    _check_bounds(run.steps.since_last_review(), step)
+
+    drawn = None if step.destination else workflow.follow(node.id, step.verdict)
+    if sense is Meaning.STOP:
+        return _approach(run, workflow, drawn, step) if drawn else _ending(run, "", step)
+    if sense is Meaning.REWORK and (agent := drawn or last_writer(run, workflow)):
+        return Move(agent, feedback=step.output)
+    if sense is Meaning.BLOCKED and drawn and drawn.type == "prompt":
+        return Move(drawn, feedback=step.output)
+    if sense in (Meaning.REWORK, Meaning.BLOCKED):
+        # No agent is drawn to take this on, so one does on the way to the next gate.
+        destination = step.destination or (drawn or node).id
+        return Move(landing.REWORK, destination, step.output)
+
+    ahead = workflow.node(step.destination) if step.destination else drawn
+    ahead = ahead or workflow.follow(node.id, "approved")
+    if ahead is None:
+        raise StepFailed(
+            "verdict_unrouted",
+            f'"{step.label}" ended with "{step.verdict}", and no edge leads on from that verdict.',
+        )
+    return _approach(run, workflow, ahead, step)
+
+
+def last_writer(run: Run, workflow: Workflow) -> Node | None:
+    """The drawn agent step that last changed a file, or else the last one that ran."""
+    turns = run.steps.filter(kind="agent", destination="")
+    step = turns.filter(wrote_files=True).last() or turns.last()
+    return workflow.node(step.node_id) if step else None
+
+
+def _approach(run: Run, workflow: Workflow, node: Node, after: Step) -> Move:
+    end = node
+    while end.type in ("scribe", "open_pull_request") and (following := workflow.follow(end.id)):
+        end = following
+    succeeding = end.type == "terminal" and _outcome(end.outcome, after) == "success"
+    owed = landing.owed_before(run, workflow, node, succeeding=succeeding)
+    return Move(owed, destination=node.id) if owed else Move(node)
+
+
+def _check_bounds(unattended: StepQuerySet, step: Step) -> None:
+    """Agents may loop only so far. Each human review starts the count again."""
+    if unattended.count() >= MAX_UNATTENDED_STEPS:
+        raise StepFailed(
+            "step_limit_reached", f"The run took {MAX_UNATTENDED_STEPS} steps without a review."
+        )
+    if meaning(step.verdict) is Meaning.REWORK:
+        rounds = unattended.filter(node_id=step.node_id, verdict=step.verdict).count()
+        if rounds > MAX_REWORK_ROUNDS:
+            raise StepFailed(
+                "rework_limit_reached",
+                f'The work still did not pass "{step.label}" after {MAX_REWORK_ROUNDS} rounds '
+                "of rework. Nothing was merged.",
+            )
+
+
+def _outcome(stated: str, cause: Step | None) -> str:
+    by_verdict = {"declined": "declined", "safety-failed": "failed"}
+    return stated or by_verdict.get(cause.verdict if cause else "", "success")
+
+
+def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
+    outcome, said = _outcome(stated, cause), cause.output if cause else ""
+    if outcome == "declined":
+        return Ending(Run.Status.DECLINED, "declined", said)
+    if outcome == "failed":
+        unsafe = cause is not None and cause.verdict == "safety-failed"
+        return Ending(Run.Status.FAILED, "safety_failed" if unsafe else "workflow_failed", said)
+    if run.has_unlanded_changes:
+        kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
+        return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)
+    if run.landed_commit:
+        landed = f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
+        return Ending(Run.Status.MERGED, "merged", landed)
+    return Ending(
+        Run.Status.COMPLETED, "no_changes", "No file was changed, so there was nothing to merge."
+    )

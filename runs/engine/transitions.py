@@ -1,0 +1,117 @@
+"""Every change of a run's state, with its events. The caller holds the run's row."""
+
+from django.utils import timezone
+
+from runs.engine.events import emit, scrub
+from runs.engine.lease import release
+from runs.engine.routing import Ending, Move
+from runs.models import PendingRequest, Run, Step
+from workflows.language import Node
+
+_ANNOUNCEMENTS = {
+    PendingRequest.Kind.REVIEW: "review.requested",
+    PendingRequest.Kind.QUESTION: "agent.question_asked",
+    PendingRequest.Kind.TOOL_APPROVAL: "tool.approval_required",
+}
+_LAST_EVENTS = {Run.Status.FAILED: "run.failed", Run.Status.CANCELLED: "run.cancelled"}
+
+
+def kind_of(node: Node) -> str:
+    """The name under which a node's step is registered and stored."""
+    return "build-test" if node.type == "build_test" else node.runtime_kind
+
+
+def open_step(run: Run, move: Move) -> Step:
+    step = run.steps.create(
+        node_id=move.node.id,
+        visit=run.steps.filter(node_id=move.node.id).count() + 1,
+        kind=kind_of(move.node),
+        label=move.node.label,
+        destination=move.destination,
+        feedback=move.feedback,
+    )
+    _set_working(run, step)
+    _announce_step(run, step, "started")
+    return step
+
+
+def close_step(
+    run: Run, step: Step, status: Step.Status, verdict: str = "", output: str = ""
+) -> None:
+    step.status, step.verdict, step.output = status, verdict, scrub(output)
+    step.ended_at = timezone.now()
+    step.save()
+    _announce_step(run, step, status)
+
+
+def park(run: Run, request: PendingRequest) -> None:
+    request.save()
+    request.step.status = Step.Status.WAITING
+    request.step.save(update_fields=["status"])
+    is_review = request.kind == PendingRequest.Kind.REVIEW
+    status = Run.Status.AWAITING_REVIEW if is_review else Run.Status.PAUSED
+    _set_status(run, status, request.kind, request.message)
+    emit(
+        run,
+        _ANNOUNCEMENTS.get(PendingRequest.Kind(request.kind), "run.paused"),
+        request.step,
+        requestId=str(request.pk),
+        kind=request.kind,
+        message=request.message,
+        details=request.details,
+    )
+    release(Run.objects.filter(pk=run.pk), request.wake_at)
+
+
+def resume(run: Run, request: PendingRequest) -> None:
+    request.closed_at = timezone.now()
+    request.save()
+    request.step.status = Step.Status.RUNNING
+    request.step.save(update_fields=["status"])
+    _set_working(run, request.step)
+    emit(run, "run.resumed", request.step, requestId=str(request.pk))
+
+
+def end(run: Run, ending: Ending) -> None:
+    cancelled = ending.status == Run.Status.CANCELLED
+    if step := run.steps.filter(ended_at=None).first():
+        status = Step.Status.CANCELLED if cancelled else Step.Status.FAILED
+        close_step(run, step, status, output=ending.message)
+    if cancelled and run.landed_commit and not run.has_unlanded_changes:
+        late = f"The change was already merged into {run.target_branch} when it was cancelled."
+        ending = Ending(Run.Status.MERGED, "merged", late)
+    run.ended_at = timezone.now()
+    run.save(update_fields=["ended_at"])
+    run.requests.filter(closed_at=None).update(closed_at=run.ended_at)
+    _set_status(run, ending.status, ending.reason, scrub(ending.message))
+    emit(
+        run,
+        _LAST_EVENTS.get(ending.status, "run.completed"),
+        status=ending.status,
+        reason=ending.reason,
+        message=ending.message,
+    )
+    release(Run.objects.filter(pk=run.pk), None)
+
+
+def _set_working(run: Run, step: Step) -> None:
+    _set_status(run, Run.Status.MERGING if step.kind == "merge" else Run.Status.IN_PROGRESS)
+
+
+def _set_status(run: Run, status: Run.Status, reason: str = "", message: str = "") -> None:
+    run.status, run.status_reason, run.status_message = status, reason, message
+    run.recoveries = 0
+    run.save(update_fields=["status", "status_reason", "status_message", "recoveries"])
+
+
+def _announce_step(run: Run, step: Step, status: str) -> None:
+    emit(
+        run,
+        "workflow.step",
+        step,
+        status=status,
+        label=step.label,
+        kind=step.kind,
+        visit=step.visit,
+        verdict=step.verdict,
+    )

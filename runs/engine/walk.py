@@ -1,0 +1,143 @@
+"""The one interpreter: run the current step, close it, open the next."""
+
+import logging
+from contextlib import suppress
+
+from django.db import OperationalError
+from django.utils import timezone
+
+from projects.refusals import Refusal
+from runs.engine import transitions
+from runs.engine.cleanup import put_away
+from runs.engine.context import Result, StepContext
+from runs.engine.events import emit
+from runs.engine.exits import Cancelled, LeaseLost, Parked, Retiring, StepFailed, WorktreeLost
+from runs.engine.lease import Lease
+from runs.engine.pin import pinned_workflow
+from runs.engine.routing import Ending, Move, node_of, route
+from runs.models import PendingRequest, Proof, Run, Step
+from runs.steps import STEPS
+from workflows.language import Workflow
+
+logger = logging.getLogger(__name__)
+
+MAX_RECOVERIES = 5
+CANCELLED = Ending(Run.Status.CANCELLED, "cancelled", "The run was cancelled.")
+
+_SET_BY_STEPS = [
+    "base_commit",
+    "base_tree",
+    "head_commit",
+    "tree_hash",
+    "landed_commit",
+    "landed_tree",
+    "summary",
+]
+
+
+def drive(lease: Lease) -> None:
+    """Take a claimed run as far as it can go without waiting."""
+    with suppress(LeaseLost):
+        if ending := _attempt(lease):
+            # Read afresh: what an unfinished step left on the instance does not count.
+            with lease.fenced():
+                run = lease.row.select_related("project").get()
+            put_away(run)
+            with lease.fenced():
+                run.save(update_fields=["head_commit", "tree_hash"])
+                transitions.end(run, ending)
+
+
+def _attempt(lease: Lease) -> Ending | None:
+    try:
+        return _walk(lease)
+    except Parked as parked:
+        return _park(lease, parked.request)
+    except Retiring:
+        lease.release(timezone.now())
+        return None
+    except Cancelled:
+        return CANCELLED
+    except Refusal as refusal:
+        return Ending(Run.Status.FAILED, refusal.code, refusal.message)
+    except (LeaseLost, OperationalError):
+        raise
+    except Exception as error:
+        logger.exception("Run %s failed unexpectedly", lease.run_id)
+        message = f"Agentweaver itself failed ({error!r}). The server's log has the traceback."
+        return Ending(Run.Status.FAILED, "internal_error", message)
+
+
+def _walk(lease: Lease) -> Ending:
+    with lease.fenced():
+        run = lease.row.select_related("project").get()
+    if run.cancel_requested_at:
+        lease.stopped.set()
+    if run.recoveries > MAX_RECOVERIES:
+        raise StepFailed(
+            "recovery_limit_reached", f"A worker died {run.recoveries} times on the same step."
+        )
+    workflow = pinned_workflow(run)
+    step = _take_up(lease, run, workflow)
+    while True:
+        context = StepContext(lease, run, workflow, node_of(workflow, step), step)
+        following = _take_step(context)
+        if isinstance(following, Ending):
+            return following
+        step = following
+        lease.checkpoint()
+
+
+def _take_up(lease: Lease, run: Run, workflow: Workflow) -> Step:
+    """Find the run's position: its start, the end of a timed wait, or a dead worker's step."""
+    with lease.fenced():
+        if lease.is_recovery:
+            emit(run, "run.recovered", attempt=run.recoveries)
+        if request := run.pending_request():
+            transitions.resume(run, request)
+        if step := run.steps.last():
+            return step
+        run.started_at = timezone.now()
+        run.save(update_fields=["started_at"])
+        emit(run, "run.started", workflowId=workflow.id, digest=run.pin_digest)
+        return transitions.open_step(run, Move(workflow.node(workflow.start)))
+
+
+def _take_step(context: StepContext) -> Step | Ending:
+    run, step = context.run, context.step
+    if step.ended_at:  # A worker died after the last step, before it ended the run.
+        with context.lease.fenced():
+            return _follow(context)
+    try:
+        result = STEPS[step.kind](context)
+    except WorktreeLost:
+        with context.lease.fenced():
+            lost = "The worktree vanished. It was rebuilt, and the step starts again."
+            transitions.close_step(run, step, Step.Status.FAILED, output=lost)
+            return transitions.open_step(run, Move(context.node, step.destination, step.feedback))
+    with context.lease.fenced():
+        _record(context, result)
+        return _follow(context)
+
+
+def _record(context: StepContext, result: Result) -> None:
+    context.run.save(update_fields=_SET_BY_STEPS)
+    Proof.objects.bulk_create(context.proofs)
+    transitions.close_step(context.run, context.step, result.status, result.verdict, result.output)
+
+
+def _follow(context: StepContext) -> Step | Ending:
+    # A failure to route is returned, not raised, which would roll back the step's record.
+    try:
+        move = route(context.run, context.workflow, context.step)
+    except Refusal as refusal:
+        return Ending(Run.Status.FAILED, refusal.code, refusal.message)
+    return move if isinstance(move, Ending) else transitions.open_step(context.run, move)
+
+
+def _park(lease: Lease, request: PendingRequest) -> Ending | None:
+    with lease.fenced():
+        if lease.row.exclude(cancel_requested_at=None).exists():
+            return CANCELLED
+        transitions.park(request.run, request)
+    return None

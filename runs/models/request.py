@@ -1,0 +1,47 @@
+import uuid
+
+from django.db import models
+
+from projects.accounts.models import User
+from runs.models.run import Run
+from runs.models.step import Step
+
+
+class PendingRequest(models.Model):
+    """What a parked run waits for. It can be answered once."""
+
+    class Kind(models.TextChoices):
+        REVIEW = "review"
+        QUESTION = "question"
+        TOOL_APPROVAL = "tool_approval"
+        LANDING_BLOCKED = "landing_blocked"
+        BUDGET_EXCEEDED = "budget_exceeded"
+        RATE_LIMITED = "rate_limited"
+        PROVIDER_RETRY = "provider_retry"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="requests")
+    step = models.ForeignKey(Step, models.CASCADE, related_name="requests")
+    key = models.CharField(max_length=200)
+    kind = models.CharField(max_length=20, choices=Kind)
+    message = models.TextField()
+    details = models.JSONField(default=dict, blank=True)
+    wake_at = models.DateTimeField(null=True, blank=True)
+
+    answer = models.JSONField(default=dict, blank=True)
+    answered_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(fields=["step", "key"], name="one_request_per_key"),
+            models.UniqueConstraint(
+                fields=["run"], condition=models.Q(closed_at=None), name="one_open_request_per_run"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

@@ -1,0 +1,143 @@
+import textwrap
+import uuid
+from typing import TYPE_CHECKING, Self
+
+from django.db import models
+from django.urls import reverse
+
+from projects.accounts.models import User
+from projects.models import Project
+from projects.providers.models import ModelCall
+from projects.providers.usage import Usage
+
+if TYPE_CHECKING:
+    from runs.models.request import PendingRequest
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def accessible_to(self, user: User) -> Self:
+        return self.filter(project__in=Project.objects.accessible_to(user))
+
+    def unfinished(self) -> Self:
+        return self.filter(ended_at=None)
+
+
+class Run(models.Model):
+    """One walk through one pinned workflow."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", "Queued"
+        IN_PROGRESS = "in_progress", "Running"
+        AWAITING_REVIEW = "awaiting_review", "Needs review"
+        PAUSED = "paused", "Paused"
+        MERGING = "merging", "Merging"
+        MERGED = "merged", "Merged"
+        COMPLETED = "completed", "Completed"
+        DECLINED = "declined", "Declined"
+        FAILED = "failed", "Failed"
+        CANCELLED = "cancelled", "Cancelled"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    task = models.TextField()
+    model = models.CharField(max_length=200, blank=True)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    retried_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="retries"
+    )
+    budget_id = models.UUIDField(
+        default=uuid.uuid4, db_index=True, help_text="Runs with the same id share one budget."
+    )
+
+    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    status_reason = models.CharField(max_length=60, blank=True)
+    status_message = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+
+    workflow_id = models.TextField()
+    workflow_name = models.TextField()
+    workflow_source = models.TextField()
+    pinned_yaml = models.TextField()
+    pin_version = models.PositiveSmallIntegerField()
+    pin_digest = models.CharField(max_length=71)
+
+    target_branch = models.CharField(max_length=255)
+    base_commit = models.CharField(max_length=64)
+    base_tree = models.CharField(max_length=64)
+    head_commit = models.CharField(max_length=64)
+    tree_hash = models.CharField(max_length=64)
+    landed_commit = models.CharField(max_length=64, blank=True)
+    landed_tree = models.CharField(
+        max_length=64, blank=True, help_text="The run's own tree when it landed."
+    )
+
+    sandbox = models.CharField(max_length=20, blank=True)
+    is_set_up = models.BooleanField(default=False)
+    dependencies = models.CharField(
+        max_length=100, blank=True, help_text="Fingerprint of the files that setup last saw."
+    )
+
+    lease_owner = models.CharField(max_length=200, blank=True)
+    lease_token = models.PositiveIntegerField(default=0)
+    claimable_at = models.DateTimeField(
+        null=True,
+        blank=True,
+        db_index=True,
+        help_text="The end of the lease or of a timed wait. Empty while only a person can help.",
+    )
+    attended_until = models.DateTimeField(
+        null=True, blank=True, help_text="Until then a terminal drives the run, not the workers."
+    )
+    recoveries = models.PositiveSmallIntegerField(default=0)
+    cancel_requested_at = models.DateTimeField(null=True, blank=True)
+    last_sequence = models.PositiveIntegerField(default=0)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["project", "-created_at"], name="runs_newest_first")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("runs:detail", args=[self.pk])
+
+    @property
+    def title(self) -> str:
+        line = self.task.partition("\n")[0].strip()
+        return line if len(line) <= 72 else textwrap.wrap(line, 71)[0] + "…"
+
+    @property
+    def worktree_branch(self) -> str:
+        return f"agentweaver/{self.pk}"
+
+    @property
+    def has_changes(self) -> bool:
+        return self.tree_hash != self.base_tree
+
+    @property
+    def has_unlanded_changes(self) -> bool:
+        return self.tree_hash != (self.landed_tree or self.base_tree)
+
+    @property
+    def diff_range(self) -> tuple[str, str]:
+        """The two commits between which the run's change lies."""
+        if self.landed_commit and not self.has_unlanded_changes:
+            return f"{self.landed_commit}^", self.landed_commit
+        return self.base_commit, self.head_commit
+
+    @property
+    def can_be_retried(self) -> bool:
+        return self.status in {self.Status.FAILED, self.Status.CANCELLED, self.Status.DECLINED}
+
+    def pending_request(self) -> "PendingRequest | None":
+        return self.requests.filter(closed_at=None).first()
+
+    def usage(self) -> Usage:
+        return ModelCall.objects.filter(run_id=self.pk).totals()

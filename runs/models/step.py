@@ -1,0 +1,69 @@
+from typing import Self
+
+from django.db import models
+
+from runs.models.run import Run
+
+
+class StepQuerySet(models.QuerySet["Step"]):
+    def since_last_review(self) -> Self:
+        review = self.filter(kind="human-review").last()
+        return self.filter(pk__gt=review.pk if review else 0)
+
+
+class Step(models.Model):
+    """One visit to one node. The newest step is the run's position."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        WAITING = "waiting"
+        COMPLETED = "completed"
+        SKIPPED = "not_applicable", "Not applicable"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    node_id = models.TextField()
+    visit = models.PositiveIntegerField()
+    kind = models.CharField(max_length=30)
+    label = models.TextField()
+    destination = models.TextField(
+        blank=True, help_text="On a step that landing adds: the drawn node that it stands before."
+    )
+    feedback = models.TextField(blank=True, help_text="Why the work was sent back to this step.")
+
+    status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
+    agent_name = models.CharField(max_length=100, blank=True)
+    verdict = models.CharField(max_length=30, blank=True)
+    output = models.TextField(blank=True)
+    wrote_files = models.BooleanField(default=False)
+
+    started_at = models.DateTimeField(auto_now_add=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    objects = StepQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "node_id", "visit"], name="one_step_per_visit")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.label} (visit {self.visit})"
+
+
+class JournalEntry(models.Model):
+    """Something that a step has done and must not do again."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="journal")
+    key = models.CharField(max_length=200)
+    # JSON as text: PostgreSQL's jsonb refuses the NUL that a file or a model may hold.
+    value = models.TextField()
+
+    class Meta:
+        verbose_name_plural = "journal entries"
+        constraints = [models.UniqueConstraint(fields=["step", "key"], name="one_entry_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,61 @@
+from dataclasses import asdict
+from itertools import count
+
+from runs.engine.context import Result, StepContext
+from runs.engine.environment import open_worktree
+from runs.models import PendingRequest, Step
+from runs.steps.build_test import check_tree
+from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
+
+
+def merge(context: StepContext) -> Result:
+    """Land the approved tree on the target branch, as one commit."""
+    if not context.run.has_unlanded_changes:
+        return Result("merged", "There was nothing to merge.", Step.Status.SKIPPED)
+    context.announce("merge.started", branch=context.run.target_branch)
+    attempts = (_attempt(context, number) for number in count(1))
+    return next(result for result in attempts if result)
+
+
+def _attempt(context: StepContext, number: int) -> Result | None:
+    """None means that the branch must be looked at afresh."""
+    run = context.run
+    # Journalled before the ref moves, so that a resumed step recognises its own commit.
+    built = Merge(**context.journal.once(f"merge:{number}", lambda: asdict(_build(context))))
+    if built.conflicts:
+        files = "\n".join(f"- `{path}`" for path in built.conflicts)
+        return _send_back(context, built, f"These files now hold conflict markers:\n\n{files}")
+    if built.tree != run.tree_hash and (failure := check_tree(context, built.commit, built.tree)):
+        return _send_back(context, built, f"Together they fail the checks: {failure}")
+    try:
+        land(context.bench.repository, run.target_branch, built)
+    except TargetMoved:
+        return None
+    except LandingBlocked as blocked:
+        kind = PendingRequest.Kind.LANDING_BLOCKED
+        context.ask(f"blocked:{number}", kind, blocked.message, paths=blocked.paths)
+        return None
+    run.landed_commit, run.landed_tree = built.commit, run.tree_hash
+    context.announce("merge.completed", branch=run.target_branch, commit=built.commit)
+    return Result("merged", f"Merged into {run.target_branch} as {built.commit[:8]}.")
+
+
+def _build(context: StepContext) -> Merge:
+    context.lease.checkpoint()
+    run = context.run
+    body = "" if run.task == run.title else f"{run.task}\n\n"
+    message = f"{run.title}\n\n{body}Agentweaver-Run: {run.pk}\n"
+    return build_merge(context.bench.repository, run.target_branch, run.head_commit, message)
+
+
+def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
+    """Move the run on top of the branch as it is now. The new tree needs new proofs."""
+    run = context.run
+    open_worktree(context)
+    context.bench.worktree.restore(built.commit)
+    run.base_commit, run.base_tree = built.target, context.bench.repository.tree_of(built.target)
+    run.head_commit, run.tree_hash, run.landed_tree = built.commit, built.tree, ""
+    event = "merge.conflicted" if built.conflicts else "merge.failed"
+    context.announce(event, branch=run.target_branch, paths=built.conflicts)
+    moved = f"{run.target_branch} has moved on, and its new commits were merged into this change."
+    return Result("blocked", f"{moved} {problem}")

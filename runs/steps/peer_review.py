@@ -1,0 +1,34 @@
+from typing import Literal
+
+from runs.agents.assignment import member_for
+from runs.agents.judging import Verdict, judge
+from runs.agents.tools import REVIEWING
+from runs.engine.context import Result, StepContext
+from workflows.language import Meaning, meaning
+
+
+class Review(Verdict):
+    """Give your verdict: approved to go on, or request-changes to send the work back."""
+
+    verdict: Literal["approved", "request-changes"]
+
+
+class FinalReview(Verdict):
+    """Give your verdict: approved to go on, or request-changes to send the work back.
+
+    declined ends the run. Use it only when no rework could make this right.
+    """
+
+    verdict: Literal["approved", "request-changes", "declined"]
+
+
+def peer_review(context: StepContext) -> Result:
+    """Another agent reviews. With no verdict drawn, its findings are advice to the next step."""
+    drawn = {meaning(verdict): verdict for verdict in context.workflow.verdicts(context.node.id)}
+    form: type[Review | FinalReview] = FinalReview if Meaning.STOP in drawn else Review
+    review = judge(
+        context, member_for(context.project, context.node), "peer_review", REVIEWING, form
+    )
+    if not drawn:
+        return Result(output=review.feedback)
+    return Result(drawn.get(meaning(review.verdict), review.verdict), review.feedback)

@@ -1,0 +1,23 @@
+from typing import Literal
+
+from projects.squads.binding import default_member, find_member
+from runs.agents.judging import Verdict, judge
+from runs.agents.tools import READING
+from runs.engine.context import Result, StepContext
+from runs.models import Proof
+
+
+class Critique(Verdict):
+    """Give your verdict: pass if the reasoning holds, or revise to send the work back."""
+
+    verdict: Literal["pass", "revise"]
+
+
+def rubberduck(context: StepContext) -> Result:
+    """A fresh mind looks for the flaw in the reasoning."""
+    project, node = context.project, context.node
+    member = find_member(project, agent=node.agent, role=node.role_id) or default_member(project)
+    critique = judge(context, member, "rubberduck", READING, Critique)
+    result = Proof.Result.PASSED if critique.verdict == "pass" else Proof.Result.FAILED
+    context.prove(Proof.Kind.RUBBERDUCK, result, critique.feedback)
+    return Result(critique.verdict, critique.feedback)

@@ -1,0 +1,19 @@
+from projects.refusals import Refusal
+from projects.squads.binding import built_in_member
+from runs.agents.briefing import brief
+from runs.agents.loop import take_turn
+from runs.engine.context import Result, StepContext
+from runs.engine.events import scrub
+from runs.models import Step
+
+
+def scribe(context: StepContext) -> Result:
+    """Write the run's summary. The work is done by now, so a failure here stays this step's own."""
+    try:
+        member = built_in_member(context.project, "scribe")
+        context.run.summary = scrub(take_turn(context, brief(context, member, "scribe", tools=())))
+    except Refusal as failure:
+        return Result(
+            output=f"No summary was written. {failure.message}", status=Step.Status.FAILED
+        )
+    return Result(output=context.run.summary)

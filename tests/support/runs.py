@@ -1,0 +1,76 @@
+"""Starting runs and driving them as a worker would."""
+
+import time
+
+import pytest
+import yaml
+
+from projects.squads.actions import cast_starter_squad
+from runs.actions import review_run, start_run
+from runs.engine.driver import Driver
+from runs.engine.lease import claim
+from runs.engine.walk import drive
+from runs.models import Run
+from tests.support.model_server import call, say
+
+
+def work(run):
+    """Drive the run on this thread until it ends or waits."""
+    for lease in claim(Run.objects.filter(pk=run.pk), "test", 1):
+        drive(lease)
+    run.refresh_from_db()
+    return run
+
+
+def work_until(condition, driver=None, timeout=60):
+    """Drive every due run on threads, as a worker does. Needs a transactional database."""
+    driver = driver or Driver()
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "The runs never got that far."
+        driver.tick(Run.objects.all())
+        time.sleep(0.02)
+    return driver
+
+
+def review(user, run, verdict="approved", **answer):
+    review_run(user, run, verdict, **answer)
+    return work(run)
+
+
+def path_of(run):
+    return [":".join(filter(None, [s.node_id, s.verdict])) for s in run.steps.all()]
+
+
+def write(path, content):
+    return call("write_file", path=path, content=content)
+
+
+def verdict(word, feedback="Looked at it."):
+    return call("submit_verdict", verdict=word, feedback=feedback)
+
+
+def agreeable(request):
+    """Passes every gate, and finishes every turn at once."""
+    if "submit_verdict" not in request.tools:
+        return say("Done.")
+    return verdict("approved" if "request-changes" in str(request.body["tools"]) else "pass")
+
+
+def configure(checkout, **settings):
+    checkout.write({".agentweaver/settings.yml": yaml.safe_dump(settings)})
+
+
+@pytest.fixture
+def start(project, owner, model):
+    """Starts a run. Once the model's script is used up, the model agrees to everything."""
+    cast_starter_squad(project)
+    model.respond_with(agreeable)
+    return lambda workflow="", task="Add a greeting": start_run(owner, project, task, workflow)
+
+
+@pytest.fixture
+def in_review(start, model):
+    """A run of the default workflow that added hello.txt and waits for review."""
+    model.script(write("hello.txt", "Hello\n"))
+    return work(start())
