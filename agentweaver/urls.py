@@ -18,6 +18,7 @@ urlpatterns = [
     path("api/", include("runs.trials.api_urls")),
     path("models/", include("projects.providers.urls")),
     path("api/", include("projects.api_urls")),
+    path("api/", include("workflows.api_urls")),
     path("admin/", admin.site.urls),
 ]
 

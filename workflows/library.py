@@ -12,7 +12,7 @@ from typing import Self
 
 from projects.models import Project
 from projects.refusals import Refusal, Unprocessable
-from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Problem, Severity, Workflow, load
+from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Workflow, load
 
 BUILT_IN = "built-in"
 DEFAULT_ID = "default"
@@ -118,7 +118,9 @@ def _read_directory(root: Path) -> list[Entry]:
     entries = [_read_file(root, path) for path in paths[:MAX_FILES]]
     if len(paths) > MAX_FILES:
         message = f"There are {len(paths):,} workflow files; only the first {MAX_FILES} are read."
-        loaded = _failure("too_many_files", message, "Move the ones you do not use elsewhere.")
+        loaded = Loaded.failure(
+            "too_many_files", message, "Move the ones you do not use elsewhere."
+        )
         entries.append(Entry(DIRECTORY.name, DIRECTORY.as_posix(), "", loaded))
     return entries
 
@@ -144,7 +146,7 @@ def _require_inside(root: Path, path: Path) -> None:
 
 def _unreadable(source: str, error: OSError) -> Entry:
     message = f"{source} cannot be read: {(error.strerror or str(error)).lower()}."
-    loaded = _failure("unreadable_file", message, "Keep workflows as plain, readable files.")
+    loaded = Loaded.failure("unreadable_file", message, "Keep workflows as plain, readable files.")
     return Entry(Path(source).stem, source, "", loaded)
 
 
@@ -156,11 +158,9 @@ def _without_duplicates(entries: list[Entry]) -> list[Entry]:
         if entry.workflow and (owner := owners.setdefault(entry.id, entry)) is not entry:
             message = f"{owner.source} already has the id {entry.id!r}."
             at = entry.workflow.origin.of("id")
-            loaded = _failure("repeated_id", message, "Give this workflow an id of its own.", *at)
+            loaded = Loaded.failure(
+                "repeated_id", message, "Give this workflow an id of its own.", at
+            )
             entry = replace(entry, loaded=loaded)
         checked.append(entry)
     return checked
-
-
-def _failure(code: str, message: str, remedy: str, line: int = 1, column: int = 1) -> Loaded:
-    return Loaded(None, (Problem(Severity.ERROR, line, column, code, message, remedy),))

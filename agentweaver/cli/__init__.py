@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access
+from agentweaver.cli import access, check
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -14,3 +14,4 @@ def agentweaver() -> None:
 
 app.command()(access.token)
 app.command()(access.login)
+app.command()(check.check)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from workflows.language import grammar
 from workflows.language.document import Value, parse
@@ -11,7 +11,7 @@ from workflows.language.fans import check_fans
 from workflows.language.model import Edge, Node, Stage, Workflow
 from workflows.language.nodes import read_node
 from workflows.language.paths import check_paths
-from workflows.language.problems import Abandoned, Problem, Report, Severity, quoted
+from workflows.language.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
 from workflows.language.records import Record, peek
 from workflows.language.routing import check_routing
 from workflows.language.triggers import read_triggers
@@ -26,6 +26,11 @@ class Loaded:
     problems: tuple[Problem, ...]
     declared_id: str = ""
     """The id that the text gives, which a broken file may still have."""
+
+    @classmethod
+    def failure(cls, code: str, message: str, remedy: str, at: Position = TOP) -> Self:
+        """The result for a file that is unusable for a reason outside its text."""
+        return cls(None, (Problem(Severity.ERROR, *at, code, message, remedy),))
 
     @property
     def errors(self) -> tuple[Problem, ...]:

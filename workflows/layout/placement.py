@@ -107,7 +107,11 @@ def _nearest_free(sources: list[Cell], taken: set[Cell], columns: int) -> Cell:
     new_row = 1 + max(cell.row for cell in taken)
 
     def cost(cell: Cell) -> float:
-        travel = [abs(cell.row - s.row) + abs(cell.column - s.column) for s in sources]
+        # Upward travel counts extra, because the drawing reads downwards.
+        travel = [
+            max(cell.row - s.row, 3 * (s.row - cell.row)) + abs(cell.column - s.column)
+            for s in sources
+        ]
         return sum(travel) / len(travel) + (NEW_ROW_COST if cell.row == new_row else 0)
 
     grid = (Cell(*at) for at in product(range(new_row + 1), range(columns)))

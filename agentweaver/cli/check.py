@@ -1,0 +1,60 @@
+"""Checks workflow files. It needs no database, so it suits a commit hook or CI."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
+
+
+def check(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Workflow files.", readable=False)
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+) -> None:
+    """Validate workflow files. Exits with 1 if any has an error."""
+    results = [(typer.format_filename(path), _load_file(path)) for path in files]
+    if as_json:
+        typer.echo(json.dumps([_as_json(name, loaded) for name, loaded in results], indent=2))
+    else:
+        for name, loaded in results:
+            _show(name, loaded)
+    if any(loaded.errors for _, loaded in results):
+        raise typer.Exit(1)
+
+
+def _load_file(path: Path) -> Loaded:
+    try:
+        with path.open("rb") as file:
+            return load(file.read(MAX_DOCUMENT_BYTES + 1))
+    except OSError as error:
+        message = f"The file cannot be read: {error.strerror}."
+        return Loaded.failure("unreadable_file", message, "Give the path of a workflow file.")
+
+
+def _as_json(name: str, loaded: Loaded) -> dict[str, object]:
+    return {
+        "file": name,
+        "id": loaded.declared_id or None,
+        "valid": not loaded.errors,
+        "problems": [problem.as_json() for problem in loaded.problems],
+    }
+
+
+def _show(name: str, loaded: Loaded) -> None:
+    for problem in loaded.problems:
+        colour = "red" if problem in loaded.errors else "yellow"
+        severity = typer.style(problem.severity, fg=colour, bold=True)
+        place = f"{name}:{problem.line}:{problem.column}"
+        typer.echo(f"{place}: {severity}: {problem.message} [{problem.code}]\n  {problem.remedy}")
+    if workflow := loaded.workflow:
+        status = f"valid: {workflow.id}"
+        counts = {"node": len(workflow.nodes), "edge": len(workflow.edges)}
+    else:
+        status, counts = "invalid", {"error": len(loaded.errors)}
+    counts["warning"] = len(loaded.warnings)
+    tally = ", ".join(f"{n} {noun}{'s' if n > 1 else ''}" for noun, n in counts.items() if n)
+    typer.echo(f"{name}: {status} ({tally})")

@@ -1,0 +1,7 @@
+from django.urls import path
+
+from workflows import api
+
+urlpatterns = [
+    path("workflows/grammar", api.GrammarView.as_view()),
+]
