@@ -33,7 +33,7 @@ def configured_secrets() -> set[str]:
         [
             settings.SECRET_KEY,
             settings.AGENTWEAVER_MODEL_API_KEY,
-            *(database.get("PASSWORD") or "" for database in settings.DATABASES.values()),
+            *(str(database.get("PASSWORD") or "") for database in settings.DATABASES.values()),
             *_environment_secrets(),
         ]
     )
