@@ -55,7 +55,8 @@ def compose(text: str) -> yaml.MappingNode | None:
         raise InvalidSettings(
             mark.line + 1 if mark else None,
             f"this is not valid YAML ({', '.join(filter(None, [error.context, error.problem]))}). "
-            "Indent with spaces, close every bracket, and quote text that holds punctuation.",
+            "Indent with spaces (no tabs or no-break spaces), close every bracket, "
+            "and quote text that holds punctuation.",
         ) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

@@ -68,7 +68,7 @@ def _add(text: str, mapping: yaml.MappingNode, keys: Keys, value: object) -> str
         addition = f"{', ' if last else ''}{keys[0]}: {_flow(keys[1:], value)}"
     else:
         indent = mapping.value[0][0].start_mark.column
-        at = _line_end(text, _end(text, mapping)) if indent else len(text)
+        at = _line_end(text, _end(text, mapping)) if indent else mapping.end_mark.index
         addition = _block(keys, value, indent)
     return text[:at] + addition + text[at:]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
+from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -115,6 +116,13 @@ def _value_notices(document: Document, settings: ProjectSettings) -> Iterator[No
             document.line_of(("checks",)),
             "`checks` has no set named `default`, so Build & Test runs nothing.",
         )
+    for index, path in enumerate(settings.copy):
+        if PurePosixPath(path).name in {".venv", "venv"}:
+            yield Notice(
+                document.line_of(("copy", index)),
+                f"A copy of `{path}` may import the checkout's code, so that checks pass falsely. "
+                "Create the environment in `setup`.",
+            )
     for index, pattern in enumerate(settings.sandbox.destructive_command_patterns):
         if compile_pattern(pattern).search(b""):
             yield Notice(

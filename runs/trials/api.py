@@ -32,6 +32,7 @@ class TrialSerializer(serializers.ModelSerializer[Trial]):
             "explanation",
             "branch",
             "commit",
+            "sandbox",
             "setup",
             "checks",
             "results",

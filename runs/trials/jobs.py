@@ -65,6 +65,7 @@ def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None
 def _try_commands(trial: Trial, on_result: Listener) -> Status:
     heartbeat = Heartbeat(trial)
     bench = Bench(trial.project, _worktree_name(trial), heartbeat.should_stop)
+    heartbeat.running.update(sandbox=bench.backend.name)
     bench.worktree.prepare(trial.commit)
     bench.worktree.copy_in(read_settings(trial.project).copy)
     status = Status.PASSED if trial.checks else Status.NO_CHECKS
@@ -90,7 +91,7 @@ def _run(bench: Bench, trial: Trial, phase: Result.Phase, command: str) -> Resul
         phase=phase,
         command=command,
         exit_code=outcome.exit_code,
-        output=outcome.output[-OUTPUT_KEPT:].replace("\0", ""),
+        output=outcome.output[-OUTPUT_KEPT:],
         truncated=outcome.truncated or len(outcome.output) > OUTPUT_KEPT,
         timed_out=outcome.timed_out,
         seconds=outcome.seconds,

@@ -55,6 +55,4 @@ def _scripts(package: Package, manager: str) -> Proposal:
         return found + note("package.json has no test script.")
     if "no test specified" in test.lower():
         return found + note("The test script in package.json is npm's placeholder.")
-    # Without CI, this runner waits for keys instead of ending.
-    prefix = "CI=true " if "react-scripts" in test else ""
-    return found + Proposal((), (f"{prefix}{manager} test",), ("package.json has a test script.",))
+    return found + Proposal((), (f"{manager} test",), ("package.json has a test script.",))

@@ -1,0 +1,134 @@
+import pytest
+from django.urls import reverse
+
+from projects.policies.reading import host_access, inspect_settings, read_settings, review_policy
+
+FILE = ".agentweaver/settings.yml"
+PAGES = ["policies:budget", "policies:sandbox", "policies:review", "trials:checks"]
+EDITABLE = ["settings/commands", "settings/budget", "sandbox-policy", "review-policy"]
+BUDGET = {"tokens_per_run": 1234, "max_turns": 80, "command_timeout_seconds": 60}
+
+
+@pytest.fixture
+def visit(client, project):
+    def visit_as(user, name, data=None):
+        client.force_login(user)
+        url = reverse(name, args=[project.pk])
+        return client.get(url) if data is None else client.post(url, data, follow=True)
+
+    return visit_as
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_members_read_a_page_and_only_owners_post(
+    visit, name, owner, contributor, viewer, outsider
+):
+    assert ">Save<" in visit(owner, name).text
+    assert visit(viewer, name).status_code == 200
+    assert ">Save<" not in visit(contributor, name).text
+    assert visit(contributor, name, {}).status_code == 403
+    assert visit(outsider, name).status_code == visit(outsider, name, {}).status_code == 404
+
+
+@pytest.mark.parametrize("route", [*EDITABLE, "host-access", "settings", "settings/proposal"])
+def test_members_read_over_rest(api, project, route, viewer, outsider):
+    url = f"/api/projects/{project.pk}/{route}"
+    assert [api(user).get(url).status_code for user in (viewer, outsider, None)] == [200, 404, 401]
+
+
+@pytest.mark.parametrize("route", EDITABLE)
+def test_only_owners_write_over_rest(api, project, route, owner, contributor, outsider):
+    url = f"/api/projects/{project.pk}/{route}"
+    body = api(owner).get(url).json()
+    answers = [api(user).patch(url, body).status_code for user in (owner, contributor, outsider)]
+    assert answers == [200, 403, 404]
+    assert not (project.path / FILE).exists()
+
+
+def test_the_forms_save(visit, owner, project):
+    visit(owner, "policies:budget", BUDGET)
+    patterns = {"destructive_command_patterns": "deploy\r\n\r\nprod \r\n", "max_output_bytes": 2048}
+    visit(owner, "policies:sandbox", {"network_enabled": "on", **patterns})
+    visit(owner, "policies:review", {"rubberduck": "on"})
+    settings = read_settings(project)
+    assert (settings.budget.tokens_per_run, settings.command_timeout_seconds) == (1234, 60)
+    assert (settings.sandbox.network_enabled, settings.sandbox.shell_enabled) == (True, False)
+    assert settings.sandbox.destructive_command_patterns == ("deploy", "prod")
+    assert review_policy(project).gates == ("rubberduck",)
+
+
+def test_a_refused_value_is_shown_at_its_field_with_the_rest_kept(visit, owner):
+    page = visit(owner, "policies:budget", {**BUDGET, "command_timeout_seconds": 5000})
+    assert "1800" in page.context["form"].errors["command_timeout_seconds"][0]
+    assert 'value="1234"' in page.text
+
+
+def test_a_broken_file_is_explained_in_place_of_the_form(visit, owner, checkout):
+    checkout.write({FILE: "\nmax_turns: many"})
+    for page in (visit(owner, "policies:budget"), visit(owner, "policies:budget", BUDGET)):
+        assert "settings.yml, line 2" in page.text
+        assert "tokens_per_run" not in page.text
+
+
+def test_an_owner_reads_a_clones_file_as_text_and_confirms_it(
+    visit, owner, contributor, project, checkout
+):
+    project.origin = "cloned"
+    project.save()
+    checkout.write({FILE: "setup: [echo <b>]\n<i>: 1\n"})
+    page = visit(owner, "policies:budget").text
+    assert "echo &lt;b&gt;" in page
+    assert "<i>" not in page
+    digest = {"digest": inspect_settings(project).digest}
+    assert visit(contributor, "policies:confirm", digest).status_code == 403
+    assert "Confirm this version" not in visit(owner, "policies:confirm", digest).text
+    assert read_settings(project).setup == ("echo <b>",)
+
+
+def test_confirming_over_rest_names_the_version(api, owner, project, checkout):
+    project.origin = "cloned"
+    project.save()
+    checkout.write({FILE: "setup: [a]\npreview: x\n"})
+    rest, url = api(owner), f"/api/projects/{project.pk}/settings"
+    file = rest.get(url).json()
+    assert (file["confirmed"], file["setup"], file["warnings"][0]["line"]) == (False, ["a"], 2)
+    assert rest.post(f"{url}/confirm", {"digest": "old"}).json()["error"] == "settings_changed"
+    rest.post(f"{url}/confirm", {"digest": file["digest"]})
+    assert rest.get(url).json()["confirmed"]
+
+
+def test_a_patch_changes_only_what_it_names(api, owner, project):
+    rest, url = api(owner), f"/api/projects/{project.pk}/settings/budget"
+    rest.patch(url, {"usd_per_run": 2.5})
+    assert rest.patch(url, {"max_turns": 9}).json() == {
+        "tokens_per_run": 5_000_000,
+        "usd_per_run": 2.5,
+        "max_turns": 9,
+        "command_timeout_seconds": 600,
+    }
+    assert rest.patch(url, {"max_turns": 0}).json()["error"] == "invalid_setting"
+    assert rest.patch(url, {"usd_per_run": "1e999999999"}).status_code == 400
+    assert "max_turn:" in rest.patch(url, {"max_turn": 3}).json()["message"]
+
+
+def test_an_owner_cannot_turn_off_the_sandbox(api, visit, owner, site_admin, project):
+    base = f"/api/projects/{project.pk}"
+    assert api(owner).patch(f"{base}/sandbox-policy", {"direct": True}).status_code == 400
+    assert api(owner).patch(f"{base}/host-access", {"direct": True}).status_code == 403
+    assert visit(owner, "policies:host", {"direct": "on"}).status_code == 403
+    assert not host_access(project).direct
+    visit(site_admin, "policies:host", {"direct": "on"})
+    assert host_access(project).direct
+
+
+def test_the_admin_holds_paths_to_the_same_rule(client, site_admin, project, tmp_path):
+    client.force_login(site_admin)
+    url = "/admin/policies/hostgrant/add/"
+    assert (
+        "absolute path that"
+        in client.post(url, {"project": project.pk, "readable_paths": "x"}).text
+    )
+    client.post(url, {"project": project.pk, "readable_paths": str(tmp_path)})
+    assert host_access(project).readable_paths == (tmp_path,)
+    for model in ("hostgrant", "reviewrule", "confirmation"):
+        assert client.get(f"/admin/policies/{model}/").status_code == 200
