@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.http import QueryDict
 
 from projects import origins
 from projects.accounts.models import User
@@ -82,9 +83,9 @@ class GeneralSettingsForm(forms.Form):
         label="Branch", widget=forms.Select, help_text="New runs start from it and land on it."
     )
 
-    def __init__(self, project: Project, branches: list[str], *args: Any) -> None:
+    def __init__(self, project: Project, branches: list[str], data: QueryDict | None) -> None:
         initial = {"name": project.name, "default_branch": project.default_branch}
-        super().__init__(*args, initial=initial)
+        super().__init__(data, initial=initial)
         names = sorted({project.default_branch, *branches})
         self.fields["default_branch"].widget.choices = [(name, name) for name in names]
 

@@ -3,6 +3,7 @@ from itertools import chain
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -39,13 +40,15 @@ class InputLimitsMiddleware(MiddlewareMixin):
     """Refuse oversize bodies, and NUL, which neither PostgreSQL nor a file name can hold."""
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        length = str(request.META.get("CONTENT_LENGTH", ""))
-        if length.isdecimal() and int(length) > limit:
+        try:
+            # A chunked body has no stated length, and REST framework would take it for empty.
+            request.META["CONTENT_LENGTH"] = str(len(request.body))
+        except RequestDataTooBig:
+            limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
             message = f"The request is larger than the limit of {limit:,} bytes."
             return error_response(request, 413, "request_too_large", message)
 
-        # The API has its own parser, and reading a form here would use up its body.
+        # The API's parser checks its own bodies.
         form = [] if request.path.startswith("/api/") else request.POST.lists()
         values = chain.from_iterable(values for _, values in chain(request.GET.lists(), form))
         if any("\0" in text for text in chain([request.path], values)):

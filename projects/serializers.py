@@ -20,10 +20,10 @@ class RoleField(CaselessChoiceField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__([role.name.lower() for role in Role], **kwargs)
 
-    def to_internal_value(self, data: Any) -> Role:
+    def to_internal_value(self, data: Any) -> Any:
         return Role[super().to_internal_value(data).upper()]
 
-    def to_representation(self, value: int) -> str:
+    def to_representation(self, value: Any) -> str:
         return Role(value).name.lower()
 
 

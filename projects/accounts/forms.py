@@ -44,7 +44,7 @@ class ChoosePasswordForm(auth_forms.SetPasswordForm):  # type: ignore[type-arg]
 
 class InvitationForm(forms.Form):
     username = auth_forms.UsernameField(
-        max_length=150, help_text="Letters, digits and @ . + - _. They choose their own password."
+        max_length=150, help_text="One word, or an e-mail address. No e-mail is sent."
     )
     site_admin = forms.BooleanField(
         required=False,

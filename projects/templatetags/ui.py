@@ -5,7 +5,7 @@ from functools import cache
 
 import nh3
 from django import template
-from django.contrib.messages import Message
+from django.contrib.messages.storage.base import Message
 from django.template import Context
 from django.utils import timezone
 from django.utils.html import format_html

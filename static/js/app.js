@@ -38,11 +38,18 @@ addEventListener("pageshow", () => {
 });
 
 // An error that the server put into words is shown whatever its status.
-on("htmx:beforeSwap", "#toasts", (_, { detail }) => Object.assign(detail, { shouldSwap: true, isError: false }));
+on("htmx:beforeSwap", "*", (_, { detail }) => {
+  if (detail.target.id === "toasts") Object.assign(detail, { shouldSwap: true, isError: false });
+});
 on("htmx:sendError", "*", () => toast("The server cannot be reached. Check that it is running, then try again."));
 on("htmx:responseError", "*", (_, { detail }) => {
   toast(`The server answered with error ${detail.xhr.status}. Reload the page and try again.`);
 });
+
+// On a phone the current tab may lie beyond the edge.
+for (const tab of document.querySelectorAll(".tabs > [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().right + tab.offsetWidth - innerWidth;
+}
 
 // Keep in step with `relative_time` in projects/templatetags/ui.py.
 const UNITS = [["y", 31536000], ["mo", 2592000], ["d", 86400], ["h", 3600], ["min", 60]];
