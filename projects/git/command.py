@@ -141,7 +141,7 @@ class Git:
     @contextmanager
     def start(self, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
         """Start a command with a pipe for each stream. Leaving the block ends it."""
-        if any("\0" in argument for argument in arguments):
+        if any("\0" in argument for argument in (*arguments, str(self.directory))):
             raise GitError("A name given to git cannot contain a NUL character.")
         # GitPython can add variables but not remove them, so env(1) does that.
         unset = [

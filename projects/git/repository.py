@@ -89,7 +89,8 @@ class Repository:
         return ref and ref.removeprefix("refs/heads/")
 
     def branches(self) -> list[str]:
-        return self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split()
+        listing = self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
+        return listing.split("\n") if listing else []
 
     def tip(self, branch: str) -> str | None:
         """The branch's last commit; None if it has none or does not exist."""

@@ -146,9 +146,26 @@ class Checkout:
             _write_entries(git, arrived)
         return sorted(blocked)
 
-    def advance(self, old: str, new: str) -> None:
+    def unwritable(self, changes: Mapping[str, Change]) -> list[str]:
+        """Changed paths in directories that we may not write, where git would stop half way."""
+        return [
+            path
+            for path in changes
+            if not os.access(next(filter(os.path.isdir, (self.path / path).parents)), os.W_OK)
+        ]
+
+    def advance(self, old: str, new: str, changes: Mapping[str, Change]) -> None:
         """Take the files and the index from one commit to the other, once `overlap` found none."""
         git = self._git(self._draft)
+        staged = _read_index(git)[0]
+        if arrived := {
+            p: change.new for p, change in changes.items() if staged.get(p) == change.new
+        }:
+            # Start from a tree that has these: git balks at a directory that is already a file.
+            scratch = self._git(self._draft.with_suffix(".start"))
+            scratch.run("read-tree", old)
+            _write_entries(scratch, arrived)
+            old = scratch.text("write-tree")
         git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
         git.run("read-tree", "-m", "-u", old, new)
         self._draft.replace(self.git_directory / "index")

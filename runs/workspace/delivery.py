@@ -71,11 +71,13 @@ def land(repository: Repository, branch: str, merge: Merge) -> None:
                 stack.enter_context(checkout.locked())
             except CheckoutBusy as busy:
                 raise LandingBlocked(str(busy)) from None
+            if paths := checkout.unwritable(changes):
+                raise LandingBlocked(f"No permission to write {checkout.path / paths[0]}.", paths)
             if overlap := checkout.overlap(changes, resuming=checkout in interrupted):
                 raise LandingBlocked(_overlap_message(checkout, overlap), overlap)
         with _moving(repository, branch, merge):
             for checkout in checkouts:
-                checkout.advance(merge.target, merge.commit)
+                checkout.advance(merge.target, merge.commit, changes)
 
 
 @contextmanager

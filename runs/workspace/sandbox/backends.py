@@ -83,6 +83,8 @@ class Landlock(Backend):
         open_to = [
             "see which files and processes exist",
             "change the permissions and times of this account's files",
+            "use shared memory in /dev/shm",
+            "reach services on localhost when the network is on",
             *(gap for since, gap in landlock.GAPS_BEFORE.items() if version < since),
         ]
         return (

@@ -72,8 +72,11 @@ HOME_SECRETS = (
 )  # fmt: skip
 INDEX_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".npmrc")
 CREDENTIAL = re.compile(
-    r"https?://[^/\s]+@|^[^=\n]*(?:_auth|token|password|pass\b|secret|extraheader)[^=\n]*=|password=",
-    re.IGNORECASE | re.MULTILINE,
+    r"""
+      https?://[^/\s]+@ | ://[^/\s:]*:[^/\s]*@ | password=
+    | ^[^=\n]* (?:_auth|token|password|pass\b|secret|extraheader) [^=\n]* =
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
 

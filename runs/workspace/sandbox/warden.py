@@ -38,8 +38,11 @@ def main(scratch: str, command: list[str]) -> int:
         return wait_for(child, signals, server)
     finally:
         end_descendants(child)
-        if os.getppid() != server:
-            os.execvp("/bin/rm", ["rm", "-rf", "--", scratch])
+        pipe_closed = select.select([0], [], [], 0)[0] and not os.read(0, 1)
+        if pipe_closed or os.getppid() != server:
+            import shutil  # Only now, since importing it would slow every command.
+
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def wait_for(child: int, signals: int, server: int) -> int:
