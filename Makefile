@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+.PHONY: help install run test test-slow lint lock
+
+help:
+	@echo 'make run        Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
+	@echo 'make test       Run the quick tests'
+	@echo 'make test-slow  Run the tests that start servers, a browser or an installer'
+	@echo 'make lint       Check style, types, imports and migrations'
+	@echo 'make install    Build .venv, as the targets above do when they need to'
+	@echo 'make lock       Bring requirements.lock in line with pyproject.toml (needs uv)'
+
+install: $(INSTALLED)
+
+run: $(INSTALLED)
+	@exec $(BIN)/agentweaver serve $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: $(INSTALLED)
+	$(BIN)/pytest -q -m slow $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
+		--no-annotate pyproject.toml --output-file requirements.lock
+
+$(INSTALLED): requirements.lock pyproject.toml | $(BIN)/pip
+	@echo "Installing the dependencies into .venv. The first time takes a minute or two."
+	@$(PIP) install --quiet --requirement requirements.lock
+	@$(PIP) install --quiet --no-deps --editable .
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "Agentweaver needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)."; \
+		echo "Install a newer one and name it, as in: make $(MAKECMDGOALS) PYTHON=python3.12"; \
+		exit 1; } >&2
+	$(PYTHON) -m venv .venv

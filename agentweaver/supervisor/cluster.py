@@ -1,0 +1,67 @@
+"""A django-q2 cluster that shows its supervisor that work still flows through it."""
+
+import os
+import signal
+import time
+from typing import Any
+
+from django_q.brokers.orm import ORM
+from django_q.cluster import Cluster
+from django_q.signals import post_execute_in_worker, pre_execute
+from django_q.signing import SignedPackage
+
+from agentweaver.supervisor.reports import Reporter
+
+CANARY_SECONDS = 4
+CANARY_ID = -1
+
+
+class CanaryBroker(ORM):  # type: ignore[misc]
+    """Slips a task that does nothing in among the real ones, and reports when it comes back.
+
+    The canary passes through the cluster's pusher, queue, a worker and the monitor. It never
+    enters the database, where canaries could pile up or be answered by another host.
+    """
+
+    def __init__(self, report: Reporter) -> None:
+        super().__init__()
+        self.report = report
+        self.canary_due = 0.0
+
+    def dequeue(self) -> list[tuple[int, str]]:
+        if time.monotonic() >= self.canary_due:
+            self.canary_due = time.monotonic() + CANARY_SECONDS
+            task = {"id": "canary", "name": "canary", "func": os.getpid, "args": (), "kwargs": {}}
+            return [(CANARY_ID, SignedPackage.dumps(task))]
+        messages = super().dequeue() or []
+        for message_id, _ in messages:
+            self.report("took", message_id)
+        return messages
+
+    def acknowledge(self, task_id: int) -> None:
+        if task_id == CANARY_ID:
+            self.report("alive")
+        else:
+            super().acknowledge(task_id)
+            self.report("finished", task_id)
+
+    def set_stat(self, key: str, value: str, timeout: int) -> None:
+        """Nothing reads these statistics, and saving them writes two files twice a second."""
+
+
+def run_cluster(report: Reporter) -> None:
+    """Run the cluster that Q_CLUSTER_NAME names, until its sentinel dies."""
+
+    def started(**_: Any) -> None:
+        report("busy", os.getpid())
+
+    def ended(**_: Any) -> None:
+        report("idle", os.getpid())
+
+    pre_execute.connect(started)
+    post_execute_in_worker.connect(ended)
+    cluster = Cluster(CanaryBroker(report))
+    # django-q2's own handler would wait for the tasks in hand, which may take an hour.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    cluster.start()
+    cluster.sentinel.join()

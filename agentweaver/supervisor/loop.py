@@ -1,0 +1,31 @@
+import signal
+import time
+from collections.abc import Callable, Sequence
+
+from agentweaver.supervisor.services import Service
+
+TICK_SECONDS = 0.2
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def supervise(services: Sequence[Service], on_ready: Callable[[], None]) -> None:
+    """Run the services until a signal asks to stop. ``on_ready`` is called once all are up."""
+    received: list[int] = []
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Under nohup.
+            signal.signal(number, lambda number, _: received.append(number))
+    announced = False
+    try:
+        while not received:
+            for service in services:
+                service.tend()
+            if not announced and all(service.is_ready for service in services):
+                announced = True
+                on_ready()
+            time.sleep(TICK_SECONDS)
+    finally:
+        for service in services:
+            if service.group:
+                service.group.ask_to_stop()
+        for service in services:
+            service.stop()

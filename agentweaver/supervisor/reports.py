@@ -1,0 +1,41 @@
+"""What the processes of a group tell their supervisor, a line at a time, through one pipe."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+Word = Literal["alive", "busy", "idle", "took", "finished"]
+
+
+@dataclass(frozen=True)
+class Reporter:
+    pipe: int
+
+    def __call__(self, word: Word, number: int = 0) -> None:
+        os.write(self.pipe, f"{word} {number}\n".encode())  # So short a write is atomic.
+
+
+@dataclass
+class Reports:
+    """The state of one group, as far as it has been reported."""
+
+    alive_at: float | None = None
+    busy_workers: set[int] = field(default_factory=set)
+    held_messages: set[int] = field(default_factory=set)
+    _unfinished_line: bytes = b""
+
+    def add(self, data: bytes) -> None:
+        *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
+        for line in lines:
+            match line.decode().split():
+                case ["alive", _]:
+                    self.alive_at = time.monotonic()
+                case ["busy", pid]:
+                    self.busy_workers.add(int(pid))
+                case ["idle", pid]:
+                    self.busy_workers.discard(int(pid))
+                case ["took", message]:
+                    self.held_messages.add(int(message))
+                case ["finished", message]:
+                    self.held_messages.discard(int(message))

@@ -1,0 +1,147 @@
+"""The things that are kept running, and what each needs when it stops."""
+
+import logging
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from agentweaver.supervisor.groups import Group, is_running
+from runs.engine import jobs, lease
+from runs.engine.driver import owner_prefix
+from runs.models import Run
+
+logger = logging.getLogger("agentweaver.supervisor")
+
+MAX_DELAY_SECONDS = 30
+STABLE_SECONDS = 60
+START_SECONDS = 120
+SILENCE_SECONDS = 20
+WAKE_SECONDS = 2
+
+
+class Service:
+    """A process group that is started again when it dies, after ever longer pauses."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.group: Group | None = None
+        self._start_at = 0.0
+        self._delay = 0.0
+
+    @property
+    def is_ready(self) -> bool:
+        return self.group is not None and self.group.reports.alive_at is not None
+
+    def tend(self) -> None:
+        if self.group is None:
+            if time.monotonic() >= self._start_at:
+                self.group = self.start()
+            return
+        self.group.listen()
+        if (status := self.group.leader.poll()) is not None:
+            self._restart(self.group, f"exited with status {status}", crashed=True)
+        elif self.is_wedged(self.group):
+            self._restart(self.group, "stopped taking work", crashed=False)
+
+    def stop(self, *, crashed: bool = False) -> None:
+        if group := self.group:
+            self.group = None
+            group.end()
+            with _tolerating_outage():
+                self.hand_back(group, crashed=crashed)
+
+    def start(self) -> Group:
+        raise NotImplementedError
+
+    def is_wedged(self, group: Group) -> bool:
+        return False
+
+    def hand_back(self, group: Group, *, crashed: bool) -> None:
+        """Free whatever the ended group held."""
+
+    def _restart(self, group: Group, why: str, *, crashed: bool) -> None:
+        was_stable = time.monotonic() - group.started_at > STABLE_SECONDS
+        self._delay = 1 if was_stable else min(self._delay * 2 or 1, MAX_DELAY_SECONDS)
+        logger.warning("The %s %s. Starting it again in %d s.", self.name, why, self._delay)
+        self.stop(crashed=crashed)
+        self._start_at = time.monotonic() + self._delay
+
+
+class WebService(Service):
+    """The supervisor owns the socket, so a request during a restart waits and is not refused."""
+
+    def __init__(self, listener: socket.socket, hosts: list[str]) -> None:
+        super().__init__("web server")
+        self._listener = listener
+        self._hosts = [*settings.ALLOWED_HOSTS, *hosts]
+
+    def start(self) -> Group:
+        environment = {"AGENTWEAVER_ALLOWED_HOSTS": ",".join(self._hosts)}
+        return Group(environment, [self._listener.fileno()])
+
+
+class ClusterService(Service):
+    def __init__(self, cluster: str) -> None:
+        super().__init__(f"{cluster} cluster")
+        self._cluster = cluster
+        self._full_at = 0.0
+
+    def start(self) -> Group:
+        return Group({"Q_CLUSTER_NAME": self._cluster})
+
+    def is_wedged(self, group: Group) -> bool:
+        """No canary has come back for a while, although a worker was free to take it."""
+        now, reports = time.monotonic(), group.reports
+        if sum(map(is_running, reports.busy_workers)) >= settings.Q_CLUSTER["workers"]:
+            self._full_at = now
+        if reports.alive_at is None:
+            return now - group.started_at > START_SECONDS
+        return now - max(reports.alive_at, self._full_at) > SILENCE_SECONDS
+
+    def hand_back(self, group: Group, *, crashed: bool) -> None:
+        # django-q2 would deliver these again only after its retry time, which is over an hour.
+        OrmQ.objects.filter(pk__in=group.reports.held_messages).update(lock=timezone.now())
+
+
+class RunsService(ClusterService):
+    def __init__(self) -> None:
+        super().__init__(jobs.CLUSTER)
+        self._wake_at = 0.0
+
+    def tend(self) -> None:
+        super().tend()
+        if time.monotonic() >= self._wake_at:
+            self._wake_at = time.monotonic() + WAKE_SECONDS
+            with _tolerating_outage():
+                self._wake_if_due()
+
+    def hand_back(self, group: Group, *, crashed: bool) -> None:
+        super().hand_back(group, crashed=crashed)
+        runs = Run.objects.filter(lease_owner__startswith=owner_prefix(group.id))
+        if crashed:
+            # Expired and not released, so that a run which causes crashes uses up its attempts.
+            runs.update(claimable_at=timezone.now())
+        else:
+            lease.release(runs, timezone.now())
+
+    def _wake_if_due(self) -> None:
+        """No message announces that a lease has run out, or that a timed wait is over."""
+        now = timezone.now()
+        due = Run.objects.filter(claimable_at__lte=now).exclude(attended_until__gte=now)
+        if due.exists() and not OrmQ.objects.filter(key=jobs.CLUSTER, lock__lte=now).exists():
+            jobs.wake_workers()
+
+
+@contextmanager
+def _tolerating_outage() -> Iterator[None]:
+    try:
+        yield
+    except Error as error:
+        logger.warning("The database is not answering: %s", error)
+        connection.close()
