@@ -10,12 +10,14 @@ admin.site.site_header = admin.site.site_title = "Agentweaver admin"
 
 urlpatterns = [
     path("", include("projects.urls")),
+    path("", include("runs.urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
     path("projects/<uuid:project_id>/settings/", include("projects.policies.urls")),
     path("projects/<uuid:project_id>/settings/", include("runs.trials.urls")),
     path("api/", include("projects.policies.api_urls")),
     path("api/", include("runs.trials.api_urls")),
+    path("api/", include("runs.api.urls")),
     path("models/", include("projects.providers.urls")),
     path("api/", include("projects.api_urls")),
     path("api/", include("workflows.api_urls")),

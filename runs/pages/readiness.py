@@ -1,0 +1,58 @@
+"""What stands between a project and its next run."""
+
+from dataclasses import dataclass, field
+
+from projects.git import Repository
+from projects.models import Project
+from projects.policies.detection import Proposal, propose
+from projects.policies.reading import read_settings
+from projects.providers.selection import choose_model
+from projects.refusals import Refusal
+from runs.actions import start_warnings
+
+
+@dataclass
+class Readiness:
+    repository_problem: str = ""
+    is_empty: bool = False
+    settings_problem: str = ""
+    model_problem: str = ""
+    proposal: Proposal | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def assess(project: Project) -> Readiness:
+    readiness = Readiness()
+    try:
+        choose_model(project.model)
+    except Refusal as refusal:
+        readiness.model_problem = refusal.message
+    if not project.is_available:
+        readiness.repository_problem = (
+            f"There is no git repository at {project.path} any more. Put it back to start a run."
+        )
+        return readiness
+    try:
+        has_checks = bool(read_settings(project).default_checks)
+    except Refusal as refusal:
+        readiness.settings_problem = refusal.message
+        return readiness
+    try:
+        _inspect_repository(project, readiness, has_checks)
+    except Refusal as refusal:
+        readiness.repository_problem = refusal.message
+    return readiness
+
+
+def _inspect_repository(project: Project, readiness: Readiness, has_checks: bool) -> None:
+    branches = Repository(project.path).branches()
+    if not branches:
+        readiness.is_empty = True
+    elif project.default_branch not in branches:
+        readiness.repository_problem = (
+            f"The branch {project.default_branch} does not exist. Choose another in the settings."
+        )
+    else:
+        readiness.warnings = start_warnings(project)
+        if not has_checks and not project.runs.exists():
+            readiness.proposal = propose(project.path)

@@ -1,0 +1,96 @@
+"""The icon, word and colour for each state. Only what really passed is green."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from runs.models import PendingRequest, Proof, Run, Step
+
+Kind = PendingRequest.Kind
+
+
+class State(NamedTuple):
+    tone: str
+    word: str
+    icon: str = ""
+
+
+UNVERIFIED = State("attention", "Unverified", "circle-question-mark")
+FLAGGED = State("attention", "Flagged", "flag")
+NO_CHANGES = State("neutral", "No changes", "circle-minus")
+DECLINED = State("neutral", "Declined", "ban")
+CANCELLED = State("neutral", "Cancelled", "circle-slash")
+MERGED = State("done", "Merged", "git-merge")
+PASSED = State("done", "Passed")
+FAILED = State("failed", "Failed")
+RUNNING = State("running", "Running")
+SENT_BACK = State("attention", "Sent back", "undo-2")
+
+_BY_REASON: dict[str, State] = {
+    Kind.REVIEW: State("attention", "Needs review", "eye"),
+    Kind.QUESTION: State("attention", "Needs an answer", "message-circle"),
+    Kind.TOOL_APPROVAL: State("attention", "Needs approval", "square-terminal"),
+    Kind.LANDING_BLOCKED: State("attention", "Landing blocked", "git-merge"),
+    Kind.BUDGET_EXCEEDED: State("attention", "Budget spent", "gauge"),
+    Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),
+    Kind.PROVIDER_RETRY: State("neutral", "Waiting for model", "clock"),
+    "merged": MERGED,
+    "no_changes": NO_CHANGES,
+    "kept_on_branch": State("neutral", "Kept on branch", "git-branch"),
+    "declined": DECLINED,
+    "cancelled": CANCELLED,
+}
+_BY_VERDICT = {
+    "": State("done", "Done"),
+    "approved": State("done", "Approved"),
+    "pass": PASSED,
+    "review": PASSED,
+    "merged": MERGED,
+    "request-changes": SENT_BACK,
+    "revise": SENT_BACK,
+    "fail": FAILED,
+    "declined": DECLINED,
+    "safety-failed": State("failed", "Unsafe"),
+    "no-changes": NO_CHANGES,
+    "blocked": State("attention", "Blocked"),
+}
+_BY_STEP_STATUS: dict[str, State] = {
+    Step.Status.RUNNING: RUNNING,
+    Step.Status.SKIPPED: State("neutral", "Not applicable", "circle-minus"),
+    Step.Status.FAILED: FAILED,
+    Step.Status.CANCELLED: CANCELLED,
+}
+_BY_RESULT: dict[str, State] = {
+    Proof.Result.PASSED: PASSED,
+    Proof.Result.FAILED: FAILED,
+    Proof.Result.UNVERIFIED: UNVERIFIED,
+    Proof.Result.FLAGGED: FLAGGED,
+}
+
+
+def run_state(run: Run) -> State:
+    """A reason with no entry above goes by its own code: "Model unreachable"."""
+    if run.cancel_requested_at and not run.ended_at:
+        return State("running", "Cancelling")
+    word = run.status_reason.replace("_", " ").capitalize() or run.get_status_display()
+    if run.status == Run.Status.FAILED:
+        return State("failed", word)
+    is_working = run.status in (Run.Status.IN_PROGRESS, Run.Status.MERGING)
+    return _BY_REASON.get(run.status_reason, State("running" if is_working else "neutral", word))
+
+
+def step_state(run: Run, step: Step, proofs: Iterable[Proof]) -> State:
+    """``proofs`` are the step's own. A gate lets an unverified tree on, but has not passed it."""
+    if step.status == Step.Status.WAITING or step.kind == "terminal":
+        return run_state(run)
+    if step.status in _BY_STEP_STATUS:
+        return _BY_STEP_STATUS[step.status]
+    for proof in proofs:
+        if step.kind == "build-test" or proof.result == Proof.Result.FLAGGED:
+            return _BY_RESULT[proof.result]
+    return _BY_VERDICT[step.verdict]
+
+
+def proof_state(proof: Proof) -> State:
+    if proof.kind == Proof.Kind.APPROVAL:
+        return _BY_VERDICT[proof.step.verdict]
+    return _BY_RESULT[proof.result]

@@ -1,0 +1,39 @@
+"""States and times of runs, for any page that shows one."""
+
+from datetime import datetime
+
+from django import template
+
+from projects.templatetags.ui import state
+from runs.models import Proof, Run
+from runs.pages import states
+
+register = template.Library()
+
+
+@register.simple_tag
+def run_state(run: Run) -> str:
+    return state(*states.run_state(run))
+
+
+@register.simple_tag
+def proof_state(proof: Proof) -> str:
+    return state(*states.proof_state(proof))
+
+
+@register.simple_tag
+def caveat(result: str | None) -> str:
+    """Mark a proof's result if it let the run go on without being a pass."""
+    caveats = {"unverified": states.UNVERIFIED, "flagged": states.FLAGGED}
+    return state(*caveats[result]) if result in caveats else ""
+
+
+@register.simple_tag
+def duration(start: datetime | None, end: datetime | None) -> str:
+    if not (start and end):
+        return ""
+    minutes, seconds = divmod(round((end - start).total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds or '<1'} s"
