@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, check, serve
+from agentweaver.cli import access, check, demo, run, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -12,6 +12,8 @@ def agentweaver() -> None:
     """A squad of AI agents works on your git repository; you review what lands."""
 
 
+app.command()(run.run)
+app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(serve.web)
 app.command()(serve.worker)

@@ -1,0 +1,48 @@
+"""The main job in a terminal. This process drives the run, so it needs no server."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+from uuid import UUID
+
+import typer
+
+from agentweaver.cli.bootstrap import exit_on_refusal, start_django
+
+
+def run(
+    goal: Annotated[str, typer.Argument(help="What should be done.", show_default=False)] = "",
+    repo: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The git repository. Default: the one you are in."),
+    ] = None,
+    workflow: Annotated[
+        str, typer.Option(metavar="ID_OR_FILE", help="A workflow's id, or a .yaml file.")
+    ] = "",
+    model: Annotated[
+        str, typer.Option(metavar="PROVIDER:NAME", help="Use this model for every agent.")
+    ] = "",
+    resume: Annotated[
+        UUID | None, typer.Option(metavar="RUN_ID", help="Continue a run that was left.")
+    ] = None,
+) -> None:
+    """Have agents work on GOAL, then review their change here.
+
+    Exit status: 0 merged or completed, 1 failed, declined or cancelled, 3 left waiting.
+    """
+    if resume and (goal or repo or workflow or model):
+        raise typer.BadParameter("A run keeps what it was started with.", param_hint="--resume")
+    if not resume and not goal.strip():
+        raise typer.BadParameter("Say what the run should do.", param_hint="GOAL")
+    start_django()
+    from agentweaver.cli.terminal import Terminal, find_run, follow, start_here
+    from projects.accounts.actions import ensure_first_owner
+
+    with exit_on_refusal():
+        terminal, user = Terminal(), ensure_first_owner()
+        if resume:
+            started = find_run(user, resume)
+        else:
+            task = os.fsencode(goal).decode(errors="replace")
+            started = start_here(terminal, user, task, repo or Path(), workflow, model)
+        raise typer.Exit(follow(terminal, user, started))

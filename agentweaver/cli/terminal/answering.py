@@ -1,0 +1,104 @@
+"""Putting a run's pending request to the person at the terminal."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agentweaver.cli.terminal.review import show_change
+from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn
+from projects.accounts.models import User
+from projects.refusals import Refusal
+from runs import actions
+from runs.models import PendingRequest, Run
+
+Kind = PendingRequest.Kind
+
+SHORT_WAIT = timedelta(seconds=20)
+LATER = "later"
+
+
+def needs_a_person(terminal: Terminal, request: PendingRequest) -> bool:
+    """A timed wait ends by itself. Someone who is there may still cut a long one short."""
+    if request.wake_at is None:
+        return True
+    return terminal.is_interactive and request.wake_at - timezone.now() > SHORT_WAIT
+
+
+def put_to_person(terminal: Terminal, user: User, run: Run, request: PendingRequest) -> None:
+    """Raises ``NoAnswer`` to leave the run waiting."""
+    prompt = Prompt(terminal, user, run, request)
+    by_kind = {
+        Kind.REVIEW: prompt.review,
+        Kind.QUESTION: prompt.answer,
+        Kind.TOOL_APPROVAL: prompt.decide_on_command,
+    }
+    try:
+        by_kind.get(Kind(request.kind), prompt.carry_on)()
+    except Withdrawn:
+        terminal.say(("The run no longer waits for an answer here.", "dim"))
+    except Refusal as refusal:
+        if refusal.code not in ("request_not_open", "stale_tree", "answer_too_long"):
+            raise
+        terminal.warn(refusal.message)
+
+
+@dataclass
+class Prompt:
+    terminal: Terminal
+    user: User
+    run: Run
+    request: PendingRequest
+
+    def review(self) -> None:
+        self.run.refresh_from_db()
+        tree, feedback, choice = self.run.tree_hash, "", ""
+        show_change(self.terminal, self.run, self.request)
+        verdicts = {
+            "approve": "approved",
+            "request changes": "request-changes",
+            "decline": "declined",
+        }
+        while not feedback and (choice := self._choose(*verdicts)) == "request changes":
+            feedback = self.terminal.ask("What should change?", self._is_open)
+        actions.review_run(self.user, self.run, verdicts[choice], feedback=feedback, tree_hash=tree)
+
+    def answer(self) -> None:
+        self.terminal.say(("  ? The agent asks:", "yellow"))
+        self.terminal.quote(self.request.message)
+        answer = self.terminal.ask("Your answer, or an empty line for later:", self._is_open)
+        if not answer:
+            raise NoAnswer
+        actions.answer_question(self.user, self.run, self.request.pk, answer)
+
+    def decide_on_command(self) -> None:
+        self.terminal.warn(self.request.message)
+        self.terminal.quote(self.request.details["command"], "bold")
+        choice = self._choose("allow once", "run all such commands in this run", "deny")
+        actions.decide_tool_approval(
+            self.user,
+            self.run,
+            self.request.pk,
+            approved=choice != "deny",
+            for_run=choice not in ("allow once", "deny"),
+        )
+
+    def carry_on(self) -> None:
+        """The timeline has already said why the run stopped."""
+        if wake_at := self.request.wake_at:
+            self.terminal.say(f"It tries again by itself at {wake_at:%H:%M:%S} UTC.")
+        spent = self.request.kind == Kind.BUDGET_EXCEEDED
+        onward = "grant as much again" if spent else "try again now"
+        if self._choose(onward, "cancel the run") == onward:
+            actions.carry_on(self.user, self.run, self.request.pk)
+        else:
+            actions.cancel_run(self.user, self.run)
+
+    def _choose(self, *choices: str) -> str:
+        choice = self.terminal.choose(*choices, LATER, is_open=self._is_open)
+        if choice == LATER:
+            raise NoAnswer
+        return choice
+
+    def _is_open(self) -> bool:
+        return self.run.requests.filter(pk=self.request.pk, closed_at=None).exists()

@@ -1,0 +1,55 @@
+"""Proposing checks to a project that has none."""
+
+from collections.abc import Sequence
+
+from agentweaver.cli.terminal.screen import Terminal
+from agentweaver.cli.terminal.timeline import show_command
+from projects.accounts.models import User
+from projects.models import Project
+from projects.policies.actions import save_commands
+from projects.policies.detection import propose
+from projects.policies.reading import read_settings
+from projects.policies.schema import SETTINGS_PATH
+from runs.trials.actions import run_trial
+from runs.trials.models import Result
+
+
+def offer_checks(terminal: Terminal, user: User, project: Project) -> None:
+    current = read_settings(project)
+    if current.default_checks or not (proposal := propose(project.path)).checks:
+        return
+    setup, checks = current.setup or proposal.setup, proposal.checks
+    terminal.say(("This project has no checks yet. These look right:", "bold"))
+    for label, commands in (("setup", setup), ("check", checks)):
+        for command in commands:
+            terminal.say((f"  {label}  ", "dim"), command)
+    terminal.quote("\n".join(proposal.evidence), "dim")
+    # Answers from a pipe are meant for the run: a script cannot know that this would be asked.
+    if not terminal.is_interactive:
+        terminal.say(f"To use them, run this in a terminal or put them in {SETTINGS_PATH}.")
+        return
+    choice = terminal.choose("try them", "save untried", "no checks")
+    if choice == "try them":
+        _try(terminal, user, project, setup, checks)
+        choice = terminal.choose("save", "no checks")
+    if choice != "no checks":
+        save_commands(user, project, setup, checks)
+        terminal.say(f"Saved in {SETTINGS_PATH}, where you can change them.")
+
+
+def _try(
+    terminal: Terminal, user: User, project: Project, setup: Sequence[str], checks: Sequence[str]
+) -> None:
+    def show(result: Result) -> None:
+        show_command(
+            terminal,
+            result.command,
+            result.exit_code,
+            result.output,
+            result.seconds,
+            timed_out=result.timed_out,
+        )
+
+    with terminal.console.status("Trying them on the last commit, in a worktree of their own"):
+        trial = run_trial(user, project, setup, checks, show)
+    terminal.say((f"{trial.get_status_display()}. ", "bold"), trial.explanation)

@@ -1,0 +1,49 @@
+"""What a person sees before they judge a change: the diff, and what is proved about it."""
+
+import shlex
+
+from agentweaver.cli.terminal.screen import Terminal, one_line
+from projects.git import Repository
+from runs.models import PendingRequest, Proof, Run
+from runs.workspace.changes import changed_files, diff_text
+
+DIFF_BYTES = 200_000
+LINE_STYLES = {"+": "green", "-": "red", "@": "cyan", " ": "", "d": "bold"}
+PROOF_STYLES: dict[str, tuple[str, str]] = {
+    Proof.Result.PASSED: ("✓", "green"),
+    Proof.Result.FAILED: ("✗", "red"),
+}
+
+
+def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
+    if not run.has_changes:
+        terminal.say(request.message)
+        return
+    repository, (base, head) = Repository(run.project.path), run.diff_range
+    whole = shlex.join(["git", "-C", str(repository.path), "diff", base[:12], head[:12]])
+    if (approved := request.details.get("approved_tree")) not in (None, run.tree_hash):
+        terminal.say(f"This is what is new since the last approval. For the whole change: {whole}")
+        base = approved
+    diff = diff_text(repository, base, head, limit=DIFF_BYTES)
+    for line in diff.text.split("\n"):
+        is_header = line.startswith(("--- ", "+++ "))
+        terminal.say((line, "bold" if is_header else LINE_STYLES.get(line[:1], "dim")))
+    if diff.truncated:
+        terminal.warn(f"The diff is too long to show whole. Read the rest with: {whole}")
+    for file in changed_files(repository, base, head):
+        size = "binary" if file.is_binary else f"+{file.added_lines} -{file.removed_lines}"
+        terminal.say((f"  {file.status:<9}", "dim"), one_line(file.path, 500), (f"  {size}", "dim"))
+    terminal.say()
+    _show_proofs(terminal, run)
+
+
+def _show_proofs(terminal: Terminal, run: Run) -> None:
+    gates = run.proofs.filter(tree_hash=run.tree_hash).exclude(kind=Proof.Kind.APPROVAL)
+    latest = {proof.kind: proof for proof in gates}
+    for proof in latest.values():
+        mark, style = PROOF_STYLES.get(proof.result, ("!", "yellow"))
+        terminal.say((f"  {mark} {proof}", style))
+        if proof.kind == Proof.Kind.CHECKS or proof.result != Proof.Result.PASSED:
+            terminal.quote(proof.note, "dim")
+    if Proof.Kind.CHECKS not in latest:
+        terminal.say(("  ! Build & Test has not run on this change.", "yellow"))

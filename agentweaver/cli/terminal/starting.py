@@ -1,0 +1,82 @@
+"""From a folder and a goal to a started run."""
+
+from contextlib import suppress
+from pathlib import Path
+from uuid import UUID
+
+from agentweaver.cli.terminal.checks import offer_checks
+from agentweaver.cli.terminal.screen import NoAnswer, Terminal
+from projects.accounts.models import User
+from projects.actions import create_first_commit, create_project
+from projects.git import Repository
+from projects.models import Project
+from projects.providers.selection import choose_model
+from projects.refusals import Refusal
+from runs.actions import start_run, start_warnings
+from runs.engine.lease import lease_end
+from runs.models import Run
+from workflows.language import MAX_DOCUMENT_BYTES
+from workflows.library import SUFFIXES, Entry, find_workflow
+
+
+def start_here(
+    terminal: Terminal, user: User, task: str, folder: Path, workflow: str, model: str
+) -> Run:
+    project = _project_at(user, folder)
+    # Both can refuse, and had better do so before a trial takes minutes.
+    entry = _workflow(project, workflow)
+    choose_model(model or project.model)
+    with suppress(NoAnswer):
+        _offer_first_commit(terminal, user, project)
+        offer_checks(terminal, user, project)
+    for warning in start_warnings(project):
+        terminal.warn(warning)
+    return start_run(user, project, task, entry, model=model, attended_until=lease_end())
+
+
+def find_run(user: User, run_id: UUID) -> Run:
+    run = Run.objects.accessible_to(user).filter(pk=run_id).first()
+    if run is None:
+        raise Refusal("run_not_found", f"There is no run {run_id}. Is AGENTWEAVER_HOME the same?")
+    if not run.ended_at and not run.project.is_demo:
+        choose_model(run.model or run.project.model)  # A shell without the key would fail the run.
+    return run
+
+
+def _project_at(user: User, folder: Path) -> Project:
+    if not folder.is_dir():
+        raise Refusal("not_a_repository", f"There is no folder {folder}.")
+    repository = Repository.open(folder.resolve())
+    branch = repository.current_branch()
+    if branch is None:
+        message = f"{repository.path} is not on a branch. Run `git switch BRANCH` there first."
+        raise Refusal("detached_head", message)
+    path = str(repository.path)
+    known = Project.objects.accessible_to(user).filter(working_directory=path).first()
+    project = known or create_project(
+        user, name="", origin=Project.Origin.LOCAL, working_directory=path
+    )
+    project.default_branch = branch  # For this run only: the dashboard keeps its own choice.
+    return project
+
+
+def _workflow(project: Project, name: str) -> Entry:
+    if "/" not in name and not name.lower().endswith(SUFFIXES):
+        return find_workflow(project, name)
+    try:
+        with Path(name).open("rb") as file:
+            entry = Entry.from_text(file.read(MAX_DOCUMENT_BYTES + 1), name)
+    except OSError as error:
+        raise Refusal("unreadable_file", f"Cannot read {name}: {error.strerror}.") from None
+    entry.valid_workflow()
+    return entry
+
+
+def _offer_first_commit(terminal: Terminal, user: User, project: Project) -> None:
+    if terminal.is_interactive and not Repository(project.path).branches():
+        terminal.say(
+            "A run starts from a commit, and this repository has none. "
+            f"Make an empty first commit on {project.default_branch}? Your files stay as they are."
+        )
+        if terminal.choose("yes", "no") == "yes":
+            create_first_commit(user, project)
