@@ -51,6 +51,7 @@ def test_pages_fit_a_phone_and_the_theme_is_remembered(sign_in, live_server, pro
     for path in paths:
         page.goto(live_server.url + path)
         assert page.evaluate("document.documentElement.scrollWidth") == 390, path
+    expect(page.get_by_role("link", name="People")).to_be_in_viewport(ratio=0.9)
     expect(page.locator("html")).to_have_attribute("data-theme", "dark")
 
 
