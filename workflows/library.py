@@ -4,6 +4,7 @@ Files are read on every call, so every process sees an edit at once. Only parsin
 """
 
 import os
+import re
 import stat
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -20,6 +21,7 @@ CATALOG = Path(__file__).parent / "catalog"
 DIRECTORY = Path(".agentweaver/workflows")
 SUFFIXES = (".yaml", ".yml")
 MAX_FILES = 200
+ID_LINE = re.compile(r"""^id: +["']?([\w.-]{1,200})""", re.MULTILINE)
 
 _load = lru_cache(maxsize=2 * MAX_FILES)(load)
 
@@ -35,11 +37,13 @@ class Entry:
 
     @classmethod
     def from_text(cls, text: str | bytes, source: str) -> Self:
-        """A file too broken to give its id goes by its name."""
         loaded = _load(text)
         if isinstance(text, bytes):
             text = text.decode("utf-8-sig", errors="replace")
-        return cls(loaded.declared_id or Path(source).stem, source, text, loaded)
+        # A file that no longer parses keeps its id, so that asking for it brings up the error.
+        id_line = ID_LINE.search(text)
+        workflow_id = loaded.declared_id or (id_line[1] if id_line else Path(source).stem)
+        return cls(workflow_id, source, text, loaded)
 
     @property
     def workflow(self) -> Workflow | None:

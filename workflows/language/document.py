@@ -21,6 +21,13 @@ from workflows.language.problems import TOP, Abandoned, Position, Report, quoted
 
 NULLS = {"", "~", "null", "Null", "NULL"}
 LINE_END = re.compile(r"\r\n?|\n")
+SYNTAX_REMEDIES = (
+    (r"^ *\t", "Indent with spaces, not tabs."),
+    (r"^(<{7}|={7}|>{7})", "Resolve the merge conflict in this file."),
+    (r"^```", "Remove the Markdown code fence around the workflow."),
+    (r"(^ *|[:-])\xa0", "Replace the no-break spaces here or just above with ordinary ones."),
+    (r"", "Check the indentation, and quote text that holds ': ' or starts with a symbol."),
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,10 @@ def parse(source: str | bytes, report: Report) -> Value:
         documents = _Composer(text, report).documents()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, report) from error
+    except UnicodeDecodeError as error:
+        message = "This is not valid YAML: a tag holds a broken % escape."
+        remedy = "Put text that starts with '!' in quotes."
+        raise report.abandon(TOP, "invalid_yaml", message, remedy) from error
     if not documents:
         remedy = "A workflow needs an id, a name, a start and nodes."
         raise report.abandon(TOP, "empty_file", "The file is empty.", remedy)
@@ -108,13 +119,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, report: Report) -> Aba
     message = f"This is not valid YAML: {error.problem}"
     if error.context_mark:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    line = "".join(LINE_END.split(text)[at.line - 1 : at.line])
-    if re.match(r" *\t", line):
-        remedy = "Indent with spaces, not tabs."
-    elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")) or "\n<<<<<<< " in text:
-        remedy = "Resolve the merge conflict in this file."
-    else:
-        remedy = "Check the indentation, and quote text that holds ': ' or starts with a symbol."
+    # The parser often notices a mistake only on the line after it.
+    nearby = "\n".join(LINE_END.split(text)[max(at.line - 2, 0) : at.line])
+    remedy = next(remedy for sign, remedy in SYNTAX_REMEDIES if re.search(sign, nearby, re.M))
     return report.abandon(at, "invalid_yaml", f"{message}.", remedy)
 
 

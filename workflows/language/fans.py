@@ -1,6 +1,6 @@
 """Checks the parts that start child runs: the one fan, and the one composed stage."""
 
-from itertools import combinations, product
+from itertools import accumulate
 
 from workflows.language.model import Node, Workflow
 from workflows.language.problems import Position, Report, quoted
@@ -76,19 +76,16 @@ class _Fan:
 
     def check_outputs(self) -> None:
         # Letter case is ignored because the checkout may be on a file system that ignores it.
-        folders = {
-            branch.id: [f"{path.casefold()}/" for path in branch.declared_output_paths]
-            for branch in self.branches
-        }
-        for first, second in combinations(self.branches, 2):
-            for one, other in product(folders[first.id], folders[second.id]):
-                if one.startswith(other) or other.startswith(one):
-                    names = f"{quoted(first.id)} and {quoted(second.id)}"
-                    message = f"The branches {names} both write {quoted(min(one, other)[:-1])}."
-                    at = second.origin.of("declared_output_paths")
+        paths = [(path, b) for b in self.branches for path in b.declared_output_paths]
+        writers = {path.casefold(): branch for path, branch in reversed(paths)}
+        for path, branch in paths:
+            for part in accumulate(path.casefold().split("/"), "{}/{}".format):
+                if (other := writers.get(part, branch)) is not branch:
+                    names = f"{quoted(other.id)} and {quoted(branch.id)}"
+                    message = f"The branches {names} both write {quoted(part)}."
+                    at = branch.origin.of("declared_output_paths")
                     remedy = "Give each branch files of its own."
-                    self.report.error(at, "overlapping_outputs", message, remedy, second.id)
-                    break
+                    self.report.error(at, "overlapping_outputs", message, remedy, branch.id)
 
     def error(self, at: Position, node: Node, message: str, remedy: str) -> None:
         self.report.error(at, "invalid_fan", message, remedy, node.id)

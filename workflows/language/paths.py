@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from workflows.language.model import Node, Workflow
-from workflows.language.problems import Report, quoted
+from workflows.language.problems import Report, nearest, quoted
 from workflows.language.verdicts import MEANINGS, Meaning
 
 
 def check_paths(workflow: Workflow, report: Report) -> None:
-    known = workflow.nodes_by_id
-    # An edge with a misspelt end is already reported, and might have led anywhere.
-    if workflow.start not in known or any(
-        edge.source not in known or edge.target not in known for edge in workflow.edges
-    ):
+    workflow = _as_intended(workflow)
+    if workflow.start not in workflow.nodes_by_id:
         return
-    reachable = _spread([workflow.start], ((edge.source, edge.target) for edge in workflow.edges))
+    links = [(edge.source, edge.target) for edge in workflow.edges if edge.source]
+    reachable = _spread([workflow.start], links)
     for node in workflow.nodes:
         if node.id not in reachable:
             # A spare terminal is harmless. A step that silently never runs is not.
@@ -32,11 +31,25 @@ def check_paths(workflow: Workflow, report: Report) -> None:
     _check_endings(workflow, reachable, {loop[0].id for loop in loops}, report)
 
 
+def _as_intended(workflow: Workflow) -> Workflow:
+    """The graph with misspelt ids corrected. Each is already an error, and need not cause more."""
+
+    def corrected(node_id: str) -> str:
+        known = workflow.nodes_by_id
+        return node_id if node_id in known else nearest(node_id, known)
+
+    edges = (
+        replace(edge, source=corrected(edge.source), target=corrected(edge.target))
+        for edge in workflow.edges
+    )
+    return replace(workflow, start=corrected(workflow.start), edges=tuple(edges))
+
+
 def _check_endings(
     workflow: Workflow, reachable: set[str], endless: set[str], report: Report
 ) -> None:
-    # Dead ends and endless loops count as ends here, because each has its own error.
-    ends = endless | {node.id for node in workflow.nodes if not workflow.edges_from(node.id)}
+    # Dead ends, endless loops and edges to nowhere ("") count as ends: each has its own error.
+    ends = {"", *endless, *(node.id for node in workflow.nodes if not workflow.edges_from(node.id))}
     ends |= {node.id for node in workflow.nodes if node.type == "terminal"}
     can_end = _spread(ends, ((edge.target, edge.source) for edge in workflow.edges))
     if trapped := [node for node in workflow.nodes if node.id in reachable - can_end]:

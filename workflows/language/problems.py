@@ -123,8 +123,13 @@ def either(names: Iterable[str]) -> str:
     return f"{', '.join(first)} or {last}" if first else last
 
 
-def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
-    """The remedy for a name that may be misspelt."""
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The known name that this word looks like a misspelling of, or ""."""
     by_lower_case = {name.lower(): name for name in known}
-    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
-    return f"Did you mean {quoted(by_lower_case[nearest[0]])}?" if nearest else otherwise
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return by_lower_case[matches[0]] if matches else ""
+
+
+def suggestion(word: str, known: Iterable[str], otherwise: str) -> str:
+    name = nearest(word, known)
+    return f"Did you mean {quoted(name)}?" if name else otherwise

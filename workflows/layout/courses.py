@@ -56,16 +56,13 @@ def _is_clear_across(source: Cell, target: Cell, taken: set[Cell]) -> bool:
 def _channels(source: Cell, target: Cell, is_loop: bool, taken: set[Cell]) -> tuple[int, ...]:
     if source.row == target.row:
         return (source.row if is_loop else source.row + 1,)
-    if target.row > source.row:
-        by_source, by_target = source.row + 1, target.row
-    else:
-        by_source, by_target = source.row, target.row + 1
-    rows_between = range(min(by_source, by_target), max(by_source, by_target))
-    if taken.isdisjoint(Cell(row, source.column) for row in rows_between):
-        return (by_target,)
-    if taken.isdisjoint(Cell(row, target.column) for row in rows_between):
-        return (by_source,)
-    return by_source, by_target
+    upper, lower = sorted([source, target])
+    high, low = upper.row + 1, lower.row
+    # The low channel is tried first: the rows between hang from the upper one, as a fan does.
+    for column, channel in [(upper.column, low), (lower.column, high)]:
+        if taken.isdisjoint(Cell(row, column) for row in range(high, low)):
+            return (channel,)
+    return (high, low) if source == upper else (low, high)
 
 
 def _gutter(source: Cell, target: Cell) -> int:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from workflows.layout.courses import Course
 from workflows.layout.placement import Cell
-from workflows.layout.shapes import CARD_HEIGHT, CARD_WIDTH, CORNER_RADIUS
 
-PITCH_ACROSS = 28
-PITCH_DOWN = 12
+PITCH_ACROSS, PITCH_DOWN = 28, 12
+# How far a port may be from the middle of a border. Across, a pill must still fit on its edge.
+REACH_ACROSS, REACH_DOWN = 48, 24
 
 
 class Gap(NamedTuple):
@@ -53,12 +53,11 @@ def port_offsets(courses: list[Course], taken: set[Cell]) -> list[list[float]]:
 
 
 def _spread(gap: Gap, ports: list[_Port]) -> list[float]:
-    pitch, border = (PITCH_ACROSS, CARD_WIDTH) if gap.is_in_column else (PITCH_DOWN, CARD_HEIGHT)
+    pitch, reach = (PITCH_ACROSS, REACH_ACROSS) if gap.is_in_column else (PITCH_DOWN, REACH_DOWN)
     # The success path keeps to the middle of its cards.
     straight = [n for n, port in enumerate(ports) if len(port.ends) == 2 and not gap.is_in_column]
     middle = straight[0] if straight else (len(ports) - 1) / 2
-    reach = max(middle, len(ports) - 1 - middle, 1)
-    room = (border / 2 - CORNER_RADIUS) / reach
+    room = reach / max(middle, len(ports) - 1 - middle, 1)
     step = min(pitch, int(room) or room)
     return [round((n - middle) * step, 2) for n in range(len(ports))]
 

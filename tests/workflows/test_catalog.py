@@ -1,0 +1,61 @@
+import pytest
+
+from tests.workflows.sources import valid
+from workflows.language import Meaning, dump, meaning
+from workflows.library import built_in_workflows
+
+ENTRIES = {entry.id: entry for entry in built_in_workflows()}
+
+# The success path of each, and the step to which its gates send rework.
+SHAPES = {
+    "default": ("agent rai review merge push-pr scribe done", "agent"),
+    "agent-evaluation": ("eval-setup eval-run eval-collect safety-gate report done", "eval-setup"),
+    "bug-fix": ("triage fix verify rai-check build-test human-review done", "fix"),
+    "content-authoring": ("research draft edit rai-check human-review publish done", "draft"),
+    "incident-response": ("triage mitigate verify review-gate postmortem done", "mitigate"),
+    "infra-ops": (
+        "plan implement validate-gate rai-check infra-review human-review done",
+        "implement",
+    ),
+    "pm-discovery": (
+        "discovery-fan-out customer-signal-research discovery-fan-in synthesis review "
+        "review-gate done",
+        "synthesis",
+    ),
+    "software-delivery": (
+        "plan implement test-gate rai-check rubberduck code-review build-test review-gate done",
+        "implement",
+    ),
+}
+
+
+def test_the_catalog_holds_the_default_and_seven_more():
+    assert list(ENTRIES) == list(SHAPES)
+
+
+@pytest.mark.parametrize("workflow_id", SHAPES)
+def test_a_built_in_keeps_its_published_shape(workflow_id):
+    workflow = valid(ENTRIES[workflow_id].text)
+    path = [workflow.start]
+    while node := workflow.follow(path[-1]):
+        path.append(node.id)
+    [producer] = {edge.target for edge in workflow.edges if meaning(edge.when) is Meaning.REWORK}
+    assert (" ".join(path), producer) == SHAPES[workflow_id]
+
+
+@pytest.mark.parametrize("workflow_id", SHAPES)
+def test_a_built_in_briefs_every_agent_and_states_every_outcome(workflow_id):
+    for node in ENTRIES[workflow_id].workflow.nodes:
+        assert bool(node.prompt) == (node.type in ("prompt", "peer_review"))
+        assert bool(node.outcome) == (node.type == "terminal")
+        assert all(path in node.prompt for path in node.declared_output_paths)
+
+
+@pytest.mark.parametrize("workflow_id", SHAPES)
+def test_a_built_in_round_trips(workflow_id):
+    workflow = ENTRIES[workflow_id].workflow
+    assert valid(dump(workflow)) == workflow
+
+
+def test_an_evaluation_that_changes_nothing_is_still_reported():
+    assert ENTRIES["agent-evaluation"].workflow.follow("safety-gate", "no-changes").id == "report"
