@@ -9,3 +9,9 @@ from runs.models import Run
 def get_run(user: User, run_id: UUID) -> Run:
     """A run that the user may see. The actions check whether they may also change it."""
     return get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)
+
+
+def may_still_watch(user: User, run_id: UUID) -> bool:
+    """An open stream asks again and again, since a person can be removed while it lasts."""
+    current = User.objects.filter(pk=user.pk, is_active=True).first()
+    return current is not None and Run.objects.accessible_to(current).filter(pk=run_id).exists()

@@ -10,7 +10,7 @@ from projects.providers.models import Credential, DefaultModel, ModelCall
 
 
 class ReadOnly:
-    def has_add_permission(self, request: HttpRequest) -> bool:
+    def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:

@@ -1,4 +1,4 @@
-"""Everything that a person can do to a run. Pages, REST, the terminal and the admin all call these."""
+"""Everything that a person can do to a run, from a page, REST, the terminal or the admin."""
 
 from runs.actions.answering import (
     LineComment,

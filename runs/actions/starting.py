@@ -131,8 +131,8 @@ def _launch(run: Run, workflow: Workflow) -> Run:
     if tip is None:
         raise Conflict(
             "branch_has_no_commits",
-            f"The branch {project.default_branch} has no commit to start from. Make a first commit, "
-            "or choose another branch in the project's settings.",
+            f"The branch {project.default_branch} has no commit to start from. "
+            "Make a first commit, or choose another branch in the project's settings.",
         )
     run.target_branch = project.default_branch
     run.base_commit = run.head_commit = tip

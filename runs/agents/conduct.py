@@ -1,4 +1,4 @@
-"""Noticing a model that goes wrong. It is corrected a few times, and then the step fails by name."""
+"""A model that goes wrong is corrected a few times, and then its step fails by name."""
 
 import re
 from collections import Counter

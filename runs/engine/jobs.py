@@ -1,4 +1,4 @@
-"""The engine's django-q2 tasks. A message only says "look for work", so it may be lost or repeat."""
+"""The engine's django-q2 tasks. A message only says "look for work", so losing one is safe."""
 
 import time
 from datetime import timedelta

@@ -16,7 +16,7 @@ from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing import Ending, Move, node_of, route
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.steps import STEPS
+from runs.steps import perform
 from workflows.language import Workflow
 
 logger = logging.getLogger(__name__)
@@ -109,7 +109,7 @@ def _take_step(context: StepContext) -> Step | Ending:
         with context.lease.fenced():
             return _follow(context)
     try:
-        result = STEPS[step.kind](context)
+        result = perform(context)
     except WorktreeLost:
         with context.lease.fenced():
             lost = "The worktree vanished. It was rebuilt, and the step starts again."

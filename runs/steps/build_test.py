@@ -7,7 +7,7 @@ from runs.models import Proof
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
 
 
-def build_test(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """The engine runs the project's checks, and their exit codes decide. No model has a say."""
     if failure := check_tree(context, context.run.head_commit, context.run.tree_hash):
         return Result("request-changes", failure)

@@ -4,7 +4,7 @@ from runs.engine.context import Result, StepContext
 from runs.models import PendingRequest, Proof
 
 
-def human_review(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """A person judges the run's tree. Their approval holds for that tree and no other."""
     run = context.run
     approved = run.proofs.filter(kind=Proof.Kind.APPROVAL, result=Proof.Result.PASSED).last()

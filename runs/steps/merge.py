@@ -8,7 +8,7 @@ from runs.steps.build_test import check_tree
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
 
 
-def merge(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """Land the approved tree on the target branch, as one commit."""
     if not context.run.has_unlanded_changes:
         return Result("merged", "There was nothing to merge.", Step.Status.SKIPPED)

@@ -2,7 +2,7 @@ from runs.engine.context import Result, StepContext
 from runs.models import Step
 
 
-def open_pull_request(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     return Result(
         output="No pull request was opened: the project is not connected to GitHub.",
         status=Step.Status.SKIPPED,

@@ -22,7 +22,7 @@ class FinalReview(Verdict):
     verdict: Literal["approved", "request-changes", "declined"]
 
 
-def peer_review(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """Another agent reviews. With no verdict drawn, its findings are advice to the next step."""
     drawn = {meaning(verdict): verdict for verdict in context.workflow.verdicts(context.node.id)}
     form: type[Review | FinalReview] = FinalReview if Meaning.STOP in drawn else Review

@@ -7,7 +7,7 @@ from runs.engine.environment import open_worktree
 from runs.engine.routing import last_writer
 
 
-def prompt(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """An agent works on the files. What it leaves behind becomes the run's tree."""
     run, step = context.run, context.step
     open_worktree(context)

@@ -19,7 +19,7 @@ class Assessment(Verdict):
     verdict: Literal["pass", "revise", "unsafe"]
 
 
-def rai(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """The safety gate: a scan for secrets, which no model can overrule, then Rai's judgement."""
     if not context.run.has_changes:
         return Result("no-changes", "No file was changed.")

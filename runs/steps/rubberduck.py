@@ -13,7 +13,7 @@ class Critique(Verdict):
     verdict: Literal["pass", "revise"]
 
 
-def rubberduck(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """A fresh mind looks for the flaw in the reasoning."""
     project, node = context.project, context.node
     member = find_member(project, agent=node.agent, role=node.role_id) or default_member(project)

@@ -7,7 +7,7 @@ from runs.engine.events import scrub
 from runs.models import Step
 
 
-def scribe(context: StepContext) -> Result:
+def perform(context: StepContext) -> Result:
     """Write the run's summary. The work is done by now, so a failure here stays this step's own."""
     try:
         member = built_in_member(context.project, "scribe")

@@ -36,7 +36,7 @@ class Bench:
         return not detect().confines and not host_access(self.project).direct
 
     def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
-        """Run a shell command under the project's present limits. Known secrets come back masked."""
+        """Run a shell command under the project's present limits, and mask its output."""
         limits = read_settings(self.project)
         secrets = known_secrets()
         sandbox = Sandbox(

@@ -5,6 +5,8 @@ from runs.agents.tools.conversation import AskQuestion, ReadOutput
 from runs.agents.tools.files import EditFile, ListFiles, ReadFile, SearchFiles, WriteFile
 from runs.agents.tools.shell import RunCommand, RunReadOnlyCommand
 
-READING: tuple[type[Tool], ...] = (ReadFile, ListFiles, SearchFiles, ReadOutput)
-REVIEWING = (*READING, RunReadOnlyCommand)
-WRITING = (*READING, WriteFile, EditFile, RunCommand, AskQuestion)
+Tools = tuple[type[Tool], ...]
+
+READING: Tools = (ReadFile, ListFiles, SearchFiles, ReadOutput)
+REVIEWING: Tools = (*READING, RunReadOnlyCommand)
+WRITING: Tools = (*READING, WriteFile, EditFile, RunCommand, AskQuestion)

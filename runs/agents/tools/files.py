@@ -26,7 +26,8 @@ class ReadFile(Tool):
 
     def run(self, call: Call) -> str:
         lines = _read(call, self.path).splitlines(keepends=True)
-        page, size = [], 0
+        page: list[str] = []
+        size = 0
         for line in lines[self.start_line - 1 :]:
             size += len(line)
             if page and size > PAGE_CHARACTERS - 100:

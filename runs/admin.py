@@ -1,0 +1,81 @@
+"""Runs are records: the admin reads them, and cancels or retries through the usual actions."""
+
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from projects.access import acting_user
+from projects.providers.admin import ReadOnly
+from projects.refusals import Refusal
+from runs import actions
+from runs.models import Event, PendingRequest, Proof, Run, Step
+
+
+class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
+    model = Step
+    fields = readonly_fields = [
+        "label",
+        "visit",
+        "agent_name",
+        "status",
+        "verdict",
+        "started_at",
+        "ended_at",
+    ]
+
+
+class ProofInline(ReadOnly, admin.TabularInline[Proof, Run]):
+    model = Proof
+    fields = readonly_fields = ["kind", "result", "tree_hash", "commands", "approver"]
+
+
+class PendingRequestInline(ReadOnly, admin.TabularInline[PendingRequest, Run]):
+    model = PendingRequest
+    fields = readonly_fields = [
+        "kind",
+        "message",
+        "answer",
+        "answered_by",
+        "created_at",
+        "closed_at",
+    ]
+
+
+@admin.register(Run)
+class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
+    list_display = ["title", "project", "workflow_id", "status", "status_reason", "created_at"]
+    list_filter = ["status", "created_at"]
+    list_select_related = ["project"]
+    search_fields = ["task", "id__exact"]
+    inlines = [StepInline, ProofInline, PendingRequestInline]
+    actions = ["cancel", "retry"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        return Run.objects.accessible_to(acting_user(request))
+
+    @admin.action(description="Cancel the selected runs")
+    def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
+        cancelled = sum(actions.cancel_run(acting_user(request), run) for run in runs)
+        self.message_user(request, f"Cancelled {cancelled} of {len(runs)}.")
+
+    @admin.action(description="Retry the selected runs")
+    def retry(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
+        for run in runs:
+            try:
+                actions.retry_run(acting_user(request), run)
+            except Refusal as refusal:
+                self.message_user(request, f"{run}: {refusal.message}", messages.ERROR)
+            else:
+                self.message_user(request, f"{run}: started again.")
+
+
+@admin.register(Event)
+class EventAdmin(ReadOnly, admin.ModelAdmin[Event]):
+    list_display = ["created_at", "run", "sequence", "type"]
+    list_select_related = ["run"]
+    ordering = ["-id"]
+    search_fields = ["run__id__exact", "type__exact"]
+    show_full_result_count = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
+        return Event.objects.filter(run__in=Run.objects.accessible_to(acting_user(request)))

@@ -1,0 +1,66 @@
+"""A run's timeline, as a list or as server-sent events."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from django.http import StreamingHttpResponse
+from rest_framework.decorators import api_view, renderer_classes
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from projects.access import acting_user
+from projects.accounts.models import User
+from runs.access import may_still_watch
+from runs.api.base import run_for, validated
+from runs.api.serializers import EventQuerySerializer, EventSerializer
+from runs.connections import release_connection
+from runs.live.feed import follow
+from runs.models import Run
+
+
+class EventStreamRenderer(JSONRenderer):
+    """Lets an EventSource's Accept header through. Only errors are rendered, and as JSON."""
+
+    media_type = "text/event-stream"
+
+
+@api_view(["GET"])
+def listing(request: Request, run_id: UUID) -> Response:
+    run, query = run_for(request, run_id), validated(EventQuerySerializer, request.query_params)
+    events = run.events.filter(sequence__gt=query["after"])
+    if query["type"]:
+        events = events.filter(type=query["type"])
+    return Response(EventSerializer(events[: query["limit"]], many=True).data)
+
+
+@api_view(["GET"])
+@renderer_classes([JSONRenderer, EventStreamRenderer])
+def stream(request: Request, run_id: UUID) -> StreamingHttpResponse:
+    run = run_for(request, run_id)
+    after = request.headers.get("Last-Event-ID") or request.query_params.get("after") or 0
+    query = validated(EventQuerySerializer, {"after": after})
+    release_connection()
+    return StreamingHttpResponse(
+        _messages(acting_user(request), run, query["after"]),
+        content_type="text/event-stream",
+        headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+    )
+
+
+async def _messages(user: User, run: Run, after: int) -> AsyncIterator[str]:
+    async with aclosing(follow(run.pk, after)) as batches:
+        async for events in batches:
+            if not await database_sync_to_async(may_still_watch)(user, run.pk):
+                return
+            messages = (f"id: {e.sequence}\n{_message(e.type, e.payload)}" for e in events)
+            yield "".join(messages) or ": waiting\n\n"
+    yield _message("done", {})
+
+
+def _message(event_type: str, payload: Any) -> str:
+    return f"event: {event_type}\ndata: {json.dumps(payload)}\n\n"

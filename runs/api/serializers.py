@@ -1,0 +1,136 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from runs.engine.landing import current_proofs
+from runs.models import Event, PendingRequest, Proof, Run, Step
+
+
+class EventSerializer(serializers.ModelSerializer[Event]):
+    class Meta:
+        model = Event
+        fields = ["sequence", "type", "payload", "created_at"]
+
+
+class PendingRequestSerializer(serializers.ModelSerializer[PendingRequest]):
+    request_id = serializers.UUIDField(source="pk")
+
+    class Meta:
+        model = PendingRequest
+        fields = ["request_id", "kind", "message", "details", "wake_at", "created_at"]
+
+
+class ProofSerializer(serializers.ModelSerializer[Proof]):
+    approver = serializers.CharField(source="approver.username", default=None)
+
+    class Meta:
+        model = Proof
+        fields = ["kind", "result", "tree_hash", "note", "commands", "approver", "created_at"]
+
+
+class StepSerializer(serializers.ModelSerializer[Step]):
+    class Meta:
+        model = Step
+        fields = [
+            *("id", "node_id", "visit", "kind", "label", "agent_name"),
+            *("status", "verdict", "output", "started_at", "ended_at"),
+        ]
+
+
+class UsageSerializer(serializers.Serializer[Any]):
+    calls = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    cost = serializers.DecimalField(None, None, allow_null=True)
+    unpriced_calls = serializers.IntegerField()
+
+
+class RunSummarySerializer(serializers.ModelSerializer[Run]):
+    run_id = serializers.UUIDField(source="pk")
+    project_id = serializers.UUIDField()
+    result = serializers.CharField(source="status_message")
+
+    class Meta:
+        model = Run
+        fields = [
+            *("run_id", "project_id", "task", "workflow_id", "status", "status_reason", "result"),
+            *("target_branch", "worktree_branch", "tree_hash", "landed_commit", "retried_from"),
+            *("created_at", "started_at", "ended_at"),
+        ]
+
+
+class RunSerializer(RunSummarySerializer):
+    pending_request = PendingRequestSerializer(allow_null=True)
+    steps = StepSerializer(many=True)
+    usage = UsageSerializer()
+    proofs = serializers.SerializerMethodField()
+
+    class Meta(RunSummarySerializer.Meta):
+        fields = [
+            *RunSummarySerializer.Meta.fields,
+            *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
+            *("pending_request", "steps", "proofs", "usage"),
+        ]
+
+    def get_proofs(self, run: Run) -> Any:
+        return ProofSerializer(list(current_proofs(run).values()), many=True).data
+
+
+class StartSerializer(serializers.Serializer[Any]):
+    task = serializers.CharField()
+    workflow_id = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    model = serializers.CharField(default="", allow_blank=True, max_length=200)
+
+
+class LineCommentSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField(max_length=4096)
+    line = serializers.IntegerField(min_value=1)
+    side = serializers.ChoiceField(["old", "new"], default="new")
+    text = serializers.CharField()
+
+
+class FeedbackSerializer(serializers.Serializer[Any]):
+    comments = serializers.ListField(child=LineCommentSerializer(), default=list, max_length=200)
+    tree_hash = serializers.CharField(default="", allow_blank=True, allow_null=True)
+
+
+class ReviewSerializer(FeedbackSerializer):
+    approved = serializers.BooleanField(default=None, allow_null=True)
+    request_changes = serializers.BooleanField(default=False)
+    feedback = serializers.CharField(default="", allow_blank=True, allow_null=True)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        match attrs["approved"], attrs["request_changes"]:
+            case True, True:
+                raise serializers.ValidationError("Send approved or request_changes, not both.")
+            case _, True:
+                verdict = "request-changes"
+            case None, _:
+                raise serializers.ValidationError(
+                    "Send approved: true or false, or request_changes."
+                )
+            case approved, _:
+                verdict = "approved" if approved else "declined"
+        return {**attrs, "verdict": verdict}
+
+
+class RequestChangesSerializer(FeedbackSerializer):
+    comment = serializers.CharField(default="", allow_blank=True)
+
+
+class RequestIdSerializer(serializers.Serializer[Any]):
+    request_id = serializers.UUIDField()
+
+
+class ToolApprovalSerializer(RequestIdSerializer):
+    scope = serializers.ChoiceField(["once", "run"], default="once")
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    answer = serializers.CharField()
+
+
+class EventQuerySerializer(serializers.Serializer[Any]):
+    type = serializers.CharField(default="")
+    after = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
+    limit = serializers.IntegerField(default=1000, min_value=1, max_value=1000)

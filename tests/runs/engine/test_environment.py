@@ -1,0 +1,73 @@
+import shutil
+
+from runs.actions import answer_question, decide_tool_approval
+from tests.support.model_server import call
+from tests.support.runs import configure, path_of, review, work, write
+
+
+def commands(run, purpose):
+    return run.events.filter(type="command.finished", payload__purpose=purpose).count()
+
+
+def test_setup_and_copied_files_serve_the_checks_and_never_land(start, model, checkout, owner):
+    checkout.write({".env": "A=1\n"})
+    configure(
+        checkout, setup=["echo x > built"], copy=[".env"], checks={"default": ["cat built .env"]}
+    )
+    model.script(write("a.txt", "a"))
+
+    run = review(owner, work(start()))
+
+    assert (run.status, commands(run, "setup")) == ("merged", 1)
+    assert checkout.git("show", "--name-only", "--format=") == "a.txt"
+
+
+def test_a_failed_setup_is_its_own_error_and_costs_nothing(start, model, checkout):
+    configure(checkout, setup=["echo no such package; exit 2"])
+
+    run = work(start())
+
+    assert (run.status_reason, model.requests) == ("setup_failed", [])
+    assert "no such package" in run.status_message
+
+
+def test_changed_dependencies_are_installed_once_a_person_agrees(start, model, checkout, owner):
+    checkout.commit({"requirements.txt": "old"})
+    configure(
+        checkout,
+        setup=["cp requirements.txt installed"],
+        checks={"default": ["grep new installed"]},
+    )
+    model.script(write("requirements.txt", "new"), write("a.txt", "a"))
+    model.script(call("run_command", command="cat installed"))
+    run = work(start())
+    assert "dependency files changed" in run.pending_request().message
+
+    decide_tool_approval(owner, run, run.pending_request().pk, approved=True)
+    run = review(owner, work(run))
+
+    assert model.requests[3].last.startswith("new")
+    assert commands(run, "setup") == 2
+    assert checkout.git("show", "--name-only", "--format=").split() == ["a.txt", "requirements.txt"]
+
+
+def test_a_vanished_worktree_is_rebuilt_from_the_last_tree(start, model, checkout, owner):
+    configure(checkout, setup=["echo x > built"], checks={"default": ["cat built a.txt"]})
+    model.script(write("a.txt", "a"))
+    run = work(start())
+    shutil.rmtree(run.project.data_directory)
+    model.script(write("b.txt", "b"))
+
+    review(owner, review(owner, run, "request-changes", feedback="Add b."))
+
+    assert checkout.git("show", "--name-only", "--format=").split() == ["a.txt", "b.txt"]
+
+
+def test_a_step_whose_files_vanished_starts_again(start, model, owner):
+    model.script(write("a.txt", "a"), call("ask_question", question="Go on?"), write("a.txt", "a"))
+    run = work(start())
+    shutil.rmtree(run.project.data_directory)
+
+    answer_question(owner, run, run.pending_request().pk, "Yes")
+
+    assert path_of(work(run))[:3] == ["agent", "agent", "rai:review"]

@@ -1,0 +1,141 @@
+"""A crash costs at most the calls in flight."""
+
+import pytest
+from django.utils import timezone
+
+from runs.actions import review_run
+from runs.engine.exits import LeaseLost
+from runs.engine.lease import claim
+from runs.models import Run
+from runs.workspace.bench import Bench
+from runs.workspace.delivery import land
+from tests.support.model_server import call, calls, say
+from tests.support.runs import path_of, work, write
+
+
+class Death(BaseException):
+    """Like SIGKILL, nothing in the engine catches it."""
+
+
+@pytest.fixture
+def die_after(monkeypatch):
+    """Drive a run until ``function`` has returned, die there, and let the lease run out."""
+
+    def crash(run, target, function):
+        def fatal(*arguments, **options):
+            function(*arguments, **options)
+            raise Death
+
+        with monkeypatch.context() as patch:
+            patch.setattr(target, fatal)
+            with pytest.raises(Death):
+                work(run)
+        expire(run)
+
+    return crash
+
+
+def expire(run):
+    Run.objects.filter(pk=run.pk).update(claimable_at=timezone.now())
+
+
+def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model, die_after):
+    model.script(calls(write("a.txt", "a"), call("run_command", command="echo x >> a.txt")))
+    model.script(call("read_file", path="a.txt"))
+    run = start()
+    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+
+    assert work(run).status == "awaiting_review"
+    assert "its outcome is unknown" in model.requests[1].last
+    assert model.requests[2].last == "ax\n"
+    assert run.events.filter(type="run.recovered").count() == 1
+    assert run.events.filter(type="tool.call").count() == 3
+
+
+def test_a_crash_just_after_the_branch_moved_lands_once(in_review, owner, checkout, die_after):
+    review_run(owner, in_review, "approved")
+    die_after(in_review, "runs.steps.merge.land", land)
+
+    assert work(in_review).status == "merged"
+    assert checkout.git("rev-list", "--count", "HEAD") == "2"
+
+
+def test_a_crash_at_the_very_end_loses_nothing(start, model, die_after):
+    run = start()
+    die_after(run, "runs.engine.walk.put_away", lambda run: None)
+
+    assert work(run).status_reason == "no_changes"
+    assert path_of(run).count("done") == 1
+
+
+def test_a_run_follows_its_pin_when_the_file_is_gone(start, model, checkout):
+    checkout.write(
+        {
+            ".agentweaver/workflows/two.yaml": """
+id: two
+name: Two
+start: a
+nodes: [{id: a, type: prompt}, {id: b, type: prompt, prompt: Second}, {id: z, type: terminal}]
+edges: [{from: a, to: b}, {from: b, to: z}]
+"""
+        }
+    )
+    run = start("two")
+    (checkout.path / ".agentweaver/workflows/two.yaml").unlink()
+
+    assert path_of(work(run))[:2] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        ({"pinned_yaml": "id: x"}, "workflow_pin_damaged"),
+        ({"pin_version": 9}, "workflow_pin_unsupported"),
+    ],
+)
+def test_a_pin_that_cannot_be_trusted_fails_the_run(start, model, damage, reason):
+    run = start()
+    Run.objects.update(**damage)
+
+    assert (work(run).status_reason, model.requests) == (reason, [])
+
+
+def test_the_run_of_a_living_worker_is_left_alone(start):
+    start()
+
+    assert len(claim(Run.objects.all(), "first", 5)) == 1
+    assert claim(Run.objects.all(), "second", 5) == []
+
+
+def test_a_worker_that_lost_its_lease_can_write_nothing(start):
+    run = start()
+    [stale] = claim(Run.objects.all(), "first", 1)
+    expire(run)
+    [fresh] = claim(Run.objects.all(), "second", 1)
+
+    with pytest.raises(LeaseLost), stale.fenced():
+        pass
+    assert (fresh.is_recovery, stale.renew(), fresh.renew()) == (True, False, True)
+
+
+def test_a_step_that_keeps_killing_its_worker_fails_by_name(start, monkeypatch):
+    def fatal(context):
+        raise Death
+
+    monkeypatch.setattr("runs.steps.prompt.perform", fatal)
+    run = start()
+    for _ in range(6):
+        with pytest.raises(Death):
+            work(run)
+        expire(run)
+
+    assert work(run).status_reason == "recovery_limit_reached"
+
+
+def test_events_are_numbered_without_gaps(start, model):
+    model.script(say("Nothing to do."))
+
+    run = work(start())
+
+    assert [event.sequence for event in run.events.all()] == list(range(1, run.last_sequence + 1))
+    assert (run.events.first().type, run.events.last().type) == ("run.started", "run.completed")
