@@ -4,9 +4,12 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_PROBLEMS = 100
+# Comparing names takes quadratic time, which a file full of long wrong ones must not exploit.
+LONGEST_MISSPELLING = 40
 
 
 class Position(NamedTuple):
@@ -125,6 +128,11 @@ def either(names: Iterable[str]) -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """The known name that this word looks like a misspelling of, or ""."""
+    return _nearest(word, tuple(known)) if len(word) <= LONGEST_MISSPELLING else ""
+
+
+@lru_cache
+def _nearest(word: str, known: tuple[str, ...]) -> str:
     by_lower_case = {name.lower(): name for name in known}
     matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
     return by_lower_case[matches[0]] if matches else ""

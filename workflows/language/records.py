@@ -91,12 +91,13 @@ class Record:
             try:
                 self.values[name] = convert(self.fields[name], value)
             except Invalid as invalid:
-                self.report.error(*invalid.args, self.node_id)
+                self.report.error(*invalid.problem, self.node_id)
 
 
 class Invalid(Exception):
     def __init__(self, value: Value, code: str, message: str, remedy: str) -> None:
-        super().__init__(value.position, code, message, remedy)
+        super().__init__(message)
+        self.problem = value.position, code, message, remedy
 
 
 def convert(field: Field, value: Value) -> Any:

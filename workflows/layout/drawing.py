@@ -4,6 +4,7 @@ Gutters widen with their lanes, which fixes every x. Only then is it known which
 a lane in a channel, which fixes every y.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -43,11 +44,14 @@ def lay_out(workflow: Workflow, columns: int = DEFAULT_COLUMNS) -> Layout:
         node_id: Card(node_id, drawing.across.cell(cell.column), drawing.down.cell(cell.row))
         for node_id, cell in sorted(placement.cells.items(), key=lambda item: item[1])
     }
+    routes = drawing.routes()
+    # A pill on the way to the last gutter can reach beyond it.
+    pill_ends = (math.ceil(r.pill.left + r.pill.width) + 1 for r in routes if r.pill)
     return Layout(
-        width=drawing.across.length,
+        width=max([drawing.across.length, *pill_ends]),
         height=drawing.down.length,
         cards=tuple(cards.values()),
-        routes=drawing.routes(),
+        routes=routes,
         frames=tuple(_frames(workflow, cards)),
     )
 

@@ -28,9 +28,9 @@ def assign_lanes(spans: dict[int, Span]) -> dict[int, int]:
     """Spans that overlap get different lanes; the others may share one."""
     # regret[a][b] is how many more crossings there are with a before b than with b before a.
     regret: dict[int, dict[int, int]] = {key: {} for key in spans}
-    for (a, one), (b, other) in combinations(spans.items(), 2):
-        if one.overlaps(other):
-            regret[a][b] = one.crossings_before(other) - other.crossings_before(one)
+    for (a, first), (b, second) in combinations(spans.items(), 2):
+        if first.overlaps(second):
+            regret[a][b] = first.crossings_before(second) - second.crossings_before(first)
             regret[b][a] = -regret[a][b]
     waiting = {key: sum(max(cost, 0) for cost in regret[key].values()) for key in spans}
     lanes: dict[int, int] = {}
