@@ -8,7 +8,13 @@ from projects.accounts.models import User
 from projects.models import Project, Role
 from tests.support.repositories import Checkout
 
-pytest_plugins = ["tests.support.api", "tests.support.browser", "tests.support.model_server", "tests.support.runs"]
+pytest_plugins = [
+    "tests.support.api",
+    "tests.support.browser",
+    "tests.support.model_server",
+    "tests.support.runs",
+    "tests.support.server",
+]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
