@@ -154,7 +154,7 @@ class Git:
         command += [part for setting in settings for part in ("-c", setting)]
         try:
             # A session of its own leaves ssh no terminal to prompt on.
-            handle = git.cmd.Git("/").execute(  # type: ignore[call-overload]
+            handle = git.cmd.Git("/").execute(
                 [*command, *arguments],
                 as_process=True,
                 istream=subprocess.PIPE,
@@ -163,6 +163,7 @@ class Git:
             )
         except git.GitCommandNotFound:
             raise GitError("There is no git on PATH.", "git_missing") from None
+        assert handle.proc is not None
         with handle.proc as process:
             try:
                 yield process

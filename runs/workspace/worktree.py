@@ -140,7 +140,7 @@ class Worktree:
             for name in sorted(contents.git.records("ls-files", "-z") + contents.untracked()):
                 if _is_manifest(name):
                     with suppress(OSError, Refusal), files.open_file(self.path, name) as file:
-                        content = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+                        content = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
                         digest.update(os.fsencode(name) + b"\0" + content.digest())
         return digest.hexdigest()
 

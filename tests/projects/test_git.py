@@ -37,7 +37,7 @@ def test_the_installed_git_is_accepted_and_an_old_one_is_named(tmp_path, monkeyp
 def test_without_git_the_import_works_and_the_check_says_why(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", "from projects.git import require_git; require_git()"],
-        env={"PATH": str(tmp_path)},
+        env={**os.environ, "PATH": str(tmp_path)},
         capture_output=True,
         text=True,
     )

@@ -80,15 +80,15 @@ class Landlock(Backend):
     @property
     def gaps(self) -> str:
         version = landlock.version()
-        open_to = [
+        abilities = [
+            *(gap for since, gap in landlock.GAPS_BEFORE.items() if version < since),
             "see which files and processes exist",
             "change the permissions and times of this account's files",
-            "use shared memory in /dev/shm",
-            "reach services on localhost when the network is on",
-            *(gap for since, gap in landlock.GAPS_BEFORE.items() if version < since),
+            "use /dev/shm",
         ]
         return (
-            f"It does not limit CPU, memory or disk, and a command can still {'; '.join(open_to)}."
+            f"It does not limit CPU, memory or disk, and a command can still "
+            f"{'; '.join(abilities)}; and, with the network on, reach services on localhost."
         )
 
     def works(self) -> bool:

@@ -82,8 +82,7 @@ class Sandbox:
         policy = Policy(scratch, network)
         policy.set(Access.READ, [*SYSTEM_ROOTS, *environment.toolchains(self.hidden, network)])
         policy.set(Access.READ, self.readable)
-        secrets = [*SYSTEM_SECRETS, *environment.home_secrets()]
-        policy.set(Access.HIDDEN, [*self.hidden, *secrets])
+        policy.set(Access.HIDDEN, [*self.hidden, *SYSTEM_SECRETS, *environment.home_secrets()])
         policy.set(Access.WRITE, [self.cache, scratch / "home", scratch / "tmp"])
         policy.set(Access.READ if read_only else Access.WRITE, [self.worktree])
         link = self.worktree / ".git"
