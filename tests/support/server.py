@@ -62,7 +62,8 @@ class Command:
             lambda: re.search(pattern, self.output) or self.process.poll() is not None,
             lambda: self.output,
         )
-        assert (found := re.search(pattern, self.output)), self.output
+        found = re.search(pattern, self.output)
+        assert found, self.output
         return found
 
     def finish(self, typed=""):

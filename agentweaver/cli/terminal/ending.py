@@ -1,6 +1,7 @@
 """The last lines: what became of the run, what it used, and the exit status."""
 
 from agentweaver.cli.terminal.screen import Terminal
+from runs.engine.landing import current_proofs
 from runs.models import Proof, Run
 
 SUCCEEDED, DID_NOT_SUCCEED, LEFT_WAITING = 0, 1, 3
@@ -29,7 +30,7 @@ def _show_outcome(terminal: Terminal, run: Run) -> int:
         terminal.say(("No changes. ", "bold yellow"), run.status_message)
         return SUCCEEDED
     if run.status in (Run.Status.MERGED, Run.Status.COMPLETED):
-        checks = run.proofs.filter(kind=Proof.Kind.CHECKS, tree_hash=run.tree_hash).last()
+        checks = current_proofs(run).get(Proof.Kind.CHECKS)
         verified = checks is not None and checks.result == Proof.Result.PASSED
         terminal.say((run.status_message, "bold green" if verified else "bold"))
         if not verified:

@@ -4,6 +4,7 @@ import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.git import Repository
+from runs.engine.landing import current_proofs
 from runs.models import PendingRequest, Proof, Run
 from runs.workspace.changes import changed_files, diff_text
 
@@ -38,8 +39,8 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
 
 
 def _show_proofs(terminal: Terminal, run: Run) -> None:
-    gates = run.proofs.filter(tree_hash=run.tree_hash).exclude(kind=Proof.Kind.APPROVAL)
-    latest = {proof.kind: proof for proof in gates}
+    latest = current_proofs(run)
+    latest.pop(Proof.Kind.APPROVAL, None)
     for proof in latest.values():
         mark, style = PROOF_STYLES.get(proof.result, ("!", "yellow"))
         terminal.say((f"  {mark} {proof}", style))

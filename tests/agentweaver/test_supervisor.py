@@ -1,0 +1,133 @@
+"""The supervisor's decisions. tests/end_to_end/ has it running real processes."""
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from agentweaver.supervisor import services
+from agentweaver.supervisor.reports import Reports
+from runs.engine.driver import owner_prefix
+from runs.engine.lease import claim
+from runs.models import Run
+
+
+@dataclass
+class FakeGroup:
+    id: int = 4242
+    status: int | None = None
+    started_at: float = field(default_factory=lambda: time.monotonic())
+    reports: Reports = field(default_factory=Reports)
+
+    leader = property(lambda self: self)
+
+    def poll(self):
+        return self.status
+
+    def listen(self):
+        pass
+
+    def end(self):
+        pass
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    now = [1000.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+
+    def advance(seconds):
+        now[0] += seconds
+
+    return advance
+
+
+@pytest.fixture
+def cluster(db, wait, monkeypatch):
+    monkeypatch.setattr(services, "Group", lambda environment: FakeGroup())
+    service = services.RunsService()
+    service.tend()
+    service.group.reports.add(b"alive 0\n")
+    return service
+
+
+def test_a_group_that_keeps_dying_waits_longer_each_time(cluster, wait):
+    pauses = []
+    for _ in range(7):
+        cluster.group.status = 1
+        cluster.tend()
+        pauses.append(0)
+        while cluster.group is None:
+            wait(1)
+            pauses[-1] += 1
+            cluster.tend()
+
+    assert pauses == [1, 2, 4, 8, 16, 30, 30]
+
+
+@pytest.mark.parametrize(("busy", "survives"), [(0, False), (1, False), (2, True)])
+def test_silence_is_a_wedge_unless_every_worker_is_busy(cluster, wait, busy, survives):
+    for pid in [os.getpid(), os.getppid()][:busy]:
+        cluster.group.reports.add(b"busy %d\n" % pid)
+
+    wait(services.SILENCE_SECONDS + 1)
+    cluster.tend()
+
+    assert cluster.is_ready == survives
+
+
+def test_a_worker_that_died_on_a_task_does_not_count_as_busy(cluster, wait):
+    with subprocess.Popen(["true"]) as dead:
+        cluster.group.reports.add(b"busy %d\nbusy %d\n" % (os.getpid(), dead.pid))
+
+    wait(services.SILENCE_SECONDS + 1)
+    cluster.tend()
+
+    assert not cluster.is_ready
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+def test_the_runs_of_an_ended_group_are_free_at_once_and_only_a_crash_counts(
+    cluster, start, crashed
+):
+    ours, theirs = start(), start()
+    claim(Run.objects.filter(pk=ours.pk), f"{owner_prefix(4242)}1", 1)
+    claim(Run.objects.filter(pk=theirs.pk), f"{owner_prefix(42421)}1", 1)
+
+    cluster.stop(crashed=crashed)
+
+    leases = claim(Run.objects.all(), "next", 10)
+    assert [(lease.run_id, lease.is_recovery) for lease in leases] == [(ours.pk, crashed)]
+
+
+def test_the_messages_of_an_ended_group_are_delivered_again(cluster):
+    later = timezone.now() + timedelta(hours=1)
+    ours, _ = (OrmQ.objects.create(key="runs", lock=later) for _ in range(2))
+    for byte in b"took %d\n" % ours.pk:
+        cluster.group.reports.add(bytes([byte]))
+
+    cluster.stop()
+
+    assert list(OrmQ.objects.filter(lock__lte=timezone.now())) == [ours]
+
+
+@pytest.mark.parametrize(
+    ("field", "messages"), [("started_at", 1), ("claimable_at", 0), ("attended_until", 0)]
+)
+def test_one_message_wakes_the_workers_for_a_due_and_unattended_run(
+    cluster, start, wait, field, messages
+):
+    start()
+    Run.objects.update(**{field: timezone.now() + timedelta(minutes=5)})
+    OrmQ.objects.all().delete()
+
+    for _ in range(3):
+        wait(services.WAKE_SECONDS)
+        cluster.tend()
+
+    assert OrmQ.objects.count() == messages
