@@ -46,7 +46,7 @@ class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
     list_display = ["title", "project", "workflow_id", "status", "status_reason", "created_at"]
     list_filter = ["status", "created_at"]
     list_select_related = ["project"]
-    search_fields = ["task", "id__exact"]
+    search_fields = ["task", "=id"]
     inlines = [StepInline, ProofInline, PendingRequestInline]
     actions = ["cancel", "retry"]
 
@@ -74,7 +74,7 @@ class EventAdmin(ReadOnly, admin.ModelAdmin[Event]):
     list_display = ["created_at", "run", "sequence", "type"]
     list_select_related = ["run"]
     ordering = ["-id"]
-    search_fields = ["run__id__exact", "type__exact"]
+    search_fields = ["=run__id", "=type"]
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel
-
 from projects.providers.prompts import render_prompt
 from projects.squads.models import Member
-from runs.agents.loop import Brief
+from runs.agents.loop import Brief, Output
 from runs.agents.tools.base import Tool
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
@@ -24,18 +22,20 @@ def brief(
     member: Member,
     template: str,
     tools: Sequence[type[Tool]],
-    verdict: type[BaseModel] | None = None,
+    output: type[Output] | None = None,
+    constraints: object = None,
+    **more: object,
 ) -> Brief:
-    """Written once per step, so that a resumed turn continues the same conversation."""
+    """Written once per turn, so that a resumed turn continues the same conversation."""
     if "brief" not in context.journal:
-        facts = _facts(context)
+        facts = _facts(context) | more
         system = render_prompt("system", member=member, tools=[t.name for t in tools], **facts)
         with context.journal.saving("brief", [system, render_prompt(template, **facts)]):
             context.step.agent_name = member.name
             context.step.save(update_fields=["agent_name"])
             context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
     system, prompt = context.journal["brief"]
-    return Brief(system, prompt, tools, verdict)
+    return Brief(system, prompt, tools, output, constraints)
 
 
 def _facts(context: StepContext) -> dict[str, object]:

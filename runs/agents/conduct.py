@@ -17,7 +17,7 @@ _FAULTS = {
     "repeated_call": "kept repeating the same tool call",
     "empty_response": "kept answering with nothing",
     "response_cut_off": "kept running past its output limit",
-    "no_verdict": "never gave a valid verdict",
+    "no_verdict": "never gave a valid result",
 }
 
 
@@ -60,6 +60,7 @@ class Conduct:
             raise StepFailed(
                 f"model_{fault}",
                 f"The model {_FAULTS[fault]}, though it was corrected {MAX_CORRECTIONS} times. "
-                "It may be too small for this work, or its server may not support tool calls.",
+                "It may be too small for this work, or its server may not support tool calls. "
+                f"{detail}".strip(),
             )
         return render_prompt("correction", fault=fault, detail=detail)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.messages import (
@@ -15,6 +16,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from runs.agents.arrivals import arrivals
 from runs.agents.conduct import Conduct
 from runs.agents.responses import respond
 from runs.agents.tools.base import Tool, define, describe_invalid
@@ -22,7 +24,11 @@ from runs.agents.tools.use import use_tool
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 
-VERDICT_TOOL = "submit_verdict"
+
+class Output(BaseModel):
+    """A typed result, which the model gives by calling a tool. The model reads the docstring."""
+
+    tool_name: ClassVar[str] = "submit_verdict"
 
 
 @dataclass(frozen=True)
@@ -30,25 +36,30 @@ class Brief:
     system: str
     prompt: str
     tools: Sequence[type[Tool]]
-    verdict: type[BaseModel] | None = None
+    output: type[Output] | None = None
+    constraints: object = None
+    """What the validators of ``output`` get as their context."""
 
 
 def take_turn(context: StepContext, brief: Brief) -> str:
-    """Work until the model is done. Returns its last message, or else its verdict as JSON."""
+    """Work until the model is done. Returns its last message, or else its output as JSON."""
     definitions = [tool.definition() for tool in brief.tools]
-    if brief.verdict:
-        definitions.append(define(VERDICT_TOOL, brief.verdict))
+    if brief.output:
+        definitions.append(define(brief.output.tool_name, brief.output))
     conduct = Conduct(definition.name for definition in definitions)
-    messages: list[ModelMessage] = [
-        ModelRequest([SystemPromptPart(brief.system), UserPromptPart(brief.prompt)])
-    ]
+    messages: list[ModelMessage] = []
+    said: list[ModelRequestPart] = [SystemPromptPart(brief.system), UserPromptPart(brief.prompt)]
     limit = context.settings.max_turns
     for turn in range(1, limit + 1):
+        said += map(UserPromptPart, arrivals(context, turn))
+        messages.append(ModelRequest(said))
         response = respond(context, turn, messages, definitions)
+        messages.append(response)
         reply = _reply_to(context, brief, conduct, turn, response)
-        if isinstance(reply, str):
+        # A last word is not the last if something arrived while the model wrote it.
+        if isinstance(reply, str) and (brief.output or not arrivals(context, turn + 1)):
             return reply
-        messages += [response, ModelRequest(reply)]
+        said = [] if isinstance(reply, str) else reply
     raise StepFailed(
         "turn_limit_reached",
         f"{context.step.agent_name} was not done after {limit} model calls. "
@@ -61,7 +72,7 @@ def _reply_to(
 ) -> str | list[ModelRequestPart]:
     """The turn's result, or what to send to the model next."""
     calls = response.tool_calls
-    fault = conduct.fault_in(response) or ("no_verdict" if brief.verdict and not calls else "")
+    fault = conduct.fault_in(response) or ("no_verdict" if brief.output and not calls else "")
     if fault:
         correction = conduct.correct(fault)
         context.announce("agent.corrected", str(turn), fault=fault, text=correction)
@@ -71,9 +82,11 @@ def _reply_to(
 
     parts: list[ModelRequestPart] = []
     for index, call in enumerate(calls):
-        if brief.verdict and call.tool_name == VERDICT_TOOL:
+        if brief.output and call.tool_name == brief.output.tool_name:
             try:
-                return brief.verdict.model_validate_json(call.args_as_json_str()).model_dump_json()
+                arguments = call.args_as_json_str()
+                output = brief.output.model_validate_json(arguments, context=brief.constraints)
+                return output.model_dump_json()
             except ValidationError as error:
                 result = conduct.correct("no_verdict", describe_invalid(error))
         else:

@@ -49,7 +49,7 @@ def _call(
 ) -> None:
     run, agent = context.run, context.step.agent_name
     # A call that is made again gets a new id, so that readers drop the first one's fragments.
-    message_id = f"{context.step.pk}:{key}:{context.lease.token}"
+    message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}"
     if context.project.is_demo:
         model, request = script.MODEL_NAME, partial(script.request, context.step)
     else:
@@ -91,7 +91,9 @@ def _back_off(context: StepContext, key: str, error: client.ProviderError) -> No
         raise StepFailed(_FAILURES[error.kind], error.message)
     limited = error.kind == "rate_limited"
     kind = PendingRequest.Kind.RATE_LIMITED if limited else PendingRequest.Kind.PROVIDER_RETRY
-    waits = context.step.requests.filter(kind=kind, key__startswith=f"{key}:").count()
+    waits = context.step.requests.filter(
+        kind=kind, key__startswith=f"{context.scope}{key}:"
+    ).count()
     if not limited and waits >= len(RETRY_SECONDS):
         raise StepFailed("model_unreachable", f"Gave up after {waits + 1} tries. {error.message}")
     schedule = RATE_LIMIT_SECONDS if limited else RETRY_SECONDS

@@ -53,7 +53,8 @@ def run_commands(
         entry = f"{key}:{index}:{hashlib.sha256(command.encode()).hexdigest()[:12]}"
         if entry not in context.journal:
             context.lease.checkpoint()
-            context.emit("command.started", commandId=entry, purpose=purpose, command=command)
+            command_id = context.scope + entry
+            context.emit("command.started", commandId=command_id, purpose=purpose, command=command)
             result = context.bench.run(command, network=network)
             if result.stopped:
                 context.lease.checkpoint()
@@ -66,7 +67,7 @@ def run_commands(
             with context.journal.saving(entry, outcome):
                 context.emit(
                     "command.finished",
-                    commandId=entry,
+                    commandId=command_id,
                     purpose=purpose,
                     command=command,
                     exitCode=result.exit_code,

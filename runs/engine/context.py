@@ -1,9 +1,11 @@
 """What a step is given, and what it gives back."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NoReturn
+from typing import NoReturn, Self
 
 from projects.policies.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub
@@ -25,8 +27,8 @@ class Result:
 class StepContext:
     """One attempt at a step.
 
-    What the step sets on ``run`` (its commits, trees and summary) and the proofs that it
-    gathers are saved by the transition that closes it, or not at all.
+    What the step sets on ``run`` (its commits, trees and summary), the proofs that it gathers
+    and the writes in ``on_close`` are saved by the transition that closes it, or not at all.
     """
 
     def __init__(self, lease: Lease, run: Run, workflow: Workflow, node: Node, step: Step) -> None:
@@ -37,10 +39,16 @@ class StepContext:
         self.node = node
         self.step = step
         self.proofs: list[Proof] = []
+        self.on_close: list[Callable[[], object]] = []
+        self.scope = ""
+        self.journal = Journal(lease, step)
 
-    @cached_property
-    def journal(self) -> Journal:
-        return Journal(self.lease, self.step)
+    def within(self, name: str) -> Self:
+        """The same step with keys of its own, for one of several turns that it takes."""
+        part = copy(self)
+        part.scope = f"{self.scope}{name}/"
+        part.journal = Journal(self.lease, self.step, part.scope)
+        return part
 
     @cached_property
     def bench(self) -> Bench:
@@ -82,7 +90,8 @@ class StepContext:
         self, key: str, kind: PendingRequest.Kind, message: str, **details: object
     ) -> PendingRequest:
         """Return the answered request, or park the run until there is one."""
-        return self.step.requests.filter(key=key).first() or self.park(key, kind, message, details)
+        answered = self.step.requests.filter(key=self.scope + key).first()
+        return answered or self.park(key, kind, message, details)
 
     def park(
         self,
@@ -96,7 +105,7 @@ class StepContext:
             PendingRequest(
                 run=self.run,
                 step=self.step,
-                key=key,
+                key=self.scope + key,
                 kind=kind,
                 message=scrub(message),
                 details=scrub(details or {}),

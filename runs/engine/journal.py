@@ -10,12 +10,12 @@ from runs.models import Step
 
 
 class Journal:
-    def __init__(self, lease: Lease, step: Step) -> None:
+    def __init__(self, lease: Lease, step: Step, scope: str = "") -> None:
         self._lease = lease
         self._step = step
-        self._entries = {
-            key: json.loads(value) for key, value in step.journal.values_list("key", "value")
-        }
+        self._scope = scope
+        entries = step.journal.filter(key__startswith=scope).values_list("key", "value")
+        self._entries = {key.removeprefix(scope): json.loads(value) for key, value in entries}
 
     def __bool__(self) -> bool:
         return bool(self._entries)
@@ -31,7 +31,7 @@ class Journal:
         """Save an entry in one transaction with whatever the block writes, such as its events."""
         text = json.dumps(value)
         with self._lease.fenced():
-            self._step.journal.create(key=key, value=text)
+            self._step.journal.create(key=self._scope + key, value=text)
             yield
         self._entries[key] = json.loads(text)
 

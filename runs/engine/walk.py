@@ -123,6 +123,8 @@ def _take_step(context: StepContext) -> Step | Ending:
 def _record(context: StepContext, result: Result) -> None:
     context.run.save(update_fields=_SET_BY_STEPS)
     Proof.objects.bulk_create(context.proofs)
+    for write in context.on_close:
+        write()
     transitions.close_step(context.run, context.step, result.status, result.verdict, result.output)
 
 

@@ -32,7 +32,7 @@ def use_tool(
 def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> None:
     context = call.context
     context.lease.checkpoint()
-    about = {"callId": f"{context.step.pk}:{call.key}", "toolName": part.tool_name}
+    about = {"callId": f"{context.step.pk}:{context.scope}{call.key}", "toolName": part.tool_name}
     arguments = {
         name: excerpt(str(value), EVENT_CHARACTERS)
         for name, value in scrub(part.args_as_dict()).items()

@@ -1,0 +1,18 @@
+"""What is said to an agent while it works. It hears that at its next model call."""
+
+from collections.abc import Callable
+
+from runs.engine.context import StepContext
+
+# Each returns the texts that wait for the step's agent, and marks them delivered.
+SOURCES: tuple[Callable[[StepContext], list[str]], ...] = ()
+
+
+def arrivals(context: StepContext, turn: int) -> list[str]:
+    """Delivery and its journal entry are one transaction, so each text is heard exactly once."""
+    key = f"heard:{turn}"
+    if key not in context.journal and f"response:{turn}" not in context.journal:
+        with context.lease.fenced():
+            if texts := [text for source in SOURCES for text in source(context)]:
+                context.journal.save(key, texts)
+    return list(context.journal[key]) if key in context.journal else []
