@@ -41,6 +41,7 @@ if env.bool("HTTPS", False):
 INSTALLED_APPS = [
     "projects.accounts",
     "projects",
+    "projects.jobs",
     "projects.policies",
     "projects.providers",
     "projects.squads",

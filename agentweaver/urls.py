@@ -19,6 +19,7 @@ urlpatterns = [
     path("api/", include("runs.trials.api_urls")),
     path("api/", include("runs.api.urls")),
     path("models/", include("projects.providers.urls")),
+    path("jobs/", include("projects.jobs.urls")),
     path("api/", include("projects.api_urls")),
     path("api/", include("workflows.api_urls")),
     path("admin/", admin.site.urls),

@@ -57,6 +57,8 @@ class ModelCallAdmin(ReadOnly, admin.ModelAdmin[ModelCall]):
     show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ModelCall]:
+        if request.user.is_superuser:  # Who also sees the calls that were made for no project.
+            return super().get_queryset(request)
         projects = Project.objects.accessible_to(acting_user(request))
         return super().get_queryset(request).filter(project__in=projects)
 

@@ -76,7 +76,9 @@ class ModelCallQuerySet(models.QuerySet["ModelCall"]):
 class ModelCall(models.Model):
     """What one answered request used. Runs are a layer above, so their ids are plain values."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="model_calls", db_index=False)
+    project = models.ForeignKey(
+        Project, models.CASCADE, null=True, blank=True, related_name="model_calls", db_index=False
+    )
     run_id = models.UUIDField(null=True, blank=True, db_index=True)
     budget_id = models.UUIDField(
         null=True, blank=True, db_index=True, help_text="The run whose budget paid for the call."

@@ -23,7 +23,7 @@ TOKENS_PER_PART = 4
 
 
 def record_call(
-    project: Project,
+    project: Project | None,
     *,
     model: str,
     messages: Sequence[ModelMessage],

@@ -93,7 +93,9 @@ class Migration(migrations.Migration):
                 (
                     "project",
                     models.ForeignKey(
+                        blank=True,
                         db_index=False,
+                        null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="model_calls",
                         to="projects.project",

@@ -1,0 +1,113 @@
+"""Asking the model for one typed answer. pydantic-ai is slow to load, so it waits for a call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from projects.jobs.worker import Attempt, JobFailed, Superseded
+from projects.providers.prompts import render_prompt
+from projects.providers.selection import choose_model
+from projects.providers.usage import record_call
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.tools import ToolDefinition
+
+TOOL = "submit"
+MAX_PROBLEMS = 20
+
+T = TypeVar("T", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    was_corrected: bool
+
+
+def ask(
+    attempt: Attempt,
+    shape: type[T],
+    prompt: str,
+    *,
+    check: Callable[[T], Iterable[str]] = lambda value: (),
+    agent_name: str = "",
+) -> Answer[T]:
+    """Have the model call ``submit`` with a ``shape`` in which ``check`` finds no problem.
+
+    A faulty answer goes back once, with its problems. A second one fails the job as
+    ``invalid_model_output``.
+    """
+    from pydantic_ai.messages import ModelRequest, ToolReturnPart, UserPromptPart
+    from pydantic_ai.tools import ToolDefinition
+
+    tool = ToolDefinition(
+        name=TOOL,
+        description="Submit your answer.",
+        parameters_json_schema=shape.model_json_schema(),
+    )
+    messages: list[ModelMessage] = [ModelRequest.user_text_prompt(prompt)]
+    for was_corrected in (False, True):
+        response = _call(attempt, messages, tool, agent_name)
+        value, problems = _read(response, shape)
+        if value is not None and not (problems := list(check(value))):
+            return Answer(value, was_corrected)
+        problems = problems[:MAX_PROBLEMS]
+        correction = render_prompt("job_correction", problems=problems, tool=TOOL)
+        # A provider refuses a conversation in which a tool call has no result.
+        results = [
+            ToolReturnPart(call.tool_name, correction, call.tool_call_id)
+            for call in response.tool_calls
+        ]
+        messages += [response, ModelRequest(results or [UserPromptPart(correction)])]
+    raise JobFailed(
+        "invalid_model_output",
+        f"The model's answer was still unusable after one correction. {' '.join(problems)}",
+    )
+
+
+def _call(
+    attempt: Attempt, messages: list[ModelMessage], tool: ToolDefinition, agent_name: str
+) -> ModelResponse:
+    from projects.providers.client import Interrupted, ProviderError, request
+
+    project = attempt.job.project
+    spec = choose_model(project.model if project else "")
+    try:
+        response = request(spec, messages, [tool], should_stop=attempt.should_stop)
+    except Interrupted:
+        raise Superseded from None
+    except ProviderError as error:
+        raise JobFailed(f"model_{error.kind}", error.message) from None
+    record_call(
+        project,
+        model=spec.name,
+        messages=messages,
+        response=response,
+        run_id=None,
+        budget_id=None,
+        agent_name=agent_name,
+    )
+    return response
+
+
+def _read(response: ModelResponse, shape: type[T]) -> tuple[T | None, list[str]]:
+    if response.finish_reason == "length":
+        return None, ["The answer ran past the output limit."]
+    calls = [call for call in response.tool_calls if call.tool_name == TOOL]
+    if len(calls) != 1:
+        return None, [f"The {TOOL} tool was called {len(calls)} times, and not once."]
+    try:
+        value = shape.model_validate_json(calls[0].args_as_json_str())
+    except ValidationError as error:
+        return None, [
+            f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}."
+            for fault in error.errors()
+        ]
+    if "\\u0000" in value.model_dump_json().replace("\\\\", ""):  # PostgreSQL cannot store it.
+        return None, ["The answer contains a NUL character."]
+    return value, []
