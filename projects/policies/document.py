@@ -74,7 +74,7 @@ def _screen(text: str) -> None:
     """Refuse what the composer would drop silently, or recurse on without limit."""
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else None
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
