@@ -1,6 +1,22 @@
+"""The ASGI application: Django for HTTP, and Channels for the run page's socket."""
+
 import os
 
+from channels.routing import ProtocolTypeRouter, URLRouter
+from channels.security.websocket import AllowedHostsOriginValidator
+from channels.sessions import SessionMiddlewareStack
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweaver.settings")
-application = get_asgi_application()
+django_application = get_asgi_application()
+
+from runs.live.routing import websocket_urlpatterns  # noqa: E402  (It needs the apps loaded.)
+
+application = ProtocolTypeRouter(
+    {
+        "http": django_application,
+        "websocket": AllowedHostsOriginValidator(
+            SessionMiddlewareStack(URLRouter(websocket_urlpatterns))
+        ),
+    }
+)

@@ -1,12 +1,26 @@
-from django.urls import path
+from django.urls import include, path
 
-from runs.pages import listing, views
+from runs.pages import controls, listing, views
 
 app_name = "runs"
+
+run_patterns = [
+    path("", views.run_detail, name="detail"),
+    path("steps/<int:step_id>/", views.step_log, name="step"),
+    path("steps/<int:step_id>/before/<int:before>/", views.step_log, name="step"),
+    path("diff/<str:token>/", views.diff, name="diff"),
+    path("diff/<str:token>/from/<int:start>/", views.diff, name="diff"),
+    path("review/", controls.review, name="review"),
+    path("cancel/", controls.cancel, name="cancel"),
+    path("retry/", controls.retry, name="retry"),
+    path("requests/<uuid:request_id>/answer/", controls.answer, name="answer"),
+    path("requests/<uuid:request_id>/decide/", controls.decide, name="decide"),
+    path("requests/<uuid:request_id>/carry-on/", controls.carry_on, name="carry_on"),
+]
 
 urlpatterns = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
-    path("runs/<uuid:run_id>/", views.run_detail, name="detail"),
+    path("runs/<uuid:run_id>/", include(run_patterns)),
     path("demo/", listing.demo, name="demo"),
 ]

@@ -1,12 +1,40 @@
+"""The run page, and the parts of it that are loaded on demand."""
+
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
 
 from projects.access import acting_user
 from runs.access import get_run
+from runs.pages.diff import Comparison
+from runs.pages.run_page import RunPage
+from runs.pages.timeline import Chapter
 
 
+@require_safe
 def run_detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    return render(request, "runs/detail.html", RunPage(user, get_run(user, run_id)).context)
+
+
+@require_safe
+def step_log(
+    request: HttpRequest, run_id: UUID, step_id: int, before: int | None = None
+) -> HttpResponse:
     run = get_run(acting_user(request), run_id)
-    return render(request, "runs/detail.html", {"run": run, "project": run.project})
+    chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id))
+    template = "runs/timeline/log.html" if before is None else "runs/timeline/page.html"
+    return render(request, template, {"run": run, "chapter": chapter, "log": chapter.page(before)})
+
+
+@require_safe
+def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> HttpResponse:
+    """The list of changed files from ``start`` on, or with ``?path=`` the lines of one."""
+    comparison = Comparison.from_token(get_run(acting_user(request), run_id), token, start)
+    context = {"comparison": comparison, "unfolded": True}
+    if (path := request.GET.get("path")) is None:
+        return render(request, "runs/diff/files.html", context)
+    patch = comparison.patch(path)
+    return render(request, "runs/diff/patch.html", {**context, "path": path, "patch": patch})

@@ -1,8 +1,9 @@
-"""States and times of runs, for any page that shows one."""
+"""States, times and output of runs, for any page that shows them."""
 
 from datetime import datetime
 
 from django import template
+from rich.text import Text
 
 from projects.templatetags.ui import state
 from runs.models import Proof, Run
@@ -37,3 +38,10 @@ def duration(start: datetime | None, end: datetime | None) -> str:
     if hours:
         return f"{hours} h {minutes} min"
     return f"{minutes} min {seconds} s" if minutes else f"{seconds or '<1'} s"
+
+
+@register.filter
+def terminal_text(output: str) -> str:
+    """A command's output without its colour codes."""
+    text = output.replace("\r\n", "\n").rstrip()
+    return Text.from_ansi(text).plain if "\x1b" in text else text

@@ -1,0 +1,89 @@
+"""The run page's socket. It only sends: whatever a person does is an ordinary POST."""
+
+import asyncio
+import logging
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+from django.contrib.auth import get_user
+from django.http import Http404, HttpRequest
+
+from projects.accounts.models import User
+from runs.access import get_run
+from runs.live.feed import follow
+from runs.models import Run
+from runs.pages.run_page import RunPage
+from runs.pages.updates import Updates
+
+logger = logging.getLogger(__name__)
+
+# Close codes, which static/js/run-live.js reads. After any other, the page connects again.
+RUN_ENDED = 4000
+NO_ACCESS = 4404
+SERVER_ERROR = 4500
+
+# Fragments of streamed text that arrive within this time are sent together.
+PAUSE_SECONDS = 0.15
+
+
+class RunConsumer(AsyncJsonWebsocketConsumer):
+    """Sends ``{sequence, html}``: all that changed since the sequence in the address."""
+
+    _pushing: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        if not self._is_same_origin():
+            await self.close()
+            return
+        await self.accept()
+        self._pushing = asyncio.create_task(self._push(**self.scope["url_route"]["kwargs"]))
+
+    async def receive(self, *args: Any, **kwargs: Any) -> None:
+        """Pages have nothing to say."""
+
+    async def disconnect(self, code: int) -> None:
+        if self._pushing:
+            self._pushing.cancel()
+
+    def _is_same_origin(self) -> bool:
+        """Cookies ignore ports, so a page on another port of this host would be signed in too."""
+        headers = {name: value.decode("latin-1").lower() for name, value in self.scope["headers"]}
+        return urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
+
+    async def _push(self, run_id: UUID, after: int) -> None:
+        try:
+            await self._follow(run_id, Updates(after))
+        except Http404:
+            await self.close(NO_ACCESS)
+        except Exception:
+            logger.exception("The live updates of run %s failed", run_id)
+            await self.close(SERVER_ERROR)
+        else:
+            await self.close(RUN_ENDED)
+
+    async def _follow(self, run_id: UUID, updates: Updates) -> None:
+        # Off the shared thread: rendering a diff must not hold up everyone else's updates.
+        update = database_sync_to_async(self._update, thread_sensitive=False)
+        await self.send_json(await update(run_id, updates))
+        async with aclosing(follow(run_id, updates.sequence)) as batches:
+            async for batch in batches:
+                if not batch or batch[-1].sequence > updates.sequence:
+                    await self.send_json(await update(run_id, updates))
+                    await asyncio.sleep(PAUSE_SECONDS)
+
+    def _update(self, run_id: UUID, updates: Updates) -> dict[str, object]:
+        user, run = self._authorise(run_id)
+        html = "" if run.last_sequence == updates.sequence else updates.catch_up(RunPage(user, run))
+        return {"sequence": updates.sequence, "html": html}
+
+    def _authorise(self, run_id: UUID) -> tuple[User, Run]:
+        """Read afresh each time, so that signing out or losing a role takes effect at once."""
+        session, request = self.scope["session"], HttpRequest()
+        request.session = session.__class__(session.session_key)
+        if not isinstance(user := get_user(request), User):
+            raise Http404
+        return user, get_run(user, run_id)

@@ -1,0 +1,136 @@
+"""What the run page shows to one person. The page and its socket render the same templates."""
+
+from functools import cached_property
+
+from projects.accounts.models import User
+from projects.models import Role
+from projects.providers.models import ModelCall, Usage
+from projects.refusals import Refusal
+from runs.engine.landing import current_proofs
+from runs.engine.pin import pinned_workflow
+from runs.models import Event, PendingRequest, Proof, Run
+from runs.pages import states
+from runs.pages.diff import Comparison
+from runs.pages.progress import Progress, trace
+from runs.pages.timeline import NOTES, Chapter, chapters_of, in_order
+from runs.workspace.sandbox import Backend
+from workflows.language import Workflow
+
+
+class RunPage:
+    def __init__(self, user: User, run: Run) -> None:
+        role = run.project.role_of(user) or Role.VIEWER
+        self.run = run
+        self.can_act = role >= Role.CONTRIBUTOR
+        self.is_owner = role >= Role.OWNER
+        self.state = states.run_state(run)
+
+    @property
+    def context(self) -> dict[str, object]:
+        return {"page": self, "run": self.run, "project": self.run.project}
+
+    @property
+    def brief(self) -> str:
+        """What the task says beyond its title."""
+        first, _, rest = self.run.task.partition("\n")
+        return rest.strip() if first.strip() == self.run.title else self.run.task
+
+    @cached_property
+    def pending(self) -> PendingRequest | None:
+        """Only if it goes with the run as that was read, which may since have moved on."""
+        request = self.run.pending_request()
+        return request if request and request.kind == self.run.status_reason else None
+
+    @property
+    def review(self) -> PendingRequest | None:
+        is_review = self.pending and self.pending.kind == PendingRequest.Kind.REVIEW
+        return self.pending if is_review else None
+
+    @cached_property
+    def chapters(self) -> list[Chapter]:
+        return chapters_of(self.run)
+
+    @property
+    def timeline(self) -> list[Chapter | Event]:
+        notes = self.run.events.filter(step=None, type__in=NOTES)
+        return in_order(self.chapters, list(notes))
+
+    @cached_property
+    def open_chapter(self) -> Chapter | None:
+        """The step that is at work, or the one that ended the run badly."""
+        worked = [chapter for chapter in self.chapters if chapter.step.kind != "terminal"]
+        ended_well = self.run.ended_at and not self.run.can_be_retried
+        return worked[-1] if worked and not (ended_well or self.review) else None
+
+    @property
+    def report(self) -> Chapter | None:
+        """The last word of an agent that worked on the task."""
+        turns = [c for c in self.chapters if c.step.kind == "agent" and c.step.output]
+        return turns[-1] if turns else None
+
+    @cached_property
+    def workflow(self) -> Workflow | None:
+        try:
+            return pinned_workflow(self.run)
+        except Refusal:
+            return None
+
+    @cached_property
+    def progress(self) -> Progress:
+        return trace(self.workflow, self.chapters) if self.workflow else Progress()
+
+    @cached_property
+    def proofs(self) -> list[Proof]:
+        """The gates' last words on the present tree, and the checks of the merge that landed."""
+        proofs = list(current_proofs(self.run).values())
+        if self.run.landed_commit and not self.run.has_unlanded_changes:
+            merge = self.run.steps.filter(kind="merge", verdict="merged", status="completed").last()
+            proofs += merge.proofs.order_by("-pk")[:1] if merge else []
+        return proofs
+
+    @cached_property
+    def void_proofs(self) -> list[Proof]:
+        earlier = self.run.proofs.exclude(pk__in=[proof.pk for proof in self.proofs])
+        return list(earlier.select_related("step"))
+
+    @property
+    def caveats(self) -> list[Proof]:
+        doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
+        return list({p.kind: p for p in self.proofs if p.result in doubtful}.values())
+
+    @cached_property
+    def usage(self) -> Usage:
+        return self.run.usage()
+
+    @cached_property
+    def models(self) -> list[str]:
+        calls = ModelCall.objects.filter(run_id=self.run.pk).order_by("model")
+        return list(calls.values_list("model", flat=True).distinct())
+
+    @cached_property
+    def sandbox(self) -> Backend | None:
+        kinds = Backend.__subclasses__()
+        return next((kind() for kind in kinds if kind.name == self.run.sandbox), None)  # type: ignore[abstract]
+
+    @cached_property
+    def retry(self) -> Run | None:
+        return self.run.retries.first() if self.run.can_be_retried else None
+
+    @property
+    def changes_version(self) -> str:
+        """While this stays the same, an update leaves the diff and its comments alone."""
+        return f"{self.run.base_tree}:{self.run.tree_hash}:{self.review.pk if self.review else ''}"
+
+    @cached_property
+    def whole_change(self) -> Comparison:
+        return self._comparison("whole", *self.run.diff_range)
+
+    @cached_property
+    def since_approval(self) -> Comparison | None:
+        approved = self.review.details.get("approved_tree") if self.review else None
+        if not approved or approved in (self.run.tree_hash, self.run.base_tree):
+            return None
+        return self._comparison("new", approved, self.run.tree_hash)
+
+    def _comparison(self, name: str, base: str, head: str) -> Comparison:
+        return Comparison(self.run, name, base, head, self.can_act and bool(self.review))

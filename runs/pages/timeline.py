@@ -1,0 +1,175 @@
+"""A run's events as a person reads them: a chapter for each step, and its entries.
+
+Every piece has a stable id and is rendered from stored events alone, so sending one twice is
+harmless.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from runs.models import Event, Run, Step
+from runs.pages.states import State, step_state
+
+ENTRIES_PER_PAGE = 100
+DELTA = "agent.message.delta"
+
+# The events that begin an entry, each with its template in runs/entries/.
+TEMPLATES = {
+    "agent.corrected": "correction",
+    "agent.message": "message",
+    "agent.question_answered": "answer",
+    "agent.question_asked": "question",
+    "command.started": "command",
+    "review.approved": "review",
+    "review.changes_requested": "review",
+    "review.declined": "review",
+    "run.continued": "decision",
+    "run.paused": "wait",
+    "tool.approval_required": "wait",
+    "tool.approved": "decision",
+    "tool.call": "tool",
+    "tool.denied": "decision",
+}
+OUTCOMES = ("command.finished", "tool.error", "tool.result")
+NOTES = ("run.cancel_requested", "run.recovered")
+
+# A tool's icon, its verb, and the argument that says what it works on.
+_TOOLS = {
+    "ask_question": ("message-circle", "Ask", "question"),
+    "edit_file": ("file-pen", "Edit", "path"),
+    "list_files": ("folder-open", "List files", "path"),
+    "read_file": ("file-text", "Read", "path"),
+    "run_command": ("square-terminal", "Run", "command"),
+    "search_files": ("search", "Search", "pattern"),
+    "write_file": ("file-plus", "Write", "path"),
+}
+
+
+@dataclass
+class Entry:
+    event: Event
+    outcome: Event | None = None
+
+    @property
+    def id(self) -> str:
+        return f"entry-{self.event.sequence}"
+
+    @property
+    def template(self) -> str:
+        return f"runs/entries/{TEMPLATES[self.event.type]}.html"
+
+    @property
+    def tool(self) -> dict[str, str]:
+        name, arguments = self.event.payload["toolName"], self.event.payload["arguments"]
+        icon, verb, subject = _TOOLS.get(name, ("wrench", name, ""))
+        return {"icon": icon, "verb": verb, "subject": arguments.get(subject, "")}
+
+    @property
+    def arguments(self) -> list[tuple[str, str]]:
+        """As pairs: in a template, an argument that a model named "items" would hide the rest."""
+        return list(self.event.payload["arguments"].items())
+
+    @property
+    def bad_ending(self) -> str:
+        """How an agent's command ended, unless that was with exit code 0."""
+        if not self.outcome or self.outcome.type != "tool.result":
+            return ""
+        ending: str = self.outcome.payload["output"].rpartition("\n")[2].strip("[]")
+        is_command = self.event.payload["toolName"] == "run_command"
+        is_bad = ending.startswith(("exit code", "stopped at")) and ending != "exit code 0"
+        return ending if is_command and is_bad else ""
+
+
+@dataclass(frozen=True)
+class Page:
+    entries: list[Entry]
+    earlier: int | None
+    """The sequence before which there are more entries."""
+
+
+class Chapter:
+    def __init__(self, run: Run, step: Step) -> None:
+        self.run = run
+        self.step = step
+        self.id = f"step-{step.pk}"
+
+    @cached_property
+    def state(self) -> State:
+        return step_state(self.run, self.step, self.step.proofs.all())
+
+    @property
+    def conclusion(self) -> str:
+        """The step's output, unless its entries have said the same already."""
+        step = self.step
+        ran_checks = step.kind == "build-test" and any(p.commands for p in step.proofs.all())
+        is_said = ran_checks or step.kind in ("agent", "scribe", "human-review")
+        return "" if is_said and step.status == Step.Status.COMPLETED else step.output
+
+    @property
+    def gist(self) -> str:
+        line = self.step.output.lstrip("#->* \n").partition("\n")[0]
+        return line[:200].replace("`", "").replace("**", "")
+
+    @cached_property
+    def draft(self) -> dict[str, str] | None:
+        """What the model is saying now. Any other event ends the call, finished or abandoned."""
+        if self.step.status != Step.Status.RUNNING:
+            return None
+        events = self.run.events
+        breaks = events.exclude(type__in=[DELTA, "run.cancel_requested"])
+        since = breaks.order_by("-sequence").values_list("sequence", flat=True).first() or 0
+        deltas = events.filter(sequence__gt=since, type=DELTA, step=self.step)
+        if not (payloads := list(deltas.values_list("payload", flat=True))):
+            return None
+        last = payloads[-1]
+        text = "".join(each["text"] for each in payloads if each["messageId"] == last["messageId"])
+        return {"agentName": last["agentName"], "text": text}
+
+    def page(self, before: int | None = None) -> Page:
+        """The last entries, or the last before a sequence."""
+        events = self._events.filter(type__in=TEMPLATES).order_by("-sequence")
+        if before is not None:
+            events = events.filter(sequence__lt=before)
+        found = list(events[: ENTRIES_PER_PAGE + 1])
+        shown = found[:ENTRIES_PER_PAGE][::-1]
+        return Page(self._entries(shown), shown[0].sequence if len(found) > len(shown) else None)
+
+    def entries_since(self, sequence: int) -> list[Entry]:
+        """The entries that began or ended after a sequence."""
+        news = self._events.filter(sequence__gt=sequence)
+        ended = _same_calls(list(news.filter(type__in=OUTCOMES)))
+        changed = self._events.filter(Q(sequence__gt=sequence) | ended, type__in=TEMPLATES)
+        return self._entries(list(changed))
+
+    @property
+    def _events(self) -> QuerySet[Event]:
+        return Event.objects.filter(step=self.step)
+
+    def _entries(self, events: Sequence[Event]) -> list[Entry]:
+        found = self._events.filter(_same_calls(events), type__in=OUTCOMES)
+        outcomes = {_call_of(outcome): outcome for outcome in found}
+        return [Entry(event, outcomes.get(_call_of(event))) for event in events]
+
+
+def chapters_of(run: Run) -> list[Chapter]:
+    return [Chapter(run, step) for step in run.steps.prefetch_related("proofs")]
+
+
+def in_order(chapters: Sequence[Chapter], notes: Sequence[Event]) -> list[Chapter | Event]:
+    """Chapters, with the events that belong to no step between them."""
+    items: list[Chapter | Event] = [*chapters, *notes]
+    return sorted(
+        items, key=lambda item: item.created_at if isinstance(item, Event) else item.step.started_at
+    )
+
+
+def _call_of(event: Event) -> str:
+    return str(event.payload.get("callId") or event.payload.get("commandId") or "")
+
+
+def _same_calls(events: Sequence[Event]) -> Q:
+    calls = list(filter(None, map(_call_of, events)))
+    return Q(payload__callId__in=calls) | Q(payload__commandId__in=calls)

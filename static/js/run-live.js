@@ -1,0 +1,94 @@
+// Keeps the run page current. The server sends HTML; see runs/pages/updates.py.
+
+const RUN_ENDED = 4000;
+const NO_ACCESS = 4404;
+const LONGEST_SILENCE = 45_000; // The server speaks every 15 s at least.
+const LONGEST_RETRY = 10_000;
+
+const connection = document.getElementById("connection");
+const toggledByReader = new WeakSet();
+
+document.addEventListener("click", ({ target }) => {
+  const summary = target.closest("summary");
+  if (summary) toggledByReader.add(summary.parentElement);
+});
+
+// An update may unfold what the reader has not touched. It never folds anything.
+function beforeAttributeUpdated(name, element, change) {
+  return name !== "open" || (change === "update" && !toggledByReader.has(element));
+}
+
+function place(piece) {
+  const current = document.getElementById(piece.id);
+  if (!current) return insert(piece);
+  if (piece.dataset.version) {
+    if (piece.dataset.version === current.dataset.version) return;
+    rescueTypedText(current);
+  }
+  Idiomorph.morph(current, piece, { callbacks: { beforeAttributeUpdated } });
+  htmx.process(document.getElementById(piece.id));
+}
+
+function insert(piece) {
+  // A step that has not been opened, or an entry behind "Show earlier", is fetched when wanted.
+  const parent = document.getElementById(piece.dataset.into);
+  if (!parent || Number(piece.dataset.sequence) < Number(parent.lastElementChild?.dataset.sequence)) return;
+  parent.append(piece);
+  htmx.process(piece);
+}
+
+// Someone else answered first. The form goes, but what was typed into it stays on the page.
+function rescueTypedText(region) {
+  const typed = [...region.querySelectorAll("textarea")].filter((box) => box.value.trim());
+  if (!typed.length || region.querySelector("form.htmx-request")) return;
+  const card = document.getElementById("unsent-template").content.cloneNode(true);
+  card.querySelector("pre").textContent = typed.map((box) => (box.dataset.about ?? "") + box.value).join("\n\n");
+  region.after(card);
+}
+
+// Whatever the reader is looking at stays where it is when something above it changes size.
+function keepingPlace(change) {
+  const landmarks = [document.activeElement, ...document.querySelectorAll("main :is(section, li, details, div)[id]")]
+    .map((element) => [element, element.getBoundingClientRect()])
+    .filter(([, box]) => box.height && box.top >= 0 && box.top < innerHeight);
+  const atTop = scrollY === 0;
+  change();
+  const [element, box] = landmarks.find(([element]) => element.getClientRects().length) ?? [];
+  if (element && !atTop) scrollBy(0, element.getBoundingClientRect().top - box.top);
+}
+
+function apply({ sequence, html }) {
+  if (html) {
+    const template = document.createElement("template");
+    template.innerHTML = html;
+    keepingPlace(() => [...template.content.children].forEach(place));
+    document.dispatchEvent(new Event("run:updated"));
+  }
+  connection.dataset.sequence = sequence;
+}
+
+function connect(failures = 0) {
+  const { url, sequence } = connection.dataset;
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}${url}${sequence}/`);
+  let watchdog = setTimeout(lost, LONGEST_SILENCE);
+
+  function lost({ code } = {}) {
+    clearTimeout(watchdog);
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    const final = { [RUN_ENDED]: "ended", [NO_ACCESS]: "refused" }[code];
+    connection.dataset.state = final ?? "disconnected";
+    if (!final) setTimeout(connect, Math.min(500 * 2 ** failures, LONGEST_RETRY), failures + 1);
+  }
+
+  socket.onclose = lost;
+  socket.onmessage = ({ data }) => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(lost, LONGEST_SILENCE);
+    failures = 0;
+    connection.dataset.state = "live";
+    apply(JSON.parse(data));
+  };
+}
+
+if (connection) connect();

@@ -1,0 +1,81 @@
+"""The one graph renderer: cards that are real buttons, over one SVG layer of edges."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from django import template
+
+from workflows.language import Edge, Node, Workflow
+from workflows.language.grammar import NODE_TYPES
+from workflows.layout import lay_out
+
+register = template.Library()
+
+ICONS = {
+    "agent": "bot",
+    "build-test": "flask-conical",
+    "coordinator-composed": "network",
+    "fan-in": "merge",
+    "fan-out": "split",
+    "human-review": "user-check",
+    "merge": "git-merge",
+    "open-pull-request": "git-pull-request",
+    "peer-review": "users",
+    "rai": "shield-check",
+    "rubberduck": "bird",
+    "scribe": "notebook-pen",
+    "terminal": "flag",
+}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A state to show on a card, and the id of the element that the card leads to."""
+
+    tone: str
+    word: str
+    icon: str = ""
+    visits: int = 1
+    target: str = ""
+
+
+@register.inclusion_tag("workflows/graph.html")
+def workflow_graph(
+    workflow: Workflow,
+    marks: Mapping[str, Mark] | None = None,
+    taken: Collection[Edge] = (),
+    name: str = "graph",
+) -> dict[str, object]:
+    """Draw a workflow. With ``marks``, a node that has none is shown as not reached.
+
+    ``name`` is the element's id, which must differ between two graphs on a page.
+    """
+    layout = lay_out(workflow)
+    cards = [
+        (card, node := workflow.node(card.node_id), (marks or {}).get(node.id))
+        for card in layout.cards
+    ]
+    routes = zip(layout.routes, (edge in taken for edge in workflow.edges), strict=True)
+    return {
+        "name": name,
+        "layout": layout,
+        "cards": cards,
+        # Taken edges come last, so that they lie on top where two cross.
+        "routes": sorted(routes, key=lambda pair: pair[1]),
+        "shows_progress": marks is not None,
+    }
+
+
+@register.filter
+def kind_icon(kind: str) -> str:
+    return ICONS.get(kind, "circle")
+
+
+@register.filter
+def node_icon(node: Node) -> str:
+    return kind_icon("build-test" if node.type == "build_test" else node.runtime_kind)
+
+
+@register.filter
+def type_label(node: Node) -> str:
+    return NODE_TYPES[node.type].label
