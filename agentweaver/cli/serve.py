@@ -19,7 +19,7 @@ EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}
 
 def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the web server and the workers, and print a sign-in link."""
-    with _listen(host, port) as listener:
+    with exit_on_refusal(), _listen(host, port) as listener:
         start_django()
         from django.conf import settings
 
@@ -43,7 +43,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
 def web(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the web server alone."""
-    with _listen(host, port) as listener:
+    with exit_on_refusal(), _listen(host, port) as listener:
         start_django()
         from agentweaver.supervisor.loop import supervise
 
@@ -56,7 +56,8 @@ def worker() -> None:
     start_django()
     from agentweaver.supervisor.loop import supervise
 
-    supervise(_clusters(), lambda: typer.echo("The workers are running."))
+    with exit_on_refusal():
+        supervise(_clusters(), lambda: typer.echo("The workers are running."))
 
 
 def _web_service(host: str, listener: socket.socket) -> "Service":
@@ -83,16 +84,13 @@ def _listen(host: str, port: int) -> socket.socket:
     if not host:  # To the socket library, an empty host means every address.
         raise typer.BadParameter("It must not be empty.", param_hint="--host")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with exit_on_refusal():
-        try:
-            return socket.create_server((host, port), family=family, backlog=1024)
-        except OSError as error:
-            message = f"Cannot listen on {host}, port {port}: {error.strerror}."
-            if error.errno == errno.EADDRINUSE:
-                message = (
-                    f"Port {port} is in use. Stop what uses it, or choose another with --port."
-                )
-            raise Refusal("cannot_listen", message) from None
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        message = f"Cannot listen on {host}, port {port}: {error.strerror}."
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {port} is in use. Stop what uses it, or choose another with --port."
+        raise Refusal("cannot_listen", message) from None
 
 
 def _address(host: str, listener: socket.socket) -> str:

@@ -3,8 +3,10 @@ import time
 from collections.abc import Callable, Sequence
 
 from agentweaver.supervisor.services import Service
+from projects.refusals import Refusal
 
 TICK_SECONDS = 0.2
+START_ATTEMPTS = 3
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -19,6 +21,9 @@ def supervise(services: Sequence[Service], on_ready: Callable[[], None]) -> None
         while not received:
             for service in services:
                 service.tend()
+                if not announced and service.failures >= START_ATTEMPTS:
+                    message = f"The {service.name} cannot start. The lines above say why."
+                    raise Refusal("cannot_start", message)
             if not announced and all(service.is_ready for service in services):
                 announced = True
                 on_ready()

@@ -31,6 +31,7 @@ class Service:
     def __init__(self, name: str) -> None:
         self.name = name
         self.group: Group | None = None
+        self.failures = 0
         self._start_at = 0.0
         self._delay = 0.0
 
@@ -66,9 +67,10 @@ class Service:
         """Free whatever the ended group held."""
 
     def _restart(self, group: Group, why: str, *, crashed: bool) -> None:
+        self.failures += 1
         was_stable = time.monotonic() - group.started_at > STABLE_SECONDS
         self._delay = 1 if was_stable else min(self._delay * 2 or 1, MAX_DELAY_SECONDS)
-        logger.warning("The %s %s. Starting it again in %d s.", self.name, why, self._delay)
+        logger.warning("The %s %s. The next try is in %d s.", self.name, why, self._delay)
         self.stop(crashed=crashed)
         self._start_at = time.monotonic() + self._delay
 
