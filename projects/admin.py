@@ -22,6 +22,8 @@ class ProjectAdmin(admin.ModelAdmin[Project]):
         "source_repository",
         "working_directory",
         "default_workflow_id",
+        "allowed_workflow_ids",
+        "source_blueprint_id",
         "model",
         "created_by",
         "created_at",

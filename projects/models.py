@@ -43,6 +43,10 @@ class Project(models.Model):
         max_length=255, help_text="Runs start from it and land on it."
     )
     default_workflow_id = models.CharField(max_length=200, blank=True)
+    allowed_workflow_ids = models.JSONField(
+        null=True, blank=True, help_text="Those that may be matched to a task. Null allows all."
+    )
+    source_blueprint_id = models.CharField(max_length=100, blank=True)
     model = models.CharField(
         max_length=200, blank=True, help_text="Every agent uses this model, whatever its role."
     )

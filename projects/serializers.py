@@ -33,6 +33,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
     # A project is created and deleted in one transaction, so no other state can be seen.
     state = serializers.CharField(default="active")
     available = serializers.BooleanField(source="is_available")
+    source_blueprint_id = serializers.SerializerMethodField()
 
     class Meta:
         model = Project
@@ -46,9 +47,14 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
             "owner",
             "state",
             "available",
+            "source_blueprint_id",
+            "allowed_workflow_ids",
             "created_at",
             "updated_at",
         ]
+
+    def get_source_blueprint_id(self, project: Project) -> str | None:
+        return project.source_blueprint_id or None
 
 
 class NewProjectSerializer(serializers.Serializer[None]):

@@ -47,6 +47,15 @@ class Migration(migrations.Migration):
                 ),
                 ("default_workflow_id", models.CharField(blank=True, max_length=200)),
                 (
+                    "allowed_workflow_ids",
+                    models.JSONField(
+                        blank=True,
+                        help_text="Those that may be matched to a task. Null allows all.",
+                        null=True,
+                    ),
+                ),
+                ("source_blueprint_id", models.CharField(blank=True, max_length=100)),
+                (
                     "model",
                     models.CharField(
                         blank=True,

@@ -1,11 +1,10 @@
 """The settings file on disk. A repository can hold symbolic links, so none is ever followed."""
 
 import hashlib
-import os
 import stat
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from projects.files import replace_file
 from projects.policies.document import MAX_BYTES, InvalidSettings
 from projects.policies.schema import SETTINGS_PATH
 from projects.refusals import Conflict
@@ -49,23 +48,12 @@ def read_text(root: Path) -> str:
 
 
 def write_text(root: Path, text: str) -> None:
-    """Readers see the old file or the new one, never half of either."""
     if len(text.encode()) > MAX_BYTES:
         raise InvalidSettings(None, f"it would be larger than {MAX_BYTES // 1024} KiB.")
     path = _locate(root)
     try:
         path.parent.mkdir(exist_ok=True)
-        mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644
-        with NamedTemporaryFile(dir=path.parent, prefix=".settings-", delete=False) as file:
-            draft = Path(file.name)
-            try:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
-                draft.chmod(mode)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+        replace_file(path, text.encode())
     except OSError as error:
         raise Conflict(
             "settings_not_writable", f"{SETTINGS_PATH} cannot be written ({error.strerror})."
