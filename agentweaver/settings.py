@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "projects.policies",
     "projects.providers",
     "projects.squads",
+    "projects.mirror",
     "workflows",
     "memory",
     "runs",

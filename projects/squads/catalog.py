@@ -1,4 +1,4 @@
-"""The roles and the universes of names that ship with the product, one YAML file each."""
+"""The roles, scenarios and universes of names that ship with the product, one YAML file each."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -9,6 +9,7 @@ from typing import TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from projects.refusals import Refusal
 from projects.squads.models import Tier
 
 
@@ -35,6 +36,13 @@ class CatalogRole(Entry):
         for heading, items in sections.items():
             lines += ["", f"## {heading}", "", *(f"- {item}" for item in items)]
         return "\n".join(lines) + "\n"
+
+
+class Scenario(Entry):
+    """A named roster. Its first role takes the steps that name nobody."""
+
+    description: str
+    role_ids: tuple[str, ...]
 
 
 class Universe(Entry):
@@ -67,3 +75,20 @@ def roles() -> Mapping[str, CatalogRole]:
 @cache
 def universes() -> Mapping[str, Universe]:
     return _read("universes", Universe)
+
+
+@cache
+def scenarios() -> Mapping[str, Scenario]:
+    return _read("scenarios", Scenario)
+
+
+def castable_roles() -> Mapping[str, CatalogRole]:
+    return {role.id: role for role in roles().values() if not role.built_in}
+
+
+def look_up(entries: Mapping[str, E], wanted: str, noun: str) -> E:
+    """Find an entry by id in any letter case, or refuse with the ids that exist."""
+    if entry := entries.get(wanted.strip().lower()):
+        return entry
+    message = f"There is no {noun} {wanted[:100]!r}. Choose from {', '.join(entries)}."
+    raise Refusal(f"unknown_{noun}", message, field=noun)

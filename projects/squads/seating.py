@@ -1,0 +1,121 @@
+"""Giving roles names, and putting the result into the squad. Callers hold the project's lock."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.db.models import Max
+
+from projects.accounts.models import User
+from projects.models import Project
+from projects.refusals import Conflict, Refusal
+from projects.squads import catalog
+from projects.squads.definitions import RoleDefinition
+from projects.squads.models import MAX_MEMBERS, MAX_NAME_LENGTH, Member, name_key
+
+NAME = re.compile(r"[^\W_][\w .'-]*")
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A role and who holds it. The name of an active member means that member."""
+
+    role: RoleDefinition
+    name: str = ""
+
+
+def checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if len(name) > MAX_NAME_LENGTH or not NAME.fullmatch(name):
+        raise Refusal(
+            "invalid_name",
+            f"{name[:80]!r} cannot be a name. Use up to {MAX_NAME_LENGTH} letters, digits, spaces, "
+            "dots, hyphens and apostrophes, starting with a letter or digit.",
+            field="name",
+        )
+    return name
+
+
+def with_incumbents(project: Project, roles: Sequence[RoleDefinition]) -> list[Seat]:
+    """Seat each role's present holder. The other seats have no name yet."""
+    members, seats = list(project.members.assignable()), []
+    for role in map(RoleDefinition.checked, roles):
+        holder = next((member for member in members if member.role_id == role.id), None)
+        if holder:
+            members.remove(holder)
+        seats.append(Seat(role, holder.name if holder else ""))
+    return seats
+
+
+def named(project: Project, seats: Sequence[Seat], universe: str) -> list[Seat]:
+    """Check the seats, and give those without a name one that nobody here has had."""
+    if not 0 < len(seats) <= MAX_MEMBERS:
+        raise Refusal("invalid_roster", f"A roster has 1 to {MAX_MEMBERS} members.")
+    members = {name_key(member.name): member for member in project.members.all()}
+    chosen: set[str] = set()
+    for name in (checked_name(seat.name) for seat in seats if seat.name):
+        holder = members.get(name_key(name))
+        if name_key(name) in chosen:
+            raise Refusal("name_taken", f"Two members are called {name}.", field="name")
+        if holder and (holder.is_built_in or not holder.is_active):
+            raise name_taken(holder)
+        chosen.add(name_key(name))
+    free = catalog.look_up(catalog.universes(), universe, "universe").free_names(
+        {*members, *chosen}
+    )
+    return [
+        replace(seat, role=seat.role.checked(), name=checked_name(seat.name or next(free)))
+        for seat in seats
+    ]
+
+
+def name_taken(holder: Member) -> Conflict:
+    kind = "built-in" if holder.is_built_in else holder.status
+    message = f"The name {holder.name} is taken ({kind} member). Choose another."
+    return Conflict("name_taken", message, field="name")
+
+
+def fill(user: User, project: Project, seats: Sequence[Seat], *, replacing: bool) -> list[Member]:
+    """Put named seats into the squad: in place of its members, or after them."""
+    others = {name_key(member.name): member for member in project.members.assignable()}
+    first = 0 if replacing else (project.members.aggregate(last=Max("position"))["last"] or 0) + 1
+    seated = []
+    for position, seat in enumerate(seats, first):
+        member = others.pop(name_key(seat.name), None) or Member(project=project, name=seat.name)
+        if replacing or not member.pk:
+            member.position = position
+        give_role(user, member, seat.role)
+        seated.append(member)
+    if replacing:
+        for member in others.values():
+            _let_go(user, member)
+    if project.members.assignable().count() > MAX_MEMBERS:
+        raise Refusal("invalid_roster", f"A squad can have {MAX_MEMBERS} active members at most.")
+    return seated
+
+
+def give_role(user: User, member: Member, role: RoleDefinition) -> None:
+    before = RoleDefinition.held_by(member)
+    member.role_id, member.role_title, member.summary = role.id, role.title, role.summary
+    member.charter, member.tier = role.charter, role.tier
+    member.save()
+    if role != before:
+        member.changes.create(
+            user=user,
+            description=f"{'Recast' if before.id else 'Joined'} as {role.title}",
+            previous_charter="" if before.charter == role.charter else before.charter,
+        )
+
+
+def retire(user: User, member: Member) -> None:
+    member.status = Member.Status.RETIRED
+    member.save(update_fields=["status"])
+    member.changes.create(user=user, description="Retired")
+
+
+def _let_go(user: User, member: Member) -> None:
+    """Only someone who leaves neither work nor a person's writing behind is forgotten."""
+    if member.last_step_at or member.changes.filter(is_handwritten=True).exists():
+        retire(user, member)
+    else:
+        member.delete()

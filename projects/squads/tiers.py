@@ -1,0 +1,42 @@
+"""Which model an agent uses. Read at each call, so a change applies to runs under way."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from projects.models import Project
+from projects.providers.selection import choose_model, default_model_name, parse_name
+from projects.refusals import Refusal
+from projects.squads.models import Member, Squad
+
+
+class ModelChoice(NamedTuple):
+    name: str
+    source: str
+
+
+def model_for(project: Project, member: Member | None, run_pin: str = "") -> ModelChoice:
+    choices = [(run_pin.strip(), "the run's pin"), (project.model, "the project's pin")]
+    if member:
+        tier_model = Squad.of(project).tier_models.get(member.tier, "")
+        choices += [(member.model, "the member's own"), (tier_model, f"the {member.tier} tier")]
+    for name, source in choices:
+        if name:
+            return ModelChoice(name, source)
+    return ModelChoice(default_model_name(), "the site's default")
+
+
+def require_models(project: Project, members: Iterable[Member], run_pin: str = "") -> None:
+    """Refuse with ``no_model`` unless the model of each of these members can be called."""
+    for name in dict.fromkeys(model_for(project, member, run_pin).name for member in members):
+        choose_model(name)
+
+
+def checked_model(name: str, field: str) -> str:
+    """A well-formed name, or nothing. Its provider's key may be added later."""
+    if not name.strip():
+        return ""
+    try:
+        provider, model = parse_name(name.strip())
+    except Refusal as refusal:
+        raise Refusal("invalid_model", refusal.message, field=field) from None
+    return f"{provider.id}:{model}"
