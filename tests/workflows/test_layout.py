@@ -5,7 +5,7 @@ import pytest
 
 from tests.workflows.sources import MINIMAL, graph, valid
 from workflows.language import Edge, Node, Workflow
-from workflows.layout import lay_out
+from workflows.layout import Arrangement, lay_out
 from workflows.library import built_in_workflows
 
 BUILT_INS = {entry.id: entry.workflow for entry in built_in_workflows()}
@@ -36,7 +36,11 @@ def tangle(random):
 def layouts():
     drawn = [lay_out(workflow, n) for workflow in BUILT_INS.values() for n in (1, 2, 5, 20)]
     randoms = map(Random, range(300))
-    return drawn + [lay_out(tangle(random), random.randint(1, 7)) for random in randoms]
+    drawn += [lay_out(workflow, 4, Arrangement.STAIRCASE) for workflow in BUILT_INS.values()]
+    return drawn + [
+        lay_out(tangle(random), random.randint(1, 7), random.choice(list(Arrangement)))
+        for random in randoms
+    ]
 
 
 def box(shape):
@@ -143,6 +147,13 @@ def test_loops_are_found_from_the_start_whatever_the_order_of_the_file():
     layout = lay_out(valid(graph(nodes, "fix>gate gate>fix:fail gate>done:pass work>gate")))
     assert [(r.source, r.target) for r in layout.routes if r.is_loop] == [("fix", "gate")]
     assert [card.node_id for card in layout.cards] == ["work", "gate", "done", "fix"]
+
+
+def test_the_staircase_goes_across_and_down_by_turns():
+    nodes = {**dict.fromkeys("abcd", "prompt"), "e": "terminal"}
+    a, b, c, d, e = lay_out(valid(graph(nodes, "a>b b>c c>d d>e")), 5, Arrangement.STAIRCASE).cards
+    assert a.y == b.y < c.y == d.y < e.y
+    assert a.x < b.x == c.x < d.x == e.x
 
 
 def test_a_layout_needs_a_column():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from workflows.language import grammar
@@ -26,6 +26,8 @@ class Loaded:
     problems: tuple[Problem, ...]
     declared_id: str = ""
     """The id that the text gives, which a broken file may still have."""
+    sketch: Workflow | None = field(default=None, compare=False, repr=False)
+    """As much as could be read of a text that parses, errors or not. For drawing, never running."""
 
     @classmethod
     def failure(cls, code: str, message: str, remedy: str, at: Position = TOP) -> Self:
@@ -53,8 +55,8 @@ def load(source: str | bytes) -> Loaded:
             check_routing(workflow, report)
             check_fans(workflow, report)
             check_paths(workflow, report)
-    failed = Loaded(None, report.problems, declared_id)
-    return failed if failed.errors else Loaded(workflow, report.problems, declared_id)
+    failed = Loaded(None, report.problems, declared_id, workflow)
+    return failed if failed.errors else Loaded(workflow, report.problems, declared_id, workflow)
 
 
 def _read_workflow(root: Record) -> Workflow:

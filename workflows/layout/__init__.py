@@ -5,6 +5,7 @@ gives it a track of its own in each gap, and ``drawing`` turns all that into pix
 """
 
 from workflows.layout.drawing import lay_out
+from workflows.layout.placement import Arrangement
 from workflows.layout.shapes import Card, Frame, Layout, Pill, Point, Route
 
-__all__ = ["Card", "Frame", "Layout", "Pill", "Point", "Route", "lay_out"]
+__all__ = ["Arrangement", "Card", "Frame", "Layout", "Pill", "Point", "Route", "lay_out"]

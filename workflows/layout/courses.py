@@ -6,7 +6,8 @@ Channel ``n`` runs across the drawing above row ``n``. Gutter ``n`` runs down it
 
 from dataclasses import dataclass
 
-from workflows.language import Edge, Meaning, Workflow, meaning
+from workflows.language import Edge, Meaning, Workflow
+from workflows.language.verdicts import MEANINGS
 from workflows.layout.placement import Cell, Placement
 
 
@@ -45,7 +46,7 @@ def plan_courses(workflow: Workflow, placement: Placement) -> list[Course]:
 
 def _is_only_way_forward(workflow: Workflow, edge: Edge) -> bool:
     edges = workflow.edges_from(edge.source)
-    return [each for each in edges if meaning(each.when) is Meaning.PASS] == [edge]
+    return [each for each in edges if MEANINGS.get(each.when) is Meaning.PASS] == [edge]
 
 
 def _is_clear_across(source: Cell, target: Cell, taken: set[Cell]) -> bool:

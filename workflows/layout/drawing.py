@@ -12,7 +12,7 @@ from itertools import pairwise
 from workflows.language import Workflow
 from workflows.layout.courses import Course, plan_courses
 from workflows.layout.lanes import Span, assign_lanes
-from workflows.layout.placement import Cell, Placement, place
+from workflows.layout.placement import Arrangement, Cell, Placement, place
 from workflows.layout.ports import port_offsets
 from workflows.layout.shapes import (
     CARD_HEIGHT,
@@ -34,11 +34,13 @@ FRAME_PADDING = 8
 CLEARANCE = 10
 
 
-def lay_out(workflow: Workflow, columns: int = DEFAULT_COLUMNS) -> Layout:
+def lay_out(
+    workflow: Workflow, columns: int = DEFAULT_COLUMNS, arrangement: Arrangement = Arrangement.GRID
+) -> Layout:
     """Draw a workflow at most ``columns`` cards wide. Five come to about 1,100 px."""
     if columns < 1:
         raise ValueError(f"A layout needs at least one column, not {columns}.")
-    placement = place(workflow, columns)
+    placement = place(workflow, columns, arrangement)
     drawing = _Drawing(placement, plan_courses(workflow, placement))
     cards = {
         node_id: Card(node_id, drawing.across.cell(cell.column), drawing.down.cell(cell.row))
@@ -210,7 +212,22 @@ def _frames(workflow: Workflow, cards: dict[str, Card]) -> Iterator[Frame]:
     for node in workflow.nodes:
         if node.type == "fan_out":
             branches = [cards[edge.target] for edge in workflow.edges_from(node.id)]
-            first, last = branches[0], branches[-1]
+            if not _stand_together(branches, cards):
+                continue
+            first, last = min(branches, key=_top), max(branches, key=_top)
             width, height = CARD_WIDTH, last.y + CARD_HEIGHT - first.y
             x, y, extra = first.x - FRAME_PADDING, first.y - FRAME_PADDING, 2 * FRAME_PADDING
             yield Frame(node.id, x, y, width + extra, height + extra)
+
+
+def _stand_together(branches: list[Card], cards: dict[str, Card]) -> bool:
+    """The branches of a half-built fan may be missing, or scattered among other cards."""
+    if len({card.x for card in branches}) != 1:
+        return False
+    top, bottom = min(map(_top, branches)), max(map(_top, branches))
+    column = (card for card in cards.values() if card.x == branches[0].x)
+    return all(card in branches for card in column if top <= card.y <= bottom)
+
+
+def _top(card: Card) -> int:
+    return card.y

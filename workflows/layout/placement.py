@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import product
 from typing import NamedTuple
 
@@ -9,6 +10,11 @@ from workflows.language import Edge, Workflow
 
 # A new row for a side exit must save this many cells of travel to be worth its height.
 NEW_ROW_COST = 6
+
+
+class Arrangement(StrEnum):
+    GRID = "grid"
+    STAIRCASE = "staircase"
 
 
 class Cell(NamedTuple):
@@ -30,15 +36,18 @@ class Placement:
         return 1 + max(cell.column for cell in self.cells.values())
 
 
-def place(workflow: Workflow, columns: int) -> Placement:
+def place(workflow: Workflow, columns: int, arrangement: Arrangement) -> Placement:
+    has_stairs = arrangement is Arrangement.STAIRCASE and columns > 1
     order, loops = _search(workflow)
     success_path = _success_path(workflow)
     exits = [n for n in order if n not in success_path and not workflow.edges_from(n)]
     ranks = _ranks(workflow, [n for n in order if n not in exits], loops)
-    cells = _wrap(workflow, ranks, success_path, columns)
+    cells = _wrap(workflow, ranks, success_path, columns, has_stairs)
     # The gaps in the success path stay empty, so that it can run straight through them.
     end, path_rows = cells[success_path[-1]], {cells[node_id].row for node_id in success_path}
-    reserved = {Cell(*at) for at in product(path_rows, range(columns)) if at < end}
+    reserved = {
+        Cell(*at) for at in product(path_rows, range(columns)) if at < end and not has_stairs
+    }
     for node_id in sorted(exits, key=lambda node_id: len(workflow.edges_to(node_id))):
         sources = [cells[edge.source] for edge in workflow.edges_to(node_id)]
         cells[node_id] = _nearest_free(sources or [end], reserved | set(cells.values()), columns)
@@ -86,18 +95,28 @@ def _ranks(workflow: Workflow, order: list[str], loops: set[Edge]) -> dict[str, 
 
 
 def _wrap(
-    workflow: Workflow, ranks: dict[str, int], success_path: list[str], columns: int
+    workflow: Workflow,
+    ranks: dict[str, int],
+    success_path: list[str],
+    columns: int,
+    has_stairs: bool,
 ) -> dict[str, Cell]:
-    """Each rank is a column, and the columns wrap into bands like words into lines."""
+    """Each rank is a column, and the columns wrap into bands like words into lines.
+
+    On stairs a band holds two ranks, and starts under the end of the band above.
+    """
     branches = [e.target for e in workflow.edges if workflow.node(e.source).type == "fan_out"]
     spots: dict[str, tuple[tuple[int, int], int]] = {}
     side_nodes: dict[int, int] = defaultdict(int)
     for node_id in dict.fromkeys([*success_path, *branches, *workflow.nodes_by_id]):
         if node_id in ranks:
-            band, column = divmod(ranks[node_id], columns)
+            rank = ranks[node_id]
+            band, column = (
+                (rank // 2, (rank + 1) // 2 % columns) if has_stairs else divmod(rank, columns)
+            )
             if node_id not in success_path:
-                side_nodes[ranks[node_id]] += 1
-            spots[node_id] = (band, side_nodes[ranks[node_id]]), column
+                side_nodes[rank] += 1
+            spots[node_id] = (band, side_nodes[rank]), column
     rows = sorted({row for row, _ in spots.values()})
     return {node_id: Cell(rows.index(row), column) for node_id, (row, column) in spots.items()}
 

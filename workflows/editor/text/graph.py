@@ -1,0 +1,190 @@
+"""Operations on a draft's fields, nodes and edges. The draft must parse, but need not be valid.
+
+A node is named by its id, and an edge by its place in the list.
+"""
+
+from workflows.editor.text.source import CannotEdit, Path, Source
+from workflows.editor.text.spelling import Data
+from workflows.language import Edge, Meaning, Node, Workflow, load
+from workflows.language.fields import Field
+from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS, RUNTIME_KINDS
+from workflows.language.problems import quoted
+from workflows.language.verdicts import MEANINGS
+
+
+def sketch_of(source: Source) -> Workflow:
+    return load(source.text).sketch or Workflow("", "")
+
+
+def set_workflow_field(source: Source, name: str, value: Data) -> None:
+    """Here and below, an empty value or false removes the key."""
+    if name != "land":
+        set_field(source, (), ROOT_FIELDS, name, value)
+    elif value:  # The one switch that is on by default.
+        source.remove((name,))
+    else:
+        source.set((name,), False, ROOT_FIELDS)
+
+
+def set_node_field(source: Source, node_id: str, name: str, value: Data) -> None:
+    if name == "id":
+        rename_node(source, node_id, str(value))
+        return
+    set_field(source, node_path(source, node_id), NODE_FIELDS, name, value)
+    if name == "gate_kind" and value in RUNTIME_KINDS:
+        _translate_verdicts(source, node_id, RUNTIME_KINDS[str(value)].verdicts)
+
+
+def set_edge_field(source: Source, index: int, name: str, value: Data) -> None:
+    set_field(source, _edge_path(source, index), EDGE_FIELDS, name, value)
+
+
+def set_field(source: Source, at: Path, fields: dict[str, Field], name: str, value: Data) -> None:
+    if value:
+        source.set((*at, name), value, fields)
+    else:
+        source.remove((*at, name))
+
+
+def add_node(source: Source, fields: dict[str, Data], after: str = "") -> None:
+    _require_free(source, str(fields["id"]))
+    _require_room(source, "nodes")
+    place = int(node_path(source, after)[-1]) if after else -1
+    is_first = not source.get(("nodes",))
+    source.add(("nodes",), fields, place, ROOT_FIELDS)
+    if is_first and not source.get(("start",)):
+        set_workflow_field(source, "start", fields["id"])
+
+
+def rename_node(source: Source, node_id: str, new_id: str) -> None:
+    """The start, edges and ``target`` fields that name it follow."""
+    path = node_path(source, node_id)
+    if new_id == node_id:
+        return
+    _require_free(source, new_id)
+    # An older gate takes its kind from its id, and would lose it.
+    node = sketch_of(source).nodes_by_id.get(node_id)
+    if node and node.gate_kind and not source.get((*path, "gate_kind")):
+        source.set((*path, "gate_kind"), node.gate_kind, NODE_FIELDS)
+    source.set_all([(*path, "id"), *_references(source, node_id)], new_id)
+
+
+def delete_node(source: Source, node_id: str) -> None:
+    """Its edges go too, except that a way forward through it is joined up."""
+    path, workflow = node_path(source, node_id), sketch_of(source)
+    onward = _successor(workflow, node_id)
+    for index, edge in reversed(list(enumerate(workflow.edges))):
+        is_forward = MEANINGS.get(edge.when) is Meaning.PASS
+        if (
+            edge.target == node_id
+            and is_forward
+            and onward
+            and edge.source not in (onward, node_id)
+        ):
+            set_edge_field(source, index, "to", onward)
+        elif node_id in (edge.source, edge.target):
+            delete_edge(source, index)
+    if workflow.start == node_id:
+        set_workflow_field(source, "start", onward)
+    for reference in _references(source, node_id):
+        source.remove(reference)
+    source.remove(path)
+
+
+def add_edge(source: Source, edge: Edge) -> int:
+    """It goes beside the other edges of the node that it leaves. Returns its index."""
+    _require_room(source, "edges")
+    fields: dict[str, Data] = {"from": edge.source, "to": edge.target}
+    if edge.when:
+        fields["when"] = edge.when
+    indices = range(source.count(("edges",)))
+    leaving, arriving = (
+        [n for n in indices if source.line(("edges", n, end)) == edge.source]
+        for end in ("from", "to")
+    )
+    return source.add(("edges",), fields, max(leaving or arriving, default=-1), ROOT_FIELDS)
+
+
+def connect(source: Source, edge: Edge) -> int:
+    """A verdict has one way on, so an edge that already takes it is moved. Returns the index."""
+    workflow = sketch_of(source)
+    fans_out = find_node(workflow, edge.source).type == "fan_out"
+    find_node(workflow, edge.target)
+    for index, other in enumerate(workflow.edges):
+        if other == edge or (
+            not fans_out and (other.source, other.when) == (edge.source, edge.when)
+        ):
+            set_edge_field(source, index, "to", edge.target)
+            return index
+    return add_edge(source, edge)
+
+
+def delete_edge(source: Source, index: int) -> None:
+    source.remove(_edge_path(source, index))
+
+
+def find_node(workflow: Workflow, node_id: str) -> Node:
+    if node_id not in workflow.nodes_by_id:
+        raise CannotEdit(f"The draft has no node {quoted(node_id)}.")
+    return workflow.node(node_id)
+
+
+def is_branch(workflow: Workflow, node_id: str) -> bool:
+    sources = (workflow.nodes_by_id.get(edge.source) for edge in workflow.edges_to(node_id))
+    return any(node and node.type == "fan_out" for node in sources)
+
+
+def node_ids(source: Source) -> list[str]:
+    return [source.line(("nodes", n, "id")) for n in range(source.count(("nodes",)))]
+
+
+def node_path(source: Source, node_id: str) -> Path:
+    ids = node_ids(source)
+    if not node_id or node_id not in ids:
+        raise CannotEdit(f"The draft has no node {quoted(node_id)}.")
+    return "nodes", ids.index(node_id)
+
+
+def _edge_path(source: Source, index: int) -> Path:
+    if not 0 <= index < source.count(("edges",)):
+        raise CannotEdit("The draft no longer has that edge.")
+    return "edges", index
+
+
+def _references(source: Source, node_id: str) -> list[Path]:
+    paths: list[Path] = [("start",)]
+    paths += [("nodes", n, "target") for n in range(source.count(("nodes",)))]
+    paths += [("edges", n, end) for n in range(source.count(("edges",))) for end in ("from", "to")]
+    return [path for path in paths if source.line(path) == node_id]
+
+
+def _successor(workflow: Workflow, node_id: str) -> str:
+    """The step that can take this one's place. The parts of a fan have none."""
+    node, edge = find_node(workflow, node_id), workflow.edge_for(node_id)
+    if node.type in ("fan_out", "fan_in") or is_branch(workflow, node_id):
+        return ""
+    return edge.target if edge and edge.target != node_id else ""
+
+
+def _translate_verdicts(source: Source, node_id: str, verdicts: tuple[str, ...]) -> None:
+    """Give a gate's branches and edges the words that its new kind uses for the same things."""
+    words = {MEANINGS[verdict]: verdict for verdict in verdicts}
+    workflow = sketch_of(source)
+    for index, edge in enumerate(workflow.edges):
+        if edge.source == node_id and edge.when and MEANINGS.get(edge.when) in words:
+            set_edge_field(source, index, "when", words[MEANINGS[edge.when]])
+    meant = {MEANINGS.get(verdict) for verdict in find_node(workflow, node_id).branches}
+    kept = [verdict for verdict in verdicts if MEANINGS[verdict] in meant]
+    set_node_field(source, node_id, "branches", [*(kept or verdicts)])
+
+
+def _require_free(source: Source, node_id: str) -> None:
+    if not node_id.strip():
+        raise CannotEdit("A node needs an id.")
+    if node_id in node_ids(source):
+        raise CannotEdit(f"Another node already has the id {quoted(node_id)}.")
+
+
+def _require_room(source: Source, name: str) -> None:
+    if source.count((name,)) >= (limit := ROOT_FIELDS[name].limit):
+        raise CannotEdit(f"A workflow can have at most {limit} {name}.")

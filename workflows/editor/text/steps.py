@@ -1,0 +1,147 @@
+"""Adds a step from the palette. One that is put into the flow arrives with all its edges."""
+
+import re
+from collections.abc import Container
+from dataclasses import replace
+from itertools import count
+
+from workflows.editor.text import graph
+from workflows.editor.text.presets import PRESETS, Preset
+from workflows.editor.text.source import CannotEdit, Source
+from workflows.language import Edge, Meaning, Node, Workflow, meaning
+from workflows.language.verdicts import MEANINGS
+
+BRANCHES = ("First branch", "Second branch")
+STOPS = {"declined": ("Declined", "declined"), "safety-failed": ("Unsafe", "failed")}
+
+
+def add_step(source: Source, preset: Preset, after: str = "") -> str:
+    """Add a step that nothing leads to yet, and return its id. A fan comes whole."""
+    node_id = _add_node(source, preset, after)
+    if preset.type == "fan_out" and not _first(graph.sketch_of(source), "fan_in"):
+        join = replace(PRESETS["fan_in"], fields={"target": node_id})
+        join_id, previous = _add_node(source, join, node_id), node_id
+        for label in BRANCHES:
+            previous = _add_node(source, replace(PRESETS["prompt"], label=label), previous)
+            graph.add_edge(source, Edge(node_id, previous))
+            graph.add_edge(source, Edge(previous, join_id))
+    return node_id
+
+
+def add_next_step(source: Source, preset: Preset, after: str) -> str:
+    """Put a step between a node and whatever followed it; after a fan_out, add a branch."""
+    workflow = graph.sketch_of(source)
+    node = graph.find_node(workflow, after)
+    if node.type == "terminal":
+        raise CannotEdit("Nothing can follow an end. Put the step on the edge that leads to it.")
+    if node.type == "fan_out":
+        return _add_branch(source, workflow, preset, after)
+    if edge := workflow.edge_for(after):
+        return insert_step(source, preset, workflow.edges.index(edge))
+    node_id = add_step(source, preset, after)
+    graph.add_edge(source, Edge(after, node_id, _way_forward(node)))
+    _wire(source, node_id, onward="")
+    return node_id
+
+
+def insert_step(source: Source, preset: Preset, index: int) -> str:
+    """Put a step in the middle of an edge."""
+    workflow = graph.sketch_of(source)
+    if not 0 <= index < len(workflow.edges):
+        raise CannotEdit("The draft no longer has that edge.")
+    edge = workflow.edges[index]
+    if graph.find_node(workflow, edge.source).type == "fan_out":
+        return _add_branch(source, workflow, preset, edge.source)
+    if graph.is_branch(workflow, edge.source) and _first(workflow, "fan_in"):
+        raise CannotEdit("A branch of a fan is one step. Add this one after the fan in.")
+    node_id = add_step(source, preset, edge.source)
+    # A whole fan has brought edges of its own, which may stand before this one.
+    graph.set_edge_field(source, graph.sketch_of(source).edges.index(edge), "to", node_id)
+    _wire(source, node_id, edge.target)
+    return node_id
+
+
+def free_id(name: str, taken: Container[str]) -> str:
+    stem = re.sub(r"[\W_]+", "-", name.lower()).strip("-")[:60] or "step"
+    candidates = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+    return next(each for each in candidates if each not in taken)
+
+
+def _add_node(source: Source, preset: Preset, after: str) -> str:
+    node_id = free_id(preset.label, graph.node_ids(source))
+    number = node_id.removeprefix(free_id(preset.label, ())).replace("-", " ")
+    label = preset.label + number
+    graph.add_node(
+        source, {"id": node_id, "type": preset.type, "label": label, **preset.fields}, after
+    )
+    return node_id
+
+
+def _add_branch(source: Source, workflow: Workflow, preset: Preset, fan_out: str) -> str:
+    if preset.type != "prompt":
+        raise CannotEdit("Only an agent step can be a branch of a fan.")
+    branches = [e.target for e in workflow.edges_from(fan_out) if e.target in workflow.nodes_by_id]
+    node_id = _add_node(source, preset, [fan_out, *branches][-1])
+    graph.add_edge(source, Edge(fan_out, node_id))
+    if join := _first(workflow, "fan_in"):
+        graph.add_edge(source, Edge(node_id, join.id))
+    return node_id
+
+
+def _wire(source: Source, node_id: str, onward: str) -> None:
+    """Lead each verdict of a new step to its usual place."""
+    workflow = graph.sketch_of(source)
+    node = workflow.node(node_id)
+    if node.type == "fan_out":
+        node = _first(workflow, "fan_in") or node
+    if onward and node.type != "terminal" and not workflow.edges_from(node.id):
+        graph.add_edge(source, Edge(node.id, onward, _way_forward(node)))
+    # Of two words with one meaning the first is enough: its edge takes both.
+    words = {meaning(verdict): verdict for verdict in reversed(node.possible_verdicts)}
+    if Meaning.REWORK in words and (writer := _last_writer(workflow, node.id)):
+        graph.add_edge(source, Edge(node.id, writer, words[Meaning.REWORK]))
+    if Meaning.STOP in words:
+        verdict = words[Meaning.STOP]
+        graph.add_edge(source, Edge(node.id, _stop(source, workflow, verdict), verdict))
+    if Meaning.NO_CHANGES in words and (end := _successful_end(workflow, onward)):
+        graph.add_edge(source, Edge(node.id, end, words[Meaning.NO_CHANGES]))
+
+
+def _way_forward(node: Node) -> str:
+    return next(iter(node.possible_verdicts), "") if node.runtime_kind else ""
+
+
+def _last_writer(workflow: Workflow, node_id: str) -> str:
+    """The nearest earlier agent step that rework may return to."""
+    trail = [node_id]
+    for here in trail:
+        if workflow.node(here).type == "prompt" and not graph.is_branch(workflow, here):
+            return here
+        for edge in workflow.edges_to(here):
+            is_new = edge.source in workflow.nodes_by_id and edge.source not in trail
+            if is_new and MEANINGS.get(edge.when) is Meaning.PASS:
+                trail.append(edge.source)
+    return ""
+
+
+def _stop(source: Source, workflow: Workflow, verdict: str) -> str:
+    """The end that this verdict already leads to elsewhere, or a new one."""
+    label, outcome = STOPS[verdict]
+    ends = {node.id: node for node in workflow.nodes if node.type == "terminal"}
+    known = [edge.target for edge in workflow.edges if edge.when == verdict and edge.target in ends]
+    known += [node.id for node in ends.values() if node.outcome == outcome]
+    end = replace(PRESETS["terminal"], label=label, fields={"outcome": outcome})
+    return known[0] if known else _add_node(source, end, "")
+
+
+def _successful_end(workflow: Workflow, node_id: str) -> str:
+    for _ in workflow.nodes:
+        node, edge = workflow.nodes_by_id.get(node_id), workflow.edge_for(node_id)
+        if node and node.type == "terminal":
+            return node_id
+        node_id = edge.target if edge else ""
+    return ""
+
+
+def _first(workflow: Workflow, node_type: str) -> Node | None:
+    return next((node for node in workflow.nodes if node.type == node_type), None)
