@@ -4,10 +4,14 @@ from runs.actions.answering import (
     LineComment,
     answer_question,
     carry_on,
+    confirm_outcome,
     decide_tool_approval,
     review_run,
+    revise_outcome,
 )
-from runs.actions.starting import retry_run, start_run, start_warnings
+from runs.actions.retrying import retry_run
+from runs.actions.starting import start_orchestration, start_run, start_warnings
+from runs.actions.steering import steer_run
 from runs.actions.stopping import cancel_run
 
 __all__ = [
@@ -15,9 +19,13 @@ __all__ = [
     "answer_question",
     "cancel_run",
     "carry_on",
+    "confirm_outcome",
     "decide_tool_approval",
     "retry_run",
     "review_run",
+    "revise_outcome",
+    "start_orchestration",
     "start_run",
     "start_warnings",
+    "steer_run",
 ]

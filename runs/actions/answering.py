@@ -14,7 +14,8 @@ from projects.refusals import Conflict, Refusal
 from runs.engine import transitions
 from runs.engine.events import emit, scrub
 from runs.engine.jobs import wake_workers
-from runs.models import PendingRequest, Run
+from runs.engine.lease import lock
+from runs.models import Coordination, PendingRequest, Run
 
 Kind = PendingRequest.Kind
 
@@ -59,6 +60,22 @@ def review_run(
 
 
 @transaction.atomic
+def confirm_outcome(user: User, run: Run, request_id: UUID | None = None) -> None:
+    request = _open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
+    Coordination.objects.filter(run=run).update(confirmed_at=timezone.now(), confirmed_by=user)
+    _answer(user, run, request, "coordinator.outcome_spec.confirmed", {"feedback": ""})
+
+
+@transaction.atomic
+def revise_outcome(user: User, run: Run, feedback: str, request_id: UUID | None = None) -> None:
+    request = _open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
+    if not feedback.strip():
+        raise Refusal("feedback_required", "Say what should be different.")
+    _check_length(feedback)
+    _answer(user, run, request, "coordinator.outcome_spec.revised", {"feedback": feedback.strip()})
+
+
+@transaction.atomic
 def answer_question(user: User, run: Run, request_id: UUID, answer: str) -> None:
     request = _open_request(user, run, [Kind.QUESTION], request_id)
     if not answer.strip():
@@ -83,6 +100,9 @@ def carry_on(user: User, run: Run, request_id: UUID) -> None:
     request = _open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
     if request.kind == Kind.BUDGET_EXCEEDED:
         require_role(user, run.project, Role.OWNER)
+        # One grant serves every run on this budget. The others look at it again.
+        others = Run.objects.filter(budget_id=run.budget_id, status_reason=request.kind)
+        others.filter(lease_owner="").update(claimable_at=timezone.now())
     _answer(user, run, request, "run.continued", {"approved": True})
 
 
@@ -96,7 +116,7 @@ def _open_request(
     user: User, run: Run, kinds: Sequence[Kind], request_id: UUID | None = None
 ) -> PendingRequest:
     require_role(user, run.project, Role.CONTRIBUTOR)
-    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+    lock(run)
     request = run.pending_request()
     if request is None or request.kind not in kinds or request_id not in (None, request.pk):
         raise Conflict(

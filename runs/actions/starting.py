@@ -11,14 +11,11 @@ from projects.git import Repository
 from projects.models import Project, Role
 from projects.policies.reading import read_settings
 from projects.providers.selection import choose_model
-from projects.refusals import Conflict, Refusal, Unprocessable
+from projects.refusals import Conflict, Refusal
 from runs.agents.assignment import require_roles
 from runs.engine.jobs import wake_workers
-from runs.engine.pin import PIN_VERSION, digest, pinned_workflow
-from runs.engine.transitions import kind_of
-from runs.models import Run
-from runs.steps import STEPS
-from workflows.language import Workflow
+from runs.engine.pin import pin, pinned_workflow
+from runs.models import Coordination, Run
 from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
@@ -33,56 +30,30 @@ def start_run(
     model: str = "",
     attended_until: datetime | None = None,
 ) -> Run:
-    """Start ``workflow``, an id or a loaded file. With none, start the project's default."""
-    require_role(user, project, Role.CONTRIBUTOR)
-    if project.is_demo and project.runs.exists():
-        raise Refusal(
-            "demo_is_scripted", "The demo's model knows one task. Create a project for your own."
-        )
-    entry = find_workflow(project, workflow) if isinstance(workflow, str) else workflow
-    definition = entry.valid_workflow()
-    run = Run(
-        project=project,
-        task=_checked_task(task),
-        model=model,
-        created_by=user,
-        attended_until=attended_until,
-        workflow_id=definition.id,
-        workflow_name=definition.name,
-        workflow_source=entry.source,
-        pinned_yaml=entry.text,
-        pin_version=PIN_VERSION,
-        pin_digest=digest(entry.text),
-    )
-    return _launch(run, definition)
+    """Walk ``workflow`` as drawn: an id, a loaded file, or else the project's default."""
+    run = _new_run(user, project, task, model=model, attended_until=attended_until)
+    pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
+    return launch(run)
 
 
-def retry_run(user: User, run: Run) -> Run:
-    """Start afresh from the branch as it is now, on the same pinned workflow and budget."""
-    require_role(user, run.project, Role.CONTRIBUTOR)
-    if not run.can_be_retried:
-        raise Conflict(
-            "run_not_retryable", "Only a failed, declined or cancelled run can be retried."
-        )
-    retry = Run(
-        project=run.project,
-        task=run.task,
-        model=run.model,
-        created_by=user,
-        retried_from=run,
-        budget_id=run.budget_id,
-        workflow_id=run.workflow_id,
-        workflow_name=run.workflow_name,
-        workflow_source=run.workflow_source,
-        pinned_yaml=run.pinned_yaml,
-        pin_version=run.pin_version,
-        pin_digest=run.pin_digest,
-    )
-    with transaction.atomic():
-        Run.objects.select_for_update().get(pk=run.pk)
-        if run.retries.unfinished().exists():
-            raise Conflict("retry_in_progress", "This run is already being retried.")
-        return _launch(retry, pinned_workflow(run))
+def start_orchestration(
+    user: User,
+    project: Project,
+    goal: str,
+    workflow: str | Entry = "",
+    *,
+    mode: str = Coordination.Mode.DEFINE_OUTCOME,
+    autopilot: bool = False,
+    auto_approve_tools: bool = False,
+    model: str = "",
+    attended_until: datetime | None = None,
+) -> Run:
+    """Hand a goal to the Coordinator. It chooses the workflow, unless ``workflow`` names one."""
+    run = _new_run(user, project, goal, model=model, attended_until=attended_until)
+    run.auto_approve_tools = auto_approve_tools
+    if workflow:
+        pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
+    return launch(run, Coordination(mode=mode, autopilot=autopilot))
 
 
 def start_warnings(project: Project) -> list[str]:
@@ -103,6 +74,15 @@ def start_warnings(project: Project) -> list[str]:
     return warnings
 
 
+def _new_run(user: User, project: Project, task: str, **fields: object) -> Run:
+    require_role(user, project, Role.CONTRIBUTOR)
+    if project.is_demo and project.runs.exists():
+        raise Refusal(
+            "demo_is_scripted", "The demo's model knows one task. Create a project for your own."
+        )
+    return Run(project=project, task=_checked_task(task), created_by=user, **fields)
+
+
 def _checked_task(task: str) -> str:
     task = task.replace("\r\n", "\n").strip()
     if not task:
@@ -114,16 +94,12 @@ def _checked_task(task: str) -> str:
     return task
 
 
-def _launch(run: Run, workflow: Workflow) -> Run:
+def launch(run: Run, coordination: Coordination | None = None) -> Run:
     project = run.project
-    if unsupported := sorted({n.type for n in workflow.nodes if kind_of(n) not in STEPS}):
-        raise Unprocessable(
-            "workflow_not_runnable",
-            f"This release cannot run {' or '.join(unsupported)} nodes, which {workflow.id} uses.",
-        )
     if not project.is_demo:
         choose_model(run.model or project.model)
-    require_roles(project, workflow)
+    if run.is_pinned and not (coordination and coordination.borrows_roles):
+        require_roles(project, pinned_workflow(run))
     read_settings(project)
 
     repository = Repository.open(project.path)
@@ -140,5 +116,8 @@ def _launch(run: Run, workflow: Workflow) -> Run:
     run.claimable_at = timezone.now()
     with transaction.atomic():
         run.save()
+        if coordination:
+            coordination.run = run
+            coordination.save()
         wake_workers()
     return run

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+from runs.agents.steering import hear_steering
 from runs.engine.context import StepContext
 
 # Each returns the texts that wait for the step's agent, and marks them delivered.
-SOURCES: tuple[Callable[[StepContext], list[str]], ...] = ()
+SOURCES: tuple[Callable[[StepContext], list[str]], ...] = (hear_steering,)
 
 
 def arrivals(context: StepContext, turn: int) -> list[str]:

@@ -3,29 +3,50 @@
 from projects.models import Project
 from projects.refusals import Unprocessable
 from projects.squads.binding import default_member, find_member
+from projects.squads.catalog import CatalogRole, roles
 from projects.squads.models import Member
+from runs.models import Coordination, Run
 from workflows.language import Node, Workflow
 
 
-def member_for(project: Project, node: Node) -> Member:
+def member_for(run: Run, node: Node) -> Member:
+    project = run.project
     if not (node.agent or node.role_id):
         return default_member(project)
     if member := find_member(project, agent=node.agent, role=node.role_id):
         return member
+    role = roles().get(node.role_id or node.agent)
+    if role and Coordination.objects.filter(run=run, borrows_roles=True).exists():
+        return _temporary(project, role)
     raise _missing([node])
 
 
 def require_roles(project: Project, workflow: Workflow) -> None:
     """Refuse a workflow that the squad cannot staff, before anything is spent on it."""
-    unstaffed = [
+    if nodes := unstaffed(project, workflow):
+        raise _missing(nodes)
+
+
+def unstaffed(project: Project, workflow: Workflow) -> list[Node]:
+    return [
         node
         for node in workflow.nodes
         if node.type in ("prompt", "peer_review")
         and (node.agent or node.role_id)
         and not find_member(project, agent=node.agent, role=node.role_id)
     ]
-    if unstaffed:
-        raise _missing(unstaffed)
+
+
+def _temporary(project: Project, role: CatalogRole) -> Member:
+    """An agent for one step. It is never saved, so the squad stays as its owner cast it."""
+    return Member(
+        project=project,
+        name=f"Temporary {role.title}",
+        role_id=role.id,
+        role_title=role.title,
+        charter=role.charter,
+        tier=role.tier,
+    )
 
 
 def _missing(nodes: list[Node]) -> Unprocessable:

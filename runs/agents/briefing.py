@@ -9,7 +9,7 @@ from runs.agents.tools.base import Tool
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
-from runs.models import PendingRequest, Step
+from runs.models import PendingRequest, Step, Subtask
 from runs.workspace.changes import changed_files, diff_text
 
 DIFF_BYTES = 60_000
@@ -38,6 +38,11 @@ def brief(
     return Brief(system, prompt, tools, output, constraints)
 
 
+def situation(context: StepContext) -> str:
+    """The task and what has happened so far, as a plan hands them on to its children."""
+    return render_prompt("_situation", **_facts(context))
+
+
 def _facts(context: StepContext) -> dict[str, object]:
     run, repository = context.run, context.bench.repository
     earlier = run.steps.filter(status=Step.Status.COMPLETED).exclude(output="")
@@ -52,6 +57,7 @@ def _facts(context: StepContext) -> dict[str, object]:
     return {
         "run": run,
         "node": context.node,
+        "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
         "feedback": context.step.feedback,
         "settings": context.settings,
         "reports": [(step, excerpt(step.output, REPORT_CHARACTERS)) for step in reports.values()],

@@ -21,7 +21,7 @@ class ProjectRuns(ListAPIView[Run]):
     serializer_class = RunSummarySerializer
 
     def get_queryset(self) -> QuerySet[Run]:
-        return get_project(acting_user(self.request), self.kwargs["project_id"]).runs.all()
+        return get_project(acting_user(self.request), self.kwargs["project_id"]).runs.roots()
 
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
@@ -57,7 +57,8 @@ def cancel(request: Request, run_id: UUID) -> Response:
 @api_view(["POST"])
 def retry(request: Request, run_id: UUID) -> Response:
     run = actions.retry_run(acting_user(request), run_for(request, run_id))
+    resumed = run.pk == run_id
     return Response(
-        {"run_id": run.pk, "retried_from": run_id, "status": run.status, "resumed": False},
-        status=201,
+        {"run_id": run.pk, "retried_from": run_id, "status": run.status, "resumed": resumed},
+        status=200 if resumed else 201,
     )

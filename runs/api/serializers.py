@@ -48,6 +48,7 @@ class UsageSerializer(serializers.Serializer[Any]):
 class RunSummarySerializer(serializers.ModelSerializer[Run]):
     run_id = serializers.UUIDField(source="pk")
     project_id = serializers.UUIDField()
+    parent_run_id = serializers.UUIDField(source="parent_id")
     result = serializers.CharField(source="status_message")
 
     class Meta:
@@ -55,7 +56,7 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("run_id", "project_id", "task", "workflow_id", "status", "status_reason", "result"),
             *("target_branch", "worktree_branch", "tree_hash", "landed_commit", "retried_from"),
-            *("created_at", "started_at", "ended_at"),
+            *("parent_run_id", "created_at", "started_at", "ended_at"),
         ]
 
 

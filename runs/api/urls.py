@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from runs.api import answers, events, files, runs
+from runs.api import answers, coordinator, events, files, revisions, runs
 
 _of_a_run = [
     path("cancel", runs.cancel),
@@ -11,6 +11,18 @@ _of_a_run = [
     path("tool-approvals", answers.tool_approval, {"approved": True}),
     path("tool-denials", answers.tool_approval, {"approved": False}),
     path("continue", answers.carry_on),
+    path("outcome-spec", coordinator.outcome_spec),
+    path("outcome-spec/confirm", coordinator.confirm),
+    path("outcome-spec/revise", coordinator.revise),
+    path("work-plan", coordinator.work_plan),
+    path("children", coordinator.children),
+    path("steer", coordinator.steer),
+    path("assembly/review", answers.review),
+    path("assembly/files", files.listing),
+    path("output-revisions", revisions.listing),
+    path("output-revisions/<uuid:revision_id>", revisions.detail),
+    path("output-revisions/<uuid:revision_id>/files/<path:path>", revisions.file),
+    path("output-revisions/<uuid:revision_id>/compare/<uuid:other_id>", revisions.compare),
     path("events", events.listing),
     path("stream", events.stream),
     path("files", files.listing),
@@ -19,6 +31,7 @@ _of_a_run = [
 
 urlpatterns = [
     path("projects/<uuid:project_id>/runs", runs.ProjectRuns.as_view()),
+    path("projects/<uuid:project_id>/orchestrations", coordinator.orchestrate),
     path("runs/<uuid:run_id>", runs.detail),
     path("runs/<uuid:run_id>/", include(_of_a_run)),
 ]

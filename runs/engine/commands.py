@@ -28,7 +28,7 @@ def excerpt(text: str, limit: int) -> str:
 def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
     """Ask a person, unless they allowed commands for this same reason for the rest of the run."""
     remembered = context.run.requests.filter(message=reason, answer__scope="run")
-    if remembered.filter(answer__approved=True).exists():
+    if context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists():
         return True
     request = context.ask(
         f"approval:{key}:{hashlib.sha256(reason.encode()).hexdigest()[:12]}",

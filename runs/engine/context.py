@@ -12,6 +12,7 @@ from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.journal import Journal
 from runs.engine.lease import Lease
+from runs.engine.pin import pinned_workflow
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.workspace.bench import Bench
 from workflows.language import Node, Workflow
@@ -31,11 +32,10 @@ class StepContext:
     and the writes in ``on_close`` are saved by the transition that closes it, or not at all.
     """
 
-    def __init__(self, lease: Lease, run: Run, workflow: Workflow, node: Node, step: Step) -> None:
+    def __init__(self, lease: Lease, run: Run, node: Node, step: Step) -> None:
         self.lease = lease
         self.run = run
         self.project = run.project
-        self.workflow = workflow
         self.node = node
         self.step = step
         self.proofs: list[Proof] = []
@@ -53,6 +53,10 @@ class StepContext:
     @cached_property
     def bench(self) -> Bench:
         return Bench(self.project, str(self.run.pk), self.lease.stopped.is_set)
+
+    @property
+    def workflow(self) -> Workflow:
+        return pinned_workflow(self.run)
 
     @property
     def settings(self) -> ProjectSettings:

@@ -60,3 +60,11 @@ def _set_up(context: StepContext, key: str, commit: str) -> str:
     context.bench.worktree.keep_untracked_out()
     context.bench.worktree.restore(commit)
     return failure_of(outcomes)
+
+
+def move_to(context: StepContext, commit: str) -> None:
+    """Make a commit that was built elsewhere the run's own, in its worktree too."""
+    open_worktree(context)
+    context.bench.worktree.restore(commit)
+    context.run.head_commit = commit
+    context.run.tree_hash = context.bench.repository.tree_of(commit)

@@ -6,7 +6,6 @@ from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
 from django.utils import timezone
 from django_q.tasks import async_task
 from filelock import FileLock, Timeout
@@ -49,7 +48,8 @@ def put_away_run(run_id: UUID) -> None:
 
 
 def _unattended() -> RunQuerySet:
-    return Run.objects.filter(Q(attended_until=None) | Q(attended_until__lt=timezone.now()))
+    now = timezone.now()
+    return Run.objects.exclude(attended_until__gte=now).exclude(parent__attended_until__gte=now)
 
 
 def _due_soon() -> bool:

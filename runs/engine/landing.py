@@ -29,6 +29,8 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
 
     ``succeeding`` says that ``node`` belongs to the successful end of the run.
     """
+    if run.parent_id:  # A child's work is judged once it has been assembled.
+        return None
     if run.has_unlanded_changes:
         if node.runtime_kind == "human-review":
             return _unproven(run)

@@ -26,6 +26,7 @@ class Lease:
     run_id: UUID
     token: int
     is_recovery: bool = False
+    parent_id: UUID | None = None
     stopped: threading.Event = field(default_factory=threading.Event)
     retiring: threading.Event = field(default_factory=threading.Event)
 
@@ -41,6 +42,7 @@ class Lease:
     def fenced(self) -> Iterator[None]:
         """A transaction that holds the run's row, and that only the lease holder can open."""
         with transaction.atomic():
+            _lock_parent(self.parent_id)
             if not self.renew():
                 raise LeaseLost
             yield
@@ -58,20 +60,34 @@ class Lease:
 
 def claim(runs: RunQuerySet, owner: str, limit: int) -> list[Lease]:
     """Take up to ``limit`` of the runs that are due. Of two claimants, one gets each."""
-    due = runs.filter(claimable_at__lte=timezone.now())
+    now = timezone.now()
     leases = []
-    candidates = due.order_by("claimable_at").values_list("pk", "lease_token", "lease_owner")
-    for run_id, token, last_owner in candidates[:limit]:
-        won = due.filter(pk=run_id, lease_token=token).update(
+    candidates = runs.filter(claimable_at__lte=now).order_by("claimable_at")[:limit]
+    for run_id, token, last_owner, parent_id in candidates.values_list(
+        "pk", "lease_token", "lease_owner", "parent_id"
+    ):
+        won = Run.objects.filter(pk=run_id, lease_token=token, claimable_at__lte=now).update(
             lease_owner=owner,
             lease_token=token + 1,
             claimable_at=lease_end(),
             recoveries=F("recoveries") + int(bool(last_owner)),
         )
         if won:
-            leases.append(Lease(run_id, token + 1, is_recovery=bool(last_owner)))
+            leases.append(Lease(run_id, token + 1, bool(last_owner), parent_id))
     return leases
 
 
 def release(runs: RunQuerySet, claimable_at: datetime | None) -> None:
     runs.update(lease_owner="", lease_token=F("lease_token") + 1, claimable_at=claimable_at)
+
+
+def lock(run: Run) -> None:
+    """Hold the run's row until the transaction ends, and read it afresh."""
+    _lock_parent(run.parent_id)
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update())
+
+
+def _lock_parent(parent_id: UUID | None) -> None:
+    """A child writes to its parent and a parent to its children, so the parent is locked first."""
+    if parent_id:
+        Run.objects.filter(pk=parent_id).select_for_update().values("pk").get()

@@ -1,27 +1,49 @@
 """A run keeps its own copy of its workflow, so that no later edit can move it."""
 
 import hashlib
+from functools import lru_cache
 
 from runs.engine.exits import StepFailed
 from runs.models import Run
 from workflows.language import Workflow, load
+from workflows.library import Entry
 
 PIN_VERSION = 1
+PIN_FIELDS = (
+    "workflow_id",
+    "workflow_name",
+    "workflow_source",
+    "pinned_yaml",
+    "pin_version",
+    "pin_digest",
+)
+
+_load = lru_cache(maxsize=256)(load)
 
 
 def digest(text: str) -> str:
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
 
 
+def pin(run: Run, entry: Entry) -> None:
+    """Set the ``PIN_FIELDS``. The caller saves them."""
+    workflow = entry.valid_workflow()
+    run.workflow_id, run.workflow_name = workflow.id, workflow.name
+    run.workflow_source, run.pinned_yaml = entry.source, entry.text
+    run.pin_version, run.pin_digest = PIN_VERSION, digest(entry.text)
+
+
 def pinned_workflow(run: Run) -> Workflow:
+    if not run.is_pinned:
+        raise StepFailed("workflow_pin_missing", "The run has no saved workflow.")
     if run.pin_version != PIN_VERSION:
         raise StepFailed(
             "workflow_pin_unsupported",
             f"The run's workflow was saved in format {run.pin_version}, which this release "
             "cannot read. Upgrade Agentweaver, or start a new run.",
         )
-    workflow = load(run.pinned_yaml).workflow if digest(run.pinned_yaml) == run.pin_digest else None
-    if workflow is None:
+    intact = digest(run.pinned_yaml) == run.pin_digest
+    if not intact or (workflow := _load(run.pinned_yaml).workflow) is None:
         raise StepFailed(
             "workflow_pin_damaged",
             "The run's saved workflow is not the one it started with. Start a new run.",

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from runs.engine import landing
+from runs.engine import landing, prelude
 from runs.engine.exits import StepFailed
+from runs.engine.pin import pinned_workflow
 from runs.models import Run, Step
 from runs.models.step import StepQuerySet
 from workflows.language import Meaning, Node, Workflow, meaning
@@ -26,13 +27,36 @@ class Ending:
     message: str = ""
 
 
-def node_of(workflow: Workflow, step: Step) -> Node:
-    return landing.LANDING_NODES[step.node_id] if step.destination else workflow.node(step.node_id)
+def node_of(run: Run, step: Step) -> Node:
+    if step.destination:
+        return (landing.LANDING_NODES | prelude.PRELUDE_NODES)[step.node_id]
+    return pinned_workflow(run).node(step.node_id)
 
 
-def route(run: Run, workflow: Workflow, step: Step) -> Move | Ending:
+def first_move(run: Run) -> Move:
+    if node := prelude.first_node(run):
+        return Move(node, prelude.DESTINATION)
+    workflow = pinned_workflow(run)
+    return Move(workflow.node(workflow.start))
+
+
+def route(run: Run, step: Step) -> Move | Ending:
     """Choose what follows ``step``, which has just been closed."""
-    node, sense = node_of(workflow, step), meaning(step.verdict)
+    node, sense = node_of(run, step), meaning(step.verdict)
+    if node is prelude.OUTCOME and sense is Meaning.REWORK:
+        return Move(node, prelude.DESTINATION, step.output)
+    if node is prelude.OUTCOME:
+        return Move(prelude.PLAN, prelude.DESTINATION)
+    workflow = pinned_workflow(run)
+    if node is prelude.PLAN:
+        return Move(workflow.node(workflow.start))
+    if node.type == "fan_out":  # Its branches are child runs, for which the join waits.
+        return Move(next(join for join in workflow.nodes if join.type == "fan_in"))
+    return _route_drawn(run, workflow, step, node)
+
+
+def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move | Ending:
+    sense = meaning(step.verdict)
     if node.type == "terminal":
         return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
     _check_bounds(run.steps.since_last_review(), step)
@@ -103,6 +127,8 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
     if outcome == "failed":
         unsafe = cause is not None and cause.verdict == "safety-failed"
         return Ending(Run.Status.FAILED, "safety_failed" if unsafe else "workflow_failed", said)
+    if run.parent_id:
+        return Ending(Run.Status.ASSEMBLE_READY, "assemble_ready", said)
     if run.has_unlanded_changes:
         kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
         return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)

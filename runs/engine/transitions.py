@@ -5,15 +5,20 @@ from django.utils import timezone
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move
-from runs.models import PendingRequest, Run, Step
+from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 
 _ANNOUNCEMENTS = {
     PendingRequest.Kind.REVIEW: "review.requested",
+    PendingRequest.Kind.OUTCOME_SPEC: "coordinator.outcome_spec",
     PendingRequest.Kind.QUESTION: "agent.question_asked",
     PendingRequest.Kind.TOOL_APPROVAL: "tool.approval_required",
 }
-_LAST_EVENTS = {Run.Status.FAILED: "run.failed", Run.Status.CANCELLED: "run.cancelled"}
+_LAST_EVENTS = {
+    Run.Status.ASSEMBLE_READY: "run.assemble_ready",
+    Run.Status.CANCELLED: "run.cancelled",
+    Run.Status.FAILED: "run.failed",
+}
 
 
 def kind_of(node: Node) -> str:
@@ -46,6 +51,9 @@ def close_step(
 
 def park(run: Run, request: PendingRequest) -> None:
     request.save()
+    if request.kind == PendingRequest.Kind.CHILD_WORK:
+        _wait_for_children(run, request)
+        return
     request.step.status = Step.Status.WAITING
     request.step.save(update_fields=["status"])
     is_review = request.kind == PendingRequest.Kind.REVIEW
@@ -61,6 +69,14 @@ def park(run: Run, request: PendingRequest) -> None:
         details=request.details,
     )
     release(Run.objects.filter(pk=run.pk), request.wake_at)
+    _tell_parent(run, "subtask.blocked")
+
+
+def _wait_for_children(run: Run, request: PendingRequest) -> None:
+    """To a person the run is still running. A child may have ended since the step last looked."""
+    _set_status(run, Run.Status.IN_PROGRESS, request.kind, request.message)
+    missed = run.children.filter(pk__in=request.details["children"]).exclude(ended_at=None)
+    release(Run.objects.filter(pk=run.pk), timezone.now() if missed.exists() else None)
 
 
 def resume(run: Run, request: PendingRequest) -> None:
@@ -69,7 +85,17 @@ def resume(run: Run, request: PendingRequest) -> None:
     request.step.status = Step.Status.RUNNING
     request.step.save(update_fields=["status"])
     _set_working(run, request.step)
-    emit(run, "run.resumed", request.step, requestId=str(request.pk))
+    if request.kind != PendingRequest.Kind.CHILD_WORK:
+        emit(run, "run.resumed", request.step, requestId=str(request.pk))
+        _tell_parent(run, "subtask.running")
+
+
+def start(run: Run, move: Move) -> Step:
+    run.started_at = timezone.now()
+    run.save(update_fields=["started_at"])
+    emit(run, "run.started", workflowId=run.workflow_id, digest=run.pin_digest)
+    _tell_parent(run, "subtask.running")
+    return open_step(run, move)
 
 
 def end(run: Run, ending: Ending) -> None:
@@ -90,8 +116,36 @@ def end(run: Run, ending: Ending) -> None:
         status=ending.status,
         reason=ending.reason,
         message=ending.message,
+        requested=run.cancel_requested_at is not None,
+        parentRunId=run.parent_id and str(run.parent_id),
     )
     release(Run.objects.filter(pk=run.pk), None)
+    if run.parent_id:
+        is_ready = ending.status == Run.Status.ASSEMBLE_READY
+        _tell_parent(run, "subtask.assemble_ready" if is_ready else "subtask.failed")
+        parked = Run.objects.filter(pk=run.parent_id, lease_owner="", status=Run.Status.IN_PROGRESS)
+        parked.update(claimable_at=run.ended_at)
+
+
+def _tell_parent(run: Run, event_type: str) -> None:
+    """Nothing follows the parent's last event, and a child that a retry replaced is not news."""
+    if not run.parent_id:
+        return
+    current = Subtask.objects.filter(child=run, plan__run__ended_at=None)
+    if subtask := current.select_related("plan__run").first():
+        parent = subtask.plan.run
+        emit(parent, event_type, parent.steps.last(), reason=run.status_reason, **about(subtask))
+
+
+def about(subtask: Subtask) -> dict[str, object]:
+    """How an event names a subtask."""
+    return {
+        "workPlanId": subtask.plan_id,
+        "subtaskId": subtask.key,
+        "title": subtask.title,
+        "assignedAgent": subtask.agent_name,
+        "childRunId": str(subtask.child_id),
+    }
 
 
 def _set_working(run: Run, step: Step) -> None:

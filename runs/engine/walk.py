@@ -8,21 +8,19 @@ from django.utils import timezone
 
 from projects.refusals import Refusal
 from runs.engine import transitions
+from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
 from runs.engine.context import Result, StepContext
 from runs.engine.events import emit
 from runs.engine.exits import Cancelled, LeaseLost, Parked, Retiring, StepFailed, WorktreeLost
 from runs.engine.lease import Lease
-from runs.engine.pin import pinned_workflow
-from runs.engine.routing import Ending, Move, node_of, route
+from runs.engine.routing import Ending, Move, first_move, node_of, route
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps import perform
-from workflows.language import Workflow
 
 logger = logging.getLogger(__name__)
 
 MAX_RECOVERIES = 5
-CANCELLED = Ending(Run.Status.CANCELLED, "cancelled", "The run was cancelled.")
 
 _SET_BY_STEPS = [
     "base_commit",
@@ -39,13 +37,20 @@ def drive(lease: Lease) -> None:
     """Take a claimed run as far as it can go without waiting."""
     with suppress(LeaseLost):
         if ending := _attempt(lease):
-            # Read afresh: what an unfinished step left on the instance does not count.
-            with lease.fenced():
-                run = lease.row.select_related("project").get()
-            put_away(run)
-            with lease.fenced():
-                run.save(update_fields=["head_commit", "tree_hash"])
-                transitions.end(run, ending)
+            _finish(lease, ending)
+
+
+def _finish(lease: Lease, ending: Ending) -> None:
+    with lease.fenced():
+        # Read afresh: what an unfinished step left on the instance does not count.
+        run = lease.row.select_related("project").get()
+        if cancel_children(run) and run.cancel_requested_at:
+            lease.release(None)
+            return
+    put_away(run)
+    with lease.fenced():
+        run.save(update_fields=["head_commit", "tree_hash"])
+        transitions.end(run, ending)
 
 
 def _attempt(lease: Lease) -> Ending | None:
@@ -57,7 +62,7 @@ def _attempt(lease: Lease) -> Ending | None:
         lease.release(timezone.now())
         return None
     except Cancelled:
-        return CANCELLED
+        return cancelled(Run.objects.get(pk=lease.run_id))
     except Refusal as refusal:
         return Ending(Run.Status.FAILED, refusal.code, refusal.message)
     except (LeaseLost, OperationalError):
@@ -77,10 +82,9 @@ def _walk(lease: Lease) -> Ending:
         raise StepFailed(
             "recovery_limit_reached", f"A worker died {run.recoveries} times on the same step."
         )
-    workflow = pinned_workflow(run)
-    step = _take_up(lease, run, workflow)
+    step = _take_up(lease, run)
     while True:
-        context = StepContext(lease, run, workflow, node_of(workflow, step), step)
+        context = StepContext(lease, run, node_of(run, step), step)
         following = _take_step(context)
         if isinstance(following, Ending):
             return following
@@ -88,19 +92,14 @@ def _walk(lease: Lease) -> Ending:
         lease.checkpoint()
 
 
-def _take_up(lease: Lease, run: Run, workflow: Workflow) -> Step:
+def _take_up(lease: Lease, run: Run) -> Step:
     """Find the run's position: its start, the end of a timed wait, or a dead worker's step."""
     with lease.fenced():
         if lease.is_recovery:
             emit(run, "run.recovered", attempt=run.recoveries)
         if request := run.pending_request():
             transitions.resume(run, request)
-        if step := run.steps.last():
-            return step
-        run.started_at = timezone.now()
-        run.save(update_fields=["started_at"])
-        emit(run, "run.started", workflowId=workflow.id, digest=run.pin_digest)
-        return transitions.open_step(run, Move(workflow.node(workflow.start)))
+        return run.steps.last() or transitions.start(run, first_move(run))
 
 
 def _take_step(context: StepContext) -> Step | Ending:
@@ -131,7 +130,7 @@ def _record(context: StepContext, result: Result) -> None:
 def _follow(context: StepContext) -> Step | Ending:
     # A failure to route is returned, not raised, which would roll back the step's record.
     try:
-        move = route(context.run, context.workflow, context.step)
+        move = route(context.run, context.step)
     except Refusal as refusal:
         return Ending(Run.Status.FAILED, refusal.code, refusal.message)
     return move if isinstance(move, Ending) else transitions.open_step(context.run, move)
@@ -139,7 +138,7 @@ def _follow(context: StepContext) -> Step | Ending:
 
 def _park(lease: Lease, request: PendingRequest) -> Ending | None:
     with lease.fenced():
-        if lease.row.exclude(cancel_requested_at=None).exists():
-            return CANCELLED
+        if run := lease.row.exclude(cancel_requested_at=None).first():
+            return cancelled(run)
         transitions.park(request.run, request)
     return None

@@ -12,6 +12,8 @@ class PendingRequest(models.Model):
 
     class Kind(models.TextChoices):
         REVIEW = "review"
+        OUTCOME_SPEC = "awaiting_confirmation"
+        CHILD_WORK = "workflow_child_work"
         QUESTION = "question"
         TOOL_APPROVAL = "tool_approval"
         LANDING_BLOCKED = "landing_blocked"
@@ -23,7 +25,7 @@ class PendingRequest(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, related_name="requests")
     step = models.ForeignKey(Step, models.CASCADE, related_name="requests")
     key = models.CharField(max_length=200)
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=30, choices=Kind)
     message = models.TextField()
     details = models.JSONField(default=dict, blank=True)
     wake_at = models.DateTimeField(null=True, blank=True)

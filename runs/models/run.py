@@ -18,6 +18,13 @@ class RunQuerySet(models.QuerySet["Run"]):
     def accessible_to(self, user: User) -> Self:
         return self.filter(project__in=Project.objects.accessible_to(user))
 
+    def roots(self) -> Self:
+        return self.filter(parent=None)
+
+    def family_of(self, run_id: uuid.UUID) -> Self:
+        """A run and its children. A child has none of its own."""
+        return self.filter(models.Q(pk=run_id) | models.Q(parent=run_id))
+
     def unfinished(self) -> Self:
         return self.filter(ended_at=None)
 
@@ -33,6 +40,7 @@ class Run(models.Model):
         MERGING = "merging", "Merging"
         MERGED = "merged", "Merged"
         COMPLETED = "completed", "Completed"
+        ASSEMBLE_READY = "assemble_ready", "Ready to assemble"
         DECLINED = "declined", "Declined"
         FAILED = "failed", "Failed"
         CANCELLED = "cancelled", "Cancelled"
@@ -42,6 +50,10 @@ class Run(models.Model):
     task = models.TextField()
     model = models.CharField(max_length=200, blank=True)
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    auto_approve_tools = models.BooleanField(default=False)
+    parent = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="children"
+    )
     retried_from = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="retries"
     )
@@ -54,12 +66,13 @@ class Run(models.Model):
     status_message = models.TextField(blank=True)
     summary = models.TextField(blank=True)
 
-    workflow_id = models.TextField()
-    workflow_name = models.TextField()
-    workflow_source = models.TextField()
-    pinned_yaml = models.TextField()
-    pin_version = models.PositiveSmallIntegerField()
-    pin_digest = models.CharField(max_length=71)
+    # Empty only until the Coordinator has chosen a workflow.
+    workflow_id = models.TextField(blank=True)
+    workflow_name = models.TextField(blank=True)
+    workflow_source = models.TextField(blank=True)
+    pinned_yaml = models.TextField(blank=True)
+    pin_version = models.PositiveSmallIntegerField(default=0)
+    pin_digest = models.CharField(max_length=71, blank=True)
 
     target_branch = models.CharField(max_length=255)
     base_commit = models.CharField(max_length=64)
@@ -90,6 +103,7 @@ class Run(models.Model):
     )
     recoveries = models.PositiveSmallIntegerField(default=0)
     cancel_requested_at = models.DateTimeField(null=True, blank=True)
+    cancel_reason = models.CharField(max_length=30, blank=True)
     last_sequence = models.PositiveIntegerField(default=0)
 
     created_at = models.DateTimeField(auto_now_add=True)
@@ -118,6 +132,10 @@ class Run(models.Model):
         return f"agentweaver/{self.pk}"
 
     @property
+    def is_pinned(self) -> bool:
+        return bool(self.pin_digest)
+
+    @property
     def has_changes(self) -> bool:
         return self.tree_hash != self.base_tree
 
@@ -134,10 +152,13 @@ class Run(models.Model):
 
     @property
     def can_be_retried(self) -> bool:
-        return self.status in {self.Status.FAILED, self.Status.CANCELLED, self.Status.DECLINED}
+        unsuccessful = {self.Status.FAILED, self.Status.CANCELLED, self.Status.DECLINED}
+        return self.status in unsuccessful and not self.parent_id
 
     def pending_request(self) -> "PendingRequest | None":
         return self.requests.filter(closed_at=None).first()
 
     def usage(self) -> Usage:
-        return ModelCall.objects.filter(run_id=self.pk).totals()
+        """What the run and its children have spent."""
+        family = Run.objects.family_of(self.pk).values("pk")
+        return ModelCall.objects.filter(run_id__in=family).totals()

@@ -8,14 +8,19 @@ from runs.engine.context import Result, StepContext
 STEPS = {
     "agent": "prompt",
     "build-test": "build_test",
+    "coordinator-composed": "coordinator_composed",
+    "fan-in": "fan_in",
+    "fan-out": "fan_out",
     "human-review": "human_review",
     "merge": "merge",
     "open-pull-request": "open_pull_request",
+    "outcome-spec": "outcome_spec",
     "peer-review": "peer_review",
     "rai": "rai",
     "rubberduck": "rubberduck",
     "scribe": "scribe",
     "terminal": "terminal",
+    "work-plan": "work_plan",
 }
 
 

@@ -2,7 +2,7 @@ from dataclasses import asdict
 from itertools import count
 
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree
+from runs.engine.environment import move_to
 from runs.models import PendingRequest, Step
 from runs.steps.build_test import check_tree
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
@@ -51,10 +51,9 @@ def _build(context: StepContext) -> Merge:
 def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
     """Move the run on top of the branch as it is now. The new tree needs new proofs."""
     run = context.run
-    open_worktree(context)
-    context.bench.worktree.restore(built.commit)
+    move_to(context, built.commit)
     run.base_commit, run.base_tree = built.target, context.bench.repository.tree_of(built.target)
-    run.head_commit, run.tree_hash, run.landed_tree = built.commit, built.tree, ""
+    run.landed_tree = ""
     event = "merge.conflicted" if built.conflicts else "merge.failed"
     context.announce(event, branch=run.target_branch, paths=built.conflicts)
     moved = f"{run.target_branch} has moved on, and its new commits were merged into this change."

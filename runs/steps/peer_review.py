@@ -26,9 +26,7 @@ def perform(context: StepContext) -> Result:
     """Another agent reviews. With no verdict drawn, its findings are advice to the next step."""
     drawn = {meaning(verdict): verdict for verdict in context.workflow.verdicts(context.node.id)}
     form: type[Review | FinalReview] = FinalReview if Meaning.STOP in drawn else Review
-    review = judge(
-        context, member_for(context.project, context.node), "peer_review", REVIEWING, form
-    )
+    review = judge(context, member_for(context.run, context.node), "peer_review", REVIEWING, form)
     if not drawn:
         return Result(output=review.feedback)
     return Result(drawn.get(meaning(review.verdict), review.verdict), review.feedback)

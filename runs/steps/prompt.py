@@ -2,6 +2,7 @@ from runs.agents.assignment import member_for
 from runs.agents.briefing import brief
 from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
+from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree
 from runs.engine.routing import last_writer
@@ -10,10 +11,12 @@ from runs.engine.routing import last_writer
 def perform(context: StepContext) -> Result:
     """An agent works on the files. What it leaves behind becomes the run's tree."""
     run, step = context.run, context.step
+    if not step.destination and run.plans.filter(node_id=step.node_id).exists():
+        return produce(context)
     open_worktree(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
     owner = (last_writer(run, context.workflow) if step.destination else None) or context.node
-    report = take_turn(context, brief(context, member_for(context.project, owner), "turn", WRITING))
+    report = take_turn(context, brief(context, member_for(run, owner), "turn", WRITING))
 
     snapshot = context.bench.worktree.snapshot(f"{step.label} ({step.agent_name})")
     step.wrote_files = snapshot.tree != run.tree_hash

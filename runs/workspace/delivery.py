@@ -38,13 +38,16 @@ def build_merge(repository: Repository, branch: str, head: str, message: str) ->
     target = repository.tip(branch)
     if target is None:
         raise GitError(f"The branch {branch} no longer exists.", "unknown_revision")
-    options = ["--write-tree", "-z", "--name-only"]
-    done = repository.git.run(
-        "merge-tree", *options, target, repository.resolve(head), accept=(0, 1)
-    )
-    tree, *records = split_records(done.stdout)
-    conflicts = _conflicted_paths(records) if done.returncode else []
+    tree, conflicts = merge_trees(repository, target, repository.resolve(head))
     return Merge(target, repository.commit_tree(tree, [target], message), tree, conflicts)
+
+
+def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, list[str]]:
+    """The merged tree of two commits, and the paths in it that are in conflict."""
+    options = ["--write-tree", "-z", "--name-only"]
+    done = repository.git.run("merge-tree", *options, ours, theirs, accept=(0, 1))
+    tree, *records = split_records(done.stdout)
+    return tree, _conflicted_paths(records) if done.returncode else []
 
 
 def land(repository: Repository, branch: str, merge: Merge) -> None:

@@ -20,7 +20,6 @@ def refusal_of(action, *arguments, **options):
         ({"task": " \n"}, "task_required"),
         ({"task": "x" * 32_001}, "task_too_long"),
         ({"workflow": "nowhere"}, "workflow_not_found"),
-        ({"workflow": "pm-discovery"}, "workflow_not_runnable"),
         ({"workflow": "infra-ops"}, "role_missing"),
     ],
 )

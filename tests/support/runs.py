@@ -15,9 +15,9 @@ from tests.support.model_server import call, say
 
 
 def work(run):
-    """Drive the run on this thread until it ends or waits."""
-    for lease in claim(Run.objects.filter(pk=run.pk), "test", 1):
-        drive(lease)
+    """Drive the run and its children on this thread, one at a time, until each ends or waits."""
+    while leases := claim(Run.objects.family_of(run.pk), "test", 1):
+        drive(leases[0])
     run.refresh_from_db()
     return run
 

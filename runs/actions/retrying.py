@@ -1,0 +1,61 @@
+from django.db import transaction
+from django.utils import timezone
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Role
+from projects.refusals import Conflict
+from runs.actions.starting import launch
+from runs.engine import transitions
+from runs.engine.events import emit
+from runs.engine.jobs import wake_workers
+from runs.engine.lease import lock
+from runs.engine.pin import PIN_FIELDS
+from runs.engine.routing import Move, node_of
+from runs.models import Coordination, Run, Step, Subtask, WorkPlan
+
+
+@transaction.atomic
+def retry_run(user: User, run: Run) -> Run:
+    """Try again on the same pinned workflow and the same budget.
+
+    A run that failed with children's work in hand resumes in place, and is itself returned.
+    Any other starts afresh from the branch as it is now.
+    """
+    require_role(user, run.project, Role.CONTRIBUTOR)
+    lock(run)
+    if not run.can_be_retried:
+        message = (
+            "Only a failed, declined or cancelled run can be retried, and not a child by itself."
+        )
+        raise Conflict("run_not_retryable", message)
+    if run.retries.unfinished().exists():
+        raise Conflict("retry_in_progress", "This run is already being retried.")
+    step = run.steps.last()
+    if step and _can_resume(run, step):
+        return _resume(user, run, step)
+
+    kept = ("project", "task", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
+    retry = Run(created_by=user, retried_from=run, **{name: getattr(run, name) for name in kept})
+    coordination = Coordination.objects.filter(run=run).first()
+    if coordination:  # Saved again under the new run. The outcome is shown and confirmed afresh.
+        coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
+    return launch(retry, coordination)
+
+
+def _can_resume(run: Run, step: Step) -> bool:
+    stopped_midway = run.status == Run.Status.FAILED and step.status == Step.Status.FAILED
+    return stopped_midway and (step.kind == "coordinator-composed" or run.plans.exists())
+
+
+def _resume(user: User, run: Run, step: Step) -> Run:
+    unfinished = Subtask.objects.filter(plan__run=run).exclude(
+        plan__status=WorkPlan.Status.COMPLETE
+    )
+    unfinished.exclude(child__status=Run.Status.ASSEMBLE_READY).update(child=None)
+    run.ended_at, run.claimable_at = None, timezone.now()
+    run.save(update_fields=["ended_at", "claimable_at"])
+    emit(run, "run.retried", by=user.get_username())
+    transitions.open_step(run, Move(node_of(run, step), step.destination, step.feedback))
+    wake_workers()
+    return run

@@ -1,0 +1,53 @@
+from uuid import UUID
+
+from django.db import transaction
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Role
+from projects.refusals import Conflict, Refusal
+from runs.actions.stopping import cancel_run
+from runs.engine.events import emit, scrub
+from runs.engine.lease import lock
+from runs.models import Run, Steering
+
+STOP = "stop"
+MAX_INSTRUCTION_CHARACTERS = 8000
+MAX_PER_RUN = 50
+
+
+@transaction.atomic
+def steer_run(
+    user: User, run: Run, kind: str, instruction: str = "", *, child_id: UUID | None = None
+) -> None:
+    """Stop at once, or say something that agents hear at their next model call."""
+    require_role(user, run.project, Role.CONTRIBUTOR)
+    target = run.children.filter(pk=child_id).first() if child_id else run
+    if target is None:
+        raise Refusal("unknown_child", "The run has no such child.")
+    lock(target)
+    if target.ended_at:
+        raise Conflict("run_ended", "That run has ended, so it cannot be steered.")
+    if kind == STOP:
+        cancel_run(user, target)
+        return
+
+    if kind not in Steering.Kind.values:
+        raise Refusal(
+            "invalid_kind", f"The kind is one of {STOP}, {', '.join(Steering.Kind.values)}."
+        )
+    if not 0 < len(instruction := instruction.strip()) <= MAX_INSTRUCTION_CHARACTERS:
+        limit = f"{MAX_INSTRUCTION_CHARACTERS:,} characters"
+        raise Refusal("invalid_instruction", f"Write an instruction of at most {limit}.")
+    if target.steering.count() >= MAX_PER_RUN:
+        raise Refusal("too_much_steering", f"A run can be steered {MAX_PER_RUN} times at most.")
+    steering = target.steering.create(kind=kind, instruction=scrub(instruction), created_by=user)
+    emit(
+        target,
+        "coordinator.steering",
+        target.steps.last(),
+        steeringId=steering.pk,
+        kind=kind,
+        instruction=instruction,
+        by=user.get_username(),
+    )

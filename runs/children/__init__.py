@@ -1,0 +1,1 @@
+"""Child runs: the one mechanism under fans, work plans and composed stages."""

@@ -1,0 +1,76 @@
+"""A finished child's work is an immutable revision: a commit under a ref that never moves."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from projects.git import Repository
+from runs.engine.exits import StepFailed
+from runs.models import Run, Subtask
+
+MAX_OUTPUT_BYTES = 1024 * 1024
+_REGULAR_MODES = ("100644", "100755")
+
+
+class TreeEntry(NamedTuple):
+    mode: str
+    blob: str
+    size: int
+
+
+def revision_ref(child: Run) -> str:
+    return f"refs/agentweaver/revisions/{child.pk}"
+
+
+def retain(repository: Repository, child: Run) -> None:
+    for subtask in Subtask.objects.filter(child=child):
+        for path in subtask.output_paths:
+            declared_file(repository, child.head_commit, path)
+    repository.git.run("update-ref", revision_ref(child), child.head_commit)
+
+
+def entry_at(repository: Repository, commit: str, path: str) -> TreeEntry | None:
+    fields = repository.git.text("ls-tree", "--long", commit, "--", path).split()
+    if not fields:
+        return None
+    return TreeEntry(fields[0], fields[2], int(fields[3]) if fields[1] == "blob" else 0)
+
+
+def declared_file(repository: Repository, commit: str, path: str) -> TreeEntry:
+    entry = entry_at(repository, commit, path)
+    if entry is None:
+        raise StepFailed("fan_output_missing", f"The branch did not write its declared `{path}`.")
+    if entry.mode not in _REGULAR_MODES:
+        raise StepFailed("fan_output_not_regular", f"`{path}` is a link or a directory.")
+    if entry.size > MAX_OUTPUT_BYTES:
+        raise StepFailed("fan_output_too_large", f"`{path}` is larger than 1 MiB.")
+    return entry
+
+
+def project(repository: Repository, base: str, subtasks: list[Subtask], message: str) -> str:
+    """A commit on top of ``base`` that adds the branches' declared files, and nothing else."""
+    with TemporaryDirectory() as scratch:
+        git = repository.git.with_environment(GIT_INDEX_FILE=str(Path(scratch, "index")))
+        git.run("read-tree", base)
+        for subtask in subtasks:
+            for path in subtask.output_paths:
+                entry = declared_file(repository, revision_of(repository, subtask), path)
+                git.run("update-index", "--add", "--cacheinfo", entry.mode, entry.blob, path)
+        tree = git.text("write-tree")
+    return (
+        base if tree == repository.tree_of(base) else repository.commit_tree(tree, [base], message)
+    )
+
+
+def revision_of(repository: Repository, subtask: Subtask) -> str:
+    child = subtask.child
+    ref = revision_ref(child) if child else ""
+    if (
+        not child
+        or repository.git.optional("rev-parse", "-q", "--verify", ref) != child.head_commit
+    ):
+        raise StepFailed(
+            "output_revision_unavailable",
+            f'The saved work of "{subtask.title}" is no longer in the repository.',
+        )
+    return child.head_commit

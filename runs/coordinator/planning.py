@@ -1,0 +1,118 @@
+"""Dividing work into subtasks. The model proposes, and code checks the proposal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Self
+
+from pydantic import BaseModel, Field, ValidationInfo, model_validator
+
+from projects.squads.binding import default_member
+from runs.agents.loop import Output
+from runs.coordinator.consulting import consult
+from runs.coordinator.deliverables import deliverables
+from runs.engine.context import StepContext
+from runs.engine.events import scrub
+from runs.engine.exits import StepFailed
+from runs.models import WorkPlan
+from workflows.language import Node
+
+MAX_SUBTASKS = 16
+
+
+class Part(BaseModel):
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")
+    title: str = Field(min_length=1, max_length=120)
+    scope: str = Field(min_length=1, max_length=8000, description="What to do, and in which files.")
+    agent: str = Field(description="The name of a member of the squad.")
+    depends_on: list[str] = Field(default=[], description="Ids of subtasks whose work it needs.")
+    deliverable: int | None = Field(None, description="The number of the deliverable it produces.")
+
+
+@dataclass(frozen=True)
+class Constraints:
+    agents: Sequence[str]
+    deliverables: Sequence[str] = ()
+    earlier_subtasks: Sequence[str] = ()
+
+
+class Plan(Output):
+    """Submit the work plan."""
+
+    tool_name = "submit_plan"
+
+    reason: str = Field(description="Why the work is divided in this way, in a sentence or two.")
+    produces_code: bool = Field(description="Whether any subtask changes software or its build.")
+    subtasks: list[Part] = Field(min_length=1, max_length=MAX_SUBTASKS)
+
+    @model_validator(mode="after")
+    def _is_sound(self, info: ValidationInfo) -> Self:
+        if info.context:
+            check_parts(self.subtasks, info.context)
+        return self
+
+
+def check_parts(parts: list[Part], constraints: Constraints) -> None:
+    """Raise every fault at once, and spell the agents' names as the squad does."""
+    ids = [part.id for part in parts]
+    names = {name.casefold(): name for name in constraints.agents}
+    faults = [f"the id {key} is used twice" for key in sorted(set(ids)) if ids.count(key) > 1]
+    for part in parts:
+        part.agent = names.get(part.agent.strip().casefold(), part.agent)
+        part.depends_on = list(dict.fromkeys(part.depends_on))
+        if part.agent not in constraints.agents:
+            faults.append(f"{part.agent} is not one of {', '.join(constraints.agents)}")
+        unknown = (key for key in part.depends_on if key not in ids)
+        faults += [f"{part.id} depends on {key}, which does not exist" for key in unknown]
+    try:
+        TopologicalSorter({part.id: part.depends_on for part in parts}).prepare()
+    except CycleError as cycle:
+        faults.append(f"these depend on each other: {' -> '.join(cycle.args[1])}")
+    covered = {part.deliverable for part in parts}
+    for number, name in enumerate(constraints.deliverables, 1):
+        if number not in covered:
+            faults.append(f'deliverable {number}, "{name}", has no subtask of its own')
+    if faults:
+        raise ValueError("; ".join(faults))
+
+
+def decompose(context: StepContext, stage: str, failure_code: str) -> Plan:
+    """Plan the whole goal, or one ``stage`` of it. With no sound plan there is none at all."""
+    if "plan" not in context.journal:
+        default_member(context.project)  # Refuses a squad with nobody in it.
+        squad = list(context.project.members.assignable())
+        named = deliverables(stage or context.run.task)
+        if len(named) > MAX_SUBTASKS:
+            raise StepFailed(failure_code, f"A plan can have {MAX_SUBTASKS} deliverables at most.")
+        constraints = Constraints([member.name for member in squad], named)
+        try:
+            plan = consult(
+                context, "plan", Plan, constraints, squad=squad, deliverables=named, stage=stage
+            )
+        except StepFailed as failure:
+            if not failure.code.startswith(("model_", "turn_limit")):
+                raise
+            message = f"No plan was saved. {failure.message}"
+            raise StepFailed(failure_code, message) from failure
+        context.journal.save("plan", scrub(plan.model_dump()))
+    return Plan.model_validate(context.journal["plan"])
+
+
+def save_plan(
+    context: StepContext, node: Node, kind: WorkPlan.Kind, reason: str, parts: list[Part]
+) -> WorkPlan:
+    """The caller holds the run's row."""
+    plan = context.run.plans.create(node_id=node.id, kind=kind, reason=scrub(reason))
+    for ordinal, part in enumerate(parts):
+        plan.subtasks.create(
+            ordinal=ordinal,
+            key=part.id,
+            title=" ".join(scrub(part.title).split()),
+            scope=scrub(part.scope),
+            agent_name=part.agent,
+            depends_on=part.depends_on,
+        )
+    context.emit(
+        "coordinator.work_plan", workPlanId=plan.pk, reason=reason, subtaskCount=len(parts)
+    )
+    return plan

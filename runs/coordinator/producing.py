@@ -1,0 +1,71 @@
+"""A coordinated run's producer node: the plan is carried out here, and feedback comes back here."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, ValidationInfo, model_validator
+
+from runs.agents.loop import Output
+from runs.children.assembly import carry_out
+from runs.children.dispatch import unfinished_plan
+from runs.coordinator.consulting import consult
+from runs.coordinator.planning import MAX_SUBTASKS, Constraints, Part, check_parts, save_plan
+from runs.engine.context import Result, StepContext
+from runs.models import Subtask, WorkPlan
+
+
+class Steer(BaseModel):
+    subtask_id: str
+    instruction: str = Field(min_length=1, max_length=4000)
+
+
+class Routing(Output):
+    """Decide what becomes of the feedback.
+
+    steer: send it to the agents whose work it concerns. dispatch: start new subtasks (and steer
+    too, if both are needed). advisory: it is worth recording, but calls for no change.
+    proceed: it is mistaken, or already met.
+    """
+
+    tool_name = "submit_routing"
+
+    decision: Literal["steer", "dispatch", "proceed", "advisory"]
+    reason: str = Field(min_length=1, description="For the person who reviews the run.")
+    steer: list[Steer] = Field(default=[], max_length=MAX_SUBTASKS)
+    subtasks: list[Part] = Field(default=[], max_length=MAX_SUBTASKS)
+
+    @model_validator(mode="after")
+    def _is_sound(self, info: ValidationInfo) -> Self:
+        if bool(self.steer or self.subtasks) != (self.decision in ("steer", "dispatch")):
+            raise ValueError("steer and dispatch need work to be listed, and the others take none")
+        earlier, steered = info.context.earlier_subtasks, [each.subtask_id for each in self.steer]
+        if len(set(steered)) < len(steered) or not set(steered) <= set(earlier):
+            raise ValueError(f"steer each of these once at most: {', '.join(earlier)}")
+        if reused := [part.id for part in self.subtasks if part.id in earlier]:
+            raise ValueError(f"new subtasks need new ids, unlike {', '.join(reused)}")
+        check_parts(self.subtasks, info.context)
+        return self
+
+
+def produce(context: StepContext) -> Result:
+    if plan := unfinished_plan(context, context.node.id):
+        return carry_out(context, plan)
+
+    done = Subtask.objects.filter(plan__run=context.run).select_related("child")
+    earlier = {subtask.key: subtask for subtask in done}
+    squad = list(context.project.members.assignable())
+    constraints = Constraints([member.name for member in squad], earlier_subtasks=list(earlier))
+    routing = consult(context, "route", Routing, constraints, squad=squad, earlier=earlier.values())
+    context.announce(
+        "coordinator.feedback_routed", decision=routing.decision, reason=routing.reason
+    )
+    parts = [_again(earlier[each.subtask_id], each.instruction) for each in routing.steer]
+    if not (parts := parts + routing.subtasks):
+        return Result(output=f"No change was made ({routing.decision}). {routing.reason}")
+    with context.lease.fenced():
+        plan = save_plan(context, context.node, WorkPlan.Kind.COORDINATED, routing.reason, parts)
+    return carry_out(context, plan)
+
+
+def _again(subtask: Subtask, instruction: str) -> Part:
+    """The same agent takes its part up again, on the assembled tree."""
+    return Part(id=subtask.key, title=subtask.title, agent=subtask.agent_name, scope=instruction)

@@ -1,0 +1,30 @@
+"""What the Coordinator needs to know about a workflow's graph."""
+
+from workflows.language import Meaning, Node, Workflow, meaning
+
+
+def builds_and_tests(workflow: Workflow) -> bool:
+    return any(node.type == "build_test" for node in workflow.nodes)
+
+
+def producer_of(workflow: Workflow) -> Node | None:
+    """Where a plan is carried out: the prompt node that the last gate sends rework to.
+
+    With no such gate, it is the first prompt node. A workflow that starts children of its own
+    keeps its graph, and has no producer.
+    """
+    if any(node.type in ("fan_out", "coordinator_composed") for node in workflow.nodes):
+        return None
+    path = _success_path(workflow)
+    for gate in reversed(path):
+        for edge in workflow.edges_from(gate.id):
+            if meaning(edge.when) is Meaning.REWORK and workflow.node(edge.target) in path:
+                return workflow.node(edge.target)
+    return next((node for node in path if node.type == "prompt"), None)
+
+
+def _success_path(workflow: Workflow) -> list[Node]:
+    path = [workflow.node(workflow.start)]
+    while (node := workflow.follow(path[-1].id, "approved")) and node not in path:
+        path.append(node)
+    return path

@@ -1,0 +1,33 @@
+"""A cancellation is a flag on each run's row, so it reaches every child across any restart."""
+
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from runs.engine import transitions
+from runs.engine.events import emit
+from runs.engine.routing import Ending
+from runs.models import Run
+
+
+def cancelled(run: Run) -> Ending:
+    if run.cancel_reason == "parent_cancelled":
+        return Ending(Run.Status.CANCELLED, run.cancel_reason, "Its parent run was stopped.")
+    return Ending(Run.Status.CANCELLED, "cancelled", "The run was cancelled.")
+
+
+def request_cancel(run: Run, reason: str, **provenance: object) -> None:
+    """The run ends now, unless a worker must first end its commands or those of a child."""
+    if not run.cancel_requested_at:
+        run.cancel_requested_at, run.cancel_reason = timezone.now(), reason
+        run.save(update_fields=["cancel_requested_at", "cancel_reason"])
+        emit(run, "run.cancel_requested", reason=reason, **provenance)
+    if not cancel_children(run) and not run.lease_owner:
+        transitions.end(run, cancelled(run))
+        async_task("runs.engine.jobs.put_away_run", run.pk)
+
+
+def cancel_children(run: Run) -> bool:
+    """Returns whether any child is still winding up. Its end will wake the run."""
+    for child in run.children.unfinished().select_for_update():
+        request_cancel(child, "parent_cancelled", parentRunId=str(run.pk))
+    return run.children.unfinished().exists()

@@ -1,0 +1,71 @@
+from django.db import models
+
+from runs.models.run import Run
+
+
+class WorkPlan(models.Model):
+    """One round of child runs at one node: a fan's branches, or subtasks that were planned."""
+
+    class Kind(models.TextChoices):
+        COORDINATED = "coordinated"
+        COMPOSED = "composed"
+        FAN = "fan"
+
+    class Status(models.TextChoices):
+        PLANNED = "planned"
+        DISPATCHING = "dispatching"
+        ASSEMBLING = "assembling"
+        COMPLETE = "complete"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="plans")
+    node_id = models.TextField()
+    kind = models.CharField(max_length=20, choices=Kind)
+    status = models.CharField(max_length=20, choices=Status, default=Status.PLANNED)
+    reason = models.TextField(blank=True, help_text="Why the work is divided in this way.")
+
+    base_commit = models.CharField(max_length=64, blank=True)
+    context = models.TextField(blank=True, help_text="What every child is told, fixed at dispatch.")
+
+    joined_output = models.TextField(blank=True)
+    tree_hash = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Plan {self.pk} at {self.node_id}"
+
+
+class Subtask(models.Model):
+    plan = models.ForeignKey(WorkPlan, models.CASCADE, related_name="subtasks")
+    ordinal = models.PositiveSmallIntegerField()
+    key = models.TextField(help_text="The planner's id for it, or the id of a fan's branch.")
+    title = models.TextField()
+    scope = models.TextField(blank=True)
+    agent_name = models.CharField(max_length=100)
+    depends_on = models.JSONField(default=list, blank=True, help_text="Keys within the plan.")
+    output_paths = models.JSONField(default=list, blank=True)
+    child = models.OneToOneField(
+        Run, models.SET_NULL, null=True, blank=True, related_name="subtask"
+    )
+
+    class Meta:
+        ordering = ["plan", "ordinal"]
+        constraints = [models.UniqueConstraint(fields=["plan", "key"], name="one_subtask_per_key")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def status(self) -> str:
+        if self.child is None:
+            return "pending"
+        if self.child.ended_at:
+            return "assemble_ready" if self.is_ready else "failed"
+        waiting = {Run.Status.PENDING: "dispatched", Run.Status.PAUSED: "blocked"}
+        return waiting.get(Run.Status(self.child.status), "running")
+
+    @property
+    def is_ready(self) -> bool:
+        return self.child is not None and self.child.status == Run.Status.ASSEMBLE_READY

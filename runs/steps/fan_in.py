@@ -1,0 +1,20 @@
+from runs.children.dispatch import await_children, complete, join_reports
+from runs.children.revisions import project
+from runs.engine.context import Result, StepContext
+from runs.engine.environment import move_to
+from runs.engine.exits import StepFailed
+from runs.models import WorkPlan
+
+
+def perform(context: StepContext) -> Result:
+    """Wait for every branch. Only their reports and declared files come back."""
+    plan = context.run.plans.filter(kind=WorkPlan.Kind.FAN).latest("id")
+    branches = await_children(context, plan, "fan_branch_failed")
+    if context.run.head_commit != plan.base_commit:
+        raise StepFailed("fan_base_changed", "The run's files changed while its branches worked.")
+    move_to(
+        context, project(context.bench.repository, plan.base_commit, branches, context.node.label)
+    )
+    reports = join_reports(branches)
+    complete(context, plan, reports)
+    return Result(output=reports)

@@ -1,0 +1,44 @@
+from runs.agents.assignment import member_for
+from runs.children.dispatch import dispatch, unfinished_plan
+from runs.children.revisions import entry_at
+from runs.engine.context import Result, StepContext
+from runs.engine.exits import StepFailed
+from runs.models import WorkPlan
+from workflows.language import Node
+
+
+def perform(context: StepContext) -> Result:
+    """Start one child for each branch. The join waits for them."""
+    dispatch(context, unfinished_plan(context, context.node.id) or _plan(context))
+    return Result()
+
+
+def _plan(context: StepContext) -> WorkPlan:
+    run, workflow = context.run, context.workflow
+    targets = {edge.target for edge in workflow.edges_from(context.node.id)}
+    branches = [node for node in workflow.nodes if node.id in targets]
+    # A fan that rework comes back to may replace what it wrote itself.
+    if not run.plans.filter(node_id=context.node.id).exists():
+        _refuse_overwriting(context, branches)
+    with context.lease.fenced():
+        plan = run.plans.create(node_id=context.node.id, kind=WorkPlan.Kind.FAN)
+        for ordinal, branch in enumerate(branches):
+            plan.subtasks.create(
+                ordinal=ordinal,
+                key=branch.id,
+                title=branch.label,
+                agent_name=member_for(run, branch).name,
+                output_paths=branch.declared_output_paths,
+            )
+    return plan
+
+
+def _refuse_overwriting(context: StepContext, branches: list[Node]) -> None:
+    for branch in branches:
+        for path in branch.declared_output_paths:
+            if entry_at(context.bench.repository, context.run.head_commit, path):
+                raise StepFailed(
+                    "fan_output_collision",
+                    f'"{branch.label}" would overwrite `{path}`. Move or delete that file and '
+                    "commit, or declare another path in a copy of the workflow.",
+                )

@@ -1,0 +1,80 @@
+"""A model that plays the Coordinator and the children, whatever the order of their requests."""
+
+import re
+
+import pytest
+
+from runs.actions import start_orchestration
+from tests.support.model_server import call, calls, say
+from tests.support.runs import agreeable
+
+
+def part(key, *depends_on, agent="", **fields):
+    """A subtask for a plan. With no agent named, it goes to the first of the squad."""
+    return {
+        "id": key,
+        "title": f"Part {key}",
+        "scope": f"Do {key}.",
+        "agent": agent,
+        "depends_on": list(depends_on),
+        **fields,
+    }
+
+
+class Team:
+    """``does`` maps a phrase of an agent's prompt to its replies, one for each model call."""
+
+    def __init__(self):
+        self.workflows = ["default"]
+        self.parts = [part("a")]
+        self.produces_code = False
+        self.routing = None
+        self.does = {}
+
+    def __call__(self, request):
+        if "submit_outcome" in request.tools:
+            return call("submit_outcome", desired_outcome="It works.", scope="Only this.")
+        if "submit_workflow" in request.tools:
+            chosen = self.workflows.pop(0) if len(self.workflows) > 1 else self.workflows[0]
+            facts = {"reason": "It fits.", "produces_code": self.produces_code}
+            return call("submit_workflow", workflow_id=chosen, **facts)
+        if "submit_plan" in request.tools:
+            facts = {"reason": "By file.", "produces_code": self.produces_code}
+            return call("submit_plan", subtasks=self._staffed(request, self.parts), **facts)
+        if "submit_routing" in request.tools:
+            subtasks = self._staffed(request, self.routing.get("subtasks", []))
+            return call("submit_routing", **{"reason": "So.", **self.routing, "subtasks": subtasks})
+        if "write_file" in request.tools:
+            return self._work(request)
+        return agreeable(request)
+
+    def _work(self, request):
+        prompt = request.messages[1][1]
+        turn = sum(role == "assistant" for role, _ in request.messages)
+        for phrase, replies in self.does.items():
+            if phrase in prompt and turn < len(replies):
+                return replies[turn](request) if callable(replies[turn]) else replies[turn]
+        return say("Done.")
+
+    def _staffed(self, request, parts):
+        first = re.search(r"The squad:\n- (.+?),", request.text)[1]
+        return [{**each, "agent": each["agent"] or first} for each in parts]
+
+
+def writes(**files):
+    """One reply that writes NAME.txt for each argument."""
+    return [calls(*(call("write_file", path=f"{n}.txt", content=c) for n, c in files.items()))]
+
+
+@pytest.fixture
+def team(start, model):
+    model.respond_with(team := Team())
+    return team
+
+
+@pytest.fixture
+def coordinate(team, owner, project):
+    def begin(goal="Build it", workflow="", mode="direct", **options):
+        return start_orchestration(owner, project, goal, workflow, mode=mode, **options)
+
+    return begin
