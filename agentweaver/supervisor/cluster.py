@@ -7,6 +7,7 @@ from typing import Any
 
 from django_q.brokers.orm import ORM
 from django_q.cluster import Cluster
+from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker, pre_execute
 from django_q.signing import SignedPackage
 
@@ -40,7 +41,7 @@ class CanaryBroker(ORM):  # type: ignore[misc]
 
     def acknowledge(self, task_id: int) -> None:
         if task_id == CANARY_ID:
-            self.report("alive")
+            self.report("alive", Conf.WORKERS)
         else:
             super().acknowledge(task_id)
             self.report("finished", task_id)

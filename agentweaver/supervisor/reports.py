@@ -21,6 +21,7 @@ class Reports:
     """The state of one group, as far as it has been reported."""
 
     alive_at: float | None = None
+    workers: int = 0
     busy_workers: set[int] = field(default_factory=set)
     held_messages: set[int] = field(default_factory=set)
     _unfinished_line: bytes = b""
@@ -29,8 +30,8 @@ class Reports:
         *lines, self._unfinished_line = (self._unfinished_line + data).split(b"\n")
         for line in lines:
             match line.decode().split():
-                case ["alive", _]:
-                    self.alive_at = time.monotonic()
+                case ["alive", workers]:
+                    self.alive_at, self.workers = time.monotonic(), int(workers)
                 case ["busy", pid]:
                     self.busy_workers.add(int(pid))
                 case ["idle", pid]:

@@ -100,10 +100,10 @@ class ClusterService(Service):
     def is_wedged(self, group: Group) -> bool:
         """No canary has come back for a while, although a worker was free to take it."""
         now, reports = time.monotonic(), group.reports
-        if sum(map(is_running, reports.busy_workers)) >= settings.Q_CLUSTER["workers"]:
-            self._full_at = now
         if reports.alive_at is None:
             return now - group.started_at > START_SECONDS
+        if sum(map(is_running, reports.busy_workers)) >= reports.workers:
+            self._full_at = now
         return now - max(reports.alive_at, self._full_at) > SILENCE_SECONDS
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:

@@ -52,7 +52,7 @@ def cluster(db, wait, monkeypatch):
     monkeypatch.setattr(services, "Group", lambda environment: FakeGroup())
     service = services.RunsService()
     service.tend()
-    service.group.reports.add(b"alive 0\n")
+    service.group.reports.add(b"alive 2\n")
     return service
 
 
