@@ -1,5 +1,12 @@
-from django.urls import path
+from typing import Any
+
+from channels.security.websocket import WebsocketDenier
+from django.urls import path, re_path
 
 from runs.live.consumers import RunConsumer
 
-websocket_urlpatterns = [path("runs/<uuid:run_id>/live/<int:after>/", RunConsumer.as_asgi())]
+# Django's stubs know only HTTP views.
+websocket_urlpatterns: list[Any] = [
+    path("runs/<uuid:run_id>/live/<int:after>/", RunConsumer.as_asgi()),  # type: ignore[arg-type]
+    re_path("", WebsocketDenier.as_asgi()),  # type: ignore[arg-type]
+]

@@ -22,7 +22,7 @@ class StartForm(forms.Form):
     )
     # Not a ChoiceField: the action says why a workflow cannot run, with file and line.
     workflow = forms.CharField(required=False, widget=forms.Select)
-    model = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
+    model = forms.CharField(label="Model (optional)", required=False, max_length=MAX_NAME_LENGTH)
 
     def __init__(self, project: Project, data: QueryDict | None = None) -> None:
         super().__init__(data, initial={"workflow": project.default_workflow_id or DEFAULT_ID})

@@ -16,7 +16,7 @@ from runs.workspace.changes import Hunk, Line
 # Lexers can take very long over minified code.
 LONGEST_COLOURED_LINE = 1000
 
-_CLASSES = {
+_CLASSES: dict[tuple[str, ...], str] = {
     Token.Comment: "comment",
     Token.Keyword: "keyword",
     Token.Operator.Word: "keyword",
@@ -42,7 +42,8 @@ def highlight(path: str, hunk: Hunk) -> list[tuple[Line, SafeString]]:
     """Each side is read as its own text, so that a removed quote cannot colour an added line."""
     is_crlf = all(line.text.endswith("\r") for line in hunk.lines)
     texts = {line: line.text[:-1] if is_crlf else line.text for line in hunk.lines}
-    lexer, html = _lexer(PurePosixPath(path).name), {}
+    lexer = _lexer(PurePosixPath(path).name)
+    html: dict[Line, str] = {}
     for other_side in ("added", "removed"):
         side = [line for line in hunk.lines if line.kind != other_side]
         html.update(zip(side, _colour(lexer, [texts[line] for line in side]), strict=True))
@@ -64,7 +65,8 @@ def _colour(lexer: Lexer | None, lines: Sequence[str]) -> Iterator[str]:
         tokens = [(Token.Text, source)]
     line = ""
     for kind, text in tokens:
-        name = next((name for family, name in _CLASSES.items() if kind in family), "")
+        # A token type is a tuple, from the general to the particular.
+        name = _CLASSES.get(kind[:2]) or _CLASSES.get(kind[:1], "")
         *ended, rest = text.split("\n")
         for piece in ended:
             yield line + _span(name, piece)

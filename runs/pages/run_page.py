@@ -110,7 +110,7 @@ class RunPage:
     @cached_property
     def sandbox(self) -> Backend | None:
         kinds = Backend.__subclasses__()
-        return next((kind() for kind in kinds if kind.name == self.run.sandbox), None)  # type: ignore[abstract]
+        return next((kind() for kind in kinds if kind.name == self.run.sandbox), None)
 
     @cached_property
     def retry(self) -> Run | None:

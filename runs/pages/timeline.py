@@ -38,7 +38,7 @@ NOTES = ("run.cancel_requested", "run.recovered")
 
 # A tool's icon, its verb, and the argument that says what it works on.
 _TOOLS = {
-    "ask_question": ("message-circle", "Ask", "question"),
+    "ask_question": ("message-circle", "Ask a question", ""),
     "edit_file": ("file-pen", "Edit", "path"),
     "list_files": ("folder-open", "List files", "path"),
     "read_file": ("file-text", "Read", "path"),
@@ -107,6 +107,12 @@ class Chapter:
         ran_checks = step.kind == "build-test" and any(p.commands for p in step.proofs.all())
         is_said = ran_checks or step.kind in ("agent", "scribe", "human-review")
         return "" if is_said and step.status == Step.Status.COMPLETED else step.output
+
+    @property
+    def byline(self) -> str:
+        step = self.step
+        agent = step.agent_name if step.agent_name != step.label else ""
+        return " · ".join(filter(None, [agent, f"visit {step.visit}" if step.visit > 1 else ""]))
 
     @property
     def gist(self) -> str:

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from django.conf import settings
+from django.test import Client
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from runs.actions import cancel_run
+from runs.engine.events import emit
+from runs.live import feed
+from runs.live.consumers import NO_ACCESS, RUN_ENDED
+from tests.runs.pages.server import AsgiServer
+
+
+@pytest.fixture
+def site(transactional_db):
+    with AsgiServer() as server:
+        yield server
+
+
+@pytest.fixture
+def watch(site):
+    def open_socket(user, run, after=0, origin=site.url, client=None):
+        headers = {}
+        if user:
+            client = client or Client()
+            client.force_login(user)
+            name = settings.SESSION_COOKIE_NAME
+            headers["Cookie"] = f"{name}={client.cookies[name].value}"
+        url = f"{site.url.replace('http', 'ws')}{run.get_absolute_url()}live/{after}/"
+        return connect(url, origin=origin, additional_headers=headers, proxy=None)
+
+    return open_socket
+
+
+def receive(socket):
+    return json.loads(socket.recv(timeout=30))
+
+
+def until_closed(socket):
+    """All the HTML that is still sent, and the close code."""
+    html = ""
+    try:
+        while True:
+            html += receive(socket)["html"]
+    except ConnectionClosed as closed:
+        return html, closed.rcvd.code
+
+
+def speak(run, text):
+    emit(run, "agent.message", run.steps.last(), messageId=text, agentName="Vega", text=text)
+
+
+def test_each_member_is_sent_the_page_for_their_role(watch, in_review, owner, contributor, viewer):
+    for member, can_act in [(owner, True), (contributor, True), (viewer, False)]:
+        with watch(member, in_review) as socket:
+            update = receive(socket)
+        assert update["sequence"] == in_review.last_sequence
+        assert "hello.txt" in update["html"]
+        assert ("hx-post" in update["html"]) is can_act
+
+
+def test_an_outsider_and_a_stranger_are_sent_nothing(watch, in_review, outsider):
+    for user in (outsider, None):
+        with watch(user, in_review) as socket:
+            assert until_closed(socket) == ("", NO_ACCESS)
+
+
+def test_only_the_sites_own_pages_may_connect(watch, start, owner):
+    run = start()
+    for origin in (None, "https://example.com", "http://127.0.0.1:3000"):
+        with pytest.raises(InvalidStatus, match="403"), watch(owner, run, origin=origin):
+            pass
+
+
+def test_a_removed_member_is_cut_off_before_the_next_update(watch, in_review, viewer):
+    with watch(viewer, in_review) as socket:
+        receive(socket)
+        viewer.memberships.all().delete()
+        speak(in_review, "Private")
+        assert until_closed(socket) == ("", NO_ACCESS)
+
+
+def test_signing_out_closes_a_quiet_socket(watch, start, owner, client, monkeypatch):
+    monkeypatch.setattr(feed, "SILENCE_SECONDS", 0.05)
+    with watch(owner, start(), client=client) as socket:
+        receive(socket)
+        client.logout()
+        assert until_closed(socket) == ("", NO_ACCESS)
+
+
+def test_it_catches_up_follows_and_closes_when_the_run_ends(watch, in_review, owner):
+    speak(in_review, "Seen")
+    seen = in_review.last_sequence
+    speak(in_review, "Missed")
+    with watch(owner, in_review, after=seen) as socket:
+        first = receive(socket)["html"]
+        socket.send("Whatever a page says is ignored.")
+        speak(in_review, "Live")
+        cancel_run(owner, in_review)
+        rest, code = until_closed(socket)
+    counts = [(first + rest).count(f"<p>{text}</p>") for text in ("Seen", "Missed", "Live")]
+    assert counts == [0, 1, 1]
+    assert "The run was cancelled" in rest
+    assert code == RUN_ENDED
