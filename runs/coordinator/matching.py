@@ -11,7 +11,7 @@ from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext
 from runs.models import Run
 from workflows.language import Workflow
-from workflows.library import DEFAULT_ID, Entry, built_in_workflows, list_workflows
+from workflows.library import DEFAULT_ID, Entry, built_in_workflows, is_allowed, list_workflows
 
 FALLBACK_ID = "software-delivery"
 
@@ -76,6 +76,7 @@ def _ask(context: StepContext, for_code: bool) -> Choice:
         entry.id: entry
         for entry in list_workflows(project)
         if entry.workflow
+        and is_allowed(project, entry.id)
         and not unstaffed(project, entry.valid_workflow())
         and (not for_code or builds_and_tests(entry.valid_workflow()))
     }

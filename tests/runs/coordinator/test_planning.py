@@ -52,6 +52,16 @@ def test_code_work_is_matched_again_among_workflows_that_test(coordinate, team, 
     assert sum("submit_plan" in request.tools for request in model.requests) == 1
 
 
+def test_matching_keeps_to_the_allowed_set(coordinate, project, model):
+    project.allowed_workflow_ids = ["bug-fix"]
+    project.save()
+
+    work(coordinate())
+
+    assert "- bug-fix" in model.requests[0].last
+    assert "- software-delivery" not in model.requests[0].last
+
+
 def test_the_fallback_brings_temporary_agents(coordinate, team, project):
     project.members.filter(role_id="qa-engineer").delete()
     squad = project.members.count()
