@@ -135,7 +135,7 @@ class RunsService(ClusterService):
     def _wake_if_due(self) -> None:
         """No message announces that a lease has run out, or that a timed wait is over."""
         now = timezone.now()
-        due = Run.objects.filter(claimable_at__lte=now).exclude(attended_until__gte=now)
+        due = jobs.unattended_runs().filter(claimable_at__lte=now)
         if due.exists() and not OrmQ.objects.filter(key=jobs.CLUSTER, lock__lte=now).exists():
             jobs.wake_workers()
 

@@ -33,7 +33,7 @@ def drive_runs() -> None:
     shift_end = time.monotonic() + SHIFT_SECONDS
     with shift:
         while time.monotonic() < shift_end and (driver.is_busy or _due_soon()):
-            driver.tick(_unattended())
+            driver.tick(unattended_runs())
             time.sleep(POLL_SECONDS)
     if driver.is_busy or _due_soon():  # A message may have been turned away at the lock.
         wake_workers()
@@ -47,10 +47,10 @@ def put_away_run(run_id: UUID) -> None:
         run.save(update_fields=["head_commit", "tree_hash"])
 
 
-def _unattended() -> RunQuerySet:
+def unattended_runs() -> RunQuerySet:
     now = timezone.now()
     return Run.objects.exclude(attended_until__gte=now).exclude(parent__attended_until__gte=now)
 
 
 def _due_soon() -> bool:
-    return _unattended().filter(claimable_at__lte=timezone.now() + timedelta(seconds=10)).exists()
+    return unattended_runs().filter(claimable_at__lte=timezone.now() + timedelta(seconds=10)).exists()

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agentweaver.cli.terminal.review import show_change
-from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn
+from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn, one_line
 from projects.accounts.models import User
 from projects.refusals import Refusal
 from runs import actions
@@ -21,15 +21,18 @@ LATER = "later"
 def needs_a_person(terminal: Terminal, request: PendingRequest) -> bool:
     """A timed wait ends by itself. Someone who is there may still cut a long one short."""
     if request.wake_at is None:
-        return True
+        return request.kind != Kind.CHILD_WORK
     return terminal.is_interactive and request.wake_at - timezone.now() > SHORT_WAIT
 
 
-def put_to_person(terminal: Terminal, user: User, run: Run, request: PendingRequest) -> None:
+def put_to_person(terminal: Terminal, user: User, request: PendingRequest) -> None:
     """Raises ``NoAnswer`` to leave the run waiting."""
-    prompt = Prompt(terminal, user, run, request)
+    if request.run.parent_id:
+        terminal.say(("  The part ", "dim"), one_line(request.run.title), (" is waiting.", "dim"))
+    prompt = Prompt(terminal, user, request.run, request)
     by_kind = {
         Kind.REVIEW: prompt.review,
+        Kind.OUTCOME_SPEC: prompt.confirm_outcome,
         Kind.QUESTION: prompt.answer,
         Kind.TOOL_APPROVAL: prompt.decide_on_command,
     }
@@ -63,6 +66,15 @@ class Prompt:
             feedback = self.terminal.ask("What should change?", self._is_open)
         actions.review_run(self.user, self.run, verdicts[choice], feedback=feedback, tree_hash=tree)
 
+    def confirm_outcome(self) -> None:
+        self.terminal.quote(self.request.details["spec"])
+        self.terminal.say(self.request.message)
+        while self._choose("confirm", "revise") == "revise":
+            if feedback := self.terminal.ask("What should be different?", self._is_open):
+                actions.revise_outcome(self.user, self.run, feedback, self.request.pk)
+                return
+        actions.confirm_outcome(self.user, self.run, self.request.pk)
+
     def answer(self) -> None:
         self.terminal.say(("  ? The agent asks:", "yellow"))
         self.terminal.quote(self.request.message)
@@ -84,7 +96,8 @@ class Prompt:
         )
 
     def carry_on(self) -> None:
-        """The timeline has already said why the run stopped."""
+        if self.run.parent_id:  # The timeline gives the reason, but only the parent's is shown.
+            self.terminal.warn(one_line(self.request.message, 1000))
         if wake_at := self.request.wake_at:
             self.terminal.say(f"It tries again by itself at {wake_at:%H:%M:%S} UTC.")
         spent = self.request.kind == Kind.BUDGET_EXCEEDED
@@ -92,7 +105,7 @@ class Prompt:
         if self._choose(onward, "cancel the run") == onward:
             actions.carry_on(self.user, self.run, self.request.pk)
         else:
-            actions.cancel_run(self.user, self.run)
+            actions.cancel_run(self.user, self.run.parent or self.run)
 
     def _choose(self, *choices: str) -> str:
         choice = self.terminal.choose(*choices, LATER, is_open=self._is_open)

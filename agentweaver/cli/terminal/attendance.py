@@ -1,4 +1,4 @@
-"""Driving one run from this process, and keeping a server's workers away from it meanwhile."""
+"""Driving a run and its children from this process, with a server's workers kept away."""
 
 import threading
 import time
@@ -35,7 +35,7 @@ def _attend(run: Run, leaving: threading.Event) -> None:
                 with suppress(OperationalError):
                     row.update(attended_until=lease_end())
                     renew_at = time.monotonic() + settings.AGENTWEAVER_LEASE_SECONDS / 3
-            driver.tick(row)
+            driver.tick(Run.objects.family_of(run.pk))
             leaving.wait(POLL_SECONDS)
     finally:
         connection.close()

@@ -1,8 +1,13 @@
 """Staying with a run until it ends or is left waiting."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
+from typing import TypeVar
+
+from django.db.models import Q
+from django.utils import timezone
 
 from agentweaver.cli.terminal.answering import needs_a_person, put_to_person
 from agentweaver.cli.terminal.attendance import attending
@@ -17,25 +22,63 @@ from runs.engine.jobs import put_away_run
 from runs.models import PendingRequest, Run
 from runs.workspace.bench import Bench
 
+Found = TypeVar("Found")
+
 
 def follow(terminal: Terminal, user: User, run: Run) -> int:
     """Drive the run, show it, and put its questions to the person. Returns the exit status."""
-    timeline = Timeline(terminal, run)
     with attending(run) as heartbeat:
+        watch = Watch(terminal, run, heartbeat)
         try:
             _introduce(terminal, run)
-            with suppress(NoAnswer):
-                while request := _watch(terminal, run, timeline, heartbeat):
-                    put_to_person(terminal, user, run, request)
+            _answer_requests(terminal, user, watch)
         except KeyboardInterrupt:
             terminal.warn("Cancelling. Press Ctrl-C again to leave without waiting.")
             cancel_run(user, run)
             with suppress(KeyboardInterrupt):
-                _watch(terminal, run, timeline, heartbeat)
+                watch.until(lambda: None)
     run.refresh_from_db()
-    if run.ended_at and run.cancel_requested_at:
-        put_away_run(run.pk)  # A cancellation leaves this to a worker, and there may be none.
+    # A cancellation leaves this to a worker, and there may be none.
+    for cancelled in Run.objects.family_of(run.pk).filter(status=Run.Status.CANCELLED):
+        put_away_run(cancelled.pk)
     return show_ending(terminal, run)
+
+
+class Watch:
+    def __init__(self, terminal: Terminal, run: Run, heartbeat: Thread) -> None:
+        self._terminal, self._run, self._heartbeat = terminal, run, heartbeat
+        self._timeline = Timeline(terminal, run)
+        self._family = Run.objects.family_of(run.pk)
+
+    def until(self, look: Callable[[], Found | None]) -> Found | None:
+        """Show progress until ``look`` finds something, or the run ends."""
+        with self._terminal.console.status(self._timeline.activity()) as status:
+            while self._heartbeat.is_alive():
+                self._run.refresh_from_db()
+                found = look()
+                self._timeline.catch_up()
+                if self._run.ended_at or found:
+                    return None if self._run.ended_at else found
+                status.update(self._timeline.activity())
+                time.sleep(POLL_SECONDS)
+        way_back = f"agentweaver run --resume {self._run.pk}"
+        raise Refusal("driver_failed", f"The run lost its driver. Continue it with: {way_back}")
+
+    def next_request(self) -> PendingRequest | None:
+        waiting = PendingRequest.objects.filter(run__in=self._family, closed_at=None)
+        return next((each for each in waiting if needs_a_person(self._terminal, each)), None)
+
+    def is_at_rest(self) -> bool:
+        is_moving = ~Q(lease_owner="") | Q(claimable_at__lte=timezone.now())
+        return not self._family.filter(is_moving).exists()
+
+
+def _answer_requests(terminal: Terminal, user: User, watch: Watch) -> None:
+    try:
+        while request := watch.until(watch.next_request):
+            put_to_person(terminal, user, request)
+    except NoAnswer:
+        watch.until(watch.is_at_rest)  # Other children may be in the middle of a call.
 
 
 def _introduce(terminal: Terminal, run: Run) -> None:
@@ -47,27 +90,8 @@ def _introduce(terminal: Terminal, run: Run) -> None:
     terminal.say((run.title, "bold"))
     for label, value in {
         "run": run.pk,
-        "workflow": run.workflow_name,
+        "workflow": run.workflow_name or "not chosen yet",
         "repository": f"{run.project.path}, {run.target_branch} at {run.base_commit[:8]}",
         "sandbox": Bench(run.project, str(run.pk)).backend.name,
     }.items():
         terminal.say((f"  {label:<12}", "dim"), str(value))
-
-
-def _watch(
-    terminal: Terminal, run: Run, timeline: Timeline, heartbeat: Thread
-) -> PendingRequest | None:
-    """Show progress until the run ends, or until it needs a person."""
-    with terminal.console.status(timeline.activity()) as status:
-        while heartbeat.is_alive():
-            run.refresh_from_db()
-            request = run.pending_request()
-            timeline.catch_up()
-            if run.ended_at:
-                return None
-            if request and needs_a_person(terminal, request):
-                return request
-            status.update(timeline.activity())
-            time.sleep(POLL_SECONDS)
-    message = f"The run lost its driver. Continue it with: agentweaver run --resume {run.pk}"
-    raise Refusal("driver_failed", message)

@@ -38,6 +38,7 @@ def find_run(user: User, run_id: UUID) -> Run:
     run = Run.objects.accessible_to(user).filter(pk=run_id).first()
     if run is None:
         raise Refusal("run_not_found", f"There is no run {run_id}. Is AGENTWEAVER_HOME the same?")
+    run = run.parent or run
     if not run.ended_at and not run.project.is_demo:
         choose_model(run.model or run.project.model)  # A shell without the key would fail the run.
     return run

@@ -11,13 +11,18 @@ OUTPUT_LINES = 15
 MAIN_ARGUMENTS = ("command", "path", "pattern", "query")
 # These show themselves as a prompt, and as the step's verdict.
 QUIET_TOOLS = {"ask_question", "submit_verdict"}
+SUBTASK_NEWS = {
+    "subtask.dispatched": ("  → started ", "blue"),
+    "subtask.assemble_ready": ("  ✓ finished ", "green"),
+    "subtask.failed": ("  ✗ did not finish ", "red"),
+}
 PASSES = {"approved": "approved", "pass": "passed", "review": "passed", "merged": "merged"}
 
 
 class Timeline:
     def __init__(self, terminal: Terminal, run: Run) -> None:
         self._terminal, self._run = terminal, run
-        self._sequence = self._tokens = 0
+        self._sequence = 0
         self._step = "Starting"
         self._agent = self._doing = self._last_said = ""
 
@@ -29,7 +34,7 @@ class Timeline:
     def activity(self) -> Text:
         """The line beside the spinner, which ends with whatever is being said or run."""
         state = one_line(" · ".join(filter(None, [self._step, self._agent])), 50)
-        state += f" · {self._tokens:,} tokens "
+        state += f" · {self._run.usage().tokens:,} tokens "
         room = max(self._terminal.console.width - len(state) - 4, 1)
         doing = inert(" ".join(self._doing.split()))[-room:]
         return Text.assemble(inert(state), (doing, "dim"), no_wrap=True, overflow="ellipsis")
@@ -41,7 +46,7 @@ class Timeline:
                 self._step, self._agent, self._doing = about["label"], "", ""
                 again = f" (round {about['visit']})" if about["visit"] > 1 else ""
                 terminal.say("\n", (f"● {one_line(about['label'])}", "bold blue"), (again, "dim"))
-            case "workflow.step" if event.step:
+            case "workflow.step" if event.step and about["status"] == event.step.status:
                 self._show_result(event.step)
             case "agent.started":
                 self._agent = about["agentName"]
@@ -52,8 +57,6 @@ class Timeline:
             case "agent.message":
                 self._doing, self._last_said = "", about["text"]
                 terminal.quote(about["text"])
-            case "agent.turn.usage":
-                self._tokens += about["inputTokens"] + about["outputTokens"]
             case "agent.corrected":
                 terminal.say(("  ! The model's answer could not be used. Asking again.", "yellow"))
             case "tool.call" if about["toolName"] not in QUIET_TOOLS:
@@ -68,6 +71,9 @@ class Timeline:
                 self._doing = ""
                 outcome = (about[key] for key in ("command", "exitCode", "output", "seconds"))
                 show_command(terminal, *outcome, timed_out=about["timedOut"])
+            case kind if kind in SUBTASK_NEWS:
+                part = one_line(f"{about['title']} ({about['assignedAgent']})")
+                terminal.say(SUBTASK_NEWS[kind], part)
             case "run.paused":
                 terminal.say((f"  ! {one_line(about['message'], 1000)}", "yellow"))
             case "run.recovered":
