@@ -47,6 +47,8 @@ INSTALLED_APPS = [
     "projects.squads",
     "projects.mirror",
     "workflows",
+    "workflows.blueprints",
+    "workflows.editor",
     "memory",
     "runs",
     "runs.trials",
@@ -160,7 +162,12 @@ CSRF_COOKIE_NAME = "agentweaver_csrf"
 CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
+# Memory lies below runs and cannot import them, yet must know whether one has ended.
+MEMORY_RUN_DIRECTORY = "runs.remembering.directory.describe_runs"
+
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
+
+SQUAD_CAPABILITIES = "runs.agents.capabilities.capabilities_of"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

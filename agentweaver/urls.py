@@ -3,18 +3,25 @@ from django.contrib import admin
 from django.urls import include, path
 
 from projects.accounts.urls import allauth_urlpatterns
+from projects.urls import urlpatterns as project_urlpatterns
+from workflows.blueprints.urls import new_project_urlpatterns
 
 # The admin's own form would be a second, unthrottled way to guess passwords.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 admin.site.site_header = admin.site.site_title = "Agentweaver admin"
 
 urlpatterns = [
-    path("", include("projects.urls")),
+    path("", include(([*project_urlpatterns, *new_project_urlpatterns], "projects"))),
+    path("", include("workflows.blueprints.urls")),
+    path("projects/<uuid:project_id>/drafts/", include("workflows.editor.urls")),
+    path("projects/<uuid:project_id>/workflows/", include("workflows.urls")),
     path("", include("runs.urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
     path("projects/<uuid:project_id>/settings/", include("projects.policies.urls")),
     path("projects/<uuid:project_id>/settings/", include("runs.trials.urls")),
+    path("projects/<uuid:project_id>/", include("projects.squads.urls")),
+    path("api/", include("projects.squads.api_urls")),
     path("api/", include("projects.policies.api_urls")),
     path("api/", include("runs.trials.api_urls")),
     path("api/", include("runs.api.urls")),
@@ -22,6 +29,7 @@ urlpatterns = [
     path("jobs/", include("projects.jobs.urls")),
     path("api/", include("projects.api_urls")),
     path("api/", include("workflows.api_urls")),
+    path("api/", include("workflows.blueprints.api_urls")),
     path("admin/", admin.site.urls),
 ]
 

@@ -1,6 +1,7 @@
 """Every write to a project. Its people are in ``projects.members``."""
 
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
@@ -16,9 +17,18 @@ from projects.squads.actions import cast_starter_squad
 
 
 def create_project(
-    user: User, *, name: str, origin: str, source_repository: str = "", working_directory: str = ""
+    user: User,
+    *,
+    name: str,
+    origin: str,
+    source_repository: str = "",
+    working_directory: str = "",
+    set_up: Callable[[Project], object] | None = None,
 ) -> Project:
-    """Make, clone or adopt a repository. With no name, the project takes the repository's."""
+    """Make, clone or adopt a repository. With no name, the project takes the repository's.
+
+    ``set_up`` casts the squad in place of the starter one. If it fails, no project is made.
+    """
     source, folder = source_repository.strip(), working_directory.strip()
     _check_origin(origin, source, folder)
     project = Project(origin=origin, created_by=user)
@@ -44,7 +54,7 @@ def create_project(
         with transaction.atomic():
             project.save(force_insert=True)
             project.memberships.create(user=user, role=Role.OWNER)
-            cast_starter_squad(project)
+            (set_up or cast_starter_squad)(project)
         undo.pop_all()
     return project
 

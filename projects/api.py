@@ -14,7 +14,6 @@ from projects.models import Membership, Project, Role
 from projects.refusals import Refusal
 from projects.serializers import (
     MemberSerializer,
-    NewProjectSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
     RoleSerializer,
@@ -22,16 +21,12 @@ from projects.serializers import (
 
 
 class ProjectList(ListAPIView[Project]):
+    """``workflows.blueprints`` adds POST and routes it: a new project may take a blueprint."""
+
     serializer_class = ProjectSerializer
 
     def get_queryset(self) -> QuerySet[Project]:
         return Project.objects.accessible_to(acting_user(self.request)).select_related("created_by")
-
-    def post(self, request: Request) -> Response:
-        body = NewProjectSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        project = actions.create_project(acting_user(request), **body.validated_data)
-        return Response(ProjectSerializer(project).data, status.HTTP_201_CREATED)
 
 
 class ProjectDetail(APIView):

@@ -3,7 +3,6 @@ from django.urls import path
 from projects import api
 
 urlpatterns = [
-    path("projects", api.ProjectList.as_view()),
     path("projects/<uuid:project_id>", api.ProjectDetail.as_view()),
     path("projects/<uuid:project_id>/first-commit", api.FirstCommit.as_view()),
     path("projects/<uuid:project_id>/push", api.Push.as_view()),

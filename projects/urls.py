@@ -16,6 +16,5 @@ project_patterns = [
 
 urlpatterns = [
     path("", views.project_list, name="list"),
-    path("projects/new/", views.new_project, name="new"),
     path("projects/<uuid:project_id>/", include(project_patterns)),
 ]

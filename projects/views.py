@@ -1,16 +1,14 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
 from projects import actions, members
 from projects.access import acting_user, get_project
-from projects.forms import GeneralSettingsForm, NewMemberForm, NewProjectForm, RoleForm
+from projects.forms import GeneralSettingsForm, NewMemberForm, RoleForm
 from projects.git import GitError
 from projects.models import Project, Role
 from projects.providers.selection import has_model
@@ -24,22 +22,6 @@ def project_list(request: HttpRequest) -> HttpResponse:
     projects = Project.objects.accessible_to(acting_user(request))
     page = Paginator(projects, PROJECTS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "projects/list.html", {"page": page, "has_model": has_model()})
-
-
-@sensitive_post_parameters("source_repository")
-def new_project(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
-    form = NewProjectForm(user, request.POST or None)
-    if form.is_valid():
-        try:
-            project = actions.create_project(user, **form.cleaned_data)
-        except (Refusal, PermissionDenied) as refusal:
-            about_name = isinstance(refusal, Refusal) and refusal.details.get("field") == "name"
-            form.add_error("name" if about_name else form.location_field, str(refusal))
-        else:
-            messages.success(request, f"Created {project}. Its repository is at {project.path}.")
-            return redirect(project)
-    return render(request, "projects/new.html", {"form": form})
 
 
 def general_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:

@@ -1,11 +1,21 @@
+from typing import Any
+from uuid import UUID
+
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework import status
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from workflows.language import describe_grammar
+from projects.access import acting_user, get_project
+from projects.models import Project, Role
+from workflows import actions, representation
+from workflows.language import describe_grammar, load
+from workflows.library import DEFAULT_ID, find_file
+from workflows.listing import get_listed, listed_workflows
+from workflows.serializers import DefaultSerializer, DuplicateSerializer, YamlSerializer
 
 
 class GrammarView(APIView):
@@ -16,3 +26,94 @@ class GrammarView(APIView):
     def get(self, request: Request) -> Response:
         """The workflow language: fields, limits, node types, transitions and triggers."""
         return Response(describe_grammar())
+
+
+class WorkflowList(APIView):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(_library(get_project(acting_user(request), project_id)))
+
+
+class WorkflowDetail(APIView):
+    def get(self, request: Request, project_id: UUID, key: str) -> Response:
+        project = get_project(acting_user(request), project_id)
+        return Response(representation.detail(get_listed(project, key)))
+
+    def put(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        body = YamlSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        text, digest = body.validated_data["yaml"], body.validated_data["expected_digest"]
+        saved = actions.save_workflow(user, project, key, text, expected_digest=digest)
+        return Response({**representation.detail(get_listed(project, key)), "digest": saved.digest})
+
+    def delete(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        digest = request.query_params.get("expected_digest")
+        actions.delete_workflow(
+            user, project, get_listed(project, key).entry, expected_digest=digest
+        )
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+# These three share their address with a workflow of the same id, whose methods they inherit.
+
+
+class Default(WorkflowDetail):
+    def put(self, request: Request, project_id: UUID, key: str) -> Response:
+        if "yaml" in request.data:
+            return super().put(request, project_id, key)
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.OWNER)
+        body = DefaultSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        actions.set_default_workflow(user, project, body.validated_data["workflow_id"] or "")
+        return Response(_library(project))
+
+
+class Sync(WorkflowDetail):
+    def post(self, request: Request, project_id: UUID, key: str) -> Response:
+        return Response(_library(get_project(acting_user(request), project_id)))
+
+
+class Validate(WorkflowDetail):
+    def post(self, request: Request, project_id: UUID, key: str) -> Response:
+        get_project(acting_user(request), project_id)
+        body = YamlSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        return Response(representation.verdict(load(body.validated_data["yaml"])))
+
+
+class Yaml(APIView):
+    def get(self, request: Request, project_id: UUID, key: str) -> Response:
+        project = get_project(acting_user(request), project_id)
+        entry = get_listed(project, key).entry
+        if entry.is_built_in:  # An unedited copy is the file that a PUT would replace.
+            entry = find_file(project, entry.id) or entry
+        return Response({"yaml": entry.content.decode(errors="replace"), "digest": entry.digest})
+
+
+class Graph(APIView):
+    def get(self, request: Request, project_id: UUID, key: str) -> Response:
+        entry = get_listed(get_project(acting_user(request), project_id), key).entry
+        return Response(representation.graph(entry.valid_workflow()))
+
+
+class Duplicate(APIView):
+    def post(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        original = get_listed(project, key).entry
+        body = DuplicateSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        copy = actions.duplicate_workflow(user, project, original.id, **body.validated_data)
+        detail = representation.detail(get_listed(project, copy.id))
+        return Response(detail, status.HTTP_201_CREATED)
+
+
+def _library(project: Project) -> dict[str, Any]:
+    return {
+        "default_workflow_id": project.default_workflow_id or DEFAULT_ID,
+        "workflows": [representation.summary(each) for each in listed_workflows(project)],
+    }

@@ -3,10 +3,11 @@
 Files are read on every call, so every process sees an edit at once. Only parsing is cached.
 """
 
+import hashlib
 import os
 import re
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
@@ -34,16 +35,19 @@ class Entry:
     text: str
     loaded: Loaded
     overrides_built_in: bool = False
+    content: bytes = field(default=b"", repr=False)
+    """The bytes of its file, with any byte order mark."""
 
     @classmethod
     def from_text(cls, text: str | bytes, source: str) -> Self:
         loaded = _load(text)
+        content = text if isinstance(text, bytes) else b""
         if isinstance(text, bytes):
             text = text.decode("utf-8-sig", errors="replace")
         # A file that no longer parses keeps its id, so that asking for it brings up the error.
         id_line = ID_LINE.search(text)
         workflow_id = loaded.declared_id or (id_line[1] if id_line else Path(source).stem)
-        return cls(workflow_id, source, text, loaded)
+        return cls(workflow_id, source, text, loaded, content=content)
 
     @property
     def workflow(self) -> Workflow | None:
@@ -52,6 +56,11 @@ class Entry:
     @property
     def is_built_in(self) -> bool:
         return self.source == BUILT_IN
+
+    @property
+    def digest(self) -> str:
+        """Names this version of the project's file. A built-in has no file, and no digest."""
+        return "" if self.is_built_in else f"sha256:{hashlib.sha256(self.content).hexdigest()}"
 
     def valid_workflow(self) -> Workflow:
         """The workflow, or a refusal that names what is wrong with it."""
@@ -103,6 +112,19 @@ def find_workflow(project: Project, workflow_id: str = "") -> Entry:
     entry = next((entry for entry in matches if entry.workflow), matches[0])
     entry.valid_workflow()
     return entry
+
+
+def find_file(project: Project, workflow_id: str) -> Entry | None:
+    """The project's file with this id, even one that is broken or is a copy of a built-in."""
+    files = [entry for entry in _read_directory(project.path) if entry.id == workflow_id]
+    files = [entry for entry in files if Path(entry.source).parent == DIRECTORY]
+    return next((entry for entry in files if entry.workflow), files[0] if files else None)
+
+
+def is_allowed(project: Project, workflow_id: str) -> bool:
+    """Whether it may be matched to a task. A person may start any valid workflow."""
+    allowed = project.allowed_workflow_ids
+    return allowed is None or workflow_id in (*allowed, DEFAULT_ID, project.default_workflow_id)
 
 
 def _read_directory(root: Path) -> list[Entry]:

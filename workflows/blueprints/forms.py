@@ -1,0 +1,200 @@
+"""The forms only turn input into a definition. ``checking`` judges it."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from projects.accounts.models import User
+from projects.forms import VERBATIM, NewProjectForm
+from projects.policies.forms import ReviewForm, SandboxForm
+from projects.policies.parsing import validate
+from projects.squads.catalog import castable_roles
+from projects.squads.models import MAX_MEMBERS, Tier
+from workflows.blueprints import checking
+from workflows.blueprints.catalog import Blueprint, list_blueprints
+from workflows.blueprints.definition import Definition, Seat
+from workflows.library import Entry, built_in_workflows
+
+
+class LongTextField(forms.CharField):
+    """Kept as typed, but for the CRLF that browsers put in every textarea."""
+
+    def __init__(self, *, rows: int, mono: bool = False, **options: Any) -> None:
+        attributes = {"rows": rows, **({"class": "mono", **VERBATIM} if mono else {})}
+        super().__init__(strip=False, widget=forms.Textarea(attributes), **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=checking.MAX_NAME_LENGTH)
+    description = LongTextField(rows=2, required=False)
+
+    def clean_name(self) -> str:
+        return " ".join(self.cleaned_data["name"].split())
+
+    def clean_description(self) -> str:
+        return str(self.cleaned_data["description"]).strip()
+
+
+class OutlineForm(NameForm):
+    roles = forms.MultipleChoiceField(
+        label="From the catalog",
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "columns"}),
+        choices=lambda: [(role.id, role.title) for role in castable_roles().values()],
+    )
+    workflows = forms.MultipleChoiceField(
+        label="Built in",
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "columns"}),
+        choices=lambda: [(e.id, e.valid_workflow().name) for e in built_in_workflows()],
+    )
+    default_workflow = forms.CharField(
+        widget=forms.Select, help_text="A workflow that you add below is offered here once saved."
+    )
+    # Boxes say neither order nor number, and the first role takes the steps that name none.
+    roster_order = forms.CharField(required=False, widget=forms.HiddenInput)
+    workflow_order = forms.CharField(required=False, widget=forms.HiddenInput)
+    base_version = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class BespokeRoleForm(forms.Form):
+    id = forms.CharField(widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}))
+    title = forms.CharField()
+    tier = forms.ChoiceField(label="Model tier", choices=Tier, initial=Tier.STANDARD.value)
+    summary = forms.CharField(required=False)
+    charter = LongTextField(rows=6)
+
+
+class OwnWorkflowForm(forms.Form):
+    yaml = LongTextField(label="YAML", rows=14, mono=True)
+
+
+_ROWS: dict[str, Any] = {"can_delete": True, "can_delete_extra": False, "absolute_max": 100}
+BespokeRoleFormSet = forms.formset_factory(BespokeRoleForm, max_num=MAX_MEMBERS, **_ROWS)
+OwnWorkflowFormSet = forms.formset_factory(OwnWorkflowForm, max_num=checking.MAX_WORKFLOWS, **_ROWS)
+
+
+class BlueprintForms:
+    """The five forms of the edit page, as one."""
+
+    def __init__(self, base: Definition, version: int, data: QueryDict | None) -> None:
+        own = [entry.id for entry in base.own_workflows]
+        initial = {
+            "name": base.name,
+            "description": base.description,
+            "roles": [seat.id for seat in base.roster if not seat.is_bespoke],
+            "workflows": [each for each in base.workflow_ids if each not in own],
+            "default_workflow": base.workflow_ids[0],
+            "roster_order": " ".join(seat.id for seat in base.roster),
+            "workflow_order": " ".join(base.workflow_ids),
+            "base_version": version,
+        }
+        self.outline = OutlineForm(data, initial=initial)
+        offered = dict.fromkeys([*own, *(entry.id for entry in built_in_workflows())])
+        self.outline.fields["default_workflow"].widget.choices = [(each, each) for each in offered]
+        seats = [asdict(seat) for seat in base.roster if seat.is_bespoke]
+        self.bespoke_roles = BespokeRoleFormSet(data, initial=seats, prefix="role")
+        texts = [{"yaml": text} for text in base.workflow_texts]
+        self.own_workflows = OwnWorkflowFormSet(data, initial=texts, prefix="workflow")
+        gates = dict.fromkeys(base.review_gates, True)
+        self.review = ReviewForm(data, initial=gates, editable=True)
+        self.sandbox = SandboxForm(data, initial=asdict(base.sandbox), editable=True)
+
+    def is_valid(self) -> bool:
+        parts = [self.outline, self.bespoke_roles, self.own_workflows, self.review, self.sandbox]
+        return all(part.is_valid() for part in parts)
+
+    def definition(self) -> Definition:
+        outline = self.outline.cleaned_data
+        texts = [row["yaml"] for row in _kept(self.own_workflows)]
+        ids = [*outline["workflows"], *(Entry.from_text(text, "new").id for text in texts)]
+        earlier = [each for each in outline["workflow_order"].split() if each in ids]
+        return Definition(
+            name=outline["name"],
+            description=outline["description"],
+            roster=self._roster(),
+            workflow_ids=tuple(dict.fromkeys([outline["default_workflow"], *earlier, *ids])),
+            workflow_texts=tuple(texts),
+            review_gates=tuple(gate for gate, is_on in self.review.cleaned_data.items() if is_on),
+            sandbox=validate({"sandbox": self.sandbox.cleaned_data}).sandbox,
+        )
+
+    def _roster(self) -> tuple[Seat, ...]:
+        """The seats that were there keep their order and number. New ones follow."""
+        order = self.outline.cleaned_data["roster_order"].split()
+        waiting = [
+            Seat(row["id"].lower(), row["title"], row["summary"], row["charter"], row["tier"])
+            for row in _kept(self.bespoke_roles)
+        ]
+        plain = Counter(order) - Counter(seat.id for seat in waiting)
+        for role_id in self.outline.cleaned_data["roles"]:
+            waiting += [Seat(role_id)] * (plain[role_id] or 1)
+        seats = []
+        for role_id in order:
+            if seat := next((seat for seat in waiting if seat.id == role_id), None):
+                waiting.remove(seat)
+                seats.append(seat)
+        return (*seats, *waiting)
+
+
+def _kept(formset: forms.BaseFormSet[Any]) -> list[dict[str, Any]]:
+    rows = [form.cleaned_data for form in formset]
+    return [row for row in rows if row and not row.get("DELETE")]
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        label="Blueprint file",
+        widget=forms.FileInput(attrs={"accept": ".json,application/json"}),
+        help_text="JSON, as Export writes it. Importing changes no project.",
+    )
+
+
+class GenerateForm(forms.Form):
+    description = LongTextField(
+        label="What will the team work on?",
+        rows=5,
+        help_text="The model picks roles and workflows. You review the draft before it is saved.",
+    )
+
+
+class AcceptanceField(forms.MultipleChoiceField):
+    """A box for each way in which a blueprint loosens the policies. The action asks for all."""
+
+    def __init__(self, changes: dict[str, str] | None = None) -> None:
+        label = "Accept the looser policies"
+        super().__init__(label=label, required=False, widget=forms.CheckboxSelectMultiple)
+        self.offer(changes or {})
+
+    def offer(self, changes: dict[str, str]) -> None:
+        self.choices = list(changes.items())
+
+    def valid_value(self, value: str) -> bool:
+        return True
+
+
+class ApplyForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init__(self, version: int, changes: dict[str, str], data: QueryDict | None) -> None:
+        super().__init__(data, initial={"version": version})
+        self.fields["accepted"] = AcceptanceField(changes)
+
+
+class NewProjectFromBlueprintForm(NewProjectForm):
+    blueprint = forms.ChoiceField(required=False, initial="")
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.blueprints: dict[str, Blueprint] = {each.id: each for each in list_blueprints(user)}
+        self.fields["blueprint"].choices = [(each, each) for each in self.blueprints]  # type: ignore[attr-defined]
+        self.fields["accepted"] = self.acceptance = AcceptanceField()
+
+    def clean_blueprint(self) -> Blueprint | None:
+        return self.blueprints.get(self.cleaned_data["blueprint"])

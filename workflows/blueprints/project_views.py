@@ -1,0 +1,97 @@
+"""From a blueprint to a project, and back."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_safe
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import Conflict, Refusal, refusals_on
+from workflows.blueprints import instantiation
+from workflows.blueprints.capture import capture, save_as_blueprint
+from workflows.blueprints.catalog import get_blueprint
+from workflows.blueprints.forms import ApplyForm, NameForm, NewProjectFromBlueprintForm
+from workflows.blueprints.loosening import LooseningNotAccepted, loosenings
+from workflows.library import list_workflows
+
+
+@sensitive_post_parameters("source_repository")
+def new_project(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    initial = {"blueprint": request.GET.get("blueprint", "")}
+    form = NewProjectFromBlueprintForm(user, request.POST or None, initial=initial)
+    if chosen := form.blueprints.get(form["blueprint"].value()):
+        form.acceptance.offer(loosenings(chosen.definition))
+    if form.is_valid():
+        try:
+            project, kept = instantiation.create_project(user, **form.cleaned_data)
+        except LooseningNotAccepted:
+            form.add_error("accepted", "Tick each change to go on, or choose another blueprint.")
+        except (Refusal, PermissionDenied) as refusal:
+            about_name = isinstance(refusal, Refusal) and refusal.details.get("field") == "name"
+            form.add_error("name" if about_name else form.location_field, str(refusal))
+        else:
+            messages.success(request, f"Created {project}. Its repository is at {project.path}.")
+            _mention(request, kept)
+            return redirect(project)
+    return render(request, "projects/new.html", {"form": form})
+
+
+@require_safe
+def choose_project(request: HttpRequest, blueprint_id: str) -> HttpResponse:
+    try:
+        return redirect("blueprints:apply", UUID(request.GET.get("project", "")), blueprint_id)
+    except ValueError:
+        raise Http404 from None
+
+
+@require_http_methods(["GET", "POST"])
+def apply(request: HttpRequest, project_id: UUID, blueprint_id: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    blueprint = get_blueprint(user, blueprint_id)
+    changes = instantiation.loosenings_in(project, blueprint.definition)
+    form = ApplyForm(blueprint.version, changes, request.POST or None)
+    if form.is_valid():
+        if form.cleaned_data["version"] != blueprint.version:
+            raise Conflict("blueprint_changed", "The blueprint has changed. Read it again.")
+        with refusals_on(form):
+            accepted = form.cleaned_data["accepted"]
+            kept = instantiation.apply_blueprint(user, project, blueprint, accepted=accepted)
+            messages.success(request, f"Applied {blueprint.definition.name}.")
+            _mention(request, kept)
+            return redirect("workflows:list", project.pk)
+    context = {"project": project, "definition": blueprint.definition, "blueprint": blueprint}
+    return render(request, "blueprints/apply.html", {**context, "form": form, "loosens": changes})
+
+
+@require_http_methods(["GET", "POST"])
+def save(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    form = NameForm(request.POST or None, initial={"name": project.name})
+    if form.is_valid():
+        with refusals_on(form):
+            blueprint = save_as_blueprint(user, project, **form.cleaned_data)
+            messages.success(request, "Saved. It is private until you share it.")
+            return redirect(blueprint)
+    context = {
+        "project": project,
+        "form": form,
+        "definition": capture(project, project.name),
+        "left_out": [entry.source for entry in list_workflows(project) if not entry.workflow],
+    }
+    return render(request, "blueprints/save.html", context)
+
+
+def _mention(request: HttpRequest, kept: list[str]) -> None:
+    if kept:
+        files = ", ".join(kept)
+        messages.warning(
+            request, f"The blueprint's workflow differs from yours, which was kept: {files}."
+        )

@@ -1,0 +1,156 @@
+"""The catalog of blueprints. The pages that use one on a project are in ``project_views``."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user
+from projects.jobs.actions import get_job
+from projects.models import Project, Role
+from projects.refusals import refusals_on
+from workflows.blueprints import actions, exchange, generation
+from workflows.blueprints.catalog import get_blueprint, history, list_blueprints
+from workflows.blueprints.checking import staffing_gaps
+from workflows.blueprints.forms import BlueprintForms, GenerateForm, ImportForm
+from workflows.blueprints.loosening import loosenings
+
+RECENT_DRAFTS = 5
+
+form_page = require_http_methods(["GET", "POST"])
+
+
+@require_safe
+def catalog(request: HttpRequest) -> HttpResponse:
+    blueprints = list_blueprints(acting_user(request))
+    context = {
+        "built_in": [each for each in blueprints if not each.saved],
+        "saved": [each for each in blueprints if each.saved],
+    }
+    return render(request, "blueprints/catalog.html", context)
+
+
+@require_safe
+def detail(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+    user = acting_user(request)
+    blueprint = get_blueprint(user, blueprint_id, number)
+    definition = blueprint.definition
+    context = {
+        "blueprint": blueprint,
+        "definition": definition,
+        "can_edit": blueprint.is_editable_by(user),
+        "history": history(user, blueprint),
+        "gaps": list(staffing_gaps(definition)),
+        "loosens": loosenings(definition),
+        "projects": Project.objects.accessible_to(user, Role.OWNER),
+    }
+    return render(request, "blueprints/detail.html", context)
+
+
+@require_safe
+def export(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+    blueprint = get_blueprint(acting_user(request), blueprint_id, number)
+    return JsonResponse(
+        {"id": blueprint.id, **exchange.export(blueprint.definition)},
+        json_dumps_params={"indent": 2, "ensure_ascii": False},
+        headers={"Content-Disposition": content_disposition_header(True, f"{blueprint.id}.json")},
+    )
+
+
+@form_page
+def edit(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+    """With a number, start from that version."""
+    user = acting_user(request)
+    blueprint = get_blueprint(user, blueprint_id, number)
+    latest = actions.editable(user, blueprint).latest_number
+    forms = BlueprintForms(blueprint.definition, latest, request.POST or None)
+    is_stale = False
+    if forms.is_valid():
+        base = forms.outline.cleaned_data["base_version"]
+        with refusals_on(forms.outline):
+            try:
+                saved = actions.edit_blueprint(
+                    user, blueprint, forms.definition(), base_version=base
+                )
+            except actions.StaleEdit:
+                is_stale = True
+            else:
+                messages.success(request, f"Saved. This is version {saved.version}.")
+                return redirect(saved)
+    if is_stale:
+        # Now that they are told, a second Save may add their edit after the other one.
+        typed = request.POST.copy()
+        typed["base_version"] = str(latest)
+        forms = BlueprintForms(blueprint.definition, latest, typed)
+    context = {"blueprint": blueprint, "forms": forms, "is_stale": is_stale}
+    return render(request, "blueprints/edit.html", context, status=409 if is_stale else 200)
+
+
+@require_POST
+def fork(request: HttpRequest, blueprint_id: str) -> HttpResponse:
+    user = acting_user(request)
+    copy = actions.fork_blueprint(user, get_blueprint(user, blueprint_id))
+    messages.success(
+        request, "Forked. This copy is yours, and the blueprint it came from is unchanged."
+    )
+    return redirect("blueprints:edit", copy.id)
+
+
+@require_POST
+def share(request: HttpRequest, blueprint_id: str) -> HttpResponse:
+    user = acting_user(request)
+    blueprint = get_blueprint(user, blueprint_id)
+    actions.share_blueprint(user, blueprint, is_shared="is_shared" in request.POST)
+    return redirect(blueprint)
+
+
+@require_POST
+def delete(request: HttpRequest, blueprint_id: str) -> HttpResponse:
+    user = acting_user(request)
+    blueprint = get_blueprint(user, blueprint_id)
+    actions.delete_blueprint(user, blueprint)
+    messages.success(request, f"Deleted {blueprint.definition.name}.")
+    return redirect("blueprints:catalog")
+
+
+@form_page
+def import_file(request: HttpRequest) -> HttpResponse:
+    form = ImportForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        with refusals_on(form):
+            definition, warnings = exchange.read_file(form.cleaned_data["file"].read())
+            blueprint = actions.create_blueprint(acting_user(request), definition)
+            messages.success(request, f"Imported {definition.name}.")
+            gaps = list(staffing_gaps(definition))  # The next page shows these itself.
+            if remarks := [warning for warning in warnings if warning not in gaps]:
+                messages.warning(request, " ".join(remarks))
+            return redirect(blueprint)
+    return render(request, "blueprints/import.html", {"form": form})
+
+
+@form_page
+def generate(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    form = GenerateForm(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            job = generation.start_generation(user, **form.cleaned_data)
+            return redirect("blueprints:draft", job.pk)
+    drafts = user.jobs.filter(kind=generation.KIND)[:RECENT_DRAFTS]
+    return render(request, "blueprints/generate.html", {"form": form, "drafts": drafts})
+
+
+@form_page
+def draft(request: HttpRequest, job_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    job = get_job(user, job_id, kind=generation.KIND)
+    forms = None
+    if job.result:
+        forms = BlueprintForms(exchange.read(job.result).definition, 0, request.POST or None)
+    if forms and forms.is_valid():
+        with refusals_on(forms.outline):
+            return redirect(actions.create_blueprint(user, forms.definition()))
+    return render(request, "blueprints/draft.html", {"job": job, "forms": forms})

@@ -1,0 +1,69 @@
+"""Workflow files on disk. A repository can hold symbolic links, so none is ever written through."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from projects.files import replace_file
+from projects.models import Project
+from projects.refusals import Conflict, Refusal
+from workflows.library import DIRECTORY, MAX_FILES, SUFFIXES
+
+FILE_STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+
+
+def check_new_id(workflow_id: str) -> None:
+    """A new workflow's id becomes the name of its file."""
+    if not FILE_STEM.fullmatch(workflow_id):
+        raise Refusal(
+            "invalid_workflow_id",
+            "A new workflow's id starts with a letter or digit, and has at most 100 ASCII "
+            "letters, digits, dots, hyphens and underscores.",
+            field="id",
+        )
+
+
+def free_source(project: Project, workflow_id: str) -> str:
+    """Where a new workflow goes: a name that no file has, in any letter case."""
+    check_new_id(workflow_id)
+    with _explaining(DIRECTORY.as_posix()):
+        directory = _locate(project, DIRECTORY)
+        taken = {path.name.lower() for path in directory.glob("*")}
+    if sum(name.endswith(SUFFIXES) for name in taken) >= MAX_FILES:
+        message = f"A project has at most {MAX_FILES} workflow files. Delete one first."
+        raise Conflict("too_many_workflows", message)
+    names = (f"{workflow_id}{f'-{n}' if n > 1 else ''}.yaml" for n in count(1))
+    return (DIRECTORY / next(name for name in names if name.lower() not in taken)).as_posix()
+
+
+def write(project: Project, source: str, content: bytes) -> None:
+    with _explaining(source):
+        path = _locate(project, Path(source))
+        # Not `parents=True`, which would make a repository that has gone missing look present.
+        path.parent.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(exist_ok=True)
+        replace_file(path, content)
+
+
+def remove(project: Project, source: str) -> None:
+    """A link in the file's own place is removed, and what it points to stays."""
+    with _explaining(source):
+        (_locate(project, Path(source).parent) / Path(source).name).unlink()
+
+
+def _locate(project: Project, relative: Path) -> Path:
+    for part in (relative, *relative.parents[:-1]):
+        if (project.path / part).is_symlink():
+            raise OSError(f"{part.name} is a symbolic link")
+    return project.path / relative
+
+
+@contextmanager
+def _explaining(source: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"{source} cannot be changed: {error.strerror or error}."
+        raise Conflict("workflow_not_writable", message) from error

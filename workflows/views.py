@@ -1,0 +1,95 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import refusals_on
+from workflows import actions
+from workflows.forms import DuplicateForm
+from workflows.library import DEFAULT_ID, DIRECTORY
+from workflows.listing import get_listed, listed_workflows
+
+
+@require_safe
+def workflow_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    listed = listed_workflows(project)
+    context = {
+        "project": project,
+        "directory": DIRECTORY,
+        "own": [each for each in listed if not each.entry.is_built_in],
+        "built_in": [each for each in listed if each.entry.is_built_in],
+        "default_can_run": any(each.is_default and each.entry.workflow for each in listed),
+        "default_id": project.default_workflow_id or DEFAULT_ID,
+    }
+    return render(request, "workflows/list.html", context)
+
+
+@require_safe
+def detail(request: HttpRequest, project_id: UUID, key: str, view: str = "graph") -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    listed = get_listed(project, key)
+    workflow = listed.entry.workflow
+    context = {
+        "project": project,
+        "listed": listed,
+        "entry": listed.entry,
+        "workflow": workflow,
+        "view": view if workflow else "yaml",
+    }
+    return render(request, "workflows/detail.html", context)
+
+
+@require_POST
+def sync(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """Files are read afresh on every request, so this only reports what is there."""
+    project = get_project(acting_user(request), project_id)
+    files = [each.entry for each in listed_workflows(project) if not each.entry.is_built_in]
+    found = f"Found {len(files)} workflow{pluralize(files)} in {DIRECTORY}"
+    if invalid := sum(entry.workflow is None for entry in files):
+        messages.warning(request, f"{found}, {invalid} of them invalid.")
+    else:
+        messages.success(request, f"{found}.")
+    return redirect("workflows:list", project.pk)
+
+
+@require_POST
+def set_default(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.set_default_workflow(user, project, request.POST.get("workflow_id", ""))
+    messages.success(request, f"The default is now {project.default_workflow_id or DEFAULT_ID}.")
+    return redirect("workflows:list", project.pk)
+
+
+@require_http_methods(["GET", "POST"])
+def duplicate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    listed = get_listed(project, key)
+    form = DuplicateForm(request.POST or None)
+    if form.is_valid():
+        new_id, name = form.cleaned_data["id"], form.cleaned_data["name"]
+        with refusals_on(form):
+            copy = actions.duplicate_workflow(
+                user, project, listed.entry.id, new_id=new_id, name=name
+            )
+            messages.success(request, f"Wrote {copy.source}. Edit it in your repository.")
+            return redirect("workflows:detail", project.pk, copy.id)
+    context = {"project": project, "listed": listed, "form": form}
+    return render(request, "workflows/duplicate.html", context)
+
+
+@require_POST
+def delete(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    entry = get_listed(project, key).entry
+    actions.delete_workflow(user, project, entry, expected_digest=request.POST.get("digest"))
+    messages.success(request, f"Deleted {entry.source}.")
+    return redirect("workflows:list", project.pk)
