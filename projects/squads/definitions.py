@@ -34,6 +34,16 @@ class RoleDefinition:
         return cls(role.id, role.title, role.summary, role.charter, role.tier.value)
 
     @classmethod
+    def described(
+        cls, id: str, title: str = "", summary: str = "", charter: str = "", tier: str = ""
+    ) -> Self:
+        """What is given, over the catalog's role of this id. Any other role needs a title."""
+        is_new = title and id.strip().lower() not in catalog.castable_roles()
+        base = cls(id, title) if is_new else cls.from_catalog(id)
+        given = {"title": title, "summary": summary, "charter": charter, "tier": tier}
+        return replace(base, **{key: text for key, text in given.items() if text})
+
+    @classmethod
     def held_by(cls, member: Member) -> Self:
         return cls(member.role_id, member.role_title, member.summary, member.charter, member.tier)
 

@@ -10,9 +10,9 @@ from projects.accounts.models import User
 from projects.git import Repository
 from projects.models import Project, Role
 from projects.policies.reading import read_settings
-from projects.providers.selection import choose_model
 from projects.refusals import Conflict, Refusal
-from runs.agents.assignment import require_roles
+from projects.squads.tiers import require_models
+from runs.agents.assignment import members_needed, require_roles
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.models import Coordination, Run
@@ -97,7 +97,9 @@ def _checked_task(task: str) -> str:
 def launch(run: Run, coordination: Coordination | None = None) -> Run:
     project = run.project
     if not project.is_demo:
-        choose_model(run.model or project.model)
+        # A plan can hand work to anyone, whatever its workflow names.
+        workflow = None if coordination else pinned_workflow(run)
+        require_models(project, members_needed(project, workflow), run.model)
     if run.is_pinned and not (coordination and coordination.borrows_roles):
         require_roles(project, pinned_workflow(run))
     read_settings(project)

@@ -49,6 +49,26 @@ def _temporary(project: Project, role: CatalogRole) -> Member:
     )
 
 
+def member_named(project: Project, name: str) -> Member | None:
+    temporary = (_temporary(project, role) for role in roles().values())
+    return project.members.filter(name=name).first() or next(
+        (member for member in temporary if member.name == name), None
+    )
+
+
+def members_needed(project: Project, workflow: Workflow | None) -> list[Member]:
+    """Everyone whom a run may call on. Landing can bring in Rai, the Scribe and the lead."""
+    if workflow is None:
+        return list(project.members.active())
+    named = (
+        find_member(project, agent=node.agent, role=node.role_id)
+        for node in workflow.nodes
+        if node.type != "build_test"  # It runs commands, and asks no model.
+    )
+    built_ins = project.members.filter(is_built_in=True, role_id__in=("rai", "scribe"))
+    return [default_member(project), *filter(None, named), *built_ins]
+
+
 def _missing(nodes: list[Node]) -> Unprocessable:
     needs = ", ".join(f'{node.role_id or node.agent} for "{node.label}"' for node in nodes)
     return Unprocessable(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.utils import timezone
+
 from projects.providers.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.loop import Brief, Output
@@ -33,6 +35,7 @@ def brief(
         with context.journal.saving("brief", [system, render_prompt(template, **facts)]):
             context.step.agent_name = member.name
             context.step.save(update_fields=["agent_name"])
+            Member.objects.filter(pk=member.pk).update(last_step_at=timezone.now())
             context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
     system, prompt = context.journal["brief"]
     return Brief(system, prompt, tools, output, constraints)

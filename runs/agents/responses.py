@@ -9,9 +9,12 @@ from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.tools import ToolDefinition
 
+from projects.models import Project
 from projects.providers import client
 from projects.providers.selection import choose_model
 from projects.providers.usage import record_call
+from projects.squads.tiers import model_for
+from runs.agents.assignment import member_named
 from runs.agents.budget import hold_to_budget
 from runs.connections import release_connection
 from runs.demo import script
@@ -53,7 +56,9 @@ def _call(
     if context.project.is_demo:
         model, request = script.MODEL_NAME, partial(script.request, context.step)
     else:
-        spec = choose_model(run.model or context.project.model)
+        # The project is read afresh, so that a changed pin applies to a run under way.
+        project = Project.objects.get(pk=run.project_id)
+        spec = choose_model(model_for(project, member_named(project, agent), run.model).name)
         model, request = spec.name, partial(client.request, spec)
 
     def stream(text: str) -> None:

@@ -5,7 +5,8 @@ from django import forms
 from django.http import QueryDict
 
 from projects.models import Project
-from projects.providers.selection import MAX_NAME_LENGTH, default_model_name
+from projects.providers.selection import MAX_NAME_LENGTH
+from projects.squads.tiers import model_for
 from runs.actions import LineComment
 from workflows.library import DEFAULT_ID, list_workflows
 
@@ -33,8 +34,12 @@ class StartForm(forms.Form):
         if (default := self.initial["workflow"]) not in dict(choices):
             choices.insert(0, (default, f"{default} (missing)"))
         self.fields["workflow"].widget.choices = choices
+        usual = {model_for(project, member).name for member in project.members.active()}
         self.fields["model"].widget.attrs.update(
-            placeholder=project.model or default_model_name() or "provider:name", spellcheck="false"
+            placeholder="Each member's own"
+            if len(usual) > 1
+            else "".join(usual) or "provider:name",
+            spellcheck="false",
         )
 
 

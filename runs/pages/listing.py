@@ -2,8 +2,9 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -11,7 +12,8 @@ from django.views.decorators.vary import vary_on_headers
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
-from projects.refusals import refusals_on
+from projects.refusals import Refusal, refusals_on
+from projects.squads.actions import staff_role
 from runs.actions import start_run
 from runs.demo.actions import start_demo
 from runs.models import PendingRequest, Proof, Run, Step
@@ -35,10 +37,19 @@ def new_run(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     form = StartForm(project, request.POST or None)
-    if form.is_valid():
+    missing_roles: object = ()
+    if role_id := request.POST.get("add_role"):
         with refusals_on(form):
+            member = staff_role(user, project, role_id)
+            messages.success(request, f"{member.name} has joined as {member.role_title}.")
+    elif form.is_valid():
+        try:
             return redirect(start_run(user, project, **form.cleaned_data))
-    return _render_page(request, project, form)
+        except Refusal as refusal:
+            missing_roles = refusal.details.get("roles", ())
+            with refusals_on(form):
+                raise
+    return _render_page(request, project, form, missing_roles=missing_roles)
 
 
 @require_POST
@@ -46,8 +57,10 @@ def demo(request: HttpRequest) -> HttpResponse:
     return redirect(start_demo(acting_user(request)))
 
 
-def _render_page(request: HttpRequest, project: Project, form: StartForm) -> HttpResponse:
-    context = _list_context(request, project)
+def _render_page(
+    request: HttpRequest, project: Project, form: StartForm, **more: object
+) -> HttpResponse:
+    context = _list_context(request, project) | more
     if context["can_act"] and not project.is_demo:
         context |= {"form": form, "readiness": assess(project)}
     return render(request, "runs/list/page.html", context)
@@ -65,14 +78,18 @@ def _list_context(request: HttpRequest, project: Project) -> dict[str, object]:
 
 def _rows(project: Project) -> QuerySet[Run]:
     """Those that wait on a person come first. A wait with a wake time ends by itself."""
-    waiting = PendingRequest.objects.filter(closed_at=None)
+    waiting = PendingRequest.objects.filter(closed_at=None).exclude(
+        kind=PendingRequest.Kind.CHILD_WORK
+    )
+    in_family = Q(run=OuterRef("pk")) | Q(run__parent=OuterRef("pk"))
     proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
     return (
-        project.runs.defer("pinned_yaml", "summary")
+        project.runs.roots()
+        .defer("pinned_yaml", "summary")
         .select_related("created_by")
         .prefetch_related(Prefetch("requests", waiting, to_attr="open_requests"))
         .annotate(
-            needs_person=Exists(waiting.filter(run=OuterRef("pk"), wake_at=None)),
+            needs_person=Exists(waiting.filter(in_family, wake_at=None)),
             step_label=_latest(Step.objects.filter(run=OuterRef("pk")).values("label")),
             checks_result=_latest(proofs.filter(kind=Proof.Kind.CHECKS).values("result")),
             safety_result=_latest(proofs.filter(kind=Proof.Kind.RAI).values("result")),

@@ -8,6 +8,7 @@ from projects.policies.detection import Proposal, propose
 from projects.policies.reading import read_settings
 from projects.providers.selection import choose_model
 from projects.refusals import Refusal
+from projects.squads.tiers import model_for
 from runs.actions import start_warnings
 
 
@@ -24,7 +25,7 @@ class Readiness:
 def assess(project: Project) -> Readiness:
     readiness = Readiness()
     try:
-        choose_model(project.model)
+        choose_model(model_for(project, project.members.assignable().first()).name)
     except Refusal as refusal:
         readiness.model_problem = refusal.message
     if not project.is_available:

@@ -1,0 +1,141 @@
+from dataclasses import asdict
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from projects.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
+from projects.squads import casting, catalog
+from projects.squads.definitions import RoleDefinition
+from projects.squads.models import MAX_MEMBERS, Proposal, Tier
+from projects.squads.seating import Seat
+
+
+def role_choices() -> list[tuple[str, str]]:
+    return [(role.id, role.title) for role in catalog.castable_roles().values()]
+
+
+def universe_choices() -> list[tuple[str, str]]:
+    return [
+        (each.id, f"{each.title} ({', '.join(each.names[:2])}…)")
+        for each in catalog.universes().values()
+    ]
+
+
+def model_field(label: str, help_text: str = "") -> forms.CharField:
+    return forms.CharField(
+        label=label,
+        help_text=help_text,
+        required=False,
+        max_length=MAX_MODEL_LENGTH,
+        widget=forms.TextInput({"placeholder": "provider:name", "spellcheck": "false"}),
+    )
+
+
+class CharterField(forms.CharField):
+    """Keeps the text as typed, but for the CRLF that a browser sends."""
+
+    def __init__(self, rows: int, **options: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "class": "mono"})
+        super().__init__(widget=widget, strip=False, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class NewMemberForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=lambda: [*role_choices(), ("", "A role of your own…")], required=False
+    )
+    title = forms.CharField(
+        required=False, help_text="Workflows ask for “Data Engineer” as data-engineer."
+    )
+    charter = CharterField(8, required=False, help_text="What they do, and what they must not.")
+    name = forms.CharField(
+        required=False, help_text="Leave it empty to draw the next name from the team's universe."
+    )
+
+    def definition(self) -> RoleDefinition:
+        given = self.cleaned_data
+        if given["role"]:
+            return RoleDefinition.from_catalog(given["role"])
+        return RoleDefinition(slugify(given["title"]), given["title"], charter=given["charter"])
+
+
+class MemberModelForm(forms.Form):
+    tier = forms.ChoiceField(choices=Tier.choices, label="Model tier")
+    model = model_field("Own model")
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=role_choices,
+        label="New role",
+        help_text="It brings its own charter and tier. The present charter stays in the history.",
+    )
+
+
+class CharterForm(forms.Form):
+    charter = CharterField(22, help_text="Markdown. It opens the prompt of each step they take.")
+    revision = forms.CharField(widget=forms.HiddenInput)
+
+
+class ModelsForm(forms.Form):
+    fast = model_field("Fast")
+    standard = model_field("Standard")
+    deep = model_field("Deep")
+    pin = model_field(
+        "One model for everyone",
+        "While this is set, the tiers and members' own models do not apply.",
+    )
+
+
+class CastingForm(forms.Form):
+    mode = forms.ChoiceField(choices=Proposal.Mode.choices)
+    template_id = forms.CharField(required=False)
+    role_ids = forms.MultipleChoiceField(
+        label="Roles", choices=role_choices, required=False, widget=forms.CheckboxSelectMultiple
+    )
+    goal = forms.CharField(
+        label="What is the project trying to achieve?",
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+    )
+    team_size = forms.IntegerField(
+        required=False,
+        widget=forms.NumberInput({"placeholder": f"Any, up to {casting.MAX_SUGGESTED}"}),
+    )
+    universe = forms.ChoiceField(label="Names from", choices=universe_choices, required=False)
+
+
+class AmendmentForm(forms.Form):
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    another = forms.ChoiceField(
+        label="Add a role", choices=lambda: [("", "None"), *role_choices()], required=False
+    )
+    universe = forms.ChoiceField(label="Names from", choices=universe_choices)
+
+
+class SeatForm(forms.Form):
+    name = forms.CharField(required=False)
+    title = forms.CharField(label="Role title")
+    tier = forms.ChoiceField(choices=Tier.choices)
+    charter = CharterField(12)
+    id = forms.CharField(widget=forms.HiddenInput)
+    summary = forms.CharField(required=False, widget=forms.HiddenInput)
+    remove = forms.BooleanField(label="Leave out", required=False)
+
+    @staticmethod
+    def initial_for(seat: Seat) -> dict[str, Any]:
+        return {"name": seat.name, **asdict(seat.role)}
+
+    def seat(self) -> Seat:
+        role = {
+            key: self.cleaned_data[key] for key in ("id", "title", "summary", "charter", "tier")
+        }
+        return Seat(RoleDefinition(**role), self.cleaned_data["name"])
+
+
+SeatFormSet = forms.formset_factory(
+    SeatForm, extra=0, max_num=MAX_MEMBERS, absolute_max=MAX_MEMBERS, validate_max=True
+)

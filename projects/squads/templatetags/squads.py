@@ -1,0 +1,12 @@
+from django import template
+
+from projects.squads import catalog, importing
+
+register = template.Library()
+
+register.filter("has_roster_on_offer", importing.is_on_offer)
+
+
+@register.filter
+def catalog_role(role_id: str) -> catalog.CatalogRole | None:
+    return catalog.castable_roles().get(role_id.lower())

@@ -1,0 +1,202 @@
+"""The Team page, a member's drawer, and the project's Models tab."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.vary import vary_on_headers
+
+from projects.access import acting_user, get_project
+from projects.mirror import writing
+from projects.models import Project, Role
+from projects.providers.selection import choose_model, default_model_name
+from projects.refusals import Refusal, refusals_on
+from projects.squads import actions, casting, forms, team_files
+from projects.squads.access import get_member
+from projects.squads.capabilities import capabilities_of
+from projects.squads.definitions import RoleDefinition
+from projects.squads.models import Member, Proposal, Squad
+from projects.squads.tiers import model_for
+
+
+@require_safe
+def team(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    return render(request, "squads/team.html", _team_context(request, project))
+
+
+@require_http_methods(["GET", "POST"])
+def add_member(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    title = request.GET.get("title", "")
+    initial = {"title": title, "role": "" if title else actions.STARTER_ROLES[0]}
+    form = forms.NewMemberForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            added = actions.add_member(
+                user, project, form.definition(), name=form.cleaned_data["name"]
+            )
+            return _done(request, project, f"{added.name} has joined as {added.role_title}.")
+    return render(request, "squads/add_member.html", {"project": project, "form": form})
+
+
+@require_safe
+@vary_on_headers("HX-Request")
+def member(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    return _drawer(request, get_member(acting_user(request), project_id, name))
+
+
+@require_safe
+def capabilities(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    found = get_member(acting_user(request), project_id, name)
+    context: dict[str, object]
+    try:
+        context = {"capabilities": capabilities_of(found)}
+    except Refusal as refusal:
+        context = {"problem": refusal.message}
+    return render(request, "squads/capabilities.html", context)
+
+
+@require_POST
+def charter(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    found = get_member(user, project_id, name, Role.OWNER)
+    typed = request.POST.copy()
+    form = forms.CharterForm(typed)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.edit_charter(user, found, **form.cleaned_data)
+            return _done(request, found.project, f"Saved the charter of {found.name}.")
+    # The writer is now shown the other text, so their next save may replace it.
+    is_stale = typed.get("revision") != found.charter_revision
+    typed["revision"] = found.charter_revision
+    return _drawer(request, found, tab="charter", charter_form=form, is_stale=is_stale)
+
+
+@require_POST
+def member_model(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    found = get_member(user, project_id, name, Role.OWNER)
+    form = forms.MemberModelForm(request.POST)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.update_member(user, found, **form.cleaned_data)
+            return _done(request, found.project, f"Saved the model of {found.name}.")
+    return _drawer(request, get_member(user, project_id, name), model_form=form)
+
+
+@require_POST
+def re_role(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    found = get_member(user, project_id, name, Role.OWNER)
+    role = RoleDefinition.from_catalog(request.POST.get("role", ""))
+    actions.update_member(user, found, role=role)
+    return _done(request, found.project, f"{found.name} is now the {role.title}.")
+
+
+@require_POST
+def lead(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    found = get_member(user, project_id, name, Role.OWNER)
+    actions.update_member(user, found, lead=True)
+    return _done(request, found.project, f"{found.name} now takes the steps that name nobody.")
+
+
+@require_POST
+def retire(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    found = get_member(user, project_id, name, Role.OWNER)
+    actions.retire_member(user, found)
+    return _done(request, found.project, f"{found.name} has retired.")
+
+
+@require_POST
+def mirror(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project, on = get_project(user, project_id), "on" in request.POST
+    actions.set_mirror(user, project, on=on)
+    return _done(request, project, f"The mirror is {'on' if on else 'off. Its files stay'}.")
+
+
+@require_http_methods(["GET", "POST"])
+def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    initial = {"pin": project.model, **Squad.of(project).tier_models}
+    form = forms.ModelsForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            tiers = dict(form.cleaned_data)
+            actions.set_models(user, project, pin=tiers.pop("pin"), tiers=tiers)
+            messages.success(request, "Saved. It applies from each agent's next model call.")
+            return redirect("squads:models", project.pk)
+    in_force = [(each, model_for(project, each)) for each in project.members.active()]
+    problems = dict.fromkeys(_model_problem(model.name) for _, model in in_force)
+    context = {
+        "project": project,
+        "form": form,
+        "site_default": default_model_name(),
+        "in_force": in_force,
+        "problems": list(filter(None, problems)),
+    }
+    return render(request, "squads/models.html", context)
+
+
+def _model_problem(name: str) -> str:
+    try:
+        choose_model(name)
+    except Refusal as refusal:
+        return refusal.message
+    return ""
+
+
+def _done(request: HttpRequest, project: Project, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect("squads:team", project.pk)
+
+
+def _team_context(request: HttpRequest, project: Project) -> dict[str, Any]:
+    user, everyone = acting_user(request), list(project.members.all())
+    groups = {
+        "all": everyone,
+        "active": [each for each in everyone if each.is_active],
+        "retired": [each for each in everyone if not each.is_active],
+    }
+    shown = show if (show := request.GET.get("show", "")) in groups else "active"
+    files = project.mirrored_files.filter(collection=team_files.COLLECTION)
+    return {
+        "project": project,
+        "is_owner": project.role_of(user) == Role.OWNER,
+        "groups": groups,
+        "shown": shown,
+        "members": groups[shown],
+        "lead": project.members.assignable().first(),
+        "proposals": project.casting_proposals.filter(status=Proposal.Status.OPEN),
+        "jobs": casting.unfinished_jobs(user).filter(project=project, ended_at=None),
+        "mirror_is_on": writing.is_on(project),
+        "mirror_is_written": files.exists(),
+        "mirror_problems": sorted({file.problem for file in files if file.problem}),
+    }
+
+
+def _drawer(request: HttpRequest, member: Member, **overrides: object) -> HttpResponse:
+    context = _team_context(request, member.project)
+    context |= {
+        "member": member,
+        "can_edit": context["is_owner"] and member.is_active,
+        "model": model_for(member.project, member),
+        "changes": member.changes.select_related("user")[:20],
+        "tab": "overview",
+        "model_form": forms.MemberModelForm(initial={"tier": member.tier, "model": member.model}),
+        "role_form": forms.RoleForm(initial={"role": member.role_id}),
+        "charter_form": forms.CharterForm(
+            initial={"charter": member.charter, "revision": member.charter_revision}
+        ),
+        **overrides,
+    }
+    is_fragment = getattr(request, "htmx", False)
+    return render(request, "squads/drawer.html" if is_fragment else "squads/team.html", context)

@@ -1,0 +1,104 @@
+"""The casting wizard's pages: choose how to cast, then amend and confirm the proposal."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import refusals_on
+from projects.squads import casting, catalog, forms
+from projects.squads.access import get_proposal
+from projects.squads.definitions import RoleDefinition
+from projects.squads.models import Proposal, Squad
+from projects.squads.seating import Seat
+
+
+@require_http_methods(["GET", "POST"])
+def cast(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    initial = {
+        "mode": Proposal.Mode.SCENARIO,
+        "template_id": "software-development",
+        "universe": Squad.of(project).universe,
+    }
+    form = forms.CastingForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            made = casting.cast(user, project, **form.cleaned_data)
+            return redirect("squads:proposal", project.pk, made.pk)
+    scenarios = [
+        (scenario, [catalog.roles()[role_id].title for role_id in scenario.role_ids])
+        for scenario in catalog.scenarios().values()
+    ]
+    context = {"project": project, "form": form, "scenarios": scenarios}
+    return render(request, "squads/cast.html", context)
+
+
+@require_POST
+def import_roster(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    return redirect("squads:proposal", project.pk, casting.cast(user, project, "import").pk)
+
+
+@require_http_methods(["GET", "POST"])
+def proposal(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    if job := casting.unfinished_jobs(user).filter(project=project, pk=proposal_id).first():
+        return render(request, "squads/suggesting.html", {"project": project, "job": job})
+    found = get_proposal(user, project_id, proposal_id)
+    if found.status != Proposal.Status.OPEN:
+        messages.info(request, f"This proposal has already been {found.status}.")
+        return redirect("squads:team", project.pk)
+
+    initial = {"revision": found.revision, "universe": found.universe}
+    form = forms.AmendmentForm(request.POST or None, initial=initial)
+    rows = forms.SeatFormSet(
+        request.POST or None,
+        initial=[forms.SeatForm.initial_for(seat) for seat in casting.seats_of(found)],
+    )
+    context = {
+        "project": project,
+        "proposal": found,
+        "form": form,
+        "rows": rows,
+        "leavers": casting.leavers(found),
+        "present": list(project.members.assignable().values_list("name", flat=True)),
+    }
+    if form.is_valid() and rows.is_valid():
+        seats = [row.seat() for row in rows if row.cleaned_data and not row.cleaned_data["remove"]]
+        with refusals_on(form):
+            return _apply(request, found, form, seats)
+    return render(request, "squads/proposal.html", context)
+
+
+@transaction.atomic
+def _apply(
+    request: HttpRequest, proposal: Proposal, form: forms.AmendmentForm, seats: list[Seat]
+) -> HttpResponse:
+    user, given = acting_user(request), form.cleaned_data
+    if given["another"]:
+        seats.append(Seat(RoleDefinition.from_catalog(given["another"])))
+    casting.amend(
+        user, proposal, seats=seats, universe=given["universe"], revision=given["revision"]
+    )
+    if "intent" not in request.POST:
+        return redirect(proposal)
+    casting.confirm(user, proposal, request.POST.get("intent", ""))
+    messages.success(request, "The team is cast.")
+    return redirect("squads:team", proposal.project_id)
+
+
+@require_POST
+def discard(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    casting.discard(user, get_proposal(user, project_id, proposal_id))
+    messages.success(request, "The proposal is discarded. The team is as it was.")
+    return redirect("squads:team", project_id)

@@ -1,0 +1,63 @@
+"""The tools and permissions in force for a member, from the sets and policies that steps use."""
+
+import inspect
+
+from projects.models import Project
+from projects.policies.reading import host_access, read_settings
+from projects.squads.capabilities import Capabilities, Duty, Grant
+from projects.squads.models import Member
+from runs.agents.tools import READING, REVIEWING, WRITING, Tools
+from runs.agents.tools.shell import RunCommand
+from runs.workspace.bench import Bench
+
+
+def capabilities_of(member: Member) -> Capabilities:
+    settings = read_settings(member.project)
+    duties = {
+        name: [t for t in tools if settings.sandbox.shell_enabled or not issubclass(t, RunCommand)]
+        for name, tools in _duties(member).items()
+    }
+    has_shell = any(issubclass(tool, RunCommand) for tools in duties.values() for tool in tools)
+    permissions = [
+        *(_shell(member.project) if has_shell else [Grant("Commands", "Cannot run any")]),
+        Grant("Turns", f"{settings.max_turns} model calls in a step at most"),
+    ]
+    return Capabilities(
+        [
+            Duty(name, [Grant(t.name, (inspect.getdoc(t) or "").split("\n\n")[0]) for t in tools])
+            for name, tools in duties.items()
+        ],
+        permissions if duties else [],
+    )
+
+
+def _duties(member: Member) -> dict[str, Tools]:
+    if not member.is_active:
+        return {}
+    if not member.is_built_in:
+        return {"Working on a step": WRITING, "Reviewing": REVIEWING}
+    built_in: dict[str, dict[str, Tools]] = {
+        "rai": {"Safety review": READING},
+        "scribe": {"Summing up a run": ()},
+    }
+    return built_in.get(member.role_id, {})
+
+
+def _shell(project: Project) -> list[Grant]:
+    settings, bench = read_settings(project), Bench(project, "capabilities")
+    policy, backend = settings.sandbox, bench.backend
+    if policy.require_approval_for_all_shell or bench.is_exposed:
+        approval = "Each one needs a person's approval"
+    elif policy.built_in_patterns or policy.destructive_command_patterns:
+        approval = "Destructive ones need a person's approval"
+    else:
+        approval = "Run without approval"
+    grants = [
+        Grant("Commands", approval),
+        Grant("Network", "On" if policy.network_enabled or not backend.confines else "Off"),
+        Grant("Sandbox", f"{backend.name}. {backend.gaps}"),
+        Grant("Time limit", f"{settings.command_timeout_seconds} seconds for a command"),
+    ]
+    if paths := host_access(project).readable_paths:
+        grants.append(Grant("Also readable", ", ".join(map(str, paths))))
+    return grants
