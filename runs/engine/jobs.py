@@ -53,4 +53,5 @@ def unattended_runs() -> RunQuerySet:
 
 
 def _due_soon() -> bool:
-    return unattended_runs().filter(claimable_at__lte=timezone.now() + timedelta(seconds=10)).exists()
+    soon = timezone.now() + timedelta(seconds=10)
+    return unattended_runs().filter(claimable_at__lte=soon).exists()
