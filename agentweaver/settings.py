@@ -51,6 +51,7 @@ INSTALLED_APPS = [
     "workflows.editor",
     "memory",
     "runs",
+    "runs.board",
     "runs.trials",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -27,6 +27,8 @@ urlpatterns = [
     path("api/", include("runs.api.urls")),
     path("models/", include("projects.providers.urls")),
     path("jobs/", include("projects.jobs.urls")),
+    path("projects/<uuid:project_id>/memory/", include("memory.urls")),
+    path("api/", include("memory.api_urls")),
     path("api/", include("projects.api_urls")),
     path("api/", include("workflows.api_urls")),
     path("api/", include("workflows.blueprints.api_urls")),

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from runs.agents.steering import hear_steering
 from runs.engine.context import StepContext
+from runs.remembering.messages import addressed_messages
 
 # Each returns the texts that wait for the step's agent, and marks them delivered.
-SOURCES: tuple[Callable[[StepContext], list[str]], ...] = (hear_steering,)
+SOURCES: tuple[Callable[[StepContext], list[str]], ...] = (hear_steering, addressed_messages)
 
 
 def arrivals(context: StepContext, turn: int) -> list[str]:

@@ -12,6 +12,7 @@ from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
 from runs.models import PendingRequest, Step, Subtask
+from runs.remembering.recall import announce_recall, recall
 from runs.workspace.changes import changed_files, diff_text
 
 DIFF_BYTES = 60_000
@@ -31,12 +32,21 @@ def brief(
     """Written once per turn, so that a resumed turn continues the same conversation."""
     if "brief" not in context.journal:
         facts = _facts(context) | more
-        system = render_prompt("system", member=member, tools=[t.name for t in tools], **facts)
+        recalled = recall(context, member)
+        system = render_prompt(
+            "system",
+            member=member,
+            tools=[tool.name for tool in tools],
+            teammates=context.project.members.assignable().exclude(name=member.name),
+            memory=recalled.block.text,
+            **facts,
+        )
         with context.journal.saving("brief", [system, render_prompt(template, **facts)]):
             context.step.agent_name = member.name
             context.step.save(update_fields=["agent_name"])
             Member.objects.filter(pk=member.pk).update(last_step_at=timezone.now())
             context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
+            announce_recall(context, recalled)
     system, prompt = context.journal["brief"]
     return Brief(system, prompt, tools, output, constraints)
 

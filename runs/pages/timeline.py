@@ -23,6 +23,8 @@ TEMPLATES = {
     "agent.question_answered": "answer",
     "agent.question_asked": "question",
     "command.started": "command",
+    "memory.context": "memory",
+    "memory.message_delivered": "addressed_message",
     "review.approved": "review",
     "review.changes_requested": "review",
     "review.declined": "review",
@@ -38,12 +40,18 @@ NOTES = ("run.cancel_requested", "run.recovered")
 
 # A tool's icon, its verb, and the argument that says what it works on.
 _TOOLS = {
+    "acknowledge_message": ("check", "Acknowledge a message", ""),
     "ask_question": ("message-circle", "Ask a question", ""),
     "edit_file": ("file-pen", "Edit", "path"),
     "list_files": ("folder-open", "List files", "path"),
     "read_file": ("file-text", "Read", "path"),
+    "record_memory": ("brain", "Remember", "content"),
     "run_command": ("square-terminal", "Run", "command"),
     "search_files": ("search", "Search", "pattern"),
+    "search_memory": ("brain", "Search memory", "query"),
+    "send_message": ("send", "Message", "recipient"),
+    "submit_decision": ("inbox", "Propose", "title"),
+    "update_session": ("notebook-pen", "Update the session", "focus_area"),
     "write_file": ("file-plus", "Write", "path"),
 }
 

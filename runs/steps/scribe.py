@@ -1,3 +1,5 @@
+from functools import partial
+
 from projects.refusals import Refusal
 from projects.squads.binding import built_in_member
 from runs.agents.briefing import brief
@@ -5,10 +7,14 @@ from runs.agents.loop import take_turn
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.models import Step
+from runs.remembering.handover import hand_over
 
 
 def perform(context: StepContext) -> Result:
     """Write the run's summary. The work is done by now, so a failure here stays this step's own."""
+    if context.run.parent_id:
+        return Result(output="The parent run's Scribe covers this.", status=Step.Status.SKIPPED)
+    context.on_close.append(partial(hand_over, context.run))
     try:
         member = built_in_member(context.project, "scribe")
         context.run.summary = scrub(take_turn(context, brief(context, member, "scribe", tools=())))

@@ -3,10 +3,27 @@
 from runs.agents.tools.base import Tool
 from runs.agents.tools.conversation import AskQuestion, ReadOutput
 from runs.agents.tools.files import EditFile, ListFiles, ReadFile, SearchFiles, WriteFile
+from runs.agents.tools.memory import (
+    AcknowledgeMessage,
+    RecordMemory,
+    SearchMemory,
+    SendMessage,
+    SubmitDecision,
+    UpdateSession,
+)
 from runs.agents.tools.shell import RunCommand, RunReadOnlyCommand
 
 Tools = tuple[type[Tool], ...]
 
-READING: Tools = (ReadFile, ListFiles, SearchFiles, ReadOutput)
+CONFERRING: Tools = (SearchMemory, SubmitDecision, SendMessage, AcknowledgeMessage)
+READING: Tools = (ReadFile, ListFiles, SearchFiles, ReadOutput, *CONFERRING)
 REVIEWING: Tools = (*READING, RunReadOnlyCommand)
-WRITING: Tools = (*READING, WriteFile, EditFile, RunCommand, AskQuestion)
+WRITING: Tools = (
+    *READING,
+    WriteFile,
+    EditFile,
+    RunCommand,
+    AskQuestion,
+    RecordMemory,
+    UpdateSession,
+)

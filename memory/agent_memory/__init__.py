@@ -1,0 +1,1 @@
+"""What each agent has learnt, and how far it is trusted."""

@@ -1,0 +1,100 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import rest
+from memory.agent_memory import actions
+from memory.agent_memory.models import Importance, Memory, split_tags, tagged
+from memory.search.ranking import matching
+
+MAX_TAG_FILTERS = 20
+
+
+class MemorySerializer(serializers.ModelSerializer[Memory]):
+    agentName = serializers.CharField(source="agent_name")  # noqa: N815
+
+    class Meta:
+        model = Memory
+        fields = [
+            *("id", "agentName", *Memory.REVISED_FIELDS, "is_archived"),
+            *rest.ORIGIN_FIELDS,
+            *rest.TRUST_FIELDS,
+        ]
+
+
+class NewMemory(serializers.Serializer[Any]):
+    type = serializers.ChoiceField(Memory.Type.choices, required=False)
+    importance = serializers.ChoiceField(Importance.choices, required=False)
+    content = serializers.CharField()
+    tags = rest.optional_text()
+
+
+class MemoryChange(NewMemory):
+    content = serializers.CharField(required=False)
+    expected_revision = serializers.IntegerField()
+
+
+class Memories(rest.MemoryView[Memory]):
+    serializer_class = MemorySerializer
+
+    def get_queryset(self) -> QuerySet[Memory]:
+        memories = Memory.objects.filter(project=self.project).visible_to(self.actor)
+        name = self.kwargs.get("agent_name")
+        return memories.filter(agent_name__iexact=name) if name else memories
+
+
+class SearchView(Memories, ListAPIView[Memory]):
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        given = self.request.query_params
+        return queryset.filter(
+            matching(given.get("q", "")),
+            *map(tagged, split_tags(given.get("tags", ""))[:MAX_TAG_FILTERS]),
+            is_archived=given.get("archived") == "true",
+            **self.filters("type", "importance", "trust"),
+        )
+
+
+class AgentMemoryView(SearchView):
+    def post(self, request: Request, agent_name: str, **route: Any) -> Response:
+        fields = self.body(NewMemory)
+        memory = actions.record_memory(self.actor, self.project, agent_name=agent_name, **fields)
+        return self.show(memory, 201)
+
+
+class EntryView(Memories, RetrieveAPIView[Memory]):
+    def put(self, request: Request, **route: Any) -> Response:
+        memory = self.get_object()
+        actions.edit_memory(self.actor, memory, **self.body(MemoryChange))
+        return self.show(memory)
+
+
+class ApproveView(Memories):
+    def post(self, request: Request, **route: Any) -> Response:
+        memory = self.get_object()
+        actions.approve_memory(self.actor, memory, **self.body(rest.ExpectedRevision))
+        return self.show(memory)
+
+
+class ArchiveView(Memories):
+    archived = True
+
+    def post(self, request: Request, **route: Any) -> Response:
+        memory = self.get_object()
+        actions.archive_memory(self.actor, memory, archived=self.archived)
+        return self.show(memory)
+
+
+class RevisionsView(Memories):
+    def get(self, request: Request, **route: Any) -> Response:
+        return self.revisions_of(self.get_object().revisions.all())
+
+
+class RestoreView(Memories):
+    def post(self, request: Request, **route: Any) -> Response:
+        memory = self.get_object()
+        actions.restore_memory(self.actor, memory, **self.body(rest.Restoration))
+        return self.show(memory)

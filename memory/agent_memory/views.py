@@ -1,0 +1,87 @@
+from functools import partial
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_GET, require_POST
+
+from memory.agent_memory import actions
+from memory.agent_memory.forms import NewMemoryForm, RevisionForm
+from memory.agent_memory.models import Memory
+from memory.pages import MemoryPage
+from memory.records import Trust
+from memory.search.ranking import matching
+from projects.models import Role
+
+Page = partial(MemoryPage, tab="memories")
+
+
+@require_GET
+def memories(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = Page(request, project_id)
+    stored = Memory.objects.filter(project=page.project)
+    agent, state = request.GET.get("agent", ""), request.GET.get("state", "")
+    found = stored.filter(matching(page.query), is_archived=state == "archived")
+    if agent:
+        found = found.filter(agent_name=agent)
+    if state in Trust.values:
+        found = found.filter(trust=state)
+    return page.render(
+        "memories",
+        page=page.paged(found),
+        agents=stored.order_by("agent_name").values_list("agent_name", flat=True).distinct(),
+        agent=agent,
+        states=[*Trust.choices, ("archived", "Archived")],
+        chosen_state=state,
+    )
+
+
+def new_memory(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = Page(request, project_id, role=Role.CONTRIBUTOR)
+    return page.edit(
+        NewMemoryForm(page.project, page.data),
+        partial(actions.record_memory, page.user, page.project),
+        "Added the memory.",
+        heading="New memory",
+        button="Add",
+        explanation="It starts as pending, and informs its own agent alone.",
+    )
+
+
+def memory(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    shown = _memory(page, pk)
+    return page.edit(
+        RevisionForm(page.data, initial=shown.snapshot | {"expected_revision": shown.revision}),
+        partial(actions.edit_memory, page.user, _memory(page, pk)),
+        "Saved the memory.",
+        "memory",
+        memory=shown,
+        page=page.paged(shown.revisions.all()),
+    )
+
+
+@require_POST
+def approve(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    actions.approve_memory(page.user, _memory(page, pk), page.number("expected_revision"))
+    return page.done("Approved the memory.")
+
+
+@require_POST
+def archive(request: HttpRequest, project_id: UUID, pk: int, archived: bool = True) -> HttpResponse:
+    page = Page(request, project_id)
+    actions.archive_memory(page.user, _memory(page, pk), archived=archived)
+    return page.done("Archived the memory." if archived else "Brought the memory back.")
+
+
+@require_POST
+def restore(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    revision = page.number("revision")
+    actions.restore_memory(page.user, _memory(page, pk), revision, page.number("expected_revision"))
+    return page.done(f"Restored revision {revision}.")
+
+
+def _memory(page: MemoryPage, pk: int) -> Memory:
+    return get_object_or_404(Memory, project=page.project, pk=pk)

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+
+class MemoryConfig(AppConfig):
+    name = "memory"
+    verbose_name = "Team memory"
+
+    def ready(self) -> None:
+        from memory.search import index
+
+        pre_migrate.connect(index.take_down, sender=self)
+        post_migrate.connect(index.put_up, sender=self)

@@ -1,0 +1,23 @@
+from django.db import transaction
+
+from memory.context.block import require_room
+from memory.context.models import CoreContext, lock_memory
+from memory.mirror.queueing import mirror_soon
+from memory.records import check
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Project, Role
+
+
+@transaction.atomic
+def set_core_context(user: User, project: Project, content: str) -> CoreContext:
+    require_role(user, project, Role.OWNER)
+    core = lock_memory(project)
+    grows = len(content) > len(core.content)
+    core.content, core.updated_by = content, str(user)
+    check(core)
+    core.save()
+    if grows:
+        require_room(project)
+    mirror_soon(project)
+    return core

@@ -1,0 +1,27 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import rest
+from memory.actors import require_person
+from memory.context.actions import set_core_context
+from memory.context.models import CoreContext, core_context_of
+
+
+class CoreContextSerializer(serializers.Serializer[CoreContext]):
+    content = serializers.CharField(allow_blank=True)
+    updated_by = serializers.CharField(read_only=True)
+    updated_at = serializers.DateTimeField(read_only=True)
+
+
+class CoreContextView(rest.MemoryView[CoreContext]):
+    serializer_class = CoreContextSerializer
+
+    def get(self, request: Request, **route: Any) -> Response:
+        return self.show(core_context_of(self.project))
+
+    def put(self, request: Request, **route: Any) -> Response:
+        fields = self.body(CoreContextSerializer)
+        return self.show(set_core_context(require_person(self.actor), self.project, **fields))

@@ -1,0 +1,1 @@
+"""The inbox of proposals, and the ledger of those that were accepted."""

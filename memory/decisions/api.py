@@ -1,0 +1,156 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import rest
+from memory.decisions import inbox, ledger
+from memory.decisions.models import Decision, EntryType, InboxEntry, Wording
+from memory.search.words import mentioning
+
+
+class EntrySerializer(serializers.ModelSerializer[InboxEntry]):
+    agentName = serializers.CharField(source="agent_name")  # noqa: N815
+
+    class Meta:
+        model = InboxEntry
+        fields = [
+            *("id", "agentName", "slug", *Wording.WORDING_FIELDS, "status"),
+            *("resolved_by", "resolved_at", "rejection_reason", "decision_id", "memory_id"),
+            *rest.ORIGIN_FIELDS,
+        ]
+
+
+class DecisionSerializer(serializers.ModelSerializer[Decision]):
+    agentName = serializers.CharField(source="agent_name")  # noqa: N815
+
+    class Meta:
+        model = Decision
+        fields = [
+            *("id", "agentName", *Wording.WORDING_FIELDS, "status", "superseded_by_id"),
+            *rest.ORIGIN_FIELDS,
+            *rest.TRUST_FIELDS,
+        ]
+
+
+class NewDecision(serializers.Serializer[Any]):
+    agent_name = rest.optional_text()
+    type = serializers.ChoiceField(EntryType.choices)
+    title = serializers.CharField()
+    content = serializers.CharField()
+    rationale = rest.optional_text()
+
+
+class NewEntry(NewDecision):
+    slug = rest.optional_text()
+
+
+class Edits(serializers.Serializer[Any]):
+    title = serializers.CharField(required=False)
+    content = serializers.CharField(required=False)
+    rationale = rest.optional_text()
+
+
+class Promotion(Edits):
+    type = serializers.ChoiceField(EntryType.choices, required=False)
+
+
+class Rejection(serializers.Serializer[Any]):
+    reason = rest.optional_text()
+
+
+class DecisionChange(Edits, rest.ExpectedRevision):
+    status = serializers.ChoiceField(Decision.Status.choices, required=False)
+    superseded_by_id = serializers.IntegerField(required=False)
+
+
+class Inbox(rest.MemoryView[InboxEntry]):
+    serializer_class = EntrySerializer
+
+    def get_queryset(self) -> QuerySet[InboxEntry]:
+        return InboxEntry.objects.filter(project=self.project).visible_to(self.actor)
+
+
+class InboxView(Inbox, ListAPIView[InboxEntry]):
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        filters = {"status": "pending"} | self.filters("status", "type", agent="agent_name__iexact")
+        if filters["status"] == "all":
+            del filters["status"]
+        words = mentioning(self.request.query_params.get("q", ""), "title", "content")
+        return queryset.filter(words, **filters)
+
+    def post(self, request: Request, **route: Any) -> Response:
+        return self.show(inbox.submit_entry(self.actor, self.project, **self.body(NewEntry)), 201)
+
+
+class EntryView(Inbox, RetrieveAPIView[InboxEntry]):
+    pass
+
+
+class MergeView(Inbox):
+    def edits(self) -> dict[str, Any]:
+        return {}
+
+    def post(self, request: Request, **route: Any) -> Response:
+        entry = self.get_object()
+        decision = inbox.merge_entry(self.actor, entry, **self.edits())
+        merged = {"decisionId": decision.pk, "mergedAt": entry.resolved_at}
+        return Response({"id": entry.pk, "status": entry.status, **merged}, 201)
+
+
+class PromoteView(MergeView):
+    def edits(self) -> dict[str, Any]:
+        return self.body(Promotion)
+
+
+class RejectView(Inbox):
+    def post(self, request: Request, **route: Any) -> Response:
+        entry = self.get_object()
+        inbox.reject_entry(self.actor, entry, **self.body(Rejection))
+        return self.show(entry)
+
+
+class Ledger(rest.MemoryView[Decision]):
+    serializer_class = DecisionSerializer
+
+    def get_queryset(self) -> QuerySet[Decision]:
+        return Decision.objects.filter(project=self.project).visible_to(self.actor)
+
+
+class LedgerView(Ledger, ListAPIView[Decision]):
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        words = mentioning(self.request.query_params.get("q", ""), "title", "content")
+        return queryset.filter(words, **self.filters("status", "type", agent="agent_name__iexact"))
+
+    def post(self, request: Request, **route: Any) -> Response:
+        decision = ledger.record_decision(self.actor, self.project, **self.body(NewDecision))
+        return self.show(decision, 201)
+
+
+class DecisionView(Ledger, RetrieveAPIView[Decision]):
+    def put(self, request: Request, **route: Any) -> Response:
+        decision = self.get_object()
+        ledger.revise_decision(self.actor, decision, **self.body(DecisionChange))
+        return self.show(decision)
+
+
+class ApproveView(Ledger):
+    def post(self, request: Request, **route: Any) -> Response:
+        decision = self.get_object()
+        ledger.approve_decision(self.actor, decision, **self.body(rest.ExpectedRevision))
+        return self.show(decision)
+
+
+class RevisionsView(Ledger):
+    def get(self, request: Request, **route: Any) -> Response:
+        return self.revisions_of(self.get_object().revisions.all())
+
+
+class RestoreView(Ledger):
+    def post(self, request: Request, **route: Any) -> Response:
+        decision = self.get_object()
+        ledger.restore_decision(self.actor, decision, **self.body(rest.Restoration))
+        return self.show(decision)

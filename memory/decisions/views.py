@@ -1,0 +1,114 @@
+from functools import partial
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_GET, require_POST
+
+from memory.context.models import core_context_of
+from memory.decisions import inbox, ledger
+from memory.decisions.forms import DecisionForm, ProposalForm, RevisionForm
+from memory.decisions.models import Decision, InboxEntry
+from memory.pages import MemoryPage
+from memory.search.words import mentioning
+from memory.sessions.models import Session
+from projects.models import Role
+
+Page = partial(MemoryPage, tab="decisions")
+
+
+@require_GET
+def decisions(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = Page(request, project_id)
+    words = mentioning(page.query, "title", "content", "rationale", "author", "type")
+    entries = InboxEntry.objects.filter(words, project=page.project)
+    found = Decision.objects.filter(words, project=page.project).select_related("superseded_by")
+    active = {"status": Decision.Status.ACTIVE}
+    lists = {
+        "active": found.filter(**active),
+        "retired": found.exclude(**active),
+        "resolved": entries.exclude(status=InboxEntry.Status.PENDING),
+    }
+    show = request.GET.get("show", "")
+    show = show if show in lists else "active"
+    return page.render(
+        "decisions",
+        show=show,
+        proposals=page.paged(entries.pending(), "proposals"),
+        page=page.paged(lists[show]),
+        core=core_context_of(page.project),
+        session=Session.objects.filter(project=page.project).current(),
+    )
+
+
+def new_decision(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = Page(request, project_id, role=Role.OWNER)
+    form = DecisionForm(page.project, page.data, initial={"supersedes": request.GET.get("after")})
+    save = partial(ledger.record_decision, page.user, page.project)
+    return page.edit(form, save, "Recorded the decision.", heading="New decision", button="Record")
+
+
+def propose(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = Page(request, project_id, role=Role.CONTRIBUTOR)
+    save = partial(inbox.submit_entry, page.user, page.project)
+    saved = "Your proposal is waiting for an owner."
+    return page.edit(ProposalForm(page.data), save, saved, heading="New proposal", button="Propose")
+
+
+def promote(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id, role=Role.OWNER)
+    entry = get_object_or_404(InboxEntry, project=page.project, pk=pk)
+    return page.edit(
+        DecisionForm(page.project, page.data, initial=entry.wording),
+        partial(inbox.merge_entry, page.user, entry),
+        "Promoted the proposal to a decision.",
+        heading="Promote a proposal",
+        button="Promote",
+        explanation="Your wording enters the ledger. The inbox keeps what was proposed.",
+    )
+
+
+@require_POST
+def merge(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    inbox.merge_entry(page.user, get_object_or_404(InboxEntry, project=page.project, pk=pk))
+    return page.done("Merged the proposal into the ledger.")
+
+
+@require_POST
+def reject(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    entry = get_object_or_404(InboxEntry, project=page.project, pk=pk)
+    inbox.reject_entry(page.user, entry, request.POST.get("reason", ""))
+    return page.done("Rejected the proposal. It is kept under Resolved proposals.")
+
+
+def decision(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    shown = get_object_or_404(Decision, project=page.project, pk=pk)
+    initial = shown.snapshot | {"expected_revision": shown.revision}
+    return page.edit(
+        RevisionForm(page.data, initial=initial),
+        partial(ledger.revise_decision, page.user, Decision.objects.get(pk=pk)),
+        "Saved the decision.",
+        "decision",
+        decision=shown,
+        page=page.paged(shown.revisions.all()),
+    )
+
+
+@require_POST
+def approve(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    decision = get_object_or_404(Decision, project=page.project, pk=pk)
+    ledger.approve_decision(page.user, decision, page.number("expected_revision"))
+    return page.done("Approved the decision.")
+
+
+@require_POST
+def restore(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+    page = Page(request, project_id)
+    decision = get_object_or_404(Decision, project=page.project, pk=pk)
+    revision = page.number("revision")
+    ledger.restore_decision(page.user, decision, revision, page.number("expected_revision"))
+    return page.done(f"Restored revision {revision}.")

@@ -1,0 +1,1 @@
+"""Messages from one agent to another."""

@@ -1,0 +1,84 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView, RetrieveAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import rest
+from memory.actors import require_agent
+from memory.messages import delivery, sending
+from memory.messages.models import Message
+
+
+class MessageSerializer(serializers.ModelSerializer[Message]):
+    class Meta:
+        model = Message
+        fields = [
+            *("id", "sender", "sender_run_id", "recipient", "target_run_id", "content"),
+            *("thread_id", "reply_to_id", "reference_kind", "reference_id", "status", "error"),
+            *("created_at", "expires_at", "claimed_until", "delivered_at", "acknowledged_at"),
+        ]
+
+
+class Target(serializers.Serializer[Any]):
+    target_run_id = serializers.UUIDField(required=False)
+
+
+class NewMessage(Target):
+    recipient = serializers.CharField()
+    content = serializers.CharField()
+    idempotency_key = rest.optional_text()
+    reply_to_id = serializers.UUIDField(required=False)
+    reference_kind = serializers.ChoiceField(Message.Reference.choices, required=False)
+    reference_id = rest.optional_text()
+    expires_at = serializers.DateTimeField(required=False)
+
+
+class Messages(rest.MemoryView[Message]):
+    serializer_class = MessageSerializer
+
+    def get_queryset(self) -> QuerySet[Message]:
+        delivery.reconcile(self.project)
+        return Message.objects.filter(project=self.project).visible_to(self.actor)
+
+
+class MessagesView(Messages, ListAPIView[Message]):
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**self.filters("status", recipient="recipient__iexact"))
+
+    def post(self, request: Request, **route: Any) -> Response:
+        agent = require_agent(self.actor)
+        return self.show(sending.send_message(agent, **self.body(NewMessage)), 201)
+
+
+class MessageView(Messages, RetrieveAPIView[Message]):
+    pass
+
+
+class ClaimView(Messages):
+    def post(self, request: Request, **route: Any) -> Response:
+        claimed = delivery.claim_messages(self.actor)
+        return Response({"items": self.get_serializer(claimed, many=True).data})
+
+
+class DeliverView(Messages):
+    def post(self, request: Request, **route: Any) -> Response:
+        message = self.get_object()
+        delivery.mark_delivered(self.actor, message)
+        return self.show(message)
+
+
+class AcknowledgeView(Messages):
+    def post(self, request: Request, **route: Any) -> Response:
+        message = self.get_object()
+        delivery.acknowledge_message(self.actor, message)
+        return self.show(message)
+
+
+class RetryView(Messages):
+    def post(self, request: Request, **route: Any) -> Response:
+        message = self.get_object()
+        sending.retry_message(self.actor, message, **self.body(Target))
+        return self.show(message)

@@ -1,0 +1,1 @@
+"""Team memory as files in the checkout. The database stays the truth."""

@@ -1,0 +1,115 @@
+"""Rendering a project's memory as Markdown."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from uuid import UUID
+
+from memory.agent_memory.models import Memory
+from memory.context.models import core_context_of
+from memory.decisions.models import Decision, InboxEntry
+from memory.mirror import inbox_file, markdown
+from memory.records import Provenance, Trust
+from memory.scribe.models import RunLog
+from memory.sessions.models import Session
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.mirror import writing
+from projects.mirror.models import MirroredFile
+from projects.models import Project, Role
+from projects.refusals import Conflict
+from projects.squads.models import name_key
+
+COLLECTION = "memory"
+HISTORY_BYTES = 15_360
+
+
+def refresh_mirror(project_id: UUID | str) -> None:
+    for project in Project.objects.filter(pk=project_id):
+        writing.refresh(project, COLLECTION, render)
+
+
+def export_memory(user: User, project: Project) -> list[MirroredFile]:
+    """Write the files now. Each row's ``problem`` says why its file was left as it was."""
+    require_role(user, project, Role.CONTRIBUTOR)
+    if not writing.is_on(project):
+        raise Conflict("mirror_off", "The mirror is turned off in this project.")
+    refresh_mirror(project.pk)
+    return mirrored_files(project)
+
+
+def mirrored_files(project: Project) -> list[MirroredFile]:
+    return list(project.mirrored_files.filter(collection=COLLECTION))
+
+
+def render(project: Project) -> dict[str, str]:
+    files = _decisions(project) | _memories(project)
+    if core := core_context_of(project).content:
+        files[".agentweaver/context/project.md"] = markdown.document("Core context", core)
+    if session := Session.objects.filter(project=project).current():
+        files[".squad/identity/now.md"] = markdown.session_document(session)
+    # Runs alone are no reason to put files in someone's checkout.
+    has_memory = files or InboxEntry.objects.filter(project=project).exists()
+    return files | _logs(project) if has_memory else {}
+
+
+def _decisions(project: Project) -> dict[str, str]:
+    # An imported entry has its file already.
+    pending = InboxEntry.objects.filter(project=project).pending()
+    files = {
+        inbox_file.path_of(entry): inbox_file.dump(entry)
+        for entry in pending.exclude(provenance=Provenance.LEGACY)
+    }
+    decisions = list(Decision.objects.filter(project=project).order_by("pk"))
+    for path, title, chosen in (
+        (".squad/decisions.md", "Decisions", decisions),
+        (
+            ".agentweaver/context/boundaries.md",
+            "Boundaries",
+            [d for d in decisions if d.is_binding],
+        ),
+    ):
+        if chosen:
+            files[path] = markdown.document(title, *map(markdown.decision_section, chosen))
+    return files
+
+
+def _memories(project: Project) -> dict[str, str]:
+    sections: dict[str, list[str]] = defaultdict(list)
+    names, patterns = {}, []
+    for memory in Memory.objects.filter(project=project, is_archived=False).order_by("pk"):
+        section = markdown.memory_section(memory)
+        if memory.type == Memory.Type.PATTERN and memory.trust == Trust.APPROVED:
+            patterns.append(section)
+        folder = name_key(memory.agent_name) or "unnamed"
+        names[folder] = memory.agent_name
+        sections[folder].append(section)
+
+    files = {}
+    for folder, name in names.items():
+        files |= _history(f".squad/agents/{folder}", f"History of {name}", sections[folder])
+    if patterns:
+        files[".agentweaver/context/patterns.md"] = markdown.document("Patterns", *patterns)
+    return files
+
+
+def _logs(project: Project) -> dict[str, str]:
+    filed = RunLog.objects.filter(project=project).exclude(filed_at=None)
+    logs = list(filed.select_related("lessons_job").order_by("filed_at", "pk"))
+    files = {
+        f".squad/log/{log.created_at:%Y-%m-%d}-{log.run_id}.md": markdown.log_document(log)
+        for log in logs
+    }
+    return files | _history(".squad", "Team history", map(markdown.history_section, logs))
+
+
+def _history(folder: str, title: str, sections: Iterable[str]) -> dict[str, str]:
+    """Oldest first. When history.md would pass its size, it moves whole to the archive."""
+    volumes: list[str] = []
+    for section in sections:
+        if not volumes or len(f"{volumes[-1]}\n{section}".encode()) > HISTORY_BYTES:
+            volumes.append(markdown.document(title))
+        volumes[-1] += f"\n{section}"
+    return {
+        f"{folder}/history.md" if n == len(volumes) else f"{folder}/archive/history-{n:03}.md": text
+        for n, text in enumerate(volumes, 1)
+    }

@@ -1,0 +1,96 @@
+"""What memory's routes share. Beside a person's token, they take a run credential."""
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import Http404
+from rest_framework import serializers
+from rest_framework.authentication import SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.generics import GenericAPIView
+from rest_framework.response import Response
+
+from memory import credentials
+from memory.actors import Actor, Agent, is_ordinary_agent
+from memory.records import Revision
+from projects.access import acting_user, get_project
+from projects.accounts.authentication import BearerTokenAuthentication
+from projects.models import Project
+
+M = TypeVar("M", bound=Model)
+
+ORIGIN_FIELDS = ["provenance", "author", "run_id", "created_at"]
+TRUST_FIELDS = ["trust", "approved_by", "approved_at", "revision", "updated_at"]
+
+
+class ActorAuthentication(BearerTokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[Any, None]:
+        if not key.startswith(credentials.PREFIX):
+            return super().authenticate_credentials(key)
+        try:
+            return credentials.verify(key), None
+        except credentials.InvalidCredential as refusal:
+            raise AuthenticationFailed(refusal.message) from None
+
+
+class MemoryView(GenericAPIView[M]):
+    authentication_classes = [ActorAuthentication, SessionAuthentication]
+
+    @cached_property
+    def actor(self) -> Actor:
+        bearer: object = self.request.user
+        return bearer if isinstance(bearer, Agent) else acting_user(self.request)
+
+    @cached_property
+    def project(self) -> Project:
+        if not isinstance(self.actor, Agent):
+            return get_project(self.actor, self.kwargs["project_id"])
+        if self.actor.project.pk != self.kwargs["project_id"]:
+            raise Http404
+        return self.actor.project
+
+    def initial(self, *args: Any, **kwargs: Any) -> None:
+        super().initial(*args, **kwargs)
+        self.project  # noqa: B018 (An outsider gets 404 before anything is said about the body.)
+
+    def body(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        """The fields that were sent. Null means the same as left out."""
+        bound = shape(data={k: v for k, v in self.request.data.items() if v is not None})
+        bound.is_valid(raise_exception=True)
+        return dict(bound.validated_data)
+
+    def filters(self, *names: str, **renamed: str) -> dict[str, str]:
+        """Lookups for those of the query parameters that were given."""
+        lookups = {name: name for name in names} | renamed
+        given = self.request.query_params
+        return {lookup: given[name] for name, lookup in lookups.items() if given.get(name)}
+
+    def show(self, instance: M, status: int = 200) -> Response:
+        return Response(self.get_serializer(instance).data, status)
+
+    def revisions_of(self, revisions: QuerySet[Any]) -> Response:
+        if is_ordinary_agent(self.actor):
+            raise PermissionDenied("Earlier revisions may never have been approved.")
+        page = self.paginate_queryset(revisions)
+        return self.get_paginated_response(RevisionSerializer(page, many=True).data)
+
+
+class RevisionSerializer(serializers.Serializer[Revision]):
+    revision = serializers.IntegerField(source="number")
+    snapshot = serializers.JSONField()
+    author = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class ExpectedRevision(serializers.Serializer[Any]):
+    expected_revision = serializers.IntegerField(required=False)
+
+
+class Restoration(ExpectedRevision):
+    revision = serializers.IntegerField()
+
+
+def optional_text() -> serializers.CharField:
+    return serializers.CharField(required=False, allow_blank=True)

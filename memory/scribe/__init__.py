@@ -1,0 +1,1 @@
+"""What is done for the team's memory once a run is complete."""

@@ -1,0 +1,1 @@
+"""Full-text search that ranks alike on SQLite and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Working notes: what is being done now, and what is still open."""

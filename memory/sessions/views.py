@@ -1,0 +1,40 @@
+from functools import partial
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from memory.pages import MemoryPage
+from memory.sessions.actions import update_session
+from memory.sessions.models import MAX_SUMMARY, Session
+from projects.models import Role
+
+
+class SessionForm(forms.Form):
+    focus_area = forms.CharField(max_length=500)
+    active_issues = forms.CharField(
+        max_length=MAX_SUMMARY, required=False, widget=forms.Textarea({"rows": 3})
+    )
+    summary = forms.CharField(
+        max_length=MAX_SUMMARY,
+        required=False,
+        widget=forms.Textarea({"rows": 5}),
+        help_text="The Scribe adds a line for each completed run.",
+    )
+    end = forms.BooleanField(label="End this session", required=False)
+
+
+def session(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = MemoryPage(request, project_id, "decisions", Role.CONTRIBUTOR)
+    current = Session.objects.filter(project=page.project).current()
+    form = SessionForm(page.data, initial=current.notes if current else {})
+    if current is None:
+        del form.fields["end"]
+    return page.edit(
+        form,
+        partial(update_session, page.user, page.project),
+        "Saved the session.",
+        heading="Open session",
+        button="Save",
+        explanation="Runs receive these notes until the session ends.",
+    )

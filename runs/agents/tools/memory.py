@@ -1,0 +1,137 @@
+"""The team's memory and its messages. No tool takes a name for its caller."""
+
+import json
+from abc import abstractmethod
+from typing import Any, Literal
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from pydantic import Field
+
+from memory.actors import Agent
+from memory.agent_memory.actions import record_memory
+from memory.decisions.inbox import submit_entry
+from memory.decisions.models import LESSONS
+from memory.messages.delivery import acknowledge_message
+from memory.messages.models import MAX_MESSAGE, Message
+from memory.messages.sending import send_message
+from memory.records import MAX_CONTENT
+from memory.search.lookup import look_up
+from memory.sessions.actions import update_session
+from projects.refusals import Refusal
+from runs.agents.tools.base import Call, Tool, ToolError
+from runs.engine.events import scrub
+from runs.remembering.identity import agent_of
+
+
+class MemoryTool(Tool):
+    def run(self, call: Call) -> str:
+        """The write and its journal entry are one transaction, so a replay never writes twice."""
+        context = call.context
+        arguments = scrub(self.model_dump(exclude_none=True))
+        try:
+            with context.lease.fenced():
+                result: str = context.journal.once(
+                    f"effect:{call.key}", lambda: self.act(agent_of(context), arguments)
+                )
+        except (Refusal, PermissionDenied) as refusal:
+            raise ToolError(str(refusal)) from refusal
+        return result
+
+    @abstractmethod
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        """``arguments`` are the tool's own, with secrets masked."""
+
+
+class SearchMemory(MemoryTool):
+    """Search the team's decisions and what you and your teammates learnt in earlier runs."""
+
+    name = "search_memory"
+
+    query: str = Field(min_length=1, max_length=1000, description="A few plain words.")
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        found = look_up(agent, arguments["query"])
+        return json.dumps(found, ensure_ascii=False) if found else "Nothing in memory matches."
+
+
+class SubmitDecision(MemoryTool):
+    """Propose something that the whole team should keep beyond this run. Most steps have nothing.
+
+    A learning, pattern or update becomes your memory when the run completes, and your teammates'
+    once an owner approves it. The other types wait for an owner, and bind nobody until then.
+    """
+
+    name = "submit_decision"
+
+    type: Literal["learning", "pattern", "update", "architectural", "scope", "process", "technical"]
+    title: str = Field(min_length=1, max_length=200)
+    content: str = Field(min_length=1, max_length=MAX_CONTENT)
+    rationale: str = Field("", max_length=MAX_CONTENT)
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        entry = submit_entry(agent, agent.project, **arguments)
+        waits_for = "the end of this run" if entry.type in LESSONS else "an owner"
+        return f"Proposal {entry.pk} is in the inbox, where it waits for {waits_for}."
+
+
+class RecordMemory(MemoryTool):
+    """Keep a note for your own later runs: a fact about this project that took work to find."""
+
+    name = "record_memory"
+
+    content: str = Field(min_length=1, max_length=MAX_CONTENT)
+    type: Literal["learning", "pattern", "update"] = "learning"
+    importance: Literal["high", "medium", "low"] = "medium"
+    tags: str = Field("", max_length=300, description="Separated by commas.")
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        return f"Recorded as memory {record_memory(agent, agent.project, **arguments).pk}."
+
+
+class UpdateSession(MemoryTool):
+    """Replace parts of this run's working notes, which its later steps receive."""
+
+    name = "update_session"
+
+    focus_area: str | None = None
+    active_issues: str | None = None
+    summary: str | None = None
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        if not arguments:
+            raise ToolError("Give focus_area, active_issues or summary.")
+        update_session(agent, agent.project, **arguments)
+        return "The session is updated."
+
+
+class SendMessage(MemoryTool):
+    """Leave a message for a teammate, who gets it if they work in the run later. Do not wait."""
+
+    name = "send_message"
+
+    recipient: str = Field(description="A teammate's name.")
+    content: str = Field(min_length=1, max_length=MAX_MESSAGE)
+    reply_to_id: UUID | None = None
+    target_run_id: UUID | None = Field(None, description="Only for a run other than this one.")
+    reference_kind: Literal["backlog_task", "work_plan", "finding"] | None = None
+    reference_id: str | None = None
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        message = send_message(agent, **arguments)
+        return f"Message {message.pk} is accepted. {message.recipient} has not seen it yet."
+
+
+class AcknowledgeMessage(MemoryTool):
+    """Confirm that you have received a message. That promises nothing more."""
+
+    name = "acknowledge_message"
+
+    message_id: UUID
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        message = Message.objects.addressed_to(agent).filter(pk=self.message_id).first()
+        if message is None:
+            raise ToolError("You have received no message of that id.")
+        acknowledge_message(agent, message)
+        return "Acknowledged."

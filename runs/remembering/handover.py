@@ -1,0 +1,55 @@
+"""What the Scribe's job is told about a run."""
+
+from memory.scribe.filing import hand_to_scribe
+from runs.engine.commands import excerpt
+from runs.engine.events import scrub
+from runs.models import Proof, Run
+from workflows.language import Meaning, meaning
+
+MAX_SETBACKS = 8
+SETBACK_CHARACTERS = 3000
+
+_REVIEWS = {
+    "human-review": "A person's review",
+    "peer-review": "Peer review",
+    "rai": "Safety review",
+    "rubberduck": "Rubber duck review",
+}
+
+
+def hand_over(run: Run) -> None:
+    names = run.steps.exclude(kind="scribe").values_list("agent_name", flat=True)
+    hand_to_scribe(
+        run.project,
+        run.pk,
+        started_by=run.created_by,
+        title=scrub(run.title),
+        outcome=_outcome(run),
+        summary=run.summary,
+        agents=list(dict.fromkeys(filter(None, names))),
+        setbacks=_setbacks(run)[-MAX_SETBACKS:],
+    )
+
+
+def _outcome(run: Run) -> str:
+    if run.has_unlanded_changes:
+        return f"Kept on the branch {run.worktree_branch}."
+    if run.landed_commit:
+        return f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
+    return "No file was changed."
+
+
+def _setbacks(run: Run) -> list[dict[str, str]]:
+    """Each time the work was sent back, with the agent whose work it was."""
+    failed = run.proofs.filter(kind=Proof.Kind.CHECKS, result=Proof.Result.FAILED)
+    failed_checks = set(failed.values_list("step_id", flat=True))
+    setbacks, writer = [], ""
+    for step in run.steps.all():
+        if step.kind == "agent" and (step.wrote_files or not writer):
+            writer = step.agent_name
+        kind = _REVIEWS.get(step.kind) if meaning(step.verdict) is Meaning.REWORK else None
+        kind = "Failed checks" if step.pk in failed_checks else kind
+        if kind and step.output:
+            text = excerpt(step.output, SETBACK_CHARACTERS)
+            setbacks.append({"kind": kind, "agent": writer, "text": text})
+    return setbacks

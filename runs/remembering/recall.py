@@ -1,0 +1,33 @@
+"""What an agent remembers as it starts a turn."""
+
+from memory.context.block import MAX_CHARACTERS
+from memory.context.compiler import Compiled, compile_context
+from memory.scribe.filing import catch_up
+from projects.squads.models import Member
+from runs.engine.context import StepContext
+
+
+def recall(context: StepContext, member: Member) -> Compiled:
+    run = context.run
+    catch_up(context.project)
+    return compile_context(
+        context.project,
+        member.name,
+        f"{run.task}\n{context.step.feedback}",
+        run_id=run.pk,
+        is_child=run.parent_id is not None,
+    )
+
+
+def announce_recall(context: StepContext, compiled: Compiled) -> None:
+    if compiled.included or compiled.omitted_counts:
+        context.emit(
+            "memory.context",
+            agentName=context.step.agent_name,
+            included=compiled.included,
+            omitted=compiled.omitted,
+            omittedCount=compiled.omitted_counts.total(),
+            omittedCounts=dict(compiled.omitted_counts),
+            characters=len(compiled.block.text),
+            budget=MAX_CHARACTERS,
+        )
