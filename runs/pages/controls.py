@@ -27,6 +27,20 @@ def review(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def confirm(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
+    user, run = _acting_on(request, run_id)
+    actions.confirm_outcome(user, run, request_id)
+    return _show(request, run)
+
+
+@require_POST
+def revise(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
+    user, run = _acting_on(request, run_id)
+    actions.revise_outcome(user, run, request.POST.get("feedback", ""), request_id)
+    return _show(request, run)
+
+
+@require_POST
 def answer(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     user, run = _acting_on(request, run_id)
     actions.answer_question(user, run, request_id, **_cleaned(AnswerForm(request.POST)))

@@ -39,6 +39,8 @@ class RunPage:
     def pending(self) -> PendingRequest | None:
         """Only if it goes with the run as that was read, which may since have moved on."""
         request = self.run.pending_request()
+        if request and request.kind == PendingRequest.Kind.CHILD_WORK:
+            return None
         return request if request and request.kind == self.run.status_reason else None
 
     @property

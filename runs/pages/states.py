@@ -20,6 +20,7 @@ NO_CHANGES = State("neutral", "No changes", "circle-minus")
 DECLINED = State("neutral", "Declined", "ban")
 CANCELLED = State("neutral", "Cancelled", "circle-slash")
 MERGED = State("done", "Merged", "git-merge")
+DONE = State("done", "Done")
 PASSED = State("done", "Passed")
 FAILED = State("failed", "Failed")
 RUNNING = State("running", "Running")
@@ -27,6 +28,8 @@ SENT_BACK = State("attention", "Sent back", "undo-2")
 
 _BY_REASON: dict[str, State] = {
     Kind.REVIEW: State("attention", "Needs review", "eye"),
+    Kind.OUTCOME_SPEC: State("attention", "Needs confirmation", "target"),
+    Kind.CHILD_WORK: RUNNING,
     Kind.QUESTION: State("attention", "Needs an answer", "message-circle"),
     Kind.TOOL_APPROVAL: State("attention", "Needs approval", "square-terminal"),
     Kind.LANDING_BLOCKED: State("attention", "Landing blocked", "git-merge"),
@@ -38,9 +41,10 @@ _BY_REASON: dict[str, State] = {
     "kept_on_branch": State("neutral", "Kept on branch", "git-branch"),
     "declined": DECLINED,
     "cancelled": CANCELLED,
+    "parent_cancelled": CANCELLED,
 }
 _BY_VERDICT = {
-    "": State("done", "Done"),
+    "": DONE,
     "approved": State("done", "Approved"),
     "pass": PASSED,
     "review": PASSED,
@@ -74,6 +78,8 @@ def run_state(run: Run) -> State:
     word = run.status_reason.replace("_", " ").capitalize() or run.get_status_display()
     if run.status == Run.Status.FAILED:
         return State("failed", word)
+    if run.status == Run.Status.ASSEMBLE_READY:
+        return DONE
     is_working = run.status in (Run.Status.IN_PROGRESS, Run.Status.MERGING)
     return _BY_REASON.get(run.status_reason, State("running" if is_working else "neutral", word))
 
