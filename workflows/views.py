@@ -10,6 +10,7 @@ from projects.access import acting_user, get_project
 from projects.models import Role
 from projects.refusals import refusals_on
 from workflows import actions
+from workflows.editor.actions import open_draft
 from workflows.forms import DuplicateForm
 from workflows.library import DEFAULT_ID, DIRECTORY
 from workflows.listing import get_listed, listed_workflows
@@ -79,8 +80,7 @@ def duplicate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
             copy = actions.duplicate_workflow(
                 user, project, listed.entry.id, new_id=new_id, name=name
             )
-            messages.success(request, f"Wrote {copy.source}. Edit it in your repository.")
-            return redirect("workflows:detail", project.pk, copy.id)
+            return redirect(open_draft(user, project, workflow_id=copy.id))
     context = {"project": project, "listed": listed, "form": form}
     return render(request, "workflows/duplicate.html", context)
 

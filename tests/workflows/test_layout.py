@@ -156,6 +156,13 @@ def test_the_staircase_goes_across_and_down_by_turns():
     assert a.x < b.x == c.x < d.x == e.x
 
 
+def test_only_a_long_run_carries_a_mark_of_its_direction():
+    nodes = {**dict.fromkeys("abcd", "prompt"), "e": "terminal"}
+    *short, wrapping = lay_out(valid(graph(nodes, "a>b b>c c>d d>e")), columns=4).routes
+    assert [route.waymarks for route in short] == ["", "", ""]
+    assert wrapping.waymarks.endswith("l-4,4 l4,4")
+
+
 def test_a_layout_needs_a_column():
     with pytest.raises(ValueError, match="at least one column"):
         lay_out(valid(MINIMAL), columns=0)

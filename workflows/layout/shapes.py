@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 CARD_WIDTH = 172
 CARD_HEIGHT = 64
 PILL_HEIGHT = 18
 CORNER_RADIUS = 8
+LONG_RUN = 2 * CARD_WIDTH
 
 
 class Point(NamedTuple):
@@ -65,6 +67,16 @@ class Route:
             enter, leave = _towards(corner, before, radius), _towards(corner, after, radius)
             commands.append(f"L{_pair(enter)} Q{_pair(corner)} {_pair(leave)}")
         return " ".join([*commands, f"L{_pair(points[-1])}"])
+
+    @property
+    def waymarks(self) -> str:
+        """The ``d`` of a chevron midway along each long run, where no arrowhead is in sight."""
+        return " ".join(
+            f"M{_pair(Point((a.x + b.x) / 2, a.y - 4))} "
+            + ("l4,4 l-4,4" if b.x > a.x else "l-4,4 l4,4")
+            for a, b in pairwise(self.points)
+            if abs(b.x - a.x) >= LONG_RUN and not self.pill
+        )
 
 
 @dataclass(frozen=True)

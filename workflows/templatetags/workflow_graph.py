@@ -7,7 +7,7 @@ from django import template
 
 from workflows.language import Edge, Node, Workflow
 from workflows.language.grammar import NODE_TYPES
-from workflows.layout import lay_out
+from workflows.layout import Layout, lay_out
 
 register = template.Library()
 
@@ -39,20 +39,37 @@ class Mark:
     target: str = ""
 
 
+@dataclass(frozen=True)
+class Editing:
+    """The editor chooses its own layout, and keeps every card within reach."""
+
+    layout: Layout
+    selected: str
+    captions: Mapping[str, str]
+    """What to say under a node's label in place of its type."""
+
+
 @register.inclusion_tag("workflows/graph.html")
 def workflow_graph(
     workflow: Workflow,
     marks: Mapping[str, Mark] | None = None,
     taken: Collection[Edge] = (),
     name: str = "graph",
+    editing: Editing | None = None,
 ) -> dict[str, object]:
     """Draw a workflow. With ``marks``, a node that has none is shown as not reached.
 
     ``name`` is the element's id, which must differ between two graphs on a page.
     """
-    layout = lay_out(workflow)
+    layout = editing.layout if editing else lay_out(workflow)
+    captions = editing.captions if editing else {}
     cards = [
-        (card, node := workflow.node(card.node_id), (marks or {}).get(node.id))
+        (
+            card,
+            node := workflow.node(card.node_id),
+            (marks or {}).get(node.id),
+            captions.get(node.id),
+        )
         for card in layout.cards
     ]
     routes = zip(layout.routes, (edge in taken for edge in workflow.edges), strict=True)
@@ -62,7 +79,8 @@ def workflow_graph(
         "cards": cards,
         # Taken edges come last, so that they lie on top where two cross.
         "routes": sorted(routes, key=lambda pair: pair[1]),
-        "shows_progress": marks is not None,
+        "shows_progress": marks is not None and not editing,
+        "selected": editing.selected if editing else "",
     }
 
 
@@ -78,4 +96,4 @@ def node_icon(node: Node) -> str:
 
 @register.filter
 def type_label(node: Node) -> str:
-    return NODE_TYPES[node.type].label
+    return NODE_TYPES[node.type].label if node.type else "Unknown type"

@@ -1,15 +1,26 @@
 """What the palette offers: each node type that people may write, and each kind of gate."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from workflows.editor.text.spelling import Data
 from workflows.language import Node
 from workflows.language.grammar import GATE_KINDS, NODE_TYPES, RUNTIME_KINDS, NodeType
 
-GATES = {
-    "human-review": ("Human review", "A person approves, sends back or declines."),
-    "rai": ("Safety check", "Reads the change for harm and leaked secrets."),
-    "rubberduck": ("Rubber duck", "A second look that asks what was missed."),
+GATE_LABELS = {"human-review": "Human review", "rai": "Safety check", "rubberduck": "Rubber duck"}
+# One line of the palette. A type that has none here shows the grammar's longer sentence.
+SUMMARIES = {
+    "build_test": "Runs the project's checks",
+    "coordinator_composed": "Plans subtasks at run time",
+    "fan_in": "Waits for every branch",
+    "fan_out": "Runs branches side by side",
+    "human-review": "A person decides",
+    "open_pull_request": "On the connected repository",
+    "peer_review": "An agent judges the work",
+    "prompt": "An agent takes one turn",
+    "rai": "Looks for harm and secrets",
+    "rubberduck": "Asks what was missed",
+    "terminal": "Ends the run",
 }
 STARTING_FIELDS: dict[str, dict[str, Data]] = {
     "coordinator_composed": {"prompt": "Split the remaining work into subtasks and carry them out."}
@@ -22,7 +33,7 @@ class Preset:
     type: str
     label: str
     group: str
-    help: str
+    summary: str
     fields: dict[str, Data] = field(default_factory=dict)
 
     @property
@@ -30,25 +41,17 @@ class Preset:
         return Node(self.key, self.type, gate_kind=str(self.fields.get("gate_kind", "")))
 
     def for_role(self, role_id: str, title: str) -> "Preset":
-        return replace(self, key=role_id, label=title, fields={**self.fields, "role": role_id})
+        return replace(self, label=title, fields={**self.fields, "role": role_id})
 
 
-def _presets(node_type: NodeType) -> list[Preset]:
-    name, group = node_type.name, node_type.group
-    if name != "check":
+def _presets(node_type: NodeType) -> Iterator[Preset]:
+    name = node_type.name
+    for key in GATE_KINDS if name == "check" else [name]:
         fields = STARTING_FIELDS.get(name, {})
-        return [Preset(name, name, node_type.label, group, node_type.help, fields)]
-    return [
-        Preset(
-            kind,
-            name,
-            GATES[kind][0],
-            group,
-            GATES[kind][1],
-            {"gate_kind": kind, "branches": [*RUNTIME_KINDS[kind].verdicts]},
-        )
-        for kind in GATE_KINDS
-    ]
+        if name == "check":
+            fields = {"gate_kind": key, "branches": [*RUNTIME_KINDS[key].verdicts]}
+        label, summary = GATE_LABELS.get(key, node_type.label), SUMMARIES.get(key, node_type.help)
+        yield Preset(key, name, label, node_type.group, summary, fields)
 
 
 PRESETS = {

@@ -177,16 +177,16 @@ class Source:
         return CannotEdit("This part is written in a way that only the YAML tab can change safely.")
 
     def _touched(self, path: Path) -> Iterable[Span]:
-        """The values above a path, what they merge in, and everything below it."""
+        """The values above and below a path or, for an inherited key, what it is merged from."""
         span = self._root
         for step in path:
             yield span
-            if (merge := span.index("<<")) is not None:
-                yield from span.entries[merge].value.walk()
             if (index := span.index(step)) is None:
+                index = span.index("<<")
+                yield from () if index is None else span.entries[index].value.walk()
                 return
             span = span.entries[index].value
-        yield from span.walk()
+        yield from (each for each in span.walk() if each.shape is not Shape.ALIAS)
 
 
 def retyped(old: str, typed: str) -> str:

@@ -68,9 +68,10 @@ def free_id(name: str, taken: Container[str]) -> str:
 
 
 def _add_node(source: Source, preset: Preset, after: str) -> str:
-    node_id = free_id(preset.label, graph.node_ids(source))
-    number = node_id.removeprefix(free_id(preset.label, ())).replace("-", " ")
-    label = preset.label + number
+    labels = {source.line(("nodes", n, "label")) for n in range(source.count(("nodes",)))}
+    numbered = (f"{preset.label} {n}" if n > 1 else preset.label for n in count(1))
+    label = next(each for each in numbered if each not in labels)
+    node_id = free_id(label, graph.node_ids(source))
     graph.add_node(
         source, {"id": node_id, "type": preset.type, "label": label, **preset.fields}, after
     )

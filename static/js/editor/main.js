@@ -1,0 +1,32 @@
+// The workflow editor. The server edits, checks and lays out the draft; this posts gestures to it.
+
+import "./dragging.js";
+import { on, send, state } from "./gestures.js";
+import { commitField, hasUnsentField } from "./inspector.js";
+import { focus } from "./selection.js";
+import { hasUnsentText } from "./yaml.js";
+
+// A button's data attributes are its gesture.
+on("click", "[data-do]", (button) => send({ ...button.dataset }));
+on("submit", "form[data-gesture]", (form, event) => {
+  event.preventDefault();
+  send({ do: form.dataset.gesture, ...Object.fromEntries(new FormData(form)) });
+});
+
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
+  const gesture = { s: "review_save", y: "redo", z: event.shiftKey ? "redo" : "undo" }[event.key.toLowerCase()];
+  // A text field of the inspector keeps the browser's own Undo.
+  const isInField = event.target.matches(".editor-panel :is(input[type=text], textarea)");
+  if (!gesture || (isInField && gesture !== "review_save")) return;
+  event.preventDefault();
+  commitField();
+  send({ do: gesture });
+});
+
+addEventListener("beforeunload", (event) => {
+  commitField();
+  if (hasUnsentField() || hasUnsentText()) event.preventDefault();
+});
+
+if (state().focus) focus(state().focus);

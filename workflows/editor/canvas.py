@@ -1,0 +1,96 @@
+"""What the canvas shows of a draft, which may be half built."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from workflows.editor.dry_run import DryRun
+from workflows.editor.staffing import Staffing
+from workflows.editor.viewpoint import Viewpoint
+from workflows.language import Edge, Problem, Severity, Workflow
+from workflows.layout import Card, Route, lay_out
+from workflows.templatetags.workflow_graph import Editing, Mark
+
+# A card has room for two or three words. The inspector and the list of problems say the rest.
+SHORT_PROBLEMS = {
+    "ambiguous_edge": "Two ways on",
+    "dead_end": "Leads nowhere",
+    "endless_loop": "Endless loop",
+    "invalid_fan": "Incomplete fan",
+    "invalid_start": "Cannot start here",
+    "invalid_transition": "Wrong edge",
+    "missing_field": "Missing field",
+    "no_terminal": "Never ends",
+    "role_missing": "Not in the squad",
+    "unknown_node": "Broken link",
+    "unknown_verdict": "Unknown verdict",
+    "unreachable_node": "Not connected",
+    "unrouted_verdict": "Unrouted verdict",
+}
+
+
+@dataclass(frozen=True)
+class Canvas:
+    workflow: Workflow
+    """Without the edges that cannot be drawn."""
+    editing: Editing
+    marks: dict[str, Mark]
+    taken: set[Edge]
+    routes: list[tuple[int, Route]]
+    """Each with the place of its edge in the draft's list."""
+    ports: list[Card]
+    start: Card | None
+    selected: Card | None
+
+
+def draw(
+    sketch: Workflow,
+    viewpoint: Viewpoint,
+    problems: Iterable[Problem],
+    staffing: Staffing,
+    run: DryRun | None,
+) -> Canvas:
+    nodes = sketch.nodes_by_id
+    edges = {n: e for n, e in enumerate(sketch.edges) if e.source in nodes and e.target in nodes}
+    start = sketch.start if sketch.start in nodes else sketch.nodes[0].id
+    workflow = replace(sketch, start=start, edges=tuple(edges.values()))
+    layout = lay_out(workflow, viewpoint.columns, viewpoint.arrangement)
+    cards = {card.node_id: card for card in layout.cards}
+    captions = {
+        node.id: member.role_title for node in sketch.nodes if (member := staffing.named_by(node))
+    }
+    return Canvas(
+        workflow,
+        Editing(layout, viewpoint.node, captions),
+        marks=_progress(run) if run else _problems(problems),
+        taken=run.taken if run else set(),
+        routes=list(zip(edges, layout.routes, strict=True)),
+        ports=[cards[node.id] for node in sketch.nodes if node.type != "terminal"],
+        start=cards.get(sketch.start),
+        selected=cards.get(viewpoint.node),
+    )
+
+
+def _problems(problems: Iterable[Problem]) -> dict[str, Mark]:
+    def urgency(problem: Problem) -> tuple[bool, bool]:
+        return problem.severity is Severity.ERROR, problem.code == "unreachable_node"
+
+    return {
+        problem.node_id: Mark(
+            "failed" if problem.severity is Severity.ERROR else "attention",
+            SHORT_PROBLEMS.get(problem.code, problem.severity.capitalize()),
+        )
+        for problem in sorted(problems, key=urgency)
+    }
+
+
+def _progress(run: DryRun) -> dict[str, Mark]:
+    visits = Counter(visit.node.id for visit in run.visits)
+    marks = {
+        visit.node.id: Mark("done", visit.verdict or f"Step {n}", visits=visits[visit.node.id])
+        for n, visit in enumerate(run.visits, start=1)
+    }
+    if run.choices:
+        gate = run.visits[-1].node.id
+        marks[gate] = Mark("attention", "Choose a verdict", visits=visits[gate])
+    return marks

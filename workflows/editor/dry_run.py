@@ -1,0 +1,51 @@
+"""Walks a valid workflow along verdicts that a person chooses. Nothing is run."""
+
+from dataclasses import dataclass, field
+
+from workflows.language import Edge, Node, Workflow
+
+
+@dataclass(frozen=True)
+class Visit:
+    node: Node
+    verdict: str = ""
+    is_branch: bool = False
+
+
+@dataclass
+class DryRun:
+    visits: list[Visit] = field(default_factory=list)
+    taken: set[Edge] = field(default_factory=set)
+    choices: list[tuple[str, Node]] = field(default_factory=list)
+    """Each verdict of the gate that it waits at, with where that leads. Empty at an end."""
+
+    @property
+    def verdicts(self) -> list[str]:
+        return [visit.verdict for visit in self.visits if visit.verdict]
+
+
+def dry_run(workflow: Workflow, verdicts: list[str]) -> DryRun:
+    """It stops at an end, or at the first gate that the verdicts have no answer for."""
+    run, waiting = DryRun(), iter(verdicts)
+    node = workflow.node(workflow.start)
+    # The loader refuses a loop without a gate, so the verdicts run out before this could spin.
+    while edges := workflow.edges_from(node.id):
+        edge = edges[0]
+        if workflow.verdicts(node.id):
+            ways = {each.when or node.possible_verdicts[0]: each for each in edges}
+            if (verdict := next(waiting, "")) not in ways:
+                run.choices = [(word, workflow.node(way.target)) for word, way in ways.items()]
+                break
+            edge = ways[verdict]
+            run.visits.append(Visit(node, verdict))
+        else:
+            run.visits.append(Visit(node))
+        if node.type == "fan_out":
+            for branch in edges:
+                [edge] = workflow.edges_from(branch.target)
+                run.visits.append(Visit(workflow.node(branch.target), is_branch=True))
+                run.taken |= {branch, edge}
+        run.taken.add(edge)
+        node = workflow.node(edge.target)
+    run.visits.append(Visit(node))
+    return run

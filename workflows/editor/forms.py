@@ -1,0 +1,137 @@
+"""The inspector's forms. Their fields, limits and help come from the grammar."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import forms
+
+from projects.forms import VERBATIM
+from workflows.editor.text import Source
+from workflows.editor.text.source import Path
+from workflows.editor.text.spelling import Data
+from workflows.language import Problem
+from workflows.language.fields import Field, Kind
+from workflows.language.problems import Origin
+from workflows.language.records import BOOLEANS, canonical
+
+Choices = list[tuple[str, str]]
+
+LABELS = {
+    "branches": "Verdicts",
+    "cron": "Cron expression",
+    "declared_output_paths": "Output files",
+    "land": "Land the change",
+    "timezone": "Time zone",
+    "when": "Verdict",
+}
+# These rewrite other parts of the text, or mean nothing half typed, so they wait for Enter or Tab.
+NOT_WHILE_TYPING = (
+    "id",
+    "cron",
+    "time_of_day",
+    "timezone",
+    "day_of_month",
+    "declared_output_paths",
+)
+
+
+class PathsField(forms.CharField):
+    widget = forms.Textarea(attrs={"rows": 2, "class": "mono", "placeholder": "One on each line"})
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class PartForm(forms.Form):
+    """One mapping of the draft. It is bound to the draft's values, so it can show errors."""
+
+    def __init__(
+        self,
+        part: str,
+        source: Source,
+        path: Path,
+        fields: Iterable[Field],
+        choices: Mapping[str, Choices],
+    ) -> None:
+        self.part = part
+        self.key = "-".join(map(str, [part, *path[1:]]))
+        self.values: dict[str, Any] = {}
+        super().__init__(auto_id=f"{self.key}-%s", use_required_attribute=False)
+        self.data, self.is_bound = self.values, True
+        for field in fields:
+            options = choices.get(field.name, [(each, each) for each in field.choices])
+            value = _shown(field, source.get((*path, field.name)), options)
+            self.values[field.name] = value
+            self.fields[field.name] = _form_field(field, options, value)
+
+    def enter(self, name: str, values: list[str]) -> None:
+        """Put what a person entered in place of the draft's value."""
+        is_list = isinstance(self.fields[name], forms.MultipleChoiceField)
+        self.values[name] = values if is_list else "".join(values[:1]).replace("\r\n", "\n")
+
+    def entered(self, name: str) -> Data:
+        value: Data = self.cleaned_data[name]
+        return value
+
+    def show(self, problems: Iterable[Problem], origin: Origin) -> list[Problem]:
+        """Put errors beside the fields that they point at, and return the other problems."""
+        names = {position: name for name, position in origin.fields.items() if name in self.fields}
+        others = []
+        for problem in problems:
+            name = names.get((problem.line, problem.column))  # type: ignore[call-overload]
+            if name and problem.severity == "error":
+                self.add_error(name, f"{problem.message} {problem.remedy}")
+            else:
+                others.append(problem)
+        return others
+
+
+def _shown(field: Field, written: Any, options: Choices) -> Any:
+    text = written if isinstance(written, str) else ""
+    items = [each for each in written if isinstance(each, str)] if isinstance(written, list) else []
+    match field.kind:
+        case Kind.BOOLEAN:
+            return BOOLEANS.get(text.strip().lower(), field.name == "land")
+        case Kind.VERDICTS:
+            return [each.strip().lower() for each in items]
+        case Kind.PATHS:
+            return "\n".join(items)
+        case Kind.CHOICE | Kind.VERDICT:
+            return canonical(text, dict(options)) or text
+    return text
+
+
+def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
+    label = LABELS.get(field.name, field.name.replace("_", " ").capitalize())
+    common: dict[str, Any] = {"label": label, "help_text": field.help, "required": False}
+    # What the draft says stays on offer even where it is wrong, so that it can be seen and fixed.
+    written = value if isinstance(value, list) else [value]
+    choices = [*options, *((each, each or "None") for each in written if each not in dict(options))]
+    match field.kind:
+        case Kind.BOOLEAN:
+            return forms.BooleanField(**common)
+        case Kind.VERDICTS:
+            widget = forms.CheckboxSelectMultiple
+            return forms.MultipleChoiceField(choices=choices, widget=widget, **common)
+        case Kind.PATHS:
+            return PathsField(**common)
+    if options:
+        return forms.ChoiceField(choices=choices, **common)
+    attrs: dict[str, Any] = {"data-live": field.name not in NOT_WHILE_TYPING, "autocomplete": "off"}
+    if field.kind is Kind.TEXT:
+        area = forms.Textarea({**attrs, "rows": 2})
+        return forms.CharField(max_length=field.limit, widget=area, **common)
+    if field.name in NOT_WHILE_TYPING:
+        attrs |= {"class": "mono", **VERBATIM}
+    return forms.CharField(max_length=field.limit, widget=forms.TextInput(attrs), **common)
+
+
+class RenameForm(forms.Form):
+    label = forms.CharField(
+        required=False, max_length=200, widget=forms.TextInput({"autofocus": True})
+    )
+    id = forms.CharField(
+        max_length=200,
+        widget=forms.TextInput({"class": "mono", **VERBATIM}),
+        help_text="The start, edges and references follow a new id.",
+    )

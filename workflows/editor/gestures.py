@@ -1,0 +1,261 @@
+"""What each thing that a person does in the editor means. The page posts one at a time."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from django.http import QueryDict
+from django.template.defaultfilters import pluralize
+
+from projects.accounts.models import User
+from projects.refusals import Conflict, Refusal, Unprocessable, refusals_on
+from workflows.editor import actions
+from workflows.editor.forms import RenameForm
+from workflows.editor.inspector import verdicts_between
+from workflows.editor.models import Draft
+from workflows.editor.saving import plan_save
+from workflows.editor.screen import Entered, Reply, Screen
+from workflows.editor.text import Source, graph, schedule, steps
+from workflows.editor.text.presets import PRESETS
+from workflows.editor.viewpoint import Viewpoint, whole_number
+from workflows.language import Edge, Node, meaning
+
+SELECTION = "selection"
+
+
+@dataclass
+class Gesture:
+    user: User
+    draft: Draft
+    data: QueryDict
+    viewpoint: Viewpoint
+    reply: Reply = field(default_factory=Reply)
+
+    def __getitem__(self, name: str) -> str:
+        return self.data.get(name, "")
+
+    @property
+    def revision(self) -> int:
+        return whole_number(self["revision"]) or 0
+
+    def editing(self) -> AbstractContextManager[Source]:
+        return actions.editing(self.user, self.draft, self.revision)
+
+    def screen(self) -> Screen:
+        return Screen(self.draft, self.viewpoint, self.reply)
+
+    def node(self, name: str = "node") -> Node:
+        if node := self.screen().sketch.nodes_by_id.get(self[name]):
+            return node
+        raise Unprocessable("nothing_selected", "Select a step first.")
+
+    def select(self, node: str = "", edge: int | None = None) -> None:
+        self.viewpoint.select(node, edge)
+        self.reply.focus = SELECTION
+
+    def ask(self, dialog: str, **details: object) -> None:
+        self.reply.dialog, self.reply.details = dialog, details
+
+    def tell(self, tone: str, notice: str) -> None:
+        self.reply.tone, self.reply.notice = tone, notice
+
+
+GESTURES: dict[str, Callable[[Gesture], None]] = {}
+
+
+def gesture(function: Callable[[Gesture], None]) -> Callable[[Gesture], None]:
+    GESTURES[function.__name__] = function
+    return function
+
+
+@gesture
+def look(g: Gesture) -> None:
+    """Only the viewpoint has changed."""
+
+
+@gesture
+def retype(g: Gesture) -> None:
+    if actions.retype(g.user, g.draft, g.revision, g["text"]):
+        g.tell("attention", "The draft had changed in another tab. Undo brings that version back.")
+
+
+@gesture
+def undo(g: Gesture) -> None:
+    actions.travel(g.user, g.draft, g.revision, -1)
+
+
+@gesture
+def redo(g: Gesture) -> None:
+    actions.travel(g.user, g.draft, g.revision, 1)
+
+
+@gesture
+def revert(g: Gesture) -> None:
+    actions.revert(g.user, g.draft, g.revision)
+    g.tell("neutral", "Back at the last save. Undo brings your changes back.")
+
+
+@gesture
+def merge(g: Gesture) -> None:
+    actions.merge_file(g.user, g.draft, g.revision)
+    g.tell("neutral", "The draft now has the file's changes as well as yours.")
+    review_save(g)
+
+
+@gesture
+def validate(g: Gesture) -> None:
+    if errors := g.draft.loaded.errors:
+        g.tell("failed", f"The workflow has {len(errors)} error{pluralize(errors)}, listed below.")
+        g.reply.focus = "problem-1"
+    else:
+        g.tell("done", "The YAML parses, every step is reached, and every verdict has its route.")
+
+
+@gesture
+def set_field(g: Gesture) -> None:
+    part, name, values = g["part"], g["field"], g.data.getlist("value")
+    try:
+        with g.editing() as source:
+            _set_field(g, source, part, name, values)
+    except Refusal as refusal:
+        g.reply.refused = Entered(part, name, values, refusal.message)
+        raise
+
+
+def _set_field(g: Gesture, source: Source, part: str, name: str, values: list[str]) -> None:
+    form, viewpoint = g.screen().form(part), g.viewpoint
+    if form is None or name not in form.fields:
+        raise Unprocessable("cannot_edit", "The draft no longer has that field.")
+    form.enter(name, values)
+    if name in form.errors:
+        raise Unprocessable("invalid_value", str(form.errors[name][0]))
+    value = form.entered(name)
+    if part == "workflow":
+        graph.set_workflow_field(source, name, value)
+    elif part == "schedule":
+        schedule.set_schedule_field(source, name, value)
+    elif viewpoint.edge is not None:
+        graph.set_edge_field(source, viewpoint.edge, name, value)
+    else:
+        graph.set_node_field(source, viewpoint.node, name, value)
+        viewpoint.select(str(value) if name == "id" else viewpoint.node)
+
+
+@gesture
+def choose_step(g: Gesture) -> None:
+    """With a selection, the step that is chosen follows that node or divides that edge."""
+    g.ask("palette")
+
+
+@gesture
+def add_step(g: Gesture) -> None:
+    preset, roles = PRESETS.get(g["preset"]), dict(g.screen().staffing.roles)
+    if preset is None or (g["role"] and g["role"] not in roles):
+        raise Unprocessable("unknown_preset", "The palette no longer has that step.")
+    if g["role"]:
+        preset = preset.for_role(g["role"], roles[g["role"]])
+    with g.editing() as source:
+        if g["node"]:
+            node_id = steps.add_next_step(source, preset, g["node"])
+        elif (edge := whole_number(g["edge"])) is not None:
+            node_id = steps.insert_step(source, preset, edge)
+        else:
+            node_id = steps.add_step(source, preset)
+    g.select(node_id)
+
+
+@gesture
+def choose_target(g: Gesture) -> None:
+    node, nodes = g.node(), g.screen().sketch.nodes
+    g.ask("target", targets=[other for other in nodes if verdicts_between(node, other)])
+
+
+@gesture
+def connect(g: Gesture) -> None:
+    """Asks for the verdict, unless only one could join the two."""
+    node, target = g.node(), g.node("target")
+    verdicts = verdicts_between(node, target)
+    if not verdicts:
+        raise Unprocessable("cannot_connect", f"“{node.label}” cannot lead to “{target.label}”.")
+    if len(verdicts) > 1 and g["when"] not in verdicts:
+        ways = {edge.when: label for _, edge, label in g.screen().ways_out}
+        options = [(each, meaning(each).value, ways.get(each)) for each in verdicts]
+        g.ask("verdict", target=target, verdicts=options)
+        return
+    with g.editing() as source:
+        graph.connect(source, Edge(node.id, target.id, g["when"] if verdicts[1:] else verdicts[0]))
+    g.select(node.id)
+
+
+@gesture
+def choose_name(g: Gesture) -> None:
+    node = g.node()
+    g.ask("rename", form=RenameForm(initial={"id": node.id, "label": node.label}))
+
+
+@gesture
+def rename(g: Gesture) -> None:
+    node, form = g.node(), RenameForm(g.data)
+    if form.is_valid():
+        label, node_id = form.cleaned_data["label"], form.cleaned_data["id"]
+        with refusals_on(form), g.editing() as source:
+            if label != node.label:
+                graph.set_node_field(source, node.id, "label", label)
+            graph.rename_node(source, node.id, node_id)
+    if form.errors:
+        g.ask("rename", form=form)
+    else:
+        g.select(form.cleaned_data["id"])
+
+
+@gesture
+def set_start(g: Gesture) -> None:
+    with g.editing() as source:
+        graph.set_workflow_field(source, "start", g.node().id)
+    g.select(g["node"])
+
+
+@gesture
+def delete(g: Gesture) -> None:
+    edge = g.screen().edge
+    with g.editing() as source:
+        if g.viewpoint.edge is not None:
+            graph.delete_edge(source, g.viewpoint.edge)
+        else:
+            graph.delete_node(source, g.node().id)
+    g.select(edge.source if edge else "")
+
+
+@gesture
+def add_schedule(g: Gesture) -> None:
+    with g.editing() as source:
+        schedule.add_schedule(source)
+    g.reply.focus = "schedule"
+
+
+@gesture
+def remove_schedule(g: Gesture) -> None:
+    with g.editing() as source:
+        schedule.remove_schedule(source)
+    g.reply.focus = "schedule"
+
+
+@gesture
+def review_save(g: Gesture) -> None:
+    if g.draft.loaded.errors:
+        validate(g)
+        g.reply.notice += " The draft is kept, but cannot be saved yet."
+    else:
+        g.ask("save", plan=plan_save(g.draft))
+
+
+@gesture
+def save(g: Gesture) -> None:
+    try:
+        entry = actions.save_draft(g.user, g.draft, g.revision, g["digest"])
+    except Conflict:
+        # The file or the draft has moved on since the diff was shown, so show the new one.
+        g.draft.refresh_from_db()
+        review_save(g)
+        raise
+    g.tell("done", f"Saved {entry.source}.")

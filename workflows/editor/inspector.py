@@ -1,0 +1,93 @@
+"""Chooses the fields that the inspector shows for the workflow, its schedule, a node or an edge."""
+
+from workflows.editor.forms import Choices, PartForm
+from workflows.editor.staffing import Staffing
+from workflows.editor.text import Source, graph, schedule
+from workflows.language import Node, Workflow, grammar
+from workflows.language.records import canonical
+from workflows.language.trigger_grammar import SCHEDULE_FIELDS
+
+WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land")
+FAN_FIELDS = ("independent", "declared_output_paths")
+FIRST, LAST = ("label", "role", "agent", "prompt"), ("id", "type")
+
+
+def workflow_form(source: Source, workflow: Workflow) -> PartForm:
+    fields = [grammar.ROOT_FIELDS[name] for name in WORKFLOW_FIELDS]
+    starts = [n for n in workflow.nodes if not n.type or grammar.NODE_TYPES[n.type].can_start]
+    return PartForm("workflow", source, (), fields, {"start": _nodes(starts)})
+
+
+def schedule_form(source: Source) -> PartForm | None:
+    path = schedule.schedule_path(source)
+    if path is None:
+        return None
+    interval = canonical(source.line((*path, "interval")), schedule.NEEDS)
+    if source.get((*path, "cron")):
+        interval = schedule.CRON
+    names = {"interval", "timezone", *schedule.NEEDS.get(interval, ())}
+    fields = [field for name, field in SCHEDULE_FIELDS.items() if name in names]
+    choices = {
+        "interval": _titled(tuple(schedule.NEEDS)),
+        "day_of_week": _titled(SCHEDULE_FIELDS["day_of_week"].choices),
+    }
+    form = PartForm("schedule", source, path, fields, choices)
+    form.enter("interval", [interval or source.line((*path, "interval"))])
+    return form
+
+
+def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing) -> PartForm:
+    path = graph.node_path(source, node.id)
+    names = {*LAST, "label", *(grammar.NODE_TYPES[node.type].fields if node.type else ())}
+    if "charter" in names:
+        names.add("role")
+    if not graph.is_branch(workflow, node.id):
+        names -= {*FAN_FIELDS}
+    # A field that has no effect here is shown while it is set, so that it can be cleared.
+    names |= {name for name in grammar.NODE_FIELDS if source.get((*path, name))} - {"steps"}
+    middle = [name for name in grammar.NODE_FIELDS if name not in (*FIRST, *LAST)]
+    fields = [grammar.NODE_FIELDS[name] for name in (*FIRST, *middle, *LAST) if name in names]
+    choices = {
+        "type": [
+            (each.name, each.label) for each in grammar.NODE_TYPES.values() if each.authorable
+        ],
+        "role": [("", "No particular role"), *staffing.roles],
+        "agent": [("", "No particular member"), *staffing.names],
+        "target": [("", "None"), *_nodes([n for n in workflow.nodes if n.type == "fan_out"])],
+        "branches": [(verdict, verdict) for verdict in verdicts_of(node) if verdict],
+        "outcome": [("", "By the verdict"), *_titled(grammar.NODE_FIELDS["outcome"].choices)],
+    }
+    return PartForm("node", source, path, fields, choices)
+
+
+def edge_form(source: Source, workflow: Workflow, index: int) -> PartForm:
+    origin = workflow.nodes_by_id.get(workflow.edges[index].source)
+    verdicts = [verdict for verdict in (verdicts_of(origin) if origin else ()) if verdict]
+    choices = {
+        "from": _nodes([node for node in workflow.nodes if node.type != "terminal"]),
+        "to": _nodes(list(workflow.nodes)),
+        "when": [("", "None"), *((verdict, verdict) for verdict in verdicts)],
+    }
+    return PartForm("edge", source, ("edges", index), grammar.EDGE_FIELDS.values(), choices)
+
+
+def verdicts_of(node: Node) -> tuple[str, ...]:
+    """The words to offer for an edge from this node; "" is the plain edge."""
+    return (node.possible_verdicts if node.runtime_kind else ()) or ("",)
+
+
+def verdicts_between(source: Node, target: Node) -> list[str]:
+    """Those of them that may lead to this target."""
+    if not (source.runtime_kind and target.runtime_kind):
+        return list(verdicts_of(source))
+    allowed = grammar.transitions(source.runtime_kind, target.runtime_kind)
+    return [verdict for verdict in verdicts_of(source) if verdict in allowed and source != target]
+
+
+def _nodes(nodes: list[Node]) -> Choices:
+    labels = [node.label for node in nodes]
+    return [(n.id, f"{n.label} ({n.id})" if labels.count(n.label) > 1 else n.label) for n in nodes]
+
+
+def _titled(words: tuple[str, ...]) -> Choices:
+    return [(word, word.capitalize()) for word in words]

@@ -1,0 +1,80 @@
+"""What Save would do, for the person to see first."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from workflows import storage
+from workflows.actions import NO_FILE
+from workflows.editor.models import Draft
+from workflows.editor.text.merging import MAX_COMPARED_LINES, merged
+from workflows.language.document import LINE_END
+from workflows.library import Entry, built_in_workflows, find_file
+
+
+class Line(NamedTuple):
+    kind: str
+    old: int | None
+    new: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class SavePlan:
+    workflow_id: str
+    path: str
+    file: Entry | None
+    hunks: list[list[Line]]
+    clash: str
+    """Why the file is not the one that the draft came from: "changed", "deleted" or "taken"."""
+    can_merge: bool
+    overrides_built_in: bool
+
+    @property
+    def digest(self) -> str:
+        return self.file.digest if self.file else NO_FILE
+
+
+def plan_save(draft: Draft) -> SavePlan:
+    workflow_id = draft.loaded.declared_id
+    file = find_file(draft.project, workflow_id)
+    if workflow_id != draft.workflow_id:
+        clash = "taken" if file else ""
+    elif file is None:
+        clash = "deleted"
+    else:
+        clash = "" if file.digest == draft.saved_digest else "changed"
+    theirs = file.content.decode(errors="replace") if file else ""
+    return SavePlan(
+        workflow_id,
+        path=file.source if file else storage.free_source(draft.project, workflow_id),
+        file=file,
+        hunks=_hunks(_lines(theirs), _lines(draft.text)),
+        clash=clash,
+        can_merge=clash == "changed" and merged(draft.saved_text, draft.text, theirs) is not None,
+        overrides_built_in=not file and any(e.id == workflow_id for e in built_in_workflows()),
+    )
+
+
+def _lines(text: str) -> list[str]:
+    lines = LINE_END.split(text.removeprefix("\ufeff"))
+    return lines if lines[-1] else lines[:-1]
+
+
+def _hunks(old: list[str], new: list[str]) -> list[list[Line]]:
+    """A file too long to compare is shown as replaced whole."""
+    groups = [[("replace", 0, len(old), 0, len(new))]]
+    if max(len(old), len(new)) <= MAX_COMPARED_LINES:
+        groups = [[*group] for group in SequenceMatcher(None, old, new).get_grouped_opcodes()]
+    hunks = []
+    for group in groups:
+        lines = []
+        for tag, old_start, old_end, new_start, new_end in group:
+            olds, news = range(old_start, old_end), range(new_start, new_end)
+            if tag == "equal":
+                lines += [Line("", a + 1, b + 1, old[a]) for a, b in zip(olds, news, strict=True)]
+            else:
+                lines += [Line("removed", a + 1, None, old[a]) for a in olds]
+                lines += [Line("added", None, b + 1, new[b]) for b in news]
+        hunks.append(lines)
+    return hunks

@@ -1,0 +1,171 @@
+"""Everything that the editor's templates show, worked out when first asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from json import dumps
+
+from projects.squads.models import Member
+from workflows.editor import inspector
+from workflows.editor.canvas import Canvas, draw
+from workflows.editor.dry_run import DryRun, Visit, dry_run
+from workflows.editor.forms import PartForm
+from workflows.editor.models import Draft
+from workflows.editor.staffing import Staffing
+from workflows.editor.text import CannotEdit, Source
+from workflows.editor.text.presets import PRESETS, Preset
+from workflows.editor.viewpoint import Viewpoint
+from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
+from workflows.language.problems import Origin
+from workflows.library import find_file
+
+GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)
+
+
+@dataclass(frozen=True)
+class Entered:
+    """A value that was refused. It stays in its field, with the reason."""
+
+    part: str
+    name: str
+    values: list[str]
+    reason: str
+
+
+@dataclass
+class Reply:
+    """What one gesture adds to the screen, until the next."""
+
+    notice: str = ""
+    tone: str = "failed"
+    dialog: str = ""
+    details: dict[str, object] = field(default_factory=dict)
+    focus: str = ""
+    """The id of an element, or "selection"."""
+    refused: Entered | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    form: PartForm
+    problems: list[Problem]
+    """Those that no one field accounts for."""
+
+
+class Screen:
+    def __init__(self, draft: Draft, viewpoint: Viewpoint, reply: Reply | None = None) -> None:
+        self.draft = draft
+        self.viewpoint = viewpoint
+        self.reply = reply or Reply()
+        self.staffing = Staffing(draft.project)
+        self.sketch = draft.last_sketch() or Workflow("", "")
+        viewpoint.settle(self.sketch)
+
+    @cached_property
+    def source(self) -> Source | None:
+        """None while the text is such that only the YAML tab can change it."""
+        try:
+            return Source(self.draft.text) if self.draft.loaded.sketch else None
+        except CannotEdit:
+            return None
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        loaded = self.draft.loaded
+        unstaffed = self.staffing.warnings(loaded.sketch) if loaded.sketch else []
+        return [*loaded.errors, *loaded.warnings, *unstaffed]
+
+    @property
+    def annotations(self) -> str:
+        return dumps([problem.as_json() for problem in self.problems])
+
+    @property
+    def file_has_changed(self) -> bool:
+        draft = self.draft
+        file = find_file(draft.project, draft.workflow_id) if draft.workflow_id else None
+        return file is not None and file.digest != draft.saved_digest
+
+    @cached_property
+    def canvas(self) -> Canvas | None:
+        if not self.sketch.nodes:
+            return None
+        problems = self.problems if self.draft.loaded.sketch else []
+        return draw(self.sketch, self.viewpoint, problems, self.staffing, self.dry_run)
+
+    @property
+    def palette(self) -> list[tuple[str, list[Preset]]]:
+        presets = PRESETS.values()
+        return [(group, [each for each in presets if each.group == group]) for group in GROUPS]
+
+    @cached_property
+    def dry_run(self) -> DryRun | None:
+        workflow = self.draft.loaded.workflow
+        is_on = workflow and self.viewpoint.tab == "dry-run"
+        return dry_run(workflow, self.viewpoint.verdicts) if workflow and is_on else None
+
+    @property
+    def visits(self) -> list[tuple[Visit, Member | None]]:
+        visits = self.dry_run.visits if self.dry_run else []
+        return [(visit, self.staffing.member_for(visit.node)) for visit in visits]
+
+    @property
+    def node(self) -> Node | None:
+        return self.sketch.nodes_by_id.get(self.viewpoint.node)
+
+    @property
+    def edge(self) -> Edge | None:
+        return None if self.viewpoint.edge is None else self.sketch.edges[self.viewpoint.edge]
+
+    @property
+    def ways_out(self) -> list[tuple[int, Edge, str]]:
+        """The selected node's edges, each with its index and the label of where it leads."""
+        nodes = self.sketch.nodes_by_id
+        return [
+            (index, edge, nodes[edge.target].label if edge.target in nodes else edge.target)
+            for index, edge in enumerate(self.sketch.edges)
+            if edge.source == self.viewpoint.node
+        ]
+
+    @property
+    def event_trigger(self) -> EventTrigger | None:
+        return next((t for t in self.sketch.triggers if isinstance(t, EventTrigger)), None)
+
+    @cached_property
+    def selection(self) -> Section | None:
+        """The fields of the selected node or edge, or else of the workflow."""
+        form = self.form("node" if self.node else "edge" if self.edge else "workflow")
+        if form is None:
+            return None
+        if node := self.node:
+            own = [problem for problem in self.problems if problem.node_id == node.id]
+            return self._section(form, own, node.origin)
+        origin = (self.edge or self.sketch).origin
+        lines = {origin.position.line, *(at.line for at in origin.fields.values())}
+        section = self._section(form, (p for p in self.problems if p.line in lines), origin)
+        return section if self.edge else Section(form, [])
+
+    @cached_property
+    def schedule(self) -> PartForm | None:
+        origin = next((t.origin for t in self.sketch.triggers if isinstance(t, Schedule)), Origin())
+        form = self.form("schedule")
+        return self._section(form, self.problems, origin).form if form else None
+
+    def form(self, part: str) -> PartForm | None:
+        source, node, edge = self.source, self.node, self.viewpoint.edge
+        if source and part == "workflow":
+            return inspector.workflow_form(source, self.sketch)
+        if source and part == "schedule":
+            return inspector.schedule_form(source)
+        if source and part == "node" and node:
+            return inspector.node_form(source, self.sketch, node, self.staffing)
+        if source and part == "edge" and edge is not None:
+            return inspector.edge_form(source, self.sketch, edge)
+        return None
+
+    def _section(self, form: PartForm, problems: Iterable[Problem], origin: Origin) -> Section:
+        refused = self.reply.refused
+        if refused and refused.part == form.part and refused.name in form.fields:
+            form.enter(refused.name, refused.values)
+            if refused.name not in form.errors:
+                form.add_error(refused.name, refused.reason)
+        return Section(form, form.show(problems, origin))

@@ -1,0 +1,63 @@
+"""Who would take each step of a draft, as the squad stands."""
+
+from functools import cached_property
+
+from projects.models import Project
+from projects.squads.binding import find_member
+from projects.squads.models import Member
+from workflows.language import Node, Problem, Severity, Workflow
+from workflows.language.problems import quoted
+from workflows.listing import STAFFED_TYPES
+
+BUILT_IN_ROLES = {"rai": "rai", "scribe": "scribe", "coordinator-composed": "coordinator"}
+
+
+class Staffing:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._found: dict[tuple[str, str], Member | None] = {}
+
+    @cached_property
+    def members(self) -> list[Member]:
+        return list(self.project.members.assignable())
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        return list({member.role_id: member.role_title for member in self.members}.items())
+
+    @property
+    def names(self) -> list[tuple[str, str]]:
+        return [(member.name, str(member)) for member in self.members]
+
+    def named_by(self, node: Node) -> Member | None:
+        """The member that the node asks for, if it asks for one and the squad has them."""
+        key = node.agent, node.role_id
+        if any(key) and key not in self._found:
+            self._found[key] = find_member(self.project, agent=node.agent, role=node.role_id)
+        return self._found.get(key)
+
+    def member_for(self, node: Node) -> Member | None:
+        """None for a step that no agent takes, and for one that the squad cannot staff."""
+        if role_id := BUILT_IN_ROLES.get(node.runtime_kind):
+            return self.project.members.filter(is_built_in=True, role_id=role_id).first()
+        if node.type in STAFFED_TYPES and (node.agent or node.role_id):
+            return self.named_by(node)
+        if node.type in STAFFED_TYPES or node.runtime_kind == "rubberduck":
+            return self.named_by(node) or next(iter(self.members), None)
+        return None
+
+    def warnings(self, workflow: Workflow) -> list[Problem]:
+        return [
+            Problem(
+                Severity.WARNING,
+                *node.origin.of("role" if node.role_id else "agent"),
+                "role_missing",
+                f"Nobody in the squad answers to {quoted(node.role_id or node.agent)}.",
+                "Add such a member before a run, or choose another role.",
+                node.id,
+            )
+            for node in workflow.nodes
+            if node.type in STAFFED_TYPES
+            and (node.agent or node.role_id)
+            and not self.named_by(node)
+        ]
