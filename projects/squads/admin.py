@@ -1,8 +1,8 @@
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.policies.admin import SiteAdminOnly
-from projects.squads.models import Member
+from projects.policies.admin import RecordAdmin, SiteAdminOnly
+from projects.squads.models import Member, Proposal
 
 
 @admin.register(Member)
@@ -15,3 +15,9 @@ class MemberAdmin(SiteAdminOnly):
         if obj and obj.is_built_in:
             return ["project", "name", "role_id", "status", "is_built_in"]
         return ["is_built_in"]
+
+
+@admin.register(Proposal)
+class ProposalAdmin(RecordAdmin):
+    list_display = ["project", "mode", "status", "created_by", "created_at"]
+    list_filter = ["mode", "status"]

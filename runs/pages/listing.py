@@ -14,7 +14,6 @@ from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 from projects.squads.actions import staff_role
-from runs.actions import start_run
 from runs.demo.actions import start_demo
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.pages.forms import StartForm
@@ -42,9 +41,10 @@ def new_run(request: HttpRequest, project_id: UUID) -> HttpResponse:
         with refusals_on(form):
             member = staff_role(user, project, role_id)
             messages.success(request, f"{member.name} has joined as {member.role_title}.")
+        missing_roles = [each for each in request.POST.getlist("missing_role") if each != role_id]
     elif form.is_valid():
         try:
-            return redirect(start_run(user, project, **form.cleaned_data))
+            return redirect(form.start(user))
         except Refusal as refusal:
             missing_roles = refusal.details.get("roles", ())
             with refusals_on(form):
@@ -82,12 +82,15 @@ def _rows(project: Project) -> QuerySet[Run]:
         kind=PendingRequest.Kind.CHILD_WORK
     )
     in_family = Q(run=OuterRef("pk")) | Q(run__parent=OuterRef("pk"))
+    with_request = Prefetch("requests", waiting, to_attr="open_requests")
+    asking = Run.objects.filter(Exists(waiting.filter(run=OuterRef("pk"), wake_at=None)))
+    asking = asking.order_by("created_at").prefetch_related(with_request)
     proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
     return (
         project.runs.roots()
         .defer("pinned_yaml", "summary")
         .select_related("created_by")
-        .prefetch_related(Prefetch("requests", waiting, to_attr="open_requests"))
+        .prefetch_related(with_request, Prefetch("children", asking, to_attr="asking_parts"))
         .annotate(
             needs_person=Exists(waiting.filter(in_family, wake_at=None)),
             step_label=_latest(Step.objects.filter(run=OuterRef("pk")).values("label")),

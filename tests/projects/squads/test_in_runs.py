@@ -1,0 +1,80 @@
+"""What the team's settings do to the requests that a run really makes."""
+
+import pytest
+
+from projects.refusals import Refusal
+from projects.squads import actions, team_files
+from projects.squads.capabilities import capabilities_of
+from runs.actions import start_run
+from tests.support.runs import review, work, write
+
+ONE_STEP = """
+id: one
+name: One
+start: step
+nodes: [{id: step, type: prompt, role: lead-architect}, {id: done, type: terminal}]
+edges: [{from: step, to: done}]
+"""
+LEVELS = ["run", "project", "member", "tier"]
+
+
+@pytest.mark.parametrize("winner", [*LEVELS, "scripted"])
+def test_the_first_level_that_is_set_names_the_model(
+    owner, project, team, checkout, start, model, winner
+):
+    levels = LEVELS[LEVELS.index(winner) :] if winner in LEVELS else []
+    name = {level: f"compatible:{level}" if level in levels else "" for level in LEVELS}
+    tiers = {"deep": name["tier"], "standard": "compatible:another-tier"}
+    actions.set_models(owner, project, pin=name["project"], tiers=tiers)
+    actions.update_member(owner, team["Rigel"], model=name["member"])
+    checkout.write({".agentweaver/workflows/one.yaml": ONE_STEP})
+    work(start_run(owner, project, "Think", "one", model=name["run"]))
+    assert model.requests[0].model == winner
+
+
+def test_a_run_is_refused_only_for_a_model_that_it_needs(owner, project, team, start, settings):
+    settings.AGENTWEAVER_MODEL = ""
+    tiers = {"fast": "compatible:a", "standard": "compatible:b", "deep": "anthropic:keyless"}
+    actions.set_models(owner, project, tiers=tiers)
+    assert start().pk
+    actions.update_member(owner, team["Altair"], tier="deep")
+    with pytest.raises(Refusal, match="anthropic:keyless cannot be used"):
+        start("bug-fix")
+
+
+def test_an_edited_charter_reaches_its_agent_and_the_mirror_does_not_block_landing(
+    owner, project, team, checkout, start, model
+):
+    actions.edit_charter(owner, team["Vega"], "Always greet in Welsh.")
+    checkout.write(team_files.render(project) | {".squad/agents/vega/charter.md": "Use Latin."})
+    model.script(write("hello.txt", "Helo\n"))
+    run = review(owner, work(start()))
+
+    first, last = model.requests[0], model.requests[-1]
+    assert "Always greet in Welsh." in first.system
+    assert "Latin" not in first.text
+    assert "Welsh" not in last.system
+    assert (run.status, checkout.read("hello.txt")) == ("merged", "Helo\n")
+    assert {tool.name for tool in capabilities_of(team["Vega"]).duties[0].tools} == set(first.tools)
+    assert project.members.get(name="Vega").last_step_at
+
+
+def test_the_start_form_offers_an_owner_the_missing_roles(
+    client, owner, contributor, project, start
+):
+    url, typed = f"/projects/{project.pk}/runs/new/", {"task": "Fix DNS", "workflow": "infra-ops"}
+    client.force_login(contributor)
+    assert "Add this role" not in client.post(url, typed).text
+    assert client.post(url, {**typed, "add_role": "devops-engineer"}).status_code == 403
+
+    client.force_login(owner)
+    assert client.post(url, typed).text.count("Add this role") == 2
+    typed["missing_role"] = ["devops-engineer", "security-engineer"]
+    for _ in range(2):
+        page = client.post(url, {**typed, "add_role": "devops-engineer"}).text
+    assert "Fix DNS" in page
+    assert page.count("Add this role") == 1
+    assert project.members.filter(role_id="devops-engineer").count() == 1
+    client.post(url, {**typed, "add_role": "security-engineer"})
+    assert not project.runs.exists()
+    assert client.post(url, typed).status_code == 302
