@@ -133,7 +133,7 @@ class BlueprintForms:
             for row in _kept(self.bespoke_roles)
         ]
         plain = Counter(order) - Counter(seat.id for seat in waiting)
-        for role_id in self.outline.cleaned_data["roles"]:
+        for role_id in dict.fromkeys(self.outline.cleaned_data["roles"]):
             waiting += [Seat(role_id)] * (plain[role_id] or 1)
         seats = []
         for role_id in order:

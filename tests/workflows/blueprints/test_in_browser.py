@@ -1,0 +1,92 @@
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from projects.models import Project
+from projects.squads.definitions import roster_of
+from runs.models import Run
+from tests.support.jobs import deliver_jobs
+from tests.support.model_server import call
+from workflows.blueprints.catalog import list_blueprints
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("name", "roles", "default"),
+    [
+        ("Software Development", 7, "software-delivery"),
+        ("Content Authoring", 3, "content-authoring"),
+        ("Product Management", 6, "pm-discovery"),
+        ("Product & Software Delivery", 12, "pm-discovery"),
+        ("AI Agent Engineering", 7, "agent-evaluation"),
+    ],
+)
+def test_each_built_in_blueprint_makes_a_project(sign_in, owner, name, roles, default):
+    page = sign_in(owner, reverse("projects:new"))
+
+    page.get_by_label("A blank repository").check()
+    page.get_by_label("Name", exact=True).fill("Shop")
+    page.get_by_role("radio", name=name).check()
+    page.get_by_role("button", name="Create project").click()
+    page.get_by_role("link", name="Workflows", exact=True).click()
+
+    row = page.locator(f"[data-workflow={default}]")
+    expect(row.get_by_text("Default", exact=True)).to_be_visible()
+    expect(row).not_to_contain_text("The squad lacks")
+    assert len(roster_of(Project.objects.get())) == roles
+
+
+def test_a_generated_draft_is_edited_saved_and_applied(sign_in, owner, project, model):
+    draft = {"name": "Blog", "description": "", "roster": ["writer"], "workflows": ["default"]}
+    model.script(call("submit", **draft, sandbox_profile="restricted"))
+    page = sign_in(owner, reverse("blueprints:catalog"))
+
+    page.get_by_role("link", name="Generate").click()
+    page.get_by_label("What will the team work on?").fill("A blog about bread.")
+    page.get_by_role("button", name="Generate draft").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_text("Queued")).to_be_visible()
+    deliver_jobs()
+    page.get_by_text("Add a bespoke role").click()
+    for label, text in {"Id": "baker", "Title": "Baker", "Charter": "Test each recipe."}.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_role("button", name="Save blueprint").click()
+    page.get_by_role("button", name="Review changes").click()
+    page.get_by_role("button", name="Apply blueprint").click()
+
+    expect(page.get_by_text("Applied Blog.")).to_be_visible()
+    assert [role.id for role in roster_of(project)] == ["writer", "baker"]
+
+
+def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
+    sign_in, owner, project, start
+):
+    page = sign_in(owner, reverse("workflows:list", args=[project.pk]))
+    page.on("dialog", lambda dialog: dialog.accept())
+    workflows = page.get_by_label("Project", exact=True).get_by_role("link", name="Workflows")
+
+    page.locator("[data-workflow=bug-fix]").get_by_role("link", name="Duplicate").click()
+    page.get_by_label("Name").fill("Hotfix")
+    page.get_by_role("button", name="Duplicate").click()
+    page.locator("[data-node=triage]").click()
+    expect(page.locator(".workflow-step:target")).to_contain_text("triage")
+    page.get_by_role("button", name="Start a run").click()
+    page.get_by_label("Task").fill("Fix the total")
+    page.get_by_role("button", name="Start run").click()
+    page.wait_for_url("**/runs/**")
+    assert Run.objects.get().workflow_name == "Hotfix"
+
+    page.goto(page.url.partition("/runs/")[0] + reverse("workflows:list", args=[project.pk]))
+    page.locator("[data-workflow=bug-fix-copy]").get_by_role("button", name="Set as").click()
+    page.get_by_role("link", name="Save as Blueprint").click()
+    page.get_by_role("button", name="Save blueprint").click()
+    expect(page.get_by_text("private until you share it")).to_be_visible()
+    assert list_blueprints(owner)[-1].definition.workflow_ids[0] == "bug-fix-copy"
+
+    page.go_back()
+    workflows.click()
+    page.get_by_role("link", name="Hotfix").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("No workflows of its own yet.")).to_be_visible()
