@@ -23,6 +23,7 @@ AGENTWEAVER_MODEL_BASE_URL = env.str("MODEL_BASE_URL", "")
 AGENTWEAVER_MODEL_API_KEY = os.environ.get("AGENTWEAVER_MODEL_API_KEY", "")  # May start with "$".
 AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS = env.int("MODEL_MAX_OUTPUT_TOKENS", 0)
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
+AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
 AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
@@ -41,6 +42,7 @@ if env.bool("HTTPS", False):
 INSTALLED_APPS = [
     "projects.accounts",
     "projects",
+    "projects.github",
     "projects.jobs",
     "projects.policies",
     "projects.providers",
@@ -51,6 +53,7 @@ INSTALLED_APPS = [
     "workflows.editor",
     "memory",
     "runs",
+    "runs.delivery",
     "runs.board",
     "runs.trials",
     "django.contrib.admin",

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from agentweaver.supervisor.groups import Group, is_running
+from runs.board import pickup
 from runs.engine import jobs, lease
 from runs.engine.driver import owner_prefix
 from runs.models import Run
@@ -122,6 +123,7 @@ class RunsService(ClusterService):
             self._wake_at = time.monotonic() + WAKE_SECONDS
             with _tolerating_outage():
                 self._wake_if_due()
+                pickup.nudge()
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:
         super().hand_back(group, crashed=crashed)

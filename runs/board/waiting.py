@@ -1,0 +1,29 @@
+"""What runs are asking of people."""
+
+from django.db.models import Q, QuerySet
+
+from projects.accounts.models import User
+from projects.models import Project, Role
+from runs.models import PendingRequest
+
+Kind = PendingRequest.Kind
+
+OWNERS_ONLY = (Kind.BUDGET_EXCEEDED,)
+
+
+def waiting_on_people() -> QuerySet[PendingRequest]:
+    """Oldest first. A wait for children, or one with a wake time, ends by itself."""
+    return PendingRequest.objects.filter(
+        closed_at=None, wake_at=None, run__cancel_requested_at=None
+    ).exclude(kind=Kind.CHILD_WORK)
+
+
+def waiting_on(user: User) -> QuerySet[PendingRequest]:
+    """Every request that this person can answer, in any project."""
+    contributes = Q(run__project__in=Project.objects.accessible_to(user, Role.CONTRIBUTOR))
+    owns = Q(run__project__in=Project.objects.accessible_to(user, Role.OWNER))
+    return waiting_on_people().filter(owns | contributes & ~Q(kind__in=OWNERS_ONLY))
+
+
+def role_to_answer(request: PendingRequest) -> Role:
+    return Role.OWNER if request.kind in OWNERS_ONLY else Role.CONTRIBUTOR

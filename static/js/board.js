@@ -1,0 +1,83 @@
+// Dragging, card menus and the task dialog. The server draws the board; see runs/board/views.py.
+
+import { keepFresh } from "./keep-fresh.js";
+
+const MENU_MARGIN = 8;
+
+const board = document.getElementById("board");
+const dialog = document.getElementById("task-dialog");
+
+const isInUse = () => Sortable.dragged || board.matches(".htmx-request, :has(.htmx-request, :popover-open)");
+const refresh = keepFresh(board, isInUse);
+
+// Accepted or refused, a change ends with the board as the server has it.
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.requestConfig.verb !== "post") return;
+  if (detail.xhr.status === 204) dialog.close();
+  delete board.dataset.version;
+  refresh();
+});
+
+dialog.addEventListener("htmx:afterSwap", () => {
+  dialog.showModal();
+  dialog.querySelector("[aria-invalid]")?.focus();
+});
+
+// A toast would lie behind the dialog, where it cannot be read or dismissed.
+dialog.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if ([204, 422].includes(detail.xhr.status)) return;
+  setTimeout(() => {
+    const toast = document.querySelector("#toasts > .notice");
+    if (toast) dialog.querySelector(".card-body").prepend(toast);
+  });
+});
+
+function placeMenu(menu) {
+  const button = menu.previousElementSibling.getBoundingClientRect();
+  const within = (wanted, room) => `${Math.max(MENU_MARGIN, Math.min(wanted, room - MENU_MARGIN))}px`;
+  menu.style.left = within(button.left, innerWidth - menu.offsetWidth);
+  menu.style.top = within(button.bottom, innerHeight - menu.offsetHeight);
+}
+
+// The frame after this event is the first in which the menu has a size, and it is not yet painted.
+board.addEventListener("beforetoggle", ({ target, newState }) => {
+  if (newState === "open") requestAnimationFrame(() => placeMenu(target));
+}, true);
+
+board.addEventListener("click", ({ target }) => {
+  const menu = target.closest(".board-menu");
+  if (!menu || !target.closest("button")) return;
+  menu.hidePopover();
+  menu.previousElementSibling.focus({ preventScroll: true });
+});
+
+board.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const items = [...board.querySelectorAll(":popover-open button")];
+  if (!step || !items.length) return;
+  event.preventDefault();
+  const from = items.indexOf(document.activeElement);
+  items.at(from < 0 ? Math.min(step, 0) : (from + step) % items.length).focus();
+});
+
+function drop({ item, from, to, oldIndex, newIndex }) {
+  if (from === to && oldIndex === newIndex) return;
+  const values = from === to ? { index: newIndex } : { index: newIndex, state: to.dataset.state };
+  htmx.ajax("POST", item.dataset.move, { source: item, values });
+}
+
+for (const list of document.querySelectorAll("#board[data-editable] [data-state]")) {
+  Sortable.create(list, {
+    group: "tasks",
+    animation: 120,
+    // Sortable's own drag, because some browsers start none on a button, which a card's title is.
+    forceFallback: true,
+    fallbackOnBody: true,
+    fallbackTolerance: 4,
+    delay: 250,
+    delayOnTouchOnly: true,
+    filter: "footer button",
+    preventOnFilter: false,
+    onEnd: drop,
+  });
+}

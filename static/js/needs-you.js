@@ -1,0 +1,3 @@
+import { keepFresh } from "./keep-fresh.js";
+
+keepFresh(document.getElementById("needs-you"));

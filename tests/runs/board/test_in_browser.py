@@ -1,0 +1,148 @@
+import pytest
+from playwright.sync_api import Expect
+
+from runs.board import actions
+from tests.support.coordination import Team, writes
+from tests.support.server import PATIENCE_SECONDS
+
+pytestmark = pytest.mark.slow
+
+expect = Expect()
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def open_board(sign_in, project, owner):
+    return lambda: sign_in(owner, f"/projects/{project.pk}/board/")
+
+
+def cards(page, stage):
+    return page.locator(f"#cards-{stage} .board-card-title")
+
+
+def drag(page, title, target):
+    """Holds the card over the top of the target. The caller lets go."""
+    page.get_by_role("button", name=title, exact=True).hover()
+    page.mouse.down()
+    box = target.bounding_box()
+    page.mouse.move(box["x"] + 60, box["y"] + 8, steps=12)
+    expect(page.locator(".sortable-fallback")).to_be_visible()
+
+
+def test_a_card_becomes_a_merged_change(installation, model, checkout, page):
+    team = Team()
+    team.does = {"Do a.": writes(hello="Hello\n")}
+    model.respond_with(team)
+    installation.environment |= model.environment()
+    server = installation.serve()
+    server.api("projects", {"origin": "local", "working_directory": str(checkout.path)})
+    patiently = {"timeout": PATIENCE_SECONDS * 1000}
+    page.goto(server.link)
+    page.locator("button[name=skip]").click()
+    page.get_by_role("link", name="checkout").click()
+    page.get_by_role("link", name="Board", exact=True).click()
+
+    page.get_by_role("button", name="New task").click()
+    page.get_by_label("Title").fill("Add a greeting")
+    page.get_by_role("button", name="Add to Backlog").click()
+    page.get_by_role("link", name="Pickup settings").click()
+    page.get_by_label("Confirm the outcome automatically").check()
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("link", name="Board", exact=True).click()
+    drag(page, "Add a greeting", page.locator("#cards-ready"))
+    expect(cards(page, "ready")).to_have_count(1)
+    page.mouse.up()
+
+    expect(cards(page, "human-review")).to_have_text(["Add a greeting"], **patiently)
+    expect(page.locator("#needs-you-count")).to_have_text("1")
+    page.get_by_role("link", name="Review", exact=True).click()
+    page.get_by_role("button", name="Approve", exact=True).click()
+    expect(page.locator("#run-status")).to_have_text("Merged", **patiently)
+    page.get_by_role("link", name="Board", exact=True).click()
+
+    expect(page.locator("#cards-done")).to_contain_text("Merged")
+    assert checkout.git("show", "trunk:hello.txt") == "Hello"
+
+
+def test_a_drag_outlasts_a_refresh_and_is_saved(open_board, capture, make_run, titles):
+    for title in ("First", "Second"):
+        capture(title)
+    page = open_board()
+
+    drag(page, "Second", page.locator("#cards-backlog"))
+    expect(cards(page, "backlog")).to_have_text(["Second", "First"])
+    make_run()
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    page.wait_for_timeout(500)
+    expect(cards(page, "backlog")).to_have_text(["Second", "First"])
+    page.mouse.up()
+
+    expect(cards(page, "active")).to_have_count(1)
+    assert titles()["backlog"] == ["Second", "First"]
+    expect(page.locator("#task-dialog")).to_be_hidden()
+
+
+def test_a_refused_drag_says_why_and_puts_the_board_right(open_board, project, capture, make_run):
+    capture("Taken", ready=True)
+    page = open_board()
+    drag(page, "Taken", page.locator("#cards-backlog"))
+    expect(cards(page, "backlog")).to_have_count(1)
+    project.tasks.update(state="claimed", run=make_run())
+
+    page.mouse.up()
+
+    expect(page.locator("#toasts")).to_contain_text("This task has started")
+    expect(cards(page, "active")).to_have_text(["Taken"])
+    expect(cards(page, "backlog")).to_have_count(0)
+
+
+def test_the_keyboard_does_what_a_drag_does_and_keeps_its_place(open_board, capture):
+    for title in ("First", "Second"):
+        capture(title)
+    page = open_board()
+    menu = page.get_by_role("button", name="Actions for First")
+
+    menu.focus()
+    for key in ("Enter", "ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(cards(page, "backlog")).to_have_text(["Second", "First"])
+    expect(menu).to_be_focused()
+
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(cards(page, "ready")).to_have_text(["First"])
+    expect(menu).to_be_focused()
+
+
+def test_on_a_phone_a_refresh_moves_neither_scroll_nor_typing(open_board, owner, capture, make_run):
+    tasks = [capture(f"Task {number}") for number in range(20)]
+    page = open_board()
+    page.set_viewport_size({"width": 390, "height": 800})
+    card = page.get_by_role("button", name="Task 12", exact=True)
+    card.click()
+    page.get_by_label("Description").fill("Half a thought")
+    before = card.bounding_box()
+
+    actions.delete_task(owner, tasks[0])
+    make_run()
+
+    expect(cards(page, "backlog")).to_have_count(19)
+    assert card.bounding_box() == pytest.approx(before, abs=1)
+    expect(page.get_by_label("Description")).to_be_focused()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#task-dialog")).to_be_hidden()
+    tasks[12].refresh_from_db()
+    assert tasks[12].description == "Half a thought"
+
+
+def test_needs_you_keeps_up_and_says_when_it_cannot(sign_in, owner, make_run):
+    page = sign_in(owner, "/needs-you/")
+    expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+
+    make_run(asks="question", message="Which port?")
+    expect(page.get_by_text("Which port?")).to_be_visible()
+    expect(page.locator("#needs-you-count")).to_have_text("1")
+
+    page.context.clear_cookies()
+    expect(page.get_by_text("This page is not updating")).to_be_visible()
