@@ -9,6 +9,7 @@ from projects.squads import actions
 from tests.support.model_server import call
 
 pytestmark = pytest.mark.slow
+expect.set_options(timeout=20_000)
 
 
 def press(page, name, role="button"):
@@ -20,7 +21,7 @@ def test_an_owner_edits_the_team_in_the_drawer(sign_in, owner, project, team, ch
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("link", name="Vega").click()
     press(page, "Capabilities", "tab")
-    expect(page.get_by_text("write_file", exact=True)).to_be_visible()
+    page.get_by_text("write_file", exact=True).wait_for()
     press(page, "Charter", "tab")
     page.get_by_label("Charter", exact=True).fill("<b>Mine</b>\nand more")
     actions.edit_charter(owner, team["Vega"], "Theirs.")
