@@ -3,6 +3,7 @@
 import socket
 
 import uvicorn
+from django.urls import get_resolver
 
 from agentweaver.supervisor.reports import Reporter
 
@@ -16,6 +17,7 @@ def serve_pages(listener: int, report: Reporter) -> None:
             if self.started:
                 report("alive")
 
+    get_resolver().check()  # Imports every view now, and not during the first request.
     config = uvicorn.Config(
         "agentweaver.asgi:application",
         log_config=None,
