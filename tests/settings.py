@@ -19,5 +19,6 @@ if not os.environ["AGENTWEAVER_DATABASE_URL"]:
     # A file, as in production: threads cannot share an in-memory database safely.
     DATABASES["default"]["TEST"] = {"NAME": str(AGENTWEAVER_HOME / "test.sqlite3")}
 
+AGENTWEAVER_GITHUB_API_URL = ""  # So that no test reaches GitHub. See the `github` fixture.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True

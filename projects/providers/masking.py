@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
@@ -18,12 +19,32 @@ _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 # Masking a password such as "postgres" would garble ordinary text, and give the password away.
 _TOO_ORDINARY = re.compile(r".{0,7}|[a-z]{0,15}", re.DOTALL)
 
+_in_use: deque[str] = deque(maxlen=200)
+
+
+def keep_secret(secret: str) -> str:
+    """Mask a credential that this process is about to send, in its log too."""
+    if secret not in _in_use.copy():
+        _in_use.append(secret)
+    return secret
+
 
 def known_secrets() -> set[str]:
     """The configured secrets and the stored keys. Makes one query."""
-    from projects.providers.models import Credential  # Logging loads this module before the apps.
+    # Logging loads this module before the apps.
+    from projects.github.models import Connection, Server
+    from projects.providers.encryption import decrypt
+    from projects.providers.models import Credential
 
-    stored = (credential.read_key() or "" for credential in Credential.objects.all())
+    encrypted = (
+        Credential.objects.order_by()
+        .values_list("encrypted_key", flat=True)
+        .union(
+            Connection.objects.values_list("encrypted_token"),
+            Server.objects.values_list("encrypted_private_key"),
+        )
+    )
+    stored = (decrypt(each) or "" for each in encrypted if each)
     return configured_secrets() | _worth_masking(stored)
 
 
@@ -35,6 +56,7 @@ def configured_secrets() -> set[str]:
             settings.AGENTWEAVER_MODEL_API_KEY,
             *(str(database.get("PASSWORD") or "") for database in settings.DATABASES.values()),
             *_environment_secrets(),
+            *_in_use.copy(),
         ]
     )
 

@@ -1,0 +1,1 @@
+"""Delivering a run's change as a pull request, and the record of it."""

@@ -1,0 +1,55 @@
+"""Telling the events that a run caused on GitHub from those that people did."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db.models import Q
+
+from projects.github.models import Connection
+from runs.delivery.models import PullRequest
+from runs.models import Run
+
+BRANCH_PREFIX = "agentweaver/"
+_OUR_ACTIONS = ("opened", "synchronize", "edited")
+
+
+def is_own_event(connection: Connection, event: str, payload: Mapping[str, Any]) -> bool:
+    """Whether a webhook delivery reports our own push or pull request. ``event`` is its header.
+
+    A token acts under a person's login, so there the sender tells nothing and the branch decides.
+    A person's review of, or comment on, one of our pull requests is their event and not ours.
+    """
+    sender = str(_dig(payload, "sender", "login"))
+    if connection.uses_app and sender.lower() == connection.login.lower():
+        return True
+    if event == "push" or (event == "pull_request" and payload.get("action") in _OUR_ACTIONS):
+        is_ours = _branch_in(connection, payload).startswith(BRANCH_PREFIX)
+        return is_ours or run_behind(connection, payload) is not None
+    return False
+
+
+def run_behind(connection: Connection, payload: Mapping[str, Any]) -> Run | None:
+    """The last run, of any project, that made the branch or pull request that an event is about."""
+    about = Q(head=_branch_in(connection, payload))
+    number = _dig(payload, "pull_request", "number") or _dig(payload, "issue", "number")
+    if isinstance(number, int):
+        about |= Q(number=number)
+    ours = PullRequest.objects.filter(about, delivery__repository_id=connection.repository_id)
+    record = ours.select_related("delivery__run").last()
+    return record.delivery.run if record else None
+
+
+def _branch_in(connection: Connection, payload: Mapping[str, Any]) -> str:
+    """The branch that was pushed, or a pull request's head unless that is in a fork."""
+    if head := _dig(payload, "pull_request", "head"):
+        is_fork = _dig(head, "repo", "id") not in (None, connection.repository_id)
+        branch = None if is_fork else _dig(head, "ref")
+    else:
+        branch = payload.get("ref")
+    return branch.removeprefix("refs/heads/").replace("\0", "") if isinstance(branch, str) else ""
+
+
+def _dig(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
