@@ -8,7 +8,7 @@ from projects.access import acting_user
 from projects.providers.admin import ReadOnly
 from projects.refusals import Refusal
 from runs import actions
-from runs.models import Event, PendingRequest, Proof, Run, Step
+from runs.models import Event, PendingRequest, Proof, Run, Step, Subtask, WorkPlan
 
 
 class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
@@ -41,13 +41,36 @@ class PendingRequestInline(ReadOnly, admin.TabularInline[PendingRequest, Run]):
     ]
 
 
+class WorkPlanInline(ReadOnly, admin.TabularInline[WorkPlan, Run]):
+    model = WorkPlan
+    fields = readonly_fields = ["node_id", "kind", "status", "reason", "created_at"]
+    show_change_link = True
+
+
+class SubtaskInline(ReadOnly, admin.TabularInline[Subtask, WorkPlan]):
+    model = Subtask
+    fields = readonly_fields = ["key", "title", "agent_name", "depends_on", "status", "child"]
+
+
+@admin.register(WorkPlan)
+class WorkPlanAdmin(ReadOnly, admin.ModelAdmin[WorkPlan]):
+    list_display = ["__str__", "run", "kind", "status", "created_at"]
+    list_filter = ["kind", "status"]
+    list_select_related = ["run"]
+    ordering = ["-id"]
+    inlines = [SubtaskInline]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[WorkPlan]:
+        return WorkPlan.objects.filter(run__in=Run.objects.accessible_to(acting_user(request)))
+
+
 @admin.register(Run)
 class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
     list_display = ["title", "project", "workflow_id", "status", "status_reason", "created_at"]
     list_filter = ["status", "created_at"]
     list_select_related = ["project"]
     search_fields = ["task", "=id"]
-    inlines = [StepInline, ProofInline, PendingRequestInline]
+    inlines = [StepInline, WorkPlanInline, ProofInline, PendingRequestInline]
     actions = ["cancel", "retry"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:

@@ -28,6 +28,8 @@ SERVER_ERROR = 4500
 
 # Fragments of streamed text that arrive within this time are sent together.
 PAUSE_SECONDS = 0.15
+# How often to look for what the feed does not announce: children's progress, and a retry in place.
+GLANCE_SECONDS = 1
 
 
 class RunConsumer(AsyncJsonWebsocketConsumer):
@@ -55,30 +57,47 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
         return urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
 
     async def _push(self, run_id: UUID, after: int) -> None:
+        self._run_id, self._updates, self._turn = run_id, Updates(after), asyncio.Lock()
+        code = RUN_ENDED
         try:
-            await self._follow(run_id, Updates(after))
-        except Http404:
-            await self.close(NO_ACCESS)
-        except Exception:
+            async with asyncio.TaskGroup() as tasks:
+                glancing = tasks.create_task(self._glance_at_children())
+                await self._follow()
+                glancing.cancel()
+        except* Http404:
+            code = NO_ACCESS
+        except* Exception:
             logger.exception("The live updates of run %s failed", run_id)
-            await self.close(SERVER_ERROR)
-        else:
-            await self.close(RUN_ENDED)
+            code = SERVER_ERROR
+        await self.close(code)
 
-    async def _follow(self, run_id: UUID, updates: Updates) -> None:
+    async def _follow(self) -> None:
+        await self._send_update()
+        while self._updates.may_change:
+            async with aclosing(follow(self._run_id, self._updates.sequence)) as batches:
+                async for batch in batches:
+                    if not batch or batch[-1].sequence > self._updates.sequence:
+                        await self._send_update()
+                        await asyncio.sleep(PAUSE_SECONDS)
+            if self._updates.may_change:
+                await asyncio.sleep(GLANCE_SECONDS)
+                await self._send_update()
+
+    async def _glance_at_children(self) -> None:
+        while True:
+            await asyncio.sleep(GLANCE_SECONDS)
+            if self._updates.has_parts_at_work:
+                await self._send_update()
+
+    async def _send_update(self) -> None:
         # Off the shared thread: rendering a diff must not hold up everyone else's updates.
         update = database_sync_to_async(self._update, thread_sensitive=False)
-        await self.send_json(await update(run_id, updates))
-        async with aclosing(follow(run_id, updates.sequence)) as batches:
-            async for batch in batches:
-                if not batch or batch[-1].sequence > updates.sequence:
-                    await self.send_json(await update(run_id, updates))
-                    await asyncio.sleep(PAUSE_SECONDS)
+        async with self._turn:
+            await self.send_json(await update())
 
-    def _update(self, run_id: UUID, updates: Updates) -> dict[str, object]:
-        user, run = self._authorise(run_id)
-        html = "" if run.last_sequence == updates.sequence else updates.catch_up(RunPage(user, run))
-        return {"sequence": updates.sequence, "html": html}
+    def _update(self) -> dict[str, object]:
+        html = self._updates.catch_up(RunPage(*self._authorise(self._run_id)))
+        return {"sequence": self._updates.sequence, "html": html}
 
     def _authorise(self, run_id: UUID) -> tuple[User, Run]:
         """Read afresh each time, so that signing out or losing a role takes effect at once."""

@@ -16,7 +16,7 @@ from projects.refusals import Refusal
 from runs import actions
 from runs.access import get_run
 from runs.models import Run
-from runs.pages.forms import AnswerForm, ApprovalForm, ReviewForm
+from runs.pages.forms import AnswerForm, ApprovalForm, OutcomeForm, ReviewForm, SteerForm
 
 
 @require_POST
@@ -27,17 +27,21 @@ def review(request: HttpRequest, run_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def confirm(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
+def outcome(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     user, run = _acting_on(request, run_id)
-    actions.confirm_outcome(user, run, request_id)
+    answered = _cleaned(OutcomeForm(request.POST))
+    if answered["decision"] == "confirm":
+        actions.confirm_outcome(user, run, request_id)
+    else:
+        actions.revise_outcome(user, run, answered["feedback"], request_id)
     return _show(request, run)
 
 
 @require_POST
-def revise(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
+def steer(request: HttpRequest, run_id: UUID) -> HttpResponse:
     user, run = _acting_on(request, run_id)
-    actions.revise_outcome(user, run, request.POST.get("feedback", ""), request_id)
-    return _show(request, run)
+    actions.steer_run(user, run, **_cleaned(SteerForm(request.POST)))
+    return _stay(request, run)
 
 
 @require_POST
@@ -90,7 +94,14 @@ def _cleaned(form: Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def _stay(request: HttpRequest, run: Run) -> HttpResponse:
+    """The socket brings the result, and the page's other forms keep what was typed into them."""
+    return HttpResponse(status=204) if getattr(request, "htmx", False) else redirect(run)
+
+
 def _show(request: HttpRequest, run: Run) -> HttpResponse:
+    if run.parent_id:  # Children are mostly answered on their parent's page, side by side.
+        return _stay(request, run)
     if getattr(request, "htmx", False):
         return HttpResponseClientRedirect(run.get_absolute_url())
     return redirect(run)

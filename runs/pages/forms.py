@@ -3,11 +3,14 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.html import format_html
 
+from projects.accounts.models import User
 from projects.models import Project
 from projects.providers.selection import MAX_NAME_LENGTH
 from projects.squads.tiers import model_for
-from runs.actions import LineComment
+from runs.actions import LineComment, start_orchestration, start_run
+from runs.models import Coordination, Run
 from workflows.library import DEFAULT_ID, list_workflows
 
 # The page adds one textarea per comment, named for the line that it is about.
@@ -15,25 +18,51 @@ _COMMENT_NAME = re.compile(r"comment:(old|new):([1-9][0-9]{0,8}):(.{1,4096})", r
 
 
 class StartForm(forms.Form):
+    MODES = {
+        "confirm": ("Confirm the outcome first", "The Coordinator says back the goal, and waits."),
+        "direct": ("Direct", "The Coordinator plans the work at once."),
+        "autopilot": ("Autopilot", "It confirms its own outcome. You still approve the merge."),
+        "as_drawn": ("Run the workflow exactly as drawn", "No Coordinator, and no plan."),
+    }
+
     task = forms.CharField(
         widget=forms.Textarea(
             {"rows": 3, "placeholder": "Describe a change or a bug. The first line is the title."}
         ),
         error_messages={"required": "Say what the run should do."},
     )
+    mode = forms.ChoiceField(
+        label="How to start",
+        required=False,
+        choices=[
+            (mode, format_html('<span>{} <small class="field-help">{}</small></span>', *words))
+            for mode, words in MODES.items()
+        ],
+        widget=forms.RadioSelect({"class": "choice-cards"}),
+    )
+    auto_approve_tools = forms.BooleanField(
+        label="Auto-approve tools",
+        required=False,
+        help_text="Commands that would be held for your approval run without asking.",
+    )
     # Not a ChoiceField: the action says why a workflow cannot run, with file and line.
     workflow = forms.CharField(required=False, widget=forms.Select)
     model = forms.CharField(label="Model (optional)", required=False, max_length=MAX_NAME_LENGTH)
 
     def __init__(self, project: Project, data: QueryDict | None = None) -> None:
-        super().__init__(data, initial={"workflow": project.default_workflow_id or DEFAULT_ID})
+        super().__init__(data, initial={"mode": "confirm"})
+        self.project = project
         choices = [
             (entry.id, entry.workflow.name if entry.workflow else f"{entry.id} (has errors)")
             for entry in list_workflows(project)
         ]
-        if (default := self.initial["workflow"]) not in dict(choices):
-            choices.insert(0, (default, f"{default} (missing)"))
-        self.fields["workflow"].widget.choices = choices
+        self.fields["workflow"].widget.choices = [("", "Let the Coordinator choose"), *choices]
+        default = project.default_workflow_id or DEFAULT_ID
+        self.fields[
+            "workflow"
+        ].help_text = (
+            f"With none named, the project's default runs: {dict(choices).get(default, default)}."
+        )
         usual = {model_for(project, member).name for member in project.members.active()}
         self.fields["model"].widget.attrs.update(
             placeholder="Each member's own"
@@ -41,6 +70,22 @@ class StartForm(forms.Form):
             else "".join(usual) or "provider:name",
             spellcheck="false",
         )
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("mode") == "as_drawn" and self.cleaned_data["auto_approve_tools"]:
+            self.add_error(
+                "auto_approve_tools", "This needs the Coordinator. Choose another start."
+            )
+
+    def start(self, user: User) -> Run:
+        options = dict(self.cleaned_data)
+        mode, asked = options.pop("mode"), (options.pop("task"), options.pop("workflow"))
+        if mode == "as_drawn":
+            return start_run(user, self.project, *asked, model=options["model"])
+        if mode == "direct":
+            options["mode"] = Coordination.Mode.DIRECT
+        autopilot = mode == "autopilot"
+        return start_orchestration(user, self.project, *asked, autopilot=autopilot, **options)
 
 
 class ReviewForm(forms.Form):
@@ -65,6 +110,29 @@ class AnswerForm(forms.Form):
 
     def clean_answer(self) -> str:
         return _plain(self.cleaned_data["answer"])
+
+
+class OutcomeForm(forms.Form):
+    decision = forms.ChoiceField(choices=[(each, each) for each in ("confirm", "revise")])
+    feedback = forms.CharField(required=False)
+
+    def clean_feedback(self) -> str:
+        if self.cleaned_data["feedback"] and self.cleaned_data.get("decision") == "confirm":
+            raise forms.ValidationError(
+                "Confirming would drop what you wrote. Choose Revise, or clear it."
+            )
+        return _plain(self.cleaned_data["feedback"])
+
+
+class SteerForm(forms.Form):
+    kind = forms.CharField(error_messages={"required": "Choose how to steer."})
+    instruction = forms.CharField(required=False)
+    child_id = forms.UUIDField(
+        required=False, error_messages={"invalid": "The run has no such child."}
+    )
+
+    def clean_instruction(self) -> str:
+        return _plain(self.cleaned_data["instruction"])
 
 
 class ApprovalForm(forms.Form):

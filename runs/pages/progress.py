@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from runs.engine.prelude import PRELUDE_NODES
 from runs.models import Step
 from runs.pages.timeline import Chapter
+from runs.pages.topology import Topology
 from workflows.language import Edge, Workflow
 from workflows.templatetags.workflow_graph import Mark
 
@@ -16,21 +18,39 @@ class Progress:
     taken: set[Edge] = field(default_factory=set)
     added: dict[str, tuple[Step, Mark]] = field(default_factory=dict)
     """The steps that landing added, which the graph does not draw."""
+    prelude: dict[str, tuple[Step, Mark]] = field(default_factory=dict)
+    """The Coordinator's steps, which come before the graph."""
 
 
-def trace(workflow: Workflow, chapters: Sequence[Chapter]) -> Progress:
+def trace(
+    workflow: Workflow | None, chapters: Sequence[Chapter], plans: Sequence[Topology]
+) -> Progress:
     progress = Progress()
     for chapter in chapters:
         step = chapter.step
         mark = Mark(*chapter.state, visits=step.visit, target=chapter.id)
-        if step.destination:
+        if step.node_id in PRELUDE_NODES:
+            progress.prelude[step.node_id] = (step, mark)
+        elif step.destination:
             progress.added[step.node_id] = (step, mark)
         else:
             progress.marks[step.node_id] = mark
-    for step, following in pairwise(chapter.step for chapter in chapters):
-        if edge := _edge_between(workflow, step, following):
-            progress.taken.add(edge)
+    if workflow:
+        steps = pairwise(chapter.step for chapter in chapters)
+        progress.taken.update(filter(None, (_edge_between(workflow, *pair) for pair in steps)))
+        for fan in (plan for plan in plans if plan.is_fan):
+            _trace_branches(progress, workflow, fan)
     return progress
+
+
+def _trace_branches(progress: Progress, workflow: Workflow, fan: Topology) -> None:
+    """A branch is no step of this run. It shows the state of its child."""
+    for node_id, part in fan.parts.items():
+        progress.marks[node_id] = Mark(*part.state, target=part.id)
+        if part.child:
+            progress.taken.update(workflow.edges_to(node_id))
+        if fan.subtasks[node_id].is_ready:
+            progress.taken.update(workflow.edges_from(node_id))
 
 
 def _edge_between(workflow: Workflow, step: Step, following: Step) -> Edge | None:

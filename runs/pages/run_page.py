@@ -1,6 +1,7 @@
 """What the run page shows to one person. The page and its socket render the same templates."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from projects.accounts.models import User
 from projects.models import Role
@@ -8,13 +9,25 @@ from projects.providers.models import ModelCall, Usage
 from projects.refusals import Refusal
 from runs.engine.landing import current_proofs
 from runs.engine.pin import pinned_workflow
-from runs.models import Event, PendingRequest, Proof, Run
+from runs.models import Coordination, Event, PendingRequest, Proof, Run
 from runs.pages import states
 from runs.pages.diff import Comparison
 from runs.pages.progress import Progress, trace
+from runs.pages.steering import Word, steering_of
 from runs.pages.timeline import NOTES, Chapter, chapters_of, in_order
+from runs.pages.topology import Topology, topologies_of
 from runs.workspace.sandbox import Backend
 from workflows.language import Workflow
+
+REPORTING_KINDS = ("agent", "coordinator-composed")
+
+
+class Part(NamedTuple):
+    """A child, with the request that it waits on, if any."""
+
+    run: Run
+    state: states.State
+    pending: PendingRequest | None
 
 
 class RunPage:
@@ -23,7 +36,18 @@ class RunPage:
         self.run = run
         self.can_act = role >= Role.CONTRIBUTOR
         self.is_owner = role >= Role.OWNER
-        self.state = states.run_state(run)
+
+    @cached_property
+    def state(self) -> states.State:
+        """A parent needs a person whenever one of its children does."""
+        asking = (part.state for part in self.parts if part.pending and not part.pending.wake_at)
+        return next(asking, states.run_state(self.run))
+
+    @property
+    def may_change(self) -> bool:
+        """A retry can resume a failed run in place."""
+        is_failed = self.run.status == Run.Status.FAILED
+        return not self.run.ended_at or (is_failed and self.run.can_be_retried)
 
     @property
     def context(self) -> dict[str, object]:
@@ -42,6 +66,27 @@ class RunPage:
         if request and request.kind == PendingRequest.Kind.CHILD_WORK:
             return None
         return request if request and request.kind == self.run.status_reason else None
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        requests = PendingRequest.objects.filter(run__parent=self.run, closed_at=None)
+        waits = {(each.run_id, each.kind): each for each in requests.select_related("step")}
+        return [
+            Part(child, states.run_state(child), waits.get((child.pk, child.status_reason)))
+            for child in self.run.children.select_related("subtask").order_by("created_at")
+        ]
+
+    @cached_property
+    def coordination(self) -> Coordination | None:
+        return Coordination.objects.filter(run=self.run).first()
+
+    @cached_property
+    def plans(self) -> list[Topology]:
+        return topologies_of(self.run)
+
+    @cached_property
+    def steering(self) -> list[Word]:
+        return steering_of(self.run)
 
     @property
     def review(self) -> PendingRequest | None:
@@ -67,7 +112,7 @@ class RunPage:
     @property
     def report(self) -> Chapter | None:
         """The last word of an agent that worked on the task."""
-        turns = [c for c in self.chapters if c.step.kind == "agent" and c.step.output]
+        turns = [c for c in self.chapters if c.step.kind in REPORTING_KINDS and c.step.output]
         return turns[-1] if turns else None
 
     @cached_property
@@ -79,7 +124,7 @@ class RunPage:
 
     @cached_property
     def progress(self) -> Progress:
-        return trace(self.workflow, self.chapters) if self.workflow else Progress()
+        return trace(self.workflow, self.chapters, self.plans)
 
     @cached_property
     def proofs(self) -> list[Proof]:
@@ -106,7 +151,8 @@ class RunPage:
 
     @cached_property
     def models(self) -> list[str]:
-        calls = ModelCall.objects.filter(run_id=self.run.pk).order_by("model")
+        family = Run.objects.family_of(self.run.pk).values("pk")
+        calls = ModelCall.objects.filter(run_id__in=family).order_by("model")
         return list(calls.values_list("model", flat=True).distinct())
 
     @cached_property

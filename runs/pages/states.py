@@ -24,6 +24,8 @@ DONE = State("done", "Done")
 PASSED = State("done", "Passed")
 FAILED = State("failed", "Failed")
 RUNNING = State("running", "Running")
+WAITING = State("neutral", "Waiting", "clock")
+NEVER_STARTED = State("neutral", "Not started", "circle-minus")
 SENT_BACK = State("attention", "Sent back", "undo-2")
 
 _BY_REASON: dict[str, State] = {
@@ -79,7 +81,7 @@ def run_state(run: Run) -> State:
     if run.status == Run.Status.FAILED:
         return State("failed", word)
     if run.status == Run.Status.ASSEMBLE_READY:
-        return DONE
+        return DONE._replace(icon="circle-check")
     is_working = run.status in (Run.Status.IN_PROGRESS, Run.Status.MERGING)
     return _BY_REASON.get(run.status_reason, State("running" if is_working else "neutral", word))
 

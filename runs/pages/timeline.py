@@ -22,7 +22,13 @@ TEMPLATES = {
     "agent.message": "message",
     "agent.question_answered": "answer",
     "agent.question_asked": "question",
+    "agent.steered": "steered",
     "command.started": "command",
+    "coordinator.assembly_conflicted": "conflict",
+    "coordinator.feedback_routed": "routing",
+    "coordinator.outcome_spec.confirmed": "outcome",
+    "coordinator.outcome_spec.revised": "outcome",
+    "coordinator.steering": "steering",
     "memory.context": "memory",
     "memory.message_delivered": "addressed_message",
     "review.approved": "review",
@@ -30,13 +36,16 @@ TEMPLATES = {
     "review.declined": "review",
     "run.continued": "decision",
     "run.paused": "wait",
+    "subtask.assemble_ready": "part",
+    "subtask.dispatched": "part",
+    "subtask.failed": "part",
     "tool.approval_required": "wait",
     "tool.approved": "decision",
     "tool.call": "tool",
     "tool.denied": "decision",
 }
 OUTCOMES = ("command.finished", "tool.error", "tool.result")
-NOTES = ("run.cancel_requested", "run.recovered")
+NOTES = ("run.cancel_requested", "run.recovered", "run.retried")
 
 # A tool's icon, its verb, and the argument that says what it works on.
 _TOOLS = {
@@ -113,7 +122,8 @@ class Chapter:
         """The step's output, unless its entries have said the same already."""
         step = self.step
         ran_checks = step.kind == "build-test" and any(p.commands for p in step.proofs.all())
-        is_said = ran_checks or step.kind in ("agent", "scribe", "human-review")
+        is_turn = step.kind == "agent" and not self.run.plans.filter(node_id=step.node_id).exists()
+        is_said = ran_checks or is_turn or step.kind in ("scribe", "human-review")
         return "" if is_said and step.status == Step.Status.COMPLETED else step.output
 
     @property
@@ -133,7 +143,7 @@ class Chapter:
         if self.step.status != Step.Status.RUNNING:
             return None
         events = self.run.events
-        breaks = events.exclude(type__in=[DELTA, "run.cancel_requested"])
+        breaks = events.exclude(type__in=[DELTA, "coordinator.steering", "run.cancel_requested"])
         since = breaks.order_by("-sequence").values_list("sequence", flat=True).first() or 0
         deltas = events.filter(sequence__gt=since, type=DELTA, step=self.step)
         if not (payloads := list(deltas.values_list("payload", flat=True))):

@@ -8,7 +8,8 @@ from runs.models import Event
 from runs.pages.run_page import RunPage
 from runs.pages.timeline import DELTA, Chapter
 
-REGIONS = ("status", "actions", "byline", "request", "graph", "facts")
+REGIONS = ("status", "actions", "byline", "request", "plans", "graph", "facts")
+STEERING_REGIONS = ("steer", "steer_to", "steering")
 
 
 class Updates:
@@ -16,22 +17,32 @@ class Updates:
 
     def __init__(self, sequence: int) -> None:
         self.sequence = sequence
+        self.has_parts_at_work = self.may_change = False
         self._sent: dict[str, str] = {}
 
     def catch_up(self, page: RunPage) -> str:
         run = page.run
+        self.may_change = page.may_change
+        self.has_parts_at_work = run.children.unfinished().exists()
+        # What a child hears and spends shows on the parent, but is not in the parent's events.
+        of_parts = Event.objects.filter(run__parent=run).exclude(type=DELTA).count()
+        have_parts_moved = bool(of_parts) and self._is_new("parts", str(of_parts))
         news = run.events.filter(sequence__gt=self.sequence, sequence__lte=run.last_sequence)
         events = list(news.exclude(type=DELTA))
-        pieces = [*self._regions(page)] if events else []
-        pieces += self._timeline(page, events)
+        pieces = [*self._regions(page)] if events or have_parts_moved else []
+        if run.last_sequence != self.sequence:
+            pieces += self._timeline(page, events)
         self.sequence = run.last_sequence
         return "".join(pieces)
 
     def _regions(self, page: RunPage) -> Iterator[str]:
-        for name in REGIONS:
+        for name in (*REGIONS, *STEERING_REGIONS):
             html = render_to_string(f"runs/regions/{name}.html", page.context)
             if self._is_new(name, html):
                 yield html
+        for part in page.parts:
+            if self._is_new(str(part.run.pk), str(part.pending and part.pending.pk)):
+                yield render_to_string("runs/plan/request.html", {**page.context, "part": part})
         if self._is_new("changes", page.changes_version):
             yield render_to_string("runs/regions/changes.html", page.context)
 

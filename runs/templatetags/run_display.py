@@ -6,8 +6,9 @@ from django import template
 from rich.text import Text
 
 from projects.templatetags.ui import state
-from runs.models import Proof, Run
+from runs.models import Proof, Run, Step
 from runs.pages import states
+from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()
 
@@ -38,6 +39,12 @@ def duration(start: datetime | None, end: datetime | None) -> str:
     if hours:
         return f"{hours} h {minutes} min"
     return f"{minutes} min {seconds} s" if minutes else f"{seconds or '<1'} s"
+
+
+@register.filter
+def step_icon(step: Step) -> str:
+    """The Coordinator's own steps are no nodes of a workflow."""
+    return {"outcome-spec": "target", "work-plan": "network"}.get(step.kind) or kind_icon(step.kind)
 
 
 @register.filter

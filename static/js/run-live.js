@@ -13,8 +13,15 @@ document.addEventListener("click", ({ target }) => {
   if (summary) toggledByReader.add(summary.parentElement);
 });
 
-// An update may unfold what the reader has not touched. It never folds anything.
+// A form that was sent without leaving the page starts empty again. Stop sends no text.
+document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
+  if (detail.xhr.status !== 204) return;
+  for (const box of target.querySelectorAll("textarea")) box.value = "";
+});
+
+// An update may unfold what the reader has not touched. It never folds anything, or changes a choice.
 function beforeAttributeUpdated(name, element, change) {
+  if (name === "selected") return false;
   return name !== "open" || (change === "update" && !toggledByReader.has(element));
 }
 

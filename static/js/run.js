@@ -5,7 +5,7 @@ document.addEventListener("click", (event) => {
   const target = link && document.getElementById(link.dataset.target);
   if (!target) return;
   event.preventDefault();
-  const chapter = target.querySelector(":scope > .chapter");
+  const chapter = target.querySelector(":scope > details");
   if (chapter) chapter.open = true;
   target.scrollIntoView({ block: "start" });
   (chapter?.querySelector("summary") ?? target).focus({ preventScroll: true });
@@ -14,7 +14,7 @@ document.addEventListener("click", (event) => {
 // Where the graph is wider than the screen, start at the step that the run has reached.
 const canvas = document.getElementById("graph-canvas");
 const stepNumber = (card) => Number(card.dataset.target.replace("step-", ""));
-const reached = [...(canvas?.querySelectorAll("[data-target]") ?? [])];
+const reached = [...(canvas?.querySelectorAll("[data-target^=step-]") ?? [])];
 const latest = reached.sort((a, b) => stepNumber(a) - stepNumber(b)).at(-1);
 if (latest) canvas.scrollLeft = latest.offsetLeft - (canvas.clientWidth - latest.offsetWidth) / 2;
 

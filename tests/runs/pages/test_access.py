@@ -21,10 +21,13 @@ def addresses(in_review, owner):
     ]
     controls = [
         reverse("runs:new", args=[run.project_id]),
-        *(reverse(f"runs:{name}", args=[run.pk]) for name in ("review", "retry", "cancel")),
+        *(
+            reverse(f"runs:{name}", args=[run.pk])
+            for name in ("review", "steer", "retry", "cancel")
+        ),
         *(
             reverse(f"runs:{name}", args=[run.pk, uuid.uuid4()])
-            for name in ("answer", "decide", "carry_on")
+            for name in ("answer", "decide", "carry_on", "outcome")
         ),
     ]
     return pages, controls
