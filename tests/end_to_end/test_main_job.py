@@ -95,6 +95,8 @@ def test_a_goal_goes_in_and_a_tested_and_approved_change_lands(
 
     expect(page.get_by_text("Uncommitted edits are not included (NOTES.md)")).to_be_visible()
     page.get_by_label("Task", exact=True).fill("Make the discount a percentage")
+    page.get_by_text("Options", exact=True).click()
+    page.get_by_label("Run the workflow exactly as drawn").check()
     page.get_by_role("button", name="Start run").click()
 
     # No reload from here on: whatever the page shows arrived over its socket.
