@@ -118,14 +118,15 @@ def reorder_task(user: User, task: Task, index: int) -> None:
 
 
 @transaction.atomic
-def send_all_to_ready(user: User, project: Project) -> int:
-    """The backlog keeps its order, behind what is ready already. Returns how many moved."""
+def send_all_to_ready(user: User, project: Project, source: Task.State = State.BACKLOG) -> int:
+    """From Backlog or Problems, in order, behind what is ready already. Returns how many moved."""
     _lock_board(user, project)
-    tasks = list(project.tasks.in_state(State.BACKLOG))
+    tasks = list(project.tasks.in_state(source))
     for rank, task in enumerate(tasks, _next_rank(project, State.READY)):
-        task.state, task.rank, task.readied_by = State.READY, rank, user
-        task.updated_at = timezone.now()
-    Task.objects.bulk_update(tasks, ["state", "rank", "readied_by", "updated_at"])
+        _enter(user, task, State.READY)
+        task.rank, task.updated_at = rank, timezone.now()
+    changed = ["state", "readied_by", "problem_code", "problem", "rank", "updated_at"]
+    Task.objects.bulk_update(tasks, changed)
     if tasks:
         request_pickup()
     return len(tasks)

@@ -73,6 +73,8 @@ class Column:
     stage: Stage
     cards: list[Card]
     left_out: int = 0
+    tasks: int = 0
+    """How many of its cards, shown or left out, have not started."""
 
     @property
     def total(self) -> int:
@@ -111,6 +113,7 @@ def read_board(project: Project) -> dict[Stage, Column]:
     for task in tasks.unstarted():
         stage = Stage.PROBLEMS if task.state == Task.State.BLOCKED else Stage(task.state)
         columns[stage].cards.append(Card(task))
+        columns[stage].tasks += 1
 
     for card in _unfinished_cards(project):
         columns[Stage.HUMAN_REVIEW if card.requests else Stage.ACTIVE].cards.append(card)

@@ -1,13 +1,15 @@
 from django.urls import include, path
 
 from runs.board import views
+from runs.board.models import Task
 
 app_name = "board"
 
 board_patterns = [
     path("", views.board, name="board"),
     path("archived/", views.archived, name="archived"),
-    path("ready-all/", views.ready_all, name="ready_all"),
+    path("ready-all/", views.ready_all, {"source": Task.State.BACKLOG}, name="ready_all"),
+    path("ready-again/", views.ready_all, {"source": Task.State.BLOCKED}, name="ready_again"),
     path("run-now/", views.run_now, name="run_now"),
     path("columns/<slug:stage>/archive/", views.archive_column, name="archive_column"),
     path("tasks/new/", views.new_task, name="new_task"),

@@ -136,9 +136,9 @@ def retry(request: HttpRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def ready_all(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def ready_all(request: HttpRequest, project_id: UUID, source: Task.State) -> HttpResponse:
     user = acting_user(request)
-    actions.send_all_to_ready(user, get_project(user, project_id))
+    actions.send_all_to_ready(user, get_project(user, project_id), source)
     return _no_content()
 
 

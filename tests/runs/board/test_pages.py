@@ -91,7 +91,7 @@ def test_a_viewer_only_looks_and_an_outsider_sees_nothing(
     writes = [
         *(task + verb for verb in ("", "move/", "archive/", "restore/", "delete/")),
         *(run + verb for verb in ("archive/", "retry/")),
-        *("tasks/new/", "ready-all/", "run-now/", "columns/done/archive/"),
+        *("tasks/new/", "ready-all/", "ready-again/", "run-now/", "columns/done/archive/"),
     ]
     for user, reading, writing in [(outsider, 404, 404), (viewer, 200, 403)]:
         client.force_login(user)

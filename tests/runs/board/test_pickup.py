@@ -154,6 +154,23 @@ def test_with_no_model_a_task_is_a_problem_and_no_run(project, owner, settings, 
     assert titles() == {}
 
 
+def test_tasks_that_could_not_start_go_back_together_in_their_order(
+    client, project, owner, settings, capture, titles
+):
+    model, settings.AGENTWEAVER_MODEL = settings.AGENTWEAVER_MODEL, ""
+    for title in "abcd":
+        capture(title, ready=True)
+    pick_up()
+    settings.AGENTWEAVER_MODEL = model
+    client.force_login(owner)
+
+    client.post(f"/projects/{project.pk}/board/ready-again/")
+    pick_up()
+
+    assert titles() == {"ready": ["d"], "active": ["a", "b", "c"]}
+    assert not Task.objects.exclude(problem="").exists()
+
+
 def test_a_bug_in_starting_leaves_no_run_and_does_not_wedge_ready(capture, monkeypatch, caplog):
     start = pickup.start_orchestration
     monkeypatch.setattr(pickup, "start_orchestration", lambda *a, **k: start(*a, **k) and 1 / 0)
