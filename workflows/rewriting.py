@@ -35,6 +35,8 @@ def _rewritten(text: str, values: Mapping[Position, str], intended: Workflow) ->
     text = text.removeprefix("\ufeff")
     for event in reversed(list(yaml.parse(text, yaml.BaseLoader))):
         start, end = event.start_mark, event.end_mark
+        assert start is not None
+        assert end is not None
         at = Position(start.line + 1, start.column + 1)
         if isinstance(event, yaml.ScalarEvent) and (value := values.get(at)):
             scalar = value if PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,7 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from django.db import connection
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -48,7 +51,8 @@ def test_a_generated_draft_is_edited_saved_and_applied(sign_in, owner, project, 
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_text("Queued")).to_be_visible()
-    deliver_jobs()
+    with ThreadPoolExecutor() as worker:  # Playwright's event loop occupies this thread.
+        worker.submit(lambda: (deliver_jobs(), connection.close())).result()
     page.get_by_text("Add a bespoke role").click()
     for label, text in {"Id": "baker", "Title": "Baker", "Charter": "Test each recipe."}.items():
         page.get_by_label(label, exact=True).fill(text)
@@ -61,15 +65,20 @@ def test_a_generated_draft_is_edited_saved_and_applied(sign_in, owner, project, 
 
 
 def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
-    sign_in, owner, project, start
+    sign_in, page, owner, project, start
 ):
-    page = sign_in(owner, reverse("workflows:list", args=[project.pk]))
+    # The run page opens a WebSocket, which this server cannot answer.
+    page.route_web_socket("**/live/**", lambda socket: None)
+    sign_in(owner, reverse("workflows:list", args=[project.pk]))
     page.on("dialog", lambda dialog: dialog.accept())
-    workflows = page.get_by_label("Project", exact=True).get_by_role("link", name="Workflows")
+    library = page.url
 
     page.locator("[data-workflow=bug-fix]").get_by_role("link", name="Duplicate").click()
     page.get_by_label("Name").fill("Hotfix")
     page.get_by_role("button", name="Duplicate").click()
+    page.wait_for_url("**/drafts/**")
+    page.goto(library)
+    page.get_by_role("link", name="Hotfix").click()
     page.locator("[data-node=triage]").click()
     expect(page.locator(".workflow-step:target")).to_contain_text("triage")
     page.get_by_role("button", name="Start a run").click()
@@ -78,15 +87,14 @@ def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
     page.wait_for_url("**/runs/**")
     assert Run.objects.get().workflow_name == "Hotfix"
 
-    page.goto(page.url.partition("/runs/")[0] + reverse("workflows:list", args=[project.pk]))
+    page.goto(library)
     page.locator("[data-workflow=bug-fix-copy]").get_by_role("button", name="Set as").click()
     page.get_by_role("link", name="Save as Blueprint").click()
     page.get_by_role("button", name="Save blueprint").click()
     expect(page.get_by_text("private until you share it")).to_be_visible()
     assert list_blueprints(owner)[-1].definition.workflow_ids[0] == "bug-fix-copy"
 
-    page.go_back()
-    workflows.click()
+    page.goto(library)
     page.get_by_role("link", name="Hotfix").click()
     page.get_by_role("button", name="Delete").click()
     expect(page.get_by_text("No workflows of its own yet.")).to_be_visible()
