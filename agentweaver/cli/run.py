@@ -17,8 +17,25 @@ def run(
         typer.Option(metavar="DIR", help="The git repository. Default: the one you are in."),
     ] = None,
     workflow: Annotated[
-        str, typer.Option(metavar="ID_OR_FILE", help="A workflow's id, or a .yaml file.")
+        str,
+        typer.Option(
+            metavar="ID_OR_FILE",
+            help="A workflow's id, or a .yaml file. Default: the Coordinator chooses.",
+        ),
     ] = "",
+    direct: Annotated[
+        bool, typer.Option("--direct", help="Plan at once, with no outcome to confirm.")
+    ] = False,
+    autopilot: Annotated[
+        bool,
+        typer.Option("--autopilot", help="Confirm the outcome for me. It never approves a merge."),
+    ] = False,
+    as_drawn: Annotated[
+        bool,
+        typer.Option(
+            "--as-drawn", help="Walk the workflow, or the project's default, with no planning."
+        ),
+    ] = False,
     model: Annotated[
         str, typer.Option(metavar="PROVIDER:NAME", help="Use this model for every agent.")
     ] = "",
@@ -26,11 +43,15 @@ def run(
         UUID | None, typer.Option(metavar="RUN_ID", help="Continue a run that was left.")
     ] = None,
 ) -> None:
-    """Have agents work on GOAL, then review their change here.
+    """Have the Coordinator divide GOAL among agents, then review their change here.
 
     Exit status: 0 merged or completed, 1 failed, declined or cancelled, 3 left waiting.
     """
-    if resume and (goal or repo or workflow or model):
+    flags = {"direct": direct, "autopilot": autopilot, "as_drawn": as_drawn}
+    modes = [mode for mode, is_given in flags.items() if is_given]
+    if len(modes) > 1:
+        raise typer.BadParameter("Choose one of --direct, --autopilot and --as-drawn.")
+    if resume and (goal or repo or workflow or model or modes):
         raise typer.BadParameter("A run keeps what it was started with.", param_hint="--resume")
     if not resume and not goal.strip():
         raise typer.BadParameter("Say what the run should do.", param_hint="GOAL")
@@ -44,5 +65,5 @@ def run(
             started = find_run(user, resume)
         else:
             task = os.fsencode(goal).decode(errors="replace")
-            started = start_here(terminal, user, task, repo or Path(), workflow, model)
+            started = start_here(terminal, user, task, repo or Path(), workflow, model, *modes)
         raise typer.Exit(follow(terminal, user, started))

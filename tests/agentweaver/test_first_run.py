@@ -20,7 +20,7 @@ def test_proposed_checks_are_tried_saved_and_used(agentweaver, makefile, model):
     model.script(write("hello.txt", "Hello\n"))
 
     dialogue = [("[t]ry them", "t"), ("[s]ave, ", "s"), ("[a]pprove", "a")]
-    outcome = agentweaver("run", "Greet", dialogue=dialogue)
+    outcome = agentweaver("run", "--as-drawn", "Greet", dialogue=dialogue)
 
     assert (outcome.status, saved_checks()) == (0, ("make test",))
     for shown in ("No greeting yet", "Checks already fail", "Build & Test: passed"):
@@ -29,7 +29,7 @@ def test_proposed_checks_are_tried_saved_and_used(agentweaver, makefile, model):
 
 @pytest.mark.parametrize(("answer", "saved"), [("s", ("make test",)), ("n", ())])
 def test_proposed_checks_can_be_saved_untried_or_turned_down(agentweaver, makefile, answer, saved):
-    outcome = agentweaver("run", "Greet", dialogue=[("[t]ry them", answer)])
+    outcome = agentweaver("run", "--as-drawn", "Greet", dialogue=[("[t]ry them", answer)])
 
     assert (saved_checks(), Trial.objects.count()) == (saved, 0)
     assert ("will be marked unverified" in outcome.output) == (not saved)
@@ -38,7 +38,7 @@ def test_proposed_checks_can_be_saved_untried_or_turned_down(agentweaver, makefi
 def test_piped_answers_are_kept_for_the_run_and_save_nothing(agentweaver, makefile, model):
     model.script(write("hello.txt", "Hello\n"))
 
-    outcome = agentweaver("run", "Greet", piped="a\n")
+    outcome = agentweaver("run", "--as-drawn", "Greet", piped="a\n")
 
     assert (outcome.status, saved_checks()) == (0, ())
     assert "make test" in outcome.output
@@ -49,7 +49,7 @@ def test_an_empty_repository_is_offered_a_first_commit(agentweaver, model, tmp_p
     model.script(write("hello.txt", "Hello\n"))
 
     dialogue = [("[y]es", "y"), ("[a]pprove", "a")]
-    outcome = agentweaver("run", "Greet", "--repo", empty.path, dialogue=dialogue)
+    outcome = agentweaver("run", "--as-drawn", "Greet", "--repo", empty.path, dialogue=dialogue)
 
     assert outcome.status == 0
     assert empty.git("show", "develop:hello.txt") == "Hello"
@@ -58,7 +58,7 @@ def test_an_empty_repository_is_offered_a_first_commit(agentweaver, model, tmp_p
 def test_an_empty_repository_gets_no_commit_unasked(agentweaver, tmp_path):
     empty = Checkout.create(tmp_path / "empty")
 
-    outcome = agentweaver("run", "Greet", "--repo", empty.path, piped="y\n")
+    outcome = agentweaver("run", "--as-drawn", "Greet", "--repo", empty.path, piped="y\n")
 
     assert (outcome.status, empty.git("branch")) == (1, "")
     assert "Make a first commit" in outcome.output
@@ -69,7 +69,7 @@ def test_with_no_model_it_says_how_to_add_one_before_asking_anything(
 ):
     settings.AGENTWEAVER_MODEL = ""
 
-    outcome = agentweaver("run", "Greet", dialogue=[])
+    outcome = agentweaver("run", "--as-drawn", "Greet", dialogue=[])
 
     assert outcome.status == 1
     assert "AGENTWEAVER_MODEL" in outcome.output
@@ -79,7 +79,7 @@ def test_with_no_model_it_says_how_to_add_one_before_asking_anything(
 def test_a_detached_head_is_refused(agentweaver, checkout):
     checkout.git("switch", "--quiet", "--detach")
 
-    outcome = agentweaver("run", "Greet")
+    outcome = agentweaver("run", "--as-drawn", "Greet")
 
     assert outcome.status == 1
     assert "not on a branch" in outcome.output

@@ -21,7 +21,7 @@ def test_an_approved_change_lands_after_its_diff_and_proofs_are_shown(agentweave
     checkout.write({"README.md": "Half written"})
     model.script(GREETING, say("I added the file."))
 
-    outcome = agentweaver("run", GOAL, piped="a\n")
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="a\n")
 
     assert outcome.status == 0
     before, after = outcome.output.split("[a]pprove")
@@ -37,7 +37,9 @@ def test_an_approved_change_lands_after_its_diff_and_proofs_are_shown(agentweave
 def test_requested_changes_reach_the_agent_and_are_reviewed_again(agentweaver, checkout, model):
     model.script(GREETING, say("Done."), verdict("pass"), write("hello.txt", "Ahoy\n"))
 
-    outcome = agentweaver("run", GOAL, piped="request\r\nSay it like a sailor\r\nAPPROVE")
+    outcome = agentweaver(
+        "run", "--as-drawn", GOAL, piped="request\r\nSay it like a sailor\r\nAPPROVE"
+    )
 
     assert outcome.status == 0
     assert "Say it like a sailor" in model.requests[3].text
@@ -47,7 +49,7 @@ def test_requested_changes_reach_the_agent_and_are_reviewed_again(agentweaver, c
 def test_a_merge_without_checks_is_called_unverified(agentweaver, model):
     model.script(GREETING)
 
-    before, after = agentweaver("run", GOAL, piped="a\n").output.split("[a]pprove")
+    before, after = agentweaver("run", "--as-drawn", GOAL, piped="a\n").output.split("[a]pprove")
 
     assert "Build & Test: unverified" in before
     assert "Unverified: no check has passed" in after
@@ -57,7 +59,7 @@ def test_a_declined_change_stays_on_its_own_branch(agentweaver, checkout, model)
     model.script(GREETING)
     head = checkout.head
 
-    outcome = agentweaver("run", GOAL, piped="d\n")
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="d\n")
 
     branch = Run.objects.get().worktree_branch
     assert (outcome.status, checkout.head) == (1, head)
@@ -73,7 +75,7 @@ def test_without_a_clear_yes_the_run_is_left_waiting(agentweaver, checkout, mode
     model.script(GREETING)
     head = checkout.head
 
-    outcome = agentweaver("run", GOAL, piped=piped)
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped=piped)
 
     run = Run.objects.get()
     assert (outcome.status, checkout.head) == (3, head)
@@ -83,7 +85,7 @@ def test_without_a_clear_yes_the_run_is_left_waiting(agentweaver, checkout, mode
 
 def test_a_run_that_was_left_can_be_resumed(agentweaver, checkout, model):
     model.script(GREETING)
-    agentweaver("run", GOAL)
+    agentweaver("run", "--as-drawn", GOAL)
 
     outcome = agentweaver("run", "--resume", Run.objects.get().pk, piped="a\n")
 
@@ -93,7 +95,7 @@ def test_a_run_that_was_left_can_be_resumed(agentweaver, checkout, model):
 
 
 def test_a_run_that_changed_nothing_says_so(agentweaver):
-    outcome = agentweaver("run", GOAL)
+    outcome = agentweaver("run", "--as-drawn", GOAL)
 
     assert outcome.status == 0
     assert "No changes." in outcome.output
@@ -103,7 +105,7 @@ def test_a_run_that_changed_nothing_says_so(agentweaver):
 def test_a_failure_is_named(agentweaver, model):
     model.respond_with(lambda request: fail(401, "That key is revoked."))
 
-    outcome = agentweaver("run", GOAL)
+    outcome = agentweaver("run", "--as-drawn", GOAL)
 
     assert outcome.status == 1
     assert "Failed (model_refused)" in outcome.output
@@ -113,7 +115,7 @@ def test_a_failure_is_named(agentweaver, model):
 def test_a_short_provider_outage_is_waited_out(agentweaver, model):
     model.script(fail(503, "Overloaded just now"), GREETING)
 
-    outcome = agentweaver("run", GOAL, piped="a\n")
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="a\n")
 
     assert outcome.status == 0
     assert "Overloaded just now" in outcome.output
@@ -122,7 +124,7 @@ def test_a_short_provider_outage_is_waited_out(agentweaver, model):
 def test_a_person_can_cut_a_long_rate_limit_short(agentweaver, model):
     model.script(fail(429, "Slow down", retry_after=3600))
 
-    outcome = agentweaver("run", GOAL, dialogue=[("[t]ry again now", "t")])
+    outcome = agentweaver("run", "--as-drawn", GOAL, dialogue=[("[t]ry again now", "t")])
 
     assert outcome.status == 0
     assert "It tries again by itself at" in outcome.output
@@ -131,7 +133,7 @@ def test_a_person_can_cut_a_long_rate_limit_short(agentweaver, model):
 def test_an_agents_question_is_answered(agentweaver, model):
     model.script(call("ask_question", question="In which language?"))
 
-    outcome = agentweaver("run", GOAL, piped="Welsh\n")
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="Welsh\n")
 
     assert "In which language?" in outcome.output
     assert model.requests[1].last == "Welsh"
@@ -142,7 +144,7 @@ def test_held_commands_run_only_as_far_as_allowed(agentweaver, checkout, model, 
     configure(checkout, sandbox={"require_approval_for_all_shell": True})
     model.script(*(call("run_command", command=f"echo {number}") for number in (1, 2)))
 
-    outcome = agentweaver("run", GOAL, piped=piped)
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped=piped)
 
     assert outcome.status == 0
     assert sum("[exit code 0]" in request.last for request in model.requests[1:3]) == ran
@@ -152,7 +154,7 @@ def test_a_spent_budget_can_be_extended_and_the_run_cancelled(agentweaver, check
     configure(checkout, budget={"tokens_per_run": 100})
     model.script(GREETING)
 
-    outcome = agentweaver("run", GOAL, piped="g\nc\n")
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="g\nc\n")
 
     run = Run.objects.get()
     assert (outcome.status, run.status, len(model.requests)) == (1, "cancelled", 2)
@@ -164,7 +166,7 @@ def test_a_blocked_landing_names_the_file_and_can_be_tried_again(agentweaver, ch
     checkout.write({"hello.txt": "Mine"})
     model.script(GREETING)
 
-    blocked = agentweaver("run", GOAL, piped="a\n")
+    blocked = agentweaver("run", "--as-drawn", GOAL, piped="a\n")
     assert (blocked.status, checkout.read("hello.txt")) == (3, "Mine")
     assert "hello.txt" in blocked.output.partition("● Merge")[2]
 
@@ -185,7 +187,9 @@ def test_a_waiting_prompt_keeps_the_run_and_notices_an_answer_given_elsewhere(
         wait_for(Run.objects.filter(attended_until__gt=max(until, asked_at)).exists)
         review_run(ensure_first_owner(), Run.objects.get(), "approved")
 
-    outcome = agentweaver("run", GOAL, dialogue=[("[a]pprove", approve_on_the_dashboard)])
+    outcome = agentweaver(
+        "run", "--as-drawn", GOAL, dialogue=[("[a]pprove", approve_on_the_dashboard)]
+    )
 
     assert outcome.status == 0
     assert checkout.read("hello.txt") == "Hello\n"
@@ -198,7 +202,9 @@ def test_keys_pressed_before_the_review_do_not_approve_it(agentweaver, model):
 
     model.script(slowly)
 
-    outcome = agentweaver("run", GOAL, dialogue=[("workflow", "a"), ("[a]pprove", "l")])
+    outcome = agentweaver(
+        "run", "--as-drawn", GOAL, dialogue=[("workflow", "a"), ("[a]pprove", "l")]
+    )
 
     assert outcome.status == 3
 
@@ -217,7 +223,7 @@ def test_agent_text_cannot_inject_markup_or_escapes(agentweaver, checkout, model
     )
     model.respond_with(agreeable)
 
-    output = agentweaver("run", GOAL + nasty, piped="yes\na\n").output
+    output = agentweaver("run", "--as-drawn", GOAL + nasty, piped="yes\na\n").output
 
     assert "[a]pprove" in output
     assert r"[/bold][link=x]:smile: \x1b]0;title\x07\x1b[8m\x9b2J\r\u202e" in output
@@ -231,6 +237,8 @@ def test_agent_text_cannot_inject_markup_or_escapes(agentweaver, checkout, model
         ([], 2, "Say what the run should do"),
         ([GOAL, "--resume", uuid.UUID(int=1)], 2, "keeps what it was started with"),
         (["--resume", uuid.UUID(int=1)], 1, "There is no run"),
+        (["--direct", "--resume", uuid.UUID(int=1)], 2, "keeps what it was started with"),
+        ([GOAL, "--as-drawn", "--autopilot"], 2, "Choose one of"),
         ([GOAL, "--repo", "missing"], 1, "There is no folder missing"),
         ([GOAL, "--repo", ".."], 1, "not the checkout of a git repository"),
         ([GOAL, "--workflow", "nope"], 1, "no workflow 'nope'"),
@@ -249,13 +257,13 @@ def test_bad_arguments_are_refused_before_anything_is_spent(
 
 
 def test_the_run_lands_on_the_branch_that_is_checked_out(agentweaver, checkout, model):
-    agentweaver("run", GOAL)
+    agentweaver("run", "--as-drawn", GOAL)
     trunk = checkout.head
     checkout.git("switch", "--quiet", "--create", "feature")
     checkout.write({"docs/index.md": ""})
     model.script(GREETING)
 
-    agentweaver("run", GOAL, "--repo", "docs", piped="a\n")
+    agentweaver("run", "--as-drawn", GOAL, "--repo", "docs", piped="a\n")
 
     assert checkout.git("show", "feature:hello.txt") == "Hello"
     assert checkout.git("rev-parse", "trunk") == trunk
@@ -270,7 +278,9 @@ def test_a_workflow_file_and_a_model_can_be_named(agentweaver, model, tmp_path):
         "edges: [{from: write, to: done}]\n"
     )
 
-    outcome = agentweaver("run", GOAL, "--workflow", file, "--model", "compatible:poet")
+    outcome = agentweaver(
+        "run", "--as-drawn", GOAL, "--workflow", file, "--model", "compatible:poet"
+    )
 
     assert (outcome.status, model.requests[0].model) == (0, "poet")
     assert "Make it rhyme." in model.requests[0].text
@@ -292,7 +302,7 @@ def test_the_command_works_beside_a_memory_module_of_the_users(installation, che
     model.script(GREETING)
     model.respond_with(agreeable)
 
-    command = installation.start("run", GOAL, "--repo", checkout.path)
+    command = installation.start("run", "--as-drawn", GOAL, "--repo", checkout.path)
 
     assert (installation.directory / "memory.py").exists()
     assert command.finish("a\n") == 0, command.output

@@ -1,11 +1,12 @@
+import _thread
+import re
+import signal
+
 import pytest
 
-from projects.accounts.actions import ensure_first_owner
-from projects.actions import create_project
-from runs.actions import start_orchestration
 from runs.models import Run
-from tests.support.coordination import Team, writes
-from tests.support.model_server import call
+from tests.support.coordination import Team, part, writes
+from tests.support.model_server import call, say
 
 FAN = """
 id: fan
@@ -38,7 +39,7 @@ def team(agentweaver, model, checkout):
 
 
 def test_the_terminal_drives_children_and_asks_their_questions(agentweaver, team, checkout):
-    outcome = agentweaver("run", "Study", "--workflow", "fan", piped="Briefly\na\n")
+    outcome = agentweaver("run", "--as-drawn", "Study", "--workflow", "fan", piped="Briefly\na\n")
 
     assert outcome.status == 0
     assert "How deeply?" in outcome.output
@@ -47,21 +48,63 @@ def test_the_terminal_drives_children_and_asks_their_questions(agentweaver, team
 
 
 def test_an_unanswered_child_does_not_cut_its_sibling_off(agentweaver, team):
-    outcome = agentweaver("run", "Study", "--workflow", "fan")
+    outcome = agentweaver("run", "--as-drawn", "Study", "--workflow", "fan")
 
     children = Run.objects.exclude(parent=None)
     assert outcome.status == 3
     assert sorted(child.status for child in children) == ["assemble_ready", "paused"]
 
 
-def test_a_resumed_run_has_its_outcome_revised_and_confirmed(agentweaver, team, checkout, model):
-    owner = ensure_first_owner()
-    project = create_project(owner, name="", origin="local", working_directory=str(checkout.path))
-    run = start_orchestration(owner, project, "Build it")
+def test_a_goal_has_its_outcome_revised_and_confirmed(agentweaver, team, checkout, model):
     team.does = {"Do a.": writes(a="A")}
 
-    outcome = agentweaver("run", "--resume", run.pk, piped="r\nKeep it small\nc\na\n")
+    outcome = agentweaver("run", "Build it", piped="r\nKeep it small\nc\na\n")
 
     assert (outcome.status, checkout.read("a.txt")) == (0, "A")
-    assert "It works." in outcome.output
+    assert outcome.output.count("It works.") == 2
+    assert "It fits." in outcome.output
     assert "Keep it small" in model.requests[1].text
+
+
+@pytest.mark.parametrize("piped", ["", "later\n", "revise\n", "\n"])
+def test_the_end_of_the_input_confirms_nothing(agentweaver, team, piped):
+    outcome = agentweaver("run", "Build it", piped=piped)
+
+    assert (outcome.status, Run.objects.get().status_reason) == (3, "awaiting_confirmation")
+
+
+@pytest.mark.parametrize(("flag", "outcomes_shown"), [("--direct", 0), ("--autopilot", 1)])
+def test_skipping_the_confirmation_never_skips_the_review(agentweaver, team, flag, outcomes_shown):
+    team.does = {"Do a.": writes(a="A")}
+
+    outcome = agentweaver("run", "Build it", flag, "--workflow", "bug-fix")
+
+    run = Run.objects.roots().get()
+    assert (outcome.status, run.status, run.workflow_id) == (3, "awaiting_review", "bug-fix")
+    assert outcome.output.count("It works.") == outcomes_shown
+
+
+def test_every_line_of_a_child_carries_its_agent(agentweaver, team):
+    team.parts = [part("a"), part("b")]
+    team.does = {f"Do {key}.": [say(f"{key} one\n{key} two\x1b[8m")] for key in "ab"}
+
+    output = agentweaver("run", "Build it", "--direct").output
+
+    agent = Run.objects.roots().get().plans.get().subtasks.first().agent_name
+    for key in "ab":
+        lines = [f"  [{agent}: {key}]  │ {key} {word}\n" for word in ("one", r"two\x1b[8m")]
+        assert re.search(f"started Part {key}.*{re.escape(''.join(lines))}.*finished", output, re.S)
+
+
+def test_ctrl_c_cancels_the_run_and_all_its_children(agentweaver, team, request):
+    # A suite that was started in the background inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    team.parts = [part("a"), part("b")]
+    team.does = {f"Do {key}.": [call("ask_question", question="Well?")] for key in "ab"}
+    dialogue = [("Your answer", _thread.interrupt_main)]
+
+    outcome = agentweaver("run", "Build it", "--direct", dialogue=dialogue)
+
+    assert outcome.status == 1
+    assert [run.status for run in Run.objects.all()] == ["cancelled"] * 3

@@ -72,7 +72,7 @@ def test_after_ctrl_c_the_next_server_need_not_wait_for_the_lease(installation, 
 def test_a_killed_terminal_run_is_resumed_from_its_journal(installation, checkout, model):
     installation.environment["AGENTWEAVER_LEASE_SECONDS"] = "5"
     model.script(write("hello.txt", "Hello\n"), hang())
-    killed = installation.start("run", "Add a greeting", "--repo", checkout.path)
+    killed = installation.start("run", "--as-drawn", "Add a greeting", "--repo", checkout.path)
     model.wait_for_requests(2)
     run_id = killed.expect(r"run +([0-9a-f-]{36})")[1]
     killed.kill_everything()

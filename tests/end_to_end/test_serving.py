@@ -41,7 +41,7 @@ def test_a_signal_to_the_supervisor_leaves_no_process_behind(installation, check
 
 def test_ctrl_c_cancels_a_terminal_run_and_ends_its_commands(installation, checkout, model):
     model.script(write("hello.txt", "Hello\n"), call("run_command", command=f"{SLEEP} & {SLEEP}"))
-    command = installation.start("run", "Add a greeting", "--repo", checkout.path)
+    command = installation.start("run", "--as-drawn", "Add a greeting", "--repo", checkout.path)
     family = family_once_sleeping(command)
 
     command.send(signal.SIGINT)
@@ -60,7 +60,7 @@ def test_a_server_leaves_a_run_to_its_terminal_until_the_terminal_leaves(
     installation.environment["AGENTWEAVER_MODEL"] = "compatible:terminal"
     model.script(write("hello.txt", "Hello\n"))
 
-    command = installation.start("run", "Add a greeting", "--repo", checkout.path)
+    command = installation.start("run", "--as-drawn", "Add a greeting", "--repo", checkout.path)
     assert command.finish() == 3
     run_id = command.expect(r"--resume (\S+)")[1]
     server.api(f"runs/{run_id}/review", {"approved": True})

@@ -28,7 +28,8 @@ def needs_a_person(terminal: Terminal, request: PendingRequest) -> bool:
 def put_to_person(terminal: Terminal, user: User, request: PendingRequest) -> None:
     """Raises ``NoAnswer`` to leave the run waiting."""
     if request.run.parent_id:
-        terminal.say(("  The part ", "dim"), one_line(request.run.title), (" is waiting.", "dim"))
+        agent = one_line(request.step.agent_name or "An agent")
+        terminal.say((f"  {agent} is waiting, on: ", "dim"), one_line(request.run.title))
     prompt = Prompt(terminal, user, request.run, request)
     by_kind = {
         Kind.REVIEW: prompt.review,
@@ -96,8 +97,6 @@ class Prompt:
         )
 
     def carry_on(self) -> None:
-        if self.run.parent_id:  # The timeline gives the reason, but only the parent's is shown.
-            self.terminal.warn(one_line(self.request.message, 1000))
         if wake_at := self.request.wake_at:
             self.terminal.say(f"It tries again by itself at {wake_at:%H:%M:%S} UTC.")
         spent = self.request.kind == Kind.BUDGET_EXCEEDED

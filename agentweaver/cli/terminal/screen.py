@@ -1,5 +1,6 @@
 """All printing and asking goes through here, so that no text can steer the terminal."""
 
+import copy
 import os
 import re
 import select
@@ -7,6 +8,7 @@ import sys
 import termios
 from collections.abc import Callable
 from io import TextIOWrapper
+from typing import Self
 
 from rich.console import Console
 from rich.text import Text
@@ -48,11 +50,18 @@ class Terminal:
         self.console = Console(markup=False, emoji=False, highlight=False)
         self.is_interactive = sys.stdin is not None and sys.stdin.isatty()
         self._unread = b""
+        self._label = Text()
+
+    def labelled(self, label: str) -> Self:
+        """The same screen, for printing only, with a label before every line."""
+        twin = copy.copy(self)
+        twin._label = Text(f"  [{inert(label)}]", "cyan")
+        return twin
 
     def say(self, *parts: Part, end: str = "\n") -> None:
         """Print a line unwrapped, so that a command or an id in it can be copied."""
         safe = [inert(p) if isinstance(p, str) else (inert(p[0]), p[1]) for p in parts]
-        self.console.print(Text.assemble(*safe), end=end, soft_wrap=True)
+        self.console.print(Text.assemble(self._label, *safe), end=end, soft_wrap=True)
 
     def warn(self, message: str) -> None:
         self.say((f"! {message}", "yellow"))
@@ -62,8 +71,9 @@ class Terminal:
         lines = inert(text).strip("\n").split("\n") if text.strip() else []
         if 0 < last_lines < len(lines):
             lines = [f"… {len(lines) - last_lines:,} earlier lines", *lines[-last_lines:]]
+        width = max(self.console.width - self._label.cell_len - 4, 20)
         for line in lines:
-            for piece in Text(line).wrap(self.console, max(self.console.width - 4, 20)):
+            for piece in Text(line).wrap(self.console, width):
                 self.say(("  │ ", "dim"), (piece.plain.rstrip(), style))
 
     def ask(self, prompt: str, is_open: Callable[[], bool] = lambda: True) -> str:

@@ -12,26 +12,44 @@ from projects.git import Repository
 from projects.models import Project
 from projects.providers.selection import choose_model
 from projects.refusals import Refusal
-from runs.actions import start_run, start_warnings
+from runs.actions import start_orchestration, start_run, start_warnings
 from runs.engine.lease import lease_end
-from runs.models import Run
+from runs.models import Coordination, Run
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import SUFFIXES, Entry, find_workflow
 
 
 def start_here(
-    terminal: Terminal, user: User, task: str, folder: Path, workflow: str, model: str
+    terminal: Terminal,
+    user: User,
+    task: str,
+    folder: Path,
+    workflow: str,
+    model: str,
+    mode: str = "confirm",
 ) -> Run:
+    """``mode`` is confirm, direct, autopilot or as_drawn."""
     project = _project_at(user, folder)
     # Both can refuse, and had better do so before a trial takes minutes.
-    entry = _workflow(project, workflow)
+    entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
     choose_model(model or project.model)
     with suppress(NoAnswer):
         _offer_first_commit(terminal, user, project)
         offer_checks(terminal, user, project)
     for warning in start_warnings(project):
         terminal.warn(warning)
-    return start_run(user, project, task, entry, model=model, attended_until=lease_end())
+    if entry and mode == "as_drawn":
+        return start_run(user, project, task, entry, model=model, attended_until=lease_end())
+    return start_orchestration(
+        user,
+        project,
+        task,
+        entry or "",
+        mode=Coordination.Mode.DIRECT if mode == "direct" else Coordination.Mode.DEFINE_OUTCOME,
+        autopilot=mode == "autopilot",
+        model=model,
+        attended_until=lease_end(),
+    )
 
 
 def find_run(user: User, run_id: UUID) -> Run:

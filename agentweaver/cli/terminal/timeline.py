@@ -1,16 +1,23 @@
-"""A run's events, as lines of progress."""
+"""The events of a run and its children, as whole lines of progress."""
 
 from typing import Any
+from uuid import UUID
 
+from django.db.models import Q
 from rich.text import Text
 
 from agentweaver.cli.terminal.screen import Terminal, inert, one_line
-from runs.models import Event, Proof, Run, Step
+from projects.providers.prompts import render_prompt
+from runs.models import Coordination, Event, Proof, Run, Step
 
 OUTPUT_LINES = 15
 MAIN_ARGUMENTS = ("command", "path", "pattern", "query")
-# These show themselves as a prompt, and as the step's verdict.
-QUIET_TOOLS = {"ask_question", "submit_verdict"}
+# These show themselves as a prompt, and as the step's result.
+QUIET_TOOLS = ("ask_question", "submit_")
+# Their output is on the screen already: a person's own feedback, a failed check, the outcome.
+QUIET_STEPS = ("human-review", "build-test", "outcome-spec")
+# The parent's lines say when a child starts and ends.
+QUIET_IN_CHILDREN = ("workflow.step", "agent.started")
 SUBTASK_NEWS = {
     "subtask.dispatched": ("  → started ", "blue"),
     "subtask.assemble_ready": ("  ✓ finished ", "green"),
@@ -20,16 +27,47 @@ PASSES = {"approved": "approved", "pass": "passed", "review": "passed", "merged"
 
 
 class Timeline:
+    """One thread prints the whole family, an event at a time, so lines cannot run together."""
+
     def __init__(self, terminal: Terminal, run: Run) -> None:
         self._terminal, self._run = terminal, run
-        self._sequence = 0
-        self._step = "Starting"
-        self._agent = self._doing = self._last_said = ""
+        self._narrator = Narrator(terminal, run)
+        self._children: dict[str, Narrator] = {}
+        self._shown: dict[UUID, int] = {}
 
     def catch_up(self) -> None:
-        for event in self._run.events.filter(sequence__gt=self._sequence):
-            self._sequence = event.sequence
+        # The limits are read at one moment, so a child's lines fall between its start and its end.
+        reached = dict(Run.objects.family_of(self._run.pk).values_list("pk", "last_sequence"))
+        news = Q(pk=None)
+        for run_id, last in reached.items():
+            if last > (shown := self._shown.get(run_id, 0)):
+                news |= Q(run=run_id, sequence__gt=shown, sequence__lte=last)
+        for event in Event.objects.filter(news).order_by("pk"):
+            self._shown[event.run_id] = event.sequence
             self._show(event, event.payload)
+
+    def activity(self) -> Text:
+        return self._narrator.activity()
+
+    def _show(self, event: Event, about: dict[str, Any]) -> None:
+        if event.type == "subtask.dispatched":  # One agent can have two parts at once.
+            label = f"{one_line(about['assignedAgent'], 20)}: {one_line(about['subtaskId'], 20)}"
+            self._children[about["childRunId"]] = Narrator(
+                self._terminal.labelled(label), self._run
+            )
+        if event.run_id == self._run.pk:
+            self._narrator.show(event, about)
+        elif event.type not in QUIET_IN_CHILDREN:
+            self._children[str(event.run_id)].show(event, about)
+
+
+class Narrator:
+    """Puts one run's events into words."""
+
+    def __init__(self, terminal: Terminal, run: Run) -> None:
+        self._terminal, self._run = terminal, run
+        self._step = "Starting"
+        self._agent = self._doing = self._last_said = ""
 
     def activity(self) -> Text:
         """The line beside the spinner, which ends with whatever is being said or run."""
@@ -39,13 +77,15 @@ class Timeline:
         doing = inert(" ".join(self._doing.split()))[-room:]
         return Text.assemble(inert(state), (doing, "dim"), no_wrap=True, overflow="ellipsis")
 
-    def _show(self, event: Event, about: dict[str, Any]) -> None:
+    def show(self, event: Event, about: dict[str, Any]) -> None:
         terminal = self._terminal
         match event.type:
             case "workflow.step" if about["status"] == "started":
                 self._step, self._agent, self._doing = about["label"], "", ""
                 again = f" (round {about['visit']})" if about["visit"] > 1 else ""
                 terminal.say("\n", (f"● {one_line(about['label'])}", "bold blue"), (again, "dim"))
+            case "workflow.step" if about["status"] == "child_work_ready":
+                self._last_said = about["joinedOutput"]
             case "workflow.step" if event.step and about["status"] == event.step.status:
                 self._show_result(event.step)
             case "agent.started":
@@ -59,7 +99,7 @@ class Timeline:
                 terminal.quote(about["text"])
             case "agent.corrected":
                 terminal.say(("  ! The model's answer could not be used. Asking again.", "yellow"))
-            case "tool.call" if about["toolName"] not in QUIET_TOOLS:
+            case "tool.call" if not about["toolName"].startswith(QUIET_TOOLS):
                 arguments = about["arguments"]
                 main = next((arguments[name] for name in MAIN_ARGUMENTS if name in arguments), "")
                 terminal.say("  → ", one_line(about["toolName"]), (f" {one_line(main)}", "dim"))
@@ -74,10 +114,36 @@ class Timeline:
             case kind if kind in SUBTASK_NEWS:
                 part = one_line(f"{about['title']} ({about['assignedAgent']})")
                 terminal.say(SUBTASK_NEWS[kind], part)
+            case kind if kind.startswith("coordinator."):
+                self._show_coordination(kind.removeprefix("coordinator."), about)
+            case "agent.steered":
+                terminal.say(("  · heard the steering", "dim"))
             case "run.paused":
                 terminal.say((f"  ! {one_line(about['message'], 1000)}", "yellow"))
             case "run.recovered":
                 terminal.say(("  ! The run was interrupted, and goes on from here.", "yellow"))
+
+    def _show_coordination(self, kind: str, about: dict[str, Any]) -> None:
+        terminal = self._terminal
+        match kind:
+            case "outcome_spec.confirmed":
+                if "requestId" not in about:  # Nobody was asked, so nobody has seen it.
+                    spec = Coordination.objects.get(run=self._run).spec
+                    terminal.quote(render_prompt("coordinator/spec", spec=spec))
+                terminal.say((f"  ✓ confirmed by {one_line(about['by'])}", "green"))
+            case "workflow_selected":
+                terminal.quote(about["reason"])
+                if about["warning"]:
+                    terminal.say((f"  ! {about['warning']}", "yellow"))
+            case "feedback_routed":
+                terminal.say(f"  → the Coordinator's decision: {about['decision']}")
+                terminal.quote(about["reason"])
+            case "assembly_conflicted":
+                where = f"{about['title']} conflicts in {', '.join(about['paths'])}"
+                terminal.say((f"  ! {one_line(where, 300)}", "yellow"))
+            case "steering":
+                terminal.say(f"  → {one_line(about['by'])} steered ({about['kind']})")
+                terminal.quote(about["instruction"])
 
     def _show_result(self, step: Step) -> None:
         if step.status in (Step.Status.FAILED, Step.Status.CANCELLED):
@@ -87,8 +153,7 @@ class Timeline:
             self._terminal.say(("  - not applicable", "dim"))
         elif step.verdict:
             self._terminal.say(_verdict(step))
-        # A person's own feedback, and the output of a failed check, are on the screen already.
-        if step.output != self._last_said and step.kind not in ("human-review", "build-test"):
+        if step.output != self._last_said and step.kind not in QUIET_STEPS:
             self._terminal.quote(step.output, "dim")
 
 
