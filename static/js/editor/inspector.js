@@ -20,7 +20,7 @@ on("input", FIELD, (control) => {
   unsent.set(control, null);
   if (control.matches("[data-live]")) afterTyping(() => post(control));
 });
-on("change", FIELD, (control) => (control.matches("[data-live]") ? flush() : post(control)));
+on("change", FIELD, commitField);
 on("focusout", FIELD, commitField);
 on("submit", "form[data-part]", (_, event) => event.preventDefault());
 

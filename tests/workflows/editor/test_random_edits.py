@@ -161,7 +161,9 @@ def as_data(text):
     return trimmed(yaml.load(text, yaml.CSafeLoader))
 
 
-@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 400), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize(
+    "seeds", [range(60), pytest.param(range(60, 400), marks=pytest.mark.slow)], ids=str
+)
 def test_edits_mean_what_they_mean_on_plain_data_and_keep_untouched_comments(seeds):
     for random in map(Random, seeds):
         data, author = random_workflow(random), Author(random)
