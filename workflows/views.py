@@ -42,6 +42,7 @@ def detail(request: HttpRequest, project_id: UUID, key: str, view: str = "graph"
         "entry": listed.entry,
         "workflow": workflow,
         "view": view if workflow else "yaml",
+        "staircase": request.GET.get("layout") == "staircase",
     }
     return render(request, "workflows/detail.html", context)
 

@@ -59,10 +59,13 @@ def editing(user: User, draft: Draft, revision: int) -> Iterator[Source]:
     """Operations on the source become one step of the draft's history, or none if one fails."""
     with transaction.atomic():
         _lock(user, draft, revision)
-        try:
-            yield (source := Source(draft.text))
-        except CannotEdit as error:
-            raise Unprocessable("cannot_edit", str(error)) from error
+    # A long file takes a while to edit, and SQLite has one write lock for everybody.
+    try:
+        yield (source := Source(draft.text))
+    except CannotEdit as error:
+        raise Unprocessable("cannot_edit", str(error)) from error
+    with transaction.atomic():
+        _lock(user, draft, revision)
         _record(draft, source.text)
 
 

@@ -38,8 +38,15 @@ NOT_WHILE_TYPING = (
 class PathsField(forms.CharField):
     widget = forms.Textarea(attrs={"rows": 2, "class": "mono", "placeholder": "One on each line"})
 
+    def __init__(self, limit: int, **options: Any) -> None:
+        super().__init__(**options)
+        self.limit = limit
+
     def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        paths = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        if len(paths) > self.limit:
+            raise forms.ValidationError(f"Name at most {self.limit} files.")
+        return paths
 
 
 class PartForm(forms.Form):
@@ -114,7 +121,7 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
             widget = forms.CheckboxSelectMultiple
             return forms.MultipleChoiceField(choices=choices, widget=widget, **common)
         case Kind.PATHS:
-            return PathsField(**common)
+            return PathsField(field.limit, **common)
     if options:
         return forms.ChoiceField(choices=choices, **common)
     attrs: dict[str, Any] = {"data-live": field.name not in NOT_WHILE_TYPING, "autocomplete": "off"}

@@ -51,7 +51,7 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         "type": [
             (each.name, each.label) for each in grammar.NODE_TYPES.values() if each.authorable
         ],
-        "role": [("", "No particular role"), *staffing.roles],
+        "role": [("" if node.role_id else node.role, "No particular role"), *staffing.roles],
         "agent": [("", "No particular member"), *staffing.names],
         "target": [("", "None"), *_nodes([n for n in workflow.nodes if n.type == "fan_out"])],
         "branches": [(verdict, verdict) for verdict in verdicts_of(node) if verdict],

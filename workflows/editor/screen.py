@@ -100,7 +100,7 @@ class Screen:
     @cached_property
     def dry_run(self) -> DryRun | None:
         workflow = self.draft.loaded.workflow
-        is_on = workflow and self.viewpoint.tab == "dry-run"
+        is_on = self.viewpoint.tab == "dry-run"
         return dry_run(workflow, self.viewpoint.verdicts) if workflow and is_on else None
 
     @property

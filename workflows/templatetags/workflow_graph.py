@@ -7,7 +7,7 @@ from django import template
 
 from workflows.language import Edge, Node, Workflow
 from workflows.language.grammar import NODE_TYPES
-from workflows.layout import Layout, lay_out
+from workflows.layout import Arrangement, Layout, lay_out
 
 register = template.Library()
 
@@ -56,12 +56,14 @@ def workflow_graph(
     taken: Collection[Edge] = (),
     name: str = "graph",
     editing: Editing | None = None,
+    staircase: bool = False,
 ) -> dict[str, object]:
     """Draw a workflow. With ``marks``, a node that has none is shown as not reached.
 
     ``name`` is the element's id, which must differ between two graphs on a page.
     """
-    layout = editing.layout if editing else lay_out(workflow)
+    arrangement = Arrangement.STAIRCASE if staircase else Arrangement.GRID
+    layout = editing.layout if editing else lay_out(workflow, arrangement=arrangement)
     captions = editing.captions if editing else {}
     cards = [
         (

@@ -35,14 +35,17 @@ on("dblclick", "#editor-viewport .graph-card", (card) => send({ do: "choose_name
 on("focusin", "#editor-viewport .graph-card", (card) => card.matches(":focus-visible") && reveal(card));
 
 // Cards are matched by position when the drawing is morphed, so focus must follow the node.
-let focusedNode;
-on("htmx:beforeSwap", "#editor", () => (focusedNode = document.activeElement.closest(".graph-card")?.dataset.node));
+let hadFocus, focusedNode;
+on("htmx:beforeSwap", "#editor", () => {
+  hadFocus = document.activeElement !== document.body;
+  focusedNode = document.activeElement.closest(".graph-card")?.dataset.node;
+});
 document.addEventListener("editor:updated", ({ detail: gesture }) => {
   if (state().dialog) return;
   const wanted = state().focus || gesture.then;
   if (wanted) focus(wanted);
   else if (focusedNode) (cardOf(focusedNode) ?? viewport).focus({ preventScroll: true });
-  else if (document.activeElement === document.body) focus("selection");
+  else if (hadFocus && document.activeElement === document.body) focus("selection");
   // The drawing is fitted to its new size in the next frame.
   if (wanted === "selection" || gesture.line) {
     requestAnimationFrame(() => requestAnimationFrame(() => cardOf(state().node) && reveal(cardOf(state().node))));

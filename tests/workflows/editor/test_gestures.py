@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from django.urls import reverse
 
 from tests.workflows.sources import MINIMAL
 from workflows.editor.dry_run import dry_run
@@ -64,6 +65,17 @@ def test_a_refused_value_stays_in_its_field_with_the_reason(draft, do):
     assert not draft.is_edited
 
 
+def test_a_branch_names_its_output_files_one_on_each_line_up_to_the_limit(draft, do):
+    do("add_step", preset="fan_out", node="work")
+    field = {"part": "node", "node": "first-branch", "field": "declared_output_paths"}
+    do("set_field", **field, value="a.md\r\n\r\n notes/b.md ")
+    assert "at most 64 files" in do("set_field", **field, value="c.md\n" * 65).text
+    assert draft.loaded.workflow.node("first-branch").declared_output_paths == (
+        "a.md",
+        "notes/b.md",
+    )
+
+
 def test_an_error_in_the_draft_is_shown_at_its_field(do):
     do("add_schedule")
     response = do("set_field", part="schedule", field="time_of_day", value="25:00")
@@ -85,6 +97,15 @@ def test_switching_the_layout_never_changes_the_text(draft, do):
     )
     assert grid.cards != stairs.cards
     assert draft.revision == revision
+
+
+def test_the_viewer_offers_the_staircase_too(client, project, viewer):
+    client.force_login(viewer)
+    url = reverse("workflows:detail", args=[project.pk, "bug-fix"])
+    grid, stairs = (
+        client.get(url + query).context["layout"] for query in ["", "?layout=staircase"]
+    )
+    assert grid.height < stairs.height
 
 
 def test_markup_in_a_draft_stays_text(draft, do):

@@ -41,7 +41,7 @@ def set_schedule_field(source: Source, name: str, value: Data) -> None:
     path = schedule_path(source)
     if path is None:
         raise CannotEdit("The draft has no schedule.")
-    if name == "interval":
+    if name == "interval" and str(value) in NEEDS:
         _set_interval(source, path, NEEDS[str(value)])
     else:
         is_number = name == "day_of_month" and str(value).isdecimal()

@@ -66,14 +66,14 @@ class Source:
             return
         if parent.shape is not Shape.MAPPING or not isinstance(key, str):
             raise CannotEdit("This part is not a mapping of keys to values. Fix it in the YAML.")
-        intended = self._with(lambda data: _put(data, path, value))
+        intended = self._with(lambda data: _put(data, [path], value))
         after = _place_for(key, parent, list(order))
         self._commit(intended, [path], lambda splicer: splicer.insert(parent, after, key, value))
 
     def set_all(self, paths: list[Path], value: Data) -> None:
         """Replace several values at once, which may be an anchor and its aliases."""
         places = [self._entry(path) for path in paths]
-        intended = self._with(lambda data: [_put(data, path, value) for path in paths])
+        intended = self._with(lambda data: _put(data, paths, value))
         plans: list[Plan] = [
             lambda splicer: [each for place in places for each in splicer.replace(*place, value)]
         ]
@@ -204,7 +204,8 @@ def retyped(old: str, typed: str) -> str:
 
 
 def _usual_newline(text: str) -> str:
-    return Counter(LINE_END.findall(text) or ["\n"]).most_common(1)[0][0]
+    ends: list[str] = LINE_END.findall(text) or ["\n"]
+    return Counter(ends).most_common(1)[0][0]
 
 
 def _shared(anchor: str) -> CannotEdit:
@@ -265,5 +266,6 @@ def _at(data: Any, path: Path) -> Any:
     return data
 
 
-def _put(data: Any, path: Path, value: Data) -> None:
-    _at(data, path[:-1])[_folded(path[-1])] = _plain(value)
+def _put(data: Any, paths: list[Path], value: Data) -> None:
+    for path in paths:
+        _at(data, path[:-1])[_folded(path[-1])] = _plain(value)
