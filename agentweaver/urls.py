@@ -13,6 +13,7 @@ admin.site.site_header = admin.site.site_title = "Agentweaver admin"
 urlpatterns = [
     path("", include(([*project_urlpatterns, *new_project_urlpatterns], "projects"))),
     path("", include("workflows.blueprints.urls")),
+    path("projects/<uuid:project_id>/generate/", include("workflows.generation.urls")),
     path("projects/<uuid:project_id>/drafts/", include("workflows.editor.urls")),
     path("projects/<uuid:project_id>/workflows/", include("workflows.urls")),
     path("", include("runs.urls")),

@@ -1,9 +1,12 @@
 from django.urls import include, path
 
 from workflows import api
+from workflows.generation.api import ROUTES, Generate
 
 library_patterns = [
     path("default", api.Default.as_view(), {"key": "default"}),
+    path("generate", Generate.as_view(), {"key": "generate"}),
+    *ROUTES.urls("generation-jobs"),
     path("sync", api.Sync.as_view(), {"key": "sync"}),
     path("validate", api.Validate.as_view(), {"key": "validate"}),
     path("<str:key>", api.WorkflowDetail.as_view()),

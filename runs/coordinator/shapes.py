@@ -15,16 +15,9 @@ def producer_of(workflow: Workflow) -> Node | None:
     """
     if any(node.type in ("fan_out", "coordinator_composed") for node in workflow.nodes):
         return None
-    path = _success_path(workflow)
+    path = workflow.success_path()
     for gate in reversed(path):
         for edge in workflow.edges_from(gate.id):
             if meaning(edge.when) is Meaning.REWORK and workflow.node(edge.target) in path:
                 return workflow.node(edge.target)
     return next((node for node in path if node.type == "prompt"), None)
-
-
-def _success_path(workflow: Workflow) -> list[Node]:
-    path = [workflow.node(workflow.start)]
-    while (node := workflow.follow(path[-1].id, "approved")) and node not in path:
-        path.append(node)
-    return path

@@ -150,6 +150,13 @@ class Workflow(Written):
             candidates += sorted(alike, key=lambda edge: not edge.when)
         return next(iter(candidates), None)
 
+    def success_path(self) -> list[Node]:
+        """The nodes that a run visits if every gate passes, by the first branch of a fan."""
+        path = [self.node(self.start)]
+        while (node := self.follow(path[-1].id, "approved")) and node not in path:
+            path.append(node)
+        return path
+
     @cached_property
     def nodes_by_id(self) -> dict[str, Node]:
         return {node.id: node for node in self.nodes}

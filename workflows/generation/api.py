@@ -1,0 +1,38 @@
+from typing import Any
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from projects.access import acting_user, get_project
+from projects.jobs.api import JobRoutes, idempotency_key
+from projects.models import Role
+from workflows.api import WorkflowDetail
+from workflows.generation import drafting
+
+ROUTES = JobRoutes(drafting.KIND, "workflow_generation")
+
+
+class GenerationSerializer(serializers.Serializer[Any]):
+    description = serializers.CharField()
+    base_workflow_id = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    base_yaml = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, trim_whitespace=False
+    )
+    content_only = serializers.BooleanField(default=False)
+
+
+class Generate(WorkflowDetail):
+    """Shares its address with a workflow called "generate", whose methods it inherits."""
+
+    def post(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        body = GenerationSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        given = {name: value for name, value in body.validated_data.items() if value is not None}
+        job = drafting.start_generation(
+            user, project, **given, idempotency_key=idempotency_key(request, required=True)
+        )
+        return ROUTES.accepted(request, job)

@@ -1,0 +1,34 @@
+"""Deciding whether a model's draft will do."""
+
+from dataclasses import dataclass, field
+
+from workflows.generation.fans import branches_of, settle_fan
+from workflows.generation.gates import missing_gates
+from workflows.generation.outputs import requested_branches
+from workflows.language import Workflow, dump, load
+
+
+@dataclass(frozen=True)
+class Judgement:
+    text: str
+    """The draft as written, unless its fan had to be made or unmade."""
+    problems: list[str] = field(default_factory=list)
+
+
+def judge(text: str, request: str, *, content_only: bool, base: Workflow | None) -> Judgement:
+    """What the person had already built in ``base`` is not held to the rules for generation."""
+    loaded = load(text)
+    # Branches that share a file are no reason to ask again: they can take turns.
+    fatal = [str(error) for error in loaded.errors if error.code != "overlapping_outputs"]
+    if fatal or (drafted := loaded.sketch) is None:
+        return Judgement(text, fatal)
+
+    workflow, problems = drafted, []
+    if not (base and branches_of(base) and branches_of(base) == branches_of(drafted)):
+        workflow, problems = settle_fan(drafted, requested_branches(request))
+    if not content_only and not (base and missing_gates(base)):
+        problems += missing_gates(workflow)
+    if problems or workflow == drafted:
+        return Judgement(text, problems)
+    text = dump(workflow)
+    return Judgement(text, [str(error) for error in load(text).errors])

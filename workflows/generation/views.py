@@ -1,0 +1,44 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from projects.access import acting_user, get_project
+from projects.jobs.actions import get_job
+from projects.models import Role
+from projects.refusals import refusals_on
+from workflows.editor.actions import open_draft
+from workflows.generation import drafting
+from workflows.generation.forms import GenerateForm
+from workflows.language import load
+
+RECENT_JOBS = 5
+
+
+@require_http_methods(["GET", "POST"])
+def generate(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    initial = {"base_workflow_id": request.GET.get("from", "")}
+    form = GenerateForm(project, request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            job = drafting.start_generation(user, project, **form.cleaned_data)
+            return redirect("generation:job", project.pk, job.pk)
+    jobs = user.jobs.filter(kind=drafting.KIND, project=project)[:RECENT_JOBS]
+    return render(request, "generation/form.html", {"project": project, "form": form, "jobs": jobs})
+
+
+@require_http_methods(["GET", "POST"])
+def job_page(request: HttpRequest, project_id: UUID, job_id: UUID) -> HttpResponse:
+    """Progress, and then the draft's graph with a button that opens it in the editor."""
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    job = get_job(user, job_id, kind=drafting.KIND, project=project)
+    if job.result and request.method == "POST":
+        base_id = job.input["base_workflow_id"]
+        return redirect(open_draft(user, project, text=job.result["yaml"], workflow_id=base_id))
+    workflow = load(job.result["yaml"]).workflow if job.result else None
+    context = {"project": project, "job": job, "workflow": workflow}
+    return render(request, "generation/job.html", context)
