@@ -6,16 +6,21 @@ from contextlib import ExitStack
 from functools import partial
 
 from django.db import transaction
+from django.views.decorators.debug import sensitive_variables
 
 from projects import origins
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.git import Repository
+from projects.github.models import Connection, Server
+from projects.github.remote import git_environment
+from projects.github.verifying import establish
 from projects.models import MAX_NAME_LENGTH, Project, Role
 from projects.refusals import Conflict, Refusal
 from projects.squads.actions import cast_starter_squad
 
 
+@sensitive_variables("token")
 def create_project(
     user: User,
     *,
@@ -23,6 +28,7 @@ def create_project(
     origin: str,
     source_repository: str = "",
     working_directory: str = "",
+    token: str = "",
     set_up: Callable[[Project], object] | None = None,
 ) -> Project:
     """Make, clone or adopt a repository. With no name, the project takes the repository's.
@@ -30,6 +36,10 @@ def create_project(
     ``set_up`` casts the squad in place of the starter one. If it fails, no project is made.
     """
     source, folder = source_repository.strip(), working_directory.strip()
+    connection = None
+    if origin == origins.GITHUB:
+        origin, connection = Project.Origin.CLONED, _connection_for(user, source, token)
+        source = connection.clone_url if connection else origins.github_url(source)
     _check_origin(origin, source, folder)
     project = Project(origin=origin, created_by=user)
 
@@ -45,7 +55,8 @@ def create_project(
             path = origins.new_directory(user, project.pk, project.name, folder)
             if not folder:
                 undo.callback(shutil.rmtree, path, ignore_errors=True)
-            repository = origins.clone(url, path) if url else Repository.init(path)
+            access = git_environment(connection) if connection else None
+            repository = origins.clone(url, path, access) if url else Repository.init(path)
 
         project.working_directory = str(repository.path)
         project.default_branch = _checked_out_branch(repository)
@@ -54,6 +65,9 @@ def create_project(
         with transaction.atomic():
             project.save(force_insert=True)
             project.memberships.create(user=user, role=Role.OWNER)
+            if connection:
+                connection.project, connection.delivery = project, Connection.Delivery.PULL_REQUEST
+                connection.save()
             (set_up or cast_starter_squad)(project)
         undo.pop_all()
     return project
@@ -124,6 +138,15 @@ def delete_project(user: User, project: Project) -> None:
     our_files = project.data_directory
     project.delete()
     transaction.on_commit(partial(shutil.rmtree, our_files, ignore_errors=True))
+
+
+@sensitive_variables("token")
+def _connection_for(user: User, repository: str, token: str) -> Connection | None:
+    """With no credential, a repository on github.com is still cloned, as by its URL."""
+    server = Server.current()
+    if token or server.lends_app_to(user) or server.is_enterprise:
+        return establish(user, repository, token)
+    return None
 
 
 def _check_origin(origin: str, source: str, folder: str) -> None:

@@ -6,11 +6,13 @@ from django.http import QueryDict
 
 from projects import origins
 from projects.accounts.models import User
+from projects.github.forms import RepositoryField, TokenField
 from projects.models import MAX_NAME_LENGTH, Project, Role
 
 LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.LOCAL: "working_directory",
     Project.Origin.CLONED: "source_repository",
+    origins.GITHUB: "repository",
 }
 VERBATIM = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
 
@@ -41,6 +43,8 @@ class NewProjectForm(forms.Form):
         ),
         help_text="HTTPS or SSH. A token in the URL is used for this clone and then forgotten.",
     )
+    repository = RepositoryField(required=False)
+    token = TokenField()
     name = forms.CharField(
         required=False,
         max_length=MAX_NAME_LENGTH,
@@ -49,8 +53,10 @@ class NewProjectForm(forms.Form):
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choices = [
+        self.has_app = self.fields["token"].explain_to(user)  # type: ignore[attr-defined]
+        choices: list[tuple[str, str]] = [
             (Project.Origin.CLONED, "A git URL"),
+            (origins.GITHUB, "GitHub"),
             (Project.Origin.BLANK, "A blank repository"),
         ]
         if not origins.may_use_local_paths(user):
@@ -74,6 +80,12 @@ class NewProjectForm(forms.Form):
                 self.cleaned_data.pop(field, None)
             elif self.cleaned_data.get(field) == "":
                 self.add_error(field, "This field is required.")
+        if self.cleaned_data.get("origin") != origins.GITHUB:
+            self.cleaned_data.pop("token", None)
+        elif self.cleaned_data.get("token") == "" and not self.has_app:
+            self.add_error("token", "Give a token. A public repository can be cloned by its URL.")
+        if "repository" in self.cleaned_data:
+            self.cleaned_data["source_repository"] = self.cleaned_data.pop("repository")
         return self.cleaned_data
 
 

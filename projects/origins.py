@@ -14,6 +14,8 @@ from projects.accounts.models import User
 from projects.git import Repository
 from projects.refusals import Refusal
 
+GITHUB = "github"
+"""Asked for as an origin, it gives a cloned project that is connected to GitHub."""
 GITHUB_NAME = re.compile(r"(?:(?:www\.)?github\.com/)?(\w[\w-]*/[\w.-]+?)(?:\.git)?/?", re.I | re.A)
 
 
@@ -78,8 +80,8 @@ def clone_url(user: User, source: str) -> str:
     return path.as_uri()
 
 
-def clone(url: str, path: Path) -> Repository:
-    repository = Repository.clone(url, path)
+def clone(url: str, path: Path, environment: dict[str, str] | None = None) -> Repository:
+    repository = Repository.clone(url, path, environment=environment)
     # Agents can read the git directory, so no credential stays in its configuration.
     repository.git.run("remote", "set-url", "origin", without_credentials(url))
     # A remote's HEAD can name a branch that was never pushed.

@@ -2,7 +2,6 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects import origins
 from projects.models import Membership, Project, Role
 
 
@@ -66,13 +65,10 @@ class NewProjectSerializer(serializers.Serializer[None]):
     working_directory = serializers.CharField(
         default="", allow_blank=True, allow_null=True, max_length=2000
     )
+    token = serializers.CharField(default="", allow_blank=True, allow_null=True, write_only=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, str]:
-        attrs = {name: value or "" for name, value in attrs.items()}
-        if attrs["origin"] == "github":
-            attrs["origin"] = Project.Origin.CLONED
-            attrs["source_repository"] = origins.github_url(attrs["source_repository"])
-        return attrs
+        return {name: value or "" for name, value in attrs.items()}
 
 
 class ProjectChangeSerializer(serializers.Serializer[None]):

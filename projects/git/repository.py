@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -55,7 +56,13 @@ class Repository:
         return cls.open(path)
 
     @classmethod
-    def clone(cls, url: str, path: Path | str, timeout: float = TIME_LIMIT_SECONDS) -> Self:
+    def clone(
+        cls,
+        url: str,
+        path: Path | str,
+        timeout: float = TIME_LIMIT_SECONDS,
+        environment: Mapping[str, str] | None = None,
+    ) -> Self:
         """Clone `url` into a new or empty directory. A failure leaves nothing behind."""
         url, path = url.strip(), Path(path).absolute()
         if len(url) > LONGEST_URL or not CLONE_URL.fullmatch(url):
@@ -66,7 +73,8 @@ class Repository:
             )
         existed = path.exists()
         try:
-            Git(Path("/")).run("clone", "--quiet", "--", url, str(path), timeout=timeout)
+            git = Git(Path("/"), environment=environment or {})
+            git.run("clone", "--quiet", "--", url, str(path), timeout=timeout)
         except GitError as error:
             if not existed:
                 shutil.rmtree(path, ignore_errors=True)

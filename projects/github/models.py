@@ -1,4 +1,5 @@
 from typing import Self
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import models
@@ -29,6 +30,10 @@ class Server(models.Model):
     @property
     def has_app(self) -> bool:
         return bool(self.encrypted_private_key)
+
+    @property
+    def is_enterprise(self) -> bool:
+        return urlsplit(self.api_base).hostname not in (None, "api.github.com")
 
     def lends_app_to(self, user: User) -> bool:
         """The App reaches every repository it is installed on, whoever asks. So few may ask."""

@@ -30,6 +30,7 @@ def brief(
     **more: object,
 ) -> Brief:
     """Written once per turn, so that a resumed turn continues the same conversation."""
+    tools = [tool for tool in tools if tool.is_offered_in(context.project)]
     if "brief" not in context.journal:
         facts = _facts(context) | more
         recalled = recall(context, member)

@@ -14,7 +14,12 @@ from runs.workspace.bench import Bench
 def capabilities_of(member: Member) -> Capabilities:
     settings = read_settings(member.project)
     duties = {
-        name: [t for t in tools if settings.sandbox.shell_enabled or not issubclass(t, RunCommand)]
+        name: [
+            t
+            for t in tools
+            if t.is_offered_in(member.project)
+            and (settings.sandbox.shell_enabled or not issubclass(t, RunCommand))
+        ]
         for name, tools in _duties(member).items()
     }
     has_shell = any(issubclass(tool, RunCommand) for tools in duties.values() for tool in tools)

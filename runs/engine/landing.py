@@ -1,6 +1,7 @@
 """What a tree still owes before it may be reviewed or land, whatever the workflow draws."""
 
 from projects.policies.reading import read_settings, review_policy
+from runs.delivery import standing
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
@@ -11,10 +12,13 @@ RUBBERDUCK = Node(
 CHECKS = Node(id="landing:checks", type="build_test", label="Build & Test")
 REVIEW = Node(id="landing:review", type="check", gate_kind="human-review", label="Human review")
 MERGE = Node(id="landing:merge", type="merge", label="Merge")
+PULL_REQUEST = Node(id="landing:pull-request", type="open_pull_request", label="Pull request")
 SCRIBE = Node(id="landing:scribe", type="scribe", label="Scribe")
 REWORK = Node(id="landing:rework", type="prompt", label="Rework")
 
-LANDING_NODES = {node.id: node for node in (RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, SCRIBE, REWORK)}
+LANDING_NODES = {
+    node.id: node for node in (RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK)
+}
 _GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": REVIEW}
 
 
@@ -34,14 +38,34 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
     if run.has_unlanded_changes:
         if node.runtime_kind == "human-review":
             return _unproven(run)
-        if node.type == "merge":
+        if standing.delivery_of(run):
+            if owed := _owed_for_pull_request(run, workflow, node, succeeding=succeeding):
+                return owed
+        elif node.type == "merge":
             return _unproven(run, "approval")
-        if succeeding and workflow.land:
+        elif succeeding and workflow.land:
             return _unproven(run, "approval") or MERGE
     if succeeding and node.type == "terminal":
         scribed = run.steps.filter(kind="scribe").exclude(status=Step.Status.RUNNING).exists()
         return None if scribed else SCRIBE
     return None
+
+
+def owed_before_pushing(run: Run) -> Node | None:
+    return _unproven(run) if standing.may_push_unreviewed(run) else _unproven(run, "approval")
+
+
+def _owed_for_pull_request(
+    run: Run, workflow: Workflow, node: Node, *, succeeding: bool
+) -> Node | None:
+    """Landing opens the pull request itself unless a drawn step has tried to, or is about to."""
+    if node.type in ("merge", "open_pull_request"):
+        return owed_before_pushing(run)
+    if not (succeeding and workflow.land) or standing.delivered(run) or standing.failure_of(run):
+        return None
+    while node.type == "scribe" and (following := workflow.follow(node.id)):
+        node = following
+    return owed_before_pushing(run) or (None if node.type == "open_pull_request" else PULL_REQUEST)
 
 
 def _unproven(run: Run, *further: str) -> Node | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from runs.delivery import standing
 from runs.engine import landing, prelude
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
@@ -129,6 +130,12 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
         return Ending(Run.Status.FAILED, "safety_failed" if unsafe else "workflow_failed", said)
     if run.parent_id:
         return Ending(Run.Status.ASSEMBLE_READY, "assemble_ready", said)
+    if failure := standing.failure_of(run):
+        kept = f"The change is on the branch {run.worktree_branch}, in {run.project.path}."
+        message = f"The change was not delivered. {failure}\n\n{kept}"
+        return Ending(Run.Status.FAILED, "pull_request_failed", message)
+    if opened := pull_request_ending(run):
+        return opened
     if run.has_unlanded_changes:
         kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
         return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)
@@ -138,3 +145,10 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
     return Ending(
         Run.Status.COMPLETED, "no_changes", "No file was changed, so there was nothing to merge."
     )
+
+
+def pull_request_ending(run: Run) -> Ending | None:
+    if pull_request := standing.delivered(run):
+        message = f"Opened {pull_request} against {pull_request.base}: <{pull_request.url}>"
+        return Ending(Run.Status.COMPLETED, "pull_request_opened", message)
+    return None

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
-from runs.engine.routing import Ending, Move
+from runs.engine.routing import Ending, Move, pull_request_ending
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 
@@ -106,6 +106,8 @@ def end(run: Run, ending: Ending) -> None:
     if cancelled and run.landed_commit and not run.has_unlanded_changes:
         late = f"The change was already merged into {run.target_branch} when it was cancelled."
         ending = Ending(Run.Status.MERGED, "merged", late)
+    elif cancelled:
+        ending = pull_request_ending(run) or ending
     run.ended_at = timezone.now()
     run.save(update_fields=["ended_at"])
     run.requests.filter(closed_at=None).update(closed_at=run.ended_at)

@@ -1,6 +1,7 @@
 """What the Scribe's job is told about a run."""
 
 from memory.scribe.filing import hand_to_scribe
+from runs.delivery.standing import delivered
 from runs.engine.commands import excerpt
 from runs.engine.events import scrub
 from runs.models import Proof, Run
@@ -32,6 +33,8 @@ def hand_over(run: Run) -> None:
 
 
 def _outcome(run: Run) -> str:
+    if pull_request := delivered(run):
+        return f"Opened the pull request {pull_request}."
     if run.has_unlanded_changes:
         return f"Kept on the branch {run.worktree_branch}."
     if run.landed_commit:

@@ -1,9 +1,10 @@
 from dataclasses import asdict
 from itertools import count
 
+from runs.delivery.standing import delivery_of
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import move_to
-from runs.models import PendingRequest, Step
+from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
 
@@ -12,6 +13,9 @@ def perform(context: StepContext) -> Result:
     """Land the approved tree on the target branch, as one commit."""
     if not context.run.has_unlanded_changes:
         return Result("merged", "There was nothing to merge.", Step.Status.SKIPPED)
+    if delivery_of(context.run):
+        why = "Nothing is merged here: this run delivers by pull request."
+        return Result("merged", why, Step.Status.SKIPPED)
     context.announce("merge.started", branch=context.run.target_branch)
     attempts = (_attempt(context, number) for number in count(1))
     return next(result for result in attempts if result)
@@ -40,11 +44,15 @@ def _attempt(context: StepContext, number: int) -> Result | None:
     return Result("merged", f"Merged into {run.target_branch} as {built.commit[:8]}.")
 
 
+def commit_message(run: Run) -> str:
+    body = "" if run.task == run.title else f"{run.task}\n\n"
+    return f"{run.title}\n\n{body}Agentweaver-Run: {run.pk}\n"
+
+
 def _build(context: StepContext) -> Merge:
     context.lease.checkpoint()
     run = context.run
-    body = "" if run.task == run.title else f"{run.task}\n\n"
-    message = f"{run.title}\n\n{body}Agentweaver-Run: {run.pk}\n"
+    message = commit_message(run)
     return build_merge(context.bench.repository, run.target_branch, run.head_commit, message)
 
 

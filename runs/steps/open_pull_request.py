@@ -1,9 +1,122 @@
+from dataclasses import asdict
+from datetime import timedelta
+from typing import NoReturn
+
+from django.utils import timezone
+
+from projects.github.client import RateLimited, Unavailable
+from projects.github.credentials import client_for
+from projects.github.models import Connection, connection_of
+from projects.github.verifying import read_repository
+from projects.refusals import Conflict, Refusal
+from runs.connections import release_connection
+from runs.delivery.models import Delivery, PullRequest
+from runs.delivery.proposal import Proposal, propose, require_safe_branches
+from runs.delivery.publishing import publish
+from runs.delivery.standing import delivered, delivery_of
 from runs.engine.context import Result, StepContext
-from runs.models import Step
+from runs.engine.events import scrub
+from runs.engine.landing import owed_before_pushing
+from runs.models import PendingRequest, Step
+from runs.steps.merge import commit_message
+
+RETRY_SECONDS = (2, 10, 30, 60, 300, 900)
+RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
+LONGEST_WAIT_SECONDS = 6 * 3600
 
 
 def perform(context: StepContext) -> Result:
-    return Result(
-        output="No pull request was opened: the project is not connected to GitHub.",
-        status=Step.Status.SKIPPED,
+    """Push the approved tree as one commit, and open or reuse its pull request."""
+    run, delivery = context.run, delivery_of(context.run)
+    if delivery is None:
+        is_connected = connection_of(context.project) is not None
+        why = "this run merges" if is_connected else "the project is not connected to GitHub"
+        return _not_applicable(f"No pull request was opened: {why}.")
+    if not run.has_changes:
+        return _not_applicable("No pull request was opened: no file was changed.")
+    proposal = Proposal(
+        **context.journal.once("proposal", lambda: asdict(propose(run, context.node)))
     )
+    if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
+        return _not_applicable(f"{done} already holds this change.")
+    try:
+        try:
+            return _deliver(context, delivery, proposal)
+        except (RateLimited, Unavailable) as trouble:
+            _wait(context, trouble)
+    except Refusal as refusal:
+        return _fail(context, delivery, refusal)
+
+
+def _deliver(context: StepContext, delivery: Delivery, proposal: Proposal) -> Result:
+    connection = _connection(context, delivery)
+    client = client_for(connection)
+    release_connection()
+    read_repository(client, connection)
+    require_safe_branches(context.run, connection, proposal)
+    record = _intend(context, delivery, proposal)
+    # Landing's own step has no texts, and must not replace those of a drawn one.
+    pull = publish(client, connection, record, proposal, reword=not _is_follow_up(context))
+
+    record.number, record.url = pull["number"], pull["html_url"]
+    record.is_draft = bool(pull.get("draft"))
+    delivery.failed_tree = delivery.failure = ""
+    context.on_close += [record.save, delivery.save]
+    context.announce("pull_request.opened", number=record.number, url=record.url, head=record.head)
+    return Result(output=f"{record} holds the change as {record.commit[:8]}: <{record.url}>")
+
+
+def _connection(context: StepContext, delivery: Delivery) -> Connection:
+    connection = connection_of(context.project)
+    if connection is None or connection.repository_id != delivery.repository_id:
+        message = f"The project is no longer connected to {delivery.repository}."
+        raise Conflict("github_not_connected", message)
+    return connection
+
+
+def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> PullRequest:
+    """Record the commit before GitHub hears of it, so that a resumed step knows it as its own."""
+    run = context.run
+    if "intent" not in context.journal:
+        context.lease.checkpoint()
+        if owed := owed_before_pushing(run):  # The policy may have changed while the run waited.
+            raise Conflict("gate_not_passed", f"This change has not passed {owed.label}.")
+        message = scrub(commit_message(run))
+        commit = context.bench.repository.commit_tree(run.tree_hash, [run.base_commit], message)
+        with context.lease.fenced():
+            record = delivery.pull_requests.create(
+                base=proposal.base, head=proposal.head, commit=commit, tree_hash=run.tree_hash
+            )
+            context.journal.save("intent", record.pk)
+    return delivery.pull_requests.get(pk=context.journal["intent"])
+
+
+def _is_follow_up(context: StepContext) -> bool:
+    return bool(context.step.destination) and PullRequest.objects.of(context.run).opened().exists()
+
+
+def _wait(context: StepContext, trouble: RateLimited | Unavailable) -> NoReturn:
+    """Park until it is worth asking again. A rate limit costs no retry."""
+    limited = isinstance(trouble, RateLimited)
+    kind = PendingRequest.Kind.RATE_LIMITED if limited else PendingRequest.Kind.PROVIDER_RETRY
+    waits = context.step.requests.filter(kind=kind).count()
+    if isinstance(trouble, RateLimited):
+        seconds = max(trouble.seconds, RATE_LIMIT_SECONDS[min(waits, len(RATE_LIMIT_SECONDS) - 1)])
+    elif waits < len(RETRY_SECONDS):
+        seconds = RETRY_SECONDS[waits]
+    else:
+        raise Refusal(trouble.code, f"Gave up after {waits + 1} tries. {trouble.message}")
+    wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
+    context.park(f"github:{kind}:{waits}", kind, trouble.message, {"service": "GitHub"}, wake_at)
+
+
+def _fail(context: StepContext, delivery: Delivery, refusal: Refusal) -> Result:
+    """The run goes on. Its ending reads the failure from the delivery."""
+    delivery.failed_tree, delivery.failure = context.run.tree_hash, scrub(refusal.message)
+    context.on_close.append(delivery.save)
+    context.announce("pull_request.failed", error=refusal.code, message=refusal.message)
+    return Result(output=refusal.message, status=Step.Status.FAILED)
+
+
+def _not_applicable(why: str) -> Result:
+    return Result(output=why, status=Step.Status.SKIPPED)

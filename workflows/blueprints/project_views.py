@@ -20,7 +20,7 @@ from workflows.blueprints.loosening import LooseningNotAccepted, loosenings
 from workflows.library import list_workflows
 
 
-@sensitive_post_parameters("source_repository")
+@sensitive_post_parameters("source_repository", "token")
 def new_project(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
     initial = {"blueprint": request.GET.get("blueprint", "")}

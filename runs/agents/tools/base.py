@@ -9,6 +9,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.tools import ToolDefinition
 
+from projects.models import Project
 from runs.engine.context import StepContext
 
 PAGE_CHARACTERS = 16_000
@@ -39,6 +40,10 @@ class Tool(BaseModel):
     @classmethod
     def definition(cls) -> ToolDefinition:
         return define(cls.name, cls)
+
+    @classmethod
+    def is_offered_in(cls, project: Project) -> bool:
+        return True
 
     @abstractmethod
     def run(self, call: Call) -> str: ...

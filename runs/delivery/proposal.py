@@ -1,0 +1,87 @@
+"""What a pull request says and where it goes: a node's templates, filled in and checked."""
+
+import re
+from dataclasses import dataclass
+
+from projects.git import Repository
+from projects.github.models import Connection
+from projects.refusals import Refusal
+from runs.delivery.models import PullRequest
+from runs.engine.events import scrub
+from runs.engine.landing import current_proofs
+from runs.models import Run, Step
+from workflows.language import Node
+
+# GitHub's own limits.
+MAX_TITLE_CHARACTERS = 256
+MAX_BODY_CHARACTERS = 65_536
+MAX_SUMMARY_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    title: str
+    body: str
+    base: str
+    head: str
+    draft: bool
+
+
+def propose(run: Run, node: Node) -> Proposal:
+    values = {
+        "run_id": str(run.pk),
+        "worktree_branch": run.worktree_branch,
+        "originating_branch": run.target_branch,
+        "outcome_summary": _summary(run),
+    }
+
+    def fill(template: str) -> str:
+        """In one pass, so that braces in a value stay as they are."""
+        filled = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+        return str(scrub(filled)).strip()
+
+    # A step that names no branches goes on with the pull request that the run already has.
+    earlier = None if node.base or node.head else PullRequest.objects.of(run).last()
+    title = fill(node.title) or scrub(run.title)
+    body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
+    return Proposal(
+        title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
+        body=body[:MAX_BODY_CHARACTERS],
+        base=earlier.base if earlier else fill(node.base) or run.target_branch,
+        head=earlier.head if earlier else fill(node.head) or run.worktree_branch,
+        draft=node.draft,
+    )
+
+
+def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:
+    git = Repository(run.project.path).git
+    for name in (proposal.base, proposal.head):
+        is_plain = len(name) <= 255 and name != "HEAD" and not name.startswith(("refs/", "-"))
+        if not is_plain or git.optional("check-ref-format", f"refs/heads/{name}") is None:
+            raise Refusal("invalid_branch", f'"{name[:100]}" is not the name of a branch.')
+    shared = (
+        proposal.base,
+        connection.default_branch,
+        run.target_branch,
+        run.project.default_branch,
+    )
+    if proposal.head.lower() in map(str.lower, shared):
+        raise Refusal(
+            "head_is_protected",
+            f"The head cannot be {proposal.head}: nothing is pushed to a base or default branch.",
+        )
+
+
+def _summary(run: Run) -> str:
+    """The Scribe usually comes later, so the last agent's report stands in for its summary."""
+    turns = run.steps.filter(kind="agent", status=Step.Status.COMPLETED).exclude(output="")
+    report = turns.filter(wrote_files=True).last() or turns.last()
+    return (run.summary or (report.output if report else run.title))[:MAX_SUMMARY_CHARACTERS]
+
+
+def _default_body(run: Run, summary: str) -> str:
+    proofs = current_proofs(run)
+    gates = [f"- {proof.get_kind_display()}: {proof.result}" for proof in proofs.values()]
+    if "approval" not in proofs:
+        gates.append("- No person has reviewed this change.")
+    return "\n".join([summary, "", "---", *gates, "", f"Agentweaver run `{run.pk}`"])
