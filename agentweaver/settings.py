@@ -24,6 +24,7 @@ AGENTWEAVER_MODEL_API_KEY = os.environ.get("AGENTWEAVER_MODEL_API_KEY", "")  # M
 AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS = env.int("MODEL_MAX_OUTPUT_TOKENS", 0)
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
+AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
 AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
@@ -53,6 +54,7 @@ INSTALLED_APPS = [
     "workflows.editor",
     "memory",
     "runs",
+    "runs.callbacks",
     "runs.delivery",
     "runs.board",
     "runs.trials",
@@ -75,7 +77,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "projects.middleware.StaticFilesMiddleware",
     "projects.middleware.ContentSecurityPolicyMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "projects.middleware.InputLimitsMiddleware",
@@ -200,6 +202,12 @@ Q_CLUSTER = {
     "log_level": "WARNING",
     "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260}},
 }
+
+AGENTWEAVER_EMAIL_URL = os.environ.get("AGENTWEAVER_EMAIL_URL", "")
+if AGENTWEAVER_EMAIL_URL:
+    globals().update(env.email_url_config(AGENTWEAVER_EMAIL_URL))
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "Agentweaver <agentweaver@localhost>")
+EMAIL_TIMEOUT = 10
 
 TIME_ZONE = "UTC"
 USE_I18N = False

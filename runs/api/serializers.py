@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from runs.delivery.standing import pull_request_of
 from runs.engine.landing import current_proofs
 from runs.models import Event, PendingRequest, Proof, Run, Step
 
@@ -65,13 +66,18 @@ class RunSerializer(RunSummarySerializer):
     steps = StepSerializer(many=True)
     usage = UsageSerializer()
     proofs = serializers.SerializerMethodField()
+    pull_request_url = serializers.SerializerMethodField()
 
     class Meta(RunSummarySerializer.Meta):
         fields = [
             *RunSummarySerializer.Meta.fields,
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
-            *("pending_request", "steps", "proofs", "usage"),
+            *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
         ]
+
+    def get_pull_request_url(self, run: Run) -> str | None:
+        pull_request = pull_request_of(run)
+        return pull_request.url if pull_request else None
 
     def get_proofs(self, run: Run) -> Any:
         return ProofSerializer(list(current_proofs(run).values()), many=True).data

@@ -2,6 +2,7 @@
 
 from django.utils import timezone
 
+from runs.callbacks.announcing import announce_status
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
@@ -158,6 +159,7 @@ def _set_status(run: Run, status: Run.Status, reason: str = "", message: str = "
     run.status, run.status_reason, run.status_message = status, reason, message
     run.recoveries = 0
     run.save(update_fields=["status", "status_reason", "status_message", "recoveries"])
+    announce_status(run)
 
 
 def _announce_step(run: Run, step: Step, status: str) -> None:

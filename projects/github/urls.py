@@ -1,0 +1,18 @@
+from django.urls import include, path
+
+from projects.github import views
+
+app_name = "github"
+
+project_patterns = [
+    path("", views.project_settings, name="settings"),
+    path("delivery/", views.delivery, name="delivery"),
+    path("verify/", views.verify, name="verify"),
+    path("update-clone/", views.update_clone, name="update_clone"),
+    path("disconnect/", views.disconnect, name="disconnect"),
+]
+
+urlpatterns = [
+    path("github/", views.site_settings, name="site"),
+    path("projects/<uuid:project_id>/settings/github/", include(project_patterns)),
+]

@@ -1,0 +1,95 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST
+
+from projects.access import acting_user, get_project, require_site_admin
+from projects.github import actions
+from projects.github.forms import ConnectForm, DeliveryForm, ServerForm
+from projects.github.models import Connection, Server, connection_of
+from projects.models import Role
+from projects.refusals import Refusal, refusals_on
+
+form_page = require_http_methods(["GET", "POST"])
+
+
+@sensitive_post_parameters("private_key")
+@form_page
+def site_settings(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    require_site_admin(user)
+    server = Server.current()
+    form = ServerForm(server, request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.save_server(user, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("github:site")
+    if form.is_bound:
+        form.forget_key()
+    connections = Connection.objects.select_related("project").order_by("repository")
+    context = {"server": server, "form": form, "connections": connections}
+    return render(request, "github/site.html", context)
+
+
+@sensitive_post_parameters("token", "repository")
+@form_page
+def project_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    connection = connection_of(project)
+    initial = {"repository": connection.repository if connection else project.source_repository}
+    form = ConnectForm(user, request.POST or None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            connection = actions.connect(user, project, **form.cleaned_data)
+            messages.success(request, f"Connected to {connection} as {connection.login}.")
+            return redirect("github:settings", project.pk)
+    context = {
+        "project": project,
+        "server": Server.current(),
+        "connection": connection,
+        "form": form,
+        "delivery_form": connection and DeliveryForm(initial=vars(connection)),
+    }
+    return render(request, "github/settings.html", context)
+
+
+@require_POST
+def delivery(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project, form = get_project(user, project_id, Role.OWNER), DeliveryForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("invalid_delivery", "Choose a pull request or a merge.")
+    actions.set_delivery(user, project, **form.cleaned_data)
+    messages.success(request, "Saved.")
+    return redirect("github:settings", project_id)
+
+
+@require_POST
+def verify(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    connection = actions.verify_connection(user, get_project(user, project_id))
+    if not connection.problem:
+        messages.success(request, f"{connection.login} can reach {connection}.")
+    return redirect("github:settings", project_id)
+
+
+@require_POST
+def update_clone(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.update_clone(user, project)
+    messages.success(request, f"The clone has all of {project.default_branch} from GitHub.")
+    return redirect("github:settings", project_id)
+
+
+@require_POST
+def disconnect(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.disconnect(user, get_project(user, project_id))
+    messages.success(request, "Disconnected. New runs merge on this server.")
+    return redirect("github:settings", project_id)

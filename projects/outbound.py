@@ -1,0 +1,109 @@
+"""The one way to call an address that a user typed. It cannot be aimed at the server's network."""
+
+import asyncio
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+import httpx2
+
+from projects.refusals import Refusal
+
+TIME_LIMIT_SECONDS = 10.0
+CONNECT_SECONDS = 4.0
+MAX_URL_LENGTH = 2000
+
+_NAT64 = ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+
+
+class Forbidden(Refusal):
+    """The address may not be called, now or later."""
+
+
+class Unreachable(Refusal):
+    def __init__(self, message: str) -> None:
+        super().__init__("unreachable", message)
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):
+        translated = IPv4Address(ip.packed[-4:]) if ip in _NAT64 else None
+        if inner := ip.ipv4_mapped or ip.sixtofour or translated:
+            return is_public(str(inner))
+        return ip in _GLOBAL_UNICAST and ip.is_global
+    return ip.is_global and not ip.is_multicast
+
+
+def parse_url(text: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL, UnicodeError):
+        url = httpx2.URL(text)
+        is_web = url.scheme in ("http", "https") and url.host and 0 < (url.port or 80) < 65536
+        if is_web and not url.userinfo and len(text) <= MAX_URL_LENGTH and " " not in text:
+            return url
+    message = "Give an http:// or https:// address, with no user name or password in it."
+    raise Forbidden("invalid_url", message, field="url")
+
+
+def require_public(host: str, addresses: Sequence[str]) -> None:
+    if not all(map(is_public, addresses)):
+        message = f"{host} is a private or local address. Only a site admin can allow one."
+        raise Forbidden("private_address", message, field="url")
+
+
+def check_url(text: str, *, allow_private: bool) -> None:
+    """Refuse what can be refused without a look-up. ``post`` checks what a name resolves to."""
+    host = parse_url(text).host
+    if not allow_private:
+        with suppress(ValueError):
+            require_public(host, ["127.0.0.1" if host == "localhost" else host])
+
+
+def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bool) -> int:
+    """The answer's status. Its body is never read, and a redirect is not followed."""
+    target = parse_url(url)
+    try:
+        addresses = resolve(target.raw_host.decode())
+    except (OSError, UnicodeError):
+        raise Unreachable(f"The name {target.host} could not be resolved.") from None
+    if not allow_private:
+        require_public(target.host, addresses)
+    # An HTTP client limits each read, so a server that drips bytes could hold it for ever.
+    exchange = asyncio.wait_for(_exchange(target, addresses, body, headers), TIME_LIMIT_SECONDS)
+    try:
+        return asyncio.run(exchange)
+    except TimeoutError:
+        raise Unreachable(f"No answer came within {TIME_LIMIT_SECONDS:g} seconds.") from None
+    except httpx2.RequestError as error:
+        reason = str(error)[:200] or type(error).__name__
+        raise Unreachable(f"The request failed: {reason}") from None
+
+
+def resolve(host: str) -> list[str]:
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))
+
+
+async def _exchange(
+    target: httpx2.URL, addresses: Sequence[str], body: bytes, headers: Mapping[str, str]
+) -> int:
+    """Connect to a checked address. The name, which might now resolve elsewhere, is only said."""
+    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+    async with httpx2.AsyncClient(trust_env=False, timeout=timeout) as client:
+
+        async def status_from(address: str) -> int:
+            async with client.stream(
+                "POST",
+                target.copy_with(host=address),
+                content=body,
+                headers={**headers, "Host": target.netloc.decode(), "User-Agent": "Agentweaver"},
+                extensions={"sni_hostname": target.raw_host.decode()},
+            ) as response:
+                return response.status_code
+
+        for address in addresses[:-1]:
+            with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
+                return await status_from(address)
+        return await status_from(addresses[-1])

@@ -1,0 +1,77 @@
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers, status
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.access import acting_user, get_project
+from projects.models import Project, Role
+from runs.callbacks import actions
+from runs.callbacks.models import Endpoint, Notification, Occasion
+
+
+class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
+    callback_id = serializers.IntegerField(source="pk", read_only=True)
+    events = serializers.ListField(child=serializers.CharField(), default=Occasion.values)
+
+    class Meta:
+        model = Endpoint
+        fields = ["callback_id", "url", "events", "allow_private", "created_at"]
+
+
+class NotificationSerializer(serializers.ModelSerializer[Notification]):
+    delivery_id = serializers.UUIDField(source="pk")
+    callback_id = serializers.IntegerField(source="endpoint_id", allow_null=True)
+    run_id = serializers.UUIDField(allow_null=True)
+    destination = serializers.CharField()
+
+    class Meta:
+        model = Notification
+        fields = [
+            *("delivery_id", "callback_id", "run_id", "destination", "event", "payload"),
+            *("status", "attempts", "result", "created_at"),
+        ]
+
+
+class EndpointList(APIView):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        endpoints = _owned(request, project_id).callbacks.all()
+        return Response({"callbacks": EndpointSerializer(endpoints, many=True).data})
+
+    def post(self, request: Request, project_id: UUID) -> Response:
+        project, body = _owned(request, project_id), EndpointSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        endpoint, secret = actions.add_endpoint(
+            acting_user(request), project, **body.validated_data
+        )
+        created = {**EndpointSerializer(endpoint).data, "secret": secret}
+        return Response(created, status.HTTP_201_CREATED)
+
+
+class EndpointDetail(APIView):
+    def delete(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
+        endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
+        actions.remove_endpoint(acting_user(request), endpoint)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Ping(APIView):
+    def post(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
+        endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
+        return Response(NotificationSerializer(actions.ping(acting_user(request), endpoint)).data)
+
+
+class NotificationList(ListAPIView[Notification]):
+    serializer_class = NotificationSerializer
+
+    def get_queryset(self) -> QuerySet[Notification]:
+        project = _owned(self.request, self.kwargs["project_id"])
+        return project.notifications.select_related("endpoint", "recipient")
+
+
+def _owned(request: Request, project_id: UUID) -> Project:
+    return get_project(acting_user(request), project_id, Role.OWNER)
