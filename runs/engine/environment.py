@@ -46,7 +46,9 @@ def _set_up_again(context: StepContext, key: str, trusted: str) -> str:
         changed = script and worktree.fingerprint() != trusted
         if changed and not approved(context, key, script, DEPENDENCIES_CHANGED):
             return ""
-        context.journal.save(saved, worktree.snapshot("Before setup").commit)
+        commit = worktree.snapshot("Before setup").commit
+        worktree.remove_ignored()  # Or an agent's ignored files would pass for setup's own.
+        context.journal.save(saved, commit)
     return _set_up(context, key, context.journal[saved])
 
 

@@ -1,3 +1,7 @@
+from functools import partial
+from typing import TypedDict
+
+from projects.git.command import printable
 from runs.engine.commands import failure_of, may_run, run_commands
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree, refresh_dependencies
@@ -5,6 +9,13 @@ from runs.engine.exits import StepFailed
 from runs.models import Proof
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
+IGNORED_FILES_NAMED = 10
+
+
+class Finding(TypedDict):
+    result: Proof.Result
+    note: str
+    commands: list[dict[str, object]]
 
 
 def perform(context: StepContext) -> Result:
@@ -15,17 +26,28 @@ def perform(context: StepContext) -> Result:
 
 
 def check_tree(context: StepContext, commit: str, tree: str) -> str:
-    """Prove ``tree`` with the project's checks. Returns what failed, if anything."""
-    commands, key = context.settings.default_checks, f"checks:{tree}"
+    """Prove ``tree`` with the project's checks. Returns what failed, if anything.
+
+    A replay needs no worktree and cannot be cancelled, so a merge that follows is reconciled.
+    """
+    key = f"checks:{tree}"
+    finding: Finding = context.journal.once(key, partial(_run_checks, context, key, commit))
+    context.prove(Proof.Kind.CHECKS, tree_hash=tree, **finding)
+    return finding["note"] if finding["result"] == Proof.Result.FAILED else ""
+
+
+def _run_checks(context: StepContext, key: str, commit: str) -> Finding:
+    commands = context.settings.default_checks
     if not commands:
-        context.prove(Proof.Kind.CHECKS, Proof.Result.UNVERIFIED, UNVERIFIED, tree_hash=tree)
-        return ""
+        return Finding(result=Proof.Result.UNVERIFIED, note=UNVERIFIED, commands=[])
     open_worktree(context)
     if not may_run(context, key, "\n".join(commands)):
         raise StepFailed("checks_denied", "The project's checks were not allowed to run.")
 
     worktree = context.bench.worktree
     worktree.restore(commit)
+    # Only once: after a crash, a check may need what the one before it built.
+    ignored = context.journal.once(f"{key}:ignored", worktree.remove_ignored)
     outcomes = []
     if failure := refresh_dependencies(context, key):
         failure = f"Setup failed with the new dependency files: {failure}"
@@ -34,12 +56,23 @@ def check_tree(context: StepContext, commit: str, tree: str) -> str:
         outcomes = run_commands(context, key, commands, purpose="check", network=network)
         failure = failure_of(outcomes)
     worktree.restore(context.run.head_commit)  # Whatever the checks wrote is no part of the change.
+    worktree.remove_ignored()
 
-    context.prove(
-        Proof.Kind.CHECKS,
-        Proof.Result.FAILED if failure else Proof.Result.PASSED,
-        failure or "Passed: " + ", ".join(f"`{command}`" for command in commands),
-        tree_hash=tree,
+    passed = "Passed: " + ", ".join(f"`{command}`" for command in commands)
+    return Finding(
+        result=Proof.Result.FAILED if failure else Proof.Result.PASSED,
+        note=failure + _about_ignored(ignored) if failure else passed,
         commands=[{"command": o["command"], "exit_code": o["exit_code"]} for o in outcomes],
     )
-    return failure
+
+
+def _about_ignored(paths: list[str]) -> str:
+    if not paths:
+        return ""
+    named = ", ".join(f"`{printable(path)}`" for path in paths[:IGNORED_FILES_NAMED])
+    if len(paths) > IGNORED_FILES_NAMED:
+        named += f" and {len(paths) - IGNORED_FILES_NAMED} more"
+    return (
+        "\n\nGit ignores these files, so they are no part of the change and were removed before "
+        f"the checks: {named}."
+    )

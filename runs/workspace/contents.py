@@ -60,10 +60,11 @@ class Contents:
     git: Git
     kept_out: Collection[str]
 
-    def untracked(self) -> list[str]:
+    def untracked(self, *, ignored_too: bool = False) -> list[str]:
         """New files that count. A nested repository is one entry, which ends in a slash."""
         excludes = [f"--exclude={pattern}" for pattern in CACHES]
-        paths = self.git.records("ls-files", "-z", "--others", "--exclude-standard", *excludes)
+        excludes += [] if ignored_too else ["--exclude-standard"]
+        paths = self.git.records("ls-files", "-z", "--others", *excludes)
         marked = {path.parent for path in map(PurePosixPath, paths) if path.name in CACHE_MARKERS}
         # A marker among tracked files does not turn their directory into a cache.
         caches = {str(cache) for cache in marked if not self.git.text("ls-files", "--", str(cache))}

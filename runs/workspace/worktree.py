@@ -116,11 +116,17 @@ class Worktree:
             contents.git.run("update-ref", self._ref, commit)
             # Deleting a stray .gitignore can bring more files to light.
             while strays := contents.untracked():
-                for stray in strays:
-                    files.delete(self.path / stray)
-                    with suppress(OSError):
-                        for parent in Path(stray).parents[:-1]:
-                            (self.path / parent).rmdir()
+                self._delete(strays)
+
+    def remove_ignored(self) -> list[str]:
+        """Delete and name the files that no snapshot holds, except caches and those kept out.
+
+        Call it straight after `snapshot` or `restore`, when all other files are tracked.
+        """
+        with self._contents() as contents:
+            strays = contents.untracked(ignored_too=True)
+            self._delete(strays)
+        return strays
 
     def keep_untracked_out(self) -> None:
         """Never commit or remove what is untracked now. Snapshot an agent's work before this."""
@@ -162,6 +168,13 @@ class Worktree:
             contents.make_readable()
             self._repair_link(git_directory)
             yield contents
+
+    def _delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            files.delete(self.path / name)
+            with suppress(OSError):
+                for parent in Path(name).parents[:-1]:
+                    (self.path / parent).rmdir()
 
     @property
     def _ref_lock(self) -> Path:

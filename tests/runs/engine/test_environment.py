@@ -1,8 +1,8 @@
 import shutil
 
 from runs.actions import answer_question, decide_tool_approval
-from tests.support.model_server import call
-from tests.support.runs import configure, path_of, review, work, write
+from tests.support.model_server import call, say
+from tests.support.runs import configure, path_of, review, verdict, work, write
 
 
 def commands(run, purpose):
@@ -20,6 +20,25 @@ def test_setup_and_copied_files_serve_the_checks_and_never_land(start, model, ch
 
     assert (run.status, commands(run, "setup")) == ("merged", 1)
     assert checkout.git("show", "--name-only", "--format=") == "a.txt"
+
+
+def test_a_file_that_git_ignores_cannot_make_the_checks_pass(start, model, checkout):
+    checkout.commit({".gitignore": "lib/\nvendor/\nlocal/\ntarget/\n"})
+    checkout.write({"local/.env": "A=1\n"})
+    configure(
+        checkout,
+        setup=["mkdir vendor; touch vendor/x"],
+        copy=["local/.env"],
+        checks={"default": ["cat vendor/x local/.env target/CACHEDIR.TAG main.py lib/part.py"]},
+    )
+    model.script(write("main.py", ""), write("lib/part.py", ""), write("target/CACHEDIR.TAG", ""))
+    model.script(say("Done."), verdict("pass"))
+    model.script(write(".gitignore", "vendor/\nlocal/\ntarget/\n"), write("lib/part.py", ""))
+
+    run = work(start())
+
+    assert [proof.result for proof in run.proofs.filter(kind="checks")] == ["failed", "passed"]
+    assert "removed before the checks: `lib/part.py`." in model.requests[5].last
 
 
 def test_a_failed_setup_is_its_own_error_and_costs_nothing(start, model, checkout):
