@@ -16,12 +16,15 @@ def cancelled(run: Run) -> Ending:
 
 
 def request_cancel(run: Run, reason: str, **provenance: object) -> None:
-    """The run ends now, unless a worker must first end its commands or those of a child."""
+    """The run ends now, unless a worker must first end its commands or those of a child.
+
+    So must a worker settle a merge that was interrupted: the branch may have moved already.
+    """
     if not run.cancel_requested_at:
         run.cancel_requested_at, run.cancel_reason = timezone.now(), reason
         run.save(update_fields=["cancel_requested_at", "cancel_reason"])
         emit(run, "run.cancel_requested", reason=reason, **provenance)
-    if not cancel_children(run) and not run.lease_owner:
+    if not (cancel_children(run) or run.lease_owner or run.status == Run.Status.MERGING):
         transitions.end(run, cancelled(run))
         async_task("runs.engine.jobs.put_away_run", run.pk)
 

@@ -23,22 +23,25 @@ def perform(context: StepContext) -> Result:
 
 def _attempt(context: StepContext, number: int) -> Result | None:
     """None means that the branch must be looked at afresh."""
-    run = context.run
+    run, blocked_key = context.run, f"blocked:{number}"
+    if context.step.requests.filter(key=blocked_key).exists():
+        return None
     # Journalled before the ref moves, so that a resumed step recognises its own commit.
     built = Merge(**context.journal.once(f"merge:{number}", lambda: asdict(_build(context))))
     if built.conflicts:
         files = "\n".join(f"- `{path}`" for path in built.conflicts)
         return _send_back(context, built, f"These files now hold conflict markers:\n\n{files}")
-    if built.tree != run.tree_hash and (failure := check_tree(context, built.commit, built.tree)):
-        return _send_back(context, built, f"Together they fail the checks: {failure}")
+    if built.tree != run.tree_hash:
+        failure = check_tree(context.within(f"merge:{number}"), built.commit, built.tree)
+        if failure:
+            return _send_back(context, built, f"Together they fail the checks: {failure}")
     try:
         land(context.bench.repository, run.target_branch, built)
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
         kind = PendingRequest.Kind.LANDING_BLOCKED
-        context.ask(f"blocked:{number}", kind, blocked.message, paths=blocked.paths)
-        return None
+        context.park(blocked_key, kind, blocked.message, {"paths": blocked.paths})
     run.landed_commit, run.landed_tree = built.commit, run.tree_hash
     context.announce("merge.completed", branch=run.target_branch, commit=built.commit)
     return Result("merged", f"Merged into {run.target_branch} as {built.commit[:8]}.")
@@ -52,8 +55,13 @@ def commit_message(run: Run) -> str:
 def _build(context: StepContext) -> Merge:
     context.lease.checkpoint()
     run = context.run
-    message = commit_message(run)
-    return build_merge(context.bench.repository, run.target_branch, run.head_commit, message)
+    return build_merge(
+        context.bench.repository,
+        run.target_branch,
+        run.head_commit,
+        commit_message(run),
+        since=run.landed_tree or run.base_tree,
+    )
 
 
 def _send_back(context: StepContext, built: Merge, problem: str) -> Result:

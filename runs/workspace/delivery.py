@@ -33,12 +33,22 @@ class Merge:
     conflicts: list[str]
 
 
-def build_merge(repository: Repository, branch: str, head: str, message: str) -> Merge:
-    """Write one commit on top of the branch's tip that holds the run's change. No ref moves."""
+def build_merge(
+    repository: Repository, branch: str, head: str, message: str, since: str = ""
+) -> Merge:
+    """Write one commit on top of the branch's tip that holds the run's change. No ref moves.
+
+    The change is what `head` adds to the tree `since`. Without that, history decides, and it
+    would bring back commits that were dropped from the branch.
+    """
     target = repository.tip(branch)
     if target is None:
         raise GitError(f"The branch {branch} no longer exists.", "unknown_revision")
-    tree, conflicts = merge_trees(repository, target, repository.resolve(head))
+    sides = [target, repository.resolve(head)]
+    if since:  # `merge-tree --merge-base` needs git 2.40, so the base becomes a common parent.
+        base = repository.commit_tree(since, [], "Base")
+        sides = [repository.commit_tree(f"{side}^{{tree}}", [base], "Side") for side in sides]
+    tree, conflicts = merge_trees(repository, *sides)
     return Merge(target, repository.commit_tree(tree, [target], message), tree, conflicts)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from projects.refusals import Conflict
-from runs.actions import carry_on, review_run
+from runs.actions import cancel_run, carry_on, review_run
 from runs.engine.landing import current_proofs
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, verdict, work, write
@@ -192,6 +192,53 @@ def test_a_landing_that_overlaps_uncommitted_work_waits_for_it(in_review, owner,
     (checkout.path / "hello.txt").unlink()
     carry_on(owner, run, run.pending_request().pk)
     assert work(run).status == "merged"
+
+
+def test_a_blocked_landing_that_is_tried_again_can_still_be_cancelled(in_review, owner, checkout):
+    checkout.write({"hello.txt": "Mine"})
+    run = review(owner, in_review)
+    (checkout.path / "hello.txt").unlink()
+
+    carry_on(owner, run, run.pending_request().pk)
+    cancel_run(owner, run)
+
+    assert (work(run).status, checkout.head) == ("cancelled", run.base_commit)
+
+
+def test_a_commit_that_the_user_dropped_does_not_come_back(start, model, checkout, owner):
+    kept = checkout.head
+    checkout.commit({"mistake.txt": "Never meant for the branch"})
+    model.script(write("a.txt", "a"))
+    run = work(start())
+    checkout.git("reset", "--hard", kept)
+
+    assert review(owner, run).status == "merged"
+    assert checkout.git("diff", "--name-only", kept, "HEAD") == "a.txt"
+
+
+def test_a_step_after_a_merge_can_edit_what_has_landed(start, model, checkout, owner):
+    checkout.write(
+        {
+            ".agentweaver/workflows/twice.yaml": """
+id: twice
+name: Twice
+start: first
+nodes:
+  - {id: first, type: prompt}
+  - {id: merge, type: merge}
+  - {id: second, type: prompt}
+  - {id: done, type: terminal}
+edges: [{from: first, to: merge}, {from: merge, to: second, when: merged}, {from: second, to: done}]
+"""
+        }
+    )
+    model.script(write("a.txt", "one"))
+    run = work(start("twice"))
+    model.script(write("a.txt", "two"))
+
+    run = review(owner, review(owner, run))
+
+    assert (run.status, checkout.read("a.txt")) == ("merged", "two")
 
 
 def test_a_moved_branch_is_checked_as_merged(start, model, checkout, owner):

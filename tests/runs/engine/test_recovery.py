@@ -3,14 +3,14 @@
 import pytest
 from django.utils import timezone
 
-from runs.actions import review_run
+from runs.actions import cancel_run, review_run
 from runs.engine.exits import LeaseLost
-from runs.engine.lease import claim
+from runs.engine.lease import claim, release
 from runs.models import Run
 from runs.workspace.bench import Bench
 from runs.workspace.delivery import land
 from tests.support.model_server import call, calls, say
-from tests.support.runs import path_of, work, write
+from tests.support.runs import configure, path_of, work, write
 
 
 class Death(BaseException):
@@ -58,6 +58,25 @@ def test_a_crash_just_after_the_branch_moved_lands_once(in_review, owner, checko
 
     assert work(in_review).status == "merged"
     assert checkout.git("rev-list", "--count", "HEAD") == "2"
+
+
+@pytest.mark.parametrize("handed_back", [False, True])
+def test_a_change_that_landed_before_a_crash_is_not_called_cancelled(
+    start, model, owner, checkout, die_after, handed_back
+):
+    configure(checkout, checks={"default": ["true"]})
+    model.script(write("a.txt", "a"))
+    run = work(start())
+    checkout.commit({"b.txt": "b"})
+    review_run(owner, run, "approved")
+    die_after(run, "runs.steps.merge.land", land)
+    if handed_back:  # As after Ctrl-C on the server.
+        release(Run.objects.all(), timezone.now())
+
+    cancel_run(owner, run)
+
+    assert (work(run).status, run.landed_commit) == ("merged", checkout.head)
+    assert run.proofs.last().tree_hash == checkout.git("rev-parse", "@^{tree}")
 
 
 def test_a_crash_at_the_very_end_loses_nothing(start, model, die_after):
