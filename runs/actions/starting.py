@@ -17,6 +17,7 @@ from runs.delivery.standing import starting_point
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.models import Coordination, Run
+from runs.workspace.gaps import worktree_gaps
 from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
@@ -59,10 +60,10 @@ def start_orchestration(
 
 def start_warnings(project: Project) -> list[str]:
     """What a person should know before they start a run."""
-    warnings = []
+    repository, warnings = Repository.open(project.path), []
     if paths := [
         path
-        for path in Repository.open(project.path).uncommitted_paths()
+        for path in repository.uncommitted_paths()
         if not path.startswith((".agentweaver/", ".squad/"))  # We read these from the checkout.
     ]:
         named = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
@@ -70,6 +71,8 @@ def start_warnings(project: Project) -> list[str]:
             f"Uncommitted edits are not included ({named}). "
             f"The run starts from the last commit on {project.default_branch}."
         )
+    if tip := repository.tip(project.default_branch):
+        warnings += worktree_gaps(repository, tip)
     if not read_settings(project).default_checks:
         warnings.append("This project has no checks, so the change will be marked unverified.")
     return warnings

@@ -51,6 +51,21 @@ def test_uncommitted_edits_and_missing_checks_draw_warnings(project, checkout):
     assert start_warnings(project) == []
 
 
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({".gitmodules": '[submodule "lib"]\r\n\tpath = lib\r\n'}, ["Submodules"]),
+        ({"art/.gitattributes": "*.psd filter=lfs diff=lfs -text\n"}, ["Git"]),
+        ({".gitmodules": "", ".gitattributes": "# *.psd filter=lfs\n* text=auto\n"}, []),
+    ],
+)
+def test_submodules_and_lfs_draw_a_warning(project, checkout, files, named):
+    checkout.commit(files)
+    configure(checkout, checks={"default": ["true"]})
+
+    assert [warning.split()[0] for warning in start_warnings(project)] == named
+
+
 def test_a_retry_keeps_the_pin_and_starts_from_the_branch_as_it_is(start, owner, checkout):
     run = start()
     assert refusal_of(retry_run, owner, run).code == "run_not_retryable"
