@@ -1,10 +1,15 @@
 """What a command inherits from the server's account: toolchains and a few settings, no secrets."""
 
+import json
 import os
 import re
 import sys
-from collections.abc import Sequence
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from runs.workspace.files import OutsideWorktree, open_file
 
 ALWAYS = (
     "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "JAVA_HOME", "GOROOT", "DEVELOPER_DIR",
@@ -70,6 +75,9 @@ HOME_SECRETS = (
     ".git-credentials", ".gitconfig", ".gnupg", ".kube", ".local/share/keyrings", ".netrc",
     ".npmrc", ".password-store", ".pgpass", ".pypirc", ".ssh", "Library/Keychains",
 )  # fmt: skip
+# Their links lead to other system directories, and are too many to follow for each command.
+SYSTEM_PROGRAMS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+CARGO_MIRROR_KEYS = {"source": ("replace-with", "registry"), "registries": ("index",)}
 INDEX_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".npmrc")
 CREDENTIAL = re.compile(
     r"""
@@ -103,12 +111,14 @@ def toolchains(hidden: Sequence[Path], network: bool) -> list[Path]:
     home = Path.home()
     directories = _search_path(hidden)
     named = ("JAVA_HOME", "GOROOT", *(CERTIFICATES if network else ()))
+    linked = list(_linked_programs(directories))
     roots = [
         *directories,
+        *linked,
         # An installation keeps its libraries beside its programs.
         *(
             d.parent
-            for d in directories
+            for d in {*directories, *(program.resolve().parent for program in linked)}
             if d.name == "bin" and os.access(d.parent / "lib", os.R_OK)
         ),
         *_version_managers().values(),
@@ -131,6 +141,38 @@ def furnish_home(home: Path, network: bool) -> None:
             lines = original.read_text(errors="replace").splitlines(keepends=True)
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text("".join(line for line in lines if not CREDENTIAL.search(line)))
+
+
+def furnish_cargo(cache: Path) -> None:
+    """Copy the account's registry mirrors. Cargo needs them offline too, to find what it cached."""
+    original = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo") / "config.toml"
+    # Commands can write the cache, so the copy is opened like a file of theirs.
+    with suppress(OSError, ValueError, OutsideWorktree):
+        config = tomllib.loads(original.read_text())
+        lines = [
+            f"{section}.{json.dumps(name)}.{key} = {json.dumps(table[key])}\n"
+            for section, keys in CARGO_MIRROR_KEYS.items()
+            for name, table in config.get(section, {}).items()
+            for key in keys
+            if key in table
+        ]
+        content = "".join(line for line in lines if not CREDENTIAL.search(line)).encode()
+        copy = f"{CACHES['CARGO_HOME']}/config.toml"
+        with suppress(FileNotFoundError), open_file(cache, copy) as file:
+            if file.read(len(content) + 1) == content:  # Another run's cargo may be reading it.
+                return
+        with open_file(cache, copy, "wb") as file:
+            file.write(content)
+
+
+def _linked_programs(directories: Sequence[Path]) -> Iterator[Path]:
+    """Where the links on PATH point, such as a `go` that conda installed somewhere else."""
+    for directory in directories:
+        if str(directory) not in SYSTEM_PROGRAMS:
+            with suppress(OSError):
+                for entry in directory.iterdir():
+                    if entry.is_symlink() and os.access(entry, os.X_OK) and entry.is_file():
+                        yield directory / entry.readlink()
 
 
 def _search_path(hidden: Sequence[Path]) -> list[Path]:

@@ -63,6 +63,7 @@ class Sandbox:
             for directory in (self.cache, scratch / "home", scratch / "tmp"):
                 directory.mkdir(parents=True, exist_ok=True)
             environment.furnish_home(scratch / "home", network)
+            environment.furnish_cargo(self.cache)
             policy = self._policy(scratch, network, read_only)
             return supervise(
                 self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),

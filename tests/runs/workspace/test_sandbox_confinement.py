@@ -3,6 +3,7 @@ import shlex
 import socket
 import subprocess
 import tempfile
+import tomllib
 
 import pytest
 
@@ -60,6 +61,35 @@ def test_toolchains_in_the_home_directory_are_readable_and_the_rest_is_not(
     names = " ".join([*tools, *secrets, ".npmrc", "~/.npmrc"])
     result = run(f"cd {user.path}; cat {names} 2>&-", network=True)
     assert result.output == "tool " * len(tools) + "fund=false\n"
+
+
+def test_a_program_that_is_linked_onto_the_path_runs_with_its_libraries(run, tmp_path, monkeypatch):
+    user = Checkout(tmp_path / "user")
+    script = '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/a"\n'
+    user.write({"env/go/bin/tool": script, "env/go/lib/a": "library", "env/diary": "private"})
+    (user.path / "env/go/bin/tool").chmod(0o755)
+    for link, target in {"env/bin": "../go/bin/tool", "bin": "../env/bin/tool"}.items():
+        (user.path / link).mkdir()
+        (user.path / link / "tool").symlink_to(target)
+    monkeypatch.setenv("PATH", f"{user.path}/bin:/usr/bin:/bin")
+    assert run(f"tool; cat {user.path}/env/diary 2>&-").output == "library"
+
+
+def test_cargo_keeps_its_mirror_and_gets_no_token(run, tmp_path, monkeypatch):
+    config = """
+        build.rustc-wrapper = "sccache"
+        source.crates-io.replace-with = "near"
+        registries.near = {index = "file:///index", token = "private"}
+    """
+    Checkout(tmp_path).write({"cargo/config.toml": config, "diary": "private"})
+    monkeypatch.setenv("CARGO_HOME", str(tmp_path / "cargo"))
+    assert tomllib.loads(run("cat $CARGO_HOME/config.toml").output) == {
+        "source": {"crates-io": {"replace-with": "near"}},
+        "registries": {"near": {"index": "file:///index"}},
+    }
+    run(f"ln -sf {tmp_path}/diary $CARGO_HOME/config.toml")
+    assert run("true").exit_code == 0
+    assert (tmp_path / "diary").read_text() == "private"
 
 
 def test_the_environment_of_another_process_cannot_be_read(run):
