@@ -14,17 +14,31 @@ from projects.models import Project, Role
 from projects.policies.parsing import validate
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
+from runs.engine.commands import NO_SANDBOX
 from runs.trials.jobs import Listener, carry_out
 from runs.trials.models import Status, Trial
+from runs.workspace.bench import Bench
 
 LONGEST_QUEUE = timedelta(minutes=10)
 TRIALS_KEPT = 20
 
 
+def sandbox_warning(project: Project) -> str:
+    """What a person must agree to before a trial here. Empty where a sandbox works."""
+    return NO_SANDBOX if Bench(project, "trial").is_exposed else ""
+
+
 @transaction.atomic
-def start_trial(user: User, project: Project, setup: Sequence[str], checks: Sequence[str]) -> Trial:
-    """Queue a trial for a worker."""
-    trial = _create(user, project, setup, checks)
+def start_trial(
+    user: User,
+    project: Project,
+    setup: Sequence[str],
+    checks: Sequence[str],
+    *,
+    without_sandbox: bool = False,
+) -> Trial:
+    """Queue a trial for a worker. ``without_sandbox`` is the yes that an exposed machine needs."""
+    trial = _create(user, project, setup, checks, without_sandbox)
     async_task("runs.trials.jobs.carry_out", trial.pk)
     return trial
 
@@ -35,9 +49,11 @@ def run_trial(
     setup: Sequence[str],
     checks: Sequence[str],
     on_result: Listener = lambda result: None,
+    *,
+    without_sandbox: bool = False,
 ) -> Trial:
     """Carry out a trial in this process, and return it once it has ended."""
-    trial = _create(user, project, setup, checks)
+    trial = _create(user, project, setup, checks, without_sandbox)
     carry_out(trial.pk, on_result)
     trial.refresh_from_db()
     return trial
@@ -51,8 +67,12 @@ def cancel_trial(user: User, trial: Trial) -> None:
 
 
 @transaction.atomic
-def _create(user: User, project: Project, setup: Sequence[str], checks: Sequence[str]) -> Trial:
+def _create(
+    user: User, project: Project, setup: Sequence[str], checks: Sequence[str], without_sandbox: bool
+) -> Trial:
     require_role(user, project, Role.OWNER)
+    if (warning := sandbox_warning(project)) and not without_sandbox:
+        raise Conflict("no_sandbox", f"{warning} A trial needs your agreement to that.")
     read_settings(project)  # A trial runs under the file's policy, so refuse a bad one now.
     commands = validate({"setup": setup, "checks": checks})
     if not commands.setup and not commands.default_checks:

@@ -14,6 +14,10 @@ from runs.trials import actions
 from runs.trials.models import Result, Trial
 
 
+class StartSerializer(CommandsSerializer):
+    without_sandbox = serializers.BooleanField()
+
+
 class ResultSerializer(serializers.ModelSerializer[Result]):
     class Meta:
         model = Result
@@ -55,7 +59,7 @@ class TrialListView(TrialsOfProject, ListAPIView[Trial]):
         """Start a trial. A list that the body leaves out is the saved one."""
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        body = CommandsSerializer(data=request.data, partial=True)
+        body = StartSerializer(data=request.data, partial=True)
         body.is_valid(raise_exception=True)
         saved = read_settings(project)
         commands = {"setup": saved.setup, "checks": saved.default_checks, **body.validated_data}

@@ -31,12 +31,20 @@ def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             if "try" in request.POST:
-                actions.start_trial(page.user, page.project, **form.cleaned_data)
+                agreed = request.POST["try"] == "without_sandbox"
+                actions.start_trial(
+                    page.user, page.project, **form.cleaned_data, without_sandbox=agreed
+                )
                 return redirect(reverse("trials:checks", args=[project_id], query={"tried": 1}))
             save_commands(page.user, page.project, **form.cleaned_data)
             return page.saved("the commands", "trials:checks")
     return page.render(
-        "trials/checks.html", form=form, proposal=proposal, trial=trial, unsaved=shown != saved
+        "trials/checks.html",
+        form=form,
+        proposal=proposal,
+        trial=trial,
+        unsaved=shown != saved,
+        sandbox_warning=actions.sandbox_warning(page.project),
     )
 
 

@@ -10,7 +10,7 @@ from projects.policies.actions import save_commands
 from projects.policies.detection import propose
 from projects.policies.reading import read_settings
 from projects.policies.schema import SETTINGS_PATH
-from runs.trials.actions import run_trial
+from runs.trials.actions import run_trial, sandbox_warning
 from runs.trials.models import Result
 
 
@@ -28,6 +28,8 @@ def offer_checks(terminal: Terminal, user: User, project: Project) -> None:
     if not terminal.is_interactive:
         terminal.say(f"To use them, run this in a terminal or put them in {SETTINGS_PATH}.")
         return
+    if warning := sandbox_warning(project):
+        terminal.say((warning, "bold"))
     choice = terminal.choose("try them", "save untried", "no checks")
     if choice == "try them":
         _try(terminal, user, project, setup, checks)
@@ -51,5 +53,5 @@ def _try(
         )
 
     with terminal.console.status("Trying them on the last commit, in a worktree of their own"):
-        trial = run_trial(user, project, setup, checks, show)
+        trial = run_trial(user, project, setup, checks, show, without_sandbox=True)
     terminal.say((f"{trial.get_status_display()}. ", "bold"), trial.explanation)

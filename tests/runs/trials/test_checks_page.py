@@ -4,6 +4,7 @@ from django.urls import reverse
 from projects.policies.reading import read_settings
 from runs.trials.actions import run_trial, start_trial
 from runs.trials.jobs import carry_out
+from runs.workspace.sandbox import Unconfined
 
 FILE = ".agentweaver/settings.yml"
 
@@ -30,6 +31,18 @@ def test_trying_keeps_what_was_typed_and_saves_nothing(client, url, project):
     assert page.context["form"].initial["checks"] == ("make mine",)
     assert "Waiting for a worker" in page.text
     assert read_settings(project).default_checks == ()
+
+
+def test_with_no_sandbox_a_trial_needs_a_yes(client, url, api, owner, project, monkeypatch):
+    monkeypatch.setattr("runs.workspace.bench.detect", Unconfined)
+    route, body = f"/api/projects/{project.pk}/trials", {"checks": ["true"]}
+    assert api(owner).post(route, body).json()["error"] == "no_sandbox"
+    assert "Try without a sandbox" in client.post(url, {"checks": "true", "try": ""}).text
+    assert not project.trials.exists()
+
+    client.post(url, {"checks": "true", "try": "without_sandbox"})
+    assert project.trials.all().delete()[0] == 1
+    assert api(owner).post(route, {**body, "without_sandbox": True}).status_code == 202
 
 
 def test_a_script_of_several_lines_is_not_split_by_a_save(client, url, project, checkout):
