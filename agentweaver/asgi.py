@@ -7,6 +7,8 @@ from channels.security.websocket import AllowedHostsOriginValidator
 from channels.sessions import SessionMiddlewareStack
 from django.core.asgi import get_asgi_application
 
+from agentweaver.body_limit import limit_body
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweaver.settings")
 django_application = get_asgi_application()
 
@@ -14,7 +16,7 @@ from runs.live.routing import websocket_urlpatterns  # noqa: E402  (It needs the
 
 application = ProtocolTypeRouter(
     {
-        "http": django_application,
+        "http": limit_body(django_application),
         "websocket": AllowedHostsOriginValidator(
             SessionMiddlewareStack(URLRouter(websocket_urlpatterns))
         ),

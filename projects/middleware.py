@@ -1,4 +1,5 @@
 from http import HTTPStatus
+from io import BytesIO
 from itertools import chain
 
 from django.conf import settings
@@ -9,6 +10,8 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
+from whitenoise.middleware import WhiteNoiseMiddleware
+from whitenoise.responders import StaticFile
 
 from projects.errors import error_response
 from projects.refusals import Refusal
@@ -24,6 +27,20 @@ CONTENT_SECURITY_POLICY = "; ".join(
         "frame-ancestors 'none'",
     ]
 )
+
+
+class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
+    """WhiteNoise streams synchronously, which Django under ASGI buffers with a warning."""
+
+    @staticmethod
+    def serve(static_file: StaticFile, request: HttpRequest) -> HttpResponse:
+        found = static_file.get_response(request.method, request.META)
+        with found.file or BytesIO() as file:
+            response = HttpResponse(file.read(), status=found.status)
+        del response["Content-Type"]  # A 304 must not replace the type that the browser has.
+        for name, value in found.headers:
+            response[name] = value
+        return response
 
 
 class ContentSecurityPolicyMiddleware(MiddlewareMixin):

@@ -1,10 +1,12 @@
+import asyncio
+
 import httpx
 import pytest
 from asgiref.sync import async_to_sync
-from django.core.handlers.asgi import ASGIHandler
 from django.test import Client
 from django.urls import reverse
 
+from agentweaver.asgi import application
 from projects.accounts.actions import create_api_token
 
 HTMX = {"HX-Request": "true"}
@@ -40,7 +42,7 @@ def test_a_body_saved_with_a_byte_order_mark_is_read(api, owner):
     assert response.json()["name"] == "Café"
 
 
-@pytest.mark.parametrize(("padding", "status"), [(0, 201), (2**21, 413)])
+@pytest.mark.parametrize(("padding", "status"), [(0, 201), (2**30, 413)])
 def test_a_chunked_body_is_read_and_limited_like_any_other(
     transactional_db, owner, padding, status
 ):
@@ -49,16 +51,32 @@ def test_a_chunked_body_is_read_and_limited_like_any_other(
         "Content-Type": "application/json",
     }
 
+    unsent = iter([b" " * 2**16] * (padding // 2**16))
+
     async def chunks():
         yield b'{"name": "Shop"}'
-        yield b" " * padding
+        for chunk in unsent:
+            yield chunk
+            await asyncio.sleep(0.001)
 
     async def post():
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(ASGIHandler())) as client:
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(application)) as client:
             url = "http://localhost/api/projects"
             return await client.post(url, content=chunks(), headers=headers)
 
     assert async_to_sync(post)().status_code == status
+    assert any(unsent) == (status == 413)
+
+
+def test_a_static_file_is_not_streamed_and_can_be_revalidated(client):
+    response = client.get("/static/css/board.css")
+    again = client.get("/static/css/board.css", headers={"If-None-Match": response["ETag"]})
+
+    assert (response["Content-Type"], b"{" in response.content) == (
+        'text/css; charset="utf-8"',
+        True,
+    )
+    assert (again.status_code, again.has_header("Content-Type")) == (304, False)
 
 
 def test_every_rest_error_has_a_code_and_a_message(api, owner):
