@@ -82,10 +82,13 @@ class SandboxPolicy:
         # The shell joins continued lines before it runs them, so the patterns see them joined too.
         joined = command.replace("\\\n", "").encode(errors="replace")
         built_in = BUILT_IN_PATTERNS if self.built_in_patterns else {}
-        for pattern in (*built_in, *self.destructive_command_patterns):
-            if compile_pattern(pattern).search(joined):
-                effect = BUILT_IN_PATTERNS.get(pattern, f"matches the project's pattern {pattern}")
-                return f"This command {effect}."
+        # All of them, since an approval can be remembered for the reason that it was asked with.
+        if effects := [
+            BUILT_IN_PATTERNS.get(pattern, f"matches the project's pattern {pattern}")
+            for pattern in (*built_in, *self.destructive_command_patterns)
+            if compile_pattern(pattern).search(joined)
+        ]:
+            return f"This command {' and '.join(effects)}."
         if self.require_approval_for_all_shell:
             return "This project asks for approval of every command."
         return None

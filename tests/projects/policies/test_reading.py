@@ -214,6 +214,12 @@ def test_an_ordinary_command_needs_approval_only_if_all_do(command):
     assert "every" in SandboxPolicy(require_approval_for_all_shell=True).approval_reason(command)
 
 
+def test_a_command_is_held_for_every_reason_that_applies():
+    assert SandboxPolicy().approval_reason("rm -r build && git push") == (
+        "This command deletes a directory tree and pushes to a remote repository."
+    )
+
+
 def test_a_projects_patterns_add_to_the_built_in_ones_unless_those_are_off(read):
     own = "sandbox:\n  destructive_command_patterns: [make deploy, '(a+)+$']\n"
     policy = read(own).settings.sandbox
