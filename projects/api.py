@@ -12,6 +12,7 @@ from projects import actions, members
 from projects.access import acting_user, get_project
 from projects.models import Membership, Project, Role
 from projects.refusals import Refusal
+from projects.rest import validated
 from projects.serializers import (
     MemberSerializer,
     ProjectChangeSerializer,
@@ -36,9 +37,8 @@ class ProjectDetail(APIView):
     def patch(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        body = ProjectChangeSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        actions.update_project(user, project, **body.validated_data)
+        body = validated(ProjectChangeSerializer, request.data)
+        actions.update_project(user, project, **body)
         return Response(ProjectSerializer(project).data)
 
     def delete(self, request: Request, project_id: UUID) -> Response:
@@ -74,9 +74,8 @@ class MemberList(ListAPIView[Membership]):
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        body = MemberSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        username, role = body.validated_data["user"]["username"], body.validated_data["role"]
+        body = validated(MemberSerializer, request.data)
+        username, role = body["user"]["username"], body["role"]
         membership = members.add_member(user, project, username, role)
         return Response(MemberSerializer(membership).data, status.HTTP_201_CREATED)
 
@@ -84,9 +83,8 @@ class MemberList(ListAPIView[Membership]):
 class MemberDetail(APIView):
     def patch(self, request: Request, project_id: UUID, username: str) -> Response:
         membership = self._find(request, project_id, username)
-        body = RoleSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        members.change_role(acting_user(request), membership, body.validated_data["role"])
+        body = validated(RoleSerializer, request.data)
+        members.change_role(acting_user(request), membership, body["role"])
         return Response(MemberSerializer(membership).data)
 
     def delete(self, request: Request, project_id: UUID, username: str) -> Response:

@@ -8,6 +8,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 
 MAX_DEPTH = 64
 
@@ -46,6 +47,13 @@ def _check(value: object, depth: int) -> None:
             raise RecursionError
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             _check(item, depth + 1)
+
+
+def validated(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:
+    """The fields of a body or a query, or else a 400 that names what is wrong with them."""
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
 
 
 class Pagination(PageNumberPagination):

@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
+from projects.rest import validated
 from workflows import actions, representation
 from workflows.language import describe_grammar, load
 from workflows.library import DEFAULT_ID, find_file
@@ -41,9 +42,8 @@ class WorkflowDetail(APIView):
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
-        body = YamlSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        text, digest = body.validated_data["yaml"], body.validated_data["expected_digest"]
+        body = validated(YamlSerializer, request.data)
+        text, digest = body["yaml"], body["expected_digest"]
         saved = actions.save_workflow(user, project, key, text, expected_digest=digest)
         return Response({**representation.detail(get_listed(project, key)), "digest": saved.digest})
 
@@ -66,9 +66,8 @@ class Default(WorkflowDetail):
             return super().put(request, project_id, key)
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        body = DefaultSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        actions.set_default_workflow(user, project, body.validated_data["workflow_id"] or "")
+        body = validated(DefaultSerializer, request.data)
+        actions.set_default_workflow(user, project, body["workflow_id"] or "")
         return Response(_library(project))
 
 
@@ -80,9 +79,8 @@ class Sync(WorkflowDetail):
 class Validate(WorkflowDetail):
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         get_project(acting_user(request), project_id)
-        body = YamlSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        return Response(representation.verdict(load(body.validated_data["yaml"])))
+        body = validated(YamlSerializer, request.data)
+        return Response(representation.verdict(load(body["yaml"])))
 
 
 class Yaml(APIView):
@@ -105,9 +103,8 @@ class Duplicate(APIView):
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
         original = get_listed(project, key).entry
-        body = DuplicateSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        copy = actions.duplicate_workflow(user, project, original.id, **body.validated_data)
+        body = validated(DuplicateSerializer, request.data)
+        copy = actions.duplicate_workflow(user, project, original.id, **body)
         detail = representation.detail(get_listed(project, copy.id))
         return Response(detail, status.HTTP_201_CREATED)
 

@@ -1,7 +1,6 @@
 """The team over REST: members, charters, models, the mirror, casting and the catalog."""
 
 from dataclasses import asdict
-from typing import Any
 from uuid import UUID
 
 from rest_framework.decorators import api_view
@@ -13,6 +12,7 @@ from projects.jobs.api import JobRoutes, idempotency_key
 from projects.jobs.models import Job
 from projects.models import Role
 from projects.refusals import Conflict
+from projects.rest import validated
 from projects.squads import actions, casting, catalog, serializers
 from projects.squads.access import get_member, get_proposal
 from projects.squads.capabilities import capabilities_of
@@ -20,12 +20,6 @@ from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
 
 CASTING_JOBS = JobRoutes(casting.SUGGESTION_JOB, "casting")
-
-
-def _given(request: Request, shape: type[serializers.Input]) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _needed(request: Request) -> Role:
@@ -41,7 +35,7 @@ def team(request: Request, project_id: UUID) -> Response:
 def members(request: Request, project_id: UUID) -> Response:
     user = acting_user(request)
     project = get_project(user, project_id, Role.OWNER)
-    given = _given(request, serializers.NewMember)
+    given = validated(serializers.NewMember, request.data)
     role = RoleDefinition.described(
         given["role_id"],
         title=given.get("role_title", ""),
@@ -62,7 +56,7 @@ def member(request: Request, project_id: UUID, name: str) -> Response:
         actions.retire_member(user, found)
         return Response(status=204)
     if request.method == "PATCH":
-        given = _given(request, serializers.MemberChanges)
+        given = validated(serializers.MemberChanges, request.data)
         role_id = given.pop("new_role_id", None)
         role = RoleDefinition.from_catalog(role_id) if role_id else None
         actions.update_member(user, found, role=role, model=given.pop("model_id", None), **given)
@@ -74,7 +68,7 @@ def charter(request: Request, project_id: UUID, name: str) -> Response:
     user = acting_user(request)
     found = get_member(user, project_id, name, _needed(request))
     if request.method == "PUT":
-        given = _given(request, serializers.CharterEdit)
+        given = validated(serializers.CharterEdit, request.data)
         actions.edit_charter(user, found, given.pop("content"), **given)
     return Response(
         {"member_name": found.name, "content": found.charter, "revision": found.charter_revision}
@@ -97,7 +91,7 @@ def models(request: Request, project_id: UUID) -> Response:
     user = acting_user(request)
     project = get_project(user, project_id, _needed(request))
     if request.method == "PATCH":
-        actions.set_models(user, project, **_given(request, serializers.ModelChanges))
+        actions.set_models(user, project, **validated(serializers.ModelChanges, request.data))
     return Response(serializers.describe_models(project))
 
 
@@ -106,7 +100,9 @@ def mirror(request: Request, project_id: UUID) -> Response:
     user = acting_user(request)
     project = get_project(user, project_id, _needed(request))
     if request.method == "PUT":
-        actions.set_mirror(user, project, on=_given(request, serializers.MirrorChange)["enabled"])
+        actions.set_mirror(
+            user, project, on=validated(serializers.MirrorChange, request.data)["enabled"]
+        )
     return Response(serializers.describe_mirror(project))
 
 
@@ -117,7 +113,7 @@ def proposals(request: Request, project_id: UUID) -> Response:
     if request.method == "GET":
         waiting = project.casting_proposals.filter(status=Proposal.Status.OPEN)
         return Response([serializers.describe_proposal(each) for each in waiting])
-    given = _given(request, serializers.CastingRequest)
+    given = validated(serializers.CastingRequest, request.data)
     made = casting.cast(user, project, idempotency_key=idempotency_key(request), **given)
     if isinstance(made, Job):
         response = CASTING_JOBS.accepted(request, made)
@@ -137,7 +133,7 @@ def proposal(request: Request, project_id: UUID, proposal_id: UUID) -> Response:
         casting.discard(user, found)
         return Response(status=204)
     if request.method == "PATCH":
-        casting.amend(user, found, **_given(request, serializers.Amendment))
+        casting.amend(user, found, **validated(serializers.Amendment, request.data))
     return Response(serializers.describe_proposal(found))
 
 
@@ -145,7 +141,7 @@ def proposal(request: Request, project_id: UUID, proposal_id: UUID) -> Response:
 def confirm(request: Request, project_id: UUID, proposal_id: UUID) -> Response:
     user = acting_user(request)
     found = get_proposal(user, project_id, proposal_id, Role.OWNER)
-    casting.confirm(user, found, **_given(request, serializers.Confirmation))
+    casting.confirm(user, found, **validated(serializers.Confirmation, request.data))
     return Response(serializers.describe_team(found.project))
 
 

@@ -12,8 +12,9 @@ from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
 from projects.models import Role
+from projects.rest import validated
 from runs import actions
-from runs.api.base import run_for, validated
+from runs.api.base import run_for
 from runs.models import Coordination, PendingRequest, Run, Subtask, WorkPlan
 
 

@@ -8,7 +8,8 @@ from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
 from projects.refusals import Refusal
-from runs.api.base import run_for, validated
+from projects.rest import validated
+from runs.api.base import run_for
 from runs.board import actions, serializers
 from runs.board.access import get_task
 from runs.board.columns import Stage, read_board

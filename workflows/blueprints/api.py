@@ -5,7 +5,6 @@ from django.http import Http404
 from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
@@ -13,6 +12,7 @@ from projects.api import ProjectList
 from projects.jobs.api import JobRoutes, idempotency_key
 from projects.models import Role
 from projects.refusals import Refusal
+from projects.rest import validated
 from projects.serializers import NewProjectSerializer, ProjectSerializer
 from workflows.blueprints import actions, exchange, generation, instantiation, serializers
 from workflows.blueprints.capture import save_as_blueprint
@@ -30,7 +30,9 @@ class BlueprintList(APIView):
         )
 
     def post(self, request: Request) -> Response:
-        definition, warnings = exchange.read(_body(request, serializers.DocumentSerializer))
+        definition, warnings = exchange.read(
+            validated(serializers.DocumentSerializer, request.data)
+        )
         blueprint = actions.create_blueprint(acting_user(request), definition)
         return Response({**_describe(blueprint), "warnings": warnings}, status.HTTP_201_CREATED)
 
@@ -42,7 +44,7 @@ class BlueprintDetail(APIView):
     def put(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         blueprint = get_blueprint(user, blueprint_id)
-        body = _body(request, serializers.EditSerializer)
+        body = validated(serializers.EditSerializer, request.data)
         definition, warnings = exchange.read(body)
         base = body["expected_version"]
         edited = actions.edit_blueprint(user, blueprint, definition, base_version=base)
@@ -51,7 +53,9 @@ class BlueprintDetail(APIView):
     def patch(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         blueprint = get_blueprint(user, blueprint_id)
-        actions.share_blueprint(user, blueprint, **_body(request, serializers.SharingSerializer))
+        actions.share_blueprint(
+            user, blueprint, **validated(serializers.SharingSerializer, request.data)
+        )
         return Response(_describe(blueprint))
 
     def delete(self, request: Request, blueprint_id: str) -> Response:
@@ -88,7 +92,9 @@ class Fork(APIView):
 class Validate(APIView):
     def post(self, request: Request) -> Response:
         try:
-            definition, warnings = exchange.read(_body(request, serializers.DocumentSerializer))
+            definition, warnings = exchange.read(
+                validated(serializers.DocumentSerializer, request.data)
+            )
         except InvalidBlueprint as invalid:
             return Response(
                 {"valid": False, "errors": invalid.errors, "warnings": [], "loosens": {}}
@@ -99,7 +105,7 @@ class Validate(APIView):
 
 class Generate(APIView):
     def post(self, request: Request) -> Response:
-        description = _body(request, serializers.DescriptionSerializer)["description"]
+        description = validated(serializers.DescriptionSerializer, request.data)["description"]
         key = idempotency_key(request)
         job = generation.start_generation(acting_user(request), description, idempotency_key=key)
         return GENERATION_ROUTES.accepted(request, job)
@@ -107,7 +113,7 @@ class Generate(APIView):
 
 class Projects(ProjectList):
     def post(self, request: Request) -> Response:
-        where = _body(request, NewProjectSerializer)
+        where = validated(NewProjectSerializer, request.data)
         blueprint, accepted = _chosen(request)
         project, kept = instantiation.create_project(
             acting_user(request), blueprint=blueprint, accepted=accepted, **where
@@ -131,18 +137,14 @@ class SaveAs(APIView):
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
-        blueprint = save_as_blueprint(user, project, **_body(request, serializers.NameSerializer))
+        blueprint = save_as_blueprint(
+            user, project, **validated(serializers.NameSerializer, request.data)
+        )
         return Response(_describe(blueprint), status.HTTP_201_CREATED)
 
 
-def _body(request: Request, kind: type[Serializer[None]]) -> dict[str, Any]:
-    body = kind(data=request.data)
-    body.is_valid(raise_exception=True)
-    return dict(body.validated_data)
-
-
 def _chosen(request: Request) -> tuple[Blueprint | None, list[str]]:
-    body = _body(request, serializers.ChoiceSerializer)
+    body = validated(serializers.ChoiceSerializer, request.data)
     blueprint = None
     if body.get("blueprint") is not None:
         blueprint = Blueprint("", exchange.read(body).definition)
