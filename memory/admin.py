@@ -22,7 +22,7 @@ from memory.models import (
     Session,
 )
 from projects.access import acting_user
-from projects.policies.admin import RecordAdmin
+from projects.admin_access import RecordAdmin
 from projects.refusals import Refusal
 
 

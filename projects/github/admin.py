@@ -2,11 +2,11 @@
 
 from django.contrib import admin
 
+from projects.admin_access import ReadOnly, SiteAdminOnly
 from projects.github.models import Connection
-from projects.providers.admin import SiteAdminsOnly
 
 
 @admin.register(Connection)
-class ConnectionAdmin(SiteAdminsOnly, admin.ModelAdmin[Connection]):
+class ConnectionAdmin(ReadOnly, SiteAdminOnly):
     list_display = ["repository", "project", "login", "delivery", "verified_at"]
     list_select_related = ["project"]

@@ -1,11 +1,11 @@
 from django.contrib import admin
 
+from projects.admin_access import ReadOnly, SiteAdminOnly
 from projects.jobs.models import Job
-from projects.providers.admin import SiteAdminsOnly
 
 
 @admin.register(Job)
-class JobAdmin(SiteAdminsOnly, admin.ModelAdmin[Job]):
+class JobAdmin(ReadOnly, SiteAdminOnly):
     list_display = ["created_at", "kind", "user", "project", "status", "attempt"]
     list_filter = ["status", "kind"]
     list_select_related = ["user", "project"]

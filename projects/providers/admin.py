@@ -1,37 +1,22 @@
 """Keys and the default model are entered on the Models page; here they are listed."""
 
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from projects.access import acting_user
+from projects.admin_access import ReadOnly, SiteAdminOnly
 from projects.models import Project
 from projects.providers.models import Credential, DefaultModel, ModelCall
 
 
-class ReadOnly:
-    def has_add_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-
-class SiteAdminsOnly(ReadOnly):
-    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return request.user.is_superuser
-
-
 @admin.register(DefaultModel)
-class DefaultModelAdmin(SiteAdminsOnly, admin.ModelAdmin[DefaultModel]):
+class DefaultModelAdmin(ReadOnly, SiteAdminOnly):
     pass
 
 
 @admin.register(Credential)
-class CredentialAdmin(SiteAdminsOnly, admin.ModelAdmin[Credential]):
+class CredentialAdmin(ReadOnly, SiteAdminOnly):
     fields = list_display = ("provider", "base_url", "has_key", "updated_at")
 
     @admin.display(boolean=True)

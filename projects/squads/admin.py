@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.policies.admin import RecordAdmin, SiteAdminOnly
+from projects.admin_access import RecordAdmin, SiteAdminOnly
 from projects.squads.models import Member, Proposal
 
 

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from projects.policies.admin import RecordAdmin, SiteAdminOnly
+from projects.admin_access import RecordAdmin, SiteAdminOnly
 from runs.board.models import SETTINGS, ArchivedRun, Board, Task
 
 

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from projects.policies.admin import RecordAdmin
+from projects.admin_access import RecordAdmin
 from runs.trials.models import Result, Trial
 
 

@@ -2,12 +2,12 @@
 
 from django.contrib import admin
 
-from projects.providers.admin import SiteAdminsOnly
+from projects.admin_access import ReadOnly, SiteAdminOnly
 from workflows.blueprints.models import SavedBlueprint, Version
 
 
 @admin.register(SavedBlueprint)
-class SavedBlueprintAdmin(SiteAdminsOnly, admin.ModelAdmin[SavedBlueprint]):
+class SavedBlueprintAdmin(ReadOnly, SiteAdminOnly):
     list_display = ["id", "owner", "is_shared", "latest_number", "created_at"]
     list_filter = ["is_shared"]
     list_select_related = ["owner"]
@@ -15,6 +15,6 @@ class SavedBlueprintAdmin(SiteAdminsOnly, admin.ModelAdmin[SavedBlueprint]):
 
 
 @admin.register(Version)
-class VersionAdmin(SiteAdminsOnly, admin.ModelAdmin[Version]):
+class VersionAdmin(ReadOnly, SiteAdminOnly):
     list_display = ["blueprint", "number", "author", "created_at"]
     list_select_related = ["blueprint", "author"]
