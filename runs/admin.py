@@ -13,7 +13,7 @@ from runs.models import Event, PendingRequest, Proof, Run, Step, Subtask, WorkPl
 
 class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
     model = Step
-    fields = readonly_fields = [
+    fields = readonly_fields = (
         "label",
         "visit",
         "agent_name",
@@ -21,35 +21,35 @@ class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
         "verdict",
         "started_at",
         "ended_at",
-    ]
+    )
 
 
 class ProofInline(ReadOnly, admin.TabularInline[Proof, Run]):
     model = Proof
-    fields = readonly_fields = ["kind", "result", "tree_hash", "commands", "approver"]
+    fields = readonly_fields = ("kind", "result", "tree_hash", "commands", "approver")
 
 
 class PendingRequestInline(ReadOnly, admin.TabularInline[PendingRequest, Run]):
     model = PendingRequest
-    fields = readonly_fields = [
+    fields = readonly_fields = (
         "kind",
         "message",
         "answer",
         "answered_by",
         "created_at",
         "closed_at",
-    ]
+    )
 
 
 class WorkPlanInline(ReadOnly, admin.TabularInline[WorkPlan, Run]):
     model = WorkPlan
-    fields = readonly_fields = ["node_id", "kind", "status", "reason", "created_at"]
+    fields = readonly_fields = ("node_id", "kind", "status", "reason", "created_at")
     show_change_link = True
 
 
 class SubtaskInline(ReadOnly, admin.TabularInline[Subtask, WorkPlan]):
     model = Subtask
-    fields = readonly_fields = ["key", "title", "agent_name", "depends_on", "status", "child"]
+    fields = readonly_fields = ("key", "title", "agent_name", "depends_on", "status", "child")
 
 
 @admin.register(WorkPlan)

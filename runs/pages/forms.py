@@ -43,7 +43,7 @@ class StartForm(forms.Form):
     auto_approve_tools = forms.BooleanField(
         label="Auto-approve tools",
         required=False,
-        help_text="Commands that would be held for your approval run without asking.",
+        help_text="Commands that would wait for your approval run at once, even with no sandbox.",
     )
     # Not a ChoiceField: the action says why a workflow cannot run, with file and line.
     workflow = forms.CharField(required=False, widget=forms.Select)

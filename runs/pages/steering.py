@@ -19,6 +19,8 @@ def steering_of(run: Run) -> list[Word]:
     addressed = Steering.objects.filter(
         run__in=[*family.values_list("pk", flat=True), run.parent_id]
     )
+    if run.ended_at:
+        addressed = addressed.filter(created_at__lt=run.ended_at)
     if not (said := list(addressed.select_related("run", "created_by"))):
         return []
     heard: dict[int, dict[str, datetime]] = defaultdict(dict)

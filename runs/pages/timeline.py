@@ -4,7 +4,7 @@ Every piece has a stable id and is rendered from stored events alone, so sending
 harmless.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -108,8 +108,10 @@ class Page:
 
 
 class Chapter:
-    def __init__(self, run: Run, step: Step) -> None:
+    def __init__(self, run: Run, step: Step, planned: Collection[str]) -> None:
+        """``planned`` are the nodes at which children do the work."""
         self.run = run
+        self.is_planned = step.node_id in planned and not step.destination
         self.step = step
         self.id = f"step-{step.pk}"
 
@@ -122,7 +124,7 @@ class Chapter:
         """The step's output, unless its entries have said the same already."""
         step = self.step
         ran_checks = step.kind == "build-test" and any(p.commands for p in step.proofs.all())
-        is_turn = step.kind == "agent" and not self.run.plans.filter(node_id=step.node_id).exists()
+        is_turn = step.kind == "agent" and not self.is_planned
         is_said = ran_checks or is_turn or step.kind in ("scribe", "human-review")
         return "" if is_said and step.status == Step.Status.COMPLETED else step.output
 
@@ -130,6 +132,8 @@ class Chapter:
     def byline(self) -> str:
         step = self.step
         agent = step.agent_name if step.agent_name != step.label else ""
+        if self.is_planned:  # Its own agent only routed feedback, or resolved a conflict.
+            agent = "in parts"
         return " · ".join(filter(None, [agent, f"visit {step.visit}" if step.visit > 1 else ""]))
 
     @property
@@ -179,7 +183,12 @@ class Chapter:
 
 
 def chapters_of(run: Run) -> list[Chapter]:
-    return [Chapter(run, step) for step in run.steps.prefetch_related("proofs")]
+    planned = planned_nodes(run)
+    return [Chapter(run, step, planned) for step in run.steps.prefetch_related("proofs")]
+
+
+def planned_nodes(run: Run) -> set[str]:
+    return set(run.plans.values_list("node_id", flat=True))
 
 
 def in_order(chapters: Sequence[Chapter], notes: Sequence[Event]) -> list[Chapter | Event]:

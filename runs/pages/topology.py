@@ -93,8 +93,10 @@ class Topology:
     def _assembly(self) -> State:
         if self.plan.status == WorkPlan.Status.COMPLETE:
             return states.DONE
-        if self.plan.status == WorkPlan.Status.ASSEMBLING:
-            return states.run_state(self.run)
+        # A join is under way from the start, and fails with its branches.
+        if self.plan.status == WorkPlan.Status.ASSEMBLING or self.is_fan:
+            state = states.run_state(self.run)
+            return states.FAILED if state.tone == "failed" else state
         return self._not_started
 
 

@@ -10,7 +10,7 @@ from projects.access import acting_user
 from runs.access import get_run
 from runs.pages.diff import Comparison
 from runs.pages.run_page import RunPage
-from runs.pages.timeline import Chapter
+from runs.pages.timeline import Chapter, planned_nodes
 
 
 @require_safe
@@ -24,7 +24,7 @@ def step_log(
     request: HttpRequest, run_id: UUID, step_id: int, before: int | None = None
 ) -> HttpResponse:
     run = get_run(acting_user(request), run_id)
-    chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id))
+    chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id), planned_nodes(run))
     template = "runs/timeline/log.html" if before is None else "runs/timeline/page.html"
     return render(request, template, {"run": run, "chapter": chapter, "log": chapter.page(before)})
 

@@ -143,6 +143,7 @@ def test_steering_says_who_has_heard_it(asking, post, read, owner, contributor, 
     assert re.search(heard, read(work(asking)))
 
 
+@pytest.mark.slow
 def test_a_stopped_part_fails_the_plan_and_a_retry_resumes_it(asking, post, read, owner, team):
     post("steer", asking, kind="stop", child_id=child(asking, "a").pk)
     assert cards(owner, work(asking)) == ["Done", "Cancelled", "Done", *["Not started"] * 2]
@@ -154,6 +155,7 @@ def test_a_stopped_part_fails_the_plan_and_a_retry_resumes_it(asking, post, read
     assert cards(owner, asking) == ["Done"] * 5
 
 
+@pytest.mark.slow
 def test_a_cancelled_parent_is_named_as_the_cause_on_its_child(asking, read, owner):
     cancel_run(owner, asking)
     assert "The parent run was stopped." in read(child(asking, "a"))
@@ -162,6 +164,7 @@ def test_a_cancelled_parent_is_named_as_the_cause_on_its_child(asking, read, own
     assert "an earlier run" in read(retry_run(owner, asking))
 
 
+@pytest.mark.slow
 def test_conflicts_and_routed_feedback_are_told_and_earlier_rounds_fold(
     coordinate, team, read, owner
 ):
@@ -174,6 +177,7 @@ def test_conflicts_and_routed_feedback_are_told_and_earlier_rounds_fold(
     first, second = (read(reverse("runs:step", args=[run.pk, step.pk])) for step in steps)
     assert "conflicts with an earlier part in <code>x.txt</code>" in first
     assert "sent the feedback to the agents concerned" in second
+    assert "What was done in the last round" in read(run)
     assert read(run).count('<details class="earlier-round"') == 1
 
 
