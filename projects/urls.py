@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from projects import views
 
@@ -14,7 +14,7 @@ project_patterns = [
     path("delete/", views.delete, name="delete"),
 ]
 
-urlpatterns = [
+urlpatterns: list[URLPattern | URLResolver] = [
     path("", views.project_list, name="list"),
     path("projects/<uuid:project_id>/", include(project_patterns)),
 ]

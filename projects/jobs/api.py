@@ -70,12 +70,12 @@ class JobRoutes:
 
 
 @api_view(["GET"])
-def status(request: Request, routes: JobRoutes, **ids: UUID) -> Response:
+def status(request: Request, /, routes: JobRoutes, **ids: UUID) -> Response:
     return Response(routes.describe(request, routes.find(request, **ids)))
 
 
 @api_view(["GET"])
-def result(request: Request, routes: JobRoutes, **ids: UUID) -> Response:
+def result(request: Request, /, routes: JobRoutes, **ids: UUID) -> Response:
     job = routes.find(request, **ids)
     if job.status != Status.COMPLETED:
         message = f"The job has no result: its status is {job.status}."
@@ -84,14 +84,14 @@ def result(request: Request, routes: JobRoutes, **ids: UUID) -> Response:
 
 
 @api_view(["POST"])
-def cancel(request: Request, routes: JobRoutes, **ids: UUID) -> Response:
+def cancel(request: Request, /, routes: JobRoutes, **ids: UUID) -> Response:
     job = routes.find(request, **ids)
     actions.cancel_job(acting_user(request), job)
     return Response(routes.describe(request, job))
 
 
 @api_view(["POST"])
-def retry(request: Request, routes: JobRoutes, **ids: UUID) -> Response:
+def retry(request: Request, /, routes: JobRoutes, **ids: UUID) -> Response:
     job = routes.find(request, **ids)
     actions.retry_job(acting_user(request), job)
     return routes.accepted(request, job)

@@ -45,8 +45,8 @@ class Squad(models.Model):
         return f"Squad of {self.project}"
 
     @classmethod
-    def of(cls, project: Project) -> Self:
-        return cls._default_manager.filter(project=project).first() or cls(project=project)
+    def of(cls, project: Project) -> "Squad":
+        return cls.objects.filter(project=project).first() or cls(project=project)
 
 
 class MemberQuerySet(models.QuerySet["Member"]):

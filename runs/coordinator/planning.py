@@ -26,7 +26,9 @@ class Part(BaseModel):
     scope: str = Field(min_length=1, max_length=8000, description="What to do, and in which files.")
     agent: str = Field(description="The name of a member of the squad.")
     depends_on: list[str] = Field(default=[], description="Ids of subtasks whose work it needs.")
-    deliverable: int | None = Field(None, description="The number of the deliverable it produces.")
+    deliverable: int | None = Field(
+        default=None, description="The number of the deliverable it produces."
+    )
 
 
 @dataclass(frozen=True)

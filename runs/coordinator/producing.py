@@ -37,6 +37,7 @@ class Routing(Output):
     def _is_sound(self, info: ValidationInfo) -> Self:
         if bool(self.steer or self.subtasks) != (self.decision in ("steer", "dispatch")):
             raise ValueError("steer and dispatch need work to be listed, and the others take none")
+        assert isinstance(info.context, Constraints)
         earlier, steered = info.context.earlier_subtasks, [each.subtask_id for each in self.steer]
         if len(set(steered)) < len(steered) or not set(steered) <= set(earlier):
             raise ValueError(f"steer each of these once at most: {', '.join(earlier)}")

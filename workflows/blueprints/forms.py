@@ -107,8 +107,10 @@ class BlueprintForms:
         self.sandbox = SandboxForm(data, initial=asdict(base.sandbox), editable=True)
 
     def is_valid(self) -> bool:
-        parts = [self.outline, self.bespoke_roles, self.own_workflows, self.review, self.sandbox]
-        return all(part.is_valid() for part in parts)
+        singles = (self.outline, self.review, self.sandbox)
+        return all(form.is_valid() for form in singles) and all(
+            rows.is_valid() for rows in (self.bespoke_roles, self.own_workflows)
+        )
 
     def definition(self) -> Definition:
         outline = self.outline.cleaned_data

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from workflows.blueprints import project_views, views
 
@@ -10,7 +10,7 @@ of_a_version = [
     path("export/", views.export, name="export"),
 ]
 
-blueprint_patterns = [
+blueprint_patterns: list[URLPattern | URLResolver] = [
     path("", include(of_a_version)),
     path("versions/<int:number>/", include(of_a_version)),
     path("fork/", views.fork, name="fork"),

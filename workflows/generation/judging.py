@@ -23,7 +23,8 @@ def judge(text: str, request: str, *, content_only: bool, base: Workflow | None)
     if fatal or (drafted := loaded.sketch) is None:
         return Judgement(text, fatal)
 
-    workflow, problems = drafted, []
+    workflow = drafted
+    problems: list[str] = []
     if not (base and branches_of(base) and branches_of(base) == branches_of(drafted)):
         workflow, problems = settle_fan(drafted, requested_branches(request))
     if not content_only and not (base and missing_gates(base)):

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 
 from django import template
+from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+from pygments.lexer import Lexer
 from pygments.lexers.data import YamlLexer
 from pygments.token import Token
 
-from workflows.language import Node, Predicate, Schedule, Trigger, Workflow
+from workflows.language import Node, Schedule, Workflow
 from workflows.language.document import LINE_END
 from workflows.library import Entry
+from workflows.triggers.schedules import upcoming
+from workflows.triggers.wording import in_words
 
 register = template.Library()
 
@@ -19,24 +23,17 @@ LONGEST_COLOURED_LINE = 2000
 CLASSES = {Token.Comment: "comment", Token.Name.Tag: "key", Token.Punctuation: "mark"}
 
 
+register.filter(in_words)
+
+
 @register.filter
-def in_words(trigger: Trigger) -> str:
-    if not isinstance(trigger, Schedule):
-        conditions = " and ".join(map(_condition, trigger.conditions))
-        return f"On {trigger.event_name}{f' if {conditions}' if conditions else ''}"
-    if trigger.cron:
-        return f"Cron {trigger.cron} {trigger.timezone}"
-    day = "the last day" if trigger.day_of_month == "last" else f"day {trigger.day_of_month}"
-    days = {"weekly": f"Every {trigger.day_of_week.title()}", "monthly": f"Monthly on {day}"}
-    return f"{days.get(trigger.interval, 'Daily')} at {trigger.time_of_day} {trigger.timezone}"
+def next_firings(schedule: Schedule) -> list[str]:
+    return [f"{slot:%a %d %b %Y, %H:%M %Z}" for slot in upcoming(schedule, timezone.now())]
 
 
-def _condition(predicate: Predicate) -> str:
-    operands = [_condition(each) for each in predicate.operands]
-    if operands:
-        return f"({' or '.join(operands)})" if predicate.name == "or" else f"not {operands[0]}"
-    words = [predicate.name.replace("_", " "), predicate.match_mode, f"“{predicate.value}”"]
-    return " ".join(filter(None, words))
+@register.filter
+def has_trigger(workflow: Workflow, trigger_type: str) -> bool:
+    return any(trigger.type == trigger_type for trigger in workflow.triggers)
 
 
 @register.filter
@@ -68,7 +65,8 @@ def _coloured(text: str) -> Iterator[SafeString]:
     text = text.removesuffix("\n") + "\n"
     tokens = []
     if max(map(len, text.split("\n"))) <= LONGEST_COLOURED_LINE:
-        tokens = [(kind, part) for _, kind, part in YamlLexer().get_tokens_unprocessed(text)]
+        lexer: Lexer = YamlLexer()
+        tokens = [(kind, part) for _, kind, part in lexer.get_tokens_unprocessed(text)]
     if "".join(part for _, part in tokens) != text:  # What is shown must be what was written.
         tokens = [(Token.Text, text)]
     line: list[tuple[str]] = []
