@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.github_server",
     "tests.support.model_server",
+    "tests.support.receiver",
     "tests.support.runs",
     "tests.support.coordination",
     "tests.support.server",

@@ -1,0 +1,197 @@
+import hashlib
+import hmac
+import json
+from base64 import b64decode, b64encode
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+from django_q.models import OrmQ, Schedule
+
+from runs.callbacks import sending
+from runs.callbacks.actions import add_endpoint, set_own_email
+from runs.callbacks.announcing import SEND
+from runs.callbacks.models import Endpoint, Notification, Occasion
+from runs.engine import transitions
+from runs.engine.routing import Ending
+from runs.models import PendingRequest, Run
+from tests.support.runs import review, work, write
+
+
+def send_queued():
+    for message in OrmQ.objects.order_by("pk"):
+        if message.task["func"] == SEND:
+            sending.send(*message.task["args"])
+
+
+def send_again():
+    notification = Notification.objects.get()
+    Notification.objects.update(next_attempt_at=timezone.now())
+    sending.send(notification.pk)
+    return Notification.objects.get()
+
+
+@pytest.fixture
+def hook(project, site_admin, receiver):
+    options = {"url": receiver.url, "events": Occasion.values, "allow_private": True}
+    endpoint, secret = add_endpoint(site_admin, project, **options)
+    return SimpleNamespace(endpoint=endpoint, secret=secret)
+
+
+@pytest.fixture
+def run(project):
+    return Run.objects.create(project=project, task="Fix <b> & co\r\nBcc: someone")
+
+
+def fail(run):
+    transitions.end(run, Ending(Run.Status.FAILED, "setup_failed", "It broke."))
+
+
+def ask_for_review(run):
+    step = run.steps.create(node_id="review", visit=1, kind="human-review")
+    transitions.park(run, PendingRequest(run=run, step=step, kind="review", message="Look."))
+
+
+def test_a_run_reports_its_review_and_its_success_signed(
+    hook, receiver, start, model, owner, settings
+):
+    settings.AGENTWEAVER_PUBLIC_URL = "https://weaver.test"
+    model.script(write("hello.txt", "Hello\n"))
+    run = review(owner, work(start()))
+    send_queued()
+    send_queued()
+
+    asked, ended = (json.loads(request.body) for request in receiver.requests)
+    assert (asked["type"], ended["type"]) == ("run.needs_review", "run.succeeded")
+    assert ended["data"]["run"]["landed_commit"] == run.landed_commit
+    assert asked["data"]["run"]["url"] == f"https://weaver.test{run.get_absolute_url()}"
+    for request in receiver.requests:
+        signed = "{webhook-id}.{webhook-timestamp}.".format_map(request.headers).encode()
+        mac = hmac.new(b64decode(hook.secret[6:]), signed + request.body, hashlib.sha256)
+        assert request.headers["webhook-signature"] == "v1," + b64encode(mac.digest()).decode()
+
+
+def test_nothing_is_queued_for_a_child_an_unchosen_event_or_a_rolled_back_end(hook, run, project):
+    fail(Run.objects.create(project=project, task="Child", parent=run))
+    with transaction.atomic():
+        fail(run)
+        assert Notification.objects.count() == OrmQ.objects.count() == 1
+        transaction.set_rollback(True)
+    Endpoint.objects.update(events=[Occasion.SUCCEEDED])
+    fail(run)
+    assert Notification.objects.count() == OrmQ.objects.count() == 0
+
+
+def test_a_failed_delivery_is_tried_again_later_under_the_same_id(hook, receiver, run):
+    receiver.statuses = [500]
+    fail(run)
+    send_queued()
+    send_queued()
+    waiting = Notification.objects.get()
+    assert (waiting.status, waiting.attempts, waiting.result) == ("pending", 1, "Answered 500.")
+    assert Schedule.objects.get(func=SEND).next_run == waiting.next_attempt_at
+
+    assert send_again().status == "delivered"
+    assert [request.headers["webhook-id"] for request in receiver.requests] == [str(waiting.pk)] * 2
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(503, sending.MAX_ATTEMPTS), (410, 1), (302, 1)])
+def test_trying_ends(hook, receiver, run, status, attempts):
+    receiver.statuses = [status] * 20
+    fail(run)
+    for _ in range(sending.MAX_ATTEMPTS + 1):
+        last = send_again()
+    assert (last.status, len(receiver.requests)) == ("failed", attempts)
+
+
+def test_a_private_address_is_refused_when_sending_too(hook, receiver, run):
+    Endpoint.objects.update(allow_private=False)
+    fail(run)
+    assert "Only a site admin can allow one" in send_again().result
+    assert receiver.requests == []
+
+
+def test_contributors_and_owners_with_an_address_are_mailed_about_a_review(
+    run, owner, contributor, viewer, outsider, settings, mailoutbox
+):
+    settings.AGENTWEAVER_EMAIL_URL = "memorymail://"
+    settings.AGENTWEAVER_PUBLIC_URL = "https://weaver.test"
+    for user in (contributor, viewer, outsider):
+        set_own_email(user, f"{user}@example.com")
+    ask_for_review(run)
+    send_queued()
+
+    [mail] = mailoutbox
+    assert mail.to == ["contributor@example.com"]
+    assert mail.subject == "[Notes] Needs review: Fix <b> & co"
+    assert "Fix <b> & co" in mail.body
+    assert f"https://weaver.test{run.get_absolute_url()}" in mail.body
+
+
+def test_no_mail_goes_without_a_mail_server_or_about_a_closed_review(
+    run, project, owner, settings, mailoutbox
+):
+    set_own_email(owner, "owner@example.com")
+    ask_for_review(Run.objects.create(project=project, task="Earlier"))
+    settings.AGENTWEAVER_EMAIL_URL = "memorymail://"
+    ask_for_review(run)
+    fail(run)
+    assert (send_again().status, mailoutbox) == ("dropped", [])
+
+
+def test_only_a_site_admin_allows_a_private_address(api, project, owner, site_admin, receiver):
+    path, body = f"/api/projects/{project.pk}/callbacks", {"url": receiver.url}
+    assert api(owner).post(path, body).json()["error"] == "private_address"
+    body["allow_private"] = True
+    assert api(owner).post(path, body).status_code == 403
+    assert api(site_admin).post(path, body | {"events": ["x"]}).json()["error"] == "invalid_events"
+    created = api(site_admin).post(path, body).json()
+
+    client, one = api(owner), f"{path}/{created['callback_id']}"
+    assert created["secret"] not in client.get(path).content.decode()
+    assert client.post(f"{one}/test").json()["status"] == "delivered"
+    assert [row["event"] for row in client.get(f"{path}/deliveries").json()["items"]] == ["ping"]
+    assert client.delete(one).status_code == 204
+
+
+def test_callbacks_are_an_owners_business(
+    api, client, hook, project, contributor, viewer, outsider
+):
+    rest, page = (
+        f"/api/projects/{project.pk}/callbacks",
+        f"/projects/{project.pk}/settings/callbacks",
+    )
+    one = hook.endpoint.pk
+    for user, status in [(contributor, 403), (viewer, 403), (outsider, 404)]:
+        script = api(user)
+        client.force_login(user)
+        answers = [
+            *(script.get(rest), script.post(rest), script.get(f"{rest}/deliveries")),
+            *(script.post(f"{rest}/{one}/test"), script.delete(f"{rest}/{one}")),
+            *(
+                client.post(f"{page}/{to}", {"url": "x"})
+                for to in ("", f"{one}/test/", f"{one}/remove/")
+            ),
+        ]
+        assert {answer.status_code for answer in answers} == {status}
+        assert "/hook" not in client.get(f"{page}/").content.decode()
+
+
+def test_the_page_shows_a_secret_once_and_logs_a_test(client, project, site_admin, receiver):
+    client.force_login(site_admin)
+    page = reverse("callbacks:settings", args=[project.pk])
+    form = {"url": receiver.url, "events": ["run.failed"]}
+    assert "Only a site admin can allow one" in client.post(page, form).text
+    assert "whsec_" in client.post(page, form | {"allow_private": "on"}).text
+
+    receiver.statuses = [500]
+    tested = client.post(f"{page}{project.callbacks.get().pk}/test/", follow=True).text
+    assert "1 attempt · Answered 500." in tested
+    assert "whsec_" not in tested
+    assert "Enter a valid email" in client.post(f"{page}email/", {"email": "no"}).text
+    assert (
+        "a@example.com"
+        in client.post(f"{page}email/", {"email": "a@example.com"}, follow=True).text
+    )
