@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from memory.decisions.models import InboxEntry
 from projects.access import acting_user, get_project
 from projects.models import Role
-from projects.refusals import refusals_on
+from projects.refusals import Conflict, refusals_on
 
 PAGE_SIZE = 25
 
@@ -62,7 +62,13 @@ class MemoryPage:
         """Show the form, or save it. A refusal keeps what was typed."""
         if form.is_valid():
             with refusals_on(form):
-                save(**form.cleaned_data)
+                try:
+                    save(**form.cleaned_data)
+                except Conflict as conflict:
+                    # The page now shows the newer revision, so saving again is a choice.
+                    if revision := conflict.details.get("current_revision"):
+                        form.data = {**self.request.POST.dict(), "expected_revision": revision}
+                    raise
                 return self.done(saved)
         return self.render(template, form=form, **context)
 

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.text import normalize_newlines
 
 from memory.actors import Actor, Agent
 from projects.models import Project
@@ -112,7 +113,7 @@ def check(record: models.Model) -> None:
             if "\0" in text:
                 message = f"{field.name}: This holds a NUL character."
                 raise Refusal("invalid_request", message, field=field.name)
-            setattr(record, field.attname, text.replace("\r\n", "\n").strip())
+            setattr(record, field.attname, normalize_newlines(text).strip())
     try:
         record.clean_fields(exclude=[field.name for field in fields if field.is_relation])
     except ValidationError as error:

@@ -14,7 +14,6 @@ from rest_framework.response import Response
 
 from memory import credentials
 from memory.actors import Actor, Agent, is_ordinary_agent
-from memory.records import Revision
 from projects.access import acting_user, get_project
 from projects.accounts.authentication import BearerTokenAuthentication
 from projects.models import Project
@@ -77,7 +76,7 @@ class MemoryView(GenericAPIView[M]):
         return self.get_paginated_response(RevisionSerializer(page, many=True).data)
 
 
-class RevisionSerializer(serializers.Serializer[Revision]):
+class RevisionSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(source="number")
     snapshot = serializers.JSONField()
     author = serializers.CharField()

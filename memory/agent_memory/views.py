@@ -1,3 +1,4 @@
+from copy import copy
 from functools import partial
 from uuid import UUID
 
@@ -53,7 +54,7 @@ def memory(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
     shown = _memory(page, pk)
     return page.edit(
         RevisionForm(page.data, initial=shown.snapshot | {"expected_revision": shown.revision}),
-        partial(actions.edit_memory, page.user, _memory(page, pk)),
+        partial(actions.edit_memory, page.user, copy(shown)),
         "Saved the memory.",
         "memory",
         memory=shown,

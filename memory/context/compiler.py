@@ -87,23 +87,31 @@ def _add_memories(
         compiled.omitted_counts["child_run"] = unplaced.pop("item_limit")
 
     candidates: list[Memory] = []
+    passed_over: list[Memory] = []
     reachable = stored.filter(reaches(agent_name))
     if unplaced.get("item_limit"):
         candidates += reachable.filter(_CORE).by_importance()[:shortlist]
         unplaced["item_limit"] -= len(candidates)
     if unplaced["relevance"]:
         lessons = by_relevance(reachable.exclude(_CORE), task, shortlist)
-        unrelated = [m for m in lessons.unrelated if m.importance == Importance.HIGH]
-        unrelated = [] if is_child else unrelated[:MAX_UNRELATED]
-        candidates += lessons.related + unrelated
-        unplaced["relevance"] -= lessons.related_count + len(unrelated)
+        important = sum(memory.importance == Importance.HIGH for memory in lessons.unrelated)
+        taken = 0 if is_child else min(important, MAX_UNRELATED)
+        candidates += lessons.related + lessons.unrelated[:taken]
+        passed_over = lessons.unrelated[taken:]
+        unplaced["relevance"] -= lessons.related_count + len(lessons.unrelated)
         compiled.omitted_counts["item_limit"] += lessons.related_count - len(lessons.related)
     compiled.omitted_counts.update(unplaced)
 
+    _place(compiled, candidates)
+    for memory in passed_over:
+        compiled.omit(_memory_item(memory), "relevance")
+    compiled.omitted_counts = +compiled.omitted_counts
+
+
+def _place(compiled: Compiled, candidates: list[Memory]) -> None:
     has_room = True
     for position, memory in enumerate(candidates):
-        layer = "agent_context" if memory.type == Memory.Type.CORE_CONTEXT else "learning"
-        item = _item(layer, memory.pk, memory.content) | {"revision": memory.revision}
+        item = _memory_item(memory)
         if position >= MAX_MEMORIES:
             compiled.omit(item, "item_limit")
         elif has_room:
@@ -111,7 +119,6 @@ def _add_memories(
             has_room = compiled.offer(item, replace(compiled.block, memories=memories))
         else:  # A lesser memory never takes the place of a better one that did not fit.
             compiled.omit(item, "budget")
-    compiled.omitted_counts = +compiled.omitted_counts
 
 
 def _count(stored: MemoryQuerySet, agent_name: str) -> dict[str, int]:
@@ -124,6 +131,11 @@ def _count(stored: MemoryQuerySet, agent_name: str) -> dict[str, int]:
         "not_shared": ~reachable & Q(trust=Trust.APPROVED),
     }
     return stored.aggregate(**{name: Count("pk", filter=q) for name, q in groups.items()})
+
+
+def _memory_item(memory: Memory) -> dict[str, Any]:
+    layer = "agent_context" if memory.type == Memory.Type.CORE_CONTEXT else "learning"
+    return _item(layer, memory.pk, memory.content) | {"revision": memory.revision}
 
 
 def _item(layer: str, pk: int, text: str) -> dict[str, Any]:

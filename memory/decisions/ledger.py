@@ -54,7 +54,7 @@ def revise_decision(
     lock_memory(decision.project)
     decision.hold(expected_revision)
     before, weight = decision.snapshot, _weight(decision)
-    if changes.get("superseded_by_id"):
+    if changes.get("superseded_by_id") is not None:
         changes.setdefault("status", Decision.Status.SUPERSEDED)
     for name in Decision.REVISED_FIELDS:
         setattr(decision, name, changes.get(name, before[name]))
@@ -97,7 +97,8 @@ def approve_decision(
 def _check_successor(decision: Decision) -> None:
     """A successor is in force, so no chain of them can lead back to its start."""
     others = Decision.objects.filter(project=decision.project).in_force().exclude(pk=decision.pk)
-    if decision.superseded_by_id and not others.filter(pk=decision.superseded_by_id).exists():
+    successor_id = decision.superseded_by_id
+    if successor_id is not None and not others.filter(pk=successor_id).exists():
         raise Refusal(
             "invalid_successor",
             "A decision can only be superseded by another active decision of this project.",

@@ -1,3 +1,4 @@
+from copy import copy
 from functools import partial
 from uuid import UUID
 
@@ -89,7 +90,7 @@ def decision(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
     initial = shown.snapshot | {"expected_revision": shown.revision}
     return page.edit(
         RevisionForm(page.data, initial=initial),
-        partial(ledger.revise_decision, page.user, Decision.objects.get(pk=pk)),
+        partial(ledger.revise_decision, page.user, copy(shown)),
         "Saved the decision.",
         "decision",
         decision=shown,

@@ -84,7 +84,7 @@ def _memories(project: Project) -> dict[str, str]:
         names[folder] = memory.agent_name
         sections[folder].append(section)
 
-    files = {}
+    files: dict[str, str] = {}
     for folder, name in names.items():
         files |= _history(f".squad/agents/{folder}", f"History of {name}", sections[folder])
     if patterns:

@@ -17,10 +17,10 @@ def give_way(project: Project, paths: Collection[str]) -> bool:
     before = dict(rows.values_list("path", "digest"))
     if not before:
         return False
-    git, files = Repository(project.path).git, render(project)
+    git = Repository(project.path).git
+    files = {path: text for path, text in render(project).items() if path not in paths}
     for path in before:
         committed = git.run("cat-file", "blob", f"HEAD:{path}", accept=(0, 128))
-        files.pop(path, None)
         if committed.returncode == 0:
             files[path] = committed.stdout.decode(errors="replace")
     writing.refresh(project, COLLECTION, lambda _: files)

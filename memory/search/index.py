@@ -1,7 +1,8 @@
 """The full-text index of agent memory, and the SQL that asks it.
 
 It is put up after migrations rather than by one. SQLite alters a table by rebuilding it, which
-would silently drop the triggers that a migration had once made.
+would silently drop the triggers that a migration had once made, and neither database lets a
+migration change a column that the index is made from.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,12 @@ INDEX = "memory_memory_search"
 
 # Punctuation goes first, or PostgreSQL would keep "parser.py" as one word where SQLite sees two.
 _VECTOR = "to_tsvector('english', regexp_replace(content || ' ' || tags, '[[:punct:]]', ' ', 'g'))"
+_DROP_POSTGRESQL = [f"ALTER TABLE IF EXISTS {TABLE} DROP COLUMN IF EXISTS search"]
+# Stored, since a plan that skips an index on the expression would stem every row for every word.
+_CREATE_POSTGRESQL = [
+    f"ALTER TABLE {TABLE} ADD COLUMN search tsvector GENERATED ALWAYS AS ({_VECTOR}) STORED",
+    f"CREATE INDEX {INDEX} ON {TABLE} USING gin (search) WITH (fastupdate = off)",
+]
 
 _ADD = f"INSERT INTO {INDEX}(rowid, content, tags) VALUES (new.id, new.content, new.tags);"
 _REMOVE = (
@@ -46,30 +53,32 @@ def holding(words: Sequence[str]) -> Q:
         sql = f"SELECT rowid FROM {INDEX} WHERE {INDEX} MATCH %s"
         query = " ".join('"' + word.replace('"', '""') + '"' for word in words)
     else:
-        sql = f"SELECT id FROM {TABLE} WHERE {_VECTOR} @@ plainto_tsquery('english', %s)"
+        sql = f"SELECT id FROM {TABLE} WHERE search @@ plainto_tsquery('english', %s)"
         query = " ".join(words)
     return Q(pk__in=RawSQL(sql, [query]))
 
 
 def take_down(using: str, plan: Sequence[tuple[Migration, bool]] = (), **kwargs: Any) -> None:
-    """SQLite refuses to change a column that a trigger names."""
-    touched = any(migration.app_label == "memory" for migration, _ in plan)
-    if touched and connections[using].vendor == "sqlite":
-        _execute(using, _DROP_SQLITE)
+    if any(migration.app_label == "memory" for migration, _ in plan):
+        _execute(using, _DROP_SQLITE if connections[using].vendor == "sqlite" else _DROP_POSTGRESQL)
 
 
 def put_up(using: str, **kwargs: Any) -> None:
+    """Build the index afresh if any part of it is missing."""
     database = connections[using]
     if TABLE not in database.introspection.table_names():
         return
-    if database.vendor != "sqlite":
-        _execute(using, [f"CREATE INDEX IF NOT EXISTS {INDEX} ON {TABLE} USING gin ({_VECTOR})"])
-        return
+    if database.vendor == "sqlite":
+        listing, statements = "SELECT name FROM sqlite_master", _DROP_SQLITE + _CREATE_SQLITE
+        parts = {INDEX, *(f"{INDEX}_{event}" for event in _TRIGGERS)}
+    else:
+        listing = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema()"
+        parts, statements = {INDEX}, _DROP_POSTGRESQL + _CREATE_POSTGRESQL
     with database.cursor() as cursor:
-        cursor.execute("SELECT name FROM sqlite_master")
+        cursor.execute(listing)
         present = {name for (name,) in cursor.fetchall()}
-    if not present >= {INDEX, *(f"{INDEX}_{event}" for event in _TRIGGERS)}:
-        _execute(using, _DROP_SQLITE + _CREATE_SQLITE)
+    if not parts <= present:
+        _execute(using, statements)
 
 
 def _execute(using: str, statements: Sequence[str]) -> None:

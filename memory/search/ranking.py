@@ -6,6 +6,7 @@ own ranking ignores. Memories that hold the same words tie, so importance and ag
 
 from dataclasses import dataclass
 from math import log
+from typing import Any
 
 from django.db.models import Case, Count, Func, IntegerField, Q, Value, When, Window
 
@@ -39,7 +40,7 @@ def by_relevance(memories: MemoryQuerySet, text: str, limit: int) -> Ranking:
     scored = memories.annotate(
         score=score, related_count=Window(Count("pk", filter=Q(score__gt=0)))
     )
-    best = list(scored.by_importance("-score")[:limit])
+    best: list[Any] = list(scored.by_importance("-score")[:limit])
     return Ranking(
         related=[memory for memory in best if memory.score],
         related_count=best[0].related_count if best else 0,

@@ -60,7 +60,7 @@ def test_a_decision_is_superseded_and_restored(api, owner, project, base):
     url = f"{base}/decisions/{old.pk}"
 
     assert pick(client.put(url, {"superseded_by_id": new.pk}), "status") == ["superseded"]
-    for successor in (old.pk, new.pk, 10**30):
+    for successor in (old.pk, new.pk, 0, 10**30):
         circle = client.put(f"{base}/decisions/{new.pk}", {"superseded_by_id": successor})
         assert pick(circle, "error") == ["invalid_successor"]
     assert client.put(url, {"content": "Late", "expected_revision": 1}).status_code == 409

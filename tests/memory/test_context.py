@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, models
 from django.test.utils import CaptureQueriesContext
@@ -100,6 +101,7 @@ def test_every_memory_that_is_left_out_has_a_cause(project):
     compiled = compile_context(project, "Vega", "The parser")
 
     assert [item["text"] for item in compiled.included] == ["Important"] * 5
+    assert [item["text"] for item in compiled.omitted] == ["Important", "Important", "Trivial"]
     assert compiled.omitted_counts == {
         "relevance": 3,
         "legacy": 1,
@@ -199,3 +201,12 @@ def test_the_index_survives_a_migration_that_rebuilds_the_table(project):
     fill(project, ["Running after"])
 
     assert sorted(found("runs")) == ["Running after", "Running before"]
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_the_index_is_taken_down_and_put_up_around_migrations(project):
+    call_command("migrate", "memory", "zero", verbosity=0)
+    call_command("migrate", verbosity=0)
+    fill(project, ["Running again"])
+    assert found("runs") == ["Running again"]

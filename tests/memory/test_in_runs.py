@@ -88,6 +88,7 @@ def test_the_next_run_has_the_lesson_though_no_worker_ran_the_job(start, model):
     assert LESSON["content"] in system_of(model, "Vega")
 
 
+@pytest.mark.slow
 def test_setbacks_become_pending_lessons(start, model, deliver, owner, checkout):
     configure(checkout, checks={"default": ["grep Hello hello.txt"]})
     model.script(
@@ -112,6 +113,7 @@ def test_setbacks_become_pending_lessons(start, model, deliver, owner, checkout)
     assert (RunLog.objects.get().proposed, Memory.objects.count()) == (["Punctuate"], 0)
 
 
+@pytest.mark.slow
 def test_the_scribes_failures_are_recorded_and_undo_no_landing(
     start, model, deliver, owner, checkout, monkeypatch
 ):
@@ -185,6 +187,7 @@ def test_agents_search_keep_notes_and_write_to_one_another(start, model, deliver
     assert Session.objects.open().get().summary.startswith("Add a greeting: Merged into trunk")
 
 
+@pytest.mark.slow
 def test_a_message_from_another_run_arrives_at_the_next_model_call(start, model, agent, owner):
     model.script(call("ask_question", question="Which?"))
     run = work(start())
@@ -197,6 +200,7 @@ def test_a_message_from_another_run_arrives_at_the_next_model_call(start, model,
     assert run.events.filter(type="memory.message_delivered").count() == 1
 
 
+@pytest.mark.slow
 def test_a_childs_lessons_are_merged_by_its_parents_scribe(
     coordinate, team, model, deliver, owner, project
 ):
@@ -213,6 +217,7 @@ def test_a_childs_lessons_are_merged_by_its_parents_scribe(
     assert RunLog.objects.values_list("run_id", "merged").get() == (run.pk, ["Greetings"])
 
 
+@pytest.mark.slow
 @pytest.mark.django_db(transaction=True)
 def test_the_mirrors_own_files_give_way_to_a_landing(start, model, owner, project, checkout):
     tracked, untracked = ".squad/decisions.md", ".agentweaver/context/boundaries.md"

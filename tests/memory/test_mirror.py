@@ -125,6 +125,7 @@ def test_history_past_the_threshold_is_archived_and_none_is_lost(mirror, owner, 
     "text",
     [
         FILE,
+        FILE.replace("\n", "\r"),
         "\ufeff" + FILE.replace("\n", "\r\n"),
         FILE.replace("type: scope", "# Mine\nType: Scope\nstatus: merged\ntrust: approved"),
     ],

@@ -91,6 +91,7 @@ def test_a_stale_edit_keeps_what_was_typed(client, filled, owner, base):
 
     assert "changed in the meantime" in page
     assert "Typed at length" in page
+    assert 'type="hidden" name="expected_revision" value="2" id=' in page
     client.post(f"{url}approve/", {"expected_revision": 1})
     assert Memory.objects.values_list("content", "trust").get() == ("First", "pending")
 
