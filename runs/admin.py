@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from projects.access import acting_user
-from projects.providers.admin import ReadOnly
+from projects.admin_access import ReadOnly
 from projects.refusals import Refusal
 from runs import actions
 from runs.models import Event, PendingRequest, Proof, Run, Step, Subtask, WorkPlan
