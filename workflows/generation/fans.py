@@ -10,13 +10,25 @@ from pathlib import PurePosixPath
 
 import re2
 
-from workflows.generation.outputs import are_disjoint, contracts, is_content, normalise, paths_named
+from workflows.generation.outputs import (
+    are_disjoint,
+    contracts,
+    is_content,
+    normalise,
+    paths_named,
+    plain,
+)
 from workflows.language import Edge, Meaning, Node, Workflow, meaning
 
+_STEP = r"(branch|task|step|node|agent|researcher)"
+_WORK = r"(finding|result|output|report)s?"
 _SIBLINGS_WORK = re2.compile(
-    r"(?i)\b(other|sibling|previous|first|second) (branch|task|agent|researcher)(e?s)?('s|')? "
-    r"(findings|results|output|report)"
-    r"|\b(findings|results|output|report)s? (of|from) the (other|sibling) "
+    rf"\b(other|sibling|previous|first|second) {_STEP}(e?s)?('s|')? {_WORK}"
+    rf"|\b{_WORK} (of|from) the (other {_STEP}|sibling)"
+)
+_PROHIBITION = re2.compile(
+    r"(\bnot|\bnever|\bwithout|n't) (use|using|read|rely|depend|wait|touch|edit|modify|change)"
+    r"(ing)?\b([^.,;:]|\.\S)*"
 )
 
 
@@ -35,10 +47,15 @@ def settle_fan(workflow: Workflow, requested: list[frozenset[str]]) -> tuple[Wor
         return workflow, problems
     if requested and not (are_proven(branches) and set(requested) <= set(map(_outputs, branches))):
         wanted = "; ".join(", ".join(sorted(paths)) for paths in requested)
+        strays = "".join(
+            f" The prompt of {branch.id} also names {', '.join(sorted(paths))}."
+            for branch in branches
+            if (paths := paths_named(branch.prompt) - _outputs(branch))
+        )
         return workflow, [
             f"The request asks for a fan with one branch for each of: {wanted}. Each branch needs "
             'independent: true, those declared_output_paths, and "Write only PATH" in its prompt, '
-            "which may name no other file."
+            f"which may name no other file.{strays}"
         ]
     return (demote(workflow) if branches and not are_proven(branches) else workflow), []
 
@@ -60,16 +77,19 @@ def are_proven(branches: list[Node]) -> bool:
 
 
 def dependencies(branches: list[Node]) -> list[str]:
-    remedy = "Branches cannot see each other's work. Move that step after the fan_in."
+    remedy = (
+        "Branches cannot see each other's work. Move that step after the fan_in or, if it does not "
+        "need that work, reword its prompt."
+    )
     uses = [
-        f"The branch {branch.id} uses the branch {sibling.id}. {remedy}"
+        f'The branch {branch.id} uses the branch {sibling.id}: it names "{name}". {remedy}'
         for branch, sibling in permutations(branches, 2)
-        if _mentions(branch, sibling)
+        if (name := _mention(branch, sibling))
     ]
     return uses or [
         f"The branch {branch.id} uses the results of another. {remedy}"
         for branch in branches
-        if _SIBLINGS_WORK.search(" ".join(branch.prompt.split()))
+        if _SIBLINGS_WORK.search(_orders(branch))
     ]
 
 
@@ -103,17 +123,33 @@ def _outputs(node: Node) -> frozenset[str]:
     return frozenset(map(normalise, node.declared_output_paths))
 
 
-def _mentions(branch: Node, sibling: Node) -> bool:
+def _orders(branch: Node) -> str:
+    """Its prompt, less whatever that tells it to leave alone."""
+    return str(_PROHIBITION.sub("", plain(branch.prompt).replace("\\", "/").casefold()))
+
+
+def _mention(branch: Node, sibling: Node) -> str:
     """A name that the branch shares, such as a word of its own label, proves nothing."""
     own = " ".join([branch.id, branch.label, *_outputs(branch)]).casefold()
     files = _outputs(sibling) | {PurePosixPath(path).name for path in _outputs(sibling)}
-    names = {sibling.id.casefold(), sibling.label.casefold(), *files}
-    prompt = " ".join(branch.prompt.replace("\\", "/").casefold().split())
-    return any(_has_name(prompt, name) and not _has_name(own, name) for name in names)
+    names = sorted({sibling.id.casefold(), sibling.label.casefold(), *files})
+    prompt = _orders(branch)
+    used = (name for name in names if _has(prompt, _reference(name)))
+    return next((name for name in used if not _has(own, re2.escape(name))), "")
 
 
-def _has_name(text: str, name: str) -> bool:
-    return bool(re2.search(rf"(^|[^\pL\pN_-]){re2.escape(name)}($|[^\pL\pN_-])", text))
+def _reference(name: str) -> str:
+    """A single word, such as "market", names a step only where the sentence treats it as one."""
+    if not name.isalpha():
+        return str(re2.escape(name))
+    return (
+        rf"[`'\"]{name}[`'\"]|{name}('s)? ({_STEP}|{_WORK})"
+        rf"|({_STEP}|{_WORK} (of|from)|wait for) (the )?{name}"
+    )
+
+
+def _has(text: str, pattern: str) -> bool:
+    return bool(re2.search(rf"(^|[^\pL\pN_-])({pattern})($|[^\pL\pN_-])", text))
 
 
 def _chain(workflow: Workflow, nodes: list[Node]) -> list[Node]:

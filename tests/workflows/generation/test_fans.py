@@ -71,6 +71,9 @@ def test_nothing_else_is(path):
         ("Independently write only a.md. Write only A.MD.", 0),
         ("Independently write only a.md. Write only b.py.", 0),
         ("Independently research two things.", 0),
+        ("They can\u2019t run in parallel. Write only a.md. Write only b.md.", 0),
+        ("In parallel, write only a.md; write only b.md. Then an editor writes only c.md.", 2),
+        ("Write only plan.md, and then in parallel write only a.md; write only b.md.", 2),
     ],
 )
 def test_only_a_plain_request_asks_for_a_fan(request_text, branches):
@@ -104,6 +107,50 @@ SEQUENCE = "ask price sum done"
 )
 def test_a_fan_is_kept_demoted_or_rejected(second, expected):
     assert outcome(fan(ASK, second)) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Compare Node.js and Next.js with ASP.NET, as of v2.1.", "fan"),
+        ("See stripe.com, www.example.org/list.html and sales@acme.co.uk.", "fan"),
+        ("Ask what customers pay.", "fan"),
+        ("Summarise the results from the other vendors.", "fan"),
+        ("Do not use the other branch's findings.", "fan"),
+        ("Work without relying on the interview summary.", "fan"),
+        ("Update App.js too.", SEQUENCE),
+        ("Update src/node.js too.", SEQUENCE),
+        ("Update main.c too.", SEQUENCE),
+        ("Do not touch notes/users.md.", SEQUENCE),
+        ("Build on the ask step.", "rejected"),
+        ("Build on `ask`.", "rejected"),
+        ("Build on ask's findings.", "rejected"),
+        ("Build on the output of ask.", "rejected"),
+        ("Use the results from the other branch.", "rejected"),
+        ("Do not use guesses, but read users.md.", "rejected"),
+        ("Do not write until notes/users.md exists.", "rejected"),
+    ],
+)
+def test_ordinary_prose_is_not_taken_for_a_file_or_a_sibling(sentence, expected):
+    assert outcome(fan(ASK, branch("price", "notes/costs.csv", sentence))) == expected
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["Write only the file a.md.", "Write only: a.md", "Write only **a.md**.", "Write only “a.md”."],
+)
+def test_the_contract_may_be_worded_and_marked_up_as_models_do(prompt):
+    assert outcome(fan(ASK, branch("price", "a.md", prompt=prompt))) == "fan"
+
+
+def test_the_model_is_told_which_words_to_correct():
+    def complaint(sentence):
+        text = dump(fan(ASK, branch("price", "notes/costs.csv", sentence)))
+        [problem] = judge(text, REQUEST, content_only=True, base=None).problems
+        return problem
+
+    assert '"interview summary"' in complaint("Use the Interview Summary.")
+    assert "price also names readme.md" in complaint("Read README.md first.")
 
 
 @pytest.mark.parametrize(
