@@ -13,7 +13,7 @@ from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
 from runs.agents.assignment import members_needed, require_roles
-from runs.delivery.standing import starting_point
+from runs.delivery.standing import settle_delivery
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.models import Coordination, Run
@@ -109,7 +109,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     read_settings(project)
 
     repository = Repository.open(project.path)
-    tip, delivery = starting_point(run)
+    tip = repository.tip(project.default_branch)
     if tip is None:
         raise Conflict(
             "branch_has_no_commits",
@@ -122,8 +122,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     run.claimable_at = timezone.now()
     with transaction.atomic():
         run.save()
-        if delivery:
-            delivery.save()
+        settle_delivery(run)
         if coordination:
             coordination.run = run
             coordination.save()

@@ -1,30 +1,18 @@
-"""Where a run starts from, and how far its delivery has come."""
+"""Whether a run delivers by pull request, and how far that has come."""
 
-from projects.git import Repository
 from projects.github.models import Connection, connection_of
-from projects.github.remote import Remote
-from projects.refusals import Conflict
 from runs.delivery.models import Delivery, PullRequest
 from runs.engine.pin import pinned_workflow
 from runs.models import Run
 
 
-def starting_point(run: Run) -> tuple[str | None, Delivery | None]:
-    """The commit that a new run starts from, and its unsaved ``Delivery`` if that is GitHub's."""
-    project, branch = run.project, run.project.default_branch
-    connection = connection_of(project)
-    if connection is None or not _wants_pull_request(connection, run):
-        return Repository(project.path).tip(branch), None
-    tip = Remote(connection).fetch(branch)
-    if tip is None:
-        raise Conflict(
-            "branch_not_on_github",
-            f"{connection.repository} has no branch {branch} to start from. "
-            "Push it, or choose another branch in the project's settings.",
+def settle_delivery(run: Run) -> None:
+    """Decide, once, whether a new run starts from GitHub and goes back as a pull request."""
+    connection = connection_of(run.project)
+    if connection and _wants_pull_request(connection, run):
+        Delivery.objects.create(
+            run=run, repository=connection.repository, repository_id=connection.repository_id
         )
-    return tip, Delivery(
-        run=run, repository=connection.repository, repository_id=connection.repository_id
-    )
 
 
 def _wants_pull_request(connection: Connection, run: Run) -> bool:

@@ -5,6 +5,7 @@ from runs.delivery import standing
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
+FETCH = Node(id="landing:fetch", type="check", gate_kind="fetch", label="Fetch from GitHub")
 RAI = Node(id="landing:rai", type="check", gate_kind="rai", label="Safety check")
 RUBBERDUCK = Node(
     id="landing:rubberduck", type="check", gate_kind="rubberduck", label="Rubber duck"
@@ -17,7 +18,8 @@ SCRIBE = Node(id="landing:scribe", type="scribe", label="Scribe")
 REWORK = Node(id="landing:rework", type="prompt", label="Rework")
 
 LANDING_NODES = {
-    node.id: node for node in (RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK)
+    node.id: node
+    for node in (FETCH, RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK)
 }
 _GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": REVIEW}
 

@@ -35,6 +35,10 @@ def node_of(run: Run, step: Step) -> Node:
 
 
 def first_move(run: Run) -> Move:
+    return Move(landing.FETCH, prelude.DESTINATION) if standing.delivery_of(run) else _opening(run)
+
+
+def _opening(run: Run) -> Move:
     if node := prelude.first_node(run):
         return Move(node, prelude.DESTINATION)
     workflow = pinned_workflow(run)
@@ -44,6 +48,8 @@ def first_move(run: Run) -> Move:
 def route(run: Run, step: Step) -> Move | Ending:
     """Choose what follows ``step``, which has just been closed."""
     node, sense = node_of(run, step), meaning(step.verdict)
+    if node is landing.FETCH:
+        return _opening(run)
     if node is prelude.OUTCOME and sense is Meaning.REWORK:
         return Move(node, prelude.DESTINATION, step.output)
     if node is prelude.OUTCOME:
@@ -85,8 +91,8 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
 
 
 def last_writer(run: Run, workflow: Workflow) -> Node | None:
-    """The drawn agent step that last changed a file, or else the last one that ran."""
-    turns = run.steps.filter(kind="agent", destination="")
+    """The drawn prompt or composed stage that last changed a file, or else the last one that ran."""
+    turns = run.steps.filter(kind__in=("agent", "coordinator-composed"), destination="")
     step = turns.filter(wrote_files=True).last() or turns.last()
     return workflow.node(step.node_id) if step else None
 

@@ -11,6 +11,7 @@ STEPS = {
     "coordinator-composed": "coordinator_composed",
     "fan-in": "fan_in",
     "fan-out": "fan_out",
+    "fetch": "fetch",
     "human-review": "human_review",
     "merge": "merge",
     "open-pull-request": "open_pull_request",

@@ -1,10 +1,5 @@
 from dataclasses import asdict
-from datetime import timedelta
-from typing import NoReturn
 
-from django.utils import timezone
-
-from projects.github.client import RateLimited, Unavailable
 from projects.github.credentials import client_for
 from projects.github.models import Connection, connection_of
 from projects.github.verifying import read_repository
@@ -13,16 +8,13 @@ from runs.connections import release_connection
 from runs.delivery.models import Delivery, PullRequest
 from runs.delivery.proposal import Proposal, propose, require_safe_branches
 from runs.delivery.publishing import publish
+from runs.delivery.reaching import reaching_github
 from runs.delivery.standing import delivered, delivery_of
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.landing import owed_before_pushing
-from runs.models import PendingRequest, Step
+from runs.models import Step
 from runs.steps.merge import commit_message
-
-RETRY_SECONDS = (2, 10, 30, 60, 300, 900)
-RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
-LONGEST_WAIT_SECONDS = 6 * 3600
 
 
 def perform(context: StepContext) -> Result:
@@ -40,16 +32,15 @@ def perform(context: StepContext) -> Result:
     if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
         return _not_applicable(f"{done} already holds this change.")
     try:
-        try:
-            return _deliver(context, delivery, proposal)
-        except (RateLimited, Unavailable) as trouble:
-            _wait(context, trouble)
+        with reaching_github(context, delivery) as connection:
+            return _deliver(context, connection, delivery, proposal)
     except Refusal as refusal:
         return _fail(context, delivery, refusal)
 
 
-def _deliver(context: StepContext, delivery: Delivery, proposal: Proposal) -> Result:
-    connection = _connection(context, delivery)
+def _deliver(
+    context: StepContext, connection: Connection, delivery: Delivery, proposal: Proposal
+) -> Result:
     client = client_for(connection)
     release_connection()
     read_repository(client, connection)
@@ -64,14 +55,6 @@ def _deliver(context: StepContext, delivery: Delivery, proposal: Proposal) -> Re
     context.on_close += [record.save, delivery.save]
     context.announce("pull_request.opened", number=record.number, url=record.url, head=record.head)
     return Result(output=f"{record} holds the change as {record.commit[:8]}: <{record.url}>")
-
-
-def _connection(context: StepContext, delivery: Delivery) -> Connection:
-    connection = connection_of(context.project)
-    if connection is None or connection.repository_id != delivery.repository_id:
-        message = f"The project is no longer connected to {delivery.repository}."
-        raise Conflict("github_not_connected", message)
-    return connection
 
 
 def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> PullRequest:
@@ -93,21 +76,6 @@ def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> Pul
 
 def _is_follow_up(context: StepContext) -> bool:
     return bool(context.step.destination) and PullRequest.objects.of(context.run).opened().exists()
-
-
-def _wait(context: StepContext, trouble: RateLimited | Unavailable) -> NoReturn:
-    """Park until it is worth asking again. A rate limit costs no retry."""
-    limited = isinstance(trouble, RateLimited)
-    kind = PendingRequest.Kind.RATE_LIMITED if limited else PendingRequest.Kind.PROVIDER_RETRY
-    waits = context.step.requests.filter(kind=kind).count()
-    if isinstance(trouble, RateLimited):
-        seconds = max(trouble.seconds, RATE_LIMIT_SECONDS[min(waits, len(RATE_LIMIT_SECONDS) - 1)])
-    elif waits < len(RETRY_SECONDS):
-        seconds = RETRY_SECONDS[waits]
-    else:
-        raise Refusal(trouble.code, f"Gave up after {waits + 1} tries. {trouble.message}")
-    wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
-    context.park(f"github:{kind}:{waits}", kind, trouble.message, {"service": "GitHub"}, wake_at)
 
 
 def _fail(context: StepContext, delivery: Delivery, refusal: Refusal) -> Result:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from projects.github.actions import connect, disconnect, set_delivery
 from projects.github.remote import Remote
 from projects.refusals import Refusal
-from runs.actions import cancel_run, review_run
+from runs.actions import cancel_run, review_run, start_orchestration
 from runs.delivery import publishing
 from runs.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run
@@ -79,6 +79,7 @@ def test_the_approved_tree_is_one_commit_on_the_remote_branch_and_nothing_local_
     assert (checkout.head, github.tip("trunk"), run.landed_commit) == (local, remote, "")
 
 
+@pytest.mark.slow
 def test_landing_opens_the_pull_request_for_a_workflow_that_draws_none(propose, github, owner):
     run = review(owner, propose(chain()))
     assert path_of(run)[-3:] == ["landing:pull-request", "landing:scribe", "done"]
@@ -238,6 +239,7 @@ def test_two_drawn_steps_act_once(propose, github, owner):
     assert len(github.received("POST .*receive-pack")) == len(github.pulls) == 1
 
 
+@pytest.mark.slow
 def test_an_owner_can_leave_the_review_to_github(propose, github, project, owner):
     set_delivery(owner, project, push_unreviewed=True)
     run = propose(chain())
@@ -283,14 +285,37 @@ def test_cancelling_after_the_pull_request_was_opened_says_so(propose, owner, mo
     assert work(run).status_reason == "pull_request_opened"
 
 
-def test_a_run_is_refused_before_any_spend_when_it_cannot_fetch(connected, start, github, project):
+def test_a_run_that_cannot_fetch_waits_or_fails_before_any_spend(
+    connected, start, github, model, project, checkout
+):
+    github.fail("info/refs", refusal(429, "Too many requests"))
+    run = work(start())
+    assert run.status_reason == "rate_limited"
+    checkout.git("branch", "local-only")
     project.default_branch = "local-only"
-    with pytest.raises(Refusal, match="acme/notes has no branch local-only"):
-        start()
+    assert work(start()).status_reason == "branch_not_on_github"
     github.tokens.clear()
-    with pytest.raises(Refusal, match="does not accept the credential"):
-        start()
-    assert not project.runs.exists()
+    assert wake(run).status_reason == "github_unauthorized"
+    assert model.requests == []
+
+
+@pytest.mark.slow
+def test_a_coordinated_run_fetches_before_it_plans(connected, start, github, owner, project):
+    remote = github.commit({"theirs.txt": "Newer\n"})
+    run = work(start_orchestration(owner, project, "Add a greeting"))
+    assert path_of(run)[:2] == ["landing:fetch", "coordinator:outcome"]
+    assert run.base_commit == remote
+
+
+@pytest.mark.slow
+def test_the_run_page_and_rest_show_the_pull_request(propose, github, owner, client, api):
+    run = review(owner, propose())
+    client.force_login(owner)
+    page, url = client.get(run.get_absolute_url()).text, github.pulls[0]["html_url"]
+    assert f'<a href="{url}" rel="noreferrer">acme/notes#1</a>' in page
+    assert "Pull request opened" in page
+    assert "Merged" not in page
+    assert api(owner).get(f"/api/runs/{run.pk}").json()["pull_request_url"] == url
 
 
 def test_our_own_events_are_told_from_those_of_people(propose, connected, github, owner):

@@ -1,0 +1,48 @@
+"""How a step reaches the repository that its run delivers to, and waits while it cannot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NoReturn
+
+from django.utils import timezone
+
+from projects.github.client import RateLimited, Unavailable
+from projects.github.models import Connection, connection_of
+from runs.delivery.models import Delivery
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+from runs.models import PendingRequest
+
+Kind = PendingRequest.Kind
+
+RETRY_SECONDS = (2, 10, 30, 60, 300, 900)
+RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
+LONGEST_WAIT_SECONDS = 6 * 3600
+
+
+@contextmanager
+def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connection]:
+    """Trouble that will pass parks the run. A rate limit may last, and costs no retry."""
+    connection = connection_of(context.project)
+    if connection is None or connection.repository_id != delivery.repository_id:
+        message = f"The project is no longer connected to {delivery.repository}."
+        raise StepFailed("github_not_connected", message)
+    try:
+        yield connection
+    except RateLimited as limit:
+        waits = context.step.requests.filter(kind=Kind.RATE_LIMITED).count()
+        least = RATE_LIMIT_SECONDS[min(waits, len(RATE_LIMIT_SECONDS) - 1)]
+        _park(context, Kind.RATE_LIMITED, limit.message, max(limit.seconds, least))
+    except Unavailable as outage:
+        waits = context.step.requests.filter(kind=Kind.PROVIDER_RETRY).count()
+        if waits >= len(RETRY_SECONDS):
+            message = f"Gave up after {waits + 1} tries. {outage.message}"
+            raise StepFailed(outage.code, message) from None
+        _park(context, Kind.PROVIDER_RETRY, outage.message, RETRY_SECONDS[waits])
+
+
+def _park(context: StepContext, kind: Kind, message: str, seconds: float) -> NoReturn:
+    wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
+    key = f"github:{context.step.requests.count()}"
+    context.park(key, kind, message, {"service": "GitHub"}, wake_at)
