@@ -123,6 +123,29 @@ def test_discarding_removes_the_draft_and_not_the_file(client, project, file, dr
     assert file.read_bytes() == before
 
 
+def test_drafts_are_bounded_and_only_unedited_ones_make_room(
+    project, contributor, draft, monkeypatch
+):
+    monkeypatch.setattr(actions, "MAX_DRAFTS", 2)
+    kept = {open_draft(contributor, project, text=text) for text in ("id: a", "id: b")}
+
+    with pytest.raises(Refusal, match="Save or discard one"):
+        open_draft(contributor, project, text="id: c")
+    assert set(Draft.objects.all()) == kept
+
+
+def test_a_site_admin_can_delete_a_draft_but_not_read_it(client, site_admin, file, draft):
+    client.force_login(site_admin)
+    url = f"/admin/editor/draft/{draft.pk}"
+    assert "tidy" in client.get("/admin/editor/draft/", {"q": "tidy"}).text
+    page = client.get(f"{url}/change/")
+    assert (page.status_code, "Keeps things tidy" in page.text) == (200, False)
+
+    client.post(f"{url}/delete/", {"post": "yes"})
+
+    assert (Draft.objects.count(), file.exists()) == (0, True)
+
+
 def test_an_invalid_draft_is_kept_but_not_saved(file, draft, do):
     before = file.read_bytes()
     do("add_step", preset="prompt")
