@@ -1,13 +1,28 @@
 id: small-change
 name: Small change
+description: Makes a small change, checks it and asks a person to approve it.
 start: work
 nodes:
-  - { id: work, type: prompt, label: Make the change, prompt: "Make the change, with a test." }
-  - { id: safety, type: check, gate_kind: rai, branches: [review, revise, safety-failed, no-changes] }
+  - id: work
+    type: prompt
+    label: Make the change
+    prompt: |
+      Make the change that the task describes, with a test that fails without it.
+      If there is feedback from a review, deal with every point.
+      End by saying what you changed and how you checked it.
+  - id: safety
+    type: check
+    label: Safety check
+    gate_kind: rai
+    branches: [review, revise, safety-failed, no-changes]
   - { id: build, type: build_test, label: Build & Test }
-  - { id: review, type: check, gate_kind: human-review, branches: [approved, request-changes, declined] }
-  - { id: done, type: terminal }
-  - { id: stopped, type: terminal }
+  - id: review
+    type: check
+    label: Human review
+    gate_kind: human-review
+    branches: [approved, request-changes, declined]
+  - { id: done, type: terminal, label: Done }
+  - { id: stopped, type: terminal, label: Stopped }
 edges:
   - { from: work, to: safety }
   - { from: safety, to: build, when: review }

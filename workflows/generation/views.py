@@ -12,6 +12,7 @@ from workflows.editor.actions import open_draft
 from workflows.generation import drafting
 from workflows.generation.forms import GenerateForm
 from workflows.language import load
+from workflows.library import find_file
 
 RECENT_JOBS = 5
 
@@ -38,6 +39,8 @@ def job_page(request: HttpRequest, project_id: UUID, job_id: UUID) -> HttpRespon
     job = get_job(user, job_id, kind=drafting.KIND, project=project)
     if job.result and request.method == "POST":
         base_id = job.input["base_workflow_id"]
+        if not find_file(project, base_id):  # It is built in, or has been deleted since.
+            base_id = ""
         return redirect(open_draft(user, project, text=job.result["yaml"], workflow_id=base_id))
     workflow = load(job.result["yaml"]).workflow if job.result else None
     context = {"project": project, "job": job, "workflow": workflow}

@@ -43,6 +43,8 @@ def test_a_draft_keeps_its_text_and_no_file_is_written(generate, model, checkout
     assert not (checkout.path / ".agentweaver").exists()
     prompt = model.requests[0].text
     assert '<data source="repository">\nacme/shop\n' in prompt
+    assert f"```yaml\n{SOUND}```\n" in prompt
+    assert "match_mode is one of equals, prefix" in prompt
     for node_type in describe_grammar()["node_types"]:
         assert (f"- type {node_type['yaml_type']}:" in prompt) == node_type["authorable"]
 
@@ -52,7 +54,7 @@ def test_a_draft_keeps_its_text_and_no_file_is_written(generate, model, checkout
     [
         (SOUND.replace("type: build_test", "type: publish"), "publish"),
         (SOUND.replace("small-change", "bug-fix"), "bug-fix is taken"),
-        (SOUND.replace("type: prompt", "type: prompt, role: wizard"), "has no wizard"),
+        (SOUND.replace("type: prompt", "type: prompt\n    role: wizard"), "has no wizard"),
         (BARE, "exactly one build_test"),
     ],
 )
@@ -77,6 +79,7 @@ def test_a_revision_sees_its_base_and_keeps_its_id(generate, model, checkout):
     job = generate(SOUND, BARE.replace("Bare", "Barer"), base_workflow_id="bare")
 
     assert "# Ours." in model.requests[0].text
+    assert "add only the gates that the request asks for" in model.requests[0].text
     assert "Keep the id bare." in model.requests[1].last
     assert (job["artifact"]["mode"], job["artifact"]["workflow_id"]) == ("edit", "bare")
 
@@ -106,6 +109,19 @@ def test_the_page_opens_the_draft_in_the_editor(client, url, project, model, own
     assert (opened.url, Draft.objects.get().text) == (Draft.objects.get().get_absolute_url(), SOUND)
     client.force_login(owner)
     assert client.get(page).status_code == 404
+
+
+def test_a_revision_whose_file_is_gone_opens_as_a_new_draft(
+    generate, client, project, contributor, checkout
+):
+    checkout.write({".agentweaver/workflows/bare.yaml": BARE})
+    job = generate(BARE, base_workflow_id="bare")
+    (checkout.path / ".agentweaver/workflows/bare.yaml").unlink()
+    client.force_login(contributor)
+
+    client.post(f"/projects/{project.pk}/generate/{job['job_id']}/")
+
+    assert list(Draft.objects.values_list("workflow_id", "text")) == [("", BARE)]
 
 
 def test_the_software_workflows_and_the_prompts_example_meet_the_rule_for_gates():
