@@ -25,6 +25,7 @@ AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS = env.int("MODEL_MAX_OUTPUT_TOKENS", 0)
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
 AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
+AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
 AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
@@ -57,6 +58,7 @@ INSTALLED_APPS = [
     "runs.callbacks",
     "runs.delivery",
     "runs.board",
+    "runs.automation",
     "runs.trials",
     "django.contrib.admin",
     "django.contrib.auth",

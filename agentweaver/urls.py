@@ -28,6 +28,8 @@ urlpatterns = [
     path("api/", include("runs.trials.api_urls")),
     path("api/", include("runs.api.urls")),
     path("api/", include("runs.board.api_urls")),
+    path("api/", include("runs.automation.api_urls")),
+    path("projects/<uuid:project_id>/settings/unattended/", include("runs.automation.urls")),
     path("", include("projects.github.urls")),
     path("api/", include("projects.github.api_urls")),
     path("projects/<uuid:project_id>/settings/", include("runs.callbacks.urls")),

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from workflows import api
+from workflows.triggers.api import Triggers
 from workflows.generation.api import ROUTES, Generate
 
 library_patterns = [
@@ -12,6 +13,7 @@ library_patterns = [
     path("<str:key>", api.WorkflowDetail.as_view()),
     path("<str:key>/yaml", api.Yaml.as_view()),
     path("<str:key>/graph", api.Graph.as_view()),
+    path("<str:key>/trigger", Triggers.as_view()),
     path("<str:key>/duplicate", api.Duplicate.as_view()),
 ]
 

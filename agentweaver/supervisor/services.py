@@ -12,6 +12,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from agentweaver.supervisor.groups import Group, is_running
+from runs.automation import schedules
 from runs.board import pickup
 from runs.engine import jobs, lease
 from runs.engine.driver import owner_prefix
@@ -115,7 +116,7 @@ class ClusterService(Service):
 class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
-        self._wake_at = 0.0
+        self._wake_at = self._look_at = 0.0
 
     def tend(self) -> None:
         super().tend()
@@ -124,6 +125,10 @@ class RunsService(ClusterService):
             with _tolerating_outage():
                 self._wake_if_due()
                 pickup.nudge()
+        if time.monotonic() >= self._look_at:
+            self._look_at = time.monotonic() + schedules.LOOK_SECONDS
+            with _tolerating_outage():
+                schedules.nudge()
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:
         super().hand_back(group, crashed=crashed)

@@ -7,7 +7,7 @@ import yaml
 
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field
-from workflows.language.model import Edge, Node, Predicate, Stage, Workflow
+from workflows.language.model import Edge, Node, Predicate, Stage, Trigger, Workflow
 
 
 class _Dumper(yaml.SafeDumper):
@@ -32,6 +32,11 @@ def dump(workflow: Workflow) -> str:
     if len(workflow.triggers) == 1 and "triggers" not in workflow.origin.fields:
         [data["trigger"]] = data.pop("triggers")
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def trigger_data(trigger: Trigger) -> dict[str, Any]:
+    """A trigger as the mapping that ``dump`` writes."""
+    return _fields(trigger, trigger_grammar.TRIGGER_FIELDS[trigger.type])
 
 
 def _fields(part: Any, fields: dict[str, Field]) -> dict[str, Any]:
@@ -64,4 +69,4 @@ def _plain(value: Any) -> Any:
             return {"not": _plain(value.operands[0])}
         case Predicate():
             return {value.name: _fields(value, trigger_grammar.PREDICATE_TYPES[value.name].fields)}
-    return _fields(value, trigger_grammar.TRIGGER_FIELDS[value.type])
+    return trigger_data(value)

@@ -1,0 +1,1 @@
+"""Starting workflows without a person: schedules, GitHub deliveries, webhooks and named events."""

@@ -1,0 +1,39 @@
+"""Read and delete only: what an owner agrees to cannot be agreed to for them here."""
+
+from django.contrib import admin
+
+from projects.policies.admin import RecordAdmin
+from runs.automation.models import Automation, Consent, Firing, Receipt, Timetable, Webhook
+
+
+@admin.register(Automation)
+class AutomationAdmin(RecordAdmin):
+    list_display = ["project", "activated_at", "activated_by", "anyone_may_comment"]
+
+
+@admin.register(Consent)
+class ConsentAdmin(RecordAdmin):
+    list_display = ["project", "workflow_id", "given_by", "given_at"]
+
+
+@admin.register(Timetable)
+class TimetableAdmin(RecordAdmin):
+    list_display = ["project", "workflow_id", "settled_until"]
+
+
+@admin.register(Webhook)
+class WebhookAdmin(RecordAdmin):
+    list_display = ["project", "workflow_id", "updated_at"]
+
+
+@admin.register(Receipt)
+class ReceiptAdmin(RecordAdmin):
+    list_display = ["delivery_id", "received_at"]
+    search_fields = ["delivery_id"]
+
+
+@admin.register(Firing)
+class FiringAdmin(RecordAdmin):
+    list_display = ["created_at", "project", "workflow_id", "cause", "outcome", "reason_code"]
+    list_filter = ["outcome", "source"]
+    search_fields = ["workflow_id", "subject"]

@@ -1,0 +1,57 @@
+from uuid import UUID
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.access import acting_user, get_project
+from projects.models import Project, Role
+from projects.refusals import Refusal
+from workflows import representation
+from workflows.listing import get_listed
+from workflows.triggers import actions
+
+
+class Triggers(APIView):
+    """A workflow's triggers. A write may name the file's version in `?expected_digest=`."""
+
+    def get(self, request: Request, project_id: UUID, key: str) -> Response:
+        return _triggers(get_project(acting_user(request), project_id), key)
+
+    def put(self, request: Request, project_id: UUID, key: str) -> Response:
+        """Add a trigger, or replace the one of its type."""
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        entry, trigger = get_listed(project, key).entry, actions.checked_trigger(dict(request.data))
+        actions.set_trigger(user, project, entry, trigger, digest=_digest(request))
+        return _triggers(project, key)
+
+    def patch(self, request: Request, project_id: UUID, key: str) -> Response:
+        """Change some fields of a trigger. Null clears one."""
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        entry = get_listed(project, key).entry
+        actions.amend_trigger(user, project, entry, dict(request.data), digest=_digest(request))
+        return _triggers(project, key)
+
+    def delete(self, request: Request, project_id: UUID, key: str) -> Response:
+        """Remove the trigger of `?type=`, or else all of them."""
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        entry, trigger_type = get_listed(project, key).entry, request.query_params.get("type")
+        if trigger_type == "":
+            raise Refusal("trigger_invalid", "Give 'type' a value, or leave it out to remove all.")
+        actions.remove_trigger(user, project, entry, trigger_type or "", digest=_digest(request))
+        return _triggers(project, key)
+
+
+def _digest(request: Request) -> str | None:
+    return request.query_params.get("expected_digest")
+
+
+def _triggers(project: Project, key: str) -> Response:
+    listed = get_listed(project, key)
+    listed.entry.valid_workflow()
+    summary = representation.summary(listed)
+    shown = {name: summary[name] for name in ("trigger", "triggers", "warnings")}
+    return Response({**shown, "digest": listed.entry.digest})

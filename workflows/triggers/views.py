@@ -1,0 +1,54 @@
+"""The editors behind a workflow's row. They save to the file at once, with no draft."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import refusals_on
+from workflows.language import EventTrigger, Schedule, Workflow
+from workflows.listing import get_listed
+from workflows.triggers import actions
+from workflows.triggers.forms import EventForm, ScheduleForm, TriggerForm
+from workflows.triggers.text import trigger_of
+
+
+@require_http_methods(["GET", "POST"])
+def edit(request: HttpRequest, project_id: UUID, key: str, trigger_type: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    entry = get_listed(project, key).entry
+    workflow = actions.own_workflow(entry)
+    intent, digest = request.POST.get("do"), request.POST.get("digest", entry.digest)
+    if intent == "remove":
+        actions.remove_trigger(user, project, entry, trigger_type, digest=digest)
+        messages.success(request, f"Removed the {trigger_type} trigger of {workflow.name}.")
+        return redirect("workflows:list", project.pk)
+    form = _form(request, workflow, trigger_type)
+    if form.is_valid() and intent == "save":
+        with refusals_on(form):
+            actions.set_trigger(user, project, entry, form.trigger, digest=digest)
+            messages.success(request, f"Saved the {trigger_type} trigger of {workflow.name}.")
+            return redirect("workflows:list", project.pk)
+    context = {
+        "project": project,
+        "entry": entry,
+        "workflow": workflow,
+        "trigger_type": trigger_type,
+        "exists": any(each.type == trigger_type for each in workflow.triggers),
+        "is_stale": digest != entry.digest,
+        "digest": digest,
+        "form": form,
+    }
+    return render(request, "triggers/edit.html", context)
+
+
+def _form(request: HttpRequest, workflow: Workflow, trigger_type: str) -> TriggerForm:
+    if trigger_type == Schedule.type:  # Always judged, since it shows the next firings.
+        return ScheduleForm(trigger_of(workflow, Schedule), request.POST, is_final=True)
+    is_final = request.POST.get("do") == "save"
+    return EventForm(trigger_of(workflow, EventTrigger), request.POST, is_final=is_final)
