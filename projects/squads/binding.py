@@ -8,11 +8,6 @@ from projects.squads.models import Member
 LANE_LABELS = frozenset({"agent", "review", "plumbing", "assembly", "merge", "scribe", "action"})
 
 
-def names_someone(*, agent: str, role: str) -> bool:
-    """False for a node that any member may take."""
-    return bool(agent.strip() or _role_id(role))
-
-
 def find_member(project: Project, *, agent: str, role: str) -> Member | None:
     """By name = `agent`, then role id = `role`, then role id = `agent`, ignoring case."""
     members = list(project.members.assignable())

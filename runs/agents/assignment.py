@@ -7,6 +7,7 @@ from projects.squads.catalog import CatalogRole, roles
 from projects.squads.models import Member
 from runs.models import Coordination, Run
 from workflows.language import Node, Workflow
+from workflows.staffing import Staff
 
 
 def member_for(run: Run, node: Node) -> Member:
@@ -23,18 +24,8 @@ def member_for(run: Run, node: Node) -> Member:
 
 def require_roles(project: Project, workflow: Workflow) -> None:
     """Refuse a workflow that the squad cannot staff, before anything is spent on it."""
-    if nodes := unstaffed(project, workflow):
+    if nodes := Staff.of(project).unstaffed(workflow):
         raise _missing(nodes)
-
-
-def unstaffed(project: Project, workflow: Workflow) -> list[Node]:
-    return [
-        node
-        for node in workflow.nodes
-        if node.type in ("prompt", "peer_review")
-        and (node.agent or node.role_id)
-        and not find_member(project, agent=node.agent, role=node.role_id)
-    ]
 
 
 def _temporary(project: Project, role: CatalogRole) -> Member:
@@ -57,9 +48,13 @@ def member_named(project: Project, name: str) -> Member | None:
 
 
 def members_needed(project: Project, workflow: Workflow | None) -> list[Member]:
-    """Everyone whom a run may call on. Landing can bring in Rai, the Scribe and the lead."""
+    """Everyone whom a run may call on. Landing can bring in Rai, the Scribe and the lead.
+
+    With no workflow, as when a plan hands out the work, that is the whole squad. A squad with
+    nobody to take a step is refused.
+    """
     if workflow is None:
-        return list(project.members.active())
+        return [default_member(project), *project.members.active()]
     named = (
         find_member(project, agent=node.agent, role=node.role_id)
         for node in workflow.nodes

@@ -42,6 +42,7 @@ def _duties(member: Member) -> dict[str, Tools]:
     if not member.is_built_in:
         return {"Working on a step": WRITING, "Reviewing": REVIEWING}
     built_in: dict[str, dict[str, Tools]] = {
+        "coordinator": {"Scoping, planning and steering": READING},
         "rai": {"Safety review": READING},
         "scribe": {"Summing up a run": ()},
     }

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from runs.agents.assignment import unstaffed
 from runs.agents.loop import Output
 from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
@@ -12,6 +11,7 @@ from runs.engine.context import StepContext
 from runs.models import Run
 from workflows.language import Workflow
 from workflows.library import DEFAULT_ID, Entry, built_in_workflows, is_allowed, list_workflows
+from workflows.staffing import Staff
 
 FALLBACK_ID = "software-delivery"
 
@@ -72,12 +72,13 @@ def _choose(context: StepContext, *, for_code: bool) -> Choice:
 
 def _ask(context: StepContext, for_code: bool) -> Choice:
     project = context.project
+    staff = Staff.of(project)
     offered = {
         entry.id: entry
         for entry in list_workflows(project)
         if entry.workflow
         and is_allowed(project, entry.id)
-        and not unstaffed(project, entry.valid_workflow())
+        and not staff.unstaffed(entry.valid_workflow())
         and (not for_code or builds_and_tests(entry.valid_workflow()))
     }
     if not offered:

@@ -9,7 +9,7 @@ from projects.squads.models import MAX_MEMBERS
 from workflows.blueprints.definition import Definition, Seat
 from workflows.language.problems import quoted, suggestion
 from workflows.library import built_in_workflows
-from workflows.listing import missing_roles
+from workflows.staffing import Staff
 from workflows.storage import FILE_STEM
 
 MAX_NAME_LENGTH = 100
@@ -44,9 +44,9 @@ def examine(definition: Definition) -> Findings:
 
 
 def staffing_gaps(definition: Definition) -> Iterator[str]:
-    role_ids = [seat.id for seat in definition.roster]
+    staff = Staff([seat.id for seat in definition.roster])
     for entry in definition.workflows:
-        if entry.workflow and (missing := missing_roles(entry.workflow, role_ids)):
+        if entry.workflow and (missing := staff.missing_roles(entry.workflow)):
             yield f"The workflow {entry.id} needs {', '.join(missing)}, which the roster lacks."
 
 

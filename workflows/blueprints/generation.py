@@ -15,7 +15,7 @@ from projects.squads.catalog import castable_roles
 from workflows.blueprints import exchange
 from workflows.blueprints.checking import InvalidBlueprint
 from workflows.library import built_in_workflows
-from workflows.listing import missing_roles
+from workflows.staffing import Staff
 
 KIND = f"{__name__}.GENERATION"
 MAX_DESCRIPTION_LENGTH = 4000
@@ -46,7 +46,9 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
         "blueprint",
         description=attempt.job.input["description"],
         roles=castable_roles().values(),
-        workflows=[(workflow, missing_roles(workflow, [])) for workflow in workflows],
+        workflows=[
+            (workflow, Staff(role_ids=[]).missing_roles(workflow)) for workflow in workflows
+        ],
     )
     answer = ask(attempt, Draft, prompt, check=_problems, agent_name="Blueprint generation")
     definition = exchange.read(answer.value.model_dump()).definition

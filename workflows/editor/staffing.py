@@ -7,7 +7,7 @@ from projects.squads.binding import find_member
 from projects.squads.models import Member
 from workflows.language import Node, Problem, Severity, Workflow
 from workflows.language.problems import quoted
-from workflows.listing import STAFFED_TYPES
+from workflows.staffing import STAFFED_TYPES, Staff
 
 BUILT_IN_ROLES = {"rai": "rai", "scribe": "scribe", "coordinator-composed": "coordinator"}
 
@@ -56,8 +56,5 @@ class Staffing:
                 "Add such a member before a run, or choose another role.",
                 node.id,
             )
-            for node in workflow.nodes
-            if node.type in STAFFED_TYPES
-            and (node.agent or node.role_id)
-            and not self.named_by(node)
+            for node in Staff.of(self.project).unstaffed(workflow)
         ]

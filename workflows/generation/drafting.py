@@ -18,7 +18,7 @@ from workflows import representation
 from workflows.generation.judging import Judgement, judge
 from workflows.language import describe_grammar, load
 from workflows.library import Entry, find_workflow, list_workflows
-from workflows.listing import missing_roles
+from workflows.staffing import Staff
 
 KIND = f"{__name__}.GENERATION"
 MAX_DESCRIPTION_LENGTH = 8000
@@ -87,9 +87,9 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
             found.append(f"Keep the id {kept_id}.")
         elif workflow.id in taken:
             found.append(f"The id {workflow.id} is taken. Choose another.")
-        known = [member.role_id for member in squad], [member.name for member in squad]
-        inherited = missing_roles(base.valid_workflow(), *known) if base else []
-        lacking = (role for role in missing_roles(workflow, *known) if role not in inherited)
+        staff = Staff.of(project)
+        inherited = staff.missing_roles(base.valid_workflow()) if base else []
+        lacking = (role for role in staff.missing_roles(workflow) if role not in inherited)
         return found + [f"The squad has no {role}. Use one of its roles." for role in lacking]
 
     prompt = render_prompt(

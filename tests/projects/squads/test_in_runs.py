@@ -5,7 +5,7 @@ import pytest
 from projects.refusals import Refusal
 from projects.squads import actions, team_files
 from projects.squads.capabilities import capabilities_of
-from runs.actions import start_run
+from runs.actions import start_orchestration, start_run
 from tests.support.runs import review, work, write
 
 ONE_STEP = """
@@ -40,6 +40,22 @@ def test_a_run_is_refused_only_for_a_model_that_it_needs(owner, project, team, s
     actions.update_member(owner, team["Altair"], tier="deep")
     with pytest.raises(Refusal, match="anthropic:keyless cannot be used"):
         start("bug-fix")
+
+
+@pytest.mark.parametrize("begin", [start_run, start_orchestration])
+@pytest.mark.parametrize("gone", [{}, {"is_built_in": False}], ids=["all", "but-built-ins"])
+def test_a_squad_with_nobody_to_take_a_step_starts_no_run(owner, project, team, model, begin, gone):
+    project.members.filter(**gone).delete()
+    with pytest.raises(Refusal, match="no active squad member"):
+        begin(owner, project, "Think")
+    assert not project.runs.exists()
+
+
+def test_the_coordinator_is_shown_with_tools_that_only_read(team):
+    [duty] = capabilities_of(team["Coordinator"]).duties
+    names = {tool.name for tool in duty.tools}
+    assert "read_file" in names
+    assert not names & {"write_file", "run_command"}
 
 
 def test_an_edited_charter_reaches_its_agent_and_the_mirror_does_not_block_landing(

@@ -5,7 +5,7 @@ from django.db import IntegrityError
 
 from projects.refusals import Refusal
 from projects.squads.actions import cast_starter_squad
-from projects.squads.binding import built_in_member, default_member, find_member, names_someone
+from projects.squads.binding import built_in_member, default_member, find_member
 from projects.squads.catalog import roles, universes
 
 ROSTER_ROLES = """
@@ -89,12 +89,6 @@ def test_a_universe_never_runs_out_of_names():
 )
 def test_a_node_binds_by_name_then_role_then_agent_as_role(project, squad, agent, role, found):
     assert find_member(project, agent=agent, role=role) == squad.get(found)
-
-
-def test_a_lane_label_names_nobody():
-    assert not names_someone(agent="", role="Review")
-    assert names_someone(agent="", role="editor")
-    assert names_someone(agent="Vega", role="agent")
 
 
 def test_retired_members_take_no_work(project, squad):

@@ -1,0 +1,35 @@
+"""Which steps of a workflow a squad, or a blueprint's roster, has nobody for."""
+
+from collections.abc import Collection
+from typing import NamedTuple, Self
+
+from projects.models import Project
+from workflows.language import Node, Workflow
+
+STAFFED_TYPES = ("prompt", "peer_review")
+
+
+class Staff(NamedTuple):
+    role_ids: Collection[str]
+    names: Collection[str] = ()
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        members = list(project.members.assignable())
+        return cls([each.role_id for each in members], [each.name for each in members])
+
+    def unstaffed(self, workflow: Workflow) -> list[Node]:
+        """The steps that ask for a role or a name to which nobody here answers."""
+        roles = {role_id.casefold() for role_id in self.role_ids}
+        agents = roles | {name.casefold() for name in self.names}
+        return [
+            node
+            for node in workflow.nodes
+            if node.type in STAFFED_TYPES
+            and (node.agent or node.role_id)
+            and node.agent.casefold() not in agents
+            and node.role_id.casefold() not in roles
+        ]
+
+    def missing_roles(self, workflow: Workflow) -> list[str]:
+        return sorted({node.role_id or node.agent for node in self.unstaffed(workflow)})
