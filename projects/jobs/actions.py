@@ -13,8 +13,8 @@ from projects.accounts.models import User
 from projects.jobs.models import MAX_ATTEMPTS, MAX_KEY_LENGTH, Job, Status
 from projects.jobs.worker import enqueue
 from projects.models import Project, Role
-from projects.providers.selection import choose_model
 from projects.refusals import Conflict, Refusal
+from projects.squads.tiers import drafting_model
 
 JOBS_PER_HOUR = 30
 KEPT_FOR = timedelta(days=30)
@@ -55,7 +55,7 @@ def start_job(
             raise Conflict("idempotency_key_conflict", message)
         return job
 
-    choose_model(project.model if project else "")  # Refuse now rather than fail in a moment.
+    drafting_model(project)  # Refuse now rather than fail in a moment.
     if user.jobs.filter(created_at__gt=now - timedelta(hours=1)).count() >= JOBS_PER_HOUR:
         message = f"You can ask for {JOBS_PER_HOUR} generations an hour. Try again later."
         raise TooManyJobs("rate_limited", message)

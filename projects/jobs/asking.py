@@ -10,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from projects.jobs.worker import Attempt, JobFailed, Superseded
 from projects.providers.prompts import render_prompt
-from projects.providers.selection import choose_model
 from projects.providers.usage import record_call
+from projects.squads.tiers import drafting_model
 
 if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.messages import ModelMessage, ModelRequestPart, ModelResponse
     from pydantic_ai.tools import ToolDefinition
 
 TOOL = "submit"
@@ -59,7 +59,7 @@ def ask(
         problems = problems[:MAX_PROBLEMS]
         correction = render_prompt("job_correction", problems=problems, tool=TOOL)
         # A provider refuses a conversation in which a tool call has no result.
-        results = [
+        results: list[ModelRequestPart] = [
             ToolReturnPart(call.tool_name, correction, call.tool_call_id)
             for call in response.tool_calls
         ]
@@ -76,7 +76,7 @@ def _call(
     from projects.providers.client import Interrupted, ProviderError, request
 
     project = attempt.job.project
-    spec = choose_model(project.model if project else "")
+    spec = drafting_model(project)
     try:
         response = request(spec, messages, [tool], should_stop=attempt.should_stop)
     except Interrupted:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from projects.models import Project
-from projects.providers.selection import choose_model, default_model_name, parse_name
+from projects.providers.selection import ModelSpec, choose_model, default_model_name, parse_name
 from projects.refusals import Refusal
 from projects.squads.models import Member, Squad
 
@@ -23,6 +23,14 @@ def model_for(project: Project, member: Member | None, run_pin: str = "") -> Mod
         if name:
             return ModelChoice(name, source)
     return ModelChoice(default_model_name(), "the site's default")
+
+
+def drafting_model(project: Project | None) -> ModelSpec:
+    """The model that drafts a team or a workflow: the Coordinator's, or else the site's."""
+    if project is None:
+        return choose_model()
+    coordinator = project.members.filter(is_built_in=True, role_id="coordinator").first()
+    return choose_model(model_for(project, coordinator).name)
 
 
 def require_models(project: Project, members: Iterable[Member], run_pin: str = "") -> None:

@@ -2,6 +2,8 @@ import pytest
 
 from projects.models import Project
 from projects.policies.reading import read_settings
+from projects.squads.actions import cast_starter_squad, set_models
+from projects.squads.models import Tier
 from runs.trials.models import Trial
 from tests.support.repositories import Checkout
 from tests.support.runs import write
@@ -74,6 +76,16 @@ def test_with_no_model_it_says_how_to_add_one_before_asking_anything(
     assert outcome.status == 1
     assert "AGENTWEAVER_MODEL" in outcome.output
     assert "make test" not in outcome.output
+
+
+def test_tier_models_are_enough_without_a_default(agentweaver, owner, project, settings):
+    settings.AGENTWEAVER_MODEL = ""
+    cast_starter_squad(project)
+    set_models(owner, project, tiers=dict.fromkeys(Tier.values, "compatible:tiered"))
+
+    outcome = agentweaver("run", "--as-drawn", "Greet")
+
+    assert project.runs.get().status == "completed", outcome.output
 
 
 def test_a_detached_head_is_refused(agentweaver, checkout):

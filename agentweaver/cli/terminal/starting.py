@@ -10,10 +10,12 @@ from projects.accounts.models import User
 from projects.actions import create_first_commit, create_project
 from projects.git import Repository
 from projects.models import Project
-from projects.providers.selection import choose_model
 from projects.refusals import Refusal
+from projects.squads.tiers import require_models
 from runs.actions import start_orchestration, start_run, start_warnings
+from runs.agents.assignment import members_needed
 from runs.engine.lease import lease_end
+from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, Run
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import SUFFIXES, Entry, find_workflow
@@ -32,7 +34,8 @@ def start_here(
     project = _project_at(user, folder)
     # Both can refuse, and had better do so before a trial takes minutes.
     entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
-    choose_model(model or project.model)
+    drawn = entry.valid_workflow() if entry and mode == "as_drawn" else None
+    require_models(project, members_needed(project, drawn), model)
     with suppress(NoAnswer):
         _offer_first_commit(terminal, user, project)
         offer_checks(terminal, user, project)
@@ -58,7 +61,9 @@ def find_run(user: User, run_id: UUID) -> Run:
         raise Refusal("run_not_found", f"There is no run {run_id}. Is AGENTWEAVER_HOME the same?")
     run = run.parent or run
     if not run.ended_at and not run.project.is_demo:
-        choose_model(run.model or run.project.model)  # A shell without the key would fail the run.
+        # A shell without the key would fail the run.
+        drawn = None if Coordination.objects.filter(run=run).exists() else pinned_workflow(run)
+        require_models(run.project, members_needed(run.project, drawn), run.model)
     return run
 
 

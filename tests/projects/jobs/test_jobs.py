@@ -13,6 +13,7 @@ from projects.jobs.models import MAX_ATTEMPTS, Job
 from projects.jobs.worker import carry_out
 from projects.providers.models import ModelCall
 from projects.refusals import Refusal
+from projects.squads.actions import cast_starter_squad, set_models
 from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call, fail, hang, say
 
@@ -151,6 +152,17 @@ def test_starts_are_limited_by_the_hour(owner, model):
 def test_with_no_model_no_job_starts(owner):
     with pytest.raises(Refusal, match="No model is set up"):
         actions.start_job(owner, COLOUR, {})
+
+
+def test_a_projects_job_uses_the_coordinators_model(owner, project, model, settings):
+    settings.AGENTWEAVER_MODEL = ""
+    cast_starter_squad(project)
+    set_models(owner, project, tiers={"deep": "compatible:thinker"})
+    model.script(RED)
+
+    job = finished(actions.start_job(owner, COLOUR, {"prompt": "Name one."}, project=project))
+
+    assert (job.status, model.requests[0].model) == ("completed", "thinker")
 
 
 def test_the_progress_card_is_its_starters_alone(client, job, model, owner, contributor):
