@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import yaml
@@ -11,6 +11,7 @@ from workflows.language import Workflow, dump, load
 from workflows.language.problems import Position
 
 PLAIN = re.compile(r"(?!null$)[a-z]([\w .()-]*[\w)])?", re.IGNORECASE)
+NODE_PROSE = ("label", "prompt", "charter", "title", "body")
 
 
 def renamed(text: str, workflow: Workflow, *, workflow_id: str, name: str) -> str:
@@ -31,6 +32,19 @@ def with_roles_for_names(text: str, workflow: Workflow, roles: Mapping[str, str]
     return _rewritten(text, values, replace(workflow, nodes=tuple(nodes)))
 
 
+def reworded(text: str, reword: Callable[[str], str]) -> str:
+    """Pass a valid workflow's prose and comments through ``reword``. Ids and paths stay."""
+    workflow = load(text).workflow
+    assert workflow is not None
+    nodes = (
+        replace(node, **{key: reword(getattr(node, key)) for key in NODE_PROSE})
+        for node in workflow.nodes
+    )
+    name, description = reword(workflow.name), reword(workflow.description)
+    intended = replace(workflow, name=name, description=description, nodes=tuple(nodes))
+    return _if_it_means(reword(text), intended)
+
+
 def _rewritten(text: str, values: Mapping[Position, str], intended: Workflow) -> str:
     text = text.removeprefix("\ufeff")
     for event in reversed(list(yaml.parse(text, yaml.BaseLoader))):
@@ -42,4 +56,9 @@ def _rewritten(text: str, values: Mapping[Position, str], intended: Workflow) ->
             scalar = value if PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
             text = text[: start.index] + scalar + text[end.index :]
     # A value that is shared through an anchor cannot be changed in one place alone.
+    return _if_it_means(text, intended)
+
+
+def _if_it_means(text: str, intended: Workflow) -> str:
+    """The edited text, or else a fresh one, which has lost the comments."""
     return text if load(text).workflow == intended else dump(intended)

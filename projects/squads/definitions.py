@@ -1,6 +1,7 @@
 """A role apart from whoever holds it: what blueprints and proposals are made of."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -93,22 +94,26 @@ def checked_tier(tier: str) -> str:
 
 def roster_of(project: Project) -> list[RoleDefinition]:
     """The active squad's roles in order, without the built-ins and without anyone's name."""
+    strip = name_stripper(project)
+    return [
+        replace(role, charter=strip(role.charter), summary=strip(role.summary))
+        if role.is_bespoke
+        else role
+        for role in map(RoleDefinition.held_by, project.members.assignable())
+    ]
+
+
+def name_stripper(project: Project) -> Callable[[str], str]:
+    """Gives a text with each member's role title in place of their name."""
     titles = {
         member.name: member.role_title
         for member in project.members.filter(is_built_in=False)
         # Someone called Backend has no persona to strip, and the word is needed.
         if member.name.casefold() not in re.findall(r"\w+", member.role_title.casefold())
     }
-    roles = map(RoleDefinition.held_by, project.members.assignable())
-    return [_without_names(role, titles) if role.is_bespoke else role for role in roles]
-
-
-def _without_names(role: RoleDefinition, titles: dict[str, str]) -> RoleDefinition:
     if not titles:
-        return role
-    longest_first = sorted(titles, key=len, reverse=True)
-    names = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
-    charter, summary = (
-        names.sub(lambda match: titles[match[0]], text) for text in (role.charter, role.summary)
-    )
-    return replace(role, charter=charter, summary=summary)
+        return str
+    longest_first = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
+    # Vega-Lite and Vega.md are not Vega.
+    names = re.compile(rf"(?<!\w)(?:{longest_first})(?![.-]?\w)")
+    return lambda text: names.sub(lambda match: titles[match[0]], text)

@@ -4,12 +4,12 @@ from projects.access import require_role
 from projects.accounts.models import User
 from projects.models import Project, Role
 from projects.policies.reading import read_settings, review_policy
-from projects.squads.definitions import roster_of
+from projects.squads.definitions import name_stripper, roster_of
 from workflows.blueprints.actions import create_blueprint
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.definition import Definition, Seat
 from workflows.library import DEFAULT_ID, Entry, find_workflow, is_allowed, list_workflows
-from workflows.rewriting import with_roles_for_names
+from workflows.rewriting import reworded, with_roles_for_names
 
 
 def save_as_blueprint(user: User, project: Project, name: str, description: str = "") -> Blueprint:
@@ -23,13 +23,14 @@ def capture(project: Project, name: str, description: str = "") -> Definition:
     entries = [default, *(entry for entry in others if entry.id != default.id)]
     members = project.members.filter(is_built_in=False)
     roles = {member.name.casefold(): member.role_id for member in members}
+    strip_names = name_stripper(project)
     return Definition(
         name=name,
         description=description,
         roster=tuple(map(Seat.of, roster_of(project))),
         workflow_ids=tuple(entry.id for entry in entries),
         workflow_texts=tuple(
-            with_roles_for_names(entry.text, entry.valid_workflow(), roles)
+            reworded(with_roles_for_names(entry.text, entry.valid_workflow(), roles), strip_names)
             for entry in entries
             if not entry.is_built_in
         ),

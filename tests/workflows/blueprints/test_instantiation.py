@@ -6,6 +6,7 @@ from projects.policies.reading import read_settings, review_policy
 from projects.squads import actions as squads
 from projects.squads.definitions import RoleDefinition, roster_of
 from tests.support.workflows import NOTES, notes
+from tests.workflows.sources import valid
 from workflows import actions as workflows
 from workflows.library import find_workflow, is_allowed, list_workflows
 
@@ -67,6 +68,22 @@ def test_saving_strips_names_from_charters_and_workflows(api, owner, project, fo
     assert "neo" not in saved.text.lower()
     expected = notes(node="agent: editor  # Ours\n    role: editor")
     assert saved.json()["generated_workflow_yaml"] == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "comment"), [("Poet", "# Ask Poet."), ("Poet: odes #1", "")], ids=["plain", "syntax"]
+)
+def test_saving_strips_names_from_prompts_and_comments(api, owner, project, folder, title, comment):
+    squads.add_member(owner, project, RoleDefinition("poet", title, charter="Rhyme."), name="Neo")
+    prompt = "Show Neo the Neo-Gothic notes in Neo.md.  # Ask Neo."
+    (folder / "notes.yaml").write_text(NOTES.replace("Write the notes.", prompt))
+
+    saved = api(owner).post(f"/api/projects/{project.pk}/save-as-blueprint", {"name": "Ours"})
+
+    text = saved.json()["generated_workflow_yaml"]
+    assert valid(text).nodes[0].prompt == f"Show {title} the Neo-Gothic notes in Neo.md."
+    assert "Ask Neo" not in text
+    assert comment in text
 
 
 def test_an_adopted_repository_keeps_its_own_files_and_stricter_policy(
