@@ -262,8 +262,8 @@ EDGE_FIELDS = by_name(
 )
 
 STAGE_FIELDS = by_name(
-    Field("id", Kind.LINE, "The name of the board column.", required=True),
-    Field("label", Kind.LINE, "The column's heading.", required=True),
+    Field("id", Kind.LINE, "The stage's name.", required=True),
+    Field("label", Kind.LINE, "The stage's heading.", required=True),
     Field("order", Kind.INTEGER, "Lower numbers come first. Default: 0."),
 )
 
@@ -276,7 +276,9 @@ ROOT_FIELDS = by_name(
     Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
     Field("nodes", Kind.LIST, "The steps.", required=True, limit=128),
     Field("edges", Kind.LIST, "Which step follows which.", limit=512),
-    Field("stages", Kind.LIST, "Columns for the board.", limit=64),
+    Field(
+        "stages", Kind.LIST, "Named stages. They change neither the run nor the board.", limit=64
+    ),
     Field("trigger", Kind.MAPPING, "One trigger that starts it."),
     Field("triggers", Kind.LIST, "Several triggers, at most one of each type.", limit=16),
 )
