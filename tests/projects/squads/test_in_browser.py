@@ -76,6 +76,7 @@ def test_a_missing_role_is_added_without_losing_the_task(sign_in, owner, project
     actions.retire_member(owner, team["Altair"])
     page = sign_in(owner, project.get_absolute_url())
     page.get_by_label("Task").fill("Fix the login loop")
+    page.get_by_text("Options", exact=True).click()
     page.get_by_label("Workflow", exact=True).select_option("bug-fix")
     press(page, "Start run")
     press(page, "Add this role")
