@@ -173,6 +173,16 @@ def test_a_duplicate_keeps_comments_and_survives_an_anchored_name(client, url, f
     assert (copy["id"], copy["nodes"][0]["label"]) == ("b-copy", "b")
 
 
+def test_a_duplicate_keeps_comments_when_its_name_is_a_block_of_text(client, url, folder):
+    text = NOTES.replace("name: Notes  # Shown in lists.", "name: >-\n  Notes\n# Kept.")
+    (folder / "a.yaml").write_text(text)
+
+    copy = client.post(f"{url}/notes/duplicate").json()
+
+    assert copy["name"] == "Notes (copy)"
+    assert "# Kept." in (folder / "notes-copy.yaml").read_text()
+
+
 def test_a_saved_workflow_joins_the_allowed_set_and_a_deleted_one_leaves(client, url, project):
     project.allowed_workflow_ids = ["bug-fix"]
     project.save()
