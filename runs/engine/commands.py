@@ -4,7 +4,7 @@ import hashlib
 from typing import TypedDict
 
 from runs.engine.context import StepContext
-from runs.models import PendingRequest
+from runs.models import PendingRequest, Run
 
 OUTPUT_SHOWN = 20_000
 NO_SANDBOX = "This machine has no sandbox, so commands run with the server's own access."
@@ -27,7 +27,8 @@ def excerpt(text: str, limit: int) -> str:
 
 def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
     """Ask a person, unless they allowed commands for this same reason for the rest of the run."""
-    remembered = context.run.requests.filter(message=reason, answer__scope="run")
+    family = Run.objects.family_of(context.run.parent_id or context.run.pk)
+    remembered = PendingRequest.objects.filter(run__in=family, message=reason, answer__scope="run")
     if context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists():
         return True
     request = context.ask(

@@ -5,6 +5,8 @@ from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
 
 DEPENDENCIES_CHANGED = "The dependency files changed. Setup must run again, with network access."
+# Marks a fingerprint that a person refused. No other worktree, such as a child's, may trust it.
+_DENIED = "denied:"
 
 
 def open_worktree(context: StepContext) -> None:
@@ -21,8 +23,12 @@ def open_worktree(context: StepContext) -> None:
     if not run.dependencies:
         if failure := _set_up(context, "setup", run.head_commit):
             raise StepFailed("setup_failed", f"The project's setup failed: {failure}")
-    elif failure := _set_up_again(context, "setup", trusted=run.dependencies):
-        raise StepFailed("setup_failed", f"Setup failed in the rebuilt worktree: {failure}")
+    elif not _may_install(context, "setup"):
+        context.save(is_set_up=True, dependencies=_DENIED + worktree.fingerprint())
+        return
+    elif failure := _set_up_again(context, "setup"):
+        where = "for this part" if run.parent_id else "in the rebuilt worktree"
+        raise StepFailed("setup_failed", f"Setup failed {where}: {failure}")
     context.save(is_set_up=True, dependencies=worktree.fingerprint())
 
 
@@ -31,21 +37,28 @@ def refresh_dependencies(context: StepContext, key: str) -> str:
     if not context.settings.setup:
         return ""
     fingerprint = context.bench.worktree.fingerprint()
-    if fingerprint == context.run.dependencies:
+    if fingerprint == context.run.dependencies.removeprefix(_DENIED):
         return ""
-    failure = _set_up_again(context, f"setup:{key}", trusted=context.run.dependencies)
+    if not _may_install(context, f"setup:{key}"):
+        context.save(dependencies=_DENIED + fingerprint)
+        return ""
+    failure = _set_up_again(context, f"setup:{key}")
     if not failure:
         context.save(dependencies=fingerprint)
     return failure
 
 
-def _set_up_again(context: StepContext, key: str, trusted: str) -> str:
-    worktree, script = context.bench.worktree, "\n".join(context.settings.setup)
-    saved = f"{key}:saved"
+def _may_install(context: StepContext, key: str) -> bool:
+    script = "\n".join(context.settings.setup)
+    if not script or f"{key}:saved" in context.journal:
+        return True
+    is_trusted = context.bench.worktree.fingerprint() == context.run.dependencies
+    return is_trusted or approved(context, key, script, DEPENDENCIES_CHANGED)
+
+
+def _set_up_again(context: StepContext, key: str) -> str:
+    worktree, saved = context.bench.worktree, f"{key}:saved"
     if saved not in context.journal:
-        changed = script and worktree.fingerprint() != trusted
-        if changed and not approved(context, key, script, DEPENDENCIES_CHANGED):
-            return ""
         commit = worktree.snapshot("Before setup").commit
         worktree.remove_ignored()  # Or an agent's ignored files would pass for setup's own.
         context.journal.save(saved, commit)
