@@ -3,7 +3,7 @@
 from django.utils import timezone
 
 from runs.agents.briefing import situation
-from runs.children.revisions import revision_of
+from runs.children.merging import combine
 from runs.engine.context import StepContext
 from runs.engine.environment import open_worktree
 from runs.engine.exits import Cancelled, StepFailed
@@ -11,7 +11,6 @@ from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin
 from runs.engine.transitions import about
 from runs.models import PendingRequest, Run, Subtask, WorkPlan
-from runs.workspace.delivery import merge_trees
 from workflows.language import Edge, Node, Workflow, dump
 from workflows.library import Entry
 
@@ -23,17 +22,22 @@ def unfinished_plan(context: StepContext, node_id: str) -> WorkPlan | None:
 def dispatch(context: StepContext, plan: WorkPlan) -> list[Subtask]:
     """Start every subtask whose predecessors are ready. Returns them all, in plan order."""
     context.lease.checkpoint()
+    open_worktree(context)  # Before anything is journalled: a retry starts without one.
     if plan.status == WorkPlan.Status.PLANNED:
-        open_worktree(context)
         plan.status, plan.base_commit = WorkPlan.Status.DISPATCHING, context.run.head_commit
         plan.context = situation(context)
         with context.lease.fenced():
             plan.save()
     subtasks = {subtask.key: subtask for subtask in plan.subtasks.select_related("child")}
-    for subtask in subtasks.values():
-        predecessors = [subtasks[key] for key in subtask.depends_on]
-        if subtask.child is None and all(each.is_ready for each in predecessors):
-            _start_child(context, plan, subtask, predecessors)
+    ready = {key for key, subtask in subtasks.items() if subtask.is_ready}
+    due = [each for each in subtasks.values() if not each.child and ready >= set(each.depends_on)]
+    # Merges come last, as one may need an agent. The worktree can hold only one at a time,
+    # so a merge that was interrupted goes on before any other begins.
+    due.sort(key=lambda each: (len(each.depends_on) > 1, _begun(each) not in context.journal))
+    for subtask in due:
+        if len(subtask.depends_on) > 1:
+            context.journal.once(_begun(subtask), lambda: True)
+        _start_child(context, plan, subtask, [subtasks[key] for key in subtask.depends_on])
     return list(subtasks.values())
 
 
@@ -58,6 +62,7 @@ def complete(context: StepContext, plan: WorkPlan, joined_output: str) -> None:
     """Close the plan with its step. The step closes once, so there is one ready event."""
 
     def write() -> None:
+        _stop_if_cancelled(context)
         plan.status, plan.tree_hash = WorkPlan.Status.COMPLETE, context.run.tree_hash
         plan.joined_output = joined_output
         plan.save()
@@ -84,21 +89,20 @@ def join_reports(subtasks: list[Subtask]) -> str:
     )
 
 
+def _begun(subtask: Subtask) -> str:
+    return f"begun:{subtask.pk}"
+
+
 def _start_child(
     context: StepContext, plan: WorkPlan, subtask: Subtask, predecessors: list[Subtask]
 ) -> None:
     run = context.run
-    base, conflicts = _starting_point(context, plan, predecessors)
+    base = combine(context, predecessors) if predecessors else plan.base_commit
     tree = context.bench.repository.tree_of(base)
-    task = f"{subtask.title}\n\n{subtask.scope}".strip()
-    if conflicts:
-        task += (
-            f"\n\nFirst resolve the conflicts between the earlier parts, in: {', '.join(conflicts)}"
-        )
     child = Run(
         project=run.project,
         parent=run,
-        task=task,
+        task=f"{subtask.title}\n\n{subtask.scope}".strip(),
         model=run.model,
         created_by=run.created_by,
         auto_approve_tools=run.auto_approve_tools,
@@ -114,8 +118,7 @@ def _start_child(
     )
     pin(child, _one_step_workflow(context, plan, subtask))
     with context.lease.fenced():
-        if context.lease.row.exclude(cancel_requested_at=None).exists():
-            raise Cancelled
+        _stop_if_cancelled(context)
         child.save()
         subtask.child = child
         subtask.save(update_fields=["child"])
@@ -123,17 +126,10 @@ def _start_child(
         wake_workers()
 
 
-def _starting_point(
-    context: StepContext, plan: WorkPlan, predecessors: list[Subtask]
-) -> tuple[str, list[str]]:
-    repository = context.bench.repository
-    base, *others = [revision_of(repository, each) for each in predecessors] or [plan.base_commit]
-    conflicts: list[str] = []
-    for other in others:
-        tree, paths = merge_trees(repository, base, other)
-        base = repository.commit_tree(tree, [base, other], "Combine earlier parts")
-        conflicts += paths
-    return base, conflicts
+def _stop_if_cancelled(context: StepContext) -> None:
+    """The caller holds the run's row, so a cancellation comes wholly before its write or after."""
+    if context.lease.row.exclude(cancel_requested_at=None).exists():
+        raise Cancelled
 
 
 def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -> Entry:

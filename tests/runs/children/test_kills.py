@@ -71,8 +71,8 @@ def test_a_fan_survives(start, team, checkout, target):
     "target",
     [
         "runs.steps.work_plan:save_plan",
-        "runs.children.assembly:merge_trees",
-        "runs.children.assembly:take_turn",
+        "runs.children.merging:merge_trees",
+        "runs.children.merging:take_turn",
         "runs.children.assembly:move_to",
     ],
 )
