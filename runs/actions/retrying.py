@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.git import Repository
 from projects.models import Role
 from projects.refusals import Conflict
 from runs.actions.starting import launch
@@ -12,7 +13,10 @@ from runs.engine.jobs import wake_workers
 from runs.engine.lease import lock
 from runs.engine.pin import PIN_FIELDS
 from runs.engine.routing import Move, node_of
-from runs.models import Coordination, Run, Step, Subtask, WorkPlan
+from runs.models import Coordination, Run, Step, WorkPlan
+
+# What a resumed run would build on is gone, so it could only fail in the same way.
+_BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
 
 
 @transaction.atomic
@@ -44,17 +48,21 @@ def retry_run(user: User, run: Run) -> Run:
 
 
 def _can_resume(run: Run, step: Step) -> bool:
+    if run.status_reason in _BEYOND_RESUMING:
+        return False
     stopped_midway = run.status == Run.Status.FAILED and step.status == Step.Status.FAILED
     return stopped_midway and (step.kind == "coordinator-composed" or run.plans.exists())
 
 
 def _resume(user: User, run: Run, step: Step) -> Run:
-    unfinished = Subtask.objects.filter(plan__run=run).exclude(
-        plan__status=WorkPlan.Status.COMPLETE
-    )
-    unfinished.exclude(child__status=Run.Status.ASSEMBLE_READY).update(child=None)
+    if plan := run.plans.exclude(status=WorkPlan.Status.COMPLETE).exclude(base_commit="").last():
+        plan.subtasks.exclude(child__status=Run.Status.ASSEMBLE_READY).update(child=None)
+        # The failure may have left a half-resolved merge as the run's files.
+        run.head_commit = plan.base_commit
+        run.tree_hash = Repository.open(run.project.path).tree_of(plan.base_commit)
     run.ended_at, run.claimable_at = None, timezone.now()
-    run.save(update_fields=["ended_at", "claimable_at"])
+    run.cancel_requested_at, run.cancel_reason = None, ""  # The failure got there first.
+    run.save()
     emit(run, "run.retried", by=user.get_username())
     transitions.open_step(run, Move(node_of(run, step), step.destination, step.feedback))
     wake_workers()

@@ -1,8 +1,10 @@
 """Every change of a run's state, with its events. The caller holds the run's row."""
 
+from django.db.models import Q
 from django.utils import timezone
 
 from runs.callbacks.announcing import announce_status
+from runs.engine import prelude
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
@@ -95,6 +97,8 @@ def start(run: Run, move: Move) -> Step:
     run.started_at = timezone.now()
     run.save(update_fields=["started_at"])
     emit(run, "run.started", workflowId=run.workflow_id, digest=run.pin_digest)
+    if move.destination == prelude.DESTINATION:
+        emit(run, "coordinator.started")
     _tell_parent(run, "subtask.running")
     return open_step(run, move)
 
@@ -126,8 +130,9 @@ def end(run: Run, ending: Ending) -> None:
     if run.parent_id:
         is_ready = ending.status == Run.Status.ASSEMBLE_READY
         _tell_parent(run, "subtask.assemble_ready" if is_ready else "subtask.failed")
-        parked = Run.objects.filter(pk=run.parent_id, lease_owner="", status=Run.Status.IN_PROGRESS)
-        parked.update(claimable_at=run.ended_at)
+        parked = Run.objects.unfinished().filter(pk=run.parent_id, lease_owner="")
+        waits_for_it = Q(status=Run.Status.IN_PROGRESS) | Q(cancel_requested_at__isnull=False)
+        parked.filter(waits_for_it).update(claimable_at=run.ended_at)
 
 
 def _tell_parent(run: Run, event_type: str) -> None:

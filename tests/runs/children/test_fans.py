@@ -101,6 +101,7 @@ def test_a_lost_revision_fails_closed(fan, team, owner, checkout):
     checkout.git("update-ref", "-d", f"refs/agentweaver/revisions/{finished.pk}")
 
     assert work(retry_run(owner, run)).status_reason == "output_revision_unavailable"
+    assert retry_run(owner, run).retried_from == run
 
 
 @pytest.mark.django_db(transaction=True)
