@@ -54,7 +54,7 @@ def brief(
 
 def situation(context: StepContext) -> str:
     """The task and what has happened so far, as a plan hands them on to its children."""
-    return render_prompt("_situation", **_facts(context))
+    return render_prompt("coordinator/handover", **_facts(context))
 
 
 def _facts(context: StepContext) -> dict[str, object]:

@@ -14,6 +14,7 @@ from projects.refusals import Refusal
 from runs.actions import start_orchestration, start_run
 from runs.board.columns import active_runs
 from runs.board.models import Board, Task
+from runs.coordinator.shapes import starts_children
 from runs.models import Run
 from workflows.library import Entry, find_workflow
 
@@ -75,7 +76,7 @@ def _start(task: Task, board: Board) -> Run:
     if user is None or not user.is_active:
         raise PermissionDenied
     entry = _workflow_of(task)
-    if entry and _starts_its_own_children(entry):
+    if entry and starts_children(entry.valid_workflow()):
         run = start_run(user, project, task.goal, entry)
         run.auto_approve_tools = board.pickup_auto_approve_tools
         run.save(update_fields=["auto_approve_tools"])
@@ -94,11 +95,6 @@ def _workflow_of(task: Task) -> Entry | None:
     if task.workflow_yaml:
         return Entry.from_text(task.workflow_yaml, task.workflow_source)
     return find_workflow(task.project, task.workflow_id) if task.workflow_id else None
-
-
-def _starts_its_own_children(entry: Entry) -> bool:
-    nodes = entry.valid_workflow().nodes
-    return any(node.type in ("fan_out", "coordinator_composed") for node in nodes)
 
 
 def _block(task: Task, code: str, message: str) -> None:

@@ -1,4 +1,4 @@
-"""A coordinated run's producer node: the plan is carried out here, and feedback comes back here."""
+"""A producer node or composed stage: its plan is carried out here, and feedback comes back here."""
 
 from typing import Literal, Self
 
@@ -51,8 +51,10 @@ def produce(context: StepContext) -> Result:
     if plan := unfinished_plan(context, context.node.id):
         return carry_out(context, plan)
 
-    done = Subtask.objects.filter(plan__run=context.run).select_related("child")
-    earlier = {subtask.key: subtask for subtask in done}
+    earlier: dict[str, Subtask] = {}
+    plans = context.run.plans.filter(node_id=context.node.id)
+    for subtask in Subtask.objects.filter(plan__in=plans):
+        earlier.setdefault(subtask.key, subtask)  # As first planned. Later rounds only amend it.
     squad = list(context.project.members.assignable())
     constraints = Constraints([member.name for member in squad], earlier_subtasks=list(earlier))
     routing = consult(context, "route", Routing, constraints, squad=squad, earlier=earlier.values())
@@ -62,11 +64,16 @@ def produce(context: StepContext) -> Result:
     parts = [_again(earlier[each.subtask_id], each.instruction) for each in routing.steer]
     if not (parts := parts + routing.subtasks):
         return Result(output=f"No change was made ({routing.decision}). {routing.reason}")
+    kind = WorkPlan.Kind(plans.latest("id").kind)
     with context.lease.fenced():
-        plan = save_plan(context, context.node, WorkPlan.Kind.COORDINATED, routing.reason, parts)
+        plan = save_plan(context, context.node, kind, routing.reason, parts)
     return carry_out(context, plan)
 
 
 def _again(subtask: Subtask, instruction: str) -> Part:
     """The same agent takes its part up again, on the assembled tree."""
-    return Part(id=subtask.key, title=subtask.title, agent=subtask.agent_name, scope=instruction)
+    scope = f"{instruction}\n\nThis amends a finished part, whose brief was:\n{subtask.scope}"
+    # Both texts were checked when they were written. Together they may pass the limit for one.
+    return Part.model_construct(
+        id=subtask.key, title=subtask.title, agent=subtask.agent_name, scope=scope
+    )

@@ -7,17 +7,22 @@ def builds_and_tests(workflow: Workflow) -> bool:
     return any(node.type == "build_test" for node in workflow.nodes)
 
 
+def starts_children(workflow: Workflow) -> bool:
+    return any(node.type in ("fan_out", "coordinator_composed") for node in workflow.nodes)
+
+
 def producer_of(workflow: Workflow) -> Node | None:
     """Where a plan is carried out: the prompt node that the last gate sends rework to.
 
     With no such gate, it is the first prompt node. A workflow that starts children of its own
     keeps its graph, and has no producer.
     """
-    if any(node.type in ("fan_out", "coordinator_composed") for node in workflow.nodes):
+    if starts_children(workflow):
         return None
     path = workflow.success_path()
+    prompts = [node for node in path if node.type == "prompt"]
     for gate in reversed(path):
         for edge in workflow.edges_from(gate.id):
-            if meaning(edge.when) is Meaning.REWORK and workflow.node(edge.target) in path:
+            if meaning(edge.when) is Meaning.REWORK and workflow.node(edge.target) in prompts:
                 return workflow.node(edge.target)
-    return next((node for node in path if node.type == "prompt"), None)
+    return next(iter(prompts), None)

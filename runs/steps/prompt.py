@@ -15,7 +15,8 @@ def perform(context: StepContext) -> Result:
         return produce(context)
     open_worktree(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
-    owner = (last_writer(run, context.workflow) if step.destination else None) or context.node
+    writer = last_writer(run, context.workflow) if step.destination else None
+    owner = writer if writer and writer.type == "prompt" else context.node
     report = take_turn(context, brief(context, member_for(run, owner), "turn", WRITING))
 
     snapshot = context.bench.worktree.snapshot(f"{step.label} ({step.agent_name})")

@@ -14,7 +14,7 @@ ASK = call("ask_question", question="Go on?")
 
 @pytest.fixture
 def assembled(coordinate, team):
-    team.does = {"Do a.": writes(a="a"), "Louder.": writes(a="A"), "Do b.": writes(b="b")}
+    team.does = {"Louder.": writes(a="A"), "Do a.": writes(a="a"), "Do b.": writes(b="b")}
     return work(coordinate())
 
 
