@@ -15,6 +15,7 @@ from projects.models import Role
 from projects.rest import validated
 from runs import actions
 from runs.api.base import run_for
+from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, PendingRequest, Run, Subtask, WorkPlan
 
 
@@ -86,7 +87,6 @@ def work_plan(request: Request, run_id: UUID) -> Response:
         raise Http404
     coordination = Coordination.objects.filter(run=run).first()
     subtasks = plan.subtasks.select_related("child")
-    stopped = run.ended_at and plan.status != WorkPlan.Status.COMPLETE
     return Response(
         {
             "workPlanId": plan.pk,
@@ -95,9 +95,10 @@ def work_plan(request: Request, run_id: UUID) -> Response:
             "workflowReason": coordination and coordination.workflow_reason,
             "warnings": [coordination.warning] if coordination and coordination.warning else [],
             "nodeId": plan.node_id,
+            "joinNodeId": _join_of(plan),
             "kind": plan.kind,
-            "status": "assembly_failed" if stopped else plan.status,
-            "statusReason": run.status_reason if stopped else None,
+            "status": plan.reported_status,
+            "statusReason": plan.stop_reason,
             "subtasks": [_subtask(subtask) for subtask in subtasks],
             "dependencies": [
                 {"subtaskId": subtask.key, "dependsOnSubtaskId": key}
@@ -162,6 +163,12 @@ def _spec(run: Run) -> Response:
             "confirmedBy": confirmed_by,
         }
     )
+
+
+def _join_of(plan: WorkPlan) -> str | None:
+    if plan.kind != WorkPlan.Kind.FAN:
+        return None
+    return next(node.id for node in pinned_workflow(plan.run).nodes if node.type == "fan_in")
 
 
 def _subtask(subtask: Subtask) -> dict[str, object]:

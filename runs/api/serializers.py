@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from runs.delivery.standing import pull_request_of
 from runs.engine.landing import current_proofs
-from runs.models import Event, PendingRequest, Proof, Run, Step
+from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
@@ -46,6 +46,22 @@ class UsageSerializer(serializers.Serializer[Any]):
     unpriced_calls = serializers.IntegerField()
 
 
+class AssemblySerializer(serializers.ModelSerializer[WorkPlan]):
+    work_plan_id = serializers.IntegerField(source="pk")
+    integration_branch = serializers.CharField(source="run.worktree_branch")
+    included_child_run_ids = serializers.SerializerMethodField()
+
+    class Meta:
+        model = WorkPlan
+        fields = [
+            *("work_plan_id", "node_id", "integration_branch", "base_commit", "tree_hash"),
+            "included_child_run_ids",
+        ]
+
+    def get_included_child_run_ids(self, plan: WorkPlan) -> list[str]:
+        return [str(subtask.child_id) for subtask in plan.subtasks.all()]
+
+
 class RunSummarySerializer(serializers.ModelSerializer[Run]):
     run_id = serializers.UUIDField(source="pk")
     project_id = serializers.UUIDField()
@@ -67,17 +83,26 @@ class RunSerializer(RunSummarySerializer):
     usage = UsageSerializer()
     proofs = serializers.SerializerMethodField()
     pull_request_url = serializers.SerializerMethodField()
+    coordinator_status = serializers.CharField(source="plans.last.reported_status", default=None)
+    coordinator_status_reason = serializers.CharField(source="plans.last.stop_reason", default=None)
+    assembly = serializers.SerializerMethodField()
 
     class Meta(RunSummarySerializer.Meta):
         fields = [
             *RunSummarySerializer.Meta.fields,
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
             *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
+            *("coordinator_status", "coordinator_status_reason", "assembly"),
         ]
 
     def get_pull_request_url(self, run: Run) -> str | None:
         pull_request = pull_request_of(run)
         return pull_request.url if pull_request else None
+
+    def get_assembly(self, run: Run) -> Any:
+        plan = run.plans.exclude(kind=WorkPlan.Kind.FAN).last()
+        is_assembled = plan and plan.status == WorkPlan.Status.COMPLETE
+        return AssemblySerializer(plan).data if is_assembled else None
 
     def get_proofs(self, run: Run) -> Any:
         return ProofSerializer(list(current_proofs(run).values()), many=True).data

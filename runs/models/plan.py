@@ -36,6 +36,16 @@ class WorkPlan(models.Model):
     def __str__(self) -> str:
         return f"Plan {self.pk} at {self.node_id}"
 
+    @property
+    def stop_reason(self) -> str | None:
+        """Why the run ended before this plan was complete, if it did."""
+        is_stopped = self.run.ended_at and self.status != self.Status.COMPLETE
+        return self.run.status_reason if is_stopped else None
+
+    @property
+    def reported_status(self) -> str:
+        return "assembly_failed" if self.stop_reason else self.status
+
 
 class Subtask(models.Model):
     plan = models.ForeignKey(WorkPlan, models.CASCADE, related_name="subtasks")
