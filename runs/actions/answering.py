@@ -26,7 +26,12 @@ _REVIEW_EVENTS = {
     "request-changes": "review.changes_requested",
     "declined": "review.declined",
 }
-_RETRIED_KINDS = (Kind.LANDING_BLOCKED, Kind.RATE_LIMITED, Kind.PROVIDER_RETRY)
+_RETRIED_KINDS = (
+    Kind.LANDING_BLOCKED,
+    Kind.SETTINGS_UNUSABLE,
+    Kind.RATE_LIMITED,
+    Kind.PROVIDER_RETRY,
+)
 
 
 class LineComment(TypedDict):
@@ -96,7 +101,7 @@ def decide_tool_approval(
 
 @transaction.atomic
 def carry_on(user: User, run: Run, request_id: UUID) -> None:
-    """Try a blocked landing or a provider again now. An owner may also extend a spent budget."""
+    """Try again now, whatever stood in the way. Only an owner may extend a spent budget."""
     request = _open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
     if request.kind == Kind.BUDGET_EXCEEDED:
         require_role(user, run.project, Role.OWNER)

@@ -22,6 +22,9 @@ logger = logging.getLogger(__name__)
 
 MAX_RECOVERIES = 5
 
+# Someone who is halfway through editing the settings file should not lose the runs in flight.
+_MENDABLE = ("settings_invalid", "settings_unconfirmed")
+
 _SET_BY_STEPS = [
     "base_commit",
     "base_tree",
@@ -109,14 +112,19 @@ def _take_step(context: StepContext) -> Step | Ending:
             return _follow(context)
     try:
         result = perform(context)
+        with context.lease.fenced():
+            _record(context, result)
+            return _follow(context)
+    except Refusal as refusal:
+        if refusal.code not in _MENDABLE:
+            raise
+        key = f"settings:{step.requests.count()}"
+        context.park(key, PendingRequest.Kind.SETTINGS_UNUSABLE, refusal.message)
     except WorktreeLost:
         with context.lease.fenced():
             lost = "The worktree vanished. It was rebuilt, and the step starts again."
             transitions.close_step(run, step, Step.Status.FAILED, output=lost)
             return transitions.open_step(run, Move(context.node, step.destination, step.feedback))
-    with context.lease.fenced():
-        _record(context, result)
-        return _follow(context)
 
 
 def _record(context: StepContext, result: Result) -> None:
@@ -132,6 +140,8 @@ def _follow(context: StepContext) -> Step | Ending:
     try:
         move = route(context.run, context.step)
     except Refusal as refusal:
+        if refusal.code in _MENDABLE:  # The step stays open, and replays once the file is mended.
+            raise
         return Ending(Run.Status.FAILED, refusal.code, refusal.message)
     return move if isinstance(move, Ending) else transitions.open_step(context.run, move)
 

@@ -346,6 +346,7 @@ class Migration(migrations.Migration):
                             ("question", "Question"),
                             ("tool_approval", "Tool Approval"),
                             ("landing_blocked", "Landing Blocked"),
+                            ("settings_unusable", "Settings Unusable"),
                             ("budget_exceeded", "Budget Exceeded"),
                             ("rate_limited", "Rate Limited"),
                             ("provider_retry", "Provider Retry"),

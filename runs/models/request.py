@@ -17,6 +17,7 @@ class PendingRequest(models.Model):
         QUESTION = "question"
         TOOL_APPROVAL = "tool_approval"
         LANDING_BLOCKED = "landing_blocked"
+        SETTINGS_UNUSABLE = "settings_unusable"
         BUDGET_EXCEEDED = "budget_exceeded"
         RATE_LIMITED = "rate_limited"
         PROVIDER_RETRY = "provider_retry"

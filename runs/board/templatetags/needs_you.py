@@ -12,6 +12,7 @@ VERBS: dict[str, str] = {
     Kind.OUTCOME_SPEC: "Confirm",
     Kind.QUESTION: "Answer",
     Kind.LANDING_BLOCKED: "Unblock",
+    Kind.SETTINGS_UNUSABLE: "Unblock",
 }
 
 
