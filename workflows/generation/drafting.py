@@ -110,6 +110,7 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
         "workflow_id": entry.id,
         "was_corrected": answer.was_corrected,
         "mode": "edit" if base else "create",
+        "base_digest": base.digest if base else "",
         "graph": representation.graph(entry.valid_workflow()),
     }
 

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
@@ -38,10 +39,14 @@ def job_page(request: HttpRequest, project_id: UUID, job_id: UUID) -> HttpRespon
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     job = get_job(user, job_id, kind=drafting.KIND, project=project)
     if job.result and request.method == "POST":
-        base_id = job.input["base_workflow_id"]
-        if not find_file(project, base_id):  # It is built in, or has been deleted since.
-            base_id = ""
-        return redirect(open_draft(user, project, text=job.result["yaml"], workflow_id=base_id))
+        # A base that is built in, or has been deleted since, has no file: the draft is a new one.
+        file = find_file(project, job.input["base_workflow_id"])
+        base_id = file.id if file else ""
+        draft = open_draft(user, project, text=job.result["yaml"], workflow_id=base_id)
+        if file and base_id and file.digest != job.result["base_digest"]:
+            message = f"{file.source} has changed since the model read it. Check Save's diff."
+            messages.warning(request, message)
+        return redirect(draft)
     workflow = load(job.result["yaml"]).workflow if job.result else None
     context = {"project": project, "job": job, "workflow": workflow}
     return render(request, "generation/job.html", context)

@@ -97,16 +97,19 @@ def test_bad_requests_start_nothing(api, url, model, owner, viewer, outsider):
 
 
 def test_the_page_opens_the_draft_in_the_editor(client, url, project, model, owner, contributor):
-    model.script(call("submit", yaml=SOUND))
+    model.script(call("submit", yaml=SCHEDULED))
     client.force_login(contributor)
     page = client.post(f"/projects/{project.pk}/generate/", {"description": "<b>Fix</b>"}).url
     assert b"&lt;b&gt;Fix" in client.get(page).content
     carry_out(Job.objects.get().pk)
-    assert b"Open in editor" in client.get(page).content
+    preview = client.get(page).text
+    assert "Open in editor" in preview
+    assert "17:30" in preview
 
     opened = client.post(page)
 
-    assert (opened.url, Draft.objects.get().text) == (Draft.objects.get().get_absolute_url(), SOUND)
+    draft = Draft.objects.get()
+    assert (opened.url, draft.text) == (draft.get_absolute_url(), SCHEDULED)
     client.force_login(owner)
     assert client.get(page).status_code == 404
 
@@ -122,6 +125,20 @@ def test_a_revision_whose_file_is_gone_opens_as_a_new_draft(
     client.post(f"/projects/{project.pk}/generate/{job['job_id']}/")
 
     assert list(Draft.objects.values_list("workflow_id", "text")) == [("", BARE)]
+
+
+def test_a_revision_warns_that_its_file_has_changed_since(
+    generate, client, project, contributor, checkout
+):
+    checkout.write({".agentweaver/workflows/bare.yaml": BARE})
+    job = generate(BARE.replace("Bare", "Barer"), base_workflow_id="bare")
+    page, warning = f"/projects/{project.pk}/generate/{job['job_id']}/", "since the model read it"
+    client.force_login(contributor)
+    assert warning not in client.post(page, follow=True).text
+
+    checkout.write({".agentweaver/workflows/bare.yaml": f"# Newer.\n{BARE}"})
+
+    assert warning in client.post(page, follow=True).text
 
 
 def test_the_software_workflows_and_the_prompts_example_meet_the_rule_for_gates():
