@@ -5,7 +5,7 @@ from runs.delivery import standing
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
-FETCH = Node(id="landing:fetch", type="check", gate_kind="fetch", label="Fetch from GitHub")
+FETCH = Node(id="landing:fetch", type="check", gate_kind="fetch", label="Fetch")
 RAI = Node(id="landing:rai", type="check", gate_kind="rai", label="Safety check")
 RUBBERDUCK = Node(
     id="landing:rubberduck", type="check", gate_kind="rubberduck", label="Rubber duck"

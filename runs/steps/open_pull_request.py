@@ -54,7 +54,7 @@ def _deliver(
     delivery.failed_tree = delivery.failure = ""
     context.on_close += [record.save, delivery.save]
     context.announce("pull_request.opened", number=record.number, url=record.url, head=record.head)
-    return Result(output=f"{record} holds the change as {record.commit[:8]}: <{record.url}>")
+    return Result(output=f"{record} holds the change as {record.commit[:8]}.")
 
 
 def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> PullRequest:
