@@ -96,6 +96,13 @@ def test_activating_on_the_page_confirms_only_what_the_page_showed(author, clien
     assert [each.id for each in after.context["unconfirmed"]] == ["pulled-meanwhile"]
 
 
+def test_only_an_owner_is_offered_the_switch(client, page, contributor):
+    assert ">Activate<" in client.get(page).text
+    client.force_login(contributor)
+    text = client.get(page).text
+    assert (">Activate<" in text, "Test a trigger" in text) == (False, True)
+
+
 def test_the_page_shows_a_webhooks_secret_once(author, client, page):
     author()
     response = client.post(f"{page}webhook/", {"workflow_id": "notes"})
