@@ -2,6 +2,9 @@ from django.db import models
 
 from projects.models import Project
 
+REMOVED = "removed"
+"""The collection of the files that we deleted. If git tracks one, its absence is our doing."""
+
 
 class MirrorSwitch(models.Model):
     """A project without one is mirrored."""

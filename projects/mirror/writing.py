@@ -2,18 +2,19 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import PurePosixPath
 
 from django.db import transaction
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.files import replace_file
-from projects.mirror.models import MirroredFile, MirrorSwitch
+from projects.git import Repository
+from projects.mirror.models import REMOVED, MirroredFile, MirrorSwitch
 from projects.mirror.paths import Unusable, locate, read_bytes
 from projects.models import Project, Role
 
@@ -44,17 +45,51 @@ def refresh(project: Project, collection: str, render: Render) -> None:
     transaction.on_commit(partial(_refresh, project, collection, render))
 
 
+def give_way(project: Project, paths: Collection[str]) -> bool:
+    """Undo our own changes among ``paths``, which hold up a landing. Says whether there were any.
+
+    A copy of the database is nobody's work. That goes for every collection, and for the files of
+    a mirror that has since been turned off. One that someone has edited is left alone here too.
+    """
+    in_the_way = set(paths)
+    with suppress(Timeout), _lock(project):
+        undone = [_undo(row) for row in project.mirrored_files.all() if row.path in in_the_way]
+        return any(undone)
+    return False
+
+
+def _undo(row: MirroredFile) -> bool:
+    """Make the file what git's index says it is."""
+    git = Repository(row.project.path).git
+    with suppress(Unusable, OSError):
+        before = _digest_on_disk(row)
+        if git.run("ls-files", "--", row.path).stdout:
+            tracked = git.run("cat-file", "--filters", f":0:{row.path}", accept=(0, 128))
+            if tracked.returncode == 0:
+                _write(row, tracked.stdout)
+        else:
+            _remove(row)
+        return _digest_on_disk(row) != before
+    return False
+
+
+def _lock(project: Project) -> BaseFileLock:
+    project.data_directory.mkdir(parents=True, exist_ok=True)
+    return FileLock(project.data_directory / "mirror.lock", timeout=LOCK_SECONDS)
+
+
 def _refresh(project: Project, collection: str, render: Render) -> None:
     try:
         if not is_on(project):
             return
-        project.data_directory.mkdir(parents=True, exist_ok=True)
         # Rendering under the lock means that the last to write has read the latest state.
-        with FileLock(project.data_directory / "mirror.lock", timeout=LOCK_SECONDS):
+        with _lock(project):
             files = render(project)
             rows = project.mirrored_files.filter(collection=collection)
             for path in files.keys() - set(rows.values_list("path", flat=True)):
-                project.mirrored_files.create(collection=collection, path=path)
+                project.mirrored_files.update_or_create(
+                    path=path, defaults={"collection": collection}
+                )
             for row in rows:
                 _settle(row, files.get(row.path))
     except Exception:
@@ -72,8 +107,11 @@ def _settle(row: MirroredFile, text: str | None) -> None:
         problem = refusal.message
     except OSError as error:
         problem = f"{row.path} cannot be written ({error.strerror})."
-    if text is None:
+    if text is None and problem:
         row.delete()
+    elif text is None:
+        row.collection, row.problem = REMOVED, ""
+        row.save()
     elif problem != row.problem:
         row.problem = problem
         row.save(update_fields=["problem"])

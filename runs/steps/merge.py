@@ -1,6 +1,7 @@
 from dataclasses import asdict
 from itertools import count
 
+from projects.mirror.writing import give_way
 from runs.delivery.standing import delivery_of
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import move_to
@@ -36,7 +37,7 @@ def _attempt(context: StepContext, number: int) -> Result | None:
         if failure:
             return _send_back(context, built, f"Together they fail the checks: {failure}")
     try:
-        land(context.bench.repository, run.target_branch, built)
+        _land(context, built)
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
@@ -45,6 +46,15 @@ def _attempt(context: StepContext, number: int) -> Result | None:
     run.landed_commit, run.landed_tree = built.commit, run.tree_hash
     context.announce("merge.completed", branch=run.target_branch, commit=built.commit)
     return Result("merged", f"Merged into {run.target_branch} as {built.commit[:8]}.")
+
+
+def _land(context: StepContext, built: Merge) -> None:
+    while True:
+        try:
+            return land(context.bench.repository, context.run.target_branch, built)
+        except LandingBlocked as blocked:
+            if not give_way(context.project, blocked.paths):
+                raise
 
 
 def commit_message(run: Run) -> str:
