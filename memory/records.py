@@ -1,5 +1,6 @@
 """What proposals, decisions and memories have in common: where each came from, and its past."""
 
+import re
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -14,6 +15,13 @@ from projects.refusals import Conflict, Refusal
 
 MAX_CONTENT = 4000
 MAX_RECORDS_PER_RUN = 50
+
+# Tags and runs of selectors or zero-width characters spell text that a model reads and a page does
+# not show, and overrides reorder it. The joiners and marks that scripts and emoji need can stay.
+_HIDDEN = re.compile(
+    r"[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]+"
+    r"|[\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]{3,}"
+)
 
 
 class Provenance(models.TextChoices):
@@ -105,6 +113,11 @@ def origin_of(actor: Actor) -> dict[str, Any]:
     return {"provenance": Provenance.HUMAN, "author": str(actor), "run_id": None}
 
 
+def legible(text: str) -> str:
+    """What an owner approves must be all that the agents read. Hidden text leaves a mark."""
+    return _HIDDEN.sub("\N{REPLACEMENT CHARACTER}", normalize_newlines(text))
+
+
 def check(record: models.Model) -> None:
     """Tidy the record's text, and refuse the first field that is not fit to store."""
     fields = record._meta.concrete_fields
@@ -113,7 +126,7 @@ def check(record: models.Model) -> None:
             if "\0" in text:
                 message = f"{field.name}: This holds a NUL character."
                 raise Refusal("invalid_request", message, field=field.name)
-            setattr(record, field.attname, normalize_newlines(text).strip())
+            setattr(record, field.attname, legible(text).strip())
     try:
         record.clean_fields(exclude=[field.name for field in fields if field.is_relation])
     except ValidationError as error:

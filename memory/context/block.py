@@ -24,6 +24,8 @@ class Block:
     @property
     def text(self) -> str:
         """Empty when there is nothing to remember."""
+        # An agent may rewrite its run's notes, which must not then pass for a person's.
+        notes, author = (self.session.notes, self.session.updated_by) if self.session else ({}, "")
         layers = {
             "decisions": [
                 {"type": d.type, "title": d.title, "content": d.content} for d in self.decisions
@@ -33,7 +35,7 @@ class Block:
                 {"type": m.type, "agent": m.agent_name, "trust": m.trust, "content": m.content}
                 for m in self.memories
             ],
-            "session": self.session and self.session.notes,
+            "session": notes and {"last_written_by": author, **notes},
         }
         present = {name: layer for name, layer in layers.items() if layer}
         return json.dumps({"schema": SCHEMA, **present}, ensure_ascii=False) if present else ""

@@ -12,7 +12,7 @@ from memory.agent_memory.actions import keep_for_author
 from memory.agent_memory.models import Memory
 from memory.context.models import lock_memory
 from memory.decisions import ledger
-from memory.decisions.models import LESSONS, MAX_SLUG, Decision, InboxEntry
+from memory.decisions.models import LESSONS, MAX_SLUG, Decision, InboxEntry, InboxQuerySet
 from memory.mirror.queueing import mirror_soon
 from memory.records import check, check_quota, origin_of
 from projects.models import Project
@@ -84,12 +84,22 @@ def reject_entry(actor: Actor, entry: InboxEntry, reason: str = "") -> None:
 def merge_lessons_of_run(project: Project, run_id: UUID) -> list[InboxEntry]:
     """The Scribe's share of the inbox. It grants no trust, so it needs no authority."""
     lock_memory(project)
-    entries = InboxEntry.objects.filter(project=project, root_run_id=run_id, type__in=LESSONS)
-    lessons = list(entries.pending().order_by("pk"))
+    lessons = list(left_to_scribe(project, run_id).order_by("pk"))
     for entry in lessons:
         entry.memory = keep_for_author(entry)
         _resolve(entry, InboxEntry.Status.MERGED, "Scribe")
     return lessons
+
+
+def left_to_scribe(project: Project, run_id: UUID) -> InboxQuerySet:
+    """A run's lessons, except those of the built-in members, which wait for an owner.
+
+    What the Coordinator or the safety gate remembers bears on every agent's work, and both read
+    what other agents write. One of those could otherwise talk them into keeping a rule.
+    """
+    built_ins = project.members.filter(is_built_in=True).values("name")
+    lessons = InboxEntry.objects.filter(project=project, root_run_id=run_id, type__in=LESSONS)
+    return lessons.pending().exclude(agent_name__in=built_ins)
 
 
 def _hold_pending(entry: InboxEntry) -> None:

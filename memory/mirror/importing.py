@@ -3,13 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from django.utils.text import normalize_newlines
-
 from memory.actors import member_name
 from memory.decisions.inbox import file_entry
 from memory.decisions.models import InboxEntry
 from memory.mirror import inbox_file
-from memory.records import Provenance
+from memory.records import Provenance, legible
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.mirror.paths import Unusable, locate, read_bytes
@@ -56,7 +54,7 @@ def _import(project: Project, path: str) -> InboxEntry | None:
         text = (read_bytes(project, path, MAX_BYTES) or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Unusable("It is not UTF-8 text.") from None
-    text = normalize_newlines(text)
+    text = legible(text)
     fields = inbox_file.parse(text)
     if any("\0" in value or not _is_text(value) for value in fields.values()):
         raise Unusable("It holds a NUL or half of a surrogate pair.")

@@ -28,7 +28,7 @@ def decision_section(decision: Decision) -> str:
 
 def memory_section(memory: Memory) -> str:
     heading = f"## {memory.created_at:%Y-%m-%d}: {memory.get_type_display()} ({memory.trust})"
-    return _paragraphs(heading, memory.content)
+    return _paragraphs(heading, _quoted(memory.content))
 
 
 def history_section(log: RunLog) -> str:
@@ -53,7 +53,7 @@ def session_document(session: Session) -> str:
 
 def _account(log: RunLog) -> str:
     facts = _facts(Run=str(log.run_id), Agents=", ".join(log.agents), Outcome=log.outcome)
-    return _paragraphs(facts, log.summary or "No summary was written.")
+    return _paragraphs(facts, _quoted(log.summary) or "No summary was written.")
 
 
 def _facts(**facts: str) -> str:
@@ -63,6 +63,11 @@ def _facts(**facts: str) -> str:
 def _listing(heading: str, items: Iterable[str]) -> str:
     lines = "\n".join(f"- {_line(item)}" for item in items)
     return lines and f"## {heading}\n\n{lines}"
+
+
+def _quoted(text: str) -> str:
+    """An agent's words, kept from passing for a heading of ours, such as one that says approved."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
 def _line(text: str) -> str:

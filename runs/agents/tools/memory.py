@@ -10,8 +10,7 @@ from pydantic import Field
 
 from memory.actors import Agent
 from memory.agent_memory.actions import record_memory
-from memory.decisions.inbox import submit_entry
-from memory.decisions.models import LESSONS
+from memory.decisions.inbox import left_to_scribe, submit_entry
 from memory.messages.delivery import acknowledge_message
 from memory.messages.models import MAX_MESSAGE, Message
 from memory.messages.sending import send_message
@@ -58,8 +57,8 @@ class SearchMemory(MemoryTool):
 class SubmitDecision(MemoryTool):
     """Propose something that the whole team should keep beyond this run. Most steps have nothing.
 
-    A learning, pattern or update becomes your memory when the run completes, and your teammates'
-    once an owner approves it. The other types wait for an owner, and bind nobody until then.
+    It reaches no teammate until an owner accepts it. A learning, pattern or update may become
+    your own memory sooner, when the run completes.
     """
 
     name = "submit_decision"
@@ -71,7 +70,8 @@ class SubmitDecision(MemoryTool):
 
     def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
         entry = submit_entry(agent, agent.project, **arguments)
-        waits_for = "the end of this run" if entry.type in LESSONS else "an owner"
+        is_kept = left_to_scribe(agent.project, agent.root_run_id).contains(entry)
+        waits_for = "the end of this run" if is_kept else "an owner"
         return f"Proposal {entry.pk} is in the inbox, where it waits for {waits_for}."
 
 
