@@ -253,6 +253,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("run_id", models.UUIDField(unique=True)),
+                (
+                    "budget_id",
+                    models.UUIDField(
+                        blank=True,
+                        help_text="What pays for lessons. Empty when the run has spent it.",
+                        null=True,
+                    ),
+                ),
                 ("title", models.CharField(max_length=200)),
                 ("outcome", models.TextField()),
                 ("summary", models.TextField(blank=True)),

@@ -69,7 +69,9 @@ def _file(log: RunLog) -> None:
 def _ask_for_lessons(log: RunLog) -> None:
     """A job of its own, so that a slow or failing model holds up nothing else."""
     owners = User.objects.filter(memberships__project=log.project, memberships__role=Role.OWNER)
-    if user := log.started_by or owners.first():
+    if log.budget_id is None:
+        log.failure = "No lessons were proposed, because the run had spent its budget."
+    elif user := log.started_by or owners.first():
         log.lessons_job = Job.objects.create(
             kind=LESSONS_JOB, user=user, project=log.project, input={"log": log.pk}
         )

@@ -45,7 +45,15 @@ def _draft(attempt: Attempt) -> Lessons:
     prompt = render_prompt(
         "lessons", log=log, limit=MAX_LESSONS, earlier=[entry.title for entry in earlier]
     )
-    return ask(attempt, Lessons, prompt, check=unfounded, agent_name=SCRIBE).value
+    return ask(
+        attempt,
+        Lessons,
+        prompt,
+        check=unfounded,
+        agent_name=SCRIBE,
+        run_id=log.run_id,
+        budget_id=log.budget_id,
+    ).value
 
 
 def _propose(job: Job, answer: Lessons) -> dict[str, Any]:

@@ -11,6 +11,9 @@ class RunLog(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     run_id = models.UUIDField(unique=True)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    budget_id = models.UUIDField(
+        null=True, blank=True, help_text="What pays for lessons. Empty when the run has spent it."
+    )
     title = models.CharField(max_length=200)
     outcome = models.TextField()
     summary = models.TextField(blank=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
+from uuid import UUID
 
 from pydantic import BaseModel, ValidationError
 
@@ -36,11 +37,13 @@ def ask(
     *,
     check: Callable[[T], Iterable[str]] = lambda value: (),
     agent_name: str = "",
+    run_id: UUID | None = None,
+    budget_id: UUID | None = None,
 ) -> Answer[T]:
     """Have the model call ``submit`` with a ``shape`` in which ``check`` finds no problem.
 
     A faulty answer goes back once, with its problems. A second one fails the job as
-    ``invalid_model_output``.
+    ``invalid_model_output``. A job that serves a run names it, and the budget that pays.
     """
     from pydantic_ai.messages import ModelRequest, ToolReturnPart, UserPromptPart
     from pydantic_ai.tools import ToolDefinition
@@ -52,7 +55,16 @@ def ask(
     )
     messages: list[ModelMessage] = [ModelRequest.user_text_prompt(prompt)]
     for was_corrected in (False, True):
-        response = _call(attempt, messages, tool, agent_name)
+        model, response = _call(attempt, messages, tool)
+        record_call(
+            attempt.job.project,
+            model=model,
+            messages=messages,
+            response=response,
+            run_id=run_id,
+            budget_id=budget_id,
+            agent_name=agent_name,
+        )
         value, problems = _read(response, shape)
         if value is not None and not (problems := list(check(value))):
             return Answer(value, was_corrected)
@@ -71,28 +83,18 @@ def ask(
 
 
 def _call(
-    attempt: Attempt, messages: list[ModelMessage], tool: ToolDefinition, agent_name: str
-) -> ModelResponse:
+    attempt: Attempt, messages: list[ModelMessage], tool: ToolDefinition
+) -> tuple[str, ModelResponse]:
     from projects.providers.client import Interrupted, ProviderError, request
 
-    project = attempt.job.project
-    spec = drafting_model(project)
+    spec = drafting_model(attempt.job.project)
     try:
         response = request(spec, messages, [tool], should_stop=attempt.should_stop)
     except Interrupted:
         raise Superseded from None
     except ProviderError as error:
         raise JobFailed(f"model_{error.kind}", error.message) from None
-    record_call(
-        project,
-        model=spec.name,
-        messages=messages,
-        response=response,
-        run_id=None,
-        budget_id=None,
-        agent_name=agent_name,
-    )
-    return response
+    return spec.name, response
 
 
 def _read(response: ModelResponse, shape: type[T]) -> tuple[T | None, list[str]]:

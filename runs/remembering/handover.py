@@ -1,6 +1,8 @@
 """What the Scribe's job is told about a run."""
 
 from memory.scribe.filing import hand_to_scribe
+from projects.policies.schema import Budget
+from runs.agents.budget import overspending
 from runs.delivery.standing import delivered
 from runs.engine.commands import excerpt
 from runs.engine.events import scrub
@@ -18,12 +20,13 @@ _REVIEWS = {
 }
 
 
-def hand_over(run: Run) -> None:
+def hand_over(run: Run, budget: Budget) -> None:
     names = run.steps.exclude(kind="scribe").values_list("agent_name", flat=True)
     hand_to_scribe(
         run.project,
         run.pk,
         started_by=run.created_by,
+        budget_id=None if overspending(run, budget) else run.budget_id,
         title=scrub(run.title),
         outcome=_outcome(run),
         summary=run.summary,

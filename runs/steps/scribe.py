@@ -14,7 +14,7 @@ def perform(context: StepContext) -> Result:
     """Write the run's summary. The work is done by now, so a failure here stays this step's own."""
     if context.run.parent_id:
         return Result(output="The parent run's Scribe covers this.", status=Step.Status.SKIPPED)
-    context.on_close.append(partial(hand_over, context.run))
+    context.on_close.append(partial(hand_over, context.run, context.settings.budget))
     try:
         member = built_in_member(context.project, "scribe")
         context.run.summary = scrub(take_turn(context, brief(context, member, "scribe", tools=())))

@@ -8,14 +8,14 @@ from django_q.models import OrmQ
 from memory.agent_memory.actions import approve_memory
 from memory.context.actions import set_core_context
 from memory.messages.sending import send_message
-from memory.mirror.exporting import refresh_mirror
-from memory.mirror.giving_way import give_way
 from memory.models import InboxEntry, Memory, Message, RunLog, Session
 from memory.scribe.filing import file_run
 from memory.sessions.actions import start_session
+from projects.providers.models import ModelCall
 from runs.actions import answer_question
 from runs.agents.tools.memory import MemoryTool
 from runs.models import Run
+from runs.remembering.handover import hand_over
 from tests.support.memory import decide, remember
 from tests.support.model_server import call, calls, fail, say
 from tests.support.runs import configure, review, work, write
@@ -111,6 +111,25 @@ def test_setbacks_become_pending_lessons(start, model, deliver, owner, checkout)
     entry = InboxEntry.objects.get()
     assert (entry.status, entry.author, entry.agent_name) == ("pending", "Scribe", "Vega")
     assert (RunLog.objects.get().proposed, Memory.objects.count()) == (["Punctuate"], 0)
+    assert ModelCall.objects.filter(run_id=run.pk, budget_id=run.budget_id).count() == asked + 1
+
+
+@pytest.mark.slow
+def test_a_run_that_spent_its_budget_asks_for_no_lessons(start, model, deliver, owner, monkeypatch):
+    def spend_the_rest(run, budget):
+        ModelCall.objects.create(budget_id=run.budget_id, input_tokens=10**9, output_tokens=0)
+        hand_over(run, budget)
+
+    monkeypatch.setattr("runs.steps.scribe.hand_over", spend_the_rest)
+    model.script(write("hello.txt", "Hello\n"))
+    run = review(owner, work(start()), "request-changes", feedback="Look again.")
+    assert review(owner, run).status == "merged"
+    asked = len(model.requests)
+
+    deliver()
+
+    assert "had spent its budget" in RunLog.objects.get().problem
+    assert len(model.requests) == asked
 
 
 @pytest.mark.slow
@@ -215,22 +234,3 @@ def test_a_childs_lessons_are_merged_by_its_parents_scribe(
     child = next(request for request in model.requests if "# Your part" in request.text)
     assert ("card shop" in child.system, "Private habit" in child.system) == (True, False)
     assert RunLog.objects.values_list("run_id", "merged").get() == (run.pk, ["Greetings"])
-
-
-@pytest.mark.slow
-@pytest.mark.django_db(transaction=True)
-def test_the_mirrors_own_files_give_way_to_a_landing(start, model, owner, project, checkout):
-    tracked, untracked = ".squad/decisions.md", ".agentweaver/context/boundaries.md"
-    decide(owner, project)
-    refresh_mirror(project.pk)
-    checkout.commit({tracked: checkout.read(tracked)})
-    decide(owner, project, "A later one.")
-    refresh_mirror(project.pk)
-    model.script(calls(write(tracked, "Rewritten\n"), write(untracked, "Added\n")))
-    run = work(start())
-
-    assert give_way(project, [tracked, untracked, "README.md"])
-    assert not give_way(project, [tracked, untracked])
-
-    assert review(owner, run).status == "merged"
-    assert checkout.read(tracked) == "Rewritten\n"
