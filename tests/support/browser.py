@@ -6,6 +6,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from django.db import connections
 
 from projects.accounts.actions import create_sign_in_link
 
@@ -27,6 +28,7 @@ def browser(monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+        connections.close_all()  # Django keeps separate ones while the loop runs.
 
 
 @pytest.fixture
