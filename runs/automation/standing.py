@@ -90,6 +90,8 @@ def checks(project: Project, automated: list[Automated]) -> list[Check]:
     ids = {each.id for each in automated}
     listed = [each for each in listed_workflows(project) if each.entry.id in ids]
     roles = ", ".join(sorted({role for each in listed for role in each.missing_roles}))
+    nobody = "" if project.members.assignable().exists() else "It has no members."
+    squad = f"It lacks {roles}." if roles else nobody
     no_trigger = "" if automated else "No workflow has one. Duplicate a built-in, then add one."
     found = [
         _check(
@@ -116,7 +118,7 @@ def checks(project: Project, automated: list[Automated]) -> list[Check]:
         _check(
             "squad",
             "Squad",
-            roles and f"It lacks {roles}.",
+            squad,
             "No needed role is missing.",
             _page("squads:team", project),
         ),

@@ -10,7 +10,6 @@ urlpatterns = [
     path("deactivate/", views.deactivate, name="deactivate"),
     path("confirm/", views.confirm, name="confirm"),
     path("comments/", views.comment_policy, name="comment_policy"),
-    path("webhook/", views.issue_webhook, name="issue_webhook"),
     path("webhook/delete/", views.delete_webhook, name="delete_webhook"),
     path("log/", views.log, name="log"),
     path("test/", views.trial, name="trial"),

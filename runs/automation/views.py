@@ -22,9 +22,15 @@ from workflows.triggers.events import KINDS
 PAGE_SIZE = 50
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
 def unattended(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    return _unattended(request, get_project(acting_user(request), project_id))
+    """A POST issues a webhook's secret, which this one answer shows and no redirect could carry."""
+    user, secret = acting_user(request), ""
+    project = get_project(user, project_id)
+    if request.method == "POST":
+        _, secret = actions.issue_webhook(user, project, request.POST.get("workflow_id", ""))
+    return _unattended(request, project, secret)
 
 
 @require_POST
@@ -55,15 +61,6 @@ def comment_policy(request: HttpRequest, project_id: UUID) -> HttpResponse:
     actions.set_comment_policy(user, get_project(user, project_id), anyone_may_comment=anyone)
     whose = "Anyone's comment" if anyone else "Only a collaborator's comment"
     return _done(request, project_id, f"{whose} can fire a trigger.")
-
-
-@require_POST
-@never_cache
-def issue_webhook(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    _, secret = actions.issue_webhook(user, project, request.POST.get("workflow_id", ""))
-    return _unattended(request, project, secret)
 
 
 @require_POST
@@ -98,7 +95,7 @@ def trial(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "automation/trial.html", context)
 
 
-def _unattended(request: HttpRequest, project: Project, secret: str = "") -> HttpResponse:
+def _unattended(request: HttpRequest, project: Project, secret: str) -> HttpResponse:
     automation = Automation.of(project)
     automated = automated_workflows(automation)
     hooked = {each.id for each in automated if each.webhook}

@@ -26,7 +26,7 @@ def test_the_page_gives_each_files_state_with_its_reason(signed_in, at, folder):
         "Found 2 workflows in .agentweaver/workflows, 1 of them invalid.",
         "Warning, line 14",
         "Error, line 2",
-        "Daily at 09:00 UTC (does not fire in this release)",
+        "Daily at 09:00 UTC",
         "Manual only",
         "The squad lacks editor",
     ]:

@@ -15,10 +15,12 @@ from workflows.editor.inspector import verdicts_between
 from workflows.editor.models import Draft
 from workflows.editor.saving import plan_save
 from workflows.editor.screen import Entered, Reply, Screen
-from workflows.editor.text import Source, graph, schedule, steps
+from workflows.editor.text import CannotEdit, Source, graph, schedule, steps
 from workflows.editor.text.presets import PRESETS
 from workflows.editor.viewpoint import Viewpoint, whole_number
-from workflows.language import Edge, Node, meaning
+from workflows.language import Edge, EventTrigger, Node, meaning
+from workflows.triggers.forms import EventForm
+from workflows.triggers.text import remove_trigger, set_trigger, written_trigger
 
 SELECTION = "selection"
 
@@ -238,6 +240,39 @@ def remove_schedule(g: Gesture) -> None:
     with g.editing() as source:
         schedule.remove_schedule(source)
     g.reply.focus = "schedule"
+
+
+@gesture
+def choose_event(g: Gesture) -> None:
+    """Opens the event editor, and draws it again when one of its pickers changes."""
+    g.ask("event", form=_event_form(g, is_final=False))
+
+
+@gesture
+def set_event(g: Gesture) -> None:
+    form = _event_form(g, is_final=True)
+    if form.is_valid():
+        with refusals_on(form), g.editing() as source:
+            set_trigger(source, form.trigger)
+    if form.errors:
+        g.ask("event", form=form)
+    else:
+        g.reply.focus = "event-trigger"
+
+
+def _event_form(g: Gesture, *, is_final: bool) -> EventForm:
+    try:
+        current = written_trigger(Source(g.draft.text), EventTrigger)
+    except CannotEdit as error:
+        raise Unprocessable("cannot_edit", str(error)) from error
+    return EventForm(current, g.data if "event" in g.data else None, is_final=is_final)
+
+
+@gesture
+def remove_event(g: Gesture) -> None:
+    with g.editing() as source:
+        remove_trigger(source, EventTrigger.type)
+    g.reply.focus = "event-trigger"
 
 
 @gesture

@@ -1,6 +1,7 @@
 """Everything that the editor's templates show, worked out when first asked for."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from json import dumps
@@ -18,6 +19,7 @@ from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
 from workflows.language.problems import Origin
 from workflows.library import find_file
+from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)
 
@@ -129,6 +131,12 @@ class Screen:
     @property
     def event_trigger(self) -> EventTrigger | None:
         return next((t for t in self.sketch.triggers if isinstance(t, EventTrigger)), None)
+
+    @property
+    def valid_schedule(self) -> Schedule | None:
+        with suppress(CannotEdit):
+            return written_trigger(self.source, Schedule) if self.source else None
+        return None
 
     @cached_property
     def selection(self) -> Section | None:

@@ -13,12 +13,12 @@ from projects.refusals import Conflict, Refusal
 from workflows.editor import actions
 from workflows.editor.gestures import GESTURES, Gesture
 from workflows.editor.models import Draft
-from workflows.editor.screen import Reply, Screen
+from workflows.editor.screen import Screen
 from workflows.editor.viewpoint import Viewpoint
 from workflows.library import find_file
 from workflows.listing import get_listed
 
-OPENINGS = {"yaml": "?tab=yaml", "schedule": "?focus=schedule"}
+OPENINGS = {"yaml": "?tab=yaml"}
 
 
 @require_POST
@@ -41,7 +41,7 @@ def open_draft(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @never_cache
 def editor(request: HttpRequest, project_id: UUID, draft_id: UUID) -> HttpResponse:
     draft = _get_draft(request, project_id, draft_id)
-    screen = Screen(draft, Viewpoint.read(request.GET), Reply(focus=request.GET.get("focus", "")))
+    screen = Screen(draft, Viewpoint.read(request.GET))
     return render(request, "editor/page.html", _context(screen))
 
 

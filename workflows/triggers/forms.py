@@ -171,7 +171,8 @@ def _values_field(key: str) -> forms.Field:
         return forms.MultipleChoiceField(
             label="Any of", choices=_titled(list(REVIEW_STATES)), widget=widget
         )
-    field = LinesField(label="Any of, one on each line", rows=2)
+    how_many = "None" if TESTS[key].is_negative else "Any"
+    field = LinesField(label=f"{how_many} of, one on each line", rows=2)
     field.required, field.widget.attrs["placeholder"] = True, TESTS[key].example
     return field
 

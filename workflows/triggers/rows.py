@@ -14,7 +14,14 @@ class Test:
     example: str = ""
     match_mode: str = ""
 
+    @property
+    def is_negative(self) -> bool:
+        return self.name == "is_not_labeled_with"
+
     def condition(self, values: Sequence[str]) -> Predicate:
+        if self.is_negative and len(values) > 1:
+            # Lacking "a or b" means having neither. An `or` of two lacks would nearly always hold.
+            return Predicate("not", operands=(TESTS["has_label"].condition(values),))
         each = tuple(Predicate(self.name, value, self.match_mode) for value in values)
         return each[0] if len(each) == 1 else Predicate("or", operands=each)
 
@@ -37,7 +44,8 @@ def offered_for(event: str) -> dict[str, Test]:
 
 def as_row(condition: Predicate) -> tuple[str, list[str]] | None:
     """A test's key and its values, or None for a condition that no row would give back intact."""
-    values = [each.value for each in condition.operands or (condition,)]
+    group = condition.operands[0] if condition.name == "not" else condition
+    values = [each.value for each in group.operands or (group,)]
     if all([value.strip()] == value.splitlines() for value in values):
         for key, test in TESTS.items():
             if test.condition(values) == condition:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import yaml
 
 from workflows.editor.text.source import CannotEdit, Path, Source
-from workflows.language import Trigger, Workflow, load
+from workflows.editor.text.spelling import Data
+from workflows.language import Loaded, Trigger, Workflow, load
 from workflows.language.document import fold
 from workflows.language.dumping import trigger_data
 from workflows.language.grammar import ROOT_FIELDS
@@ -36,7 +37,7 @@ class InvalidTrigger(ValueError):
 
 def read_trigger(data: Mapping[str, Any]) -> Trigger:
     """Judge a trigger, in the spelling of YAML or of REST, as the loader would."""
-    loaded = load(yaml.safe_dump({**CARRIER, "triggers": [dict(data)]}, sort_keys=False))
+    loaded = _load_alone(data)
     problems = [*loaded.errors, *(each for each in loaded.warnings if each.code in LOSSES)]
     triggers = loaded.sketch.triggers if loaded.sketch else ()
     if not problems:
@@ -51,26 +52,38 @@ def trigger_of(workflow: Workflow | None, kind: type[T]) -> T | None:
     return next((each for each in triggers if isinstance(each, kind)), None)
 
 
+def written_trigger(source: Source, kind: type[T]) -> T | None:
+    """Refuses one with errors, since editing what could be read of it would lose the rest."""
+    loaded, path = load(source.text), trigger_path(source, kind.type)
+    if path and loaded.errors and (errors := _load_alone(source.get(path)).errors):
+        raise CannotEdit(f"Fix the trigger in the YAML first. {errors[0].message}")
+    return trigger_of(loaded.sketch, kind)
+
+
 def set_trigger(source: Source, trigger: Trigger) -> None:
     """Add it, or put it in place of the one of its type."""
     data = trigger_data(trigger)
-    if path := _path_of(source, trigger.type):
-        loaded = load(source.text)
-        old = trigger_of(loaded.workflow, type(trigger))
-        if old is None:  # What is written may differ from what was read, so it is no guide.
+    if path := trigger_path(source, trigger.type):
+        old = written_trigger(source, type(trigger))
+        if old is None:  # It is of an older kind, and has nothing to keep.
             source.set(path, data)
         else:
             _change(source, path, trigger_data(old), data)
-    elif source.get(("trigger",)) and not source.get(("triggers",)):
+    else:
+        add_trigger(source, data)
+    if trigger_of(load(source.text).sketch, type(trigger)) != trigger:
+        raise CannotEdit("The trigger is written in a way that can only be changed in the YAML.")
+
+
+def add_trigger(source: Source, data: Data) -> None:
+    """A lone ``trigger`` becomes the first of ``triggers``."""
+    if source.get(("trigger",)) and not source.get(("triggers",)):
         source.remove(("triggers",))
         source.enlist("trigger", "triggers")
-        source.add(("triggers",), data)
-    elif "triggers" in source.data:
+    if "triggers" in source.data:
         source.add(("triggers",), data)
     else:
         source.set(("trigger",), data, ROOT_FIELDS)
-    if trigger_of(load(source.text).sketch, type(trigger)) != trigger:
-        raise CannotEdit("The trigger is written in a way that can only be changed in the YAML.")
 
 
 def remove_trigger(source: Source, trigger_type: str = "") -> None:
@@ -78,11 +91,15 @@ def remove_trigger(source: Source, trigger_type: str = "") -> None:
     if not trigger_type:
         source.remove(("trigger",))
         source.remove(("triggers",))
-    elif path := _path_of(source, trigger_type):
+    elif path := trigger_path(source, trigger_type):
         source.remove(path[:1] if source.count(path[:1]) == 1 else path)
 
 
-def _path_of(source: Source, trigger_type: str) -> Path | None:
+def _load_alone(data: Mapping[str, Any]) -> Loaded:
+    return load(yaml.safe_dump({**CARRIER, "triggers": [dict(data)]}, sort_keys=False))
+
+
+def trigger_path(source: Source, trigger_type: str) -> Path | None:
     paths: list[Path] = [("trigger",)]
     paths += [("triggers", index) for index in range(source.count(("triggers",)))]
     return next((at for at in paths if fold(source.line((*at, "type"))) == trigger_type), None)

@@ -1,17 +1,27 @@
 // The workflow editor. The server edits, checks and lays out the draft; this posts gestures to it.
 
 import "./dragging.js";
-import { on, send, state } from "./gestures.js";
+import "./selection.js";
+import { on, send } from "./gestures.js";
 import { commitField, hasUnsentField } from "./inspector.js";
-import { focus } from "./selection.js";
 import { hasUnsentText } from "./yaml.js";
 
 // A button's data attributes are its gesture.
 on("click", "[data-do]", (button) => send({ ...button.dataset }));
 on("submit", "form[data-gesture]", (form, event) => {
   event.preventDefault();
-  send({ do: form.dataset.gesture, ...Object.fromEntries(new FormData(form)) });
+  send({ do: form.dataset.gesture, ...valuesOf(form) });
 });
+// A picker decides which other fields its form has.
+on("change", "form[data-redraw] select", async ({ form, id }) => {
+  await send({ do: form.dataset.redraw, ...valuesOf(form) });
+  document.getElementById(id)?.focus();
+});
+
+function valuesOf(form) {
+  const data = new FormData(form);
+  return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name)]));
+}
 
 document.addEventListener("keydown", (event) => {
   if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
@@ -28,5 +38,3 @@ addEventListener("beforeunload", (event) => {
   commitField();
   if (hasUnsentField() || hasUnsentText()) event.preventDefault();
 });
-
-if (state().focus) focus(state().focus);

@@ -59,8 +59,9 @@ def test_it_stops_with_its_owners_account_until_another_takes_over(
     assert alert().task.readied_by == site_admin
 
 
-def test_the_status_names_what_is_missing(api, viewer, base, author):
-    author("type: event, event_name: github.push", node="role: backend-engineer")
+@pytest.mark.parametrize("node", ["", "role: backend-engineer"])
+def test_the_status_names_what_is_missing(api, viewer, base, author, node):
+    author("type: event, event_name: github.push", node=node)
     status = api(viewer).get(f"{base}/status").json()
     missing = {check["id"] for check in status["checks"] if check["status"] == "missing"}
     assert (status["is_ready"], missing) == (False, {"model", "squad", "github", "github_webhook"})
@@ -105,7 +106,7 @@ def test_only_an_owner_is_offered_the_switch(client, page, contributor):
 
 def test_the_page_shows_a_webhooks_secret_once(author, client, page):
     author()
-    response = client.post(f"{page}webhook/", {"workflow_id": "notes"})
+    response = client.post(page, {"workflow_id": "notes"})
     assert response.context["secret"] in response.text
     later = client.get(page).text
     assert ("/api/webhooks/" in later, response.context["secret"] in later) == (True, False)
@@ -157,7 +158,7 @@ def test_each_route_needs_its_role(
             *(f"automation/{n}" for n in ("activate", "deactivate", "confirm")),
             "workflows/notes/webhook",
         ],
-        ["activate/", "deactivate/", "confirm/", "comments/", "webhook/", "webhook/delete/"],
+        ["activate/", "deactivate/", "confirm/", "comments/", "", "webhook/delete/"],
     )
     assert (codes(viewer, "get", *reading), codes(outsider, "get", *reading)) == ({200}, {404})
     assert codes(viewer, "post", *contributing) == codes(contributor, "post", *owning) == {403}

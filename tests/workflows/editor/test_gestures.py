@@ -80,7 +80,7 @@ def test_an_error_in_the_draft_is_shown_at_its_field(do):
     do("add_schedule")
     response = do("set_field", part="schedule", field="time_of_day", value="25:00")
     assert "'25:00'" in response.context["screen"].schedule.errors["time_of_day"][0]
-    assert "do not fire in this release" in response.text
+    assert "Next firings" not in response.text
 
 
 def test_a_role_that_the_squad_lacks_is_a_warning(do):

@@ -221,15 +221,13 @@ def test_an_edge_is_selected_changed_and_deleted_without_moving_the_view(editor,
     expect(card(editor, "work")).to_contain_text("Leads nowhere")
 
 
-def test_duplicate_and_edit_schedule_open_the_editor(workflows_page, project):
+def test_a_duplicate_opens_in_the_editor_and_takes_a_schedule(workflows_page, project):
     page = workflows_page
     page.locator("[data-workflow=bug-fix]").get_by_role("link", name="Duplicate").click()
     page.get_by_role("button", name="Duplicate").click()
     expect(card(page, "triage")).to_be_visible()
-    page.get_by_role("link", name="Workflows").click()
-    page.get_by_role("button", name="Add schedule").click()
+    page.get_by_role("button", name="Add schedule trigger").click()
     settle(page)
-    press(page, "Enter")
     page.get_by_label("Interval").select_option("weekly")
     page.get_by_label("Day of week").select_option("friday")
     page.get_by_label("Time of day").fill("17:30")

@@ -156,6 +156,14 @@ def test_the_event_editor_offers_only_what_the_event_can_test(client, page, file
     assert "(review state “approved” or review state “commented”)" in client.get(page).text
 
 
+def test_lacking_several_labels_means_having_none_of_them(client, page, file):
+    file()
+    row = {"test-0": "is_not_labeled_with", "values-0": "spam\nwontfix"}
+    client.post(f"{page}event/", {"event": "issues", "do": "save", **row})
+    assert "if not (has label “spam” or has label “wontfix”)" in client.get(page).text
+    assert row.items() <= shown(client.get(f"{page}event/")).items()
+
+
 def test_the_schedule_editor_shows_five_firings_and_never_covers_a_newer_file(client, page, file):
     path = file(INTAKE)
     response = client.get(f"{page}schedule/")

@@ -4,7 +4,6 @@ from django.db.models import F, Q, QuerySet
 from projects.accounts.models import User
 from projects.models import Project
 from workflows.editor.models import Draft
-from workflows.language import Schedule, Workflow
 
 register = template.Library()
 
@@ -13,8 +12,3 @@ register = template.Library()
 def unsaved_drafts(user: User, project: Project) -> QuerySet[Draft]:
     drafts = project.drafts.filter(user=user)
     return drafts.filter(Q(workflow_id="") | ~Q(text=F("saved_text")))
-
-
-@register.filter
-def has_schedule(workflow: Workflow) -> bool:
-    return any(isinstance(trigger, Schedule) for trigger in workflow.triggers)

@@ -3,9 +3,8 @@
 from workflows.editor.text.graph import set_field
 from workflows.editor.text.source import CannotEdit, Path, Source
 from workflows.editor.text.spelling import Data
-from workflows.language.document import fold
-from workflows.language.grammar import ROOT_FIELDS
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
+from workflows.triggers.text import add_trigger, remove_trigger, trigger_path
 
 CRON = "cron"
 # The fields that each way of saying "when" needs, with the values that they start from.
@@ -18,22 +17,12 @@ NEEDS: dict[str, dict[str, Data]] = {
 
 
 def schedule_path(source: Source) -> Path | None:
-    paths: list[Path] = [("trigger",)]
-    paths += [("triggers", n) for n in range(source.count(("triggers",)))]
-    return next((path for path in paths if fold(source.line((*path, "type"))) == "schedule"), None)
+    return trigger_path(source, "schedule")
 
 
 def add_schedule(source: Source) -> None:
-    if schedule_path(source):
-        return
-    schedule: Data = {"type": "schedule", **NEEDS["daily"]}
-    if source.get(("trigger",)) and not source.get(("triggers",)):
-        source.remove(("triggers",))
-        source.enlist("trigger", "triggers")
-    if "triggers" in source.data:
-        source.add(("triggers",), schedule)
-    else:
-        source.set(("trigger",), schedule, ROOT_FIELDS)
+    if not schedule_path(source):
+        add_trigger(source, {"type": "schedule", **NEEDS["daily"]})
 
 
 def set_schedule_field(source: Source, name: str, value: Data) -> None:
@@ -49,8 +38,7 @@ def set_schedule_field(source: Source, name: str, value: Data) -> None:
 
 
 def remove_schedule(source: Source) -> None:
-    if path := schedule_path(source):
-        source.remove(path[:1] if source.count(path[:1]) == 1 else path)
+    remove_trigger(source, "schedule")
 
 
 def _set_interval(source: Source, path: Path, needs: dict[str, Data]) -> None:
