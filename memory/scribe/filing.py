@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from memory.context.models import lock_memory
 from memory.decisions.inbox import merge_lessons_of_run
@@ -15,6 +14,7 @@ from memory.mirror.queueing import mirror_soon
 from memory.scribe.models import RunLog
 from memory.sessions.actions import note_completed_run
 from projects.accounts.models import User
+from projects.background import queue_job
 from projects.jobs.models import Job
 from projects.jobs.worker import enqueue
 from projects.models import Project, Role
@@ -27,7 +27,7 @@ LESSONS_JOB = "memory.scribe.lessons.PROPOSE_LESSONS"
 def hand_to_scribe(project: Project, run_id: UUID, **facts: Any) -> None:
     """Call this in the transaction that completes the run's work, so that neither is lost."""
     RunLog.objects.get_or_create(project=project, run_id=run_id, defaults=facts)
-    async_task(f"{__name__}.file_run", str(run_id))
+    queue_job(f"{__name__}.file_run", str(run_id))
 
 
 def file_run(run_id: UUID | str) -> None:

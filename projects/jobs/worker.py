@@ -13,8 +13,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_q.tasks import async_task, schedule
+from django_q.tasks import schedule
 
+from projects.background import queue_job
 from projects.jobs.models import MAX_ATTEMPTS, Job, JobQuerySet, Status
 from projects.refusals import Refusal
 
@@ -70,7 +71,7 @@ class JobKind:
 
 
 def enqueue(job_id: UUID) -> None:
-    async_task(TASK, str(job_id))
+    queue_job(TASK, str(job_id))
 
 
 def carry_out(job_id: UUID | str) -> None:

@@ -4,12 +4,11 @@ import logging
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 from django_q.models import OrmQ
-from django_q.tasks import async_task
 
+from projects.background import JOBS_CLUSTER, queue_job
 from projects.models import Project
 from runs.automation.consent import Objection
 from runs.automation.firing import MISSED, Occasion, fire, own_entries
@@ -23,7 +22,6 @@ from workflows.triggers.wording import in_words
 
 logger = logging.getLogger(__name__)
 
-CLUSTER = settings.Q_CLUSTER["name"]
 LOOK_SECONDS = 10
 MAX_MISSED_ROWS = 20
 MAX_BACKLOG = 50
@@ -32,8 +30,8 @@ MAX_BACKLOG = 50
 def nudge() -> None:
     """For the supervisor. A queue that has stalled is not filled with more of these."""
     is_needed = Automation.objects.exclude(activated_at=None).exists()
-    if is_needed and OrmQ.objects.filter(key=CLUSTER).count() < MAX_BACKLOG:
-        async_task(f"{__name__}.fire_due", cluster=CLUSTER)
+    if is_needed and OrmQ.objects.filter(key=JOBS_CLUSTER).count() < MAX_BACKLOG:
+        queue_job(f"{__name__}.fire_due")
 
 
 def fire_due() -> None:

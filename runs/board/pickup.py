@@ -2,13 +2,12 @@
 
 import logging
 
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import Error, transaction
 from django.utils import timezone
 from django_q.models import OrmQ
-from django_q.tasks import async_task
 
+from projects.background import JOBS_CLUSTER, queue_job
 from projects.models import Project
 from projects.refusals import Refusal
 from runs.actions import start_orchestration, start_run
@@ -20,16 +19,14 @@ from workflows.library import Entry, find_workflow
 
 logger = logging.getLogger(__name__)
 
-CLUSTER = settings.Q_CLUSTER["name"]
-
 
 def request_pickup() -> None:
-    async_task(f"{__name__}.pick_up", cluster=CLUSTER)
+    queue_job(f"{__name__}.pick_up")
 
 
 def nudge() -> None:
     """For the supervisor. No message announces that a run has ended, or has begun to wait."""
-    queued = OrmQ.objects.filter(key=CLUSTER, lock__lte=timezone.now())
+    queued = OrmQ.objects.filter(key=JOBS_CLUSTER, lock__lte=timezone.now())
     if Task.objects.in_state(Task.State.READY).exists() and not queued.exists():
         request_pickup()
 

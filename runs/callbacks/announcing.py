@@ -4,9 +4,9 @@ from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from projects.accounts.models import User
+from projects.background import queue_job
 from projects.models import Project, Role
 from runs.callbacks.models import Endpoint, Notification, Occasion
 from runs.delivery.standing import pull_request_of
@@ -39,7 +39,7 @@ def announce_status(run: Run) -> None:
         notification.project, notification.run = run.project, run
         notification.event, notification.payload = occasion.value, payload
         notification.save()
-        async_task(SEND, str(notification.pk))
+        queue_job(SEND, str(notification.pk))
 
 
 def reviewers_of(project: Project) -> list[User]:

@@ -1,8 +1,8 @@
 """A cancellation is a flag on each run's row, so it reaches every child across any restart."""
 
 from django.utils import timezone
-from django_q.tasks import async_task
 
+from projects.background import queue_job
 from runs.engine import transitions
 from runs.engine.events import emit
 from runs.engine.routing import Ending
@@ -26,7 +26,7 @@ def request_cancel(run: Run, reason: str, **provenance: object) -> None:
         emit(run, "run.cancel_requested", reason=reason, **provenance)
     if not (cancel_children(run) or run.lease_owner or run.status == Run.Status.MERGING):
         transitions.end(run, cancelled(run))
-        async_task("runs.engine.jobs.put_away_run", run.pk)
+        queue_job("runs.engine.jobs.put_away_run", run.pk)
 
 
 def cancel_children(run: Run) -> bool:

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.background import queue_job
 from projects.git import Repository
 from projects.models import Project, Role
 from projects.policies.parsing import validate
@@ -39,7 +39,7 @@ def start_trial(
 ) -> Trial:
     """Queue a trial for a worker. ``without_sandbox`` is the yes that an exposed machine needs."""
     trial = _create(user, project, setup, checks, without_sandbox)
-    async_task("runs.trials.jobs.carry_out", trial.pk)
+    queue_job("runs.trials.jobs.carry_out", trial.pk)
     return trial
 
 

@@ -8,6 +8,7 @@ import pytest
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django_q.conf import Conf
 from django_q.models import OrmQ, Schedule
 
 from runs.callbacks import sending
@@ -82,6 +83,12 @@ def test_nothing_is_queued_for_a_child_an_unchosen_event_or_a_rolled_back_end(ho
     Endpoint.objects.update(events=[Occasion.SUCCEEDED])
     fail(run)
     assert Notification.objects.count() == OrmQ.objects.count() == 0
+
+
+def test_a_callback_does_not_queue_behind_the_runs_that_cause_it(hook, run, monkeypatch):
+    monkeypatch.setattr(Conf, "CLUSTER_NAME", "runs")
+    fail(run)
+    assert OrmQ.objects.get().key == "jobs"
 
 
 def test_a_failed_delivery_is_tried_again_later_under_the_same_id(hook, receiver, run):
