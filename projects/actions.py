@@ -12,7 +12,7 @@ from projects import origins
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.git import Repository
-from projects.github.models import Connection, Server
+from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import git_environment
 from projects.github.verifying import establish
 from projects.models import MAX_NAME_LENGTH, Project, Role
@@ -124,11 +124,18 @@ def create_first_commit(user: User, project: Project) -> None:
     repository.create_first_commit(project.default_branch)
 
 
+@sensitive_variables("access")
 def push(user: User, project: Project) -> None:
     require_role(user, project, Role.OWNER)
     if project.origin != Project.Origin.CLONED:
         raise Conflict("not_cloned", "Only a cloned project has somewhere to push to.")
-    Repository(project.path).push(project.default_branch)
+    connection, access = connection_of(project), None
+    if connection and connection.opens_pull_requests:
+        message = "This project delivers by pull request, so its branch is never pushed."
+        raise Conflict("delivers_by_pull_request", message)
+    if connection and connection.clone_url == project.source_repository:
+        access = git_environment(connection)
+    Repository(project.path).push(project.default_branch, access)
 
 
 @transaction.atomic

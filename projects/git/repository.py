@@ -169,10 +169,11 @@ class Repository:
             self.git.run("update-ref", "HEAD", commit, parent or "")
         return commit
 
-    def push(self, branch: str) -> None:
+    def push(self, branch: str, environment: Mapping[str, str] | None = None) -> None:
         """Push `branch` to the same name on `origin`, never by force."""
         if self.tip(branch) is None:
             raise GitError(f"There is no branch {branch} to push.", "unknown_revision")
         if self.git.optional("config", "remote.origin.url") is None:
             raise GitError("The repository has no remote named origin.", "no_remote")
-        self.git.run("push", "--quiet", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
+        git = self.git.with_environment(**environment or {})
+        git.run("push", "--quiet", "origin", f"refs/heads/{branch}:refs/heads/{branch}")

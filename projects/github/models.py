@@ -77,6 +77,10 @@ class Connection(models.Model):
         return self.installation_id is not None
 
     @property
+    def opens_pull_requests(self) -> bool:
+        return self.delivery == self.Delivery.PULL_REQUEST
+
+    @property
     def path(self) -> str:
         """Where the repository is in the REST API."""
         return f"/repos/{self.repository}"

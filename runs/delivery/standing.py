@@ -18,7 +18,7 @@ def settle_delivery(run: Run) -> None:
 def _wants_pull_request(connection: Connection, run: Run) -> bool:
     drawn = {node.type for node in pinned_workflow(run).nodes} if run.is_pinned else set()
     draws_no_other_way = "open_pull_request" in drawn and "merge" not in drawn
-    return draws_no_other_way or connection.delivery == Connection.Delivery.PULL_REQUEST
+    return draws_no_other_way or connection.opens_pull_requests
 
 
 def delivery_of(run: Run) -> Delivery | None:

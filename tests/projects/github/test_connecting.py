@@ -142,6 +142,24 @@ def test_a_project_made_from_a_repository_delivers_by_pull_request(api, owner, g
     assert clone.head == newer
 
 
+def test_only_a_project_that_merges_can_push_and_it_uses_its_credential(api, client, owner, github):
+    body = {"origin": "github", "source_repository": github.repository, "token": github.token}
+    script = api(owner)
+    project = Project.objects.get(pk=script.post("/api/projects", body).json()["project_id"])
+    client.force_login(owner)
+    page, push = reverse("projects:settings", args=[project.pk]), f"/api/projects/{project.pk}/push"
+    clone, identity = Checkout(project.path), ["-c", "user.name=A", "-c", "user.email=a@a.test"]
+    clone.git(*identity, "commit", "--quiet", "--allow-empty", "--message", "Landed")
+
+    assert "Changes go to acme/notes as pull requests" in client.get(page).text
+    assert script.post(push).json()["error"] == "delivers_by_pull_request"
+
+    actions.set_delivery(owner, project, delivery="merge")
+    assert "Changes land in this clone" in client.get(page).text
+    script.post(push)
+    assert github.tip("trunk") == clone.head
+
+
 def test_the_new_project_form_takes_a_repository_and_never_repeats_its_token(client, owner, github):
     client.force_login(owner)
     form = {"origin": "github", "repository": "acme/other", "token": github.token}
