@@ -1,25 +1,23 @@
 """Telling the events that a run caused on GitHub from those that people did."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from django.db.models import Q
 
 from projects.github.models import Connection
 from runs.delivery.models import PullRequest
 from runs.models import Run
+from workflows.triggers.events import Payload, dig, storable
 
 BRANCH_PREFIX = "agentweaver/"
 _OUR_ACTIONS = ("opened", "synchronize", "edited")
 
 
-def is_own_event(connection: Connection, event: str, payload: Mapping[str, Any]) -> bool:
+def is_own_event(connection: Connection, event: str, payload: Payload) -> bool:
     """Whether a webhook delivery reports our own push or pull request. ``event`` is its header.
 
     A token acts under a person's login, so there the sender tells nothing and the branch decides.
     A person's review of, or comment on, one of our pull requests is their event and not ours.
     """
-    sender = str(_dig(payload, "sender", "login"))
+    sender = str(dig(payload, "sender.login"))
     if connection.uses_app and sender.lower() == connection.login.lower():
         return True
     if event == "push" or (event == "pull_request" and payload.get("action") in _OUR_ACTIONS):
@@ -28,10 +26,10 @@ def is_own_event(connection: Connection, event: str, payload: Mapping[str, Any])
     return False
 
 
-def run_behind(connection: Connection, payload: Mapping[str, Any]) -> Run | None:
+def run_behind(connection: Connection, payload: Payload) -> Run | None:
     """The last run, of any project, that made the branch or pull request that an event is about."""
     about = Q(head=_branch_in(connection, payload))
-    number = _dig(payload, "pull_request", "number") or _dig(payload, "issue", "number")
+    number = dig(payload, "pull_request.number") or dig(payload, "issue.number")
     if isinstance(number, int):
         about |= Q(number=number)
     ours = PullRequest.objects.filter(about, delivery__repository_id=connection.repository_id)
@@ -39,17 +37,11 @@ def run_behind(connection: Connection, payload: Mapping[str, Any]) -> Run | None
     return record.delivery.run if record else None
 
 
-def _branch_in(connection: Connection, payload: Mapping[str, Any]) -> str:
+def _branch_in(connection: Connection, payload: Payload) -> str:
     """The branch that was pushed, or a pull request's head unless that is in a fork."""
-    if head := _dig(payload, "pull_request", "head"):
-        is_fork = _dig(head, "repo", "id") not in (None, connection.repository_id)
-        branch = None if is_fork else _dig(head, "ref")
+    if head := dig(payload, "pull_request.head"):
+        is_fork = dig(head, "repo.id") not in (None, connection.repository_id)
+        branch = None if is_fork else dig(head, "ref")
     else:
         branch = payload.get("ref")
-    return branch.removeprefix("refs/heads/").replace("\0", "") if isinstance(branch, str) else ""
-
-
-def _dig(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, Mapping) else None
-    return value
+    return storable(branch.removeprefix("refs/heads/")) if isinstance(branch, str) else ""
