@@ -4,12 +4,15 @@ from django.utils import timezone
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.git import Repository
+from projects.github.models import connection_of
 from projects.models import Role
 from projects.refusals import Conflict
 from runs.actions.starting import launch
+from runs.delivery.models import Delivery
 from runs.engine import transitions
 from runs.engine.events import emit
 from runs.engine.jobs import wake_workers
+from runs.engine.landing import owed_before_pushing
 from runs.engine.lease import lock
 from runs.engine.pin import PIN_FIELDS
 from runs.engine.routing import Move, node_of
@@ -23,8 +26,8 @@ _BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
 def retry_run(user: User, run: Run) -> Run:
     """Try again on the same pinned workflow and the same budget.
 
-    A run that failed with children's work in hand resumes in place, and is itself returned.
-    Any other starts afresh from the branch as it is now.
+    A run that failed with children's work in hand, or that lacks only its pull request, resumes
+    in place, and is itself returned. Any other starts afresh from the branch as it is now.
     """
     require_role(user, run.project, Role.CONTRIBUTOR)
     lock(run)
@@ -35,6 +38,8 @@ def retry_run(user: User, run: Run) -> Run:
         raise Conflict("run_not_retryable", message)
     if run.retries.unfinished().exists():
         raise Conflict("retry_in_progress", "This run is already being retried.")
+    if _can_deliver_again(run):
+        return _deliver_again(user, run)
     step = run.steps.last()
     if step and _can_resume(run, step):
         return _resume(user, run, step)
@@ -45,6 +50,22 @@ def retry_run(user: User, run: Run) -> Run:
     if coordination:  # Saved again under the new run. The outcome is shown and confirmed afresh.
         coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
     return launch(retry, coordination)
+
+
+def _can_deliver_again(run: Run) -> bool:
+    if run.status_reason != "pull_request_failed":
+        return False
+    connection = connection_of(run.project)
+    return connection is not None and connection.repository_id == run.delivery.repository_id
+
+
+def _deliver_again(user: User, run: Run) -> Run:
+    """Go back to the step that failed, by way of any gate that the policy has gained since."""
+    Delivery.objects.filter(run=run).update(failed_tree="", failure="")
+    step = run.steps.filter(kind="open-pull-request", status=Step.Status.FAILED).latest("pk")
+    if owed := owed_before_pushing(run):
+        return _reopen(user, run, Move(owed, step.destination or step.node_id))
+    return _reopen(user, run, Move(node_of(run, step), step.destination))
 
 
 def _can_resume(run: Run, step: Step) -> bool:
@@ -60,10 +81,14 @@ def _resume(user: User, run: Run, step: Step) -> Run:
         # The failure may have left a half-resolved merge as the run's files.
         run.head_commit = plan.base_commit
         run.tree_hash = Repository.open(run.project.path).tree_of(plan.base_commit)
+    return _reopen(user, run, Move(node_of(run, step), step.destination, step.feedback))
+
+
+def _reopen(user: User, run: Run, move: Move) -> Run:
     run.ended_at, run.claimable_at = None, timezone.now()
     run.cancel_requested_at, run.cancel_reason = None, ""  # The failure got there first.
     run.save()
     emit(run, "run.retried", by=user.get_username())
-    transitions.open_step(run, Move(node_of(run, step), step.destination, step.feedback))
+    transitions.open_step(run, move)
     wake_workers()
     return run

@@ -13,7 +13,7 @@ from django.utils import timezone
 from projects.github.actions import connect, disconnect, set_delivery
 from projects.github.remote import Remote
 from projects.refusals import Refusal
-from runs.actions import cancel_run, review_run, start_orchestration
+from runs.actions import cancel_run, retry_run, review_run, start_orchestration
 from runs.delivery import publishing
 from runs.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run
@@ -135,6 +135,38 @@ def test_a_refusal_fails_the_step_and_the_run_goes_on_to_end_undelivered(
     assert "Draft pull requests are not supported" in run.status_message
     assert checkout.git("show", f"{run.worktree_branch}:hello.txt") == "Hello"
     assert len(github.received(OPENING)) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workflow", [chain(), chain(pr(title="Drawn"))], ids=["landing", "drawn"])
+def test_a_retry_delivers_the_approved_tree_without_redoing_the_work(
+    propose, github, owner, model, workflow
+):
+    github.fail(OPENING, refusal(403, "Not accessible"))
+    run = review(owner, propose(workflow))
+    approved, calls = run.tree_hash, len(model.requests)
+
+    retried = work(retry_run(owner, run))
+
+    assert (retried.pk, retried.status_reason) == (run.pk, "pull_request_opened")
+    assert (len(github.pulls), len(model.requests)) == (1, calls)
+    assert github.bare.git("rev-parse", f"{run.worktree_branch}^{{tree}}") == approved
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workflow", [chain(), chain(pr())], ids=["landing", "drawn"])
+def test_a_retried_delivery_first_passes_a_gate_that_is_now_owed(
+    propose, github, project, owner, workflow
+):
+    set_delivery(owner, project, push_unreviewed=True)
+    github.fail(OPENING, refusal(403, "Not accessible"))
+    run = propose(workflow)
+    set_delivery(owner, project, push_unreviewed=False)
+
+    run = work(retry_run(owner, run))
+
+    assert (run.status, github.pulls) == ("awaiting_review", [])
+    assert review(owner, run).status_reason == "pull_request_opened"
 
 
 def test_a_rate_limit_and_an_outage_park_the_run(propose, github, owner):
@@ -274,6 +306,7 @@ def test_a_run_that_lost_its_connection_does_not_merge_instead(propose, project,
     disconnect(owner, project)
     assert review(owner, run).status_reason == "pull_request_failed"
     assert checkout.head == before
+    assert retry_run(owner, run).pk != run.pk
 
 
 @pytest.mark.slow
@@ -336,3 +369,7 @@ def test_our_own_events_are_told_from_those_of_people(propose, connected, github
     assert run_behind(connected, {"issue": {"number": ours["number"]}}) == run
     connected.installation_id, connected.login = 1, github.bot
     assert is_own_event(connected, "issue_comment", {"sender": {"login": github.bot}})
+
+
+def test_a_branch_name_that_no_database_can_hold_is_nobodys(connected):
+    assert run_behind(connected, {"ref": "refs/heads/\ud800\0"}) is None
