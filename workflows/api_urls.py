@@ -1,8 +1,8 @@
 from django.urls import include, path
 
 from workflows import api
-from workflows.triggers.api import Triggers
 from workflows.generation.api import ROUTES, Generate
+from workflows.triggers.api import Triggers
 
 library_patterns = [
     path("default", api.Default.as_view(), {"key": "default"}),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from workflows.editor.text.source import CannotEdit, Path, Source
 from workflows.language import Workflow, dump, load
@@ -32,10 +33,10 @@ def reworded(text: str, reword: Callable[[str], str]) -> str:
     """Pass a valid workflow's prose and comments through ``reword``. Ids and paths stay."""
     workflow = load(text).workflow
     assert workflow is not None
-    nodes = (
-        replace(node, **{key: reword(getattr(node, key)) for key in NODE_PROSE})
-        for node in workflow.nodes
-    )
+    nodes = []
+    for node in workflow.nodes:
+        prose: dict[str, Any] = {key: reword(getattr(node, key)) for key in NODE_PROSE}
+        nodes.append(replace(node, **prose))
     name, description = reword(workflow.name), reword(workflow.description)
     intended = replace(workflow, name=name, description=description, nodes=tuple(nodes))
     return _if_it_means(reword(text), intended)

@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from projects.policies.admin import RecordAdmin
+from projects.admin_access import RecordAdmin
 from runs.automation.models import Automation, Consent, Firing, Receipt, Timetable, Webhook
 
 

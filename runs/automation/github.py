@@ -77,10 +77,12 @@ def _facts(event: Event) -> Facts:
 
 def _projects_of(facts: Facts) -> list[Project]:
     """By id too, which outlasts a new name. In one order, since each is locked in turn."""
-    by_id = Project.objects.filter(
-        github__repository_id=facts.repository_id, github__api_base=Server.current().api_base
-    )
-    return list((projects_for(facts.repository) | by_id).order_by("pk"))
+    projects = projects_for(facts.repository)
+    if facts.repository_id is not None:
+        projects |= Project.objects.filter(
+            github__repository_id=facts.repository_id, github__api_base=Server.current().api_base
+        )
+    return list(projects.order_by("pk"))
 
 
 def _objection(

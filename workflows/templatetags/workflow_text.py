@@ -71,7 +71,7 @@ def _coloured(text: str) -> Iterator[SafeString]:
         tokens = [(Token.Text, text)]
     line: list[tuple[str]] = []
     for kind, part in tokens:
-        name = next((name for family, name in CLASSES.items() if kind in family), "")
+        name = next((name for family, name in CLASSES.items() if family in kind.split()), "")
         for index, piece in enumerate(part.split("\n")):
             if index:
                 yield format_html_join("", "{}", line)
