@@ -7,6 +7,7 @@ from workflows.language.loading import Loaded, load
 from workflows.language.model import (
     Edge,
     EventTrigger,
+    Limits,
     Node,
     Predicate,
     Schedule,
@@ -21,6 +22,7 @@ __all__ = [
     "MAX_DOCUMENT_BYTES",
     "Edge",
     "EventTrigger",
+    "Limits",
     "Loaded",
     "Meaning",
     "Node",

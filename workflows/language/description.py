@@ -9,7 +9,7 @@ from workflows.language.fields import Field, Kind
 from workflows.language.verdicts import MEANINGS
 
 TEXTS = (Kind.LINE, Kind.TEXT, Kind.NODE_ID)
-LISTS = (Kind.LIST, Kind.VERDICTS, Kind.PATHS)
+LISTS = (Kind.LIST, Kind.VERDICTS, Kind.PATHS, Kind.GLOBS)
 
 
 def describe_grammar() -> dict[str, Any]:
@@ -40,6 +40,7 @@ def describe_grammar() -> dict[str, Any]:
             "transitions": _transitions(),
         },
         "stage": _fields(grammar.STAGE_FIELDS.values()),
+        "limits": _fields(grammar.LIMIT_FIELDS.values()),
         "triggers": _triggers(),
         "compatibility": {
             "legacy_loading_only": True,

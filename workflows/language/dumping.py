@@ -7,7 +7,7 @@ import yaml
 
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field
-from workflows.language.model import Edge, Node, Predicate, Stage, Trigger, Workflow
+from workflows.language.model import Edge, Limits, Node, Predicate, Stage, Trigger, Workflow
 
 
 class _Dumper(yaml.SafeDumper):
@@ -61,6 +61,8 @@ def _plain(value: Any) -> Any:
             return _fields(value, grammar.NODE_FIELDS)
         case Edge():
             return _fields(value, grammar.EDGE_FIELDS)
+        case Limits():
+            return _fields(value, grammar.LIMIT_FIELDS)
         case Stage():
             return _fields(value, grammar.STAGE_FIELDS)
         case Predicate(name="or"):

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     VERDICT = "verdict"
     VERDICTS = "verdicts"
     PATHS = "paths"
+    GLOBS = "globs"
     LIST = "list"
     MAPPING = "mapping"
 

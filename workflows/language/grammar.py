@@ -124,7 +124,7 @@ NODE_TYPES = {
             AGENTS,
             "An agent takes one turn in the worktree.",
             runtime_kinds=("agent",),
-            fields=("agent", "prompt", "charter", "independent", "declared_output_paths"),
+            fields=("agent", "prompt", "charter", "writes", "independent", "declared_output_paths"),
         ),
         NodeType(
             "peer_review",
@@ -141,7 +141,7 @@ NODE_TYPES = {
             GATES,
             "Runs the project's checks; their exit codes decide.",
             runtime_kinds=("peer-review",),
-            fields=("agent",),
+            fields=("agent", "checks"),
             verdicts=("approved", "request-changes", "declined"),
             can_start=False,
         ),
@@ -151,7 +151,7 @@ NODE_TYPES = {
             GATES,
             "A safety check, a rubber-duck critique or a person's review.",
             runtime_kinds=GATE_KINDS,
-            fields=("gate_kind", "branches"),
+            fields=("gate_kind", "question", "branches"),
             required=("gate_kind", "branches"),
         ),
         NodeType(
@@ -185,7 +185,7 @@ NODE_TYPES = {
             AGENTS,
             "The Coordinator plans subtasks at run time and assembles their results.",
             runtime_kinds=("coordinator-composed",),
-            fields=("prompt",),
+            fields=("prompt", "writes"),
             required=("prompt",),
             forbidden=("target", "steps", "branches"),
         ),
@@ -237,6 +237,14 @@ NODE_FIELDS = by_name(
     Field("agent", Kind.LINE, "The name of a squad member, or a role id."),
     Field("prompt", Kind.TEXT, "What this step is to do.", limit=16_384),
     Field("charter", Kind.TEXT, "Who the agent is in this step.", limit=8_192),
+    Field(
+        "writes",
+        Kind.GLOBS,
+        "The files that it may change, such as docs/ or src/**/*.py. Default: any. [] allows none.",
+        limit=64,
+    ),
+    Field("checks", Kind.LINE, "The name of a check set in settings.yml. Default: default."),
+    Field("question", Kind.TEXT, "What the person is asked at a human review.", limit=4_000),
     Field("target", Kind.NODE_ID, "The fan_out that this node joins."),
     Field("steps", Kind.LIST, "Not used: edges give the order of steps."),
     Field("branches", Kind.VERDICTS, "The verdicts that must each have an edge.", limit=16),
@@ -267,6 +275,12 @@ STAGE_FIELDS = by_name(
     Field("order", Kind.INTEGER, "Lower numbers come first. Default: 0."),
 )
 
+LIMIT_FIELDS = by_name(
+    Field("code_strikes", Kind.INTEGER, "Failed checks before the fixer takes over: 1 to 3."),
+    Field("fixer_rounds", Kind.INTEGER, "Turns of the fixer before a person is asked: 0 to 2."),
+    Field("review_rounds", Kind.INTEGER, "Rounds of each agent's review: 1 to 3."),
+)
+
 ROOT_FIELDS = by_name(
     Field("id", Kind.LINE, "The name that runs and commands use for it.", required=True),
     Field("name", Kind.LINE, "The name that people see.", required=True),
@@ -274,6 +288,7 @@ ROOT_FIELDS = by_name(
     Field("version", Kind.LINE, "Your own version label."),
     Field("start", Kind.NODE_ID, "The node that runs first.", required=True),
     Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
+    Field("limits", Kind.MAPPING, "Lower limits on how often agents try again."),
     Field("nodes", Kind.LIST, "The steps.", required=True, limit=128),
     Field("edges", Kind.LIST, "Which step follows which.", limit=512),
     Field(

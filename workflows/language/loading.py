@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 from workflows.language import grammar
 from workflows.language.document import Value, parse
 from workflows.language.fans import check_fans
+from workflows.language.limits import read_limits
 from workflows.language.model import Edge, Node, Stage, Workflow
 from workflows.language.nodes import read_node
 from workflows.language.paths import check_paths
@@ -79,6 +80,7 @@ def _read_workflow(root: Record) -> Workflow:
         stages=_unique(filter(None, stages), report),
         triggers=read_triggers(root),
         land=values.get("land", True),
+        limits=read_limits(root),
         origin=root.origin,
     )
 

@@ -37,6 +37,10 @@ class Node(Written):
     independent: bool = False
     declared_output_paths: tuple[str, ...] = ()
     outcome: str = ""
+    writes: tuple[str, ...] | None = None
+    """None puts no bounds on the step, while an empty tuple lets it change nothing."""
+    checks: str = ""
+    question: str = ""
 
     def __post_init__(self) -> None:
         if not self.label:
@@ -72,6 +76,13 @@ class Stage(Written):
     id: str
     label: str
     order: int = 0
+
+
+@dataclass(frozen=True)
+class Limits(Written):
+    code_strikes: int = 3
+    fixer_rounds: int = 2
+    review_rounds: int = 3
 
 
 @dataclass(frozen=True)
@@ -122,6 +133,7 @@ class Workflow(Written):
     stages: tuple[Stage, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     land: bool = True
+    limits: Limits = Limits()
 
     def node(self, node_id: str) -> Node:
         return self.nodes_by_id[node_id]

@@ -50,6 +50,9 @@ def _check_fields(record: Record, node_type: grammar.NodeType) -> None:
         elif value and name not in (*grammar.COMMON_FIELDS, *node_type.fields):
             message = f"{record.subject} is a {node_type.name}, where '{name}' has no effect."
             record.warn(name, "unused_field", message, "Remove it.")
+    if record.values.get("question") and record.values.get("gate_kind") in ("rai", "rubberduck"):
+        message = f"{record.subject} asks no person, so 'question' has no effect."
+        record.warn("question", "unused_field", message, "Use 'gate_kind: human-review'.")
     if node_type.name == "open_pull_request":
         _check_placeholders(record)
 

@@ -110,6 +110,8 @@ def convert(field: Field, value: Value) -> Any:
             return tuple(_line(field, item, 200).lower() for item in _items(field, value))
         case Kind.PATHS:
             return tuple(_path(field, item) for item in _items(field, value))
+        case Kind.GLOBS:
+            return tuple(_glob(field, item) for item in _items(field, value))
         case Kind.TEXT:
             return _text(field, value, field.limit)
         case Kind.LINE | Kind.NODE_ID:
@@ -164,6 +166,17 @@ def _path(field: Field, value: Value) -> str:
         remedy = "Name one file from the repository's root, such as reports/summary.md."
         raise Invalid(value, "invalid_path", message, remedy)
     return path
+
+
+def _glob(field: Field, value: Value) -> str:
+    written = _line(field, value, 1_024)
+    pattern = written.replace("\\", "/").removeprefix("./")
+    names = {*pattern.lower().removesuffix("/").split("/")}
+    if re.search(r"^!|^[A-Za-z]:|\{.*,.*\}", pattern) or {"", ".", "..", ".git"} & names:
+        message = f"{quoted(written)} is not a pattern for files in the repository."
+        remedy = "Start at the root and use only *, ? and **, as in docs/ or src/**/*.py."
+        raise Invalid(value, "invalid_path", message, remedy)
+    return pattern
 
 
 def _choice(field: Field, value: Value) -> str:

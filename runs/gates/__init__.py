@@ -1,0 +1,1 @@
+"""What holds agents to account between steps: scopes, triage, limits and the preview."""
