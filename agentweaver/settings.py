@@ -44,6 +44,7 @@ if env.bool("HTTPS", False):
 INSTALLED_APPS = [
     "projects.accounts",
     "projects",
+    "projects.audit",
     "projects.github",
     "projects.jobs",
     "projects.policies",
