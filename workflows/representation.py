@@ -4,6 +4,7 @@ from typing import Any
 
 from workflows.language import Loaded, Node, Predicate, Schedule, Trigger, Workflow
 from workflows.language.grammar import NODE_FIELDS, NODE_TYPES
+from workflows.language.options import OPTION_FIELDS
 from workflows.language.trigger_grammar import PREDICATE_TYPES, SCHEDULE_FIELDS
 from workflows.layout import lay_out
 from workflows.listing import Listed
@@ -86,6 +87,7 @@ def _cardinality(workflow: Workflow, source: str, target: str) -> str:
 def _node(node: Node) -> dict[str, Any]:
     values = {name: getattr(node, field.attribute, None) for name, field in NODE_FIELDS.items()}
     given = {name: value for name, value in values.items() if value}
+    given |= {name: False for name in OPTION_FIELDS if values[name] is False}
     return {**given, "type": NODE_TYPES[node.type].api_name}
 
 

@@ -143,6 +143,7 @@ def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -
         prompt=prompt,
         charter=drawn.charter,
         agent=subtask.agent_name,
+        **drawn.over(context.workflow).as_keywords(),
     )
     workflow = Workflow(
         id=context.workflow.id,

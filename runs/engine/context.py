@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NoReturn, Self
@@ -15,7 +15,8 @@ from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.workspace.bench import Bench
-from workflows.language import Node, Workflow
+from workflows.language import AgentOptions, Node, Workflow
+from workflows.language.options import DEFAULT_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,12 @@ class StepContext:
     def settings(self) -> ProjectSettings:
         """Read at each use, so that a tightened policy reaches runs in flight."""
         return read_settings(self.project)
+
+    @property
+    def options(self) -> AgentOptions:
+        """How agents work in this step: the node's say, else the workflow's, else the project's."""
+        options = self.node.over(self.workflow) if self.run.is_pinned else self.node
+        return options.over(replace(DEFAULT_OPTIONS, max_turns=self.settings.max_turns))
 
     def emit(self, event_type: str, /, **payload: object) -> None:
         with self.lease.fenced():

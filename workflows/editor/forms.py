@@ -11,17 +11,20 @@ from workflows.editor.text.source import Path
 from workflows.editor.text.spelling import Data
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind
+from workflows.language.options import OPTION_FIELDS
 from workflows.language.problems import Origin
 from workflows.language.records import BOOLEANS, canonical
 
 Choices = list[tuple[str, str]]
 
 LABELS = {
+    "auto_memory": "Automatic memory",
     "branches": "Verdicts",
     "cron": "Cron expression",
     "declared_output_paths": "Output files",
     "land": "Land the change",
     "timezone": "Time zone",
+    "tsv_tool_results": "Tool results as TSV",
     "when": "Verdict",
 }
 # These rewrite other parts of the text, or mean nothing half typed, so they wait for Enter or Tab.
@@ -32,10 +35,12 @@ NOT_WHILE_TYPING = (
     "timezone",
     "day_of_month",
     "declared_output_paths",
+    *OPTION_FIELDS,
 )
+INHERITED = ("", "Not set")
 
 
-class PathsField(forms.CharField):
+class LinesField(forms.CharField):
     widget = forms.Textarea(attrs={"rows": 2, "class": "mono", "placeholder": "One on each line"})
 
     def __init__(self, limit: int, **options: Any) -> None:
@@ -43,10 +48,16 @@ class PathsField(forms.CharField):
         self.limit = limit
 
     def clean(self, value: Any) -> list[str]:
-        paths = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-        if len(paths) > self.limit:
-            raise forms.ValidationError(f"Name at most {self.limit} files.")
-        return paths
+        lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        if len(lines) > self.limit:
+            raise forms.ValidationError(f"Name at most {self.limit}.")
+        return lines
+
+
+class SwitchField(forms.TypedChoiceField):
+    def __init__(self, **options: Any) -> None:
+        choices = [INHERITED, ("true", "On"), ("false", "Off")]
+        super().__init__(choices=choices, coerce=BOOLEANS.__getitem__, **options)
 
 
 class PartForm(forms.Form):
@@ -70,6 +81,18 @@ class PartForm(forms.Form):
             value = _shown(field, source.get((*path, field.name)), options)
             self.values[field.name] = value
             self.fields[field.name] = _form_field(field, options, value)
+
+    def main_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in OPTION_FIELDS]
+
+    def option_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in OPTION_FIELDS]
+
+    def options_set(self) -> int:
+        return sum(bool(field.value()) for field in self.option_fields())
+
+    def options_have_errors(self) -> bool:
+        return any(field.errors for field in self.option_fields())
 
     def enter(self, name: str, values: list[str]) -> None:
         """Put what a person entered in place of the draft's value."""
@@ -99,6 +122,10 @@ def _shown(field: Field, written: Any, options: Choices) -> Any:
     match field.kind:
         case Kind.BOOLEAN:
             return BOOLEANS.get(text.strip().lower(), field.name == "land")
+        case Kind.SWITCH if text.strip().lower() in BOOLEANS:
+            return str(BOOLEANS[text.strip().lower()]).lower()
+        case Kind.NAMES:
+            return "\n".join(items) or text
         case Kind.VERDICTS:
             return [each.strip().lower() for each in items]
         case Kind.PATHS:
@@ -120,8 +147,13 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
         case Kind.VERDICTS:
             widget = forms.CheckboxSelectMultiple
             return forms.MultipleChoiceField(choices=choices, widget=widget, **common)
-        case Kind.PATHS:
-            return PathsField(field.limit, **common)
+        case Kind.PATHS | Kind.NAMES:
+            return LinesField(field.limit, **common)
+        case Kind.SWITCH:
+            return SwitchField(**common)
+        case Kind.INTEGER if field.bounds:
+            least, most = field.bounds
+            return forms.IntegerField(min_value=least, max_value=most, **common)
     if options:
         return forms.ChoiceField(choices=choices, **common)
     attrs: dict[str, Any] = {"data-live": field.name not in NOT_WHILE_TYPING, "autocomplete": "off"}

@@ -1,9 +1,10 @@
 """Chooses the fields that the inspector shows for the workflow, its schedule, a node or an edge."""
 
-from workflows.editor.forms import Choices, PartForm
+from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.staffing import Staffing
 from workflows.editor.text import Source, graph, schedule
 from workflows.language import Node, Workflow, grammar
+from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 
@@ -13,9 +14,9 @@ FIRST, LAST = ("label", "role", "agent", "prompt"), ("id", "type")
 
 
 def workflow_form(source: Source, workflow: Workflow) -> PartForm:
-    fields = [grammar.ROOT_FIELDS[name] for name in WORKFLOW_FIELDS]
+    fields = [grammar.ROOT_FIELDS[name] for name in (*WORKFLOW_FIELDS, *OPTION_FIELDS)]
     starts = [n for n in workflow.nodes if not n.type or grammar.NODE_TYPES[n.type].can_start]
-    return PartForm("workflow", source, (), fields, {"start": _nodes(starts)})
+    return PartForm("workflow", source, (), fields, {"start": _nodes(starts), **_option_choices()})
 
 
 def schedule_form(source: Source) -> PartForm | None:
@@ -39,6 +40,8 @@ def schedule_form(source: Source) -> PartForm | None:
 def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing) -> PartForm:
     path = graph.node_path(source, node.id)
     names = {*LAST, "label", *(grammar.NODE_TYPES[node.type].fields if node.type else ())}
+    if node.type and grammar.NODE_TYPES[node.type].takes_options:
+        names |= {*OPTION_FIELDS}
     if "charter" in names:
         names.add("role")
     if not graph.is_branch(workflow, node.id):
@@ -56,6 +59,7 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         "target": [("", "None"), *_nodes([n for n in workflow.nodes if n.type == "fan_out"])],
         "branches": [(verdict, verdict) for verdict in verdicts_of(node) if verdict],
         "outcome": [("", "By the verdict"), *_titled(grammar.NODE_FIELDS["outcome"].choices)],
+        **_option_choices(),
     }
     return PartForm("node", source, path, fields, choices)
 
@@ -82,6 +86,14 @@ def verdicts_between(source: Node, target: Node) -> list[str]:
         return list(verdicts_of(source))
     allowed = grammar.transitions(source.runtime_kind, target.runtime_kind)
     return [verdict for verdict in verdicts_of(source) if verdict in allowed and source != target]
+
+
+def _option_choices() -> dict[str, Choices]:
+    return {
+        name: [INHERITED, *((choice, choice) for choice in field.choices)]
+        for name, field in OPTION_FIELDS.items()
+        if field.choices
+    }
 
 
 def _nodes(nodes: list[Node]) -> Choices:

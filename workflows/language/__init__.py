@@ -15,11 +15,13 @@ from workflows.language.model import (
     Trigger,
     Workflow,
 )
+from workflows.language.options import AgentOptions
 from workflows.language.problems import Problem, Severity
 from workflows.language.verdicts import Meaning, meaning
 
 __all__ = [
     "MAX_DOCUMENT_BYTES",
+    "AgentOptions",
     "Edge",
     "EventTrigger",
     "Limits",

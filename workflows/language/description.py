@@ -9,7 +9,7 @@ from workflows.language.fields import Field, Kind
 from workflows.language.verdicts import MEANINGS
 
 TEXTS = (Kind.LINE, Kind.TEXT, Kind.NODE_ID)
-LISTS = (Kind.LIST, Kind.VERDICTS, Kind.PATHS, Kind.GLOBS)
+LISTS = (Kind.LIST, Kind.VERDICTS, Kind.PATHS, Kind.NAMES, Kind.GLOBS)
 
 
 def describe_grammar() -> dict[str, Any]:
@@ -68,13 +68,15 @@ def _field(field: Field) -> dict[str, Any]:
         described["maximum_characters"] = field.limit
     if field.kind in LISTS:
         described["maximum_items"] = field.limit
+    if field.bounds:
+        described["minimum"], described["maximum"] = field.bounds
     if field.choices:
         described["choices"] = list(field.choices)
     return described
 
 
 def _node_type(node_type: grammar.NodeType) -> dict[str, Any]:
-    used = (*grammar.COMMON_FIELDS, *node_type.fields)
+    used = node_type.used_fields
     required = [n for n in used if grammar.NODE_FIELDS[n].required or n in node_type.required]
     return {
         "yaml_type": node_type.name,

@@ -8,12 +8,15 @@ class Kind(StrEnum):
     LINE = "line"
     TEXT = "text"
     BOOLEAN = "boolean"
+    SWITCH = "switch"
+    """A boolean that is inherited when it is left out, so that false says something."""
     INTEGER = "integer"
     CHOICE = "choice"
     NODE_ID = "node_id"
     VERDICT = "verdict"
     VERDICTS = "verdicts"
     PATHS = "paths"
+    NAMES = "names"
     GLOBS = "globs"
     LIST = "list"
     MAPPING = "mapping"
@@ -28,6 +31,8 @@ class Field:
     limit: int = 200
     """The most characters in a text, or the most items in a list."""
     choices: tuple[str, ...] = ()
+    bounds: tuple[int, int] | None = None
+    """The least and the most that a whole number may be."""
     stored_as: str = ""
 
     @property

@@ -6,6 +6,7 @@ A new field is one entry here and one attribute on the model.
 from dataclasses import dataclass
 
 from workflows.language.fields import Field, Kind, by_name
+from workflows.language.options import OPTION_FIELDS
 from workflows.language.verdicts import Meaning, meaning
 
 VERSION = "1.1"
@@ -105,8 +106,14 @@ class NodeType:
     forbidden: tuple[str, ...] = ()
     verdicts: tuple[str, ...] = ()
     """Set where it gives fewer verdicts than its runtime kind."""
+    takes_options: bool = False
+    """An agent works here, so the ``OPTION_FIELDS`` apply too."""
     can_start: bool = True
     authorable: bool = True
+
+    @property
+    def used_fields(self) -> tuple[str, ...]:
+        return (*COMMON_FIELDS, *self.fields, *(OPTION_FIELDS if self.takes_options else ()))
 
     @property
     def api_name(self) -> str:
@@ -124,6 +131,7 @@ NODE_TYPES = {
             AGENTS,
             "An agent takes one turn in the worktree.",
             runtime_kinds=("agent",),
+            takes_options=True,
             fields=("agent", "prompt", "charter", "writes", "independent", "declared_output_paths"),
         ),
         NodeType(
@@ -132,6 +140,7 @@ NODE_TYPES = {
             GATES,
             "An agent that cannot write reviews the work and gives a verdict.",
             runtime_kinds=("peer-review",),
+            takes_options=True,
             fields=("agent", "prompt", "charter"),
             can_start=False,
         ),
@@ -185,6 +194,7 @@ NODE_TYPES = {
             AGENTS,
             "The Coordinator plans subtasks at run time and assembles their results.",
             runtime_kinds=("coordinator-composed",),
+            takes_options=True,
             fields=("prompt", "writes"),
             required=("prompt",),
             forbidden=("target", "steps", "branches"),
@@ -261,6 +271,7 @@ NODE_FIELDS = by_name(
         "How the run ends here. Default: the verdict that led here decides.",
         choices=("success", "declined", "failed"),
     ),
+    *OPTION_FIELDS.values(),
 )
 
 EDGE_FIELDS = by_name(
@@ -289,6 +300,7 @@ ROOT_FIELDS = by_name(
     Field("start", Kind.NODE_ID, "The node that runs first.", required=True),
     Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
     Field("limits", Kind.MAPPING, "Lower limits on how often agents try again."),
+    *OPTION_FIELDS.values(),
     Field("nodes", Kind.LIST, "The steps.", required=True, limit=128),
     Field("edges", Kind.LIST, "Which step follows which.", limit=512),
     Field(

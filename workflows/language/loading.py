@@ -11,6 +11,7 @@ from workflows.language.fans import check_fans
 from workflows.language.limits import read_limits
 from workflows.language.model import Edge, Node, Stage, Workflow
 from workflows.language.nodes import read_node
+from workflows.language.options import OPTION_FIELDS
 from workflows.language.paths import check_paths
 from workflows.language.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
 from workflows.language.records import Record, peek
@@ -82,6 +83,7 @@ def _read_workflow(root: Record) -> Workflow:
         land=values.get("land", True),
         limits=read_limits(root),
         origin=root.origin,
+        **{name: values[name] for name in OPTION_FIELDS if name in values},
     )
 
 

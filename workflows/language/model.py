@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from workflows.language.grammar import LANE_LABELS, NODE_TYPES, RUNTIME_KINDS
+from workflows.language.options import AgentOptions
 from workflows.language.problems import Origin
 from workflows.language.verdicts import MEANINGS, Meaning
 
@@ -17,7 +18,7 @@ class Written:
 
 
 @dataclass(frozen=True)
-class Node(Written):
+class Node(Written, AgentOptions):
     id: str
     type: str
     label: str = ""
@@ -122,7 +123,7 @@ Trigger = Schedule | EventTrigger
 
 
 @dataclass(frozen=True)
-class Workflow(Written):
+class Workflow(Written, AgentOptions):
     id: str
     name: str
     description: str = ""

@@ -47,7 +47,7 @@ def _check_fields(record: Record, node_type: grammar.NodeType) -> None:
         elif value and name in node_type.forbidden:
             message = f"{record.subject} is a {node_type.name}, which cannot have '{name}'."
             record.error(name, "forbidden_field", message, "Remove it.")
-        elif value and name not in (*grammar.COMMON_FIELDS, *node_type.fields):
+        elif value and name not in node_type.used_fields:
             message = f"{record.subject} is a {node_type.name}, where '{name}' has no effect."
             record.warn(name, "unused_field", message, "Remove it.")
     if record.values.get("question") and record.values.get("gate_kind") in ("rai", "rubberduck"):

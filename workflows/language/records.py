@@ -112,6 +112,10 @@ def convert(field: Field, value: Value) -> Any:
             return tuple(_path(field, item) for item in _items(field, value))
         case Kind.GLOBS:
             return tuple(_glob(field, item) for item in _items(field, value))
+        case Kind.NAMES:
+            # One name needs no brackets.
+            items = [value] if isinstance(value, Scalar) else _items(field, value)
+            return tuple(_line(field, item, 200) for item in items)
         case Kind.TEXT:
             return _text(field, value, field.limit)
         case Kind.LINE | Kind.NODE_ID:
@@ -120,7 +124,7 @@ def convert(field: Field, value: Value) -> Any:
             return _line(field, value, field.limit).lower()
         case Kind.CHOICE:
             return _choice(field, value)
-        case Kind.BOOLEAN:
+        case Kind.BOOLEAN | Kind.SWITCH:
             return _boolean(field, value)
         case Kind.INTEGER:
             return _integer(field, value)
@@ -200,4 +204,7 @@ def _integer(field: Field, value: Value) -> int:
     if not re.fullmatch(r"[-+]?[0-9]{1,9}", text):
         message = f"'{field.name}' cannot be {quoted(text)}."
         raise Invalid(value, "invalid_value", message, "Use a whole number of up to nine digits.")
+    if field.bounds and not field.bounds[0] <= int(text) <= field.bounds[1]:
+        remedy = "Use a number from {:,} to {:,}.".format(*field.bounds)
+        raise Invalid(value, "invalid_value", f"'{field.name}' cannot be {text}.", remedy)
     return int(text)

@@ -32,6 +32,10 @@ export function commitField(control = document.activeElement) {
 
 export const hasUnsentField = () => [...unsent.keys()].some((control) => control.isConnected);
 
+// A group that a person has opened stays open.
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, element, change) =>
+  !(name === "open" && change === "remove" && element.matches(".editor-options"));
+
 // An answer must not take back what has been typed since, or trim the space before the next word.
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (element, fresh) => {
   const isTypedIn = element === document.activeElement && element.matches("[data-live]");

@@ -6,7 +6,7 @@ A node is named by its id, and an edge by its place in the list.
 from workflows.editor.text.source import CannotEdit, Path, Source
 from workflows.editor.text.spelling import Data
 from workflows.language import Edge, Meaning, Node, Workflow, load
-from workflows.language.fields import Field
+from workflows.language.fields import Field, Kind
 from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS, RUNTIME_KINDS
 from workflows.language.problems import quoted
 from workflows.language.verdicts import MEANINGS
@@ -17,7 +17,7 @@ def sketch_of(source: Source) -> Workflow:
 
 
 def set_workflow_field(source: Source, name: str, value: Data) -> None:
-    """Here and below, an empty value or false removes the key."""
+    """Here and below, an empty value removes the key. So does false, but for a switch."""
     if name != "land":
         set_field(source, (), ROOT_FIELDS, name, value)
     elif value:  # The one switch that is on by default.
@@ -40,7 +40,7 @@ def set_edge_field(source: Source, index: int, name: str, value: Data) -> None:
 
 
 def set_field(source: Source, at: Path, fields: dict[str, Field], name: str, value: Data) -> None:
-    if value:
+    if value or (value is False and fields[name].kind is Kind.SWITCH):
         source.set((*at, name), value, fields)
     else:
         source.remove((*at, name))
