@@ -18,6 +18,7 @@ urlpatterns = [
     path("projects/<uuid:project_id>/workflows/", include("workflows.urls")),
     path("", include("runs.urls")),
     path("", include("runs.board.urls")),
+    path("", include("projects.audit.urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
     path("projects/<uuid:project_id>/settings/", include("projects.policies.urls")),

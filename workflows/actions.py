@@ -6,6 +6,7 @@ from django.db import transaction
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows import storage
@@ -35,6 +36,7 @@ def save_workflow(
     if allowed is not None and workflow_id not in allowed:
         project.allowed_workflow_ids = [*allowed, workflow_id]
         project.save(update_fields=["allowed_workflow_ids", "updated_at"])
+    record(user, "workflow.saved", project, workflow_id, file=source)
     storage.write(project, source, text.encode())
     return Entry.from_text(text.encode(), source)
 
@@ -79,14 +81,17 @@ def delete_workflow(
         if allowed := project.allowed_workflow_ids:
             project.allowed_workflow_ids = [each for each in allowed if each != entry.id]
             project.save(update_fields=["allowed_workflow_ids", "updated_at"])
+    record(user, "workflow.deleted", project, entry.id, file=entry.source)
     storage.remove(project, entry.source)
 
 
+@transaction.atomic
 def set_default_workflow(user: User, project: Project, workflow_id: str) -> None:
     """An empty id clears the choice, so that the built-in `default` applies."""
     require_role(user, project, Role.OWNER)
     project.default_workflow_id = workflow_id and find_workflow(project, workflow_id).id
     project.save(update_fields=["default_workflow_id", "updated_at"])
+    record(user, "workflow.default_changed", project, project.default_workflow_id or "default")
 
 
 def _lock(project: Project) -> None:

@@ -16,6 +16,7 @@ from memory.agent_memory.models import SHARED_TAG, Importance, Memory, split_tag
 from memory.decisions.models import Decision, InboxEntry
 from memory.mirror.queueing import mirror_soon
 from memory.records import MAX_CONTENT, Trust, check, check_quota, origin_of
+from projects.audit.recording import record
 from projects.models import Project
 
 
@@ -85,6 +86,7 @@ def approve_memory(actor: Actor, memory: Memory, expected_revision: int | None =
     if memory.trust != Trust.APPROVED:
         memory.mark_approved(actor)
         memory.save()
+        record(actor, "memory.approved", memory.project, memory, agent=memory.agent_name)
         mirror_soon(memory.project, actor)
 
 
@@ -98,6 +100,13 @@ def archive_memory(actor: Actor, memory: Memory, *, archived: bool = True) -> No
     memory.hold()
     memory.is_archived = archived
     memory.save()
+    record(
+        actor,
+        "memory.archived" if archived else "memory.unarchived",
+        memory.project,
+        memory,
+        agent=memory.agent_name,
+    )
     mirror_soon(memory.project, actor)
 
 

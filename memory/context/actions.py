@@ -6,6 +6,7 @@ from memory.mirror.queueing import mirror_soon
 from memory.records import check
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 
 
@@ -17,6 +18,7 @@ def set_core_context(user: User, project: Project, content: str) -> CoreContext:
     core.content, core.updated_by = content, str(user)
     check(core)
     core.save()
+    record(user, "memory.core_context_changed", project)
     if grows:
         require_room(project)
     mirror_soon(project)

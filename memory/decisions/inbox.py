@@ -15,6 +15,7 @@ from memory.decisions import ledger
 from memory.decisions.models import LESSONS, MAX_SLUG, Decision, InboxEntry, InboxQuerySet
 from memory.mirror.queueing import mirror_soon
 from memory.records import check, check_quota, origin_of
+from projects.audit.recording import record
 from projects.models import Project
 from projects.refusals import Conflict
 
@@ -77,6 +78,7 @@ def reject_entry(actor: Actor, entry: InboxEntry, reason: str = "") -> None:
     _hold_pending(entry)
     entry.rejection_reason = reason
     _resolve(entry, InboxEntry.Status.REJECTED, str(actor))
+    record(actor, "decision.rejected", entry.project, entry.title)
     mirror_soon(entry.project, actor)
 
 

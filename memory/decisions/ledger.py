@@ -12,6 +12,7 @@ from memory.context.models import lock_memory
 from memory.decisions.models import LESSONS, Decision
 from memory.mirror.queueing import mirror_soon
 from memory.records import Trust, check, origin_of
+from projects.audit.recording import record
 from projects.models import Project
 from projects.refusals import Refusal
 
@@ -40,6 +41,7 @@ def enter(actor: Actor, decision: Decision, supersedes: Decision | None = None) 
     lock_memory(decision.project)
     decision.mark_approved(actor)
     _save_revision(actor, decision)
+    record(actor, "decision.recorded", decision.project, decision.title, type=decision.type)
     if supersedes:
         revise_decision(actor, supersedes, superseded_by_id=decision.pk)
     if decision.is_binding:
@@ -67,6 +69,14 @@ def revise_decision(
         return
     decision.revision += 1
     _save_revision(actor, decision)
+    record(
+        actor,
+        "decision.revised",
+        decision.project,
+        decision.title,
+        status=decision.status,
+        revision=decision.revision,
+    )
     if _weight(decision) > weight:  # A ledger that is already too long can always be cut down.
         require_room(decision.project)
 
@@ -90,6 +100,7 @@ def approve_decision(
         return
     decision.mark_approved(actor)
     _save(actor, decision)
+    record(actor, "decision.approved", decision.project, decision.title)
     if decision.is_binding:
         require_room(decision.project)
 

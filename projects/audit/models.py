@@ -43,6 +43,12 @@ class AuditEntry(models.Model):
     def label(self) -> str:
         return label_of(self.action)
 
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        """The details as a page lists them. A run's id is shown as a link instead."""
+        shown = sorted(item for item in self.details.items() if item[0] != "run_id")
+        return [(name.replace("_", " "), value) for name, value in shown]
+
 
 def label_of(action: str) -> str:
     """`member.role_changed` reads "Member role changed"."""

@@ -12,6 +12,7 @@ from django.views.decorators.debug import sensitive_variables
 
 from projects.access import require_role, require_site_admin
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.github import verifying
 from projects.github.credentials import app_client
 from projects.github.models import Connection, Server, connection_of
@@ -45,6 +46,7 @@ def save_server(
         server.app_slug = app_client(server).get("/app")["slug"]
     with transaction.atomic():
         server.save()
+        record(user, "github.server_saved", None, server.api_base, app_id=server.app_id)
         through_app = Connection.objects.exclude(installation_id=None)
         through_app.update(encrypted_token="", token_expires_at=None)
     return server
@@ -65,6 +67,13 @@ def connect(user: User, project: Project, *, repository: str, token: str = "") -
             is_same = earlier.repository_id == connection.repository_id
             connection.push_unreviewed = earlier.push_unreviewed and is_same
         connection.save()
+        record(
+            user,
+            "github.connected",
+            project,
+            connection.repository,
+            through_app=connection.uses_app,
+        )
     return connection
 
 
@@ -82,6 +91,7 @@ def verify_connection(user: User, project: Project) -> Connection:
     return connection
 
 
+@transaction.atomic
 def set_delivery(
     user: User,
     project: Project,
@@ -97,6 +107,14 @@ def set_delivery(
     if push_unreviewed is not None:
         connection.push_unreviewed = push_unreviewed
     connection.save(update_fields=["delivery", "push_unreviewed"])
+    record(
+        user,
+        "github.delivery_changed",
+        project,
+        connection.repository,
+        delivery=delivery,
+        push_unreviewed=push_unreviewed,
+    )
     return connection
 
 
@@ -116,8 +134,11 @@ def update_clone(user: User, project: Project) -> None:
         repository.git.run("merge", "--quiet", "--ff-only", "--no-autostash", tip)
 
 
+@transaction.atomic
 def disconnect(user: User, project: Project) -> None:
-    _owned_connection(user, project).delete()
+    connection = _owned_connection(user, project)
+    connection.delete()
+    record(user, "github.disconnected", project, connection.repository)
 
 
 def _owned_connection(user: User, project: Project) -> Connection:

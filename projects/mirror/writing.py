@@ -12,6 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.files import replace_file
 from projects.git import Repository
 from projects.mirror.models import REMOVED, MirroredFile, MirrorSwitch
@@ -31,10 +32,12 @@ def is_on(project: Project) -> bool:
     return not MirrorSwitch.objects.filter(project=project, is_on=False).exists()
 
 
+@transaction.atomic
 def switch(user: User, project: Project, *, on: bool) -> None:
     """Turning the mirror off leaves its files where they are."""
     require_role(user, project, Role.OWNER)
     MirrorSwitch.objects.update_or_create(project=project, defaults={"is_on": on})
+    record(user, "settings.mirror_switched", project, on=on)
 
 
 def refresh(project: Project, collection: str, render: Render) -> None:

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from projects.access import require_role, require_site_admin
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.policies.document import load
 from projects.policies.editing import with_value
@@ -60,8 +61,10 @@ def confirm_settings(user: User, project: Project, digest: str) -> None:
             "settings_changed", f"{SETTINGS_PATH} has changed since you read it. Read it again."
         )
     _confirm(user, project, digest)
+    record(user, "settings.confirmed", project, SETTINGS_PATH, digest=digest)
 
 
+@transaction.atomic
 def save_review_policy(user: User, project: Project, gates: Iterable[str]) -> None:
     require_role(user, project, Role.OWNER)
     chosen = set(gates)
@@ -73,8 +76,10 @@ def save_review_policy(user: User, project: Project, gates: Iterable[str]) -> No
     ReviewRule.objects.update_or_create(
         project=project, defaults={gate: gate in chosen for gate in Gate.values}
     )
+    record(user, "settings.review_policy_changed", project, gates=sorted(chosen) or "none")
 
 
+@transaction.atomic
 def save_host_access(
     user: User, project: Project, *, direct: bool, readable_paths: Sequence[str]
 ) -> None:
@@ -82,6 +87,9 @@ def save_host_access(
     check_readable_paths(readable_paths)
     HostGrant.objects.update_or_create(
         project=project, defaults={"direct": direct, "readable_paths": list(readable_paths)}
+    )
+    record(
+        user, "settings.host_access_changed", project, direct=direct, readable_paths=readable_paths
     )
 
 
@@ -106,11 +114,13 @@ def _save(user: User, project: Project, changes: Changes) -> None:
     require_role(user, project, Role.OWNER)
     Project.objects.select_for_update().get(pk=project.pk)  # One editor of the file at a time.
     before = inspect_settings(project)
-    text = before.text
+    text, changed = before.text, dict[str, object]()
     for keys, given in changes.items():
         wanted = _value(validate({} if given is None else _nested(keys, given)), keys)
         if wanted == _value(before.settings, keys):
             continue
+        # A command can hold a password, so the log says only that it changed.
+        changed[".".join(keys)] = "changed" if keys[0] in ("setup", "checks") else wanted
         if keys[0] == "checks" and not isinstance(load(text).data.get("checks", {}), Mapping):
             keys = keys[:1]  # The short form, `checks: [...]`.
         text = with_value(text, keys, None if given is None else wanted)
@@ -120,6 +130,7 @@ def _save(user: User, project: Project, changes: Changes) -> None:
     # An edit to one value is no proof that the owner has read the rest of the file.
     if before.confirmed and project.origin == Project.Origin.CLONED:
         _confirm(user, project, digest_of(text))
+    record(user, "settings.changed", project, SETTINGS_PATH, **changed)
     write_text(project.path, text)
 
 

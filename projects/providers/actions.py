@@ -1,10 +1,13 @@
 """What a site admin can do on the Models page."""
 
+from urllib.parse import urlsplit
+
 from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
 from projects.access import require_site_admin
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.providers.catalog import Provider
 from projects.providers.encryption import encrypt
 from projects.providers.models import Credential, DefaultModel
@@ -12,9 +15,11 @@ from projects.providers.selection import key_problem, parse_name, url_problem
 from projects.refusals import Refusal
 
 
+@transaction.atomic
 def set_default_model(user: User, name: str) -> None:
     """Store the default, or clear it with an empty name. Its key may be added afterwards."""
     require_site_admin(user)
+    record(user, "model.default_changed", None, name or "none")
     if not name:
         DefaultModel.objects.all().delete()
         return
@@ -45,8 +50,19 @@ def save_credential(user: User, provider: Provider, *, key: str, base_url: str) 
         raise Refusal("key_required", f"{provider.label} needs a key.", field="key")
     credential.base_url = base_url
     credential.save()
+    record(
+        user,
+        "credential.saved",
+        None,
+        provider.id,
+        host=urlsplit(base_url).hostname,
+        new_key=bool(key),
+    )
 
 
+@transaction.atomic
 def remove_credential(user: User, provider_id: str) -> None:
     require_site_admin(user)
-    Credential.objects.filter(provider=provider_id).delete()
+    deleted, _ = Credential.objects.filter(provider=provider_id).delete()
+    if deleted:
+        record(user, "credential.removed", None, provider_id)

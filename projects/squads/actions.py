@@ -8,6 +8,7 @@ from django.db.models import F
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.mirror import writing
 from projects.models import Project, Role
 from projects.refusals import Conflict
@@ -108,6 +109,16 @@ def update_member(
             member.project.members.update(position=F("position") + 1)
             member.position = 0
         member.save()
+        if lead or tier is not None or model is not None:
+            record(
+                user,
+                "squad.member_changed",
+                member.project,
+                member,
+                tier=tier,
+                model=model,
+                lead=lead or None,
+            )
 
 
 def edit_charter(user: User, member: Member, charter: str, *, revision: str = "") -> None:
@@ -132,6 +143,7 @@ def edit_charter(user: User, member: Member, charter: str, *, revision: str = ""
         )
         member.charter = charter
         member.save(update_fields=["charter"])
+        record(user, "squad.charter_edited", member.project, member)
 
 
 def retire_member(user: User, member: Member) -> None:
@@ -158,6 +170,7 @@ def set_models(
     if pin is not None:
         project.model = checked_model(pin, "pin")
         project.save(update_fields=["model", "updated_at"])
+    record(user, "squad.models_changed", project, pin=project.model, **squad.tier_models)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from django.db.models import Max
 
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from projects.squads import catalog
@@ -100,6 +101,12 @@ def give_role(user: User, member: Member, role: RoleDefinition) -> None:
     member.charter, member.tier = role.charter, role.tier
     member.save()
     if role != before:
+        record(
+            user,
+            "squad.member_recast" if before.id else "squad.member_added",
+            member.project,
+            member,
+        )
         member.changes.create(
             user=user,
             description=f"{'Recast' if before.id else 'Joined'} as {role.title}",
@@ -111,6 +118,7 @@ def retire(user: User, member: Member) -> None:
     member.status = Member.Status.RETIRED
     member.save(update_fields=["status"])
     member.changes.create(user=user, description="Retired")
+    record(user, "squad.member_retired", member.project, member)
 
 
 def _let_go(user: User, member: Member) -> None:
@@ -119,3 +127,4 @@ def _let_go(user: User, member: Member) -> None:
         retire(user, member)
     else:
         member.delete()
+        record(user, "squad.member_removed", member.project, member)

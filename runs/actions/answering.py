@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
 from runs.engine import transitions
@@ -25,6 +26,15 @@ _REVIEW_EVENTS = {
     "approved": "review.approved",
     "request-changes": "review.changes_requested",
     "declined": "review.declined",
+}
+_AUDITED = {
+    "review.approved": "run.approved",
+    "review.changes_requested": "run.changes_requested",
+    "review.declined": "run.declined",
+    "coordinator.outcome_spec.confirmed": "run.outcome_confirmed",
+    "tool.approved": "run.tool_approved",
+    "tool.denied": "run.tool_denied",
+    "run.continued": "run.continued",
 }
 _RETRIED_KINDS = (
     Kind.LANDING_BLOCKED,
@@ -135,6 +145,18 @@ def _answer(
 ) -> None:
     request.answer, request.answered_by = scrub(answer), user
     emit(run, event_type, request.step, requestId=str(request.pk), by=user.get_username(), **answer)
+    if action := _AUDITED.get(event_type):
+        tree = run.tree_hash if request.kind == Kind.REVIEW else None
+        record(
+            user,
+            action,
+            run.project,
+            run,
+            run_id=run.pk,
+            request=request.kind,
+            tree=tree,
+            scope=answer.get("scope"),
+        )
     transitions.resume(run, request)
     Run.objects.filter(pk=run.pk, lease_owner="").update(claimable_at=timezone.now())
     wake_workers()

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.git import Repository
 from projects.github.models import connection_of
 from projects.models import Role
@@ -89,6 +90,7 @@ def _reopen(user: User, run: Run, move: Move) -> Run:
     run.cancel_requested_at, run.cancel_reason = None, ""  # The failure got there first.
     run.save()
     emit(run, "run.retried", by=user.get_username())
+    record(user, "run.resumed", run.project, run, run_id=run.pk)
     transitions.open_step(run, move)
     wake_workers()
     return run

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.git import Repository
 from projects.models import Project, Role
 from projects.policies.reading import read_settings
@@ -122,6 +123,15 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     run.claimable_at = timezone.now()
     with transaction.atomic():
         run.save()
+        record(
+            run.created_by,
+            "run.started",
+            project,
+            run,
+            run_id=run.pk,
+            workflow=run.workflow_id,
+            retry_of=run.retried_from_id,
+        )
         settle_delivery(run)
         if coordination:
             coordination.run = run

@@ -2,6 +2,7 @@ from django.db import transaction
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Role
 from runs.engine.cancelling import request_cancel
 from runs.engine.jobs import wake_workers
@@ -20,5 +21,6 @@ def cancel_run(user: User, run: Run) -> bool:
     if run.ended_at:
         return False
     request_cancel(run, "cancelled", by=user.get_username())
+    record(user, "run.cancelled", run.project, run, run_id=run.pk)
     wake_workers()
     return True

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.providers.encryption import encrypt
 from projects.refusals import Conflict, Refusal
@@ -52,6 +53,7 @@ def activate(user: User, project: Project, versions: Collection[str] | None = No
     automation.activated_by = user
     automation.save()
     schedules.follow(automation)
+    record(user, "automation.activated", project)
 
 
 @transaction.atomic
@@ -61,6 +63,7 @@ def deactivate(user: User, project: Project) -> None:
     automation.activated_at = automation.activated_by = None
     automation.save()
     Timetable.objects.filter(project=project).delete()
+    record(user, "automation.deactivated", project)
 
 
 @transaction.atomic
@@ -78,6 +81,9 @@ def set_comment_policy(user: User, project: Project, *, anyone_may_comment: bool
     automation = _lock(user, project)
     automation.anyone_may_comment = anyone_may_comment
     automation.save()
+    record(
+        user, "automation.comment_policy_changed", project, anyone_may_comment=anyone_may_comment
+    )
 
 
 @transaction.atomic
@@ -91,13 +97,16 @@ def issue_webhook(user: User, project: Project, workflow_id: str) -> tuple[Webho
     webhook, _ = project.webhooks.update_or_create(
         workflow_id=workflow.id, defaults={"encrypted_secret": encrypt(secret)}
     )
+    record(user, "automation.webhook_issued", project, workflow.id)
     return webhook, secret
 
 
 @transaction.atomic
 def delete_webhook(user: User, project: Project, workflow_id: str) -> None:
     _lock(user, project)
-    project.webhooks.filter(workflow_id=workflow_id).delete()
+    deleted, _ = project.webhooks.filter(workflow_id=workflow_id).delete()
+    if deleted:
+        record(user, "automation.webhook_deleted", project, workflow_id)
 
 
 @transaction.atomic
@@ -135,6 +144,7 @@ def _record_consent(user: User, project: Project, workflow: Workflow) -> None:
         workflow_id=workflow.id,
         defaults={"version": version_of(workflow), "triggers": triggers, "given_by": user},
     )
+    record(user, "automation.workflow_confirmed", project, workflow.id, triggers=triggers)
 
 
 def _named_offer(name: str, dedupe_key: str, payload: Payload | None) -> Offer:

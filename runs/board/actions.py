@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal
 from runs.board.columns import Stage, ended_runs
@@ -177,6 +178,7 @@ def change_settings(user: User, project: Project, **values: int | bool) -> Board
         name, problems = next(iter(error.message_dict.items()))
         raise Refusal("invalid_setting", f"{name}: {problems[0]}", field=name) from None
     board.save()
+    record(user, "settings.pickup_changed", project, **values)
     return board
 
 

@@ -10,6 +10,7 @@ from django.views.decorators.debug import sensitive_variables
 from projects import outbound
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.providers.encryption import encrypt
 from projects.refusals import Conflict, Refusal
@@ -42,12 +43,22 @@ def add_endpoint(
         encrypted_secret=encrypt(secret),
         allow_private=allow_private,
     )
+    record(
+        user,
+        "callback.added",
+        project,
+        endpoint,
+        events=endpoint.events,
+        allow_private=allow_private,
+    )
     return endpoint, secret
 
 
+@transaction.atomic
 def remove_endpoint(user: User, endpoint: Endpoint) -> None:
     require_role(user, endpoint.project, Role.OWNER)
     endpoint.delete()
+    record(user, "callback.removed", endpoint.project, endpoint)
 
 
 def ping(user: User, endpoint: Endpoint) -> Notification:
@@ -66,6 +77,7 @@ def ping(user: User, endpoint: Endpoint) -> Notification:
     return notification
 
 
+@transaction.atomic
 def set_own_email(user: User, email: str) -> None:
     """Where this person hears of reviews, in every project. Empty stops the mail."""
     if email:
@@ -75,3 +87,4 @@ def set_own_email(user: User, email: str) -> None:
             raise Refusal("invalid_email", "That is not an email address.", field="email") from None
     user.email = email
     user.save(update_fields=["email"])
+    record(user, "account.email_changed", None, user)

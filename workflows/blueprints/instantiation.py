@@ -10,6 +10,7 @@ from django.db import transaction
 from projects import actions as project_actions
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.policies.actions import save_review_policy, save_sandbox_policy
 from projects.policies.reading import SandboxPolicy, inspect_settings, review_policy
@@ -75,6 +76,7 @@ def _instantiate(
 ) -> list[str]:
     """Runs in the caller's transaction. New files are removed again if a later part fails."""
     definition, kept = blueprint.definition, []
+    record(user, "blueprint.applied", project, definition.name, blueprint_id=blueprint.id)
     cast_roster(user, project, [seat.role for seat in definition.roster])
     save_review_policy(user, project, definition.review_gates)
     project.source_blueprint_id = blueprint.id
