@@ -77,6 +77,8 @@ class PartForm(forms.Form):
         super().__init__(auto_id=f"{self.key}-%s", use_required_attribute=False)
         self.data, self.is_bound = self.values, True
         for field in fields:
+            if field.kind in (Kind.RECORDS, Kind.DATA):
+                continue
             options = choices.get(field.name, [(each, each) for each in field.choices])
             value = _shown(field, source.get((*path, field.name)), options)
             self.values[field.name] = value

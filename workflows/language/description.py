@@ -9,7 +9,7 @@ from workflows.language.fields import Field, Kind
 from workflows.language.verdicts import MEANINGS
 
 TEXTS = (Kind.LINE, Kind.TEXT, Kind.NODE_ID)
-LISTS = (Kind.LIST, Kind.VERDICTS, Kind.PATHS, Kind.NAMES, Kind.GLOBS)
+LISTS = (Kind.LIST, Kind.RECORDS, Kind.VERDICTS, Kind.PATHS, Kind.NAMES, Kind.GLOBS)
 
 
 def describe_grammar() -> dict[str, Any]:
@@ -72,6 +72,8 @@ def _field(field: Field) -> dict[str, Any]:
         described["minimum"], described["maximum"] = field.bounds
     if field.choices:
         described["choices"] = list(field.choices)
+    if field.parts:
+        described["item"] = _fields(field.parts.values())
     return described
 
 

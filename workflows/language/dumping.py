@@ -1,6 +1,7 @@
 """Writes a workflow as YAML that loads to an equal workflow."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -39,13 +40,13 @@ def trigger_data(trigger: Trigger) -> dict[str, Any]:
     return _fields(trigger, trigger_grammar.TRIGGER_FIELDS[trigger.type])
 
 
-def _fields(part: Any, fields: dict[str, Field]) -> dict[str, Any]:
+def _fields(part: Any, fields: Mapping[str, Field]) -> dict[str, Any]:
     defaults = {each.name: each.default for each in dataclasses.fields(part)}
     if isinstance(part, Node):
         defaults["label"] = part.id
     values = {field: getattr(part, field.attribute, None) for field in fields.values()}
     return {
-        field.name: _plain(value)
+        field.name: [_fields(each, field.parts) for each in value] if field.parts else _plain(value)
         for field, value in values.items()
         if value != defaults.get(field.attribute)
     }
@@ -53,7 +54,7 @@ def _fields(part: Any, fields: dict[str, Field]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     match value:
-        case str() | int():
+        case str() | int() | dict():
             return value
         case tuple():
             return [_plain(item) for item in value]

@@ -1,6 +1,7 @@
 """How the grammar describes one field."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -20,6 +21,10 @@ class Kind(StrEnum):
     GLOBS = "globs"
     LIST = "list"
     MAPPING = "mapping"
+    RECORDS = "records"
+    """A list of mappings, each with the field's ``parts``."""
+    DATA = "data"
+    """A mapping with keys of the author's choice, over text, lists and further mappings."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Field:
     bounds: tuple[int, int] | None = None
     """The least and the most that a whole number may be."""
     stored_as: str = ""
+    parts: Mapping[str, "Field"] = field(default_factory=dict, hash=False)
 
     @property
     def attribute(self) -> str:
@@ -42,4 +48,4 @@ class Field:
 
 
 def by_name(*fields: Field) -> dict[str, Field]:
-    return {field.name: field for field in fields}
+    return {each.name: each for each in fields}

@@ -5,6 +5,7 @@ A new field is one entry here and one attribute on the model.
 
 from dataclasses import dataclass
 
+from workflows.language.context_grammar import CONTEXT_FIELDS, INPUTS
 from workflows.language.fields import Field, Kind, by_name
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.verdicts import Meaning, meaning
@@ -54,6 +55,8 @@ RUNTIME_KINDS = {
         RuntimeKind("human-review", ("approved", "request-changes", "declined")),
         RuntimeKind("merge", ("merged", "blocked")),
         RuntimeKind("scribe"),
+        RuntimeKind("action", ("pass", "error")),
+        RuntimeKind("condition", ("yes", "no"), ("true", "false")),
         RuntimeKind("open-pull-request"),
         RuntimeKind("fan-out", leads_to=("agent",)),
         RuntimeKind("fan-in"),
@@ -65,6 +68,7 @@ RUNTIME_KINDS = {
 # A passing verdict, like a plain edge, may lead to any step.
 DESTINATIONS = {
     Meaning.PASS: tuple(RUNTIME_KINDS),
+    Meaning.OTHERWISE: tuple(RUNTIME_KINDS),
     Meaning.REWORK: ("agent",),
     Meaning.STOP: ("terminal",),
     Meaning.NO_CHANGES: ("agent", "scribe", "terminal"),
@@ -132,7 +136,17 @@ NODE_TYPES = {
             "An agent takes one turn in the worktree.",
             runtime_kinds=("agent",),
             takes_options=True,
-            fields=("agent", "prompt", "charter", "writes", "independent", "declared_output_paths"),
+            fields=(
+                "agent",
+                "prompt",
+                "charter",
+                "variant",
+                "brainstorm",
+                "outputs",
+                "writes",
+                "independent",
+                "declared_output_paths",
+            ),
         ),
         NodeType(
             "peer_review",
@@ -164,12 +178,30 @@ NODE_TYPES = {
             required=("gate_kind", "branches"),
         ),
         NodeType(
+            "action",
+            "Action",
+            ACTIONS,
+            "Calls one registered tool, with no model.",
+            runtime_kinds=("action",),
+            fields=("tool", "params", "save_as", "writes"),
+            required=("tool",),
+        ),
+        NodeType(
             "open_pull_request",
             "Open pull request",
             ACTIONS,
             "Opens a pull request on the connected repository.",
             runtime_kinds=("open-pull-request",),
             fields=("title", "body", "base", "head", "draft"),
+        ),
+        NodeType(
+            "condition",
+            "Condition",
+            FLOW,
+            "Tests a value in the run's context, and goes on by yes or no.",
+            runtime_kinds=("condition",),
+            fields=("key", "operator", "value"),
+            required=("key",),
         ),
         NodeType(
             "fan_out",
@@ -255,6 +287,7 @@ NODE_FIELDS = by_name(
     ),
     Field("checks", Kind.LINE, "The name of a check set in settings.yml. Default: default."),
     Field("question", Kind.TEXT, "What the person is asked at a human review.", limit=4_000),
+    *CONTEXT_FIELDS.values(),
     Field("target", Kind.NODE_ID, "The fan_out that this node joins."),
     Field("steps", Kind.LIST, "Not used: edges give the order of steps."),
     Field("branches", Kind.VERDICTS, "The verdicts that must each have an edge.", limit=16),
@@ -301,6 +334,7 @@ ROOT_FIELDS = by_name(
     Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
     Field("limits", Kind.MAPPING, "Lower limits on how often agents try again."),
     *OPTION_FIELDS.values(),
+    INPUTS,
     Field("nodes", Kind.LIST, "The steps.", required=True, limit=128),
     Field("edges", Kind.LIST, "Which step follows which.", limit=512),
     Field(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from workflows.language import grammar
+from workflows.language.declarations import read_inputs
 from workflows.language.document import Value, parse
 from workflows.language.fans import check_fans
 from workflows.language.limits import read_limits
@@ -79,6 +80,7 @@ def _read_workflow(root: Record) -> Workflow:
         nodes=_unique(filter(None, nodes), report),
         edges=tuple(_read_edge(item, report) for item in values.get("edges", ())),
         stages=_unique(filter(None, stages), report),
+        inputs=read_inputs(root),
         triggers=read_triggers(root),
         land=values.get("land", True),
         limits=read_limits(root),

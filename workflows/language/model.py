@@ -1,8 +1,9 @@
 """A workflow as immutable values. Two workflows that mean the same compare equal."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from workflows.language.grammar import LANE_LABELS, NODE_TYPES, RUNTIME_KINDS
 from workflows.language.options import AgentOptions
@@ -15,6 +16,27 @@ class Written:
     """A part of a workflow that knows where it stands in its file."""
 
     origin: Origin = field(default_factory=Origin, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Input(Written):
+    key: str
+    label: str = ""
+    type: str = "text"
+    options: tuple[str, ...] = ()
+    required: bool = False
+    default: str = ""
+    """As it was written; ``values.typed`` converts it."""
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Output(Written):
+    key: str
+    type: str = "text"
+    options: tuple[str, ...] = ()
+    optional: bool = False
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +60,15 @@ class Node(Written, AgentOptions):
     independent: bool = False
     declared_output_paths: tuple[str, ...] = ()
     outcome: str = ""
+    variant: str = ""
+    brainstorm: bool = False
+    outputs: tuple[Output, ...] = ()
+    tool: str = ""
+    params: Mapping[str, Any] | None = field(default=None, hash=False)
+    save_as: str = ""
+    key: str = ""
+    operator: str = ""
+    value: str = ""
     writes: tuple[str, ...] | None = None
     """None puts no bounds on the step, while an empty tuple lets it change nothing."""
     checks: str = ""
@@ -134,6 +165,7 @@ class Workflow(Written, AgentOptions):
     stages: tuple[Stage, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     land: bool = True
+    inputs: tuple[Input, ...] = ()
     limits: Limits = Limits()
 
     def node(self, node_id: str) -> Node:
@@ -158,7 +190,7 @@ class Workflow(Written, AgentOptions):
         """The edge that ``follow`` takes."""
         edges = self.edges_from(node_id)
         candidates = [edge for edge in edges if edge.when == verdict]
-        if (meant := MEANINGS.get(verdict)) in (Meaning.PASS, Meaning.REWORK):
+        if (meant := MEANINGS.get(verdict)) in (Meaning.PASS, Meaning.OTHERWISE, Meaning.REWORK):
             alike = [edge for edge in edges if MEANINGS.get(edge.when) is meant]
             candidates += sorted(alike, key=lambda edge: not edge.when)
         return next(iter(candidates), None)

@@ -3,6 +3,7 @@
 import re
 
 from workflows.language import grammar
+from workflows.language.declarations import check_context_fields, read_outputs
 from workflows.language.document import Mapping, Value, fold
 from workflows.language.model import Node
 from workflows.language.problems import Report, quoted, suggestion
@@ -18,9 +19,10 @@ def read_node(value: Value, report: Report) -> Node | None:
     record = Record(value, grammar.NODE_FIELDS, subject, report, node_id)
     if node_type := grammar.NODE_TYPES.get(record.values.get("type", "")):
         _check_fields(record, node_type)
+        check_context_fields(record)
     if "id" not in record.values:
         return None
-    attributes = {"type": "", **record.attributes}
+    attributes = {"type": "", **record.attributes, "outputs": read_outputs(record)}
     attributes.pop("steps", None)
     return Node(**attributes, origin=record.origin)
 

@@ -58,7 +58,8 @@ def _check_endings(
         remedy = "Add an edge that leads on to a node of type terminal."
         report.error(node.origin.position, "no_terminal", message, remedy, node.id)
         return
-    passing = [edge for edge in workflow.edges if MEANINGS.get(edge.when) is Meaning.PASS]
+    forward = (Meaning.PASS, Meaning.OTHERWISE)
+    passing = [edge for edge in workflow.edges if MEANINGS.get(edge.when) in forward]
     path = _spread([workflow.start], ((edge.source, edge.target) for edge in passing))
     if not path & ends and path <= {edge.source for edge in passing}:
         message = "A run in which every gate passes goes round for ever."

@@ -66,6 +66,14 @@ class Record:
     def is_complete(self) -> bool:
         return all(name in self.values for name, field in self.fields.items() if field.required)
 
+    def records(self, name: str) -> list["Record"]:
+        """The items of a ``RECORDS`` field, each read against the field's parts."""
+        parts, subject = self.fields[name].parts, f"This entry of '{name}'"
+        return [
+            Record(item, dict(parts), subject, self.report, self.node_id)
+            for item in self.values.get(name, ())
+        ]
+
     def require(self, *names: str) -> None:
         for name in names:
             if not self.has(name):
@@ -104,7 +112,9 @@ def convert(field: Field, value: Value) -> Any:
     match field.kind:
         case Kind.MAPPING:
             return value
-        case Kind.LIST:
+        case Kind.DATA:
+            return _data(field, value)
+        case Kind.LIST | Kind.RECORDS:
             return _items(field, value)
         case Kind.VERDICTS:
             return tuple(_line(field, item, 200).lower() for item in _items(field, value))
@@ -138,6 +148,27 @@ def _items(field: Field, value: Value) -> list[Value]:
         message = f"'{field.name}' has {len(value.items):,} items; the limit is {field.limit:,}."
         raise Invalid(value, "too_many", message, "Remove some.")
     return value.items
+
+
+def _data(field: Field, value: Value) -> Any:
+    if not isinstance(value, Mapping):
+        remedy = "Put each on a line of its own, as name: value."
+        raise Invalid(value, "wrong_type", f"'{field.name}' must be a mapping.", remedy)
+    return _nested(field, value) or None
+
+
+def _nested(field: Field, value: Value) -> Any:
+    """Scalars stay text. Unlike a field, a quoted blank is a value here, such as an empty file."""
+    match value:
+        case Mapping():
+            return {
+                key.text: _nested(field, item)
+                for key, item in value.pairs
+                if not (isinstance(item, Scalar) and item.is_plain and item.is_empty)
+            }
+        case Sequence():
+            return [_nested(field, item) for item in value.items]
+    return value.text if value.is_empty else _text(field, value, field.limit)
 
 
 def _text(field: Field, value: Value, limit: int) -> str:

@@ -103,6 +103,8 @@ def _check_exits(workflow: Workflow, node: Node, report: Report) -> None:
     is_routed = workflow.edge_for(node.id) or any(edge.when not in known for edge in edges)
     if node.possible_verdicts and edges and not is_routed:
         _report_unrouted(node, node.possible_verdicts[0], report)
+    if node.type == "condition" and edges and not workflow.edge_for(node.id, "no"):
+        _report_unrouted(node, "no", report)
 
 
 def _check_branches(workflow: Workflow, node: Node, report: Report) -> None:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 class Meaning(StrEnum):
     PASS = "pass"
+    OTHERWISE = "otherwise"
+    """A second way forward."""
     REWORK = "rework"
     STOP = "stop"
     NO_CHANGES = "no-changes"
@@ -17,6 +19,11 @@ MEANINGS = {
     "pass": Meaning.PASS,
     "review": Meaning.PASS,
     "merged": Meaning.PASS,
+    "yes": Meaning.PASS,
+    "true": Meaning.PASS,
+    "no": Meaning.OTHERWISE,
+    "false": Meaning.OTHERWISE,
+    "error": Meaning.OTHERWISE,
     "request-changes": Meaning.REWORK,
     "fail": Meaning.REWORK,
     "revise": Meaning.REWORK,

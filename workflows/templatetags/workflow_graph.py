@@ -12,8 +12,10 @@ from workflows.layout import Arrangement, Layout, lay_out
 register = template.Library()
 
 ICONS = {
+    "action": "wrench",
     "agent": "bot",
     "build-test": "flask-conical",
+    "condition": "signpost",
     "coordinator-composed": "network",
     "fan-in": "merge",
     "fan-out": "split",

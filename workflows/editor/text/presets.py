@@ -10,7 +10,9 @@ from workflows.language.grammar import GATE_KINDS, NODE_TYPES, RUNTIME_KINDS, No
 GATE_LABELS = {"human-review": "Human review", "rai": "Safety check", "rubberduck": "Rubber duck"}
 # One line of the palette. A type that has none here shows the grammar's longer sentence.
 SUMMARIES = {
+    "action": "Calls one tool, with no model",
     "build_test": "Runs the project's checks",
+    "condition": "Goes on by yes or no",
     "coordinator_composed": "Plans subtasks at run time",
     "fan_in": "Waits for every branch",
     "fan_out": "Runs branches side by side",
@@ -23,7 +25,11 @@ SUMMARIES = {
     "terminal": "Ends the run",
 }
 STARTING_FIELDS: dict[str, dict[str, Data]] = {
-    "coordinator_composed": {"prompt": "Split the remaining work into subtasks and carry them out."}
+    "action": {"tool": "list_files"},
+    "condition": {"key": "task", "operator": "contains", "value": "urgent"},
+    "coordinator_composed": {
+        "prompt": "Split the remaining work into subtasks and carry them out."
+    },
 }
 
 

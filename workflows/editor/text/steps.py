@@ -97,6 +97,8 @@ def _wire(source: Source, node_id: str, onward: str) -> None:
         node = _first(workflow, "fan_in") or node
     if onward and node.type != "terminal" and not workflow.edges_from(node.id):
         graph.add_edge(source, Edge(node.id, onward, _way_forward(node)))
+    if onward and node.type == "condition":
+        graph.add_edge(source, Edge(node.id, onward, "no"))
     # Of two words with one meaning the first is enough: its edge takes both.
     words = {meaning(verdict): verdict for verdict in reversed(node.possible_verdicts)}
     if Meaning.REWORK in words and (writer := _last_writer(workflow, node.id)):
