@@ -16,6 +16,8 @@ urlpatterns = [
     path("projects/<uuid:project_id>/generate/", include("workflows.generation.urls")),
     path("projects/<uuid:project_id>/drafts/", include("workflows.editor.urls")),
     path("projects/<uuid:project_id>/workflows/", include("workflows.urls")),
+    path("projects/<uuid:project_id>/skills/", include("workflows.skills.urls")),
+    path("api/", include("workflows.skills.api_urls")),
     path("", include("runs.urls")),
     path("", include("runs.board.urls")),
     path("", include("projects.audit.urls")),

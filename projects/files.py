@@ -1,4 +1,4 @@
-"""Replacing a file in a project's checkout."""
+"""Reaching and replacing a file in a project's checkout."""
 
 import os
 import stat
@@ -19,3 +19,11 @@ def replace_file(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def unlinked(root: Path, relative: Path) -> Path:
+    """The path below the root. Raises ``OSError`` if the way there has a symbolic link."""
+    for part in (relative, *relative.parents[:-1]):
+        if (root / part).is_symlink():
+            raise OSError(f"{part.name} is a symbolic link")
+    return root / relative

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from projects.files import replace_file
+from projects.files import replace_file, unlinked
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from workflows.library import DIRECTORY, MAX_FILES, SUFFIXES
@@ -29,7 +29,7 @@ def free_source(project: Project, workflow_id: str) -> str:
     """Where a new workflow goes: a name that no file has, in any letter case."""
     check_new_id(workflow_id)
     with _explaining(DIRECTORY.as_posix()):
-        directory = _locate(project, DIRECTORY)
+        directory = unlinked(project.path, DIRECTORY)
         taken = {path.name.lower() for path in directory.glob("*")}
     if sum(name.endswith(SUFFIXES) for name in taken) >= MAX_FILES:
         message = f"A project has at most {MAX_FILES} workflow files. Delete one first."
@@ -40,7 +40,7 @@ def free_source(project: Project, workflow_id: str) -> str:
 
 def write(project: Project, source: str, content: bytes) -> None:
     with _explaining(source):
-        path = _locate(project, Path(source))
+        path = unlinked(project.path, Path(source))
         # Not `parents=True`, which would make a repository that has gone missing look present.
         path.parent.parent.mkdir(exist_ok=True)
         path.parent.mkdir(exist_ok=True)
@@ -50,14 +50,7 @@ def write(project: Project, source: str, content: bytes) -> None:
 def remove(project: Project, source: str) -> None:
     """A link in the file's own place is removed, and what it points to stays."""
     with _explaining(source):
-        (_locate(project, Path(source).parent) / Path(source).name).unlink()
-
-
-def _locate(project: Project, relative: Path) -> Path:
-    for part in (relative, *relative.parents[:-1]):
-        if (project.path / part).is_symlink():
-            raise OSError(f"{part.name} is a symbolic link")
-    return project.path / relative
+        (unlinked(project.path, Path(source).parent) / Path(source).name).unlink()
 
 
 @contextmanager

@@ -47,6 +47,16 @@ class ConnectForm(forms.Form):
         token.required = not token.explain_to(user)  # type: ignore[attr-defined]
 
 
+class NamedTokenForm(forms.Form):
+    name = forms.CharField(max_length=64, widget=forms.TextInput({"class": "mono", **PLAIN_TEXT}))
+    token = TokenField()
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, auto_id="credential-%s")
+        self.fields["token"].required = True
+        self.fields["token"].help_text = f"It needs {NEEDS}. It is never shown again."
+
+
 class DeliveryForm(forms.Form):
     delivery = forms.ChoiceField(
         label="When a change is approved",

@@ -86,6 +86,27 @@ class Connection(models.Model):
         return f"/repos/{self.repository}"
 
 
+class NamedToken(models.Model):
+    """A further token for the connected repository, which a workflow asks for by its name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="named_tokens")
+    name = models.CharField(max_length=64)
+    api_base = models.CharField(max_length=500, help_text="It is never sent to any other address.")
+    repository_id = models.BigIntegerField()
+    encrypted_token = models.TextField(editable=False)
+    login = models.CharField(max_length=200)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "name"], name="one_token_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def connection_of(project: Project) -> Connection | None:
     return Connection.objects.filter(project=project).first()
 

@@ -10,6 +10,8 @@ project_patterns = [
     path("verify/", views.verify, name="verify"),
     path("update-clone/", views.update_clone, name="update_clone"),
     path("disconnect/", views.disconnect, name="disconnect"),
+    path("credentials/", views.save_token, name="save_token"),
+    path("credentials/<str:name>/delete/", views.delete_token, name="delete_token"),
 ]
 
 urlpatterns = [

@@ -2,13 +2,13 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.access import acting_user, get_project, require_site_admin
-from projects.github import actions
-from projects.github.forms import ConnectForm, DeliveryForm, ServerForm
+from projects.github import actions, tokens
+from projects.github.forms import ConnectForm, DeliveryForm, NamedTokenForm, ServerForm
 from projects.github.models import Connection, Server, connection_of
 from projects.models import Role
 from projects.refusals import Refusal, refusals_on
@@ -54,6 +54,8 @@ def project_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "connection": connection,
         "form": form,
         "delivery_form": connection and DeliveryForm(initial=vars(connection)),
+        "tokens": project.named_tokens.all(),
+        "token_form": NamedTokenForm(),
     }
     return render(request, "github/settings.html", context)
 
@@ -92,4 +94,25 @@ def disconnect(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     actions.disconnect(user, get_project(user, project_id))
     messages.success(request, "Disconnected. New runs merge on this server.")
+    return redirect("github:settings", project_id)
+
+
+@sensitive_post_parameters("token")
+@require_POST
+def save_token(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project, form = get_project(user, project_id, Role.OWNER), NamedTokenForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("invalid_credential", "Give a name of up to 64 characters, and a token.")
+    token = tokens.save_token(user, project, **form.cleaned_data)
+    messages.success(request, f"Stored {token}, which acts as {token.login}.")
+    return redirect("github:settings", project_id)
+
+
+@require_POST
+def delete_token(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = acting_user(request)
+    token = get_object_or_404(get_project(user, project_id).named_tokens, name=name)
+    tokens.delete_token(user, token)
+    messages.success(request, f"Deleted {name}.")
     return redirect("github:settings", project_id)

@@ -32,7 +32,7 @@ def keep_secret(secret: str) -> str:
 def known_secrets() -> set[str]:
     """The configured secrets and the stored keys. Makes one query."""
     # Logging loads this module before the apps.
-    from projects.github.models import Connection, Server
+    from projects.github.models import Connection, NamedToken, Server
     from projects.providers.encryption import decrypt
     from projects.providers.models import Credential
 
@@ -41,6 +41,7 @@ def known_secrets() -> set[str]:
         .values_list("encrypted_key", flat=True)
         .union(
             Connection.objects.values_list("encrypted_token"),
+            NamedToken.objects.order_by().values_list("encrypted_token"),
             Server.objects.values_list("encrypted_private_key"),
         )
     )

@@ -1,0 +1,91 @@
+"""Every write to a project's skills."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.audit.recording import record
+from projects.files import replace_file, unlinked
+from projects.models import Project, Role
+from projects.refusals import Conflict, Refusal
+from workflows.skills.document import NAME, NAME_RULE, read_skill
+from workflows.skills.library import (
+    DIRECTORY,
+    MAX_SKILLS,
+    find_skill,
+    list_skills,
+    source_of,
+)
+
+NO_FILE = ""
+
+
+@transaction.atomic
+def save_skill(
+    user: User, project: Project, skill_id: str, text: str, *, expected_digest: str | None = None
+) -> None:
+    """Write exactly this text. With ``expected_digest``, only over the version that was read."""
+    require_role(user, project, Role.CONTRIBUTOR)
+    if not NAME.fullmatch(skill_id):
+        raise Refusal("invalid_skill_name", NAME_RULE, field="name")
+    if errors := read_skill(skill_id, text.encode()).errors:
+        raise Refusal(
+            "skill_invalid",
+            "\n".join(["The skill was not saved.", *map(str, errors)]),
+            problems=[error.as_json() for error in errors],
+        )
+    _lock(project, skill_id, expected_digest)
+    known = [skill.id for skill in list_skills(project)]
+    if skill_id not in known and len(known) >= MAX_SKILLS:
+        raise Conflict("too_many_skills", f"A project has at most {MAX_SKILLS} skills.")
+    source = source_of(project, skill_id)
+    record(user, "skill.saved", project, skill_id)
+    with _explaining(skill_id):
+        path = unlinked(project.path, source)
+        # Not `parents=True`, which would make a repository that has gone missing look present.
+        for folder in reversed(path.parents[: len(source.parts) - 1]):
+            folder.mkdir(exist_ok=True)
+        replace_file(path, text.encode())
+
+
+@transaction.atomic
+def delete_skill(
+    user: User, project: Project, skill_id: str, *, expected_digest: str | None = None
+) -> None:
+    """Only a skill that is one file: other files may be work that exists nowhere else."""
+    require_role(user, project, Role.CONTRIBUTOR)
+    _lock(project, skill_id, expected_digest)
+    if find_skill(project, skill_id) is None:
+        raise Refusal("skill_not_found", f"This project has no skill {skill_id!r}.")
+    record(user, "skill.deleted", project, skill_id)
+    with _explaining(skill_id):
+        path = unlinked(project.path, source_of(project, skill_id))
+        if any(other != path for other in path.parent.iterdir()):
+            folder = (DIRECTORY / skill_id).as_posix()
+            message = f"{folder} holds other files too. Remove the folder in the repository."
+            raise Conflict("skill_has_files", message)
+        path.unlink(missing_ok=True)
+        path.parent.rmdir()
+
+
+def _lock(project: Project, skill_id: str, expected_digest: str | None) -> None:
+    Project.objects.select_for_update().get(pk=project.pk)
+    skill = find_skill(project, skill_id)
+    digest = skill.digest if skill else NO_FILE
+    if expected_digest == NO_FILE != digest:
+        raise Conflict("skill_exists", f"There is already a skill {skill_id}.", field="name")
+    if expected_digest not in (None, digest):
+        message = f"{skill_id} has changed since you read it, and was left as it is."
+        raise Conflict("skill_changed", message, digest=digest)
+
+
+@contextmanager
+def _explaining(skill_id: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"The skill {skill_id} cannot be changed: {error.strerror or error}."
+        raise Conflict("skill_not_writable", message) from error

@@ -1,0 +1,57 @@
+"""What an entry of ``allowed-tools`` means here. An entry never grants more than it says."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from workflows.language.document import fold
+
+SHELL = "run_command"
+# The names that other agents give to the same tools.
+COMMON_NAMES = {
+    "read": "read_file",
+    "write": "write_file",
+    "edit": "edit_file",
+    "multiedit": "edit_file",
+    "glob": "list_files",
+    "ls": "list_files",
+    "grep": "search_files",
+    "bash": SHELL,
+    "shell": SHELL,
+    "askuserquestion": "ask_question",
+}
+ENTRY = re.compile(r"([^\s,()]+)(?:\s*(\([^)]*\)?))?")
+# With any of these, a command that begins as allowed could go on to do anything.
+_COMPOUND = re.compile(r"[;&|<>`\n\r]|\$\(")
+
+
+class Permission(NamedTuple):
+    tool: str
+    """A tool's name, folded."""
+    command: str = ""
+    """For the shell: the one command allowed, in which * stands for any text."""
+
+
+def permission_of(entry: str) -> Permission | None:
+    """None for an entry whose bounds cannot be enforced, such as ``Read(docs/**)``."""
+    name, bracket, rest = entry.partition("(")
+    tool = fold(COMMON_NAMES.get(fold(name), name))
+    pattern = rest.removesuffix(")").strip()
+    if not bracket or rest == "*)":
+        return Permission(tool)
+    is_enforceable = tool == fold(SHELL) and pattern and rest.endswith(")")
+    return Permission(tool, pattern) if is_enforceable else None
+
+
+def permits(pattern: str, command: str) -> bool:
+    """``git:*`` and ``git *`` both cover git with any arguments, or with none."""
+    command = command.strip()
+    if _COMPOUND.search(command):
+        return command == pattern
+    if pattern.endswith((":*", " *")):
+        return _fits(f"{pattern[:-2]} *", f"{command} ")
+    return _fits(pattern, command)
+
+
+def _fits(pattern: str, text: str) -> bool:
+    return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))

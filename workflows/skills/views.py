@@ -1,0 +1,90 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user, get_project
+from projects.models import Project, Role
+from projects.refusals import refusals_on
+from workflows.library import list_workflows
+from workflows.skills import actions
+from workflows.skills.document import Skill
+from workflows.skills.forms import NewSkillForm, SkillFileForm
+from workflows.skills.library import (
+    DIRECTORY,
+    find_skill,
+    is_chosen_by,
+    list_skills,
+    source_of,
+    supporting_files,
+)
+
+form_page = require_http_methods(["GET", "POST"])
+
+
+def get_skill(project: Project, skill_id: str) -> Skill:
+    if skill := find_skill(project, skill_id):
+        return skill
+    raise Http404
+
+
+@require_safe
+def skill_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    context = {"project": project, "skills": list_skills(project), "directory": DIRECTORY}
+    return render(request, "skills/list.html", context)
+
+
+@require_safe
+def detail(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    skill = get_skill(project, skill_id)
+    workflows = [entry.workflow for entry in list_workflows(project) if entry.workflow]
+    context = {
+        "project": project,
+        "skill": skill,
+        "source": source_of(project, skill.id),
+        "files": [] if skill.errors else supporting_files(project, skill.id),
+        "used_by": [workflow for workflow in workflows if is_chosen_by(skill, workflow)],
+    }
+    return render(request, "skills/detail.html", context)
+
+
+@form_page
+def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    form = NewSkillForm(request.POST or None)
+    if form.is_valid():
+        name = form.cleaned_data["name"]
+        with refusals_on(form):
+            actions.save_skill(user, project, name, form.as_file(), expected_digest=actions.NO_FILE)
+            return redirect("skills:detail", project.pk, name)
+    return render(request, "skills/form.html", {"project": project, "form": form})
+
+
+@form_page
+def edit(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    skill = get_skill(project, skill_id)
+    form = SkillFileForm(request.POST or None, initial={"text": skill.text, "digest": skill.digest})
+    if form.is_valid():
+        text, digest = form.as_file(skill), form.cleaned_data["digest"]
+        with refusals_on(form):
+            actions.save_skill(user, project, skill.id, text, expected_digest=digest)
+            messages.success(request, "Saved. Steps that start from now on get this version.")
+            return redirect("skills:detail", project.pk, skill.id)
+    return render(request, "skills/form.html", {"project": project, "form": form, "skill": skill})
+
+
+@require_POST
+def delete(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    skill = get_skill(project, skill_id)
+    actions.delete_skill(user, project, skill.id, expected_digest=request.POST.get("digest"))
+    messages.success(request, f"Deleted {skill.id}.")
+    return redirect("skills:list", project.pk)
