@@ -11,6 +11,7 @@ from workflows.editor.text.source import Path
 from workflows.editor.text.spelling import Data
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind
+from workflows.language.grammar import ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.problems import Origin
 from workflows.language.records import BOOLEANS, canonical
@@ -31,6 +32,8 @@ LABELS = {
 NOT_WHILE_TYPING = (
     "id",
     "cron",
+    "base_branch",
+    "credential",
     "time_of_day",
     "timezone",
     "day_of_month",
@@ -123,7 +126,7 @@ def _shown(field: Field, written: Any, options: Choices) -> Any:
     items = [each for each in written if isinstance(each, str)] if isinstance(written, list) else []
     match field.kind:
         case Kind.BOOLEAN:
-            return BOOLEANS.get(text.strip().lower(), field.name == "land")
+            return BOOLEANS.get(text.strip().lower(), field.name in ON_BY_DEFAULT)
         case Kind.SWITCH if text.strip().lower() in BOOLEANS:
             return str(BOOLEANS[text.strip().lower()]).lower()
         case Kind.NAMES:

@@ -3,12 +3,12 @@
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.staffing import Staffing
 from workflows.editor.text import Source, graph, schedule
-from workflows.language import Node, Workflow, grammar
+from workflows.language import Node, Workflow, grammar, standing
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 
-WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land")
+WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")
 FIRST, LAST = ("label", "role", "agent", "prompt"), ("id", "type")
 

@@ -325,6 +325,8 @@ LIMIT_FIELDS = by_name(
     Field("review_rounds", Kind.INTEGER, "Rounds of each agent's review: 1 to 3."),
 )
 
+ON_BY_DEFAULT = ("land", "active")
+
 ROOT_FIELDS = by_name(
     Field("id", Kind.LINE, "The name that runs and commands use for it.", required=True),
     Field("name", Kind.LINE, "The name that people see.", required=True),
@@ -332,6 +334,16 @@ ROOT_FIELDS = by_name(
     Field("version", Kind.LINE, "Your own version label."),
     Field("start", Kind.NODE_ID, "The node that runs first.", required=True),
     Field("land", Kind.BOOLEAN, "False keeps the result on the run's branch. Default: true."),
+    Field("active", Kind.BOOLEAN, "False keeps it from starting in any way. Default: true."),
+    Field("template", Kind.BOOLEAN, "A pattern for other workflows: never matched or triggered."),
+    Field("from_template", Kind.LINE, "The id of the template that it was made from."),
+    Field(
+        "base_branch",
+        Kind.LINE,
+        "The branch that runs start from and land on. Default: the project's.",
+        limit=255,
+    ),
+    Field("credential", Kind.LINE, "The name of a stored token to use on GitHub."),
     Field("limits", Kind.MAPPING, "Lower limits on how often agents try again."),
     *OPTION_FIELDS.values(),
     INPUTS,

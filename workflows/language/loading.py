@@ -17,6 +17,7 @@ from workflows.language.paths import check_paths
 from workflows.language.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
 from workflows.language.records import Record, peek
 from workflows.language.routing import check_routing
+from workflows.language.standing import read_standing
 from workflows.language.triggers import read_triggers
 
 Named = TypeVar("Named", Node, Stage)
@@ -85,6 +86,7 @@ def _read_workflow(root: Record) -> Workflow:
         land=values.get("land", True),
         limits=read_limits(root),
         origin=root.origin,
+        **read_standing(root),
         **{name: values[name] for name in OPTION_FIELDS if name in values},
     )
 

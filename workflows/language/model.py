@@ -165,6 +165,11 @@ class Workflow(Written, AgentOptions):
     stages: tuple[Stage, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     land: bool = True
+    active: bool = True
+    template: bool = False
+    from_template: str = ""
+    base_branch: str = ""
+    credential: str = ""
     inputs: tuple[Input, ...] = ()
     limits: Limits = Limits()
 

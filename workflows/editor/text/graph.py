@@ -7,7 +7,13 @@ from workflows.editor.text.source import CannotEdit, Path, Source
 from workflows.editor.text.spelling import Data
 from workflows.language import Edge, Meaning, Node, Workflow, load
 from workflows.language.fields import Field, Kind
-from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS, RUNTIME_KINDS
+from workflows.language.grammar import (
+    EDGE_FIELDS,
+    NODE_FIELDS,
+    ON_BY_DEFAULT,
+    ROOT_FIELDS,
+    RUNTIME_KINDS,
+)
 from workflows.language.problems import quoted
 from workflows.language.verdicts import MEANINGS
 
@@ -18,9 +24,9 @@ def sketch_of(source: Source) -> Workflow:
 
 def set_workflow_field(source: Source, name: str, value: Data) -> None:
     """Here and below, an empty value removes the key. So does false, but for a switch."""
-    if name != "land":
+    if name not in ON_BY_DEFAULT:
         set_field(source, (), ROOT_FIELDS, name, value)
-    elif value:  # The one switch that is on by default.
+    elif value:  # These switches are on by default.
         source.remove((name,))
     else:
         source.set((name,), False, ROOT_FIELDS)
