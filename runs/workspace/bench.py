@@ -35,17 +35,21 @@ class Bench:
         """No sandbox works here, and no site admin has chosen to do without one."""
         return not detect().confines and not host_access(self.project).direct
 
-    def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
-        """Run a shell command under the project's present limits, and mask its output."""
-        limits = read_settings(self.project)
-        secrets = known_secrets()
-        sandbox = Sandbox(
+    @property
+    def sandbox(self) -> Sandbox:
+        return Sandbox(
             worktree=self.worktree.path,
             cache=self.project.data_directory / "cache",
             readable=[*self.worktree.git_directories, *host_access(self.project).readable_paths],
             hidden=[Path(settings.AGENTWEAVER_HOME), self.project.path],
             backend=self.backend,
         )
+
+    def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
+        """Run a shell command under the project's present limits, and mask its output."""
+        limits = read_settings(self.project)
+        secrets = known_secrets()
+        sandbox = self.sandbox
         release_connection()
         result = sandbox.run(
             command,

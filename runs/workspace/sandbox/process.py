@@ -5,14 +5,16 @@ import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 WARDEN = Path(__file__).with_name("warden.py")
 POLL_SECONDS = 0.1
 CHUNK_BYTES = 64 * 1024
+COMPLAINT_BYTES = 2000
 
 
 @dataclass(frozen=True)
@@ -60,27 +62,13 @@ def supervise(
     """Run `command` under the warden. When this returns or raises, all its processes are gone."""
     output, started = Output(max_output_bytes), time.monotonic()
     timed_out = stopped = False
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", str(WARDEN), str(scratch), *command],
-        cwd=directory,
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        bufsize=0,
-        start_new_session=True,  # So that it survives the killing of the server's process group.
-    ) as warden:
-        assert warden.stdin is not None
+    with _warden(command, directory, scratch, environment) as warden:
         assert warden.stdout is not None
         pipe = warden.stdout.fileno()
-        try:
-            while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
-                timed_out = time.monotonic() - started >= timeout
-                stopped = not timed_out and should_stop()
-        finally:
-            with suppress(BrokenPipeError):
-                warden.stdin.write(b"stop")
-            warden.wait()
+        while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
+            timed_out = time.monotonic() - started >= timeout
+            stopped = not timed_out and should_stop()
+        _stop(warden)
         _collect(pipe, output)
     return CommandResult(
         exit_code=warden.returncode if warden.returncode >= 0 else 128 - warden.returncode,
@@ -90,6 +78,73 @@ def supervise(
         stopped=stopped,
         seconds=time.monotonic() - started,
     )
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A running program that is spoken to over its standard input and output."""
+
+    stdin: IO[bytes]
+    stdout: IO[bytes]
+    stderr: IO[bytes]
+
+    def complaint(self) -> str:
+        """The end of what it has written to its standard error."""
+        file = self.stderr.fileno()
+        start = max(0, os.fstat(file).st_size - COMPLAINT_BYTES)
+        return os.pread(file, COMPLAINT_BYTES, start).decode(errors="replace").strip()
+
+
+@contextmanager
+def attend(
+    command: list[str], *, directory: Path, scratch: Path, environment: Mapping[str, str]
+) -> Iterator[Peer]:
+    """Run `command` under the warden for as long as the block lasts."""
+    with ExitStack() as stack:
+        theirs, ours = os.pipe()
+        stdin = stack.enter_context(os.fdopen(ours, "wb", buffering=0))
+        with os.fdopen(theirs, "rb"):
+            stderr = stack.enter_context((scratch / "stderr").open("a+b"))
+            # The warden's own input is its leash, so a shell puts the pipe in its place.
+            redirected = ["/bin/sh", "-c", 'exec "$@" <"$0"', f"/dev/fd/{theirs}", *command]
+            warden = stack.enter_context(
+                _warden(redirected, directory, scratch, environment, stderr, (theirs,))
+            )
+        assert warden.stdout is not None
+        yield Peer(stdin, warden.stdout, stderr)
+
+
+@contextmanager
+def _warden(
+    command: list[str],
+    directory: Path,
+    scratch: Path,
+    environment: Mapping[str, str],
+    stderr: IO[bytes] | int = subprocess.STDOUT,
+    pass_fds: tuple[int, ...] = (),
+) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        [sys.executable, "-I", "-S", str(WARDEN), str(scratch), *command],
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        pass_fds=pass_fds,
+        bufsize=0,
+        start_new_session=True,  # So that it survives the killing of the server's process group.
+    ) as warden:
+        try:
+            yield warden
+        finally:
+            _stop(warden)
+
+
+def _stop(warden: subprocess.Popen[bytes]) -> None:
+    assert warden.stdin is not None
+    with suppress(BrokenPipeError):
+        warden.stdin.write(b"stop")
+    warden.wait()
 
 
 def _collect(pipe: int, output: Output) -> bool:

@@ -3,7 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from projects.git import Git
@@ -12,7 +13,7 @@ from runs.workspace.files import delete
 from runs.workspace.sandbox import environment
 from runs.workspace.sandbox.backends import Backend, detect
 from runs.workspace.sandbox.policy import SYSTEM_ROOTS, SYSTEM_SECRETS, Access, Policy
-from runs.workspace.sandbox.process import CommandResult, supervise
+from runs.workspace.sandbox.process import CommandResult, Peer, attend, supervise
 
 LONGEST_COMMAND = 100_000  # Linux refuses an argument of 128 KiB.
 GIT_CONFIGS = ("config", "config.worktree", "worktrees/*/config.worktree", "modules/**/config")
@@ -55,34 +56,71 @@ class Sandbox:
         if b"\0" in encoded or len(encoded) > LONGEST_COMMAND:
             message = f"A command can be at most {LONGEST_COMMAND:,} bytes, with no NUL character."
             raise Refusal("invalid_command", message)
+        shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
+        with self._scratch(network) as scratch:
+            policy = self._policy(scratch, network, read_only)
+            return supervise(
+                self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),
+                directory=self.worktree,
+                scratch=scratch,
+                environment=self._variables(scratch, network),
+                timeout=timeout,
+                max_output_bytes=max_output_bytes,
+                should_stop=should_stop,
+            )
+
+    @contextmanager
+    def start(
+        self,
+        command: Sequence[str],
+        *,
+        network: bool,
+        read_only: bool = False,
+        variables: Mapping[str, str] | None = None,
+        readable: Sequence[Path] = (),
+        home: Path | None = None,
+    ) -> Iterator[Peer]:
+        """Start a program in the worktree. No process of it is left when the block ends.
+
+        A `home` replaces the empty one, for a program that must remember something.
+        """
+        with self._scratch(network) as scratch:
+            policy = self._policy(scratch, network, read_only, readable)
+            inherited = self._variables(scratch, network)
+            if home:
+                policy.set(Access.WRITE, [home])
+                inherited |= {"HOME": str(home), "XDG_DATA_HOME": str(home / ".local/share")}
+            with attend(
+                self.backend.wrap(policy, list(command)),
+                directory=self.worktree,
+                scratch=scratch,
+                environment={**inherited, **(variables or {})},
+            ) as peer:
+                yield peer
+
+    @contextmanager
+    def _scratch(self, network: bool) -> Iterator[Path]:
         if not self.worktree.is_dir():
             raise Conflict("worktree_missing", f"The worktree at {self.worktree} is gone.")
-        shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         scratch = Path(tempfile.mkdtemp(prefix="agentweaver-")).resolve()
         try:
             for directory in (self.cache, scratch / "home", scratch / "tmp"):
                 directory.mkdir(parents=True, exist_ok=True)
             environment.furnish_home(scratch / "home", network)
             environment.furnish_cargo(self.cache)
-            policy = self._policy(scratch, network, read_only)
-            return supervise(
-                self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),
-                directory=self.worktree,
-                scratch=scratch,
-                environment=environment.variables(
-                    self.worktree, self.cache, scratch, self.hidden, network
-                ),
-                timeout=timeout,
-                max_output_bytes=max_output_bytes,
-                should_stop=should_stop,
-            )
+            yield scratch
         finally:
             delete(scratch)
 
-    def _policy(self, scratch: Path, network: bool, read_only: bool) -> Policy:
+    def _variables(self, scratch: Path, network: bool) -> dict[str, str]:
+        return environment.variables(self.worktree, self.cache, scratch, self.hidden, network)
+
+    def _policy(
+        self, scratch: Path, network: bool, read_only: bool, readable: Sequence[Path] = ()
+    ) -> Policy:
         policy = Policy(scratch, network)
         policy.set(Access.READ, [*SYSTEM_ROOTS, *environment.toolchains(self.hidden, network)])
-        policy.set(Access.READ, self.readable)
+        policy.set(Access.READ, [*self.readable, *readable])
         policy.set(Access.HIDDEN, [*self.hidden, *SYSTEM_SECRETS, *environment.home_secrets()])
         policy.set(Access.WRITE, [self.cache, scratch / "home", scratch / "tmp"])
         policy.set(Access.READ if read_only else Access.WRITE, [self.worktree])
