@@ -11,6 +11,7 @@ from runs.agents.tools.base import Tool
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
+from runs.gates.confinement import scope_of
 from runs.models import PendingRequest, Step, Subtask
 from runs.remembering.recall import announce_recall, recall
 from runs.workspace.changes import changed_files, diff_text
@@ -74,6 +75,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
         "feedback": context.step.feedback,
         "settings": context.settings,
+        "writes": lambda: scope_of(run, context.step).writes,
         "reports": [(step, excerpt(step.output, REPORT_CHARACTERS)) for step in reports.values()],
         "answers": [(request.message, request.answer["answer"]) for request in answered],
         "proofs": list(current_proofs(run).values()),

@@ -10,6 +10,7 @@ from runs.engine.exits import Cancelled, StepFailed
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin
 from runs.engine.transitions import about
+from runs.gates.scope import writes_of
 from runs.models import PendingRequest, Run, Subtask, WorkPlan
 from workflows.language import Edge, Node, Workflow, dump
 from workflows.library import Entry
@@ -142,6 +143,7 @@ def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -
         label=drawn.label,
         prompt=prompt,
         charter=drawn.charter,
+        writes=writes_of(drawn),
         agent=subtask.agent_name,
         **drawn.over(context.workflow).as_keywords(),
     )

@@ -14,6 +14,7 @@ from runs.children.revisions import entry_at, revision_of
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
+from runs.gates.amends import keep_in_scope
 from runs.models import Subtask
 from runs.workspace.changes import added_lines
 from runs.workspace.delivery import merge_trees
@@ -63,9 +64,11 @@ def _resolve(context: StepContext, subtask: Subtask, ours: str, theirs: str) -> 
     member = find_member(project, agent=subtask.agent_name, role="") or default_member(project)
     facts = {"part": subtask, "paths": paths, "ours": ours, "theirs": theirs}
     facts["account"] = _account(repository, ours, theirs)
+    start = context.journal.once("start", lambda: repository.tip(context.run.worktree_branch))
     report = take_turn(context, brief(context, member, "coordinator/resolve", WRITING, **facts))
 
-    resolved = context.bench.worktree.snapshot(f"Resolve conflicts ({member.name})").commit
+    work = keep_in_scope(context, member, start, f"Resolve conflicts ({member.name})", report)
+    resolved, report = work.snapshot.commit, work.report
     if left := _unresolved(repository, ours, theirs, resolved, paths):
         named = ", ".join(f"`{path}`" for path in left)
         raise StepFailed("assembly_conflict_unresolved", f"Conflicts remain in {named}.")

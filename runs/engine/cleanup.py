@@ -3,8 +3,10 @@
 import logging
 
 from projects.refusals import Refusal
-from runs.models import Run
+from runs.gates.confinement import confine, scope_of
+from runs.models import Run, Step
 from runs.workspace.bench import Bench
+from runs.workspace.worktree import Worktree
 
 logger = logging.getLogger(__name__)
 
@@ -18,10 +20,18 @@ def put_away(run: Run) -> None:
     worktree = Bench(run.project, str(run.pk)).worktree
     last = run.steps.last()
     try:
-        if worktree.path.exists() and run.is_set_up and last and last.kind == "agent":
-            snapshot = worktree.snapshot(f"Unfinished: {last.label}")
-            run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
+        if worktree.path.exists() and run.is_set_up and last:
+            _save_edits(worktree, run, last)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
     except (Refusal, OSError):
         logger.exception("The worktree of run %s was left in place", run.pk)
+
+
+def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:
+    if step.kind == "agent":
+        message = f"Unfinished: {step.label}"
+        snapshot, _ = confine(worktree, scope_of(run, step), run.head_commit, message)
+        run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
+    elif step.kind == "build-test":  # It may have been stopped with the base commit checked out.
+        worktree.restore(run.head_commit)

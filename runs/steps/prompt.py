@@ -6,6 +6,7 @@ from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree
 from runs.engine.routing import last_writer
+from runs.gates.amends import keep_in_scope
 
 
 def perform(context: StepContext) -> Result:
@@ -17,9 +18,11 @@ def perform(context: StepContext) -> Result:
     # Rework that the workflow does not draw falls to whoever wrote the change.
     writer = last_writer(run, context.workflow) if step.destination else None
     owner = writer if writer and writer.type == "prompt" else context.node
-    report = take_turn(context, brief(context, member_for(run, owner), "turn", WRITING))
+    member = member_for(run, owner)
+    report = take_turn(context, brief(context, member, "turn", WRITING))
 
-    snapshot = context.bench.worktree.snapshot(f"{step.label} ({step.agent_name})")
+    message = f"{step.label} ({step.agent_name})"
+    snapshot, report = keep_in_scope(context, member, run.head_commit, message, report)
     step.wrote_files = snapshot.tree != run.tree_hash
     run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
     return Result(output=report)

@@ -9,6 +9,7 @@ import re2
 from pydantic import Field
 
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
+from runs.gates.confinement import scope_of
 from runs.workspace.files import OutsideWorktree, open_file, resolve
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
@@ -136,7 +137,10 @@ def _read(call: Call, path: str) -> str:
 
 
 def _write(call: Call, path: str, text: str) -> None:
-    with open_file(call.context.bench.worktree.path, path, "wb") as file:
+    root, scope = call.context.bench.worktree.path, scope_of(call.context.run, call.context.step)
+    if objection := scope.objection(resolve(root, path).relative_to(root).as_posix()):
+        raise ToolError(objection)
+    with open_file(root, path, "wb") as file:
         file.write(text.encode())
 
 

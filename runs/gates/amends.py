@@ -1,0 +1,57 @@
+"""After a turn that wrote: what strayed from the scope is undone, and the agent makes amends."""
+
+from dataclasses import asdict
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
+
+from projects.git.command import printable
+from projects.squads.models import Member
+from runs.agents.briefing import brief
+from runs.agents.loop import take_turn
+from runs.agents.tools import WRITING
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+from runs.gates.confinement import confine, scope_of
+from runs.workspace.worktree import Snapshot
+
+MAX_AMENDS = 2
+PATHS_NAMED = 20
+
+
+class Work(NamedTuple):
+    snapshot: Snapshot
+    report: str
+
+
+def keep_in_scope(
+    context: StepContext, member: Member, start: str, message: str, report: str
+) -> Work:
+    """Snapshot the turn that began at the commit ``start`` and ended with ``report``."""
+    for attempt in count(1):
+        key = f"scope:{attempt}"
+        kept = context.journal.once(key, partial(_confine, context, start, message))
+        if not (undone := kept["undone"]):
+            break
+        if attempt > MAX_AMENDS:
+            raise StepFailed(
+                "write_out_of_scope",
+                f'{member.name} kept changing files outside the scope of "{context.step.label}". '
+                f"{undone}",
+            )
+        context.announce("agent.corrected", key, fault="out_of_scope", text=undone)
+        again = context.within(key)
+        told = brief(again, member, "out_of_scope", WRITING, undone=undone, report=report)
+        report = f"{report}\n\n{undone}\n\n{take_turn(again, told)}"
+    return Work(Snapshot(**kept["snapshot"]), report)
+
+
+def _confine(context: StepContext, start: str, message: str) -> dict[str, Any]:
+    scope = scope_of(context.run, context.step)
+    snapshot, strays = confine(context.bench.worktree, scope, start, message)
+    named = ", ".join(f"`{printable(path)}`" for path in strays[:PATHS_NAMED])
+    if len(strays) > PATHS_NAMED:
+        named += f" and {len(strays) - PATHS_NAMED} more"
+    reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
+    undone = f"The changes to {named} were undone. {reasons}" if strays else ""
+    return {"snapshot": asdict(snapshot), "undone": undone}

@@ -1,0 +1,34 @@
+"""The files that decide how runs are gated. No step may change them."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from projects.policies.schema import SETTINGS_PATH
+from workflows.library import DIRECTORY
+
+GATE_FILES = (SETTINGS_PATH, DIRECTORY.as_posix(), ".agentweaver/review-policies")
+
+
+class GateFiles:
+    """Those of one checkout. Where one is a link, the file that it leads to counts too."""
+
+    def __init__(self, checkout: Path) -> None:
+        root = checkout.resolve()
+        places = [root / name for name in GATE_FILES]
+        places += [child for place in places for child in place.glob("*")]
+        targets = (Path(os.path.realpath(place)) for place in places)
+        linked = (each.relative_to(root).as_posix() for each in targets if root in each.parents)
+        self._paths = {_folded(path) for path in (*GATE_FILES, *linked)}
+
+    def __contains__(self, path: str) -> bool:
+        """A file or link that takes the place of a directory above one is a change to it too."""
+        name = _folded(path)
+        return any(name.startswith(gate) or gate.startswith(name) for gate in self._paths)
+
+
+def _folded(path: str) -> str:
+    """The same for every spelling that some file system takes for the same path."""
+    letters = unicodedata.normalize("NFKC", path).casefold()
+    visible = "".join(each for each in letters if unicodedata.category(each) != "Cf")
+    return "".join(f"{name.rstrip('. ')}/" for name in visible.split("/"))
