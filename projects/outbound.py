@@ -63,15 +63,9 @@ def check_url(text: str, *, allow_private: bool) -> None:
 
 def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bool) -> int:
     """The answer's status. Its body is never read, and a redirect is not followed."""
-    target = parse_url(url)
-    try:
-        addresses = resolve(target.raw_host.decode())
-    except (OSError, UnicodeError):
-        raise Unreachable(f"The name {target.host} could not be resolved.") from None
-    if not allow_private:
-        require_public(target.host, addresses)
+    addresses = addresses_of(url, allow_private=allow_private)
     # An HTTP client limits each read, so a server that drips bytes could hold it for ever.
-    exchange = asyncio.wait_for(_exchange(target, addresses, body, headers), TIME_LIMIT_SECONDS)
+    exchange = asyncio.wait_for(_exchange(url, addresses, body, headers), TIME_LIMIT_SECONDS)
     try:
         return asyncio.run(exchange)
     except TimeoutError:
@@ -81,29 +75,61 @@ def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bo
         raise Unreachable(f"The request failed: {reason}") from None
 
 
+def addresses_of(url: str, *, allow_private: bool) -> list[str]:
+    target = parse_url(url)
+    try:
+        addresses = resolve(target.raw_host.decode())
+    except (OSError, UnicodeError):
+        raise Unreachable(f"The name {target.host} could not be resolved.") from None
+    if not allow_private:
+        require_public(target.host, addresses)
+    return addresses
+
+
 def resolve(host: str) -> list[str]:
     found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
-async def _exchange(
-    target: httpx2.URL, addresses: Sequence[str], body: bytes, headers: Mapping[str, str]
-) -> int:
-    """Connect to a checked address. The name, which might now resolve elsewhere, is only said."""
-    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    async with httpx2.AsyncClient(trust_env=False, timeout=timeout) as client:
+def pinned_client(addresses: Sequence[str]) -> httpx2.AsyncClient:
+    """A client that connects only to these checked addresses. The caller bounds its time."""
+    return httpx2.AsyncClient(
+        transport=_PinnedTransport(addresses),
+        headers={"User-Agent": "Agentweaver"},
+        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+        trust_env=False,
+    )
 
-        async def status_from(address: str) -> int:
-            async with client.stream(
-                "POST",
-                target.copy_with(host=address),
-                content=body,
-                headers={**headers, "Host": target.netloc.decode(), "User-Agent": "Agentweaver"},
-                extensions={"sni_hostname": target.raw_host.decode()},
-            ) as response:
-                return response.status_code
 
-        for address in addresses[:-1]:
+class _PinnedTransport(httpx2.AsyncHTTPTransport):
+    """The name, which might now resolve elsewhere, is only said."""
+
+    def __init__(self, addresses: Sequence[str]) -> None:
+        super().__init__(trust_env=False)
+        self._addresses = addresses
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        for address in self._addresses[:-1]:
             with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
-                return await status_from(address)
-        return await status_from(addresses[-1])
+                return await super().handle_async_request(_aimed(request, address))
+        return await super().handle_async_request(_aimed(request, self._addresses[-1]))
+
+
+def _aimed(request: httpx2.Request, address: str) -> httpx2.Request:
+    return httpx2.Request(
+        request.method,
+        request.url.copy_with(host=address),
+        headers=request.headers,
+        stream=request.stream,
+        extensions={**request.extensions, "sni_hostname": request.url.raw_host.decode()},
+    )
+
+
+async def _exchange(
+    url: str, addresses: Sequence[str], body: bytes, headers: Mapping[str, str]
+) -> int:
+    async with (
+        pinned_client(addresses) as client,
+        client.stream("POST", url, content=body, headers=headers) as response,
+    ):
+        return response.status_code

@@ -11,14 +11,12 @@ from tests.support.runs import work
 
 
 class AsgiServer:
-    def __init__(self):
-        from agentweaver.asgi import application
-
+    def __init__(self, application="agentweaver.asgi:application", lifespan="off"):
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
         self._server = uvicorn.Server(
             uvicorn.Config(
-                application, lifespan="off", log_config=None, timeout_graceful_shutdown=5
+                application, lifespan=lifespan, log_config=None, timeout_graceful_shutdown=5
             )
         )
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]])
