@@ -1,4 +1,7 @@
 from django.apps import AppConfig
+from django.utils.module_loading import import_string
+
+from workflows.language.tools import supply_catalog
 
 
 class RunsConfig(AppConfig):
@@ -6,3 +9,5 @@ class RunsConfig(AppConfig):
 
     def ready(self) -> None:
         from runs import receivers  # noqa: F401
+
+        supply_catalog(lambda: import_string("runs.agents.tools.catalog.catalog")())

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import typer
+
+from workflows.language.tools import Catalog
 
 
 @contextmanager
@@ -36,6 +39,27 @@ def start_django() -> None:
 
         require_git()
         _migrate()
+
+
+def installed_tools() -> Catalog:
+    """Tools import models, so Django is loaded, but with no database and no data directory."""
+    import django
+    from django.apps import apps
+
+    if not apps.ready:
+        for name in [name for name in os.environ if name.startswith("AGENTWEAVER_")]:
+            del os.environ[name]
+        with TemporaryDirectory() as home:
+            os.environ.update(
+                AGENTWEAVER_HOME=home,
+                DJANGO_SETTINGS_MODULE="agentweaver.settings",
+                GIT_PYTHON_REFRESH="quiet",
+            )
+            django.setup()
+
+    from runs.agents.tools.catalog import catalog
+
+    return catalog()
 
 
 def _migrate() -> None:

@@ -1,7 +1,5 @@
 """The tools and permissions in force for a member, from the sets and policies that steps use."""
 
-import inspect
-
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
 from projects.squads.capabilities import Capabilities, Duty, Grant
@@ -29,7 +27,7 @@ def capabilities_of(member: Member) -> Capabilities:
     ]
     return Capabilities(
         [
-            Duty(name, [Grant(t.name, (inspect.getdoc(t) or "").split("\n\n")[0]) for t in tools])
+            Duty(name, [Grant(t.name, t.summarise()) for t in tools])
             for name, tools in duties.items()
         ],
         permissions if duties else [],

@@ -43,7 +43,7 @@ def pinned_workflow(run: Run) -> Workflow:
             "cannot read. Upgrade Agentweaver, or start a new run.",
         )
     intact = digest(run.pinned_yaml) == run.pin_digest
-    if not intact or (workflow := _load(run.pinned_yaml).workflow) is None:
+    if not intact or (workflow := _load(run.pinned_yaml, is_pinned=True).workflow) is None:
         raise StepFailed(
             "workflow_pin_damaged",
             "The run's saved workflow is not the one it started with. Start a new run.",

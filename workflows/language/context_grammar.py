@@ -16,6 +16,7 @@ OPERATORS = (
 )
 OPERATORS_WITHOUT_VALUE = ("", "is_true", "exists")
 MAX_VALUE_CHARACTERS = 8_192
+RESERVED_KEYS = ("task", "run_id")
 
 NOTES = (".agentweaver/knowledge/", ".agentweaver/decisions/")
 

@@ -3,14 +3,13 @@
 import re
 from typing import TypeVar
 
-from workflows.language.context_grammar import OPERATORS_WITHOUT_VALUE
+from workflows.language.context_grammar import OPERATORS_WITHOUT_VALUE, RESERVED_KEYS
 from workflows.language.model import Input, Output
 from workflows.language.problems import quoted
 from workflows.language.records import Record
 from workflows.language.values import InvalidValue, typed
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-RESERVED_KEYS = ("task", "run_id")
 
 Declared = TypeVar("Declared", Input, Output)
 

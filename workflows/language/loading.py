@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
 from workflows.language import grammar
+from workflows.language.context_rules import check_context
 from workflows.language.declarations import read_inputs
 from workflows.language.document import Value, parse
 from workflows.language.fans import check_fans
@@ -47,8 +48,11 @@ class Loaded:
         return tuple(each for each in self.problems if each.severity is Severity.WARNING)
 
 
-def load(source: str | bytes) -> Loaded:
-    """Read and check a workflow. Whatever is wrong with it is returned, never raised."""
+def load(source: str | bytes, *, is_pinned: bool = False) -> Loaded:
+    """Read and check a workflow. Whatever is wrong with it is returned, never raised.
+
+    A run's pinned copy has been checked before, and stays readable if a plug-in has since gone.
+    """
     report = Report()
     workflow, declared_id = None, ""
     with suppress(Abandoned):
@@ -59,6 +63,8 @@ def load(source: str | bytes) -> Loaded:
             check_routing(workflow, report)
             check_fans(workflow, report)
             check_paths(workflow, report)
+            if not is_pinned:
+                check_context(workflow, report)
     failed = Loaded(None, report.problems, declared_id, workflow)
     return failed if failed.errors else Loaded(workflow, report.problems, declared_id, workflow)
 

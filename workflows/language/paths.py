@@ -14,7 +14,7 @@ def check_paths(workflow: Workflow, report: Report) -> None:
     if workflow.start not in workflow.nodes_by_id:
         return
     links = [(edge.source, edge.target) for edge in workflow.edges if edge.source]
-    reachable = _spread([workflow.start], links)
+    reachable = spread([workflow.start], links)
     for node in workflow.nodes:
         if node.id not in reachable:
             # A spare terminal is harmless. A step that silently never runs is not.
@@ -51,7 +51,7 @@ def _check_endings(
     # Dead ends, endless loops and edges to nowhere ("") count as ends: each has its own error.
     ends = {"", *endless, *(node.id for node in workflow.nodes if not workflow.edges_from(node.id))}
     ends |= {node.id for node in workflow.nodes if node.type == "terminal"}
-    can_end = _spread(ends, ((edge.target, edge.source) for edge in workflow.edges))
+    can_end = spread(ends, ((edge.target, edge.source) for edge in workflow.edges))
     if trapped := [node for node in workflow.nodes if node.id in reachable - can_end]:
         node = trapped[-1]
         message = f"A run that reaches {quoted(node.id)} can never reach a terminal."
@@ -60,14 +60,14 @@ def _check_endings(
         return
     forward = (Meaning.PASS, Meaning.OTHERWISE)
     passing = [edge for edge in workflow.edges if MEANINGS.get(edge.when) in forward]
-    path = _spread([workflow.start], ((edge.source, edge.target) for edge in passing))
+    path = spread([workflow.start], ((edge.source, edge.target) for edge in passing))
     if not path & ends and path <= {edge.source for edge in passing}:
         message = "A run in which every gate passes goes round for ever."
         remedy = "Lead the last gate's passing verdict to a terminal."
         report.warn(workflow.origin.of("start"), "never_succeeds", message, remedy)
 
 
-def _spread(seeds: Iterable[str], links: Iterable[tuple[str, str]]) -> set[str]:
+def spread(seeds: Iterable[str], links: Iterable[tuple[str, str]]) -> set[str]:
     neighbours = defaultdict(list)
     for here, there in links:
         neighbours[here].append(there)

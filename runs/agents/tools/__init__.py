@@ -1,30 +1,15 @@
-"""The built-in tools. A new one is a ``Tool`` subclass and an entry in one of these sets."""
+"""The tools that each duty has. A new one is a ``Tool`` subclass, named in ``registry``."""
 
-from runs.agents.tools.base import Tool
-from runs.agents.tools.conversation import AskQuestion, ReadOutput
-from runs.agents.tools.files import EditFile, ListFiles, ReadFile, SearchFiles, WriteFile
-from runs.agents.tools.github import ReadGitHubItem
-from runs.agents.tools.memory import (
-    AcknowledgeMessage,
-    RecordMemory,
-    SearchMemory,
-    SendMessage,
-    SubmitDecision,
-    UpdateSession,
-)
-from runs.agents.tools.shell import RunCommand, RunReadOnlyCommand
+from collections.abc import Sequence
 
-Tools = tuple[type[Tool], ...]
+from runs.agents.tools.base import Call, Tool, ToolError
+from runs.agents.tools.registry import Toolset
+from runs.agents.tools.shell import RunReadOnlyCommand
 
-CONFERRING: Tools = (SearchMemory, SubmitDecision, SendMessage, AcknowledgeMessage)
-READING: Tools = (ReadFile, ListFiles, SearchFiles, ReadOutput, ReadGitHubItem, *CONFERRING)
-REVIEWING: Tools = (*READING, RunReadOnlyCommand)
-WRITING: Tools = (
-    *READING,
-    WriteFile,
-    EditFile,
-    RunCommand,
-    AskQuestion,
-    RecordMemory,
-    UpdateSession,
-)
+__all__ = ["READING", "REVIEWING", "WRITING", "Call", "Tool", "ToolError", "Tools"]
+
+Tools = Sequence[type[Tool]]
+
+READING: Tools = Toolset(lambda tool: tool.for_reviewers)
+REVIEWING: Tools = Toolset(lambda tool: tool.for_reviewers, RunReadOnlyCommand)
+WRITING: Tools = Toolset(lambda tool: True)

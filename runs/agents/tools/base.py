@@ -4,13 +4,15 @@ import inspect
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cache
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import BaseModel, ValidationError
-from pydantic_ai.tools import ToolDefinition
 
 from projects.models import Project
 from runs.engine.context import StepContext
+
+if TYPE_CHECKING:
+    from pydantic_ai.tools import ToolDefinition
 
 PAGE_CHARACTERS = 16_000
 
@@ -36,9 +38,24 @@ class Call:
 
 class Tool(BaseModel):
     name: ClassVar[str]
+    for_reviewers: ClassVar[bool] = False
+    """It changes no file, so agents that only judge get it too."""
+    needs_agent: ClassVar[bool] = False
+    """It acts as a member of the squad, so no action node can call it."""
+    shell_parameters: ClassVar[tuple[str, ...]] = ()
+    """A shell reads these, so an action node quotes what it puts into them."""
 
     @classmethod
-    def definition(cls) -> ToolDefinition:
+    def summarise(cls) -> str:
+        return (inspect.getdoc(cls) or "").split("\n\n")[0]
+
+    @classmethod
+    def value_of(cls, result: str) -> str:
+        """What an action node keeps of a result. ``ToolError`` says that it tells of a failure."""
+        return result
+
+    @classmethod
+    def definition(cls) -> "ToolDefinition":
         return define(cls.name, cls)
 
     @classmethod
@@ -50,7 +67,9 @@ class Tool(BaseModel):
 
 
 @cache
-def define(name: str, arguments: type[BaseModel]) -> ToolDefinition:
+def define(name: str, arguments: type[BaseModel]) -> "ToolDefinition":
+    from pydantic_ai.tools import ToolDefinition  # Checking a workflow has no need of it.
+
     schema = arguments.model_json_schema()
     schema.pop("description", None)
     return ToolDefinition(

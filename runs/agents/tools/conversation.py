@@ -27,6 +27,8 @@ class ReadOutput(Tool):
     """Read a page of an earlier tool result that was too long to show whole."""
 
     name = "read_output"
+    for_reviewers = True
+    needs_agent = True
 
     output_id: str
     offset: int = Field(0, ge=0, description="The character to start from.")

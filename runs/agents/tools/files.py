@@ -21,6 +21,7 @@ class ReadFile(Tool):
     """Read a text file. A long one comes a page at a time."""
 
     name = "read_file"
+    for_reviewers = True
 
     path: str = Field(description="Relative to the top of the repository.")
     start_line: int = Field(1, ge=1)
@@ -82,6 +83,7 @@ class ListFiles(Tool):
     """List the files under a directory, at any depth, leaving out those that git ignores."""
 
     name = "list_files"
+    for_reviewers = True
 
     path: str = "."
     glob: str = Field("*", description='Such as "*.py".')
@@ -96,6 +98,7 @@ class SearchFiles(Tool):
     """Find the lines that match a regular expression (RE2 syntax)."""
 
     name = "search_files"
+    for_reviewers = True
 
     pattern: str = Field(min_length=1, max_length=1000)
     path: str = "."

@@ -18,6 +18,7 @@ class ReadGitHubItem(Tool):
     """
 
     name = "read_github_item"
+    for_reviewers = True
 
     number: int = Field(ge=1, lt=2**31)
 

@@ -24,6 +24,8 @@ from runs.remembering.identity import agent_of
 
 
 class MemoryTool(Tool):
+    needs_agent = True
+
     def run(self, call: Call) -> str:
         """The write and its journal entry are one transaction, so a replay never writes twice."""
         context = call.context
@@ -46,6 +48,7 @@ class SearchMemory(MemoryTool):
     """Search the team's decisions and what you and your teammates learnt in earlier runs."""
 
     name = "search_memory"
+    for_reviewers = True
 
     query: str = Field(min_length=1, max_length=1000, description="A few plain words.")
 
@@ -62,6 +65,7 @@ class SubmitDecision(MemoryTool):
     """
 
     name = "submit_decision"
+    for_reviewers = True
 
     type: Literal["learning", "pattern", "update", "architectural", "scope", "process", "technical"]
     title: str = Field(min_length=1, max_length=200)
@@ -109,6 +113,7 @@ class SendMessage(MemoryTool):
     """Leave a message for a teammate, who gets it if they work in the run later. Do not wait."""
 
     name = "send_message"
+    for_reviewers = True
 
     recipient: str = Field(description="A teammate's name.")
     content: str = Field(min_length=1, max_length=MAX_MESSAGE)
@@ -126,6 +131,7 @@ class AcknowledgeMessage(MemoryTool):
     """Confirm that you have received a message. That promises nothing more."""
 
     name = "acknowledge_message"
+    for_reviewers = True
 
     message_id: UUID
 

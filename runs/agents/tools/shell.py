@@ -6,7 +6,23 @@ from pydantic import Field
 
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.engine.commands import approved, may_run
+from runs.engine.context import StepContext
 from runs.engine.environment import refresh_dependencies
+
+SUCCEEDED = "[exit code 0]"
+
+
+def require_leave(context: StepContext, key: str, command: str) -> None:
+    """Raise ``ToolError`` unless the policy allows the command, or a person does."""
+    policy = context.settings.sandbox
+    if not policy.shell_enabled:
+        raise ToolError("The project's sandbox policy turns the shell off.")
+    reason = policy.approval_reason(command)
+    allowed = may_run(context, key, command) and (
+        not reason or approved(context, key, command, reason)
+    )
+    if not allowed:
+        raise ToolError("A person refused this command. Do not try to get round that.")
 
 
 class RunCommand(Tool):
@@ -16,20 +32,20 @@ class RunCommand(Tool):
     """
 
     name = "run_command"
+    shell_parameters = ("command",)
     read_only: ClassVar[bool] = False
 
     command: str = Field(min_length=1, max_length=20_000, pattern=r"^[^\x00]*$")
 
+    @classmethod
+    def value_of(cls, result: str) -> str:
+        if not result.endswith(SUCCEEDED):
+            raise ToolError(result)
+        return result.removesuffix(SUCCEEDED).rstrip()
+
     def run(self, call: Call) -> str:
         context, policy = call.context, call.context.settings.sandbox
-        if not policy.shell_enabled:
-            raise ToolError("The project's sandbox policy turns the shell off.")
-        reason = policy.approval_reason(self.command)
-        allowed = may_run(context, call.key, self.command) and (
-            not reason or approved(context, call.key, self.command, reason)
-        )
-        if not allowed:
-            raise ToolError("A person refused this command. Do not try to get round that.")
+        require_leave(context, call.key, self.command)
         failure = "" if self.read_only else refresh_dependencies(context, call.key)
 
         call.begin_effect()

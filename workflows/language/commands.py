@@ -1,0 +1,44 @@
+"""Putting a value into a shell command so that it stays one piece of data.
+
+That takes knowing which quotes are open at the reference. Where the command before it is too
+intricate to be sure, or will be read by a second shell, the reference is refused.
+"""
+
+import re
+import shlex
+
+from workflows.language.references import as_text
+
+_TOKEN = {
+    "": re.compile(
+        r"""(?P<unsure>`|<<|\(\(|\[\[|\$[\['"]|\$\{(?!\w+\})|\$\w*\Z|\\\n|\\\Z
+                |(?<![^\s;&|()<>])\#[^\n]*\Z|\beval\b|\b(ba|da|k|z)?sh(\s+-\w+)*\s+-\w*c\b)
+            |(?<![^\s;&|()<>])\#[^\n]*|\\.|(?P<quote>['"])""",
+        re.VERBOSE | re.DOTALL,
+    ),
+    '"': re.compile(r"""(?P<unsure>`|\$[(\[]|\$\{(?!\w+\})|\\\n|\\\Z)|\\.|(?P<quote>")""", re.S),
+    "'": re.compile("(?P<unsure>(?!))|(?P<quote>')"),
+}
+
+
+class UnsafeReference(ValueError):
+    """The message is the part of the command that makes it so."""
+
+
+def open_quote(before: str) -> str:
+    """The quote that is open at the end of this much of a command, or ""."""
+    quote, position = "", 0
+    while token := _TOKEN[quote].search(before, position):
+        if token["unsure"]:
+            raise UnsafeReference(token["unsure"])
+        if token["quote"]:
+            quote = "" if quote else token["quote"]
+        position = token.end()
+    return quote
+
+
+def quoted_for_shell(before: str, value: object) -> str:
+    """Outside quotes, a list becomes one word for each item."""
+    quote = open_quote(before)
+    words = value if isinstance(value, list) and not quote else [value]
+    return f"{quote}{shlex.join(map(as_text, words))}{quote}"

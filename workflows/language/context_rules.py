@@ -1,0 +1,173 @@
+"""Checks what nodes take from the context, and the tools that action nodes call."""
+
+from functools import cached_property
+
+from workflows.language.commands import UnsafeReference, open_quote
+from workflows.language.conditions import operator_of
+from workflows.language.context_grammar import RESERVED_KEYS
+from workflows.language.model import Input, Node, Output, Workflow
+from workflows.language.paths import spread
+from workflows.language.problems import Report, either, quoted, suggestion
+from workflows.language.references import (
+    PROSE_FIELDS,
+    given_by,
+    known_paths,
+    references,
+    texts_in,
+)
+from workflows.language.tools import ToolSpec, tool_catalog
+from workflows.language.values import InvalidValue, number, typed
+
+
+def check_context(workflow: Workflow, report: Report) -> None:
+    if not (known := known_paths(workflow)):
+        return
+    _check_triggers(workflow, report)
+    for node in workflow.nodes:
+        rules = _NodeRules(workflow, known, node, report)
+        for name in PROSE_FIELDS:
+            rules.check_text(name, getattr(node, name), is_prose=True)
+        if node.type == "condition":
+            rules.check_condition()
+        if node.type == "action" and node.tool:
+            rules.check_action()
+
+
+def _check_triggers(workflow: Workflow, report: Report) -> None:
+    """A schedule and GitHub give no inputs. Whoever sends an event of their own can."""
+    missing = [quoted(each.key) for each in workflow.inputs if each.required and not each.default]
+    for trigger in workflow.triggers if missing else ():
+        if trigger.type == "schedule" or trigger.event_name.startswith("github."):
+            message = f"This trigger gives no value for {', '.join(missing)}, so it starts no run."
+            remedy = "Give each required input a default."
+            report.warn(trigger.origin.position, "trigger_lacks_input", message, remedy)
+
+
+class _NodeRules:
+    def __init__(
+        self, workflow: Workflow, known: tuple[str, ...], node: Node, report: Report
+    ) -> None:
+        self.workflow = workflow
+        self.known = known
+        self.node = node
+        self.report = report
+
+    def check_text(self, name: str, text: str, *, is_prose: bool = False) -> None:
+        found = (
+            each["path"]
+            for each in references(text)
+            # ${{ ... }} is how GitHub Actions writes its own.
+            if each["key"] in self.known or not text.endswith("$", 0, each.start())
+        )
+        for path in dict.fromkeys(found):
+            self.check_path(name, path, is_prose=is_prose)
+
+    def check_path(self, name: str, path: str, *, is_prose: bool = False) -> None:
+        say = self.report.warn if is_prose else self.report.error
+        at, key = self.node.origin.of(name), path.partition(".")[0]
+        if not self._exists(path):
+            otherwise = "Declare it as an input, an output or a 'save_as'."
+            if name != "key":
+                otherwise += " To keep the braces as text, put a backslash before them."
+            message = f"The context has no value {quoted(path)}."
+            remedy = suggestion(path, self.known, otherwise)
+            say(at, "unknown_reference", message, remedy, self.node.id)
+        elif key not in self._set_by_now:
+            message = f"No step that runs before {quoted(self.node.id)} gives {quoted(key)}."
+            remedy = "Move the step that gives it, or declare it as an input too."
+            say(at, "reference_too_early", message, remedy, self.node.id)
+
+    def check_condition(self) -> None:
+        node = self.node
+        if node.key:
+            self.check_path("key", node.key)
+        self.check_text("value", node.value)
+        if not node.value or any(references(node.value)):
+            return
+        declared, operator = self._declarations(node.key), operator_of(node)
+        try:
+            if operator in ("greater_than", "less_than"):
+                number(node.value)
+            elif operator in ("equals", "not_equals") and len(declared) == 1:
+                [each] = declared
+                if each.options or each.type != "select":
+                    typed(Input(each.key, type=each.type, options=each.options), node.value)
+        except InvalidValue as error:
+            message = f"The value to compare {quoted(node.key)} with {error}."
+            self.error("value", "invalid_value", message, "Correct it, or the operator.")
+
+    def check_action(self) -> None:
+        catalog, name = tool_catalog(), self.node.tool
+        for text in texts_in(self.node.params):
+            self.check_text("params", text)
+        if tool := catalog.tools.get(name):
+            self._check_params(tool)
+        elif name in catalog.unusable:
+            message = f"An action cannot call {quoted(name)}. {catalog.unusable[name]}"
+            self.error("tool", "unusable_tool", message, "Choose another tool.")
+        else:
+            remedy = suggestion(name, catalog.tools, f"Use {either(catalog.tools)}.")
+            self.error("tool", "unknown_tool", f"There is no tool {quoted(name)}.", remedy)
+
+    def _check_params(self, tool: ToolSpec) -> None:
+        params = self.node.params or {}
+        takes = f"It takes {either(tool.parameters)}." if tool.parameters else "It takes none."
+        for name in (name for name in params if name not in tool.parameters):
+            message = f"{tool.name} has no parameter {quoted(name)}."
+            remedy = suggestion(name, tool.parameters, takes)
+            self.error("params", "unknown_parameter", message, remedy)
+        for name, parameter in tool.parameters.items():
+            if parameter.required and name not in params and name not in self._set_by_now:
+                remedy = f"Add it under 'params'. {parameter.help}".strip()
+                self.error("params", "missing_parameter", f"{tool.name} needs '{name}'.", remedy)
+            if parameter.is_shell and isinstance(params.get(name), str):
+                self._check_command(params[name])
+        fixed = {
+            name: value
+            for name, value in params.items()
+            if not any(any(references(text)) for text in texts_in(value))
+        }
+        for name, objection in tool.objections(fixed).items():
+            message = f"{tool.name} cannot take this {quoted(name or 'combination')}: {objection}."
+            self.error("params", "invalid_parameter", message, "Correct the value.")
+
+    def _check_command(self, command: str) -> None:
+        for found in references(command):
+            try:
+                if found["key"] in self.known:
+                    open_quote(command[: found.start()])
+            except UnsafeReference as cause:
+                message = (
+                    f"After {quoted(str(cause))}, {found[0]} could become part of the command."
+                )
+                remedy = f'Start the command with value={found[0]}; and write "$value" here.'
+                self.error("params", "unsafe_reference", message, remedy)
+
+    def _exists(self, path: str) -> bool:
+        """Below what is declared, only a list or a tool's result can have further parts."""
+        key, *parts = path.split(".")
+        if not parts or key not in self.known:
+            return path in self.known
+        if any(node.save_as == key for node in self.workflow.nodes):
+            return True
+        if any(each.startswith(f"{key}.") for each in self.known):
+            return f"{key}.{parts[0]}" in self.known
+        declared = self._declarations(key)
+        is_list = key == "findings" or any(each.type == "list" for each in declared)
+        return is_list and parts[0].isdigit()
+
+    def _declarations(self, key: str) -> list[Input | Output]:
+        outputs = (each for node in self.workflow.nodes for each in node.outputs)
+        declared: list[Input | Output] = [*self.workflow.inputs, *outputs]
+        return [each for each in declared if each.key == key]
+
+    @cached_property
+    def _set_by_now(self) -> set[str]:
+        workflow = self.workflow
+        before = (edge.source for edge in workflow.edges_to(self.node.id))
+        earlier = spread(before, ((edge.target, edge.source) for edge in workflow.edges))
+        given = (path for node in workflow.nodes if node.id in earlier for path in given_by(node))
+        return {*RESERVED_KEYS, *(each.key for each in workflow.inputs), *given}
+
+    def error(self, name: str, code: str, message: str, remedy: str) -> None:
+        self.report.error(self.node.origin.of(name), code, message, remedy, self.node.id)

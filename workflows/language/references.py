@@ -1,0 +1,71 @@
+"""``{{ name }}`` in a text stands for a value in the run's context. Nothing is ever evaluated."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from workflows.language.context_grammar import BRAINSTORM_GIVES, RESERVED_KEYS, VARIANTS
+from workflows.language.model import Node, Workflow
+
+REFERENCE = re.compile(
+    r"(?P<escape>\\)?\{\{[ \t]*(?P<path>(?P<key>[A-Za-z][\w-]*)(\.[\w-]+)*)[ \t]*\}\}", re.ASCII
+)
+PROSE_FIELDS = ("prompt", "charter", "question")
+
+
+def given_by(node: Node) -> tuple[str, ...]:
+    """The paths that a node adds to the context."""
+    if node.type == "action":
+        return (node.save_as,) if node.save_as else ()
+    if node.type != "prompt":
+        return ()
+    ready_made = VARIANTS[node.variant].gives if node.variant else ()
+    brainstormed = BRAINSTORM_GIVES if node.brainstorm else ()
+    return (*ready_made, *brainstormed, *(output.key for output in node.outputs))
+
+
+def known_paths(workflow: Workflow) -> tuple[str, ...]:
+    """All that a reference may name. A workflow that makes no use of the context has none."""
+    paths = [each.key for each in workflow.inputs]
+    paths += [path for node in workflow.nodes for path in given_by(node)]
+    is_used = paths or any(node.type in ("action", "condition") for node in workflow.nodes)
+    return tuple(dict.fromkeys([*paths, *RESERVED_KEYS])) if is_used else ()
+
+
+def references(text: str) -> Iterator[re.Match[str]]:
+    return (found for found in REFERENCE.finditer(text) if not found["escape"])
+
+
+def substitute(text: str, known: tuple[str, ...], write: Callable[[re.Match[str]], str]) -> str:
+    """In one pass, so that braces inside a value stay text. Unknown names stay as written."""
+
+    def replacement(found: re.Match[str]) -> str:
+        if found["escape"]:
+            return found[0][1:]
+        return write(found) if found["key"] in known else found[0]
+
+    return REFERENCE.sub(replacement, text) if known else text
+
+
+def look_up(values: Mapping[str, Any], path: str) -> Any:
+    """The value at a dotted path, where a number picks from a list. None if there is none."""
+    value: Any = values
+    for part in path.split("."):
+        if isinstance(value, list):
+            value = {str(index): item for index, item in enumerate(value)}
+        value = value.get(part) if isinstance(value, Mapping) else None
+    return value
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Every text in a parameter, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from texts_in(item)
