@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from django.db import models
 from django.db.models import Count, Q, Sum
@@ -59,18 +60,23 @@ class Usage:
         return f"{amount} + {self.unpriced_calls} unpriced" if self.unpriced_calls else amount
 
 
+_TOTALS = {
+    "calls": Count("pk"),
+    "unpriced_calls": Count("pk", filter=Q(cost=None)),
+    "estimated_calls": Count("pk", filter=Q(estimated=True)),
+    "input_tokens": Sum("input_tokens", default=0),
+    "output_tokens": Sum("output_tokens", default=0),
+    "cost": Sum("cost"),
+}
+
+
 class ModelCallQuerySet(models.QuerySet["ModelCall"]):
     def totals(self) -> Usage:
-        return Usage(
-            **self.aggregate(
-                calls=Count("pk"),
-                unpriced_calls=Count("pk", filter=Q(cost=None)),
-                estimated_calls=Count("pk", filter=Q(estimated=True)),
-                input_tokens=Sum("input_tokens", default=0),
-                output_tokens=Sum("output_tokens", default=0),
-                cost=Sum("cost"),
-            )
-        )
+        return Usage(**self.aggregate(**_TOTALS))
+
+    def totals_by(self, key: models.Expression | models.F) -> dict[Any, Usage]:
+        groups = self.order_by().values(key=key).annotate(**_TOTALS)
+        return {group["key"]: Usage(**{name: group[name] for name in _TOTALS}) for group in groups}
 
 
 class ModelCall(models.Model):
