@@ -1,15 +1,14 @@
 """Memory is read here. Its writes carry rules of trust, so the admin too goes through actions."""
 
-from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django import forms
+from django.contrib import admin
 from django.http import HttpRequest
 
-from memory.agent_memory.actions import approve_memory, archive_memory
+from memory.agent_memory.actions import approve_memory, archive_memory, edit_memory
 from memory.decisions.inbox import merge_entry, reject_entry
-from memory.decisions.ledger import approve_decision
+from memory.decisions.ledger import approve_decision, revise_decision
 from memory.models import (
     CoreContext,
     Decision,
@@ -22,33 +21,43 @@ from memory.models import (
     Session,
 )
 from projects.access import acting_user
-from projects.admin_access import RecordAdmin
-from projects.refusals import Refusal
+from projects.admin_access import (
+    ProjectAdminMixin,
+    Purgeable,
+    ReadOnlyInline,
+    for_each,
+)
 
 
-def for_each(act: Callable[[Any, Any], object], description: str) -> Any:
-    @admin.action(description=description)
-    def run(model_admin: RecordAdmin, request: HttpRequest, rows: QuerySet[Any]) -> None:
-        for row in rows:
-            try:
-                act(acting_user(request), row)
-            except Refusal as refusal:
-                messages.error(request, f"{row}: {refusal.message}")
+class RevisedForm(forms.ModelForm[Any]):
+    """Carries the revision that was read, so that a later one is never overwritten."""
 
-    run.__name__ = act.__name__
-    return run
+    expected_revision = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["expected_revision"] = self.instance.revision
 
 
-class DecisionRevisionInline(admin.TabularInline[DecisionRevision, Decision]):
+class RevisedAdmin(Purgeable, ProjectAdminMixin):
+    writes = ["change"]
+    form = RevisedForm
+    editable: list[str] = []
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return [field.name for field in self.opts.fields if field.name not in self.editable]
+
+
+class DecisionRevisionInline(ReadOnlyInline, admin.TabularInline[DecisionRevision, Decision]):
     model = DecisionRevision
 
 
-class MemoryRevisionInline(admin.TabularInline[MemoryRevision, Memory]):
+class MemoryRevisionInline(ReadOnlyInline, admin.TabularInline[MemoryRevision, Memory]):
     model = MemoryRevision
 
 
 @admin.register(InboxEntry)
-class InboxEntryAdmin(RecordAdmin):
+class InboxEntryAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["title", "project", "type", "author", "status", "created_at"]
     list_filter = ["status", "type", "provenance"]
     search_fields = ["title", "content", "author"]
@@ -59,16 +68,23 @@ class InboxEntryAdmin(RecordAdmin):
 
 
 @admin.register(Decision)
-class DecisionAdmin(RecordAdmin):
+class DecisionAdmin(RevisedAdmin):
+    editable = ["title", "content", "rationale", "status"]
     list_display = ["title", "project", "type", "status", "trust", "created_at"]
     list_filter = ["status", "type", "trust"]
     search_fields = ["title", "content"]
     inlines = [DecisionRevisionInline]
     actions = [for_each(approve_decision, "Approve selected decisions")]
 
+    def save_model(
+        self, request: HttpRequest, obj: Decision, form: forms.Form, change: bool
+    ) -> None:
+        revise_decision(acting_user(request), obj, **form.cleaned_data)
+
 
 @admin.register(Memory)
-class MemoryAdmin(RecordAdmin):
+class MemoryAdmin(RevisedAdmin):
+    editable = ["type", "importance", "content", "tags"]
     list_display = ["__str__", "project", "agent_name", "type", "importance", "trust"]
     list_filter = ["trust", "type", "importance", "provenance", "is_archived"]
     search_fields = ["content", "tags", "agent_name"]
@@ -78,25 +94,28 @@ class MemoryAdmin(RecordAdmin):
         for_each(archive_memory, "Archive selected memories"),
     ]
 
+    def save_model(self, request: HttpRequest, obj: Memory, form: forms.Form, change: bool) -> None:
+        edit_memory(acting_user(request), obj, **form.cleaned_data)
+
 
 @admin.register(CoreContext)
-class CoreContextAdmin(RecordAdmin):
+class CoreContextAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "updated_by", "updated_at"]
 
 
 @admin.register(Session)
-class SessionAdmin(RecordAdmin):
+class SessionAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["__str__", "project", "run_id", "started_at", "ended_at"]
 
 
 @admin.register(Message)
-class MessageAdmin(RecordAdmin):
+class MessageAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["__str__", "project", "status", "created_at"]
     list_filter = ["status"]
     search_fields = ["content", "sender", "recipient"]
 
 
 @admin.register(RunLog)
-class RunLogAdmin(RecordAdmin):
+class RunLogAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["title", "project", "outcome", "filed_at", "failure"]
     search_fields = ["title", "summary"]

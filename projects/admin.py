@@ -2,18 +2,19 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from projects import actions, members
 from projects.access import acting_user
+from projects.admin_access import ProjectAdminMixin
 from projects.models import Membership, Project, Role
 
 
 @admin.register(Project)
-class ProjectAdmin(admin.ModelAdmin[Project]):
+class ProjectAdmin(ProjectAdminMixin):
+    project_path = "pk"
+    writes = ["add", "change", "delete"]
     list_display = ["name", "origin", "default_branch", "working_directory", "created_at"]
     list_filter = ["origin"]
     search_fields = ["name", "working_directory", "source_repository"]
@@ -28,9 +29,6 @@ class ProjectAdmin(admin.ModelAdmin[Project]):
         "created_by",
         "created_at",
     ]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Project]:
-        return Project.objects.accessible_to(acting_user(request))
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("projects:new")
@@ -50,26 +48,31 @@ class ProjectAdmin(admin.ModelAdmin[Project]):
     def delete_model(self, request: HttpRequest, obj: Project) -> None:
         actions.delete_project(acting_user(request), obj)
 
-    @transaction.atomic
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Project]) -> None:
-        for project in queryset:
-            self.delete_model(request, project)
+
+class NewMembershipForm(forms.ModelForm[Membership]):
+    """Takes a name, as the People page does. A list to choose from would show every account."""
+
+    username = forms.CharField(max_length=150)
 
 
 @admin.register(Membership)
-class MembershipAdmin(admin.ModelAdmin[Membership]):
+class MembershipAdmin(ProjectAdminMixin):
+    writes = ["add", "change", "delete"]
     list_display = ["user", "project", "role"]
     list_filter = ["role"]
     search_fields = ["user__username", "project__name"]
-    autocomplete_fields = ["project", "user"]
+    autocomplete_fields = ["project"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Membership]:
-        return Membership.objects.filter(
-            project__in=Project.objects.accessible_to(acting_user(request))
-        )
+    def get_fields(self, request: HttpRequest, obj: Membership | None = None) -> list[Any]:
+        return ["project", "user" if obj else "username", "role"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Membership | None = None) -> list[str]:
         return ["project", "user"] if obj else []
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if obj is None:
+            kwargs["form"] = NewMembershipForm
+        return super().get_form(request, obj, *args, **kwargs)
 
     def save_model(
         self, request: HttpRequest, obj: Membership, form: forms.Form, change: bool
@@ -78,12 +81,8 @@ class MembershipAdmin(admin.ModelAdmin[Membership]):
         if change:
             members.change_role(user, obj, role)
         else:
-            obj.pk = members.add_member(user, obj.project, obj.user.username, role).pk
+            added = members.add_member(user, obj.project, form.cleaned_data["username"], role)
+            obj.pk, obj.user = added.pk, added.user
 
     def delete_model(self, request: HttpRequest, obj: Membership) -> None:
         members.remove_member(acting_user(request), obj)
-
-    @transaction.atomic
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Membership]) -> None:
-        for membership in queryset:
-            self.delete_model(request, membership)

@@ -5,13 +5,13 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from projects.access import acting_user
-from projects.admin_access import ReadOnly
+from projects.admin_access import ProjectAdminMixin, ReadOnlyInline
 from projects.refusals import Refusal
 from runs import actions
 from runs.models import Event, PendingRequest, Proof, Run, Step, Subtask, WorkPlan
 
 
-class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
+class StepInline(ReadOnlyInline, admin.TabularInline[Step, Run]):
     model = Step
     fields = readonly_fields = (
         "label",
@@ -24,12 +24,12 @@ class StepInline(ReadOnly, admin.TabularInline[Step, Run]):
     )
 
 
-class ProofInline(ReadOnly, admin.TabularInline[Proof, Run]):
+class ProofInline(ReadOnlyInline, admin.TabularInline[Proof, Run]):
     model = Proof
     fields = readonly_fields = ("kind", "result", "tree_hash", "commands", "approver")
 
 
-class PendingRequestInline(ReadOnly, admin.TabularInline[PendingRequest, Run]):
+class PendingRequestInline(ReadOnlyInline, admin.TabularInline[PendingRequest, Run]):
     model = PendingRequest
     fields = readonly_fields = (
         "kind",
@@ -41,40 +41,35 @@ class PendingRequestInline(ReadOnly, admin.TabularInline[PendingRequest, Run]):
     )
 
 
-class WorkPlanInline(ReadOnly, admin.TabularInline[WorkPlan, Run]):
+class WorkPlanInline(ReadOnlyInline, admin.TabularInline[WorkPlan, Run]):
     model = WorkPlan
     fields = readonly_fields = ("node_id", "kind", "status", "reason", "created_at")
     show_change_link = True
 
 
-class SubtaskInline(ReadOnly, admin.TabularInline[Subtask, WorkPlan]):
+class SubtaskInline(ReadOnlyInline, admin.TabularInline[Subtask, WorkPlan]):
     model = Subtask
     fields = readonly_fields = ("key", "title", "agent_name", "depends_on", "status", "child")
 
 
 @admin.register(WorkPlan)
-class WorkPlanAdmin(ReadOnly, admin.ModelAdmin[WorkPlan]):
+class WorkPlanAdmin(ProjectAdminMixin):
+    project_path = "run__project"
     list_display = ["__str__", "run", "kind", "status", "created_at"]
     list_filter = ["kind", "status"]
     list_select_related = ["run"]
     ordering = ["-id"]
     inlines = [SubtaskInline]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[WorkPlan]:
-        return WorkPlan.objects.filter(run__in=Run.objects.accessible_to(acting_user(request)))
-
 
 @admin.register(Run)
-class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
+class RunAdmin(ProjectAdminMixin):
     list_display = ["title", "project", "workflow_id", "status", "status_reason", "created_at"]
     list_filter = ["status", "created_at"]
     list_select_related = ["project"]
     search_fields = ["task", "=id"]
     inlines = [StepInline, WorkPlanInline, ProofInline, PendingRequestInline]
     actions = ["cancel", "retry"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
-        return Run.objects.accessible_to(acting_user(request))
 
     @admin.action(description="Cancel the selected runs")
     def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
@@ -93,12 +88,10 @@ class RunAdmin(ReadOnly, admin.ModelAdmin[Run]):
 
 
 @admin.register(Event)
-class EventAdmin(ReadOnly, admin.ModelAdmin[Event]):
+class EventAdmin(ProjectAdminMixin):
+    project_path = "run__project"
     list_display = ["created_at", "run", "sequence", "type"]
     list_select_related = ["run"]
     ordering = ["-id"]
     search_fields = ["=run__id", "=type"]
     show_full_result_count = False
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
-        return Event.objects.filter(run__in=Run.objects.accessible_to(acting_user(request)))

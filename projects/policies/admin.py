@@ -1,7 +1,9 @@
 from django import forms
 from django.contrib import admin
+from django.http import HttpRequest
 
-from projects.admin_access import RecordAdmin, SiteAdminOnly
+from projects.access import acting_user
+from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin, SiteAdminOnly
 from projects.policies import actions
 from projects.policies.forms import LinesField
 from projects.policies.models import Confirmation, Gate, HostGrant, ReviewRule
@@ -9,8 +11,16 @@ from projects.refusals import refusals_on
 
 
 @admin.register(ReviewRule)
-class ReviewRuleAdmin(SiteAdminOnly):
+class ReviewRuleAdmin(ProjectAdminMixin):
+    writes = ["change"]
     list_display = ["project", *Gate.values]
+    readonly_fields = ["project"]
+
+    def save_model(
+        self, request: HttpRequest, obj: ReviewRule, form: forms.Form, change: bool
+    ) -> None:
+        gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
+        actions.save_review_policy(acting_user(request), obj.project, gates)
 
 
 class HostGrantForm(forms.ModelForm[HostGrant]):
@@ -23,10 +33,21 @@ class HostGrantForm(forms.ModelForm[HostGrant]):
 
 
 @admin.register(HostGrant)
-class HostGrantAdmin(SiteAdminOnly):
+class HostGrantAdmin(Purgeable, SiteAdminOnly):
     form = HostGrantForm
     list_display = ["project", "direct", "readable_paths"]
     list_filter = ["direct"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: HostGrant | None = None) -> list[str]:
+        return ["project"] if obj else []
+
+    def save_model(
+        self, request: HttpRequest, obj: HostGrant, form: forms.Form, change: bool
+    ) -> None:
+        actions.save_host_access(
+            acting_user(request), obj.project, direct=obj.direct, readable_paths=obj.readable_paths
+        )
+        obj.pk = HostGrant.objects.get(project=obj.project).pk
 
 
 @admin.register(Confirmation)

@@ -1,12 +1,8 @@
 """Keys and the default model are entered on the Models page; here they are listed."""
 
 from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest
 
-from projects.access import acting_user
-from projects.admin_access import ReadOnly, SiteAdminOnly
-from projects.models import Project
+from projects.admin_access import ProjectAdminMixin, ReadOnly, SiteAdminOnly
 from projects.providers.models import Credential, DefaultModel, ModelCall
 
 
@@ -25,7 +21,7 @@ class CredentialAdmin(ReadOnly, SiteAdminOnly):
 
 
 @admin.register(ModelCall)
-class ModelCallAdmin(ReadOnly, admin.ModelAdmin[ModelCall]):
+class ModelCallAdmin(ProjectAdminMixin):
     list_display = [
         "created_at",
         "project",
@@ -40,12 +36,6 @@ class ModelCallAdmin(ReadOnly, admin.ModelAdmin[ModelCall]):
     list_select_related = ["project"]
     search_fields = ["run_id__exact", "agent_name"]
     show_full_result_count = False
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[ModelCall]:
-        if request.user.is_superuser:  # Who also sees the calls that were made for no project.
-            return super().get_queryset(request)
-        projects = Project.objects.accessible_to(acting_user(request))
-        return super().get_queryset(request).filter(project__in=projects)
 
     @admin.display(description="cost", ordering="cost")
     def price(self, call: ModelCall) -> str:

@@ -1,23 +1,36 @@
+from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.admin_access import RecordAdmin, SiteAdminOnly
+from projects.access import acting_user
+from projects.admin_access import ProjectAdminMixin, Purgeable, for_each
+from projects.squads import actions, casting
 from projects.squads.models import Member, Proposal
 
 
 @admin.register(Member)
-class MemberAdmin(SiteAdminOnly):
+class MemberAdmin(ProjectAdminMixin):
+    """Members join on the Team page, which names them and gives them a role's charter."""
+
+    writes = ["change"]
     list_display = ["name", "role_title", "project", "tier", "status", "is_built_in"]
     list_filter = ["status", "tier", "is_built_in"]
     search_fields = ["name", "role_id", "project__name"]
+    readonly_fields = ["project", "name", "role_title", "status", "is_built_in"]
+    fields = [*readonly_fields, "tier", "model", "charter"]
+    actions = [for_each(actions.retire_member, "Retire selected members")]
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Member | None = None) -> list[str]:
-        if obj and obj.is_built_in:
-            return ["project", "name", "role_id", "status", "is_built_in"]
-        return ["is_built_in"]
+    def save_model(self, request: HttpRequest, obj: Member, form: forms.Form, change: bool) -> None:
+        user = acting_user(request)
+        changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        if "charter" in changes:
+            actions.edit_charter(user, obj, changes.pop("charter"))
+        if changes:
+            actions.update_member(user, obj, **changes)
 
 
 @admin.register(Proposal)
-class ProposalAdmin(RecordAdmin):
+class ProposalAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "mode", "status", "created_by", "created_at"]
     list_filter = ["mode", "status"]
+    actions = [for_each(casting.discard, "Discard selected proposals")]

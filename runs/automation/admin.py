@@ -2,22 +2,22 @@
 
 from django.contrib import admin
 
-from projects.admin_access import RecordAdmin
+from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin
 from runs.automation.models import Automation, Consent, Firing, Receipt, Timetable, Webhook
 
 
 @admin.register(Automation)
-class AutomationAdmin(RecordAdmin):
+class AutomationAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "activated_at", "activated_by", "anyone_may_comment"]
 
 
 @admin.register(Consent)
-class ConsentAdmin(RecordAdmin):
+class ConsentAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "workflow_id", "given_by", "given_at"]
 
 
 @admin.register(Timetable)
-class TimetableAdmin(RecordAdmin):
+class TimetableAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "workflow_id", "settled_until"]
 
 
@@ -33,7 +33,7 @@ class ReceiptAdmin(RecordAdmin):
 
 
 @admin.register(Firing)
-class FiringAdmin(RecordAdmin):
+class FiringAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["created_at", "project", "workflow_id", "cause", "outcome", "reason_code"]
     list_filter = ["outcome", "source"]
     search_fields = ["workflow_id", "subject"]

@@ -1,16 +1,26 @@
+from django import forms
 from django.contrib import admin
+from django.http import HttpRequest
 
-from projects.admin_access import RecordAdmin, SiteAdminOnly
+from projects.access import acting_user
+from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin
+from runs.board.actions import change_settings
 from runs.board.models import SETTINGS, ArchivedRun, Board, Task
 
 
 @admin.register(Board)
-class BoardAdmin(SiteAdminOnly):
+class BoardAdmin(ProjectAdminMixin):
+    writes = ["change"]
     list_display = ["project", *SETTINGS]
+    fields = list_display
+    readonly_fields = ["project"]
+
+    def save_model(self, request: HttpRequest, obj: Board, form: forms.Form, change: bool) -> None:
+        change_settings(acting_user(request), obj.project, **form.cleaned_data)
 
 
 @admin.register(Task)
-class TaskAdmin(RecordAdmin):
+class TaskAdmin(Purgeable, ProjectAdminMixin):
     """Tasks are changed on the board, under the lock that pickup takes."""
 
     list_display = ["title", "project", "state", "workflow_id", "created_at", "archived_at"]

@@ -38,7 +38,7 @@ def test_editing_a_project_obeys_the_same_rules_as_its_settings(client, project)
 
 def test_the_admin_adds_a_member_but_keeps_the_last_owner(client, project, owner, outsider):
     membership = project.memberships.get()
-    added = {"project": project.pk, "user": outsider.pk, "role": Role.VIEWER}
+    added = {"project": project.pk, "username": "outsider", "role": Role.VIEWER}
 
     client.post(reverse("admin:projects_membership_add"), added)
     client.post(url_of(membership, "change"), {"role": Role.VIEWER})

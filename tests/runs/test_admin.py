@@ -12,11 +12,11 @@ def test_a_site_admin_reads_and_cancels_a_run(client, site_admin, in_review):
     assert in_review.status == "cancelled"
 
 
-def test_staff_see_only_the_runs_of_their_projects(client, outsider, start):
+def test_a_model_permission_opens_no_run(client, outsider, start):
     start()
     outsider.is_staff = True
     outsider.save()
     outsider.user_permissions.add(Permission.objects.get(codename="view_run"))
     client.force_login(outsider)
 
-    assert client.get("/admin/runs/run/").context["cl"].result_count == 0
+    assert client.get("/admin/runs/run/").status_code in (302, 403)
