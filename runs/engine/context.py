@@ -1,6 +1,7 @@
 """What a step is given, and what it gives back."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -41,6 +42,7 @@ class StepContext:
         self.step = step
         self.proofs: list[Proof] = []
         self.on_close: list[Callable[[], object]] = []
+        self.resources = ExitStack()  # Closed when this attempt ends, however it does.
         self.scope = ""
         self.journal = Journal(lease, step)
 

@@ -111,7 +111,8 @@ def _take_step(context: StepContext) -> Step | Ending:
         with context.lease.fenced():
             return _follow(context)
     try:
-        result = perform(context)
+        with context.resources:
+            result = perform(context)
         with context.lease.fenced():
             _record(context, result)
             return _follow(context)

@@ -29,6 +29,8 @@ TEMPLATES = {
     "coordinator.outcome_spec.confirmed": "outcome",
     "coordinator.outcome_spec.revised": "outcome",
     "coordinator.steering": "steering",
+    "mcp.tools_left_out": "tool_server",
+    "mcp.unavailable": "tool_server",
     "memory.context": "memory",
     "memory.message_delivered": "addressed_message",
     "review.approved": "review",

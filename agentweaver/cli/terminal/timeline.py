@@ -118,7 +118,7 @@ class Narrator:
                 self._show_coordination(kind.removeprefix("coordinator."), about)
             case "agent.steered":
                 terminal.say(("  · heard the steering", "dim"))
-            case "run.paused":
+            case "run.paused" | "mcp.unavailable" | "mcp.tools_left_out":
                 terminal.say((f"  ! {one_line(about['message'], 1000)}", "yellow"))
             case "run.recovered":
                 terminal.say(("  ! The run was interrupted, and goes on from here.", "yellow"))
