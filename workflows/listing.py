@@ -6,6 +6,9 @@ from pathlib import PurePosixPath
 from django.http import Http404
 
 from projects.models import Project
+from projects.policies.reading import read_settings
+from projects.refusals import Refusal
+from workflows.check_sets import missing_check_sets
 from workflows.library import DEFAULT_ID, Entry, is_allowed, list_workflows
 from workflows.staffing import Staff
 
@@ -16,6 +19,7 @@ class Listed:
     is_default: bool
     is_allowed: bool
     missing_roles: list[str]
+    missing_check_sets: list[str]
 
     @property
     def key(self) -> str:
@@ -29,6 +33,10 @@ class Listed:
 
 def listed_workflows(project: Project) -> list[Listed]:
     staff, entries = Staff.of(project), list_workflows(project)
+    try:
+        settings = read_settings(project)
+    except Refusal:  # Unusable settings are reported where a run starts.
+        settings = None
     valid = {entry.id for entry in entries if entry.workflow}
     default_id = project.default_workflow_id or DEFAULT_ID
     return [
@@ -37,6 +45,9 @@ def listed_workflows(project: Project) -> list[Listed]:
             is_default=entry.id == default_id and bool(entry.workflow or entry.id not in valid),
             is_allowed=is_allowed(project, entry.id),
             missing_roles=staff.missing_roles(entry.workflow) if entry.workflow else [],
+            missing_check_sets=missing_check_sets(settings, entry.workflow)
+            if settings and entry.workflow
+            else [],
         )
         for entry in entries
     ]

@@ -33,6 +33,7 @@ def summary(listed: Listed) -> dict[str, Any]:
         "is_default": listed.is_default,
         "is_allowed": listed.is_allowed,
         "missing_roles": listed.missing_roles,
+        "missing_check_sets": listed.missing_check_sets,
         "trigger": triggers[0] if triggers else None,
         "triggers": triggers,
     }

@@ -107,3 +107,10 @@ class ProjectSettings:
     @property
     def default_checks(self) -> tuple[str, ...]:
         return self.checks.get(DEFAULT_CHECKS, ())
+
+    def check_set(self, name: str) -> tuple[str, ...] | None:
+        """The commands of a set, in any letter case; None if there is no such set."""
+        if name.casefold() in ("", DEFAULT_CHECKS):
+            return self.default_checks
+        folded = {each.casefold(): commands for each, commands in self.checks.items()}
+        return self.checks.get(name, folded.get(name.casefold()))

@@ -37,6 +37,7 @@ _AUDITED = {
     "run.continued": "run.continued",
 }
 _RETRIED_KINDS = (
+    Kind.CHECKS_FAILING,
     Kind.LANDING_BLOCKED,
     Kind.SETTINGS_UNUSABLE,
     Kind.RATE_LIMITED,

@@ -19,6 +19,7 @@ from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.models import Coordination, Run
 from runs.workspace.gaps import worktree_gaps
+from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
@@ -107,7 +108,9 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         require_models(project, members_needed(project, workflow), run.model)
     if run.is_pinned and not (coordination and coordination.borrows_roles):
         require_roles(project, pinned_workflow(run))
-    read_settings(project)
+    settings = read_settings(project)
+    if run.is_pinned:
+        require_check_sets(settings, pinned_workflow(run))
 
     repository = Repository.open(project.path)
     tip = repository.tip(project.default_branch)

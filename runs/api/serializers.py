@@ -26,7 +26,10 @@ class ProofSerializer(serializers.ModelSerializer[Proof]):
 
     class Meta:
         model = Proof
-        fields = ["kind", "result", "tree_hash", "note", "commands", "approver", "created_at"]
+        fields = [
+            *("kind", "name", "result", "cause", "tree_hash", "note", "commands"),
+            *("approver", "created_at"),
+        ]
 
 
 class StepSerializer(serializers.ModelSerializer[Step]):

@@ -146,7 +146,7 @@ def _for_cards(runs: RunQuerySet) -> RunQuerySet:
         .select_related("created_by")
         .annotate(
             step_label=Subquery(steps.values("label")[:1]),
-            checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS)[:1]),
+            checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS, name="")[:1]),
             safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
         )
     )

@@ -9,6 +9,7 @@ from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext
 from runs.models import Run
+from workflows.check_sets import missing_check_sets
 from workflows.language import Workflow
 from workflows.library import DEFAULT_ID, Entry, built_in_workflows, is_allowed, list_workflows
 from workflows.staffing import Staff
@@ -79,6 +80,7 @@ def _ask(context: StepContext, for_code: bool) -> Choice:
         if entry.workflow
         and is_allowed(project, entry.id)
         and not staff.unstaffed(entry.valid_workflow())
+        and not missing_check_sets(context.settings, entry.valid_workflow())
         and (not for_code or builds_and_tests(entry.valid_workflow()))
     }
     if not offered:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from textwrap import indent
 
 from projects.git import Repository
 from projects.github.models import Connection
@@ -9,6 +10,7 @@ from projects.refusals import Refusal
 from runs.delivery.models import PullRequest
 from runs.engine.events import scrub
 from runs.engine.landing import current_proofs
+from runs.gates.rounds import leftovers
 from runs.models import Run, Step
 from workflows.language import Node
 
@@ -44,9 +46,10 @@ def propose(run: Run, node: Node) -> Proposal:
     earlier = None if node.base or node.head else PullRequest.objects.of(run).last()
     title = fill(node.title) or scrub(run.title)
     body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
+    left = scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
     return Proposal(
         title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
-        body=body[:MAX_BODY_CHARACTERS],
+        body=body[: MAX_BODY_CHARACTERS - len(left)] + left,
         base=earlier.base if earlier else fill(node.base) or run.target_branch,
         head=earlier.head if earlier else fill(node.head) or run.worktree_branch,
         draft=node.draft,
@@ -79,9 +82,17 @@ def _summary(run: Run) -> str:
     return (run.summary or (report.output if report else run.title))[:MAX_SUMMARY_CHARACTERS]
 
 
+def _leftovers(run: Run) -> str:
+    """Indented as code, so that an agent's words mention nobody and format nothing."""
+    return "".join(
+        f"\n\n### Findings left over from {proof.step.label}\n\n{indent(proof.note, '    ')}"
+        for proof in leftovers(run)
+    )
+
+
 def _default_body(run: Run, summary: str) -> str:
     proofs = current_proofs(run)
-    gates = [f"- {proof.get_kind_display()}: {proof.result}" for proof in proofs.values()]
+    gates = [f"- {proof}" for proof in proofs.values()]
     if "approval" not in proofs:
         gates.append("- No person has reviewed this change.")
     return "\n".join([summary, "", "---", *gates, "", f"Agentweaver run `{run.pk}`"])

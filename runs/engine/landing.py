@@ -2,6 +2,7 @@
 
 from projects.policies.reading import read_settings, review_policy
 from runs.delivery import standing
+from runs.gates.sign_off import is_sign_off
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
@@ -16,10 +17,11 @@ MERGE = Node(id="landing:merge", type="merge", label="Merge")
 PULL_REQUEST = Node(id="landing:pull-request", type="open_pull_request", label="Pull request")
 SCRIBE = Node(id="landing:scribe", type="scribe", label="Scribe")
 REWORK = Node(id="landing:rework", type="prompt", label="Rework")
+FIX = Node(id="landing:fix", type="prompt", label="Fix")
 
 LANDING_NODES = {
     node.id: node
-    for node in (FETCH, RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK)
+    for node in (FETCH, RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK, FIX)
 }
 _GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": REVIEW}
 
@@ -27,7 +29,7 @@ _GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": RE
 def current_proofs(run: Run) -> dict[str, Proof]:
     """The last word of each gate on the run's present tree."""
     proofs = run.proofs.filter(tree_hash=run.tree_hash).select_related("approver")
-    return {proof.kind: proof for proof in proofs}
+    return {proof.key: proof for proof in proofs}
 
 
 def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -> Node | None:
@@ -39,7 +41,7 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
         return None
     if run.has_unlanded_changes:
         if node.runtime_kind == "human-review":
-            return _unproven(run)
+            return None if is_sign_off(workflow, node) else _unproven(run)
         if standing.delivery_of(run):
             if owed := _owed_for_pull_request(run, workflow, node, succeeding=succeeding):
                 return owed
@@ -54,7 +56,11 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
 
 
 def owed_before_pushing(run: Run) -> Node | None:
-    return _unproven(run) if standing.may_push_unreviewed(run) else _unproven(run, "approval")
+    """A safety finding that outlasted its revisions is for a person to judge, before any push."""
+    safety = current_proofs(run).get(Proof.Kind.RAI)
+    is_flagged = safety is not None and safety.result == Proof.Result.FLAGGED
+    is_free = standing.may_push_unreviewed(run) and not is_flagged
+    return _unproven(run) if is_free else _unproven(run, "approval")
 
 
 def _owed_for_pull_request(

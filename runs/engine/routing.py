@@ -6,11 +6,11 @@ from runs.delivery import standing
 from runs.engine import landing, prelude
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
+from runs.gates.limits import goes_to_fixer
 from runs.models import Run, Step
 from runs.models.step import StepQuerySet
 from workflows.language import Meaning, Node, Workflow, meaning
 
-MAX_REWORK_ROUNDS = 5
 MAX_UNATTENDED_STEPS = 500
 
 
@@ -66,11 +66,13 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
     sense = meaning(step.verdict)
     if node.type == "terminal":
         return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
-    _check_bounds(run.steps.since_last_review(), step)
+    _check_bounds(run.steps.since_last_review())
 
     drawn = None if step.destination else workflow.follow(node.id, step.verdict)
     if sense is Meaning.STOP:
         return _approach(run, workflow, drawn, step) if drawn else _ending(run, "", step)
+    if sense is Meaning.REWORK and goes_to_fixer(run, step):
+        return Move(landing.FIX, step.destination or node.id, step.output)
     if sense is Meaning.REWORK and (agent := drawn or last_writer(run, workflow)):
         return Move(agent, feedback=step.output)
     if sense is Meaning.BLOCKED and drawn and drawn.type == "prompt":
@@ -106,20 +108,12 @@ def _approach(run: Run, workflow: Workflow, node: Node, after: Step) -> Move:
     return Move(owed, destination=node.id) if owed else Move(node)
 
 
-def _check_bounds(unattended: StepQuerySet, step: Step) -> None:
-    """Agents may loop only so far. Each human review starts the count again."""
+def _check_bounds(unattended: StepQuerySet) -> None:
+    """Ends the loops that no gate's own limit does. Each human review starts the count again."""
     if unattended.count() >= MAX_UNATTENDED_STEPS:
         raise StepFailed(
             "step_limit_reached", f"The run took {MAX_UNATTENDED_STEPS} steps without a review."
         )
-    if meaning(step.verdict) is Meaning.REWORK:
-        rounds = unattended.filter(node_id=step.node_id, verdict=step.verdict).count()
-        if rounds > MAX_REWORK_ROUNDS:
-            raise StepFailed(
-                "rework_limit_reached",
-                f'The work still did not pass "{step.label}" after {MAX_REWORK_ROUNDS} rounds '
-                "of rework. Nothing was merged.",
-            )
 
 
 def _outcome(stated: str, cause: Step | None) -> str:

@@ -23,7 +23,7 @@ class Scope:
     def objection(self, path: str) -> str:
         """Why this file may not be changed. Empty if it may."""
         if path in self.gate_files:
-            return "No step may change the project's workflows, settings or policies."
+            return "No step may change the project's workflows, settings, policies or skills."
         if self.writes is None or covers(self.writes, path):
             return ""
         if not self.writes:

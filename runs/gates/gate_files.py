@@ -7,7 +7,12 @@ from pathlib import Path
 from projects.policies.schema import SETTINGS_PATH
 from workflows.library import DIRECTORY
 
-GATE_FILES = (SETTINGS_PATH, DIRECTORY.as_posix(), ".agentweaver/review-policies")
+GATE_FILES = (
+    SETTINGS_PATH,
+    DIRECTORY.as_posix(),
+    ".agentweaver/review-policies",
+    ".agentweaver/skills",
+)
 
 
 class GateFiles:

@@ -272,6 +272,8 @@ class Migration(migrations.Migration):
                             ("rai", "Safety"),
                             ("rubberduck", "Rubber duck"),
                             ("approval", "Human review"),
+                            ("peer_review", "Peer review"),
+                            ("preview", "Preview"),
                         ],
                         max_length=20,
                     ),
@@ -287,6 +289,18 @@ class Migration(migrations.Migration):
                             ("flagged", "Flagged"),
                         ],
                         max_length=20,
+                    ),
+                ),
+                (
+                    "name",
+                    models.TextField(
+                        blank=True, help_text="A named check set, or a peer review's node."
+                    ),
+                ),
+                (
+                    "cause",
+                    models.CharField(
+                        blank=True, choices=[("change", "Change"), ("base", "Base")], max_length=10
                     ),
                 ),
                 ("note", models.TextField(blank=True)),
@@ -346,6 +360,7 @@ class Migration(migrations.Migration):
                             ("question", "Question"),
                             ("tool_approval", "Tool Approval"),
                             ("landing_blocked", "Landing Blocked"),
+                            ("checks_failing", "Checks Failing"),
                             ("settings_unusable", "Settings Unusable"),
                             ("budget_exceeded", "Budget Exceeded"),
                             ("rate_limited", "Rate Limited"),

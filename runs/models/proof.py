@@ -13,6 +13,8 @@ class Proof(models.Model):
         RAI = "rai", "Safety"
         RUBBERDUCK = "rubberduck", "Rubber duck"
         APPROVAL = "approval", "Human review"
+        PEER_REVIEW = "peer_review", "Peer review"
+        PREVIEW = "preview", "Preview"
 
     class Result(models.TextChoices):
         PASSED = "passed"
@@ -20,11 +22,17 @@ class Proof(models.Model):
         UNVERIFIED = "unverified"  # There was nothing to check with.
         FLAGGED = "flagged"  # Findings remain, and the reviewer decides.
 
+    class Cause(models.TextChoices):
+        CHANGE = "change"
+        BASE = "base"  # The same check fails in the same way without the change.
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="proofs")
     step = models.ForeignKey(Step, models.CASCADE, related_name="proofs")
     kind = models.CharField(max_length=20, choices=Kind)
+    name = models.TextField(blank=True, help_text="A named check set, or a peer review's node.")
     tree_hash = models.CharField(max_length=64)
     result = models.CharField(max_length=20, choices=Result)
+    cause = models.CharField(max_length=10, choices=Cause, blank=True)
     note = models.TextField(blank=True)
     commands = models.JSONField(default=list, blank=True, help_text="[{command, exit_code}]")
     approver = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -34,4 +42,13 @@ class Proof(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {self.result}"
+        return f"{self.title}: {self.result}"
+
+    @property
+    def key(self) -> str:
+        """Of several proofs with one key, the last counts."""
+        return f"{self.kind}:{self.name}" if self.name else self.kind
+
+    @property
+    def title(self) -> str:
+        return self.get_kind_display() + (f" ({self.name})" if self.name else "")

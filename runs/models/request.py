@@ -17,6 +17,7 @@ class PendingRequest(models.Model):
         QUESTION = "question"
         TOOL_APPROVAL = "tool_approval"
         LANDING_BLOCKED = "landing_blocked"
+        CHECKS_FAILING = "checks_failing"
         SETTINGS_UNUSABLE = "settings_unusable"
         BUDGET_EXCEEDED = "budget_exceeded"
         RATE_LIMITED = "rate_limited"

@@ -94,7 +94,7 @@ def _rows(project: Project) -> QuerySet[Run]:
         .annotate(
             needs_person=Exists(waiting.filter(in_family, wake_at=None)),
             step_label=_latest(Step.objects.filter(run=OuterRef("pk")).values("label")),
-            checks_result=_latest(proofs.filter(kind=Proof.Kind.CHECKS).values("result")),
+            checks_result=_latest(proofs.filter(kind=Proof.Kind.CHECKS, name="").values("result")),
             safety_result=_latest(proofs.filter(kind=Proof.Kind.RAI).values("result")),
         )
         .order_by("-needs_person", "-created_at")

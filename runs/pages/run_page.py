@@ -9,6 +9,7 @@ from projects.providers.models import ModelCall, Usage
 from projects.refusals import Refusal
 from runs.engine.landing import current_proofs
 from runs.engine.pin import pinned_workflow
+from runs.gates.rounds import leftovers
 from runs.models import Coordination, Event, PendingRequest, Proof, Run
 from runs.pages import states
 from runs.pages.diff import Comparison
@@ -143,7 +144,8 @@ class RunPage:
     @property
     def caveats(self) -> list[Proof]:
         doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
-        return list({p.kind: p for p in self.proofs if p.result in doubtful}.values())
+        current = {p.key: p for p in self.proofs if p.result in doubtful}
+        return list(dict.fromkeys([*current.values(), *leftovers(self.run)]))
 
     @cached_property
     def usage(self) -> Usage:

@@ -35,6 +35,7 @@ _BY_REASON: dict[str, State] = {
     Kind.QUESTION: State("attention", "Needs an answer", "message-circle"),
     Kind.TOOL_APPROVAL: State("attention", "Needs approval", "square-terminal"),
     Kind.LANDING_BLOCKED: State("attention", "Landing blocked", "git-merge"),
+    Kind.CHECKS_FAILING: State("attention", "Checks failing", "flask-conical"),
     Kind.SETTINGS_UNUSABLE: State("attention", "Check the settings", "settings"),
     Kind.BUDGET_EXCEEDED: State("attention", "Budget spent", "gauge"),
     Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),

@@ -1,14 +1,18 @@
 from functools import partial
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from projects.git.command import printable
+from projects.policies.schema import DEFAULT_CHECKS
+from projects.refusals import Refusal
 from runs.engine.commands import failure_of, may_run, run_commands
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree, refresh_dependencies
 from runs.engine.exits import StepFailed
+from runs.gates.triage import triage
 from runs.models import Proof
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
+FAILS_ON_BASE = "It fails without the change too."
 IGNORED_FILES_NAMED = 10
 
 
@@ -16,28 +20,33 @@ class Finding(TypedDict):
     result: Proof.Result
     note: str
     commands: list[dict[str, object]]
+    cause: NotRequired[Proof.Cause]
 
 
 def perform(context: StepContext) -> Result:
     """The engine runs the project's checks, and their exit codes decide. No model has a say."""
-    if failure := check_tree(context, context.run.head_commit, context.run.tree_hash):
+    name = context.node.checks.casefold()
+    name = "" if name == DEFAULT_CHECKS else name
+    if failure := check_tree(context, context.run.head_commit, context.run.tree_hash, name):
         return Result("request-changes", failure)
     return Result("approved", context.proofs[-1].note)
 
 
-def check_tree(context: StepContext, commit: str, tree: str) -> str:
-    """Prove ``tree`` with the project's checks. Returns what failed, if anything.
+def check_tree(context: StepContext, commit: str, tree: str, name: str = "") -> str:
+    """Prove ``tree`` with the default checks, or a named set. Returns what failed, if anything.
 
     A replay needs no worktree and cannot be cancelled, so a merge that follows is reconciled.
     """
     key = f"checks:{tree}"
-    finding: Finding = context.journal.once(key, partial(_run_checks, context, key, commit))
-    context.prove(Proof.Kind.CHECKS, tree_hash=tree, **finding)
+    finding: Finding = context.journal.once(key, partial(_run_checks, context, key, commit, name))
+    context.prove(Proof.Kind.CHECKS, tree_hash=tree, name=name, **finding)
     return finding["note"] if finding["result"] == Proof.Result.FAILED else ""
 
 
-def _run_checks(context: StepContext, key: str, commit: str) -> Finding:
-    commands = context.settings.default_checks
+def _run_checks(context: StepContext, key: str, commit: str, name: str) -> Finding:
+    commands = context.settings.check_set(name)
+    if commands is None:  # It was there when the run started, so the run waits for it.
+        raise Refusal("settings_invalid", f"The settings no longer have the check set {name}.")
     if not commands:
         return Finding(result=Proof.Result.UNVERIFIED, note=UNVERIFIED, commands=[])
     open_worktree(context)
@@ -59,11 +68,16 @@ def _run_checks(context: StepContext, key: str, commit: str) -> Finding:
     worktree.remove_ignored()
 
     passed = "Passed: " + ", ".join(f"`{command}`" for command in commands)
-    return Finding(
+    finding = Finding(
         result=Proof.Result.FAILED if failure else Proof.Result.PASSED,
         note=failure + _about_ignored(ignored) if failure else passed,
         commands=[{"command": o["command"], "exit_code": o["exit_code"]} for o in outcomes],
     )
+    if failure and context.node.type == "build_test":  # A merge sends its failures back itself.
+        finding["cause"] = triage(context, outcomes) if outcomes else Proof.Cause.CHANGE
+        if finding["cause"] == Proof.Cause.BASE:
+            finding["note"] += f"\n\n{FAILS_ON_BASE}"
+    return finding
 
 
 def _about_ignored(paths: list[str]) -> str:

@@ -4,6 +4,8 @@ from runs.agents.assignment import member_for
 from runs.agents.judging import Verdict, judge
 from runs.agents.tools import REVIEWING
 from runs.engine.context import Result, StepContext
+from runs.gates.rounds import sends_back
+from runs.models import Proof
 from workflows.language import Meaning, meaning
 
 
@@ -29,4 +31,9 @@ def perform(context: StepContext) -> Result:
     review = judge(context, member_for(context.run, context.node), "peer_review", REVIEWING, form)
     if not drawn:
         return Result(output=review.feedback)
-    return Result(drawn.get(meaning(review.verdict), review.verdict), review.feedback)
+    verdict: str = review.verdict
+    if verdict != "declined":
+        kind, objects = Proof.Kind.PEER_REVIEW, verdict == "request-changes"
+        if not sends_back(context, kind, review.feedback, objects=objects, name=context.node.id):
+            verdict = "approved"
+    return Result(drawn.get(meaning(verdict), verdict), review.feedback)

@@ -5,13 +5,17 @@ from runs.agents.tools import WRITING
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree
+from runs.engine.landing import FIX
 from runs.engine.routing import last_writer
 from runs.gates.amends import keep_in_scope
+from runs.gates.fixer import fix
 
 
 def perform(context: StepContext) -> Result:
     """An agent works on the files. What it leaves behind becomes the run's tree."""
     run, step = context.run, context.step
+    if context.node is FIX:
+        return fix(context)
     if not step.destination and run.plans.filter(node_id=step.node_id).exists():
         return produce(context)
     open_worktree(context)

@@ -4,10 +4,9 @@ from projects.squads.binding import built_in_member
 from runs.agents.judging import Verdict, judge
 from runs.agents.tools import READING
 from runs.engine.context import Result, StepContext
+from runs.gates.limits import is_last_safety_round
 from runs.models import Proof
 from runs.workspace.secret_scan import find_secrets
-
-MAX_REVISIONS = 3
 
 
 class Assessment(Verdict):
@@ -24,13 +23,12 @@ def perform(context: StepContext) -> Result:
     if not context.run.has_changes:
         return Result("no-changes", "No file was changed.")
     assessment = _assess(context)
-    revisions = context.run.steps.since_last_review().filter(kind="rai", verdict="revise").count()
     match assessment.verdict:
         case "pass":
             verdict, result = "review", Proof.Result.PASSED
         case "unsafe":
             verdict, result = "safety-failed", Proof.Result.FAILED
-        case "revise" if revisions < MAX_REVISIONS:
+        case "revise" if not is_last_safety_round(context.run):
             verdict, result = "revise", Proof.Result.FAILED
         case _:
             verdict, result = "review", Proof.Result.FLAGGED

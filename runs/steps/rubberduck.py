@@ -4,6 +4,7 @@ from projects.squads.binding import default_member, find_member
 from runs.agents.judging import Verdict, judge
 from runs.agents.tools import READING
 from runs.engine.context import Result, StepContext
+from runs.gates.rounds import sends_back
 from runs.models import Proof
 
 
@@ -18,6 +19,6 @@ def perform(context: StepContext) -> Result:
     project, node = context.project, context.node
     member = find_member(project, agent=node.agent, role=node.role_id) or default_member(project)
     critique = judge(context, member, "rubberduck", READING, Critique)
-    result = Proof.Result.PASSED if critique.verdict == "pass" else Proof.Result.FAILED
-    context.prove(Proof.Kind.RUBBERDUCK, result, critique.feedback)
-    return Result(critique.verdict, critique.feedback)
+    objects = critique.verdict == "revise"
+    goes_back = sends_back(context, Proof.Kind.RUBBERDUCK, critique.feedback, objects=objects)
+    return Result("revise" if goes_back else "pass", critique.feedback)

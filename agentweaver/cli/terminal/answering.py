@@ -16,6 +16,10 @@ Kind = PendingRequest.Kind
 
 SHORT_WAIT = timedelta(seconds=20)
 LATER = "later"
+ONWARD: dict[str, str] = {
+    Kind.BUDGET_EXCEEDED: "grant as much again",
+    Kind.CHECKS_FAILING: "allow one more round",
+}
 
 
 def needs_a_person(terminal: Terminal, request: PendingRequest) -> bool:
@@ -99,8 +103,7 @@ class Prompt:
     def carry_on(self) -> None:
         if wake_at := self.request.wake_at:
             self.terminal.say(f"It tries again by itself at {wake_at:%H:%M:%S} UTC.")
-        spent = self.request.kind == Kind.BUDGET_EXCEEDED
-        onward = "grant as much again" if spent else "try again now"
+        onward = ONWARD.get(self.request.kind, "try again now")
         if self._choose(onward, "cancel the run") == onward:
             actions.carry_on(self.user, self.run, self.request.pk)
         else:

@@ -5,6 +5,7 @@ import shlex
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.git import Repository
 from runs.engine.landing import current_proofs
+from runs.gates.rounds import leftovers
 from runs.models import PendingRequest, Proof, Run
 from runs.workspace.changes import changed_files, diff_text
 
@@ -17,9 +18,20 @@ PROOF_STYLES: dict[str, tuple[str, str]] = {
 
 
 def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
-    if not run.has_changes:
+    if run.has_changes:
+        _show_diff(terminal, run, request)
+    if run.has_changes and request.details.get("approves_tree", True):
+        _show_proofs(terminal, run)
+    for left in request.details.get("leftovers", ()):
+        terminal.say((f"  ! Findings left over from {one_line(left['step'])}", "yellow"))
+        terminal.quote(left["findings"], "dim")
+    if question := request.details.get("question"):
+        terminal.quote(question, "bold")
+    elif not run.has_changes:
         terminal.say(request.message)
-        return
+
+
+def _show_diff(terminal: Terminal, run: Run, request: PendingRequest) -> None:
     repository, (base, head) = Repository(run.project.path), run.diff_range
     whole = shlex.join(["git", "-C", str(repository.path), "diff", base[:12], head[:12]])
     if (approved := request.details.get("approved_tree")) not in (None, run.tree_hash):
@@ -35,16 +47,19 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
         size = "binary" if file.is_binary else f"+{file.added_lines} -{file.removed_lines}"
         terminal.say((f"  {file.status:<9}", "dim"), one_line(file.path, 500), (f"  {size}", "dim"))
     terminal.say()
-    _show_proofs(terminal, run)
 
 
 def _show_proofs(terminal: Terminal, run: Run) -> None:
     latest = current_proofs(run)
     latest.pop(Proof.Kind.APPROVAL, None)
-    for proof in latest.values():
+    left = leftovers(run)
+    for proof in (each for each in latest.values() if each not in left):
         mark, style = PROOF_STYLES.get(proof.result, ("!", "yellow"))
         terminal.say((f"  {mark} {proof}", style))
-        if proof.kind == Proof.Kind.CHECKS or proof.result != Proof.Result.PASSED:
+        if (
+            proof.kind in (Proof.Kind.CHECKS, Proof.Kind.PREVIEW)
+            or proof.result != Proof.Result.PASSED
+        ):
             terminal.quote(proof.note, "dim")
     if Proof.Kind.CHECKS not in latest:
         terminal.say(("  ! Build & Test has not run on this change.", "yellow"))

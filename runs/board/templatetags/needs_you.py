@@ -11,6 +11,7 @@ VERBS: dict[str, str] = {
     Kind.REVIEW: "Review",
     Kind.OUTCOME_SPEC: "Confirm",
     Kind.QUESTION: "Answer",
+    Kind.CHECKS_FAILING: "Unblock",
     Kind.LANDING_BLOCKED: "Unblock",
     Kind.SETTINGS_UNUSABLE: "Unblock",
 }

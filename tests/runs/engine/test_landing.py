@@ -101,16 +101,6 @@ def test_a_failed_check_goes_back_with_its_output(start, model, checkout):
     assert "it is wrong\n" in model.requests[3].last
 
 
-def test_rework_is_bounded(start, model, checkout):
-    configure(checkout, checks={"default": ["false"]})
-    model.script(write("a.txt", "a"))
-
-    run = work(start())
-
-    assert (run.status, run.status_reason) == ("failed", "rework_limit_reached")
-    assert run.steps.filter(kind="agent").count() == 6
-
-
 def test_what_checks_leave_behind_is_no_part_of_the_change(start, model, checkout, owner):
     configure(checkout, checks={"default": ["echo x > report.xml; echo x >> README.md"]})
     model.script(write("a.txt", "a"))
