@@ -25,10 +25,26 @@ def get_project(user: User, project_id: UUID, role: Role = Role.VIEWER) -> Proje
 
 
 def require_role(user: User, project: Project, role: Role) -> None:
+    if role > Role.VIEWER:
+        require_writer(user)
     if (project.role_of(user) or 0) < role:
         raise PermissionDenied(f"This needs the {role.label} role in the project.")
 
 
+def require_writer(user: User) -> None:
+    """For a write that even a viewer may make."""
+    if user.scope.read_only:
+        raise PermissionDenied("This API token is read-only.")
+
+
+def require_full_scope(user: User) -> None:
+    """For whatever reaches beyond any one project."""
+    require_writer(user)
+    if user.scope.project_id:
+        raise PermissionDenied("This API token is limited to one project.")
+
+
 def require_site_admin(user: User) -> None:
+    require_full_scope(user)
     if not user.is_superuser:
         raise PermissionDenied("Only a site admin can do this.")

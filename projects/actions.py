@@ -9,7 +9,7 @@ from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
 from projects import origins
-from projects.access import require_role
+from projects.access import require_full_scope, require_role
 from projects.accounts.models import User
 from projects.git import Repository
 from projects.github.models import Connection, Server, connection_of
@@ -35,6 +35,7 @@ def create_project(
 
     ``set_up`` casts the squad in place of the starter one. If it fails, no project is made.
     """
+    require_full_scope(user)
     source, folder = source_repository.strip(), working_directory.strip()
     connection = None
     if origin == origins.GITHUB:

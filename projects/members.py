@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from projects.access import require_role
+from projects.access import require_role, require_writer
 from projects.accounts.models import User
 from projects.models import Membership, Project, Role
 from projects.refusals import Conflict, Refusal
@@ -34,6 +34,7 @@ def change_role(user: User, membership: Membership, role: Role) -> None:
 @transaction.atomic
 def remove_member(user: User, membership: Membership) -> None:
     """An owner may remove anyone, and anyone may leave."""
+    require_writer(user)
     _lock(membership.project)
     if membership.user != user:
         require_role(user, membership.project, Role.OWNER)

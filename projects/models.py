@@ -22,9 +22,12 @@ class Role(models.IntegerChoices):
 
 class ProjectQuerySet(models.QuerySet["Project"]):
     def accessible_to(self, user: User, role: Role = Role.VIEWER) -> Self:
-        if user.is_superuser:
-            return self.all()
-        return self.filter(memberships__user=user, memberships__role__gte=role)
+        if user.scope.read_only and role > Role.VIEWER:
+            return self.none()
+        in_scope = self.filter(pk=user.scope.project_id) if user.scope.project_id else self.all()
+        if user.owns_every_project:
+            return in_scope
+        return in_scope.filter(memberships__user=user, memberships__role__gte=role)
 
 
 class Project(models.Model):
@@ -84,10 +87,14 @@ class Project(models.Model):
         return self.origin == self.Origin.DEMO
 
     def role_of(self, user: User) -> Role | None:
-        if user.is_superuser:
-            return Role.OWNER
+        """The role in which the user acts, which a token may have lowered or taken away."""
+        if user.scope.project_id not in (None, self.pk):
+            return None
+        highest = Role.VIEWER if user.scope.read_only else Role.OWNER
+        if user.owns_every_project:
+            return highest
         membership = self.memberships.filter(user=user).first()
-        return Role(membership.role) if membership else None
+        return min(Role(membership.role), highest) if membership else None
 
 
 class Membership(models.Model):

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
+from projects.accounts.authentication import reauthenticate
 from projects.accounts.models import User
 from runs.models import Run
 
@@ -12,6 +13,6 @@ def get_run(user: User, run_id: UUID) -> Run:
 
 
 def may_still_watch(user: User, run_id: UUID) -> bool:
-    """An open stream asks again and again, since a person can be removed while it lasts."""
-    current = User.objects.filter(pk=user.pk, is_active=True).first()
+    """An open stream asks again and again, since a role or a token can go while it lasts."""
+    current = reauthenticate(user)
     return current is not None and Run.objects.accessible_to(current).filter(pk=run_id).exists()

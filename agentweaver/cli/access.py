@@ -1,18 +1,38 @@
 """Ways in for whoever can run commands on the server."""
 
+from datetime import timedelta
 from typing import Annotated
+from uuid import UUID
 
 import typer
 
 from agentweaver.cli.bootstrap import start_django
 
 
-def token() -> None:
+def token(
+    read_only: Annotated[bool, typer.Option("--read-only", help="Let it change nothing.")] = False,
+    project: Annotated[
+        UUID | None, typer.Option(metavar="ID", help="Limit it to this project.")
+    ] = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=3650, help="Let it expire after this many days.")
+    ] = None,
+) -> None:
     """Print a new API token for the first owner."""
     start_django()
     from projects.accounts.actions import create_api_token, ensure_first_owner
+    from projects.models import Project
 
-    typer.echo(create_api_token(ensure_first_owner(), "Command line"))
+    only = Project.objects.filter(pk=project).first() if project else None
+    if project and not only:
+        raise typer.BadParameter("There is no such project.", param_hint="--project")
+    lifetime = timedelta(days=days) if days else None
+    owner = ensure_first_owner()
+    typer.echo(
+        create_api_token(
+            owner, "Command line", read_only=read_only, project=only, lifetime=lifetime
+        )
+    )
 
 
 def login(

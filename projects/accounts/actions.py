@@ -8,8 +8,9 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from projects.access import require_site_admin
+from projects.access import require_full_scope, require_site_admin
 from projects.accounts.models import ApiToken, SignInLink, User, digest_of
+from projects.models import Project
 from projects.refusals import Conflict, Refusal
 
 TOKEN_PREFIX = "aw_"
@@ -99,14 +100,30 @@ def revoke_sign_in_link(user: User, link: SignInLink) -> None:
     link.delete()
 
 
-def create_api_token(user: User, name: str) -> str:
+def create_api_token(
+    user: User,
+    name: str,
+    *,
+    read_only: bool = False,
+    project: Project | None = None,
+    lifetime: timedelta | None = None,
+) -> str:
     """Return a new token. Only its digest is kept, so it cannot be shown again."""
+    require_full_scope(user)
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
-    user.api_tokens.create(name=name, digest=digest_of(secret), last_characters=secret[-4:])
+    user.api_tokens.create(
+        name=name,
+        digest=digest_of(secret),
+        last_characters=secret[-4:],
+        read_only=read_only,
+        project_id=project.pk if project else None,
+        expires_at=None if lifetime is None else timezone.now() + lifetime,
+    )
     return secret
 
 
 def revoke_api_token(user: User, token: ApiToken) -> None:
+    require_full_scope(user)
     if token.user != user and not user.is_superuser:
         raise PermissionDenied("Only its holder or a site admin can revoke a token.")
     token.delete()

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from projects.access import acting_user
 from projects.accounts import actions
 from projects.accounts.models import ApiToken, SignInLink, User
+from projects.models import Project
 
 
 @admin.register(User)
@@ -52,7 +53,22 @@ class RevokeOnlyAdmin(admin.ModelAdmin[Any]):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(RevokeOnlyAdmin):
-    list_display = fields = ("name", "user", "last_characters", "created_at", "last_used_at")
+    list_display = fields = (
+        "name",
+        "user",
+        "last_characters",
+        "read_only",
+        "project",
+        "expires_at",
+        "created_at",
+        "last_used_at",
+    )
+    list_filter = ["read_only"]
+
+    def project(self, token: ApiToken) -> str:
+        if token.project_id is None:
+            return "All"
+        return str(Project.objects.filter(pk=token.project_id).first() or "Deleted")
 
     def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
         actions.revoke_api_token(acting_user(request), obj)

@@ -1,3 +1,5 @@
+"""The one way from a bearer token to a person, for REST and for whatever else takes tokens."""
+
 from datetime import timedelta
 
 from django.utils import timezone
@@ -8,17 +10,26 @@ from projects.accounts.models import ApiToken, User, digest_of
 
 # Recording every use would turn each read into a write.
 LAST_USED_PRECISION = timedelta(minutes=1)
+UNUSABLE_TOKEN = "This API token is unknown, has expired or has been revoked."
 
 
 def user_for_token(secret: str) -> User | None:
-    tokens = ApiToken.objects.filter(digest=digest_of(secret), user__is_active=True)
-    token = tokens.select_related("user").first()
+    """The token's holder, narrowed to its scope. Pass on this instance, not one fetched anew."""
+    token = ApiToken.objects.usable().filter(digest=digest_of(secret)).first()
     if token is None:
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
-    return token.user
+    return token.bearer()
+
+
+def reauthenticate(user: User) -> User | None:
+    """For a long request: the same person and scope as they are now, if they may still come in."""
+    if user.scope.token_id is None:
+        return User.objects.filter(pk=user.pk, is_active=True).first()
+    token = ApiToken.objects.usable().filter(pk=user.scope.token_id).first()
+    return token.bearer() if token else None
 
 
 class BearerTokenAuthentication(TokenAuthentication):
@@ -27,5 +38,5 @@ class BearerTokenAuthentication(TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
         user = user_for_token(key)
         if user is None:
-            raise AuthenticationFailed("This API token is unknown or has been revoked.")
+            raise AuthenticationFailed(UNUSABLE_TOKEN)
         return user, None

@@ -1,8 +1,12 @@
+from datetime import timedelta
 from typing import Any
 
 from allauth.account import forms as allauth_forms
 from django import forms
 from django.contrib.auth import forms as auth_forms
+
+from projects.accounts.models import User
+from projects.models import Project
 
 
 def _word_alike(form: forms.BaseForm, password: str, repetition: str) -> None:
@@ -55,3 +59,21 @@ class InvitationForm(forms.Form):
 
 class ApiTokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="Say where it will be used, such as CI.")
+    read_only = forms.BooleanField(
+        label="Read-only", required=False, help_text="It acts as a viewer, and changes nothing."
+    )
+    project = forms.ModelChoiceField(
+        Project.objects.none(), required=False, empty_label="All my projects"
+    )
+    lifetime = forms.TypedChoiceField(
+        label="Expires",
+        choices=[*((days, f"In {days} days") for days in (7, 30, 90, 365)), ("", "Never")],
+        coerce=lambda days: timedelta(days=int(days)),
+        empty_value=None,
+        required=False,
+        initial=90,
+    )
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["project"].queryset = Project.objects.accessible_to(user)  # type: ignore[attr-defined]

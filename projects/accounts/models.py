@@ -1,13 +1,29 @@
 import hashlib
-from typing import Self
+from copy import copy
+from typing import Any, Self
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+from projects.accounts.scopes import Scope
+
 
 class User(AbstractUser):
     """A person. A superuser is a site admin, and an owner of every project."""
+
+    scope = Scope()
+    """Not stored: it is set on the instance that a token yields."""
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self.scope.is_narrow:
+            raise TypeError("A user that a token has narrowed cannot be saved.")
+        super().save(*args, **kwargs)
+
+    @property
+    def owns_every_project(self) -> bool:
+        """Every one within the scope, that is."""
+        return self.is_superuser or self.scope.held_by_site_admin
 
 
 def digest_of(secret: str) -> str:
@@ -15,13 +31,25 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
+    def usable(self) -> Self:
+        current = self.filter(user__is_active=True).exclude(expires_at__lte=timezone.now())
+        return current.select_related("user")
+
+
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     last_characters = models.CharField(max_length=4, editable=False)
+    read_only = models.BooleanField(default=False)
+    # No foreign key: projects depend on accounts. A deleted project's token opens nothing.
+    project_id = models.UUIDField("project", null=True, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
+
+    objects = ApiTokenQuerySet.as_manager()
 
     class Meta:
         ordering = ["-created_at"]
@@ -29,6 +57,19 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    def bearer(self) -> User:
+        """The holder, as whoever presents this token may act."""
+        user = copy(self.user)
+        user.scope = Scope(self.pk, self.read_only, self.project_id, user.is_superuser)
+        if user.scope.is_narrow:
+            # A site admin's powers reach past any one project, so every check for them must fail.
+            user.is_superuser = user.is_staff = False
+        return user
 
 
 class SignInLinkQuerySet(models.QuerySet["SignInLink"]):

@@ -1,5 +1,6 @@
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
+from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,6 +13,7 @@ from projects.access import acting_user, require_site_admin
 from projects.accounts import actions
 from projects.accounts.forms import ApiTokenForm, ChoosePasswordForm, InvitationForm
 from projects.accounts.models import SignInLink, User
+from projects.models import Project
 from projects.refusals import refusals_on
 
 
@@ -47,10 +49,12 @@ def _destination(request: HttpRequest) -> str:
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
-    form, secret = ApiTokenForm(request.POST or None), ""
+    form, secret = ApiTokenForm(user, request.POST or None), ""
     if form.is_valid():
-        form, secret = ApiTokenForm(), actions.create_api_token(user, form.cleaned_data["name"])
-    context = {"form": form, "secret": secret, "tokens": user.api_tokens.all()}
+        form, secret = ApiTokenForm(user), actions.create_api_token(user, **form.cleaned_data)
+    project = Project.objects.accessible_to(user).filter(pk=OuterRef("project_id"))
+    held = user.api_tokens.annotate(project_name=Subquery(project.values("name")))
+    context = {"form": form, "secret": secret, "tokens": held}
     return render(request, "account/tokens.html", context)
 
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from projects.access import require_role
+from projects.access import require_full_scope, require_role, require_writer
 from projects.accounts.models import User
 from projects.jobs.models import MAX_ATTEMPTS, MAX_KEY_LENGTH, Job, Status
 from projects.jobs.worker import enqueue
@@ -40,6 +40,8 @@ def start_job(
     """Queue a job of the ``JobKind`` at that dotted path, or return the one this key started."""
     if project:
         require_role(user, project, Role.CONTRIBUTOR)
+    else:
+        require_full_scope(user)
     if len(idempotency_key) > MAX_KEY_LENGTH or not idempotency_key.isprintable():
         message = f"An idempotency key is at most {MAX_KEY_LENGTH} printable characters."
         raise Refusal("invalid_idempotency_key", message)
@@ -66,6 +68,7 @@ def start_job(
 
 def cancel_job(user: User, job: Job) -> None:
     """The worker notices within a second, and closes its connection to the model."""
+    require_writer(user)
     Job.objects.accessible_to(user).filter(pk=job.pk).end(Status.CANCELLED)
     job.refresh_from_db()
     if job.status != Status.CANCELLED:
@@ -76,6 +79,8 @@ def cancel_job(user: User, job: Job) -> None:
 def retry_job(user: User, job: Job) -> None:
     if job.project:
         require_role(user, job.project, Role.CONTRIBUTOR)
+    else:
+        require_full_scope(user)
     as_seen = Job.objects.accessible_to(user).filter(pk=job.pk, attempt=job.attempt)
     if not job.can_retry or not as_seen.update(
         status=Status.QUEUED, attempt=job.attempt + 1, failure=None, ended_at=None

@@ -26,8 +26,10 @@ UNDER_WAY = (Status.QUEUED, Status.RUNNING)
 class JobQuerySet(models.QuerySet["Job"]):
     def accessible_to(self, user: User) -> Self:
         """A job is its starter's alone, for as long as they can see its project."""
-        projects = Project.objects.accessible_to(user)
-        return self.filter(Q(project=None) | Q(project__in=projects), user=user)
+        in_reach = Q(project__in=Project.objects.accessible_to(user))
+        if not user.scope.project_id:
+            in_reach |= Q(project=None)
+        return self.filter(in_reach, user=user)
 
     def end(self, status: Status, **fields: object) -> bool:
         """End the jobs that are still under way, and say whether there was one."""

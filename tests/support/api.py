@@ -10,10 +10,11 @@ from projects.accounts.actions import create_api_token
 def api(db):
     """``api(user)`` is a JSON client with a real bearer token; ``api()`` has none."""
 
-    def client_for(user=None):
+    def client_for(user=None, **scope):
         client = APIClient()
         if user:
-            client.credentials(HTTP_AUTHORIZATION=f"Bearer {create_api_token(user, 'Tests')}")
+            token = create_api_token(user, "Tests", **scope)
+            client.credentials(HTTP_AUTHORIZATION=f"Bearer {token}")
         return client
 
     return client_for

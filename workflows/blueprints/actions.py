@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.text import slugify
 
+from projects.access import require_full_scope
 from projects.accounts.models import User
 from projects.refusals import Conflict
 from workflows.blueprints.catalog import Blueprint, get_blueprint
@@ -25,6 +26,7 @@ class StaleEdit(Conflict):
 
 @transaction.atomic
 def create_blueprint(user: User, definition: Definition) -> Blueprint:
+    require_full_scope(user)
     require_valid(definition)
     if SavedBlueprint.objects.filter(owner=user).count() >= MAX_BLUEPRINTS_PER_PERSON:
         message = f"You can keep {MAX_BLUEPRINTS_PER_PERSON} blueprints. Delete one first."
@@ -70,6 +72,7 @@ def delete_blueprint(user: User, blueprint: Blueprint) -> None:
 
 
 def editable(user: User, blueprint: Blueprint) -> SavedBlueprint:
+    require_full_scope(user)
     if blueprint.saved is None:
         raise Conflict("blueprint_built_in", "A built-in blueprint is read-only. Fork it.")
     if not blueprint.is_editable_by(user):

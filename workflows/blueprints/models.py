@@ -11,6 +11,8 @@ from workflows.blueprints.definition import STORED, Definition
 class SavedBlueprintQuerySet(models.QuerySet["SavedBlueprint"]):
     def accessible_to(self, user: User) -> Self:
         """A blueprint may hold a private project's charters and prompts, so it starts private."""
+        if user.scope.project_id:
+            return self.filter(is_shared=True)
         return self.all() if user.is_superuser else self.filter(Q(owner=user) | Q(is_shared=True))
 
 

@@ -127,6 +127,9 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("digest", models.CharField(editable=False, max_length=64, unique=True)),
                 ("last_characters", models.CharField(editable=False, max_length=4)),
+                ("read_only", models.BooleanField(default=False)),
+                ("project_id", models.UUIDField(blank=True, null=True, verbose_name="project")),
+                ("expires_at", models.DateTimeField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("last_used_at", models.DateTimeField(editable=False, null=True)),
                 (

@@ -1,0 +1,61 @@
+from types import SimpleNamespace
+
+import pytest
+
+from projects.accounts import throttling
+from projects.accounts.models import RequestCount
+from projects.accounts.throttling import Limiter
+from projects.refusals import TooManyRequests
+
+
+@pytest.fixture
+def clock(db, settings, monkeypatch):
+    settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE = 3
+    clock = SimpleNamespace(now=6015, time=lambda: clock.now)
+    monkeypatch.setattr(throttling, "time", clock)
+    monkeypatch.setattr(throttling, "_limiter", Limiter())
+    return clock
+
+
+def test_a_persons_tokens_share_a_limit_until_the_next_minute(clock, api, owner, outsider):
+    assert [api(owner).get("/api/projects").status_code for _ in range(3)] == [200] * 3
+
+    refused = api(owner).get("/api/projects")
+    assert (refused.status_code, refused["Retry-After"]) == (429, "45")
+    assert refused.json()["error"] == "rate_limited"
+    assert api(outsider).get("/api/projects").status_code == 200
+    clock.now += 45
+    assert api(owner).get("/api/projects").status_code == 200
+
+
+def test_callers_without_a_token_are_counted_by_address(clock, api):
+    statuses = [api().get("/api/workflows/grammar").status_code for _ in range(4)]
+
+    assert statuses == [200, 200, 200, 429]
+
+
+def test_processes_together_admit_exactly_the_limit(clock, settings):
+    settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE = 203
+    processes, admitted = [Limiter() for _ in range(3)], 0
+
+    for process in processes * 100:
+        try:
+            process.admit("user:1", clock.now)
+            admitted += 1
+        except TooManyRequests:
+            pass
+
+    assert admitted == 203
+
+
+def test_most_requests_cost_no_query_and_old_counts_go(clock, settings, django_assert_num_queries):
+    settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE = 1200
+    limiter = Limiter()
+    limiter.admit("user:1", clock.now)
+
+    with django_assert_num_queries(0):
+        for _ in range(23):
+            limiter.admit("user:1", clock.now)
+    limiter.admit("user:2", clock.now + 120)
+
+    assert RequestCount.objects.get().caller == "user:2"
