@@ -28,6 +28,7 @@ AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
+AGENTWEAVER_API_REQUESTS_PER_MINUTE = env.int("API_REQUESTS_PER_MINUTE", 1200)
 AGENTWEAVER_REPOSITORY_ROOTS = [Path(root) for root in env.list("REPOSITORY_ROOTS", default=[])]
 
 os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
@@ -187,6 +188,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["projects.rest.StorableJSONParser"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_THROTTLE_CLASSES": ["projects.accounts.throttling.RequestThrottle"],
     "EXCEPTION_HANDLER": "projects.rest_errors.handle_exception",
     "PAGE_SIZE": 25,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",

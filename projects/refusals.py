@@ -30,6 +30,15 @@ class Unprocessable(Refusal):
     status = 422
 
 
+class TooManyRequests(Refusal):
+    """The same request will do in ``retry_after`` seconds."""
+
+    status = 429
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__("rate_limited", message, retry_after=retry_after)
+
+
 @contextmanager
 def refusals_on(form: BaseForm) -> Iterator[None]:
     """Show a refusal as an error of the form, beside the input that its ``field`` detail names."""

@@ -17,7 +17,8 @@ CODES = {400: "invalid_request", 401: "unauthorized", 403: "forbidden", 404: "no
 def handle_exception(exception: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(exception, Refusal):
         body = {**exception.details, "error": exception.code, "message": exception.message}
-        return Response(body, status=exception.status)
+        headers = {"Retry-After": str(body["retry_after"])} if body.get("retry_after") else None
+        return Response(body, status=exception.status, headers=headers)
 
     if isinstance(exception, Http404):
         exception = exceptions.NotFound(NOT_FOUND)

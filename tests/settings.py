@@ -20,5 +20,6 @@ if not os.environ["AGENTWEAVER_DATABASE_URL"]:
     DATABASES["default"]["TEST"] = {"NAME": str(AGENTWEAVER_HOME / "test.sqlite3")}
 
 AGENTWEAVER_GITHUB_API_URL = ""  # So that no test reaches GitHub. See the `github` fixture.
+AGENTWEAVER_API_REQUESTS_PER_MINUTE = 0  # A process would remember it from test to test.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True

@@ -93,3 +93,19 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"Sign-in link for {self.user}"
+
+
+class RequestCount(models.Model):
+    """How much of one minute's allowance of API requests has been taken."""
+
+    caller = models.CharField(max_length=100)
+    minute = models.PositiveIntegerField(help_text="Since 1970.")
+    taken = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["minute", "caller"], name="one_count_a_minute")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.caller} in minute {self.minute}"

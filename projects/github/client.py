@@ -43,6 +43,7 @@ class RateLimited(GitHubError):
         message = f"GitHub's rate limit is reached. It asks for a wait of about {minutes} min."
         super().__init__("github_rate_limited", message)
         self.seconds = seconds
+        self.details["retry_after"] = max(1, round(seconds))
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,11 @@ from projects.accounts.models import User
 from projects.jobs.models import MAX_ATTEMPTS, MAX_KEY_LENGTH, Job, Status
 from projects.jobs.worker import enqueue
 from projects.models import Project, Role
-from projects.refusals import Conflict, Refusal
+from projects.refusals import Conflict, Refusal, TooManyRequests
 from projects.squads.tiers import drafting_model
 
 JOBS_PER_HOUR = 30
 KEPT_FOR = timedelta(days=30)
-
-
-class TooManyJobs(Refusal):
-    status = 429
 
 
 def get_job(user: User, job_id: UUID, **scope: object) -> Job:
@@ -58,9 +54,10 @@ def start_job(
         return job
 
     drafting_model(project)  # Refuse now rather than fail in a moment.
-    if user.jobs.filter(created_at__gt=now - timedelta(hours=1)).count() >= JOBS_PER_HOUR:
+    hour_ago = now - timedelta(hours=1)
+    if oldest := user.jobs.filter(created_at__gt=hour_ago)[JOBS_PER_HOUR - 1 :].first():
         message = f"You can ask for {JOBS_PER_HOUR} generations an hour. Try again later."
-        raise TooManyJobs("rate_limited", message)
+        raise TooManyRequests(message, retry_after=(oldest.created_at - hour_ago).seconds + 1)
     job = user.jobs.create(kind=kind, input=input, project=project, idempotency_key=idempotency_key)
     enqueue(job.pk)
     return job

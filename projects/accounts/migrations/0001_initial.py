@@ -147,6 +147,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="RequestCount",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("caller", models.CharField(max_length=100)),
+                ("minute", models.PositiveIntegerField(help_text="Since 1970.")),
+                ("taken", models.PositiveIntegerField(default=0)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("minute", "caller"), name="one_count_a_minute")
+                ]
+            },
+        ),
+        migrations.CreateModel(
             name="SignInLink",
             fields=[
                 (

@@ -12,7 +12,7 @@ from projects.jobs import actions
 from projects.jobs.models import MAX_ATTEMPTS, Job
 from projects.jobs.worker import carry_out
 from projects.providers.models import ModelCall
-from projects.refusals import Refusal
+from projects.refusals import Refusal, TooManyRequests
 from projects.squads.actions import cast_starter_squad, set_models
 from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call, fail, hang, say
@@ -143,7 +143,7 @@ def test_starts_are_limited_by_the_hour(owner, model):
     for _ in range(actions.JOBS_PER_HOUR):
         actions.start_job(owner, COLOUR, {})
 
-    with pytest.raises(actions.TooManyJobs):
+    with pytest.raises(TooManyRequests):
         actions.start_job(owner, COLOUR, {})
     Job.objects.update(created_at=timezone.now() - timedelta(minutes=61))
     assert actions.start_job(owner, COLOUR, {}).status == "queued"
