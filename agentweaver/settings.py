@@ -75,6 +75,8 @@ INSTALLED_APPS = [
     "channels",
     "django_htmx",
     "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "lucide",
     "rest_framework",
 ]
@@ -188,10 +190,23 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["projects.rest.StorableJSONParser"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "projects.openapi.schema.AutoSchema",
     "DEFAULT_THROTTLE_CLASSES": ["projects.accounts.throttling.RequestThrottle"],
     "EXCEPTION_HANDLER": "projects.rest_errors.handle_exception",
     "PAGE_SIZE": 25,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Agentweaver",
+    "DESCRIPTION": "Send an API token as `Authorization: Bearer TOKEN`. "
+    "Responses may gain keys, so ignore those that you do not know.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,  # A PATCH's serializer says itself what it requires.
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": [],  # Choices stay with their field: many are called "status".
 }
 
 Q_CLUSTER = {

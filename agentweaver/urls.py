@@ -47,6 +47,7 @@ urlpatterns = [
     path("api/", include("projects.api_urls")),
     path("api/", include("workflows.api_urls")),
     path("api/", include("workflows.blueprints.api_urls")),
+    path("openapi/", include("projects.openapi.urls")),
     path("admin/", admin.site.urls),
 ]
 

@@ -2,6 +2,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import (
+    OpenApiParameter,
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import status
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -11,6 +16,7 @@ from rest_framework.views import APIView
 from projects import actions, members
 from projects.access import acting_user, get_project
 from projects.models import Membership, Project, Role
+from projects.openapi.errors import errors
 from projects.refusals import Refusal
 from projects.rest import validated
 from projects.serializers import (
@@ -21,6 +27,7 @@ from projects.serializers import (
 )
 
 
+@extend_schema_view(get=extend_schema(summary="List projects"))
 class ProjectList(ListAPIView[Project]):
     """``workflows.blueprints`` adds POST and routes it: a new project may take a blueprint."""
 
@@ -31,9 +38,15 @@ class ProjectList(ListAPIView[Project]):
 
 
 class ProjectDetail(APIView):
+    @extend_schema(summary="Read a project", responses=ProjectSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
         return Response(ProjectSerializer(get_project(acting_user(request), project_id)).data)
 
+    @extend_schema(
+        summary="Rename a project, or change its branch",
+        request=ProjectChangeSerializer,
+        responses=ProjectSerializer,
+    )
     def patch(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
@@ -41,6 +54,11 @@ class ProjectDetail(APIView):
         actions.update_project(user, project, **body)
         return Response(ProjectSerializer(project).data)
 
+    @extend_schema(
+        summary="Delete a project, and keep its repository",
+        parameters=[OpenApiParameter("confirm", enum=["true"], required=True)],
+        responses={204: None},
+    )
     def delete(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
@@ -51,6 +69,7 @@ class ProjectDetail(APIView):
 
 
 class FirstCommit(APIView):
+    @extend_schema(summary="Give an empty repository its first commit", responses={204: None})
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         actions.create_first_commit(user, get_project(user, project_id))
@@ -58,12 +77,14 @@ class FirstCommit(APIView):
 
 
 class Push(APIView):
+    @extend_schema(summary="Push a cloned project's branch", responses={204: None, **errors(503)})
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         actions.push(user, get_project(user, project_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
+@extend_schema_view(get=extend_schema(summary="List a project's people"))
 class MemberList(ListAPIView[Membership]):
     serializer_class = MemberSerializer
 
@@ -71,6 +92,9 @@ class MemberList(ListAPIView[Membership]):
         project = get_project(acting_user(self.request), self.kwargs["project_id"])
         return project.memberships.select_related("user").order_by("-role", "user__username")
 
+    @extend_schema(
+        summary="Add a person", request=MemberSerializer, responses={201: MemberSerializer}
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
@@ -81,12 +105,16 @@ class MemberList(ListAPIView[Membership]):
 
 
 class MemberDetail(APIView):
+    @extend_schema(
+        summary="Change a person's role", request=RoleSerializer, responses=MemberSerializer
+    )
     def patch(self, request: Request, project_id: UUID, username: str) -> Response:
         membership = self._find(request, project_id, username)
         body = validated(RoleSerializer, request.data)
         members.change_role(acting_user(request), membership, body["role"])
         return Response(MemberSerializer(membership).data)
 
+    @extend_schema(summary="Remove a person, or leave", responses={204: None})
     def delete(self, request: Request, project_id: UUID, username: str) -> Response:
         members.remove_member(acting_user(request), self._find(request, project_id, username))
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -71,3 +71,8 @@ class Pagination(PageNumberPagination):
                 "total_pages": self.page.paginator.num_pages,
             }
         )
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        numbers = ("page", "page_size", "total_count", "total_pages")
+        properties = {"items": schema} | {name: {"type": "integer"} for name in numbers}
+        return {"type": "object", "required": list(properties), "properties": properties}

@@ -30,9 +30,10 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
     project_id = serializers.UUIDField(source="pk")
     owner = serializers.CharField(source="created_by", allow_null=True)
     # A project is created and deleted in one transaction, so no other state can be seen.
-    state = serializers.CharField(default="active")
+    state = serializers.ChoiceField(["active"], default="active")
     available = serializers.BooleanField(source="is_available")
     source_blueprint_id = serializers.SerializerMethodField()
+    allowed_workflow_ids = serializers.ListField(child=serializers.CharField(), allow_null=True)
 
     class Meta:
         model = Project

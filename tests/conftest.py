@@ -11,6 +11,7 @@ from tests.support.repositories import Checkout
 pytest_plugins = [
     "tests.support.api",
     "tests.support.browser",
+    "tests.support.contract",
     "tests.support.github_server",
     "tests.support.model_server",
     "tests.support.receiver",

@@ -1,0 +1,109 @@
+"""What every route's description shares. A route itself states a summary and its shapes."""
+
+import re
+from inspect import cleandoc
+from typing import Any
+
+from drf_spectacular import openapi
+from drf_spectacular.drainage import warn
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.utils import Direction
+from rest_framework.fields import empty
+from rest_framework.permissions import SAFE_METHODS
+
+from projects.openapi.errors import error_response
+
+# The first of these that is a part of a view's module names its section of the document.
+SECTIONS = {
+    "squads": "team",
+    "policies": "settings",
+    "trials": "settings",
+    "generation": "workflows",
+    "triggers": "workflows",
+}
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "projects.accounts.authentication.BearerTokenAuthentication"
+    name = "token"
+
+    def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "An API token."}
+
+
+class AutoSchema(openapi.AutoSchema):
+    def get_operation_id(self) -> str:
+        """As stable as the route: ``GET /api/runs/{id}/files`` is ``get_run_files``."""
+        words = [self.method.lower()]
+        for part in self.path.split("/")[2:]:
+            if not part.startswith("{"):
+                words.append(part.replace("-", "_"))
+            elif words[-1].endswith("s"):
+                words[-1] = re.sub("ies$", "ys", words[-1]).removesuffix("s")
+            else:
+                words.append("item")
+        return "_".join(words)
+
+    def get_summary(self) -> str | None:
+        warn(f"{self.method} {self.path} needs @extend_schema(summary=..., responses=...).")
+        return None
+
+    def get_description(self) -> str:
+        """A class's docstring is for developers, and only a handler's is for clients."""
+        is_function = type(self.view).__qualname__ == "WrappedAPIView"
+        handler = self.view if is_function else getattr(self.view, self.method.lower())
+        return cleandoc(handler.__doc__ or "")
+
+    def get_tags(self) -> list[str]:
+        *packages, _ = type(self.view).__module__.split(".")
+        app = [name for name in packages if name != "api"][-1]
+        return [SECTIONS.get(app, app).replace("_", " ")]
+
+    def get_request_serializer(self) -> Any:
+        """No body, unless the route names one."""
+        return None
+
+    def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
+        responses = super()._get_response_bodies(direction)
+        for status in self._error_statuses():
+            responses.setdefault(str(status), error_response(self, status))
+        for response in responses.values():
+            response["description"] = response["description"] or "Success."
+        return dict(sorted(responses.items()))
+
+    def _error_statuses(self) -> list[int]:
+        """Any other, a route names among its responses with ``errors()``."""
+        has_object, writes = "{" in self.path, self.method not in SAFE_METHODS
+        applies = {
+            400: True,
+            401: bool(self.view.authentication_classes),
+            403: bool(self.view.authentication_classes),
+            404: has_object or self._is_list_view(),
+            409: has_object or writes,
+            413: writes,
+            422: writes,
+            429: bool(self.view.throttle_classes) or writes,
+        }
+        return [status for status, does in applies.items() if does]
+
+    def _map_basic_serializer(self, serializer: Any, direction: Direction) -> dict[str, Any]:
+        schema: dict[str, Any] = super()._map_basic_serializer(serializer, direction)  # type: ignore[no-untyped-call]
+        serializer = serializer() if isinstance(serializer, type) else serializer
+        if not type(serializer).__doc__:
+            schema.pop("description", None)
+        if direction == "response":
+            names = schema.get("properties", {})
+            schema["required"] = [name for name in names if _is_always_sent(serializer, name)]
+        elif getattr(serializer, "refuses_unknown_fields", False):
+            schema["additionalProperties"] = False
+        if direction == "request" and getattr(serializer, "all_optional", False):
+            schema.pop("required", None)
+        return schema
+
+
+def _is_always_sent(serializer: Any, name: str) -> bool:
+    """REST framework may skip an optional field, unless it has a default or can be null."""
+    field = serializer.fields[name]
+    if name not in serializer._declared_fields or field.read_only:
+        return True
+    return bool(field.required or field.allow_null or field.default is not empty)
