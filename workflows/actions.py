@@ -1,8 +1,11 @@
 """Every write to a project's workflows: its files, its default and its allowed set."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
 
 from django.db import transaction
+from django.utils.text import slugify
 
 from projects.access import require_role
 from projects.accounts.models import User
@@ -10,10 +13,19 @@ from projects.audit.recording import record
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows import storage
-from workflows.language import Loaded, load
-from workflows.library import Entry, find_file, find_workflow, list_workflows
-from workflows.rewriting import renamed
+from workflows.instances import instance_text
+from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
+from workflows.library import (
+    Entry,
+    find_file,
+    find_workflow,
+    is_allowed,
+    list_with_templates,
+    list_workflows,
+)
+from workflows.rewriting import renamed, rewritten
 
+MAX_DELETED = 100
 NO_FILE = ""
 """The digest to expect of a workflow that has no file yet."""
 
@@ -28,14 +40,11 @@ def save_workflow(
     """
     require_role(user, project, Role.CONTRIBUTOR)
     _require_valid(load(text), workflow_id)
-    _lock(project)
+    lock_library(project)
     existing = find_file(project, workflow_id)
     _require_unchanged(workflow_id, existing, expected_digest)
     source = existing.source if existing else storage.free_source(project, workflow_id)
-    allowed = project.allowed_workflow_ids
-    if allowed is not None and workflow_id not in allowed:
-        project.allowed_workflow_ids = [*allowed, workflow_id]
-        project.save(update_fields=["allowed_workflow_ids", "updated_at"])
+    allow(project, workflow_id)
     record(user, "workflow.saved", project, workflow_id, file=source)
     storage.write(project, source, text.encode())
     return Entry.from_text(text.encode(), source)
@@ -47,33 +56,61 @@ def duplicate_workflow(
 ) -> Entry:
     """Copy a workflow, with its comments, into a file of the project's own."""
     require_role(user, project, Role.CONTRIBUTOR)
-    _lock(project)
+    lock_library(project)
     original = find_workflow(project, workflow_id)
     workflow = original.valid_workflow()
-    taken = {entry.id for entry in list_workflows(project)}
-    copies = (f"{workflow.id}-copy{f'-{n}' if n > 1 else ''}" for n in count(1))
-    new_id = new_id or next(each for each in copies if each not in taken)
-    storage.check_new_id(new_id)
-    if new_id in taken:
-        message = f"This project already has a workflow with the id {new_id}."
-        raise Conflict("workflow_exists", message, field="id")
+    new_id = free_id(project, new_id, stem=f"{workflow.id}-copy")
     name = name or f"{workflow.name} (copy)"
     text = renamed(original.text, workflow, workflow_id=new_id, name=name)
     return save_workflow(user, project, new_id, text, expected_digest=NO_FILE)
 
 
 @transaction.atomic
+def instantiate_template(
+    user: User,
+    project: Project,
+    template_id: str,
+    *,
+    new_id: str = "",
+    name: str = "",
+    inputs: Mapping[str, object] | None = None,
+) -> Entry:
+    """Make a workflow of the project's own from a template. Later edits of that do not reach it."""
+    require_role(user, project, Role.CONTRIBUTOR)
+    lock_library(project)
+    new_id = free_id(project, new_id, stem=stem_of(name or template_id))
+    text = instance_text(project, template_id, new_id=new_id, name=name, inputs=inputs or {})
+    return save_workflow(user, project, new_id, text, expected_digest=NO_FILE)
+
+
+@transaction.atomic
+def set_active(user: User, project: Project, workflow_id: str, *, active: bool) -> None:
+    """Write or remove ``active: false``. Runs under way go on."""
+    require_role(user, project, Role.CONTRIBUTOR)
+    lock_library(project)
+    entry = find_workflow(project, workflow_id)
+    if entry.is_built_in:
+        raise Conflict("workflow_built_in", f"{entry.id} is built in, so it is always active.")
+    intended = replace(entry.valid_workflow(), active=active)
+    text = rewritten(entry.text, {("active",): None if active else False}, intended)
+    record(user, "workflow.activated" if active else "workflow.deactivated", project, entry.id)
+    storage.write(project, entry.source, text.encode())
+
+
+@transaction.atomic
 def delete_workflow(
     user: User, project: Project, entry: Entry, *, expected_digest: str | None = None
 ) -> None:
-    """Delete the entry's file. A built-in that it overrode applies again."""
+    """Move the entry's file to the trash. A built-in that it overrode applies again."""
     require_role(user, project, Role.CONTRIBUTOR)
     if entry.is_built_in:
         raise Conflict("workflow_built_in", f"{entry.id} is built in, so it cannot be deleted.")
-    _lock(project)
+    lock_library(project)
     entries = list_workflows(project)
     current = next((each for each in entries if each.source == entry.source), None)
     _require_unchanged(entry.id, current, expected_digest)
+    if current:
+        _keep(user, project, current)
     is_last = sum(each.id == entry.id for each in entries) == 1 and not entry.overrides_built_in
     if is_last:
         if project.default_workflow_id == entry.id:
@@ -94,11 +131,52 @@ def set_default_workflow(user: User, project: Project, workflow_id: str) -> None
     record(user, "workflow.default_changed", project, project.default_workflow_id or "default")
 
 
-def _lock(project: Project) -> None:
+def stem_of(name: str) -> str:
+    return slugify(name)[:80].strip("-_") or "workflow"
+
+
+def free_id(project: Project, wanted: str, *, stem: str) -> str:
+    """The wanted id if it is free or, with none wanted, the first free one like ``stem``."""
+    taken = {entry.id for entry in list_with_templates(project)}
+    numbered = (f"{stem}{f'-{n}' if n > 1 else ''}" for n in count(1))
+    new_id = wanted or next(each for each in numbered if each not in taken)
+    storage.check_new_id(new_id)
+    if new_id in {entry.id for entry in list_workflows(project)}:
+        message = f"This project already has a workflow with the id {new_id}."
+        raise Conflict("workflow_exists", message, field="id")
+    return new_id
+
+
+def allow(project: Project, workflow_id: str) -> None:
+    allowed = project.allowed_workflow_ids
+    if allowed is not None and workflow_id not in allowed:
+        project.allowed_workflow_ids = [*allowed, workflow_id]
+        project.save(update_fields=["allowed_workflow_ids", "updated_at"])
+
+
+def lock_library(project: Project) -> None:
     """One writer of the folder at a time, who sees what the one before has left."""
     locked = Project.objects.select_for_update().get(pk=project.pk)
     project.default_workflow_id = locked.default_workflow_id
     project.allowed_workflow_ids = locked.allowed_workflow_ids
+
+
+def _keep(user: User, project: Project, entry: Entry) -> None:
+    if len(entry.content) > MAX_DOCUMENT_BYTES:
+        message = f"{entry.source} is too large for the trash. Delete it in the repository."
+        raise Conflict("workflow_too_large", message)
+    if not entry.content:  # An empty file, or a link that leads nowhere we may read.
+        return
+    project.deleted_workflows.create(
+        workflow_id=entry.id,
+        name=entry.workflow.name if entry.workflow else entry.id,
+        source=entry.source,
+        content=entry.content,
+        was_allowed=is_allowed(project, entry.id),
+        deleted_by=user,
+    )
+    surplus = project.deleted_workflows.values_list("pk", flat=True)[MAX_DELETED:]
+    project.deleted_workflows.filter(pk__in=list(surplus)).delete()
 
 
 def _require_unchanged(workflow_id: str, file: Entry | None, expected_digest: str | None) -> None:

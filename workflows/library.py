@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from projects.models import Project
-from projects.refusals import Refusal, Unprocessable
+from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Workflow, load
 
 BUILT_IN = "built-in"
@@ -78,6 +78,21 @@ def built_in_workflows() -> tuple[Entry, ...]:
     return tuple(sorted(entries, key=lambda entry: (entry.id != DEFAULT_ID, entry.id)))
 
 
+@cache
+def built_in_templates() -> tuple[Entry, ...]:
+    """Shortest first. They can be started by name, but are never matched or put in a blueprint."""
+    paths = (CATALOG / "templates").glob("*.yaml")
+    entries = [Entry.from_text(path.read_bytes(), BUILT_IN) for path in paths]
+    return tuple(sorted(entries, key=lambda e: (len(e.valid_workflow().nodes), len(e.id))))
+
+
+def list_with_templates(project: Project) -> list[Entry]:
+    """All that has an id here: the workflows, then the built-in templates that no file hides."""
+    entries = list_workflows(project)
+    taken = {entry.id for entry in entries}
+    return [*entries, *(entry for entry in built_in_templates() if entry.id not in taken)]
+
+
 def list_workflows(project: Project) -> list[Entry]:
     """The built-ins that no file overrides, then the project's files by name, valid or not."""
     built_ins = {entry.id: entry for entry in built_in_workflows()}
@@ -103,7 +118,7 @@ def list_workflows(project: Project) -> list[Entry]:
 def find_workflow(project: Project, workflow_id: str = "") -> Entry:
     """The valid workflow with this id; with none given, the project's default."""
     workflow_id = workflow_id or project.default_workflow_id or DEFAULT_ID
-    entries = list_workflows(project)
+    entries = list_with_templates(project)
     matches = [entry for entry in entries if entry.id == workflow_id]
     if not matches:
         known = ", ".join(entry.id for entry in entries if entry.workflow)
@@ -119,6 +134,15 @@ def find_file(project: Project, workflow_id: str) -> Entry | None:
     files = [entry for entry in _read_directory(project.path) if entry.id == workflow_id]
     files = [entry for entry in files if Path(entry.source).parent == DIRECTORY]
     return next((entry for entry in files if entry.workflow), files[0] if files else None)
+
+
+def require_active(project: Project, workflow: Workflow) -> None:
+    """The file has the last word, so a copy that a task or an old run kept cannot start either."""
+    file = find_file(project, workflow.id)
+    now = file.loaded.sketch if file else None
+    if not workflow.active or (now and not now.active):
+        message = f"{workflow.name} is inactive. Activate it on the Workflows page."
+        raise Conflict("workflow_inactive", message)
 
 
 def is_allowed(project: Project, workflow_id: str) -> bool:

@@ -9,7 +9,7 @@ from projects.models import Project
 from projects.policies.reading import read_settings
 from projects.refusals import Refusal
 from workflows.check_sets import missing_check_sets
-from workflows.library import DEFAULT_ID, Entry, is_allowed, list_workflows
+from workflows.library import DEFAULT_ID, Entry, is_allowed, list_with_templates
 from workflows.staffing import Staff
 
 
@@ -27,12 +27,25 @@ class Listed:
         return self.entry.id if self.entry.workflow else PurePosixPath(self.entry.source).name
 
     @property
+    def is_template(self) -> bool:
+        return bool(self.entry.workflow and self.entry.workflow.template)
+
+    @property
     def name(self) -> str:
         return self.entry.workflow.name if self.entry.workflow else self.entry.id
 
 
 def listed_workflows(project: Project) -> list[Listed]:
-    staff, entries = Staff.of(project), list_workflows(project)
+    """The built-in workflows and all the project's files."""
+    return [each for each in _listed(project) if not (each.is_template and each.entry.is_built_in)]
+
+
+def listed_templates(project: Project) -> list[Listed]:
+    return [each for each in _listed(project) if each.is_template]
+
+
+def _listed(project: Project) -> list[Listed]:
+    staff, entries = Staff.of(project), list_with_templates(project)
     try:
         settings = read_settings(project)
     except Refusal:  # Unusable settings are reported where a run starts.
@@ -55,7 +68,7 @@ def listed_workflows(project: Project) -> list[Listed]:
 
 def get_listed(project: Project, key: str) -> Listed:
     """By id or, for a broken file, also by file name."""
-    listed = listed_workflows(project)
+    listed = _listed(project)
     matches = [each for each in listed if each.key == key]
     matches += [each for each in listed if each.entry.id == key]
     if not matches:

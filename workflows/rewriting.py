@@ -5,19 +5,22 @@ from dataclasses import replace
 from typing import Any
 
 from workflows.editor.text.source import CannotEdit, Path, Source
+from workflows.editor.text.spelling import Data
 from workflows.language import Workflow, dump, load
+from workflows.language.context_grammar import INPUT_FIELDS
+from workflows.language.grammar import ROOT_FIELDS
 
 NODE_PROSE = ("label", "prompt", "charter", "title", "body")
 
 
 def renamed(text: str, workflow: Workflow, *, workflow_id: str, name: str) -> str:
-    values: dict[Path, str] = {("id",): workflow_id, ("name",): name}
-    return _rewritten(text, values, replace(workflow, id=workflow_id, name=name))
+    values: dict[Path, Data | None] = {("id",): workflow_id, ("name",): name}
+    return rewritten(text, values, replace(workflow, id=workflow_id, name=name))
 
 
 def with_roles_for_names(text: str, workflow: Workflow, roles: Mapping[str, str]) -> str:
     """Where `agent` is one of these case-folded names, ask for that member's role instead."""
-    values: dict[Path, str] = {}
+    values: dict[Path, Data | None] = {}
     nodes = []
     for index, node in enumerate(workflow.nodes):
         if role := roles.get(node.agent.casefold()):
@@ -26,7 +29,7 @@ def with_roles_for_names(text: str, workflow: Workflow, roles: Mapping[str, str]
                 values["nodes", index, "role"] = role
             node = replace(node, agent=role, role=role if node.role_id else node.role)
         nodes.append(node)
-    return _rewritten(text, values, replace(workflow, nodes=tuple(nodes)))
+    return rewritten(text, values, replace(workflow, nodes=tuple(nodes)))
 
 
 def reworded(text: str, reword: Callable[[str], str]) -> str:
@@ -42,11 +45,15 @@ def reworded(text: str, reword: Callable[[str], str]) -> str:
     return _if_it_means(reword(text), intended)
 
 
-def _rewritten(text: str, values: Mapping[Path, str], intended: Workflow) -> str:
+def rewritten(text: str, values: Mapping[Path, Data | None], intended: Workflow) -> str:
+    """None removes a key."""
     try:
         source = Source(text.removeprefix("\ufeff"))
         for path, value in values.items():
-            source.set(path, value)
+            if value is None:
+                source.remove(path)
+            else:
+                source.set(path, value, INPUT_FIELDS if path[0] == "inputs" else ROOT_FIELDS)
     except CannotEdit:  # A value that is shared through an anchor cannot change in one place alone.
         return dump(intended)
     return _if_it_means(source.text, intended)

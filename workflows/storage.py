@@ -1,5 +1,6 @@
 """Workflow files on disk. A repository can hold symbolic links, so none is ever written through."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,6 +37,12 @@ def free_source(project: Project, workflow_id: str) -> str:
         raise Conflict("too_many_workflows", message)
     names = (f"{workflow_id}{f'-{n}' if n > 1 else ''}.yaml" for n in count(1))
     return (DIRECTORY / next(name for name in names if name.lower() not in taken)).as_posix()
+
+
+def source_again(project: Project, source: str) -> str:
+    """Where a deleted file can go back to: its old place, or else one beside it."""
+    beside = free_source(project, "restored")  # This also refuses when the folder is full.
+    return beside if os.path.lexists(project.path / source) else source
 
 
 def write(project: Project, source: str, content: bytes) -> None:

@@ -13,6 +13,7 @@ from projects.models import Project, Role
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
+from runs.actions.grounds import named_base, require_grounds
 from runs.agents.assignment import members_needed, require_roles
 from runs.delivery.standing import settle_delivery
 from runs.engine.jobs import wake_workers
@@ -102,6 +103,8 @@ def _checked_task(task: str) -> str:
 
 def launch(run: Run, coordination: Coordination | None = None) -> Run:
     project = run.project
+    if run.is_pinned:
+        require_grounds(run)
     if not project.is_demo:
         # A plan can hand work to anyone, whatever its workflow names.
         workflow = None if coordination else pinned_workflow(run)
@@ -113,14 +116,13 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         require_check_sets(settings, pinned_workflow(run))
 
     repository = Repository.open(project.path)
-    tip = repository.tip(project.default_branch)
+    run.target_branch, tip = named_base(run, repository)
     if tip is None:
         raise Conflict(
             "branch_has_no_commits",
             f"The branch {project.default_branch} has no commit to start from. "
             "Make a first commit, or choose another branch in the project's settings.",
         )
-    run.target_branch = project.default_branch
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of(tip)
     run.claimable_at = timezone.now()

@@ -7,6 +7,7 @@ from django.utils import timezone
 from projects.providers.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.loop import Brief, Output
+from runs.agents.skills import narrows, playbooks_for, tools_under
 from runs.agents.tools.base import Tool
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
@@ -32,6 +33,8 @@ def brief(
 ) -> Brief:
     """Written once per turn, so that a resumed turn continues the same conversation."""
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
+    playbooks = playbooks_for(context, member)
+    tools = tools_under(playbooks, tools)
     if "brief" not in context.journal:
         facts = _facts(context) | more
         recalled = recall(context, member)
@@ -40,6 +43,7 @@ def brief(
             member=member,
             tools=[tool.name for tool in tools],
             teammates=context.project.members.assignable().exclude(name=member.name),
+            playbooks=playbooks,
             memory=recalled.block.text,
             **facts,
         )
@@ -50,7 +54,7 @@ def brief(
             context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
             announce_recall(context, recalled)
     system, prompt = context.journal["brief"]
-    return Brief(system, prompt, tools, output, constraints)
+    return Brief(system, prompt, tools, output, constraints, is_narrowed=narrows(playbooks))
 
 
 def situation(context: StepContext) -> str:

@@ -39,6 +39,8 @@ class Brief:
     output: type[Output] | None = None
     constraints: object = None
     """What the validators of ``output`` get as their context."""
+    is_narrowed: bool = False
+    """Whether skills have taken tools away, which an agent with tools of its own must heed."""
 
 
 def take_turn(context: StepContext, brief: Brief) -> str:

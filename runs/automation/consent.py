@@ -51,6 +51,10 @@ def workflow_objection(project: Project, entry: Entry | None) -> Objection | Non
         return Objection("workflow_not_found", "The project no longer has this workflow's file.")
     if entry.workflow is None:
         return Objection("workflow_invalid", f"{entry.source} is invalid. {entry.loaded.errors[0]}")
+    if not entry.workflow.active:
+        return Objection("workflow_inactive", f"The workflow is inactive, by {entry.source}.")
+    if entry.workflow.template:
+        return Objection("workflow_is_template", "A template never fires. Its instances do.")
     if needs_consent(project, entry.workflow):
         return Objection("unconfirmed", "No owner has confirmed this version of the workflow.")
     return None

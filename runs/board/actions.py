@@ -25,7 +25,7 @@ from runs.board.models import (
 )
 from runs.board.pickup import request_pickup
 from runs.models import Run
-from workflows.library import Entry, find_workflow
+from workflows.library import Entry, find_workflow, require_active
 
 State = Task.State
 
@@ -67,6 +67,7 @@ def run_now(user: User, project: Project, workflow_id: str) -> Task:
     require_role(user, project, Role.CONTRIBUTOR)
     entry = find_workflow(project, workflow_id)
     workflow = entry.valid_workflow()
+    require_active(project, workflow)
     title = Truncator(f"Run {workflow.name}").chars(MAX_TITLE_CHARACTERS)
     description = workflow.description[:MAX_DESCRIPTION_CHARACTERS]
     return capture_task(user, project, title, description, workflow=entry, ready=True)[0]

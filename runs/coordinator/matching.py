@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from projects.refusals import Refusal
 from runs.agents.loop import Output
 from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
@@ -11,7 +12,15 @@ from runs.engine.context import StepContext
 from runs.models import Run
 from workflows.check_sets import missing_check_sets
 from workflows.language import Workflow
-from workflows.library import DEFAULT_ID, Entry, built_in_workflows, is_allowed, list_workflows
+from workflows.library import (
+    DEFAULT_ID,
+    Entry,
+    built_in_workflows,
+    is_allowed,
+    list_workflows,
+    require_active,
+)
+from workflows.skills.library import require_skills
 from workflows.staffing import Staff
 
 FALLBACK_ID = "software-delivery"
@@ -79,12 +88,14 @@ def _ask(context: StepContext, for_code: bool) -> Choice:
         for entry in list_workflows(project)
         if entry.workflow
         and is_allowed(project, entry.id)
+        and _can_take_over(context.run, entry.valid_workflow())
         and not staff.unstaffed(entry.valid_workflow())
         and not missing_check_sets(context.settings, entry.valid_workflow())
         and (not for_code or builds_and_tests(entry.valid_workflow()))
     }
     if not offered:
         [fallback] = (entry for entry in built_in_workflows() if entry.id == FALLBACK_ID)
+        require_active(project, fallback.valid_workflow())
         reason = "None of the project's workflows that its squad can staff fits this work."
         return Choice(fallback, reason, produces_code=for_code, is_fallback=True)
     default = project.default_workflow_id or DEFAULT_ID
@@ -92,3 +103,15 @@ def _ask(context: StepContext, for_code: bool) -> Choice:
     answer = consult(context, "match", Match, list(offered), workflows=workflows, default=default)
     reason = f"Work on code needs Build & Test. {answer.reason}" if for_code else answer.reason
     return Choice(offered[answer.workflow_id], reason, answer.produces_code)
+
+
+def _can_take_over(run: Run, workflow: Workflow) -> bool:
+    """The run has its branch by now, and has fetched it with the project's own connection."""
+    is_elsewhere = workflow.credential or workflow.base_branch not in ("", run.target_branch)
+    if workflow.template or not workflow.active or is_elsewhere:
+        return False
+    try:
+        require_skills(run.project, workflow)
+    except Refusal:
+        return False
+    return True

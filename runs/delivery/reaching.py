@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from projects.github.client import RateLimited, Unavailable
 from projects.github.models import Connection, connection_of
+from projects.github.tokens import connection_with
 from runs.delivery.models import Delivery
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
@@ -28,6 +29,8 @@ def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connec
     if connection is None or connection.repository_id != delivery.repository_id:
         message = f"The project is no longer connected to {delivery.repository}."
         raise StepFailed("github_not_connected", message)
+    if context.run.is_pinned and (credential := context.workflow.credential):
+        connection = connection_with(context.project, credential)
     try:
         yield connection
     except RateLimited as limit:

@@ -15,6 +15,11 @@ def settle_delivery(run: Run) -> None:
         )
 
 
+def starts_from_github(run: Run) -> bool:
+    connection = connection_of(run.project)
+    return connection is not None and _wants_pull_request(connection, run)
+
+
 def _wants_pull_request(connection: Connection, run: Run) -> bool:
     drawn = {node.type for node in pinned_workflow(run).nodes} if run.is_pinned else set()
     draws_no_other_way = "open_pull_request" in drawn and "merge" not in drawn

@@ -11,7 +11,7 @@ from projects.providers.selection import MAX_NAME_LENGTH
 from projects.squads.tiers import model_for
 from runs.actions import LineComment, start_orchestration, start_run
 from runs.models import Coordination, Run
-from workflows.library import DEFAULT_ID, list_workflows
+from workflows.library import DEFAULT_ID, list_with_templates
 
 # The page adds one textarea per comment, named for the line that it is about.
 _COMMENT_NAME = re.compile(r"comment:(old|new):([1-9][0-9]{0,8}):(.{1,4096})", re.DOTALL)
@@ -54,7 +54,8 @@ class StartForm(forms.Form):
         self.project = project
         choices = [
             (entry.id, entry.workflow.name if entry.workflow else f"{entry.id} (has errors)")
-            for entry in list_workflows(project)
+            for entry in list_with_templates(project)
+            if entry.workflow is None or entry.workflow.active
         ]
         self.fields["workflow"].widget.choices = [("", "Let the Coordinator choose"), *choices]
         default = project.default_workflow_id or DEFAULT_ID

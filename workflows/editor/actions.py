@@ -18,7 +18,13 @@ from workflows.editor.text import CannotEdit, Source, retyped
 from workflows.editor.text.merging import merged
 from workflows.editor.text.steps import free_id
 from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
-from workflows.library import Entry, built_in_workflows, find_file, list_workflows
+from workflows.library import (
+    Entry,
+    built_in_templates,
+    built_in_workflows,
+    find_file,
+    list_workflows,
+)
 
 STARTER = Path(__file__).parent / "starter.yaml"
 MAX_DRAFTS = 50
@@ -44,7 +50,8 @@ def open_draft(
         if text is not None:
             _record(draft, retyped(draft.text, text))
         return draft
-    if workflow_id and workflow_id not in {entry.id for entry in built_in_workflows()}:
+    built_ins = (*built_in_workflows(), *built_in_templates())
+    if workflow_id and workflow_id not in {entry.id for entry in built_ins}:
         raise Refusal("workflow_not_found", f"This project has no workflow {workflow_id!r}.")
     if workflow_id and text is None:
         raise Conflict("workflow_built_in", f"{workflow_id} is built in. Duplicate it to edit it.")

@@ -1,0 +1,1 @@
+"""Deleted workflow files, kept so that they can be restored."""
