@@ -22,6 +22,9 @@ AGENTWEAVER_MODEL = env.str("MODEL", "")
 AGENTWEAVER_MODEL_BASE_URL = env.str("MODEL_BASE_URL", "")
 AGENTWEAVER_MODEL_API_KEY = os.environ.get("AGENTWEAVER_MODEL_API_KEY", "")  # May start with "$".
 AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS = env.int("MODEL_MAX_OUTPUT_TOKENS", 0)
+AGENTWEAVER_MODEL_CONTEXT_WINDOWS = {
+    name: int(size) for name, size in env.dict("MODEL_CONTEXT_WINDOWS", default={}).items()
+}
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
 AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
@@ -58,6 +61,7 @@ INSTALLED_APPS = [
     "memory",
     "runs",
     "runs.callbacks",
+    "runs.guardrails",
     "runs.delivery",
     "runs.board",
     "runs.automation",

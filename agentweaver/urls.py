@@ -40,6 +40,8 @@ urlpatterns = [
     path("api/", include("projects.github.api_urls")),
     path("projects/<uuid:project_id>/settings/", include("runs.callbacks.urls")),
     path("api/", include("runs.callbacks.api_urls")),
+    path("projects/<uuid:project_id>/settings/", include("runs.guardrails.urls")),
+    path("api/", include("runs.guardrails.api_urls")),
     path("models/", include("projects.providers.urls")),
     path("jobs/", include("projects.jobs.urls")),
     path("projects/<uuid:project_id>/memory/", include("memory.urls")),

@@ -1,10 +1,12 @@
 """The block of JSON that an agent receives, and the budget that it must fit."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from memory.agent_memory.models import Memory
 from memory.context.models import core_context_of
+from memory.context.terse import compress
 from memory.decisions.models import Decision
 from memory.sessions.models import Session
 from projects.models import Project
@@ -20,19 +22,23 @@ class Block:
     project_context: str = ""
     memories: list[Memory] = field(default_factory=list)
     session: Session | None = None
+    is_terse: bool = False
+    """Compress all but the decisions, which bind as they were worded."""
 
     @property
     def text(self) -> str:
         """Empty when there is nothing to remember."""
         # An agent may rewrite its run's notes, which must not then pass for a person's.
         notes, author = (self.session.notes, self.session.updated_by) if self.session else ({}, "")
+        say: Callable[[str], str] = compress if self.is_terse else str
+        notes = {name: say(note) for name, note in notes.items()}
         layers = {
             "decisions": [
                 {"type": d.type, "title": d.title, "content": d.content} for d in self.decisions
             ],
-            "project_context": self.project_context,
+            "project_context": say(self.project_context),
             "memories": [
-                {"type": m.type, "agent": m.agent_name, "trust": m.trust, "content": m.content}
+                {"type": m.type, "agent": m.agent_name, "trust": m.trust, "content": say(m.content)}
                 for m in self.memories
             ],
             "session": notes and {"last_written_by": author, **notes},

@@ -24,7 +24,7 @@ SCRIBE = "Scribe"
 class Lesson(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
-    setback: int = Field(ge=1, description="The number of the setback that teaches it.")
+    setback: int = Field(ge=1, description="The number of the item that teaches it.")
     title: str = Field(min_length=1, max_length=120)
     content: str = Field(min_length=1, max_length=1000, description="What to do next time.")
 

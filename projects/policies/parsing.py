@@ -24,7 +24,6 @@ _ADMIN_ONLY = "is ignored: only a site admin can grant this, on the Sandbox sett
 _INERT: dict[Location, str] = {
     ("preview",): _NOT_YET,
     ("budget", "usd_per_day"): _NOT_YET,
-    ("sandbox", "redact_pii"): _NOT_YET,
     ("sandbox", "direct"): _ADMIN_ONLY,
     ("sandbox", "allowed_repository_roots"): _ADMIN_ONLY,
 }

@@ -75,6 +75,7 @@ class SandboxPolicy:
     # A switch of its own, so that adding one pattern never drops the built-in list by accident.
     built_in_patterns: bool = True
     destructive_command_patterns: Patterns = ()
+    redact_pii: bool = True
     max_output_bytes: Annotated[int, Field(ge=1024, le=64 * 2**20)] = 4 * 2**20
 
     def approval_reason(self, command: str) -> str | None:

@@ -8,6 +8,7 @@ import asyncio
 import string
 import threading
 from collections.abc import Callable
+from typing import cast
 
 import httpx2
 from django.conf import settings
@@ -105,6 +106,12 @@ async def _answer(
         raise explain(error, spec) from None
 
 
+def _reasoning(spec: ModelSpec) -> ModelSettings:
+    """pydantic-ai knows which hosted models reason, and how to ask. Other servers are just told."""
+    name = "thinking" if PROVIDERS[spec.provider].hosted else "openai_reasoning_effort"
+    return cast(ModelSettings, {name: spec.effort} if spec.effort else {})
+
+
 async def _stream(
     spec: ModelSpec,
     http: httpx2.AsyncClient,
@@ -119,7 +126,7 @@ async def _stream(
     async with model_request_stream(
         model,
         messages,
-        model_settings=ModelSettings(max_tokens=limit),
+        model_settings=ModelSettings(max_tokens=limit) | _reasoning(spec),
         model_request_parameters=ModelRequestParameters(
             function_tools=tools, allow_text_output=True
         ),

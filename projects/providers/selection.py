@@ -20,6 +20,8 @@ class ModelSpec:
     model: str
     base_url: str
     key: str = field(default="", repr=False)
+    effort: str = ""
+    """How long to reason: low, medium or high. Empty leaves that to the model."""
 
     @property
     def name(self) -> str:

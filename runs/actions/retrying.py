@@ -72,7 +72,7 @@ def _deliver_again(user: User, run: Run) -> Run:
 def _can_resume(run: Run, step: Step) -> bool:
     if run.status_reason in _BEYOND_RESUMING:
         return False
-    stopped_midway = run.status == Run.Status.FAILED and step.status == Step.Status.FAILED
+    stopped_midway = run.status in Run.PROBLEMS and step.status == Step.Status.FAILED
     return stopped_midway and (step.kind == "coordinator-composed" or run.plans.exists())
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from runs.agents.steering import hear_steering
 from runs.engine.context import StepContext
+from runs.guardrails.screening import Screen
 from runs.remembering.messages import addressed_messages
 
 # Each returns the texts that wait for the step's agent, and marks them delivered.
@@ -17,4 +18,6 @@ def arrivals(context: StepContext, turn: int) -> list[str]:
         with context.lease.fenced():
             if texts := [text for source in SOURCES for text in source(context)]:
                 context.journal.save(key, texts)
-    return list(context.journal[key]) if key in context.journal else []
+    if key not in context.journal:
+        return []
+    return [Screen(context).incoming(text, "a message") for text in context.journal[key]]

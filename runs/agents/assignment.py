@@ -5,6 +5,8 @@ from projects.refusals import Unprocessable
 from projects.squads.binding import default_member, find_member
 from projects.squads.catalog import CatalogRole, roles
 from projects.squads.models import Member
+from projects.squads.tiers import model_for
+from runs.engine.context import StepContext
 from runs.models import Coordination, Run
 from workflows.language import Node, Workflow
 from workflows.staffing import Staff
@@ -45,6 +47,13 @@ def member_named(project: Project, name: str) -> Member | None:
     return project.members.filter(name=name).first() or next(
         (member for member in temporary if member.name == name), None
     )
+
+
+def model_of(context: StepContext) -> str:
+    """The model that the step's agent uses now: a changed pin applies to a run under way."""
+    project, run = Project.objects.get(pk=context.run.project_id), context.run
+    member = member_named(project, context.step.agent_name)
+    return model_for(project, member, run.model or context.options.model).name
 
 
 def members_needed(project: Project, workflow: Workflow | None) -> list[Member]:

@@ -17,6 +17,7 @@ _FAULTS = {
     "repeated_call": "kept repeating the same tool call",
     "empty_response": "kept answering with nothing",
     "response_cut_off": "kept running past its output limit",
+    "invalid_json": "kept ending with something other than JSON",
     "no_verdict": "never gave a valid result",
 }
 

@@ -1,25 +1,25 @@
 """One model call: budgeted, streamed, journalled, and tried again when the provider falters."""
 
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from typing import NoReturn
 
 from django.utils import timezone
 from pydantic import TypeAdapter
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from projects.models import Project
 from projects.providers import client
 from projects.providers.selection import choose_model
 from projects.providers.usage import record_call
-from projects.squads.tiers import model_for
-from runs.agents.assignment import member_named
+from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
 from runs.connections import release_connection
 from runs.demo import script
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
+from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 
 RETRY_SECONDS = (1, 2, 5, 15, 30, 60)
@@ -27,18 +27,27 @@ RATE_LIMIT_SECONDS = (5, 15, 60, 300, 900)
 LONGEST_WAIT_SECONDS = 6 * 3600
 
 _RESPONSE = TypeAdapter(ModelResponse)
-_FAILURES = {"refused": "model_refused", "context_exceeded": "context_exceeded"}
+
+
+class ContextExceeded(StepFailed):
+    """The provider refused the conversation as too long."""
 
 
 def respond(
-    context: StepContext, turn: int, messages: list[ModelMessage], tools: list[ToolDefinition]
+    context: StepContext,
+    turn: int,
+    messages: list[ModelMessage],
+    tools: list[ToolDefinition],
+    *,
+    is_aside: bool = False,
 ) -> ModelResponse:
+    """An aside is paid for like any other call, but its text is no message to anyone."""
     key = f"response:{turn}"
     if key not in context.journal:
         context.lease.checkpoint()
         hold_to_budget(context)
         try:
-            _call(context, key, messages, tools)
+            _call(context, key, messages, tools, is_aside)
         except client.Interrupted:
             context.lease.checkpoint()
             raise
@@ -47,23 +56,41 @@ def respond(
     return _RESPONSE.validate_json(context.journal[key])
 
 
+def screened(context: StepContext, response: ModelResponse, output_tool: str) -> ModelResponse:
+    """The response with its text and its typed output as the output guardrails leave them."""
+    screen, parts = Screen(context), list(response.parts)
+    if response.text and (text := screen.output(response.text)) != response.text:
+        parts = [part for part in parts if not isinstance(part, TextPart | ToolCallPart)]
+        parts += [TextPart(text), *response.tool_calls]
+    for index, part in enumerate(parts):
+        if isinstance(part, ToolCallPart) and part.tool_name == output_tool:
+            arguments = screen.output(part.args_as_dict())
+            parts[index] = (
+                part if arguments == part.args_as_dict() else replace(part, args=arguments)
+            )
+    return replace(response, parts=parts)
+
+
 def _call(
-    context: StepContext, key: str, messages: list[ModelMessage], tools: list[ToolDefinition]
+    context: StepContext,
+    key: str,
+    messages: list[ModelMessage],
+    tools: list[ToolDefinition],
+    is_aside: bool,
 ) -> None:
-    run, agent = context.run, context.step.agent_name
+    run, agent, screen = context.run, context.step.agent_name, Screen(context)
     # A call that is made again gets a new id, so that readers drop the first one's fragments.
     message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}"
     if context.project.is_demo:
         model, request = script.MODEL_NAME, partial(script.request, context.step)
     else:
-        # The project is read afresh, so that a changed pin applies to a run under way.
-        project = Project.objects.get(pk=run.project_id)
-        spec = choose_model(model_for(project, member_named(project, agent), run.model).name)
-        model, request = spec.name, partial(client.request, spec)
+        spec, effort = choose_model(model_of(context)), context.options.reasoning_effort
+        model, request = spec.name, partial(client.request, replace(spec, effort=effort))
 
     def stream(text: str) -> None:
-        context.emit("agent.message.delta", messageId=message_id, agentName=agent, text=text)
-        release_connection()
+        if screen.allows_streaming and not is_aside:
+            context.emit("agent.message.delta", messageId=message_id, agentName=agent, text=text)
+            release_connection()
 
     release_connection()
     response = request(messages, tools, on_text=stream, should_stop=context.lease.stopped.is_set)
@@ -78,7 +105,7 @@ def _call(
             budget_id=run.budget_id,
             agent_name=agent,
         )
-        if text := (response.text or "").strip():
+        if not is_aside and (text := screen.said(response.text or "").strip()):
             context.emit("agent.message", messageId=message_id, agentName=agent, text=text)
         context.emit(
             "agent.turn.usage",
@@ -92,8 +119,10 @@ def _call(
 
 def _back_off(context: StepContext, key: str, error: client.ProviderError) -> NoReturn:
     """Park until it is worth asking again. A rate limit may last all night and costs no retry."""
-    if error.kind in _FAILURES:
-        raise StepFailed(_FAILURES[error.kind], error.message)
+    if error.kind == "refused":
+        raise StepFailed("model_refused", error.message)
+    if error.kind == "context_exceeded":
+        raise ContextExceeded("context_exceeded", error.message)
     limited = error.kind == "rate_limited"
     kind = PendingRequest.Kind.RATE_LIMITED if limited else PendingRequest.Kind.PROVIDER_RETRY
     waits = context.step.requests.filter(

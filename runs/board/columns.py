@@ -98,7 +98,7 @@ def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
         Q(ended_at=None) | Q(ended_at__gt=OuterRef("ended_at")), budget_id=OuterRef("budget_id")
     )
     archived = ArchivedRun.objects.filter(run=OuterRef("pk"), archived_at__gte=OuterRef("ended_at"))
-    failed = Q(status=Run.Status.FAILED)
+    failed = Q(status__in=Run.PROBLEMS)
     return (
         project.runs.roots()
         .filter(failed if stage == Stage.PROBLEMS else ~failed, ended_at__isnull=False)

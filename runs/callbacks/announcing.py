@@ -20,6 +20,7 @@ _OCCASIONS: dict[str, Occasion] = {
     Run.Status.MERGED: Occasion.SUCCEEDED,
     Run.Status.COMPLETED: Occasion.SUCCEEDED,
     Run.Status.FAILED: Occasion.FAILED,
+    Run.Status.MAX_TURNS: Occasion.FAILED,
     Run.Status.AWAITING_REVIEW: Occasion.NEEDS_REVIEW,
 }
 

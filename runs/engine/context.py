@@ -12,8 +12,10 @@ from projects.policies.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.journal import Journal
+from runs.engine.landing import REWORK
 from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
+from runs.engine.routing import last_writer
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.workspace.bench import Bench
 from workflows.language import AgentOptions, Node, Workflow
@@ -69,7 +71,11 @@ class StepContext:
     @property
     def options(self) -> AgentOptions:
         """How agents work in this step: the node's say, else the workflow's, else the project's."""
-        options = self.node.over(self.workflow) if self.run.is_pinned else self.node
+        options: AgentOptions = self.node
+        if self.run.is_pinned:
+            # Rework that the workflow does not draw is done as the step that wrote the change.
+            writer = last_writer(self.run, self.workflow) if self.node is REWORK else None
+            options = (writer or self.node).over(self.workflow)
         return options.over(replace(DEFAULT_OPTIONS, max_turns=self.settings.max_turns))
 
     def emit(self, event_type: str, /, **payload: object) -> None:

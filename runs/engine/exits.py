@@ -17,6 +17,10 @@ class StepFailed(Refusal):
     """The run ends as failed, under this code. So it does on any other refusal."""
 
 
+class OutOfTurns(StepFailed):
+    """An agent used up its model calls. The run ends as ``max_turns``."""
+
+
 class Cancelled(Exception):
     """Someone cancelled the run, and its commands have ended."""
 

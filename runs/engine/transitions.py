@@ -21,6 +21,7 @@ _LAST_EVENTS = {
     Run.Status.ASSEMBLE_READY: "run.assemble_ready",
     Run.Status.CANCELLED: "run.cancelled",
     Run.Status.FAILED: "run.failed",
+    Run.Status.MAX_TURNS: "run.failed",
 }
 
 

@@ -12,7 +12,15 @@ from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
 from runs.engine.context import Result, StepContext
 from runs.engine.events import emit
-from runs.engine.exits import Cancelled, LeaseLost, Parked, Retiring, StepFailed, WorktreeLost
+from runs.engine.exits import (
+    Cancelled,
+    LeaseLost,
+    OutOfTurns,
+    Parked,
+    Retiring,
+    StepFailed,
+    WorktreeLost,
+)
 from runs.engine.lease import Lease
 from runs.engine.routing import Ending, Move, first_move, node_of, route
 from runs.models import PendingRequest, Proof, Run, Step
@@ -66,6 +74,8 @@ def _attempt(lease: Lease) -> Ending | None:
         return None
     except Cancelled:
         return cancelled(Run.objects.get(pk=lease.run_id))
+    except OutOfTurns as spent:
+        return Ending(Run.Status.MAX_TURNS, spent.code, spent.message)
     except Refusal as refusal:
         return Ending(Run.Status.FAILED, refusal.code, refusal.message)
     except (LeaseLost, OperationalError):

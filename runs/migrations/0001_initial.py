@@ -50,6 +50,7 @@ class Migration(migrations.Migration):
                             ("assemble_ready", "Ready to assemble"),
                             ("declined", "Declined"),
                             ("failed", "Failed"),
+                            ("max_turns", "Out of turns"),
                             ("cancelled", "Cancelled"),
                         ],
                         default="pending",
@@ -138,6 +139,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="runs",
                         to="projects.project",
+                    ),
+                ),
+                (
+                    "follows",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="follow_ups",
+                        to="runs.run",
                     ),
                 ),
                 (

@@ -43,7 +43,11 @@ class Run(models.Model):
         ASSEMBLE_READY = "assemble_ready", "Ready to assemble"
         DECLINED = "declined", "Declined"
         FAILED = "failed", "Failed"
+        MAX_TURNS = "max_turns", "Out of turns"
         CANCELLED = "cancelled", "Cancelled"
+
+    PROBLEMS = (Status.FAILED, Status.MAX_TURNS)
+    """The ends at which the work stopped short, though nobody chose that."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
@@ -56,6 +60,9 @@ class Run(models.Model):
     )
     retried_from = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="retries"
+    )
+    follows = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="follow_ups"
     )
     budget_id = models.UUIDField(
         default=uuid.uuid4, db_index=True, help_text="Runs with the same id share one budget."
@@ -152,7 +159,7 @@ class Run(models.Model):
 
     @property
     def can_be_retried(self) -> bool:
-        unsuccessful = {self.Status.FAILED, self.Status.CANCELLED, self.Status.DECLINED}
+        unsuccessful = {*self.PROBLEMS, self.Status.CANCELLED, self.Status.DECLINED}
         return self.status in unsuccessful and not self.parent_id
 
     def pending_request(self) -> "PendingRequest | None":

@@ -47,7 +47,7 @@ class RunPage:
     @property
     def may_change(self) -> bool:
         """A retry can resume a failed run in place."""
-        is_failed = self.run.status == Run.Status.FAILED
+        is_failed = self.run.status in Run.PROBLEMS
         return not self.run.ended_at or (is_failed and self.run.can_be_retried)
 
     @property

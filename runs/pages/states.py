@@ -40,6 +40,7 @@ _BY_REASON: dict[str, State] = {
     Kind.BUDGET_EXCEEDED: State("attention", "Budget spent", "gauge"),
     Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),
     Kind.PROVIDER_RETRY: State("neutral", "Waiting to retry", "clock"),
+    "turn_limit_reached": State("failed", "Out of turns", "timer-off"),
     "merged": MERGED,
     "no_changes": NO_CHANGES,
     "kept_on_branch": State("neutral", "Kept on branch", "git-branch"),

@@ -18,6 +18,7 @@ DELTA = "agent.message.delta"
 
 # The events that begin an entry, each with its template in runs/entries/.
 TEMPLATES = {
+    "agent.context_compacted": "compaction",
     "agent.corrected": "correction",
     "agent.message": "message",
     "agent.question_answered": "answer",
@@ -31,6 +32,8 @@ TEMPLATES = {
     "coordinator.steering": "steering",
     "mcp.tools_left_out": "tool_server",
     "mcp.unavailable": "tool_server",
+    "guardrail.blocked": "guardrail",
+    "guardrail.redacted": "guardrail",
     "memory.context": "memory",
     "memory.message_delivered": "addressed_message",
     "review.approved": "review",

@@ -6,6 +6,8 @@ from runs.agents.budget import overspending
 from runs.delivery.standing import delivered
 from runs.engine.commands import excerpt
 from runs.engine.events import scrub
+from runs.engine.pin import pinned_workflow
+from runs.engine.routing import node_of
 from runs.models import Proof, Run
 from workflows.language import Meaning, meaning
 
@@ -46,16 +48,26 @@ def _outcome(run: Run) -> str:
 
 
 def _setbacks(run: Run) -> list[dict[str, str]]:
-    """Each time the work was sent back, with the agent whose work it was."""
+    """Each time the work was sent back, with the agent whose work it was.
+
+    ``auto_memory`` adds a step's own report if it is true, and drops its setbacks if it is false.
+    """
+    workflow = pinned_workflow(run)
+    learns = workflow.auto_memory
     failed = run.proofs.filter(kind=Proof.Kind.CHECKS, result=Proof.Result.FAILED)
     failed_checks = set(failed.values_list("step_id", flat=True))
     setbacks, writer = [], ""
     for step in run.steps.all():
         if step.kind == "agent" and (step.wrote_files or not writer):
             writer = step.agent_name
+        own = node_of(run, step).over(workflow).auto_memory if step.kind == "agent" else None
+        if step.kind == "agent" and step.agent_name == writer and not step.destination:
+            learns = own
         kind = _REVIEWS.get(step.kind) if meaning(step.verdict) is Meaning.REWORK else None
         kind = "Failed checks" if step.pk in failed_checks else kind
-        if kind and step.output:
-            text = excerpt(step.output, SETBACK_CHARACTERS)
+        text = excerpt(step.output, SETBACK_CHARACTERS)
+        if own and text:
+            setbacks.append({"kind": "An agent's report", "agent": step.agent_name, "text": text})
+        elif kind and text and learns is not False:
             setbacks.append({"kind": kind, "agent": writer, "text": text})
     return setbacks

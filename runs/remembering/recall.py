@@ -1,6 +1,8 @@
 """What an agent remembers as it starts a turn."""
 
-from memory.context.block import MAX_CHARACTERS
+from dataclasses import replace
+
+from memory.context.block import MAX_CHARACTERS, Block
 from memory.context.compiler import Compiled, compile_context
 from memory.scribe.filing import catch_up
 from projects.squads.models import Member
@@ -9,14 +11,18 @@ from runs.engine.context import StepContext
 
 def recall(context: StepContext, member: Member) -> Compiled:
     run = context.run
+    if context.options.bypass_memory:
+        return Compiled(Block([]))
     catch_up(context.project)
-    return compile_context(
+    compiled = compile_context(
         context.project,
         member.name,
         f"{run.task}\n{context.step.feedback}",
         run_id=run.pk,
         is_child=run.parent_id is not None,
     )
+    compiled.block = replace(compiled.block, is_terse=bool(context.options.terse))
+    return compiled
 
 
 def announce_recall(context: StepContext, compiled: Compiled) -> None:

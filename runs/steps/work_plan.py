@@ -1,3 +1,4 @@
+from runs.agents.readiness import require_options
 from runs.coordinator import matching
 from runs.coordinator.planning import Plan, decompose, save_plan
 from runs.coordinator.shapes import builds_and_tests, producer_of
@@ -46,6 +47,7 @@ def perform(context: StepContext) -> Result:
 
 
 def _plan_for(context: StepContext, choice: matching.Choice) -> Plan | None:
+    require_options(context.run, choice.workflow)
     if producer_of(choice.workflow) is None:
         return None
     return decompose(context, "", "coordinator_decomposition_unverified")

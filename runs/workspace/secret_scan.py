@@ -11,7 +11,7 @@ from runs.workspace.changes import added_lines
 MAX_FINDINGS = 20
 
 # Only formats that announce themselves, so that a finding is nearly always real.
-_FORMATS = {
+FORMATS = {
     "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY",
     "an AWS access key": r"\b(AKIA|ASIA)[A-Z2-7]{16}\b",
     "a GitHub token": r"\b(gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{50})",
@@ -24,8 +24,8 @@ _FORMATS = {
     "a Slack token": r"\bxox[abprs]-[0-9]+-[\w-]{10}",
     "a Stripe key": r"\b[sr]k_live_[A-Za-z0-9]{20}",
 }
-_PATTERNS = {name: re2.compile(pattern) for name, pattern in _FORMATS.items()}
-_ANY = re2.compile("|".join(_FORMATS.values()))
+_PATTERNS = {name: re2.compile(pattern) for name, pattern in FORMATS.items()}
+_ANY = re2.compile("|".join(FORMATS.values()))
 
 
 def find_secrets(repository: Repository, base: str, head: str) -> list[str]:

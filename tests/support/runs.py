@@ -12,6 +12,8 @@ from runs.engine.lease import claim
 from runs.engine.walk import drive
 from runs.models import Run
 from tests.support.model_server import call, say
+from tests.workflows.sources import MINIMAL
+from workflows.library import Entry
 
 
 def work(run):
@@ -55,6 +57,13 @@ def agreeable(request):
     if "submit_verdict" not in request.tools:
         return say("Done.")
     return verdict("approved" if "request-changes" in str(request.body["tools"]) else "pass")
+
+
+def one_step(node=None, **root):
+    """A workflow of one agent step, with these fields on the step and on the workflow."""
+    document = yaml.safe_load(MINIMAL) | root
+    document["nodes"][0] |= node or {}
+    return Entry.from_text(yaml.safe_dump(document), "tidy.yaml")
 
 
 def configure(checkout, **settings):

@@ -21,7 +21,9 @@ OPTION_FIELDS = by_name(
         choices=("low", "medium", "high"),
     ),
     Field("bypass_memory", Kind.SWITCH, "Work without the team's memory. Default: false."),
-    Field("auto_memory", Kind.SWITCH, "Draw lessons from the work afterwards. Default: true."),
+    Field(
+        "auto_memory", Kind.SWITCH, "Propose lessons from the work. Default: only from setbacks."
+    ),
     Field("terse", Kind.SWITCH, "Ask for short answers, and compress memory. Default: false."),
     Field("tsv_tool_results", Kind.SWITCH, "Send tabular tool results as TSV. Default: false."),
     Field("compaction", Kind.SWITCH, "Summarise a nearly full context. Default: true."),
@@ -67,5 +69,5 @@ class AgentOptions:
 
 
 DEFAULT_OPTIONS = AgentOptions(
-    bypass_memory=False, auto_memory=True, terse=False, tsv_tool_results=False, compaction=True
+    bypass_memory=False, terse=False, tsv_tool_results=False, compaction=True
 )

@@ -37,7 +37,7 @@ def _show_outcome(terminal: Terminal, run: Run) -> int:
             terminal.warn("Unverified: no check has passed on this change.")
         return SUCCEEDED
 
-    failed = run.status == Run.Status.FAILED
+    failed = run.status in Run.PROBLEMS
     reason = f" ({run.status_reason})" if failed else ""
     terminal.say((f"{run.get_status_display()}{reason}.", "bold red" if failed else "bold"))
     if run.status != Run.Status.CANCELLED:

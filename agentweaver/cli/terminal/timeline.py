@@ -97,6 +97,13 @@ class Narrator:
             case "agent.message":
                 self._doing, self._last_said = "", about["text"]
                 terminal.quote(about["text"])
+            case "agent.context_compacted":
+                terminal.say(("  · compacted the context", "dim"))
+            case "guardrail.blocked" | "guardrail.redacted" as kind:
+                did = kind.removeprefix("guardrail.")
+                terminal.say(
+                    (f"  ! Guardrail {about['guardrail']} {did} {about['subject']}.", "yellow")
+                )
             case "agent.corrected":
                 terminal.say(("  ! The model's answer could not be used. Asking again.", "yellow"))
             case "tool.call" if not about["toolName"].startswith(QUIET_TOOLS):

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
+from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 
 
@@ -17,9 +18,8 @@ class AskQuestion(Tool):
     question: str = Field(min_length=1, max_length=4000)
 
     def run(self, call: Call) -> str:
-        asked = call.context.ask(
-            f"question:{call.key}", PendingRequest.Kind.QUESTION, self.question
-        )
+        question = Screen(call.context).output(self.question)
+        asked = call.context.ask(f"question:{call.key}", PendingRequest.Kind.QUESTION, question)
         return str(asked.answer["answer"])
 
 

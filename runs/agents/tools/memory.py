@@ -141,3 +141,6 @@ class AcknowledgeMessage(MemoryTool):
             raise ToolError("You have received no message of that id.")
         acknowledge_message(agent, message)
         return "Acknowledged."
+
+
+REMEMBERING = (SearchMemory, SubmitDecision, RecordMemory, UpdateSession)

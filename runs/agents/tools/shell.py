@@ -8,6 +8,7 @@ from runs.agents.tools.base import Call, Tool, ToolError
 from runs.engine.commands import approved, may_run
 from runs.engine.context import StepContext
 from runs.engine.environment import refresh_dependencies
+from runs.guardrails.screening import command_output
 
 SUCCEEDED = "[exit code 0]"
 
@@ -58,7 +59,8 @@ class RunCommand(Tool):
             "stopped at the time limit" if result.timed_out else f"exit code {result.exit_code}"
         )
         preface = f"Setup failed with the new dependency files: {failure}\n\n" if failure else ""
-        return f"{preface}{result.output.rstrip()}\n[{ending}]".lstrip("\n")
+        output = command_output(context, result.output)
+        return f"{preface}{output.rstrip()}\n[{ending}]".lstrip("\n")
 
 
 class RunReadOnlyCommand(RunCommand):

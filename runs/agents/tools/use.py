@@ -1,17 +1,23 @@
 """Carrying out one tool call, and journalling its result."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError, describe_invalid
+from runs.agents.tools.tables import as_tsv
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
+from runs.guardrails.models import Stage
+from runs.guardrails.screening import Blocked, Screen
 from runs.workspace.files import OutsideWorktree
 
 EVENT_CHARACTERS = 4000
+# An edit has to quote a file exactly as it is.
+_VERBATIM = ("read_file", "read_output")
 
 
 def use_tool(
@@ -30,23 +36,30 @@ def use_tool(
 
 
 def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> None:
-    context = call.context
+    context, screen = call.context, Screen(call.context)
     context.lease.checkpoint()
     about = {"callId": f"{context.step.pk}:{context.scope}{call.key}", "toolName": part.tool_name}
     arguments = {
         name: excerpt(str(value), EVENT_CHARACTERS)
-        for name, value in scrub(part.args_as_dict()).items()
+        for name, value in screen.shown(scrub(part.args_as_dict()), Stage.TOOL_REQUEST).items()
     }
     context.announce("tool.call", call.key, **about, arguments=arguments)
     try:
-        event, output = "tool.result", _parse(tools, part).run(call)
-    except (ToolError, OutsideWorktree) as error:
+        event, output = "tool.result", _parse(tools, _screened(screen, part)).run(call)
+    except (ToolError, OutsideWorktree, Blocked) as error:
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
         event, output = "tool.error", f"Error: {error.strerror}."
-    output = scrub(output)
+    if context.options.tsv_tool_results and part.tool_name not in _VERBATIM:
+        output = as_tsv(output)
+    output = screen.incoming(scrub(output))
     with context.journal.saving(f"result:{call.key}", output):
-        context.emit(event, **about, output=excerpt(output, EVENT_CHARACTERS))
+        context.emit(event, **about, output=excerpt(screen.shown(output), EVENT_CHARACTERS))
+
+
+def _screened(screen: Screen, part: ToolCallPart) -> ToolCallPart:
+    arguments = screen.tool_request(part.tool_name, part.args_as_dict())
+    return part if arguments == part.args_as_dict() else replace(part, args=arguments)
 
 
 def _parse(tools: Sequence[type[Tool]], part: ToolCallPart) -> Tool:

@@ -145,7 +145,6 @@ def test_a_bad_file_is_refused_with_its_line_and_a_remedy(project, checkout, tex
         ("network_enabled: true", "Did you mean `sandbox.network_enabled`?"),
         ("preview: {command: npm start}", "no effect yet"),
         ("budget: {usd_per_day: 5}", "no effect yet"),
-        ("sandbox: {redact_pii: true}", "no effect yet"),
         ("checks: {unit: [a]}", "no set named `default`"),
         ("copy: [.venv/]", "pass falsely"),
         ("sandbox: {destructive_command_patterns: ['| sh']}", "matches every command"),

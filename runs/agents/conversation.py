@@ -1,0 +1,77 @@
+"""What a model is sent in a turn: the brief, a summary of older rounds, and the recent ones."""
+
+import json
+from dataclasses import dataclass, field
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    SystemPromptPart,
+    UserPromptPart,
+)
+from pydantic_ai.tools import ToolDefinition
+
+from projects.providers.prompts import render_prompt
+from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
+
+
+@dataclass
+class Round:
+    """A response, and what was said back to it."""
+
+    turn: int
+    response: ModelResponse
+    reply: list[ModelRequestPart]
+
+    @property
+    def messages(self) -> list[ModelMessage]:
+        return [self.response, ModelRequest(self.reply)]
+
+
+@dataclass
+class Conversation:
+    system: str
+    prompt: str
+    tools: list[ToolDefinition]
+    rounds: list[Round] = field(default_factory=list)
+    summary: str = ""
+    heard: list[tuple[int, str]] = field(default_factory=list)
+    """What was said to the agent, with the turn that it came before. It is never summarised."""
+    uncounted: int = 0
+    """By how many tokens the provider's last count exceeded our estimate."""
+    accepted: int = 0
+    """The size of the last request that the provider took."""
+
+    @property
+    def messages(self) -> list[ModelMessage]:
+        said = [self.prompt]
+        if self.summary:
+            said.append(render_prompt("compacted", summary=self.summary))
+        said += [
+            text for turn, text in self.heard if not self.rounds or turn <= self.rounds[0].turn
+        ]
+        opening = ModelRequest([SystemPromptPart(self.system), *map(UserPromptPart, said)])
+        return [opening, *(message for each in self.rounds for message in each.messages)]
+
+    @property
+    def tokens(self) -> int:
+        tools = json.dumps([(tool.description, tool.parameters_json_schema) for tool in self.tools])
+        return estimate_tokens(self.messages) + len(tools) // BYTES_PER_TOKEN + self.uncounted
+
+    def hear(self, turn: int, texts: list[str]) -> None:
+        self.heard += [(turn, text) for text in texts]
+        if self.rounds:
+            self.rounds[-1].reply += map(UserPromptPart, texts)
+
+    def add(self, turn: int, response: ModelResponse, reply: list[ModelRequestPart]) -> None:
+        estimate = self.tokens - self.uncounted
+        self.accepted = max(estimate, response.usage.input_tokens)
+        self.uncounted = self.accepted - estimate
+        self.rounds.append(Round(turn, response, reply))
+
+    def replace_older(self, count: int, summary: str) -> None:
+        estimate = self.tokens - self.uncounted
+        self.rounds, self.summary = self.rounds[count:], summary
+        self.uncounted = self.uncounted * (self.tokens - self.uncounted) // estimate

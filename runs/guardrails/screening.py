@@ -1,0 +1,108 @@
+"""Applying a step's guardrails. Whatever runs a turn or calls a tool passes its text through here.
+
+Each method takes a text or any JSON value, and returns it redacted. A replay repeats no event.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+from runs.guardrails.catalog import PII, chosen, guardrails_of
+from runs.guardrails.matching import redact
+from runs.guardrails.models import Guardrail, Stage
+
+T = TypeVar("T")
+
+
+class Blocked(StepFailed):
+    """Left uncaught, it fails the run. Its message never quotes the match."""
+
+    def __init__(self, guardrail: Guardrail, subject: str) -> None:
+        super().__init__("guardrail_blocked", f"The guardrail {guardrail} blocked {subject}.")
+
+
+class Screen:
+    """The guardrails in force now. Make one for each call, so that a new rule reaches the run."""
+
+    def __init__(self, context: StepContext) -> None:
+        self._context = context
+        self._guardrails = chosen(guardrails_of(context.project), context.options)
+
+    @property
+    def allows_streaming(self) -> bool:
+        """A match can span any number of fragments, so guarded output waits until it is whole."""
+        return not self._at(Stage.OUTPUT)
+
+    def prompt(self, value: T) -> T:
+        """What a step starts from. Raises ``Blocked``."""
+        return _apply(self._context, self._at(Stage.PROMPT), Stage.PROMPT, value, "the prompt")
+
+    def incoming(self, text: str, subject: str = "a tool result") -> str:
+        """What reaches an agent at work. If that is blocked, the agent is told so and goes on."""
+        try:
+            return _apply(self._context, self._at(Stage.PROMPT), Stage.PROMPT, text, subject)
+        except Blocked as blocked:
+            return f"[{blocked.message}]"
+
+    def tool_request(self, tool_name: str, arguments: T) -> T:
+        """The arguments to call with. The tool's name is screened too. Raises ``Blocked``."""
+        stage = Stage.TOOL_REQUEST
+        request: list[Any] = [tool_name, arguments]
+        screened: T = _apply(self._context, self._at(stage), stage, request, "a tool request")[1]
+        return screened
+
+    def output(self, value: T) -> T:
+        """What an agent says or submits. Raises ``Blocked``."""
+        return _apply(self._context, self._at(Stage.OUTPUT), Stage.OUTPUT, value, "the output")
+
+    def said(self, text: str) -> str:
+        """An agent's message for the timeline: nothing of it, if ``output`` is going to block."""
+        counts: Counter[str] = Counter()
+        shown: str = redact(text, self._at(Stage.OUTPUT), counts)
+        return "" if _blocker(self._at(Stage.OUTPUT), counts) else shown
+
+    def shown(self, value: T, *stages: Stage) -> T:
+        """For an event: without the matches of the output stage and of these. Never raises."""
+        guardrails = self._at(Stage.OUTPUT, *stages)
+        shown: T = redact(value, guardrails, Counter()) if guardrails else value
+        return shown
+
+    def _at(self, *stages: Stage) -> list[Guardrail]:
+        return [each for each in self._guardrails if {*stages} & {*each.stages}]
+
+
+def command_output(context: StepContext, text: str) -> str:
+    """What a command printed, under the sandbox's ``redact_pii``."""
+    guardrails = [PII] if context.settings.sandbox.redact_pii else []
+    return _apply(context, guardrails, Stage.PROMPT, text, "a command's output")
+
+
+def _apply(
+    context: StepContext, guardrails: Sequence[Guardrail], stage: Stage, value: T, subject: str
+) -> T:
+    counts: Counter[str] = Counter()
+    redacted: T = redact(value, guardrails, counts) if guardrails else value
+    if not counts:
+        return value
+    blocker = _blocker(guardrails, counts)
+    occasion = hashlib.sha256(ascii([stage, redacted]).encode()).hexdigest()[:16]
+    for slug in [blocker.slug] if blocker else counts:
+        context.announce(
+            "guardrail.blocked" if blocker else "guardrail.redacted",
+            f"{slug}:{occasion}",
+            guardrail=slug,
+            stage=stage.value,
+            subject=subject,
+            matches=counts[slug],
+        )
+    if blocker:
+        raise Blocked(blocker, subject)
+    return redacted
+
+
+def _blocker(guardrails: Sequence[Guardrail], counts: Counter[str]) -> Guardrail | None:
+    blocking = (each for each in guardrails if each.action == Guardrail.Action.BLOCK)
+    return next((each for each in blocking if counts[each.slug]), None)

@@ -1,0 +1,47 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import refusals_on
+from runs.guardrails import actions
+from runs.guardrails.catalog import guardrails_of
+from runs.guardrails.forms import GuardrailForm
+
+
+@require_safe
+def guardrails(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    context = {"project": project, "guardrails": guardrails_of(project)}
+    return render(request, "guardrails/settings.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def edit(request: HttpRequest, project_id: UUID, slug: str = "") -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    guardrail = get_object_or_404(project.guardrails, slug=slug) if slug else None
+    form = GuardrailForm(request.POST or None, guardrail)
+    if form.is_valid():
+        with refusals_on(form):
+            if guardrail:
+                actions.change_guardrail(user, guardrail, **form.cleaned_data)
+            else:
+                guardrail = actions.add_guardrail(user, project, **form.cleaned_data)
+            messages.success(request, f"Saved {guardrail}. It applies from the next call.")
+            return redirect("guardrails:settings", project_id)
+    context = {"project": project, "guardrail": guardrail, "form": form}
+    return render(request, "guardrails/edit.html", context)
+
+
+@require_POST
+def remove(request: HttpRequest, project_id: UUID, slug: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    actions.remove_guardrail(user, get_object_or_404(project.guardrails, slug=slug))
+    messages.success(request, f"Removed {slug}.")
+    return redirect("guardrails:settings", project_id)
