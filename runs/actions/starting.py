@@ -15,6 +15,7 @@ from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
 from runs.actions.grounds import named_base, require_grounds
 from runs.agents.assignment import members_needed, require_roles
+from runs.agents.readiness import require_options
 from runs.delivery.standing import settle_delivery
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
@@ -108,11 +109,13 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     if not project.is_demo:
         # A plan can hand work to anyone, whatever its workflow names.
         workflow = None if coordination else pinned_workflow(run)
-        require_models(project, members_needed(project, workflow), run.model)
+        model = run.model or (pinned_workflow(run).model if run.is_pinned else "")
+        require_models(project, members_needed(project, workflow), model)
     if run.is_pinned and not (coordination and coordination.borrows_roles):
         require_roles(project, pinned_workflow(run))
     settings = read_settings(project)
     if run.is_pinned:
+        require_options(run, pinned_workflow(run))
         require_check_sets(settings, pinned_workflow(run))
 
     repository = Repository.open(project.path)

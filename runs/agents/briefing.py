@@ -9,10 +9,12 @@ from projects.squads.models import Member
 from runs.agents.loop import Brief, Output
 from runs.agents.skills import narrows, playbooks_for, tools_under
 from runs.agents.tools.base import Tool
+from runs.agents.tools.memory import REMEMBERING
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
 from runs.gates.confinement import scope_of
+from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Step, Subtask
 from runs.remembering.recall import announce_recall, recall
 from runs.workspace.changes import changed_files, diff_text
@@ -35,6 +37,11 @@ def brief(
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
     playbooks = playbooks_for(context, member)
     tools = tools_under(playbooks, tools)
+    options = context.options
+    if options.bypass_memory:
+        tools = [tool for tool in tools if tool not in REMEMBERING]
+    # A verdict has its own form, and the Scribe writes for people.
+    output_format = options.output_format if template == "turn" and not output else ""
     if "brief" not in context.journal:
         facts = _facts(context) | more
         recalled = recall(context, member)
@@ -45,16 +52,27 @@ def brief(
             teammates=context.project.members.assignable().exclude(name=member.name),
             playbooks=playbooks,
             memory=recalled.block.text,
+            output_format=output_format,
+            terse=options.terse,
             **facts,
         )
-        with context.journal.saving("brief", [system, render_prompt(template, **facts)]):
+        texts = Screen(context).prompt([system, render_prompt(template, **facts)])
+        with context.journal.saving("brief", texts):
             context.step.agent_name = member.name
             context.step.save(update_fields=["agent_name"])
             Member.objects.filter(pk=member.pk).update(last_step_at=timezone.now())
             context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
             announce_recall(context, recalled)
     system, prompt = context.journal["brief"]
-    return Brief(system, prompt, tools, output, constraints, is_narrowed=narrows(playbooks))
+    return Brief(
+        system,
+        prompt,
+        tools,
+        output,
+        constraints,
+        is_narrowed=narrows(playbooks),
+        wants_json=output_format == "json",
+    )
 
 
 def situation(context: StepContext) -> str:

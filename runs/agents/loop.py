@@ -6,23 +6,23 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_ai.messages import (
-    ModelMessage,
-    ModelRequest,
     ModelRequestPart,
     ModelResponse,
-    SystemPromptPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
 from runs.agents.arrivals import arrivals
+from runs.agents.compaction import respond_within_window
 from runs.agents.conduct import Conduct
-from runs.agents.responses import respond
+from runs.agents.conversation import Conversation
+from runs.agents.formats import checked_json
+from runs.agents.responses import screened
 from runs.agents.tools.base import Tool, define, describe_invalid
 from runs.agents.tools.use import use_tool
 from runs.engine.context import StepContext
-from runs.engine.exits import StepFailed
+from runs.engine.exits import OutOfTurns
 
 
 class Output(BaseModel):
@@ -39,6 +39,8 @@ class Brief:
     output: type[Output] | None = None
     constraints: object = None
     """What the validators of ``output`` get as their context."""
+    wants_json: bool = False
+    """The last message must be one JSON value."""
     is_narrowed: bool = False
     """Whether skills have taken tools away, which an agent with tools of its own must heed."""
 
@@ -49,23 +51,21 @@ def take_turn(context: StepContext, brief: Brief) -> str:
     if brief.output:
         definitions.append(define(brief.output.tool_name, brief.output))
     conduct = Conduct(definition.name for definition in definitions)
-    messages: list[ModelMessage] = []
-    said: list[ModelRequestPart] = [SystemPromptPart(brief.system), UserPromptPart(brief.prompt)]
-    limit = context.settings.max_turns
+    conversation = Conversation(brief.system, brief.prompt, definitions)
+    limit = context.options.max_turns or context.settings.max_turns
     for turn in range(1, limit + 1):
-        said += map(UserPromptPart, arrivals(context, turn))
-        messages.append(ModelRequest(said))
-        response = respond(context, turn, messages, definitions)
-        messages.append(response)
+        conversation.hear(turn, arrivals(context, turn))
+        response = respond_within_window(context, turn, conversation)
+        response = screened(context, response, brief.output.tool_name if brief.output else "")
         reply = _reply_to(context, brief, conduct, turn, response)
         # A last word is not the last if something arrived while the model wrote it.
         if isinstance(reply, str) and (brief.output or not arrivals(context, turn + 1)):
             return reply
-        said = [] if isinstance(reply, str) else reply
-    raise StepFailed(
+        conversation.add(turn, response, [] if isinstance(reply, str) else reply)
+    raise OutOfTurns(
         "turn_limit_reached",
-        f"{context.step.agent_name} was not done after {limit} model calls. "
-        "Split the task, or raise max_turns in the project's settings.",
+        f"{context.step.agent_name} was not done after {limit} model calls. Continue it with a "
+        "follow-up, split the task, or raise max_turns in the workflow or the project's settings.",
     )
 
 
@@ -75,12 +75,18 @@ def _reply_to(
     """The turn's result, or what to send to the model next."""
     calls = response.tool_calls
     fault = conduct.fault_in(response) or ("no_verdict" if brief.output and not calls else "")
+    text, detail = (response.text or "").strip(), ""
+    if brief.wants_json and not (fault or calls):
+        try:
+            text = checked_json(text)
+        except ValueError as error:
+            fault, detail = "invalid_json", str(error)
     if fault:
-        correction = conduct.correct(fault)
+        correction = conduct.correct(fault, detail)
         context.announce("agent.corrected", str(turn), fault=fault, text=correction)
         return [_returning(call, correction) for call in calls] or [UserPromptPart(correction)]
     if not calls:
-        return (response.text or "").strip()
+        return text
 
     parts: list[ModelRequestPart] = []
     for index, call in enumerate(calls):
