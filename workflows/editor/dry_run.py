@@ -28,10 +28,11 @@ def dry_run(workflow: Workflow, verdicts: list[str]) -> DryRun:
     """It stops at an end, or at the first gate that the verdicts have no answer for."""
     run, waiting = DryRun(), iter(verdicts)
     node = workflow.node(workflow.start)
-    # The loader refuses a loop without a gate, so the verdicts run out before this could spin.
+    # The loader refuses a loop with no way out, so the verdicts run out before this could spin.
     while edges := workflow.edges_from(node.id):
         edge = edges[0]
-        if workflow.verdicts(node.id):
+        # An action with no edge for its error has only one way on.
+        if workflow.verdicts(node.id) and (node.type != "action" or len(edges) > 1):
             ways = {each.when or node.possible_verdicts[0]: each for each in edges}
             if (verdict := next(waiting, "")) not in ways:
                 run.choices = [(word, workflow.node(way.target)) for word, way in ways.items()]

@@ -24,6 +24,7 @@ LABELS = {
     "cron": "Cron expression",
     "declared_output_paths": "Output files",
     "land": "Land the change",
+    "save_as": "Save the result as",
     "timezone": "Time zone",
     "tsv_tool_results": "Tool results as TSV",
     "when": "Verdict",
@@ -38,6 +39,8 @@ NOT_WHILE_TYPING = (
     "timezone",
     "day_of_month",
     "declared_output_paths",
+    "key",
+    "save_as",
     *OPTION_FIELDS,
 )
 INHERITED = ("", "Not set")
@@ -74,13 +77,13 @@ class PartForm(forms.Form):
         fields: Iterable[Field],
         choices: Mapping[str, Choices],
     ) -> None:
-        self.part = part
+        self.part, self.path = part, path
         self.key = "-".join(map(str, [part, *path[1:]]))
         self.values: dict[str, Any] = {}
         super().__init__(auto_id=f"{self.key}-%s", use_required_attribute=False)
         self.data, self.is_bound = self.values, True
         for field in fields:
-            if field.kind in (Kind.RECORDS, Kind.DATA):
+            if field.kind in (Kind.RECORDS, Kind.DATA):  # These have forms of their own.
                 continue
             options = choices.get(field.name, [(each, each) for each in field.choices])
             value = _shown(field, source.get((*path, field.name)), options)
@@ -88,10 +91,13 @@ class PartForm(forms.Form):
             self.fields[field.name] = _form_field(field, options, value)
 
     def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in OPTION_FIELDS]
+        return [field for field in self if not self._is_option(field.name)]
 
     def option_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name in OPTION_FIELDS]
+        return [field for field in self if self._is_option(field.name)]
+
+    def _is_option(self, name: str) -> bool:
+        return name in OPTION_FIELDS and self.part in ("workflow", "node")
 
     def options_set(self) -> int:
         return sum(bool(field.value()) for field in self.option_fields())
@@ -133,7 +139,7 @@ def _shown(field: Field, written: Any, options: Choices) -> Any:
             return "\n".join(items) or text
         case Kind.VERDICTS:
             return [each.strip().lower() for each in items]
-        case Kind.PATHS:
+        case Kind.PATHS | Kind.GLOBS:
             return "\n".join(items)
         case Kind.CHOICE | Kind.VERDICT:
             return canonical(text, dict(options)) or text
@@ -152,7 +158,7 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
         case Kind.VERDICTS:
             widget = forms.CheckboxSelectMultiple
             return forms.MultipleChoiceField(choices=choices, widget=widget, **common)
-        case Kind.PATHS | Kind.NAMES:
+        case Kind.PATHS | Kind.NAMES | Kind.GLOBS:
             return LinesField(field.limit, **common)
         case Kind.SWITCH:
             return SwitchField(**common)

@@ -9,7 +9,7 @@ from django.template.defaultfilters import pluralize
 
 from projects.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable, refusals_on
-from workflows.editor import actions
+from workflows.editor import actions, nested
 from workflows.editor.forms import RenameForm
 from workflows.editor.inspector import verdicts_between
 from workflows.editor.models import Draft
@@ -136,11 +136,33 @@ def _set_field(g: Gesture, source: Source, part: str, name: str, values: list[st
         graph.set_workflow_field(source, name, value)
     elif part == "schedule":
         schedule.set_schedule_field(source, name, value)
+    elif part not in ("node", "edge"):
+        nested.set_field(source, form, name, value)
     elif viewpoint.edge is not None:
         graph.set_edge_field(source, viewpoint.edge, name, value)
     else:
         graph.set_node_field(source, viewpoint.node, name, value)
         viewpoint.select(str(value) if name == "id" else viewpoint.node)
+
+
+@gesture
+def add_record(g: Gesture) -> None:
+    with g.editing() as source:
+        _record_list(g, source).add(source)
+    g.reply.focus = g["list"]
+
+
+@gesture
+def remove_record(g: Gesture) -> None:
+    with g.editing() as source:
+        _record_list(g, source).remove(source, whole_number(g["index"]))
+
+
+def _record_list(g: Gesture, source: Source) -> nested.RecordList:
+    for each in nested.record_lists(source, g.screen().node):
+        if each.field.name == g["list"]:
+            return each
+    raise CannotEdit("The draft no longer has that list.")
 
 
 @gesture

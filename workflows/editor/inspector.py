@@ -1,11 +1,15 @@
 """Chooses the fields that the inspector shows for the workflow, its schedule, a node or an edge."""
 
+from dataclasses import replace
+
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.staffing import Staffing
 from workflows.editor.text import Source, graph, schedule
 from workflows.language import Node, Workflow, grammar, standing
+from workflows.language.context_grammar import OPERATORS, VARIANTS
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
+from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
@@ -46,10 +50,14 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         names.add("role")
     if not graph.is_branch(workflow, node.id):
         names -= {*FAN_FIELDS}
+    if node.variant != "plan":
+        names.discard("brainstorm")
     # A field that has no effect here is shown while it is set, so that it can be cleared.
     names |= {name for name in grammar.NODE_FIELDS if source.get((*path, name))} - {"steps"}
     middle = [name for name in grammar.NODE_FIELDS if name not in (*FIRST, *LAST)]
     fields = [grammar.NODE_FIELDS[name] for name in (*FIRST, *middle, *LAST) if name in names]
+    if node.tool and (tool := tool_catalog().tools.get(node.tool)):
+        fields = [replace(f, help=tool.summary) if f.name == "tool" else f for f in fields]
     choices = {
         "type": [
             (each.name, each.label) for each in grammar.NODE_TYPES.values() if each.authorable
@@ -58,6 +66,9 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         "agent": [("", "No particular member"), *staffing.names],
         "target": [("", "None"), *_nodes([n for n in workflow.nodes if n.type == "fan_out"])],
         "branches": [(verdict, verdict) for verdict in verdicts_of(node) if verdict],
+        "variant": [("", "None"), *((name, each.label) for name, each in VARIANTS.items())],
+        "tool": [(name, name) for name in tool_catalog().tools] if "tool" in names else [],
+        "operator": [("", "Default"), *((o, o.replace("_", " ").capitalize()) for o in OPERATORS)],
         "outcome": [("", "By the verdict"), *_titled(grammar.NODE_FIELDS["outcome"].choices)],
         **_option_choices(),
     }

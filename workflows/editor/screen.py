@@ -7,7 +7,7 @@ from functools import cached_property
 from json import dumps
 
 from projects.squads.models import Member
-from workflows.editor import inspector
+from workflows.editor import inspector, nested
 from workflows.editor.canvas import Canvas, draw
 from workflows.editor.dry_run import DryRun, Visit, dry_run
 from workflows.editor.forms import PartForm
@@ -158,6 +158,26 @@ class Screen:
         form = self.form("schedule")
         return self._section(form, self.problems, origin).form if form else None
 
+    @cached_property
+    def params(self) -> PartForm | None:
+        form = self.form("params")
+        return self._section(form, (), Origin()).form if form else None
+
+    @cached_property
+    def record_lists(self) -> list[tuple[nested.RecordList, list[PartForm]]]:
+        """The lists of the selected node, or else of the workflow."""
+        if (source := self.source) is None:
+            return []
+        lists = []
+        for each in nested.record_lists(source, self.node):
+            read = getattr(self.node or self.sketch, each.field.attribute)
+            origins = {record.key: record.origin for record in read}
+            forms = each.forms(source)
+            for form in forms:
+                self._section(form, self.problems, origins.get(form.values["key"], Origin()))
+            lists.append((each, forms))
+        return lists
+
     def form(self, part: str) -> PartForm | None:
         source, node, edge = self.source, self.node, self.viewpoint.edge
         if source and part == "workflow":
@@ -168,7 +188,11 @@ class Screen:
             return inspector.node_form(source, self.sketch, node, self.staffing)
         if source and part == "edge" and edge is not None:
             return inspector.edge_form(source, self.sketch, edge)
-        return None
+        if source and part == "params" and node:
+            return nested.params_form(source, node)
+        lists = nested.record_lists(source, node) if source else ()
+        forms = (form for each in lists if source for form in each.forms(source))
+        return next((form for form in forms if form.part == part), None)
 
     def _section(self, form: PartForm, problems: Iterable[Problem], origin: Origin) -> Section:
         refused = self.reply.refused

@@ -17,6 +17,7 @@ from projects.refusals import Refusal
 from workflows import representation
 from workflows.generation.judging import Judgement, judge
 from workflows.language import describe_grammar, load
+from workflows.language.tools import tool_catalog
 from workflows.library import Entry, find_workflow, list_workflows
 from workflows.staffing import Staff
 
@@ -97,6 +98,7 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
         description=description,
         content_only=content_only,
         grammar=describe_grammar(),
+        tools=tool_catalog().tools.values(),
         squad=squad,
         base=base,
         kept_id=kept_id,

@@ -1,0 +1,108 @@
+"""Fields that hold fields: a list of records, such as the inputs, and a tool's parameters.
+
+Each mapping among them is a form of its own, whose ``part`` is "inputs-0" or "params".
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+from workflows.editor.forms import PartForm
+from workflows.editor.text import CannotEdit, Source, graph
+from workflows.editor.text.source import Path
+from workflows.editor.text.spelling import Data
+from workflows.language import Node, grammar
+from workflows.language.fields import Field, Kind
+from workflows.language.tools import tool_catalog
+
+PARAMS = grammar.NODE_FIELDS["params"]
+
+
+@dataclass(frozen=True)
+class RecordList:
+    field: Field
+    holder: Path
+    """The workflow or the node that has the list."""
+
+    @property
+    def path(self) -> Path:
+        return (*self.holder, self.field.name)
+
+    @property
+    def noun(self) -> str:
+        return self.field.name.removesuffix("s")
+
+    def forms(self, source: Source) -> list[PartForm]:
+        return [self._form(source, index) for index in range(source.count(self.path))]
+
+    def add(self, source: Source) -> None:
+        """A new record has only its first field, which names it."""
+        size, name = source.count(self.path), next(iter(self.field.parts))
+        if size >= self.field.limit:
+            raise CannotEdit(f"There can be {self.field.limit} {self.field.name} at most.")
+        taken = {source.line((*self.path, index, name)) for index in range(size)}
+        free = next(each for n in count(1) if (each := f"{self.noun}_{n}") not in taken)
+        order = grammar.NODE_FIELDS if self.holder else grammar.ROOT_FIELDS
+        source.add(self.path, {name: free}, order=order)
+
+    def remove(self, source: Source, index: int | None) -> None:
+        if index not in range(source.count(self.path)):
+            raise CannotEdit(f"The draft no longer has that {self.noun}.")
+        _remove(source, (*self.path, index))
+
+    def _form(self, source: Source, index: int) -> PartForm:
+        path = (*self.path, index)
+        kind = source.line((*path, "type")).lower()
+        fields = [
+            field
+            for name, field in self.field.parts.items()
+            if name != "options" or kind == "select" or source.get((*path, name))
+        ]
+        types = [(each, each.capitalize()) for each in self.field.parts["type"].choices]
+        choices = {"type": types if kind == "text" else [("", "Text"), *types[1:]]}
+        return PartForm(f"{self.field.name}-{index}", source, path, fields, choices)
+
+
+def record_lists(source: Source, node: Node | None) -> Iterator[RecordList]:
+    """Those of a node, or else of the workflow."""
+    holder = graph.node_path(source, node.id) if node else ()
+    used = grammar.NODE_TYPES[node.type].fields if node and node.type else ()
+    for name, field in (grammar.NODE_FIELDS if node else grammar.ROOT_FIELDS).items():
+        if field.kind is Kind.RECORDS and (not node or name in used or source.get((*holder, name))):
+            yield RecordList(field, holder)
+
+
+def params_form(source: Source, node: Node) -> PartForm | None:
+    """The tool's parameters, and any other that is set, so that it can be cleared.
+
+    One that holds a list or a mapping is left to the YAML.
+    """
+    tool = tool_catalog().tools.get(node.tool) if node.type == "action" else None
+    written = node.params or {}
+    helps = {
+        name: f"{'' if each.required else 'Optional. '}{each.help}".strip()
+        for name, each in (tool.parameters if tool else {}).items()
+    }
+    fields = [
+        Field(name, Kind.TEXT, helps.get(name, "The tool does not take it."), limit=PARAMS.limit)
+        for name in {**helps, **written}
+        if isinstance(written.get(name, ""), str)
+    ]
+    path = (*graph.node_path(source, node.id), PARAMS.name)
+    return PartForm(PARAMS.name, source, path, fields, {}) if fields else None
+
+
+def set_field(source: Source, form: PartForm, name: str, value: Data) -> None:
+    if not value:
+        _remove(source, (*form.path, name))
+    elif source.get(form.path):
+        source.set((*form.path, name), value, form.fields)
+    else:
+        source.set(form.path, {name: value}, grammar.NODE_FIELDS)
+
+
+def _remove(source: Source, path: Path) -> None:
+    """The field that held it goes too, once it is empty."""
+    source.remove(path)
+    if isinstance(path[-2], str) and not source.get(path[:-1]):
+        source.remove(path[:-1])
