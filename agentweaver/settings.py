@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "runs.board",
     "runs.automation",
     "runs.trials",
+    "runs.previews",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from runs.pages import controls, listing, views
+from runs.previews.views import screenshot
 
 app_name = "runs"
 
@@ -10,6 +11,7 @@ run_patterns = [
     path("steps/<int:step_id>/before/<int:before>/", views.step_log, name="step"),
     path("diff/<str:token>/", views.diff, name="diff"),
     path("diff/<str:token>/from/<int:start>/", views.diff, name="diff"),
+    path("previews/<int:preview_id>.png", screenshot, name="screenshot"),
     path("review/", controls.review, name="review"),
     path("cancel/", controls.cancel, name="cancel"),
     path("retry/", controls.retry, name="retry"),

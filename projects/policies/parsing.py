@@ -10,19 +10,25 @@ from pydantic_core import ErrorDetails
 
 from projects.policies.destructive import compile_pattern
 from projects.policies.document import Document, InvalidSettings, Location, load
-from projects.policies.schema import DEFAULT_CHECKS, Budget, ProjectSettings, SandboxPolicy
+from projects.policies.schema import (
+    DEFAULT_CHECKS,
+    Budget,
+    PreviewSettings,
+    ProjectSettings,
+    SandboxPolicy,
+)
 from projects.refusals import Refusal
 
 _SETTINGS = TypeAdapter(ProjectSettings)
 _SECTIONS: dict[Location, list[str]] = {
     (): [field.name for field in fields(ProjectSettings)],
     ("budget",): [field.name for field in fields(Budget)],
+    ("preview",): [field.name for field in fields(PreviewSettings)],
     ("sandbox",): [field.name for field in fields(SandboxPolicy)],
 }
 _NOT_YET = "has no effect yet."
 _ADMIN_ONLY = "is ignored: only a site admin can grant this, on the Sandbox settings page."
 _INERT: dict[Location, str] = {
-    ("preview",): _NOT_YET,
     ("budget", "usd_per_day"): _NOT_YET,
     ("sandbox", "direct"): _ADMIN_ONLY,
     ("sandbox", "allowed_repository_roots"): _ADMIN_ONLY,
@@ -85,6 +91,8 @@ def _explain(error: ErrorDetails) -> str:
     kind = error["type"].split("_")[0]
     if kind in _REMEDIES and error["type"].endswith(("_type", "_parsing")):
         reason = _REMEDIES[kind]
+    elif kind == "missing":
+        reason = "it is missing. Add it"
     else:
         reason = error["msg"].removeprefix("Value error, ")
         for word in ("Input", "Tuple", "String", "Decimal input"):

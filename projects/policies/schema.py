@@ -1,5 +1,6 @@
 """What `.agentweaver/settings.yml` may say, with each default and limit."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -40,6 +41,16 @@ def _inside_the_project(text: str) -> str:
     return text
 
 
+def _as_preview(value: object) -> object:
+    return {"command": value} if isinstance(value, str) else value
+
+
+def _on_the_app(path: str) -> str:
+    if not re.fullmatch(r"/[!-~]*", path):
+        raise ValueError("write a path such as /health, with spaces and accents percent-encoded")
+    return path
+
+
 def _searchable(pattern: str) -> str:
     compile_pattern(pattern)
     return pattern
@@ -56,6 +67,7 @@ Paths = Annotated[
 Patterns = Annotated[
     tuple[Annotated[Text, AfterValidator(_searchable)], ...], _LIST, BeforeValidator(_as_list)
 ]
+UrlPath = Annotated[str, Field(max_length=1000), AfterValidator(_on_the_app)]
 CheckSets = Annotated[
     Mapping[str, Commands], BeforeValidator(_as_named_sets), AfterValidator(MappingProxyType)
 ]
@@ -65,6 +77,16 @@ CheckSets = Annotated[
 class Budget:
     tokens_per_run: Annotated[int, Field(gt=0, le=10**12)] = 5_000_000
     usd_per_run: Annotated[Decimal, Field(gt=0, le=1_000_000, decimal_places=6)] | None = None
+
+
+@dataclass(frozen=True)
+class PreviewSettings:
+    command: Text
+    path: UrlPath = "/"
+    paths: Annotated[tuple[UrlPath, ...], Field(max_length=10), BeforeValidator(_as_list)] = ()
+    port: Annotated[int, Field(ge=1024, le=65535)] | None = None
+    timeout_seconds: Annotated[int, Field(gt=0, le=600)] = 60
+    screenshot: bool = True
 
 
 @dataclass(frozen=True)
@@ -100,6 +122,7 @@ class ProjectSettings:
     setup: Commands = ()
     copy: Paths = ()
     checks: CheckSets = field(default_factory=lambda: MappingProxyType({}))
+    preview: Annotated[PreviewSettings | None, BeforeValidator(_as_preview)] = None
     command_timeout_seconds: Annotated[int, Field(gt=0, le=1800)] = 600
     max_turns: Annotated[int, Field(gt=0, le=1000)] = 80
     budget: Budget = Budget()

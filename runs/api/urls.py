@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from runs.api import answers, coordinator, events, files, revisions, runs
+from runs.previews.api import preview
 
 _of_a_run = [
     path("cancel", runs.cancel),
@@ -23,6 +24,7 @@ _of_a_run = [
     path("output-revisions/<uuid:revision_id>", revisions.detail),
     path("output-revisions/<uuid:revision_id>/files/<path:path>", revisions.file),
     path("output-revisions/<uuid:revision_id>/compare/<uuid:other_id>", revisions.compare),
+    path("preview", preview),
     path("events", events.listing),
     path("stream", events.stream),
     path("files", files.listing),

@@ -17,6 +17,7 @@ from runs.pages.progress import Progress, trace
 from runs.pages.steering import Word, steering_of
 from runs.pages.timeline import NOTES, Chapter, chapters_of, in_order
 from runs.pages.topology import Topology, topologies_of
+from runs.previews.models import Preview
 from runs.workspace.sandbox import Backend
 from workflows.language import Workflow
 
@@ -146,6 +147,10 @@ class RunPage:
         doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
         current = {p.key: p for p in self.proofs if p.result in doubtful}
         return list(dict.fromkeys([*current.values(), *leftovers(self.run)]))
+
+    @cached_property
+    def preview(self) -> Preview | None:
+        return Preview.objects.of(self.run).last()
 
     @cached_property
     def usage(self) -> Usage:

@@ -10,6 +10,7 @@ from runs.engine.environment import open_worktree, refresh_dependencies
 from runs.engine.exits import StepFailed
 from runs.gates.triage import triage
 from runs.models import Proof
+from runs.previews.taking import take_preview
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
 FAILS_ON_BASE = "It fails without the change too."
@@ -29,7 +30,8 @@ def perform(context: StepContext) -> Result:
     name = "" if name == DEFAULT_CHECKS else name
     if failure := check_tree(context, context.run.head_commit, context.run.tree_hash, name):
         return Result("request-changes", failure)
-    return Result("approved", context.proofs[-1].note)
+    take_preview(context)
+    return Result("approved", "\n\n".join(proof.note for proof in context.proofs))
 
 
 def check_tree(context: StepContext, commit: str, tree: str, name: str = "") -> str:

@@ -166,8 +166,8 @@ class Narrator:
 
 def _verdict(step: Step) -> tuple[str, str]:
     """A gate lets unverified or flagged work go on to review, which is not the same as a pass."""
-    proof = step.proofs.last()
-    if proof and proof.result in (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED):
+    doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
+    if proof := step.proofs.filter(result__in=doubtful).first():
         return f"  ! {proof.result}", "yellow"
     if step.verdict in PASSES:
         return f"  ✓ {PASSES[step.verdict]}", "green"

@@ -88,7 +88,7 @@ def test_an_owner_reads_a_clones_file_as_text_and_confirms_it(
 def test_confirming_over_rest_names_the_version(api, owner, project, checkout):
     project.origin = "cloned"
     project.save()
-    checkout.write({FILE: "setup: [a]\npreview: x\n"})
+    checkout.write({FILE: "setup: [a]\ncolour: x\n"})
     rest, url = api(owner), f"/api/projects/{project.pk}/settings"
     file = rest.get(url).json()
     assert (file["confirmed"], file["setup"], file["warnings"][0]["line"]) == (False, ["a"], 2)

@@ -143,7 +143,7 @@ def test_a_bad_file_is_refused_with_its_line_and_a_remedy(project, checkout, tex
     [
         ("chekcs: [a]", "Did you mean `checks`?"),
         ("network_enabled: true", "Did you mean `sandbox.network_enabled`?"),
-        ("preview: {command: npm start}", "no effect yet"),
+        ("preview: {command: npm start, pathes: [/]}", "Did you mean `preview.paths`?"),
         ("budget: {usd_per_day: 5}", "no effect yet"),
         ("checks: {unit: [a]}", "no set named `default`"),
         ("copy: [.venv/]", "pass falsely"),

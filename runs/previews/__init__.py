@@ -1,0 +1,1 @@
+"""What the changed app looks like when it runs, for the reviewer."""
