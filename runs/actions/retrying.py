@@ -45,7 +45,7 @@ def retry_run(user: User, run: Run) -> Run:
     if step and _can_resume(run, step):
         return _resume(user, run, step)
 
-    kept = ("project", "task", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
+    kept = ("project", "task", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
     retry = Run(created_by=user, retried_from=run, **{name: getattr(run, name) for name in kept})
     coordination = Coordination.objects.filter(run=run).first()
     if coordination:  # Saved again under the new run. The outcome is shown and confirmed afresh.

@@ -1,5 +1,6 @@
 """Starting a run. Whatever can be known to go wrong is refused here, before any spend."""
 
+from collections.abc import Mapping
 from datetime import datetime
 
 from django.db import transaction
@@ -20,6 +21,7 @@ from runs.delivery.standing import settle_delivery
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.models import Coordination, Run
+from runs.values.inputs import seed
 from runs.workspace.gaps import worktree_gaps
 from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
@@ -33,11 +35,14 @@ def start_run(
     task: str,
     workflow: str | Entry = "",
     *,
+    inputs: Mapping[str, object] | None = None,
     model: str = "",
     attended_until: datetime | None = None,
 ) -> Run:
     """Walk ``workflow`` as drawn: an id, a loaded file, or else the project's default."""
-    run = _new_run(user, project, task, model=model, attended_until=attended_until)
+    run = _new_run(
+        user, project, task, inputs=dict(inputs or {}), model=model, attended_until=attended_until
+    )
     pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
     return launch(run)
 
@@ -51,11 +56,14 @@ def start_orchestration(
     mode: str = Coordination.Mode.DEFINE_OUTCOME,
     autopilot: bool = False,
     auto_approve_tools: bool = False,
+    inputs: Mapping[str, object] | None = None,
     model: str = "",
     attended_until: datetime | None = None,
 ) -> Run:
     """Hand a goal to the Coordinator. It chooses the workflow, unless ``workflow`` names one."""
-    run = _new_run(user, project, goal, model=model, attended_until=attended_until)
+    run = _new_run(
+        user, project, goal, inputs=dict(inputs or {}), model=model, attended_until=attended_until
+    )
     run.auto_approve_tools = auto_approve_tools
     if workflow:
         pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
@@ -106,6 +114,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     project = run.project
     if run.is_pinned:
         require_grounds(run)
+    seed(run, pinned_workflow(run) if run.is_pinned else None)
     if not project.is_demo:
         # A plan can hand work to anyone, whatever its workflow names.
         workflow = None if coordination else pinned_workflow(run)

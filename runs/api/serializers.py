@@ -94,6 +94,7 @@ class RunSerializer(RunSummarySerializer):
         fields = [
             *RunSummarySerializer.Meta.fields,
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
+            *("inputs", "context"),
             *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
             *("coordinator_status", "coordinator_status_reason", "assembly"),
         ]

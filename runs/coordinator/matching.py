@@ -10,6 +10,7 @@ from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext
 from runs.models import Run
+from runs.values.inputs import needs_inputs
 from workflows.check_sets import missing_check_sets
 from workflows.language import Workflow
 from workflows.library import (
@@ -89,6 +90,7 @@ def _ask(context: StepContext, for_code: bool) -> Choice:
         if entry.workflow
         and is_allowed(project, entry.id)
         and _can_take_over(context.run, entry.valid_workflow())
+        and not needs_inputs(entry.valid_workflow())
         and not staff.unstaffed(entry.valid_workflow())
         and not missing_check_sets(context.settings, entry.valid_workflow())
         and (not for_code or builds_and_tests(entry.valid_workflow()))

@@ -15,12 +15,12 @@ def producer_of(workflow: Workflow) -> Node | None:
     """Where a plan is carried out: the prompt node that the last gate sends rework to.
 
     With no such gate, it is the first prompt node. A workflow that starts children of its own
-    keeps its graph, and has no producer.
+    keeps its graph, and has no producer. A typed result is one agent's, so it is never divided.
     """
     if starts_children(workflow):
         return None
     path = workflow.success_path()
-    prompts = [node for node in path if node.type == "prompt"]
+    prompts = [node for node in path if node.type == "prompt" and not node.has_typed_result]
     for gate in reversed(path):
         for edge in workflow.edges_from(gate.id):
             if meaning(edge.when) is Meaning.REWORK and workflow.node(edge.target) in prompts:

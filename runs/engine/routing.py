@@ -11,6 +11,7 @@ from runs.models import Run, Step
 from runs.models.step import StepQuerySet
 from workflows.language import Meaning, Node, Workflow, meaning
 
+MAX_LOOP_ROUNDS = 25
 MAX_UNATTENDED_STEPS = 500
 
 
@@ -66,7 +67,7 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
     sense = meaning(step.verdict)
     if node.type == "terminal":
         return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
-    _check_bounds(run.steps.since_last_review())
+    _check_bounds(run.steps.since_last_review(), step)
 
     drawn = None if step.destination else workflow.follow(node.id, step.verdict)
     if sense is Meaning.STOP:
@@ -108,16 +109,21 @@ def _approach(run: Run, workflow: Workflow, node: Node, after: Step) -> Move:
     return Move(owed, destination=node.id) if owed else Move(node)
 
 
-def _check_bounds(unattended: StepQuerySet) -> None:
+def _check_bounds(unattended: StepQuerySet, step: Step) -> None:
     """Ends the loops that no gate's own limit does. Each human review starts the count again."""
     if unattended.count() >= MAX_UNATTENDED_STEPS:
         raise StepFailed(
             "step_limit_reached", f"The run took {MAX_UNATTENDED_STEPS} steps without a review."
         )
+    is_switch = step.kind in ("action", "condition")
+    if is_switch and unattended.filter(node_id=step.node_id).count() > MAX_LOOP_ROUNDS:
+        raise StepFailed(
+            "loop_limit_reached", f'The run came back to "{step.label}" {MAX_LOOP_ROUNDS} times.'
+        )
 
 
 def _outcome(stated: str, cause: Step | None) -> str:
-    by_verdict = {"declined": "declined", "safety-failed": "failed"}
+    by_verdict = {"declined": "declined", "safety-failed": "failed", "error": "failed"}
     return stated or by_verdict.get(cause.verdict if cause else "", "success")
 
 

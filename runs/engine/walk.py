@@ -41,6 +41,7 @@ _SET_BY_STEPS = [
     "landed_commit",
     "landed_tree",
     "summary",
+    "context",
 ]
 
 

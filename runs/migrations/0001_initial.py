@@ -60,6 +60,15 @@ class Migration(migrations.Migration):
                 ("status_reason", models.CharField(blank=True, max_length=60)),
                 ("status_message", models.TextField(blank=True)),
                 ("summary", models.TextField(blank=True)),
+                ("inputs", models.JSONField(blank=True, default=dict)),
+                (
+                    "context",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text="The inputs, and what steps have added to them.",
+                    ),
+                ),
                 ("workflow_id", models.TextField(blank=True)),
                 ("workflow_name", models.TextField(blank=True)),
                 ("workflow_source", models.TextField(blank=True)),

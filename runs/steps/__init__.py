@@ -3,11 +3,14 @@
 from django.utils.module_loading import import_string
 
 from runs.engine.context import Result, StepContext
+from runs.values.filling import Values
 
 # Named, not imported: the model client takes seconds to load, and only workers need it.
 STEPS = {
+    "action": "action",
     "agent": "prompt",
     "build-test": "build_test",
+    "condition": "condition",
     "coordinator-composed": "coordinator_composed",
     "fan-in": "fan_in",
     "fan-out": "fan_out",
@@ -26,5 +29,7 @@ STEPS = {
 
 
 def perform(context: StepContext) -> Result:
+    if not context.step.destination:  # A drawn node, whose texts may refer to the context.
+        context.node = Values(context.run).in_node(context.node)
     result: Result = import_string(f"{__name__}.{STEPS[context.step.kind]}.perform")(context)
     return result

@@ -4,6 +4,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.environment import move_to
 from runs.engine.exits import StepFailed
 from runs.models import WorkPlan
+from runs.values.merging import join
 
 
 def perform(context: StepContext) -> Result:
@@ -15,6 +16,7 @@ def perform(context: StepContext) -> Result:
     move_to(
         context, project(context.bench.repository, plan.base_commit, branches, context.node.label)
     )
+    join(context, branches)
     reports = join_reports(branches)
     complete(context, plan, reports)
     return Result(output=reports)

@@ -9,6 +9,7 @@ from runs.engine.landing import FIX
 from runs.engine.routing import last_writer
 from runs.gates.amends import keep_in_scope
 from runs.gates.fixer import fix
+from runs.variants.working import work_to_result
 
 
 def perform(context: StepContext) -> Result:
@@ -23,10 +24,12 @@ def perform(context: StepContext) -> Result:
     writer = last_writer(run, context.workflow) if step.destination else None
     owner = writer if writer and writer.type == "prompt" else context.node
     member = member_for(run, owner)
-    report = take_turn(context, brief(context, member, "turn", WRITING))
-
-    message = f"{step.label} ({step.agent_name})"
-    snapshot, report = keep_in_scope(context, member, run.head_commit, message, report)
+    message = f"{step.label} ({member.name})"
+    if context.node.has_typed_result:
+        snapshot, report = work_to_result(context, member, message)
+    else:
+        report = take_turn(context, brief(context, member, "turn", WRITING))
+        snapshot, report = keep_in_scope(context, member, run.head_commit, message, report)
     step.wrote_files = snapshot.tree != run.tree_hash
     run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
     return Result(output=report)

@@ -6,6 +6,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.pin import PIN_FIELDS, pin
 from runs.models import WorkPlan
+from runs.values.inputs import seed
 
 UNTESTED = (
     "This is work on code, and the workflow that was asked for has no Build & Test. "
@@ -25,7 +26,8 @@ def perform(context: StepContext) -> Result:
 
     def save() -> None:
         pin(run, choice.entry)
-        run.save(update_fields=PIN_FIELDS)
+        seed(run, choice.workflow)
+        run.save(update_fields=[*PIN_FIELDS, "inputs", "context"])
         coordination = run.coordination
         coordination.workflow_reason = scrub(choice.reason)
         coordination.borrows_roles = coordination.borrows_roles or choice.is_fallback

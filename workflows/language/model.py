@@ -86,6 +86,10 @@ class Node(Written, AgentOptions):
         return NODE_TYPES[self.type].runtime_kinds[0] if self.type else ""
 
     @property
+    def has_typed_result(self) -> bool:
+        return bool(self.variant or self.outputs)
+
+    @property
     def role_id(self) -> str:
         """The role that this node asks for; a lane label asks for none."""
         return "" if self.role.lower() in LANE_LABELS else self.role

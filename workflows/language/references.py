@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from workflows.language.context_grammar import BRAINSTORM_GIVES, RESERVED_KEYS, VARIANTS
@@ -52,10 +53,19 @@ def look_up(values: Mapping[str, Any], path: str) -> Any:
     """The value at a dotted path, where a number picks from a list. None if there is none."""
     value: Any = values
     for part in path.split("."):
+        if isinstance(value, str):
+            value = _as_json(value)
         if isinstance(value, list):
             value = {str(index): item for index, item in enumerate(value)}
         value = value.get(part) if isinstance(value, Mapping) else None
     return value
+
+
+def _as_json(text: str) -> object:
+    """A tool's result is kept as text, which has parts if it is JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return None
 
 
 def as_text(value: object) -> str:

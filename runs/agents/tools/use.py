@@ -50,7 +50,8 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
         event, output = "tool.error", f"Error: {error.strerror}."
-    if context.options.tsv_tool_results and part.tool_name not in _VERBATIM:
+    is_for_model = context.node.type != "action"
+    if is_for_model and context.options.tsv_tool_results and part.tool_name not in _VERBATIM:
         output = as_tsv(output)
     output = screen.incoming(scrub(output))
     with context.journal.saving(f"result:{call.key}", output):

@@ -1,0 +1,80 @@
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from pydantic_ai.messages import ToolCallPart
+
+from projects.git.command import printable
+from runs.agents.tools.base import ToolError
+from runs.agents.tools.registry import registry
+from runs.agents.tools.use import use_tool
+from runs.engine.commands import excerpt
+from runs.engine.context import Result, StepContext
+from runs.engine.environment import open_worktree
+from runs.engine.exits import StepFailed
+from runs.gates.confinement import confine, scope_of
+from runs.values.filling import Values
+from runs.values.merging import merge
+from workflows.language.tools import tool_catalog
+
+CALL = "action"
+MAX_SAVED_CHARACTERS = 32_000
+REPORT_CHARACTERS = 4000
+
+
+def perform(context: StepContext) -> Result:
+    """Call the node's tool as an agent would, and keep what it leaves in the worktree."""
+    node = context.node
+    open_worktree(context)
+    try:
+        verdict, text = "pass", _call(context)
+    except ToolError as error:
+        verdict, text = "error", str(error)
+    _keep_files(context)
+    report = f"~~~~~~\n{excerpt(text, REPORT_CHARACTERS)}\n~~~~~~" if text else ""
+    if not context.workflow.edge_for(node.id, verdict):
+        raise StepFailed("action_failed", f'"{node.label}" failed.\n\n{report}')
+    if node.save_as:
+        if len(text) > MAX_SAVED_CHARACTERS and verdict == "pass":
+            raise StepFailed(
+                "result_too_long",
+                f'"{node.label}" gave {len(text):,} characters, and the context takes '
+                f"{MAX_SAVED_CHARACTERS:,} under one name. Write the result to a file instead.",
+            )
+        merge(context, {node.save_as: excerpt(text, MAX_SAVED_CHARACTERS)})
+    return Result(verdict, report)
+
+
+def _call(context: StepContext) -> str:
+    name = context.node.tool
+    spec, tool = tool_catalog().tools.get(name), registry().tools.get(name)
+    if not (spec and tool and tool.is_offered_in(context.project)):
+        raise StepFailed(
+            "tool_unavailable",
+            f"The tool {name} is not available here. Its plug-in or its connection is missing.",
+        )
+    arguments = Values(context.run).arguments(spec, context.node.params or {})
+    use_tool(context, [tool], CALL, ToolCallPart(name, arguments))
+    result: str = context.journal[f"result:{CALL}"]
+    if context.step.events.filter(type="tool.error").exists():
+        raise ToolError(result)
+    return tool.value_of(result)
+
+
+def _keep_files(context: StepContext) -> None:
+    run = context.run
+    kept = context.journal.once("scope", partial(_confine, context))
+    if kept["objection"]:
+        raise StepFailed("write_out_of_scope", kept["objection"])
+    context.step.wrote_files = kept["tree"] != run.tree_hash
+    run.head_commit, run.tree_hash = kept["commit"], kept["tree"]
+
+
+def _confine(context: StepContext) -> dict[str, Any]:
+    run, label = context.run, context.step.label
+    scope = scope_of(run, context.step)
+    snapshot, strays = confine(context.bench.worktree, scope, run.head_commit, label)
+    objection = ""
+    if strays:
+        objection = f'"{label}" changed `{printable(strays[0])}`. {scope.objection(strays[0])}'
+    return {**asdict(snapshot), "objection": objection}

@@ -1,0 +1,20 @@
+from runs.engine.commands import excerpt
+from runs.engine.context import Result, StepContext
+from runs.engine.exits import StepFailed
+from runs.values.filling import Values
+from workflows.language.conditions import holds, operator_of
+from workflows.language.references import as_text
+from workflows.language.values import InvalidValue
+
+
+def perform(context: StepContext) -> Result:
+    """Test one value of the context."""
+    node, values = context.node, Values(context.run)
+    actual, operator, expected = values.get(node.key), operator_of(node), values.in_text(node.value)
+    test = excerpt(f"{node.key} {operator.replace('_', ' ')} {expected}".strip(), 200)
+    try:
+        answer = holds(operator, actual, expected)
+    except InvalidValue as error:
+        raise StepFailed("condition_invalid", f'To test "{test}", each side {error}.') from error
+    found = "not set" if actual is None else excerpt(as_text(actual), 200)
+    return Result("yes" if answer else "no", f'Tested "{test}". The value is {found}.')

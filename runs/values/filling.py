@@ -1,0 +1,87 @@
+"""Replaces the references in a node with the values that a run has by now."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from projects.providers.prompts import as_data
+from runs.engine.exits import StepFailed
+from runs.engine.pin import pinned_workflow
+from runs.models import Run
+from workflows.language import Node
+from workflows.language.commands import quoted_for_shell
+from workflows.language.references import REFERENCE, as_text, known_paths, look_up, substitute
+from workflows.language.tools import ToolSpec
+
+NOT_SET = "(not set)"
+
+
+class Values:
+    def __init__(self, run: Run) -> None:
+        # A child's workflow is one node of its parent's, whose names it goes on using.
+        root = run.parent or run
+        self._known = known_paths(pinned_workflow(root))
+        self._values = {**run.context, "task": root.task, "run_id": str(root.pk)}
+
+    def get(self, path: str) -> Any:
+        return look_up(self._values, path)
+
+    def in_node(self, node: Node) -> Node:
+        """The node with its texts for agents and people filled in."""
+        return replace(
+            node,
+            prompt=substitute(node.prompt, self._known, self._for_model),
+            charter=substitute(node.charter, self._known, self._for_model),
+            question=substitute(node.question, self._known, self._for_person),
+        )
+
+    def in_text(self, text: str) -> str:
+        return substitute(text, self._known, lambda found: as_text(self._needed(found)))
+
+    def arguments(self, tool: ToolSpec, params: Mapping[str, Any]) -> dict[str, Any]:
+        """A parameter that is left out takes the value of its name, unless it is a command."""
+        arguments = {}
+        for name, parameter in tool.parameters.items():
+            if name not in params:
+                value = None if parameter.is_shell else self.get(name)
+            elif parameter.is_shell:
+                value = substitute(params[name], self._known, self._for_shell)
+            else:
+                value = self._in_data(params[name])
+            if value is not None:
+                arguments[name] = as_text(value) if parameter.is_text else value
+        return arguments
+
+    def _in_data(self, written: Any) -> Any:
+        """A reference that stands alone keeps its value's type, and may be unset."""
+        if isinstance(written, Mapping):
+            return {name: self._in_data(item) for name, item in written.items()}
+        if isinstance(written, list):
+            return [self._in_data(item) for item in written]
+        alone = REFERENCE.fullmatch(written)
+        return self.get(alone["path"]) if alone and not alone["escape"] else self.in_text(written)
+
+    def _for_model(self, found: re.Match[str]) -> str:
+        value = self.get(found["path"])
+        if value is None or isinstance(value, int | float):
+            return self._for_person(found)
+        fenced = as_data(text := as_text(value), found["path"])
+        return fenced if "\n" in text else fenced.replace("\n", "")
+
+    def _for_person(self, found: re.Match[str]) -> str:
+        value = self.get(found["path"])
+        return NOT_SET if value is None else as_text(value)
+
+    def _for_shell(self, found: re.Match[str]) -> str:
+        return quoted_for_shell(found.string[: found.start()], self._needed(found))
+
+    def _needed(self, found: re.Match[str]) -> Any:
+        """A gap in a path or a command would change what it acts on."""
+        if (value := self.get(found["path"])) is None:
+            raise StepFailed(
+                "reference_not_set",
+                f"The step needs `{found['path']}`, which has no value in this run. "
+                "Give it a default, or test it with a condition first.",
+            )
+        return value

@@ -1,0 +1,1 @@
+"""Agent steps that end in a typed result: declared outputs, and the ready-made variants."""

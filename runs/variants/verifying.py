@@ -1,0 +1,54 @@
+"""Claims in a result that the engine checks for itself."""
+
+from pathlib import PurePosixPath
+
+from runs.agents.tools.base import ToolError
+from runs.agents.tools.shell import require_leave
+from runs.children.revisions import entry_at
+from runs.engine.commands import excerpt, run_commands
+from runs.engine.context import StepContext
+from runs.engine.environment import refresh_dependencies
+from runs.variants.shapes import Reproduction
+from runs.workspace.changes import changed_files
+
+# What a shell exits with when it could not start the command at all.
+NOT_STARTED = (126, 127)
+
+
+def doubt_about_file(context: StepContext, commit: str, path: str) -> str:
+    """Why ``path`` is not a file that this run wrote. Empty if it is."""
+    repository, name = context.bench.repository, str(PurePosixPath(path))
+    changes = changed_files(repository, context.run.base_commit, commit)
+    if name in [change.path for change in changes] and entry_at(repository, commit, name):
+        return ""
+    return f"`{path}` is not among the files that you added or changed."
+
+
+def doubt_about_test(context: StepContext, commit: str, claim: Reproduction) -> str:
+    """Run the new test, and say why it does not show the bug. Empty if it does."""
+    if not (claim.test_path and claim.command and claim.failure_text):
+        return ""
+    if doubt := doubt_about_file(context, commit, claim.test_path):
+        return doubt
+    try:
+        require_leave(context, "test", claim.command)
+    except ToolError as refusal:
+        return f"The test could not be run. {refusal} Give no_test_reason instead."
+    refresh_dependencies(context, "test")
+    network = context.settings.sandbox.network_enabled
+    [outcome] = run_commands(
+        context, "test", (claim.command,), purpose="reproduction", network=network
+    )
+    context.bench.worktree.restore(commit)
+
+    if outcome["timed_out"]:
+        doubt = "ran into the time limit, which shows nothing"
+    elif outcome["exit_code"] == 0:
+        doubt = "passed, so the test does not show the bug"
+    elif outcome["exit_code"] in NOT_STARTED:
+        doubt = "could not be started"
+    elif claim.failure_text not in outcome["output"]:
+        doubt = f'failed without printing "{claim.failure_text}", so perhaps for another reason'
+    else:
+        return ""
+    return f"`{claim.command}` {doubt}.\n\n~~~~~~\n{excerpt(outcome['output'], 4000)}\n~~~~~~"

@@ -1,0 +1,48 @@
+"""An agent's turn that ends in a typed result, which joins the context once it holds up."""
+
+from functools import partial
+
+from projects.providers.prompts import render_prompt
+from projects.squads.models import Member
+from runs.agents.briefing import brief
+from runs.agents.loop import take_turn
+from runs.agents.tools import WRITING
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+from runs.gates.amends import Work, keep_in_scope
+from runs.values.merging import merge
+from runs.variants.shapes import Reproduction, StepResult, shape_of
+from runs.variants.verifying import doubt_about_file, doubt_about_test
+
+MAX_ATTEMPTS = 3
+
+
+def work_to_result(context: StepContext, member: Member, message: str) -> Work:
+    node, doubt = context.node, ""
+    shape = shape_of(node.variant, node.brainstorm, node.outputs)
+    for number in range(1, MAX_ATTEMPTS + 1):
+        attempt = context.within(f"attempt:{number}") if doubt else context
+        told = brief(
+            attempt, member, "typed_turn", WRITING, shape, ends_in_result=True, doubt=doubt
+        )
+        result = shape.model_validate_json(take_turn(attempt, told))
+        report = render_prompt("variants/report", node=node, result=result.model_dump())
+        work = keep_in_scope(attempt, member, context.run.head_commit, message, report)
+        doubt = attempt.journal.once("doubt", partial(_doubt, attempt, work, result))
+        if not doubt:
+            merge(context, result.values())
+            return work
+        attempt.announce("agent.corrected", "doubt", fault="result_not_confirmed", text=doubt)
+    raise StepFailed(
+        "not_reproduced" if node.variant == "reproduce" else "result_not_confirmed",
+        f"After {MAX_ATTEMPTS} attempts, {member.name}'s result still did not hold up. {doubt}",
+    )
+
+
+def _doubt(context: StepContext, work: Work, result: StepResult) -> str:
+    commit, given = work.snapshot.commit, result.model_dump()
+    if "reproduction" in given:
+        return doubt_about_test(context, commit, Reproduction(**given["reproduction"]))
+    if "note_path" in given:
+        return doubt_about_file(context, commit, given["note_path"])
+    return ""

@@ -1,0 +1,112 @@
+import pytest
+
+from projects.git import Repository
+from runs.actions import decide_tool_approval
+from runs.models import Run
+from tests.support.runs import configure, path_of, work
+
+HOSTILE = 'it\'s "$(touch a)" `touch b`; touch c\n{{ task }} \\'
+
+
+def file_of(run, path):
+    return Repository(run.project.path).git.text("show", f"{run.head_commit}:{path}")
+
+
+def command(text, more=""):
+    quoted = text.replace("'", "''")
+    return f"action, tool: run_command, params: {{command: '{quoted}'}}{more}"
+
+
+def test_an_action_calls_its_tool_with_no_model_and_its_files_are_kept(walk, model):
+    params = "{path: 'notes/{{ name }}.md', content: '{{ size }}'}"
+    run = walk(
+        {"a": f"action, tool: write_file, params: {params}"},
+        "a>z",
+        "[{key: name}, {key: size, type: number, default: 3}]",
+        name="tea",
+    )
+    step = run.steps.first()
+    assert (run.status_reason, step.wrote_files) == ("kept_on_branch", True)
+    assert file_of(run, "notes/tea.md") == "3"
+    assert {"tool.call", "tool.result"} < {event.type for event in step.events.all()}
+    assert not [request for request in model.requests if "write_file" in request.tools]
+
+
+def test_a_parameter_that_is_left_out_comes_from_the_context(walk):
+    nodes = {
+        "a": "action, tool: write_file, params: {content: Explicit}",
+        "b": "action, tool: read_file, save_as: found",
+    }
+    run = walk(nodes, "a>b b>z", "[{key: path}, {key: content}]", path="x.txt", content="Other")
+    assert run.context["found"] == "Explicit"
+
+
+def test_a_value_stays_one_word_of_a_command_within_any_quotes(walk):
+    text = """printf '%s|' {{ text }} "<{{ text }}>" '<{{ text }}>'"""
+    run = walk({"a": command(text, ", save_as: out")}, "a>z", "[{key: text}]", text=HOSTILE)
+    assert run.context["out"] == f"{HOSTILE}|<{HOSTILE}>|<{HOSTILE}>|"
+    assert not run.has_changes
+
+
+def test_a_command_with_a_gap_is_not_run(walk):
+    run = walk({"a": command("ls {{ folder }}/")}, "a>z", "[{key: folder}]")
+    assert run.status_reason == "reference_not_set"
+    assert not run.events.filter(type="tool.call").exists()
+
+
+@pytest.mark.parametrize(
+    ("edges", "reason"), [("a>z", "action_failed"), ("a>z a>z:error", "workflow_failed")]
+)
+def test_a_failed_command_is_never_a_success(walk, edges, reason):
+    run = walk({"a": command("echo broken; exit 3")}, edges)
+    assert (run.status, run.status_reason) == (Run.Status.FAILED, reason)
+    assert "broken\n[exit code 3]" in run.status_message
+
+
+def test_an_error_edge_hands_the_failure_to_an_agent(walk, model):
+    run = walk({"a": command("echo broken; exit 3"), "b": "prompt"}, "a>z a>b:error b>z")
+    assert path_of(run)[:2] == ["a:error", "b"]
+    assert "broken" in model.requests[0].last
+
+
+def test_an_action_waits_for_approval_and_then_runs_once(walk, checkout, owner):
+    configure(checkout, sandbox={"require_approval_for_all_shell": True})
+    run = walk({"a": command("echo {{ task }} >> log.txt")}, "a>z")
+    request = run.pending_request()
+    assert request.details["command"] == "echo 'Look into it' >> log.txt"
+    decide_tool_approval(owner, run, request.pk, approved=True)
+    assert file_of(work(run), "log.txt") == "Look into it"
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        command("echo x > stray.txt", ", writes: [docs/]"),
+        command("mkdir -p .agentweaver; echo 'checks: {}' > .agentweaver/settings.yml"),
+    ],
+)
+def test_an_action_keeps_to_its_scope(walk, node):
+    run = walk({"a": node}, "a>z")
+    assert (run.status_reason, run.has_changes) == ("write_out_of_scope", False)
+
+
+@pytest.mark.parametrize(("count", "verdict"), [("3", "yes"), ("2", "no")])
+def test_a_condition_routes_on_part_of_a_result(walk, count, verdict):
+    nodes = {
+        "a": command("""echo '{"open": [{"count": {{ count }}}]}'""", ", save_as: stats"),
+        "c": "condition, key: stats.open.0.count, operator: greater_than, value: 2",
+        "b": "action, tool: list_files",
+    }
+    run = walk(nodes, "a>c c>b:yes c>z:no b>z", "[{key: count, type: number}]", count=count)
+    assert path_of(run)[1] == f"c:{verdict}"
+    assert ("b:pass" in path_of(run)) == (verdict == "yes")
+
+
+def test_a_loop_of_conditions_is_bounded(walk):
+    run = walk({"c": "condition, key: ready"}, "c>z:yes c>c:no", "[{key: ready, type: boolean}]")
+    assert run.status_reason == "loop_limit_reached"
+
+
+def test_a_tool_whose_connection_is_missing_fails_by_name(walk):
+    run = walk({"a": "action, tool: read_github_item, params: {number: 1}"}, "a>z")
+    assert run.status_reason == "tool_unavailable"
