@@ -46,7 +46,7 @@ def _authors(run: Run) -> list[Node]:
     steps = run.steps.filter(wrote_files=True, destination="")
     branches = Subtask.objects.filter(plan__run=run, plan__kind="fan")
     wrote = {*steps.values_list("node_id", flat=True), *branches.values_list("key", flat=True)}
-    return [node for node in writers if node.id in wrote] or writers
+    return [node for node in nodes if node.id in wrote] or writers
 
 
 def confine(

@@ -33,10 +33,9 @@ class PreviewSerializer(serializers.ModelSerializer[Preview]):
         return b64encode(preview.screenshot).decode() or None
 
 
-@extend_schema(responses=PreviewSerializer)
+@extend_schema(summary="Get the preview of a run's present tree", responses=PreviewSerializer)
 @api_view(["GET"])
 def preview(request: Request, run_id: UUID) -> Response:
-    """What the app of the run's present tree answered."""
     if found := Preview.objects.of(run_for(request, run_id)).last():
         return Response(PreviewSerializer(found).data)
     raise Http404

@@ -7,11 +7,12 @@ from django import forms
 
 from projects.forms import VERBATIM
 from workflows.editor.text import Source
+from workflows.editor.text.graph import NO_PATHS
 from workflows.editor.text.source import Path
 from workflows.editor.text.spelling import Data
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind
-from workflows.language.grammar import ON_BY_DEFAULT
+from workflows.language.grammar import LIMIT_FIELDS, ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.problems import Origin
 from workflows.language.records import BOOLEANS, canonical
@@ -21,6 +22,7 @@ Choices = list[tuple[str, str]]
 LABELS = {
     "auto_memory": "Automatic memory",
     "branches": "Verdicts",
+    "checks": "Check set",
     "cron": "Cron expression",
     "declared_output_paths": "Output files",
     "land": "Land the change",
@@ -28,6 +30,7 @@ LABELS = {
     "timezone": "Time zone",
     "tsv_tool_results": "Tool results as TSV",
     "when": "Verdict",
+    "writes": "May change",
 }
 # These rewrite other parts of the text, or mean nothing half typed, so they wait for Enter or Tab.
 NOT_WHILE_TYPING = (
@@ -86,7 +89,8 @@ class PartForm(forms.Form):
             if field.kind in (Kind.RECORDS, Kind.DATA):  # These have forms of their own.
                 continue
             options = choices.get(field.name, [(each, each) for each in field.choices])
-            value = _shown(field, source.get((*path, field.name)), options)
+            holder = ("limits",) if field in LIMIT_FIELDS.values() else path
+            value = _shown(field, source.get((*holder, field.name)), options)
             self.values[field.name] = value
             self.fields[field.name] = _form_field(field, options, value)
 
@@ -139,6 +143,8 @@ def _shown(field: Field, written: Any, options: Choices) -> Any:
             return "\n".join(items) or text
         case Kind.VERDICTS:
             return [each.strip().lower() for each in items]
+        case Kind.GLOBS if written == []:
+            return NO_PATHS
         case Kind.PATHS | Kind.GLOBS:
             return "\n".join(items)
         case Kind.CHOICE | Kind.VERDICT:

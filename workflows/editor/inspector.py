@@ -7,6 +7,7 @@ from workflows.editor.staffing import Staffing
 from workflows.editor.text import Source, graph, schedule
 from workflows.language import Node, Workflow, grammar, standing
 from workflows.language.context_grammar import OPERATORS, VARIANTS
+from workflows.language.limits import allowed_values
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.tools import tool_catalog
@@ -20,7 +21,13 @@ FIRST, LAST = ("label", "role", "agent", "prompt"), ("id", "type")
 def workflow_form(source: Source, workflow: Workflow) -> PartForm:
     fields = [grammar.ROOT_FIELDS[name] for name in (*WORKFLOW_FIELDS, *OPTION_FIELDS)]
     starts = [n for n in workflow.nodes if not n.type or grammar.NODE_TYPES[n.type].can_start]
-    return PartForm("workflow", source, (), fields, {"start": _nodes(starts), **_option_choices()})
+    fields += grammar.LIMIT_FIELDS.values()
+    limits = {
+        name: [INHERITED, *((str(n), str(n)) for n in allowed_values(name))]
+        for name in grammar.LIMIT_FIELDS
+    }
+    choices = {"start": _nodes(starts), **limits, **_option_choices()}
+    return PartForm("workflow", source, (), fields, choices)
 
 
 def schedule_form(source: Source) -> PartForm | None:
@@ -52,6 +59,8 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         names -= {*FAN_FIELDS}
     if node.variant != "plan":
         names.discard("brainstorm")
+    if node.gate_kind != "human-review":
+        names.discard("question")
     # A field that has no effect here is shown while it is set, so that it can be cleared.
     names |= {name for name in grammar.NODE_FIELDS if source.get((*path, name))} - {"steps"}
     middle = [name for name in grammar.NODE_FIELDS if name not in (*FIRST, *LAST)]

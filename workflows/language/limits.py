@@ -7,12 +7,16 @@ from workflows.language.records import Record
 _LOWEST = Limits(code_strikes=1, fixer_rounds=0, review_rounds=1)
 
 
+def allowed_values(name: str) -> range:
+    return range(getattr(_LOWEST, name), getattr(Limits(), name) + 1)
+
+
 def read_limits(root: Record) -> Limits:
     if "limits" not in root.values:
         return Limits()
     record = Record(root.values["limits"], LIMIT_FIELDS, "'limits'", root.report)
     for name, value in record.values.items():
-        lowest, highest = getattr(_LOWEST, name), getattr(Limits(), name)
+        lowest, *_, highest = allowed_values(name)
         remedy = f"Use a number from {lowest} to {highest}."
         if value > highest:
             message = f"'{name}' is {value}, but a workflow may only lower it from {highest}."

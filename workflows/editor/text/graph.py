@@ -9,6 +9,7 @@ from workflows.language import Edge, Meaning, Node, Workflow, load
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import (
     EDGE_FIELDS,
+    LIMIT_FIELDS,
     NODE_FIELDS,
     ON_BY_DEFAULT,
     ROOT_FIELDS,
@@ -17,6 +18,9 @@ from workflows.language.grammar import (
 from workflows.language.problems import quoted
 from workflows.language.verdicts import MEANINGS
 
+NO_PATHS = "[]"
+"""What a person types for a scope that allows nothing, since an empty field allows anything."""
+
 
 def sketch_of(source: Source) -> Workflow:
     return load(source.text).sketch or Workflow("", "")
@@ -24,12 +28,25 @@ def sketch_of(source: Source) -> Workflow:
 
 def set_workflow_field(source: Source, name: str, value: Data) -> None:
     """Here and below, an empty value removes the key. So does false, but for a switch."""
-    if name not in ON_BY_DEFAULT:
+    if name in LIMIT_FIELDS:
+        _set_limit(source, name, str(value))
+    elif name not in ON_BY_DEFAULT:
         set_field(source, (), ROOT_FIELDS, name, value)
     elif value:  # These switches are on by default.
         source.remove((name,))
     else:
         source.set((name,), False, ROOT_FIELDS)
+
+
+def _set_limit(source: Source, name: str, value: str) -> None:
+    if not value:
+        source.remove(("limits", name))
+        if not source.get(("limits",)):
+            source.remove(("limits",))
+    elif source.get(("limits",)):
+        source.set(("limits", name), int(value), LIMIT_FIELDS)
+    else:
+        source.set(("limits",), {name: int(value)}, ROOT_FIELDS)
 
 
 def set_node_field(source: Source, node_id: str, name: str, value: Data) -> None:
@@ -46,7 +63,9 @@ def set_edge_field(source: Source, index: int, name: str, value: Data) -> None:
 
 
 def set_field(source: Source, at: Path, fields: dict[str, Field], name: str, value: Data) -> None:
-    if value or (value is False and fields[name].kind is Kind.SWITCH):
+    if value == [NO_PATHS] and fields[name].kind is Kind.GLOBS:
+        source.set((*at, name), [], fields)
+    elif value or (value is False and fields[name].kind is Kind.SWITCH):
         source.set((*at, name), value, fields)
     else:
         source.remove((*at, name))
