@@ -1,12 +1,15 @@
 """Checks workflow files. It needs no database, so it suits a commit hook or CI."""
 
 import json
+import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from agentweaver.cli.bootstrap import installed_tools
+from workflows import flows
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
 from workflows.language.tools import supply_catalog
 
@@ -17,7 +20,7 @@ def check(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
-    """Validate workflow files. Exits with 1 if any has an error."""
+    """Validate workflow files and JSON flows. Exits with 1 if any has an error."""
     supply_catalog(installed_tools)
     results = [(typer.format_filename(path), _load_file(path)) for path in files]
     if as_json:
@@ -32,10 +35,28 @@ def check(
 def _load_file(path: Path) -> Loaded:
     try:
         with path.open("rb") as file:
-            return load(file.read(MAX_DOCUMENT_BYTES + 1))
+            content = file.read(MAX_DOCUMENT_BYTES + 1)
     except OSError as error:
         message = f"The file cannot be read: {error.strerror}."
         return Loaded.failure("unreadable_file", message, "Give the path of a workflow file.")
+    return flows.convert(content, _check_sets(path)) if flows.is_flow(content) else load(content)
+
+
+def _check_sets(flow: Path) -> Collection[str] | None:
+    """Those in the nearest settings file above the flow. None without a readable one."""
+    # These load pydantic, which a workflow file has no need of.
+    from projects.policies.document import InvalidSettings
+    from projects.policies.parsing import parse
+    from projects.policies.schema import SETTINGS_PATH
+    from projects.policies.storage import read_text
+
+    for folder in flow.resolve().parents:
+        if os.path.lexists(folder / SETTINGS_PATH):
+            try:
+                return parse(read_text(folder))[0].checks
+            except InvalidSettings:
+                return None
+    return None
 
 
 def _as_json(name: str, loaded: Loaded) -> dict[str, object]:

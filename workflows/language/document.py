@@ -66,7 +66,7 @@ def is_empty(value: Value) -> bool:
 
 
 def parse(source: str | bytes, report: Report) -> Value:
-    text = _checked_text(source, report)
+    text = checked_text(source, report)
     try:
         documents = _Composer(text, report).documents()
     except yaml.MarkedYAMLError as error:
@@ -85,7 +85,7 @@ def parse(source: str | bytes, report: Report) -> Value:
     return documents[0]
 
 
-def _checked_text(source: str | bytes, report: Report) -> str:
+def checked_text(source: str | bytes, report: Report) -> str:
     if isinstance(source, bytes) and len(source) <= MAX_DOCUMENT_BYTES:
         try:
             source = source.decode("utf-8-sig")

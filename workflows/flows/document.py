@@ -1,0 +1,93 @@
+"""JSON text as the same tree that YAML gives, so that every value knows its line."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from workflows.language.document import (
+    LINE_END,
+    Mapping,
+    Scalar,
+    Sequence,
+    Value,
+    checked_text,
+    fold,
+)
+from workflows.language.grammar import MAX_DEPTH, MAX_VALUES
+from workflows.language.problems import TOP, Position, Report, quoted
+
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[}}\]])")
+_TOKEN = re.compile(rf'{_STRING}|[{{}}\[\]]|[^\s,:{{}}\[\]"]+')
+_FLOW_KEY = re.compile(r'"(schema|steps)"\s*:', re.IGNORECASE)
+_WORKFLOW_KEY = re.compile(r'"nodes"\s*:', re.IGNORECASE)
+
+
+def is_flow(source: str | bytes) -> bool:
+    """JSON is YAML too, so a workflow may be written in it. Only a flow has steps and no nodes."""
+    text = source.decode(errors="replace") if isinstance(source, bytes) else source
+    is_json = text.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*"))
+    return is_json and bool(_FLOW_KEY.search(text)) and not _WORKFLOW_KEY.search(text)
+
+
+def parse(source: str | bytes, report: Report) -> Value:
+    """Comments and trailing commas are let through, as editors allow them."""
+    text = LINE_END.sub("\n", checked_text(source, report))
+    text = _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text))
+    tokens = list(_TOKEN.finditer(text))
+    _require_small(tokens, report)
+    try:
+        json.loads(text, parse_int=str)
+    except json.JSONDecodeError as error:
+        message = f"This is not valid JSON: {error.msg.removesuffix(' at').lower()}."
+        remedy = "Check the commas, brackets and double quotes here and just above."
+        at = Position(error.lineno, error.colno)
+        raise report.abandon(at, "invalid_json", message, remedy) from error
+    starts = [0, *(end.end() for end in re.finditer("\n", text))]
+    placed = (
+        (Position(line := bisect_right(starts, t.start()), t.start() - starts[line - 1] + 1), t[0])
+        for t in tokens
+    )
+    return next(_values(placed, report))
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return found[1] or re.sub(r"[^\n]", " ", found[0])
+
+
+def _require_small(tokens: list[re.Match[str]], report: Report) -> None:
+    depth = 0
+    for token in tokens:
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth > MAX_DEPTH or len(tokens) > MAX_VALUES:
+            message = f"The file has more than {MAX_VALUES:,} values or {MAX_DEPTH} levels."
+            raise report.abandon(TOP, "too_large", message, "A flow is one short list of steps.")
+
+
+def _values(tokens: Iterator[tuple[Position, str]], report: Report) -> Iterator[Value]:
+    """The values up to the bracket that closes what holds them."""
+    for at, token in tokens:
+        if token in ("}", "]"):
+            return
+        if token == "[":
+            yield Sequence(at, list(_values(tokens, report)))
+        elif token == "{":
+            yield _mapping(at, list(_values(tokens, report)), report)
+        elif token.startswith('"'):
+            yield Scalar(at, json.loads(token), is_plain=False)
+        else:
+            yield Scalar(at, token, is_plain=True)
+
+
+def _mapping(at: Position, children: list[Value], report: Report) -> Mapping:
+    pairs: dict[str, tuple[Scalar, Value]] = {}
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        assert isinstance(key, Scalar)
+        first, _ = pairs.setdefault(fold(key.text), (key, value))
+        if first is not key:
+            lines = f"line {first.position.line} and again on line {key.position.line}"
+            message = f"The key {quoted(key.text)} is set on {lines}."
+            report.error(key.position, "repeated_key", message, "Keep one of the two.")
+    return Mapping(at, list(pairs.values()))
