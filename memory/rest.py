@@ -17,6 +17,8 @@ from memory.actors import Actor, Agent, is_ordinary_agent
 from projects.access import acting_user, get_project
 from projects.accounts.authentication import BearerTokenAuthentication
 from projects.models import Project
+from projects.openapi.schema import BearerScheme
+from projects.rest import validated
 
 M = TypeVar("M", bound=Model)
 
@@ -32,6 +34,12 @@ class ActorAuthentication(BearerTokenAuthentication):
             return credentials.verify(key), None
         except credentials.InvalidCredential as refusal:
             raise AuthenticationFailed(refusal.message) from None
+
+
+class ActorScheme(BearerScheme):  # type: ignore[no-untyped-call]
+    target_class = f"{__name__}.ActorAuthentication"
+    name = "token_or_run_credential"
+    description = "An API token, or the run credential of an agent at work."
 
 
 class MemoryView(GenericAPIView[M]):
@@ -56,15 +64,11 @@ class MemoryView(GenericAPIView[M]):
 
     def body(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         """The fields that were sent. Null means the same as left out."""
-        bound = shape(data={k: v for k, v in self.request.data.items() if v is not None})
-        bound.is_valid(raise_exception=True)
-        return dict(bound.validated_data)
+        return validated(shape, {k: v for k, v in self.request.data.items() if v is not None})
 
-    def filters(self, *names: str, **renamed: str) -> dict[str, str]:
-        """Lookups for those of the query parameters that were given."""
-        lookups = {name: name for name in names} | renamed
-        given = self.request.query_params
-        return {lookup: given[name] for name, lookup in lookups.items() if given.get(name)}
+    def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        """The query parameters. An empty one means the same as left out."""
+        return validated(shape, {k: v for k, v in self.request.query_params.items() if v})
 
     def show(self, instance: M, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status)
@@ -78,7 +82,7 @@ class MemoryView(GenericAPIView[M]):
 
 class RevisionSerializer(serializers.Serializer[Any]):
     revision = serializers.IntegerField(source="number")
-    snapshot = serializers.JSONField()
+    snapshot = serializers.DictField()
     author = serializers.CharField()
     created_at = serializers.DateTimeField()
 
@@ -93,3 +97,7 @@ class Restoration(ExpectedRevision):
 
 def optional_text() -> serializers.CharField:
     return serializers.CharField(required=False, allow_blank=True)
+
+
+def words() -> serializers.CharField:
+    return serializers.CharField(required=False, help_text="Words to look for.")

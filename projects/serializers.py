@@ -5,6 +5,20 @@ from rest_framework import serializers
 from projects.models import Membership, Project, Role
 
 
+class Texts(serializers.ListField):
+    child = serializers.CharField()
+
+
+class TextOrNull(serializers.CharField):
+    """In a response, the empty string is sent as null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> Any:
+        return super().to_representation(value) or None
+
+
 class CaselessChoiceField(serializers.ChoiceField):
     default_error_messages = {"invalid_choice": '"{input}" is not one of {choices}.'}
 
@@ -32,8 +46,8 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
     # A project is created and deleted in one transaction, so no other state can be seen.
     state = serializers.ChoiceField(["active"], default="active")
     available = serializers.BooleanField(source="is_available")
-    source_blueprint_id = serializers.SerializerMethodField()
-    allowed_workflow_ids = serializers.ListField(child=serializers.CharField(), allow_null=True)
+    source_blueprint_id = TextOrNull()
+    allowed_workflow_ids = Texts(allow_null=True)
 
     class Meta:
         model = Project
@@ -52,9 +66,6 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
             "created_at",
             "updated_at",
         ]
-
-    def get_source_blueprint_id(self, project: Project) -> str | None:
-        return project.source_blueprint_id or None
 
 
 class NewProjectSerializer(serializers.Serializer[None]):

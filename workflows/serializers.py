@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from workflows.language import Problem, Severity
@@ -25,3 +27,32 @@ class ProblemSerializer(serializers.Serializer[Problem]):
     message = serializers.CharField()
     remedy = serializers.CharField()
     node_id = serializers.CharField(allow_blank=True)
+
+
+class GraphNodeSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    role = serializers.CharField()
+    kind = serializers.CharField()
+    node_type = serializers.CharField()
+
+
+class LinkSerializer(serializers.Serializer[Any]):
+    to = serializers.CharField()
+
+    def get_fields(self) -> dict[str, Any]:
+        return {"from": serializers.CharField(), **super().get_fields()}
+
+
+class GraphEdgeSerializer(LinkSerializer):
+    cardinality = serializers.ChoiceField(["direct", "fanout", "fanin"])
+    loopback = serializers.BooleanField()
+    label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
+
+
+class GraphSerializer(serializers.Serializer[Any]):
+    graph_id = serializers.CharField()
+    variant = serializers.CharField()
+    start_node_id = serializers.CharField()
+    nodes = GraphNodeSerializer(many=True)
+    edges = GraphEdgeSerializer(many=True)

@@ -1,6 +1,10 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.request import Request
@@ -9,6 +13,7 @@ from rest_framework.response import Response
 from memory import rest
 from memory.agent_memory import actions
 from memory.agent_memory.models import Importance, Memory, split_tags, tagged
+from memory.records import Trust
 from memory.search.ranking import matching
 
 MAX_TAG_FILTERS = 20
@@ -16,6 +21,7 @@ MAX_TAG_FILTERS = 20
 
 class MemorySerializer(serializers.ModelSerializer[Memory]):
     agentName = serializers.CharField(source="agent_name")  # noqa: N815
+    tags = serializers.CharField(allow_blank=True, help_text="Separated by commas.")
 
     class Meta:
         model = Memory
@@ -38,6 +44,15 @@ class MemoryChange(NewMemory):
     expected_revision = serializers.IntegerField()
 
 
+class MemoryQuery(serializers.Serializer[Any]):
+    q = rest.words()
+    tags = serializers.CharField(default="", help_text="Separated by commas. All must be present.")
+    type = serializers.ChoiceField(Memory.Type.choices, required=False)
+    importance = serializers.ChoiceField(Importance.choices, required=False)
+    trust = serializers.ChoiceField(Trust.choices, required=False)
+    archived = serializers.BooleanField(source="is_archived", default=False)
+
+
 class Memories(rest.MemoryView[Memory]):
     serializer_class = MemorySerializer
 
@@ -47,25 +62,28 @@ class Memories(rest.MemoryView[Memory]):
         return memories.filter(agent_name__iexact=name) if name else memories
 
 
+@extend_schema_view(get=extend_schema(summary="Search memories", parameters=[MemoryQuery]))
 class SearchView(Memories, ListAPIView[Memory]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        given = self.request.query_params
+        given = self.query(MemoryQuery)
         return queryset.filter(
-            matching(given.get("q", "")),
-            *map(tagged, split_tags(given.get("tags", ""))[:MAX_TAG_FILTERS]),
-            is_archived=given.get("archived") == "true",
-            **self.filters("type", "importance", "trust"),
+            matching(given.pop("q", "")),
+            *map(tagged, split_tags(given.pop("tags"))[:MAX_TAG_FILTERS]),
+            **given,
         )
 
 
 class AgentMemoryView(SearchView):
+    @extend_schema(summary="Record a memory", request=NewMemory, responses={201: MemorySerializer})
     def post(self, request: Request, agent_name: str, **route: Any) -> Response:
         fields = self.body(NewMemory)
         memory = actions.record_memory(self.actor, self.project, agent_name=agent_name, **fields)
         return self.show(memory, 201)
 
 
+@extend_schema_view(get=extend_schema(summary="Read a memory"))
 class EntryView(Memories, RetrieveAPIView[Memory]):
+    @extend_schema(summary="Edit a memory", request=MemoryChange)
     def put(self, request: Request, **route: Any) -> Response:
         memory = self.get_object()
         actions.edit_memory(self.actor, memory, **self.body(MemoryChange))
@@ -73,6 +91,7 @@ class EntryView(Memories, RetrieveAPIView[Memory]):
 
 
 class ApproveView(Memories):
+    @extend_schema(summary="Approve a memory", request=rest.ExpectedRevision)
     def post(self, request: Request, **route: Any) -> Response:
         memory = self.get_object()
         actions.approve_memory(self.actor, memory, **self.body(rest.ExpectedRevision))
@@ -82,6 +101,7 @@ class ApproveView(Memories):
 class ArchiveView(Memories):
     archived = True
 
+    @extend_schema(summary="Archive a memory, or bring it back")
     def post(self, request: Request, **route: Any) -> Response:
         memory = self.get_object()
         actions.archive_memory(self.actor, memory, archived=self.archived)
@@ -89,11 +109,15 @@ class ArchiveView(Memories):
 
 
 class RevisionsView(Memories):
+    @extend_schema(
+        summary="List a memory's revisions", responses=rest.RevisionSerializer(many=True)
+    )
     def get(self, request: Request, **route: Any) -> Response:
         return self.revisions_of(self.get_object().revisions.all())
 
 
 class RestoreView(Memories):
+    @extend_schema(summary="Restore a memory's revision", request=rest.Restoration)
     def post(self, request: Request, **route: Any) -> Response:
         memory = self.get_object()
         actions.restore_memory(self.actor, memory, **self.body(rest.Restoration))

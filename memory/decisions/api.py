@@ -1,6 +1,10 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.request import Request
@@ -67,6 +71,24 @@ class DecisionChange(Edits, rest.ExpectedRevision):
     superseded_by_id = serializers.IntegerField(required=False)
 
 
+class Merged(serializers.Serializer[InboxEntry]):
+    id = serializers.IntegerField()
+    status = serializers.ChoiceField(InboxEntry.Status.choices)
+    decisionId = serializers.IntegerField(source="decision_id")  # noqa: N815
+    mergedAt = serializers.DateTimeField(source="resolved_at")  # noqa: N815
+
+
+class LedgerQuery(serializers.Serializer[Any]):
+    q = rest.words()
+    status = serializers.ChoiceField(Decision.Status.choices, required=False)
+    type = serializers.ChoiceField(EntryType.choices, required=False)
+    agent = serializers.CharField(source="agent_name__iexact", required=False)
+
+
+class InboxQuery(LedgerQuery):
+    status = serializers.ChoiceField([*InboxEntry.Status.values, "all"], default="pending")
+
+
 class Inbox(rest.MemoryView[InboxEntry]):
     serializer_class = EntrySerializer
 
@@ -74,18 +96,23 @@ class Inbox(rest.MemoryView[InboxEntry]):
         return InboxEntry.objects.filter(project=self.project).visible_to(self.actor)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="List proposals in the inbox", parameters=[InboxQuery])
+)
 class InboxView(Inbox, ListAPIView[InboxEntry]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        filters = {"status": "pending"} | self.filters("status", "type", agent="agent_name__iexact")
+        filters = self.query(InboxQuery)
         if filters["status"] == "all":
             del filters["status"]
-        words = mentioning(self.request.query_params.get("q", ""), "title", "content")
+        words = mentioning(filters.pop("q", ""), "title", "content")
         return queryset.filter(words, **filters)
 
+    @extend_schema(summary="Propose a decision", request=NewEntry, responses={201: EntrySerializer})
     def post(self, request: Request, **route: Any) -> Response:
         return self.show(inbox.submit_entry(self.actor, self.project, **self.body(NewEntry)), 201)
 
 
+@extend_schema_view(get=extend_schema(summary="Read a proposal"))
 class EntryView(Inbox, RetrieveAPIView[InboxEntry]):
     pass
 
@@ -94,19 +121,21 @@ class MergeView(Inbox):
     def edits(self) -> dict[str, Any]:
         return {}
 
+    @extend_schema(summary="Accept a proposal", responses={201: Merged})
     def post(self, request: Request, **route: Any) -> Response:
         entry = self.get_object()
-        decision = inbox.merge_entry(self.actor, entry, **self.edits())
-        merged = {"decisionId": decision.pk, "mergedAt": entry.resolved_at}
-        return Response({"id": entry.pk, "status": entry.status, **merged}, 201)
+        inbox.merge_entry(self.actor, entry, **self.edits())
+        return Response(Merged(entry).data, 201)
 
 
+@extend_schema_view(post=extend_schema(summary="Accept a proposal, with edits", request=Promotion))
 class PromoteView(MergeView):
     def edits(self) -> dict[str, Any]:
         return self.body(Promotion)
 
 
 class RejectView(Inbox):
+    @extend_schema(summary="Reject a proposal", request=Rejection)
     def post(self, request: Request, **route: Any) -> Response:
         entry = self.get_object()
         inbox.reject_entry(self.actor, entry, **self.body(Rejection))
@@ -120,17 +149,24 @@ class Ledger(rest.MemoryView[Decision]):
         return Decision.objects.filter(project=self.project).visible_to(self.actor)
 
 
+@extend_schema_view(get=extend_schema(summary="List decisions", parameters=[LedgerQuery]))
 class LedgerView(Ledger, ListAPIView[Decision]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        words = mentioning(self.request.query_params.get("q", ""), "title", "content")
-        return queryset.filter(words, **self.filters("status", "type", agent="agent_name__iexact"))
+        filters = self.query(LedgerQuery)
+        words = mentioning(filters.pop("q", ""), "title", "content")
+        return queryset.filter(words, **filters)
 
+    @extend_schema(
+        summary="Record a decision", request=NewDecision, responses={201: DecisionSerializer}
+    )
     def post(self, request: Request, **route: Any) -> Response:
         decision = ledger.record_decision(self.actor, self.project, **self.body(NewDecision))
         return self.show(decision, 201)
 
 
+@extend_schema_view(get=extend_schema(summary="Read a decision"))
 class DecisionView(Ledger, RetrieveAPIView[Decision]):
+    @extend_schema(summary="Revise a decision", request=DecisionChange)
     def put(self, request: Request, **route: Any) -> Response:
         decision = self.get_object()
         ledger.revise_decision(self.actor, decision, **self.body(DecisionChange))
@@ -138,6 +174,7 @@ class DecisionView(Ledger, RetrieveAPIView[Decision]):
 
 
 class ApproveView(Ledger):
+    @extend_schema(summary="Approve a decision", request=rest.ExpectedRevision)
     def post(self, request: Request, **route: Any) -> Response:
         decision = self.get_object()
         ledger.approve_decision(self.actor, decision, **self.body(rest.ExpectedRevision))
@@ -145,11 +182,15 @@ class ApproveView(Ledger):
 
 
 class RevisionsView(Ledger):
+    @extend_schema(
+        summary="List a decision's revisions", responses=rest.RevisionSerializer(many=True)
+    )
     def get(self, request: Request, **route: Any) -> Response:
         return self.revisions_of(self.get_object().revisions.all())
 
 
 class RestoreView(Ledger):
+    @extend_schema(summary="Restore a decision's revision", request=rest.Restoration)
     def post(self, request: Request, **route: Any) -> Response:
         decision = self.get_object()
         ledger.restore_decision(self.actor, decision, **self.body(rest.Restoration))

@@ -1,6 +1,10 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView, RetrieveAPIView
 from rest_framework.request import Request
@@ -9,7 +13,7 @@ from rest_framework.response import Response
 from memory import rest
 from memory.actors import require_agent
 from memory.messages import delivery, sending
-from memory.messages.models import Message
+from memory.messages.models import Message, Status
 
 
 class MessageSerializer(serializers.ModelSerializer[Message]):
@@ -36,6 +40,15 @@ class NewMessage(Target):
     expires_at = serializers.DateTimeField(required=False)
 
 
+class Claimed(serializers.Serializer[Any]):
+    items = MessageSerializer(many=True)
+
+
+class MessageQuery(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(Status.choices, required=False)
+    recipient = serializers.CharField(source="recipient__iexact", required=False)
+
+
 class Messages(rest.MemoryView[Message]):
     serializer_class = MessageSerializer
 
@@ -44,26 +57,37 @@ class Messages(rest.MemoryView[Message]):
         return Message.objects.filter(project=self.project).visible_to(self.actor)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="List messages between agents", parameters=[MessageQuery])
+)
 class MessagesView(Messages, ListAPIView[Message]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(**self.filters("status", recipient="recipient__iexact"))
+        return queryset.filter(**self.query(MessageQuery))
 
+    @extend_schema(
+        summary="Send a message, as an agent",
+        request=NewMessage,
+        responses={201: MessageSerializer},
+    )
     def post(self, request: Request, **route: Any) -> Response:
         agent = require_agent(self.actor)
         return self.show(sending.send_message(agent, **self.body(NewMessage)), 201)
 
 
+@extend_schema_view(get=extend_schema(summary="Read a message"))
 class MessageView(Messages, RetrieveAPIView[Message]):
     pass
 
 
 class ClaimView(Messages):
+    @extend_schema(summary="Claim waiting messages, as their recipient", responses=Claimed)
     def post(self, request: Request, **route: Any) -> Response:
         claimed = delivery.claim_messages(self.actor)
-        return Response({"items": self.get_serializer(claimed, many=True).data})
+        return Response(Claimed({"items": claimed}).data)
 
 
 class DeliverView(Messages):
+    @extend_schema(summary="Mark a message as delivered")
     def post(self, request: Request, **route: Any) -> Response:
         message = self.get_object()
         delivery.mark_delivered(self.actor, message)
@@ -71,6 +95,7 @@ class DeliverView(Messages):
 
 
 class AcknowledgeView(Messages):
+    @extend_schema(summary="Acknowledge a message")
     def post(self, request: Request, **route: Any) -> Response:
         message = self.get_object()
         delivery.acknowledge_message(self.actor, message)
@@ -78,6 +103,7 @@ class AcknowledgeView(Messages):
 
 
 class RetryView(Messages):
+    @extend_schema(summary="Send an expired or undeliverable message again", request=Target)
     def post(self, request: Request, **route: Any) -> Response:
         message = self.get_object()
         sending.retry_message(self.actor, message, **self.body(Target))

@@ -1,13 +1,22 @@
 from django.db.models import QuerySet
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
 from memory import rest
 from memory.actors import require_person
 from memory.scribe.models import RunLog
+from projects.serializers import Texts
 
 
 class RunLogSerializer(serializers.ModelSerializer[RunLog]):
+    agents = Texts()
+    merged = Texts(help_text="Titles of merged lessons.")
+    left_pending = Texts(help_text="Titles of the others.")
+
     class Meta:
         model = RunLog
         fields = [
@@ -16,6 +25,7 @@ class RunLogSerializer(serializers.ModelSerializer[RunLog]):
         ]
 
 
+@extend_schema_view(get=extend_schema(summary="List the Scribe's logs of runs"))
 class HistoryView(rest.MemoryView[RunLog], ListAPIView[RunLog]):
     serializer_class = RunLogSerializer
 

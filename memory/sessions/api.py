@@ -1,6 +1,10 @@
 from typing import Any
 
 from django.http import Http404
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -45,19 +49,25 @@ class Sessions(rest.MemoryView[Session]):
         return Session.objects.filter(project=self.project).visible_to(self.actor)
 
 
+@extend_schema_view(get=extend_schema(summary="List sessions"))
 class SessionsView(Sessions, ListAPIView[Session]):
+    @extend_schema(
+        summary="Start a session", request=NewSession, responses={201: SessionSerializer}
+    )
     def post(self, request: Request, **route: Any) -> Response:
         session = actions.start_session(self.actor, self.project, **self.body(NewSession))
         return self.show(session, 201)
 
 
 class CurrentView(Sessions):
+    @extend_schema(summary="Read the current session")
     def get(self, request: Request, **route: Any) -> Response:
         session = self.get_queryset().current(actions.run_of(self.actor))
         if session is None:
             raise Http404
         return self.show(session)
 
+    @extend_schema(summary="Update or end the current session", request=SessionChange)
     def put(self, request: Request, **route: Any) -> Response:
         return self.show(
             actions.update_session(self.actor, self.project, **self.body(SessionChange))

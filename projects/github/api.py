@@ -1,6 +1,8 @@
-from typing import Any
 from uuid import UUID
 
+from drf_spectacular.utils import (
+    extend_schema,
+)
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,6 +12,9 @@ from projects.access import acting_user, get_project, require_site_admin
 from projects.github import actions
 from projects.github.models import Connection, Server, connection_of
 from projects.models import Role
+from projects.openapi.errors import errors
+from projects.openapi.shapes import one_of
+from projects.rest import validated
 from projects.serializers import CaselessChoiceField
 
 
@@ -33,6 +38,10 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
         ]
 
 
+class NoConnectionSerializer(serializers.Serializer[None]):
+    connected = serializers.ChoiceField([False])  # type: ignore[list-item]
+
+
 class ConnectSerializer(serializers.Serializer[None]):
     repository = serializers.CharField(max_length=2000)
     token = serializers.CharField(default="", allow_blank=True, write_only=True)
@@ -44,32 +53,57 @@ class DeliverySerializer(serializers.Serializer[None]):
 
 
 class ServerDetail(APIView):
+    @extend_schema(summary="Read the site's GitHub server and App", responses=ServerSerializer)
     def get(self, request: Request) -> Response:
         require_site_admin(acting_user(request))
         return Response(ServerSerializer(Server.current()).data)
 
+    @extend_schema(
+        summary="Set the site's GitHub server and App",
+        request=ServerSerializer,
+        responses={200: ServerSerializer, **errors(503)},
+    )
     def put(self, request: Request) -> Response:
-        server = actions.save_server(acting_user(request), **_body(request, ServerSerializer))
+        server = actions.save_server(
+            acting_user(request), **validated(ServerSerializer, request.data)
+        )
         return Response(ServerSerializer(server).data)
 
 
 class ConnectionDetail(APIView):
+    @extend_schema(
+        summary="Read a project's GitHub connection",
+        responses=one_of(ConnectionSerializer, NoConnectionSerializer),
+    )
     def get(self, request: Request, project_id: UUID) -> Response:
         found = connection_of(get_project(acting_user(request), project_id))
         return Response(ConnectionSerializer(found).data if found else {"connected": False})
 
+    @extend_schema(
+        summary="Connect a project to GitHub",
+        request=ConnectSerializer,
+        responses={200: ConnectionSerializer, **errors(503)},
+    )
     def put(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        connection = actions.connect(user, project, **_body(request, ConnectSerializer))
+        connection = actions.connect(user, project, **validated(ConnectSerializer, request.data))
         return Response(ConnectionSerializer(connection).data)
 
+    @extend_schema(
+        summary="Choose how a project delivers",
+        request=DeliverySerializer,
+        responses={200: ConnectionSerializer, **errors(503)},
+    )
     def patch(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
-        connection = actions.set_delivery(user, project, **_body(request, DeliverySerializer))
+        connection = actions.set_delivery(
+            user, project, **validated(DeliverySerializer, request.data)
+        )
         return Response(ConnectionSerializer(connection).data)
 
+    @extend_schema(summary="Disconnect a project from GitHub", responses={204: None})
     def delete(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         actions.disconnect(user, get_project(user, project_id))
@@ -77,6 +111,9 @@ class ConnectionDetail(APIView):
 
 
 class Verify(APIView):
+    @extend_schema(
+        summary="Check the connection again", responses={200: ConnectionSerializer, **errors(503)}
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         connection = actions.verify_connection(user, get_project(user, project_id))
@@ -84,13 +121,8 @@ class Verify(APIView):
 
 
 class UpdateClone(APIView):
+    @extend_schema(summary="Bring the clone up to date", responses={204: None, **errors(503)})
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         actions.update_clone(user, get_project(user, project_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-def _body(request: Request, kind: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-    body = kind(data=request.data)
-    body.is_valid(raise_exception=True)
-    return dict(body.validated_data)

@@ -13,7 +13,7 @@ from rest_framework.permissions import SAFE_METHODS
 
 from projects.openapi.errors import error_response
 
-# The first of these that is a part of a view's module names its section of the document.
+# A route is in the section of its app, unless that is named here.
 SECTIONS = {
     "squads": "team",
     "policies": "settings",
@@ -26,9 +26,10 @@ SECTIONS = {
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class = "projects.accounts.authentication.BearerTokenAuthentication"
     name = "token"
+    description = "An API token."
 
     def get_security_definition(self, auto_schema: openapi.AutoSchema) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer", "description": "An API token."}
+        return {"type": "http", "scheme": "bearer", "description": self.description}
 
 
 class AutoSchema(openapi.AutoSchema):
@@ -45,8 +46,10 @@ class AutoSchema(openapi.AutoSchema):
         return "_".join(words)
 
     def get_summary(self) -> str | None:
-        warn(f"{self.method} {self.path} needs @extend_schema(summary=..., responses=...).")
-        return None
+        """Unless the route states one, it is the first line of the handler's docstring."""
+        if not (summary := self.get_description().partition("\n")[0].removesuffix(".")):
+            warn(f"{self.method} {self.path} needs @extend_schema(summary=..., responses=...).")
+        return summary
 
     def get_description(self) -> str:
         """A class's docstring is for developers, and only a handler's is for clients."""
@@ -56,6 +59,8 @@ class AutoSchema(openapi.AutoSchema):
 
     def get_tags(self) -> list[str]:
         *packages, _ = type(self.view).__module__.split(".")
+        if packages[0] == "memory":
+            return ["memory"]
         app = [name for name in packages if name != "api"][-1]
         return [SECTIONS.get(app, app).replace("_", " ")]
 

@@ -2,6 +2,10 @@ from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -39,6 +43,7 @@ class EditableSettingView(SettingView):
         return self.get(request, project_id)
 
 
+@extend_schema_view(get=extend_schema(summary="Read the settings file"))
 class SettingsFileView(SettingView):
     serializer_class = serializers.SettingsFileSerializer
 
@@ -46,6 +51,7 @@ class SettingsFileView(SettingView):
         return inspect_settings(project)
 
 
+@extend_schema_view(get=extend_schema(summary="Suggest setup and checks from the repository"))
 class ProposalView(SettingView):
     serializer_class = serializers.ProposalSerializer
 
@@ -53,6 +59,10 @@ class ProposalView(SettingView):
         return propose(project.path)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Read setup and checks"),
+    patch=extend_schema(summary="Change setup and checks", request=serializers.CommandsSerializer),
+)
 class CommandsView(EditableSettingView):
     serializer_class = serializers.CommandsSerializer
 
@@ -64,6 +74,10 @@ class CommandsView(EditableSettingView):
         actions.save_commands(user, project, **values)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Read the budget"),
+    patch=extend_schema(summary="Change the budget", request=serializers.BudgetSerializer),
+)
 class BudgetView(EditableSettingView):
     serializer_class = serializers.BudgetSerializer
 
@@ -75,6 +89,12 @@ class BudgetView(EditableSettingView):
         actions.save_budget(user, project, **values)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Read the sandbox policy"),
+    patch=extend_schema(
+        summary="Change the sandbox policy", request=serializers.SandboxPolicySerializer
+    ),
+)
 class SandboxPolicyView(EditableSettingView):
     serializer_class = serializers.SandboxPolicySerializer
 
@@ -85,6 +105,12 @@ class SandboxPolicyView(EditableSettingView):
         actions.save_sandbox_policy(user, project, **values)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Read the review policy"),
+    patch=extend_schema(
+        summary="Change the review policy", request=serializers.ReviewPolicySerializer
+    ),
+)
 class ReviewPolicyView(EditableSettingView):
     serializer_class = serializers.ReviewPolicySerializer
 
@@ -95,6 +121,12 @@ class ReviewPolicyView(EditableSettingView):
         actions.save_review_policy(user, project, **values)
 
 
+@extend_schema_view(
+    get=extend_schema(summary="Read access to the host"),
+    patch=extend_schema(
+        summary="Change access to the host", request=serializers.HostAccessSerializer
+    ),
+)
 class HostAccessView(EditableSettingView):
     serializer_class = serializers.HostAccessSerializer
 
@@ -106,8 +138,12 @@ class HostAccessView(EditableSettingView):
 
 
 class ConfirmationView(GenericAPIView[Any]):
-    serializer_class = serializers.ConfirmationSerializer
+    serializer_class = serializers.SettingsConfirmationSerializer
 
+    @extend_schema(
+        summary="Confirm a cloned project's settings file",
+        request=serializers.SettingsConfirmationSerializer,
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)

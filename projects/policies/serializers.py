@@ -6,14 +6,13 @@ from typing import Any
 from rest_framework import serializers
 
 from projects.policies.models import Gate
-
-
-class Texts(serializers.ListField):
-    child = serializers.CharField()
+from projects.serializers import Texts
 
 
 class StrictSerializer(serializers.Serializer[Any]):
     """A misspelt limit must not look as though it was saved."""
+
+    refuses_unknown_fields = True
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
@@ -22,7 +21,13 @@ class StrictSerializer(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
-class CommandsSerializer(StrictSerializer):
+class SettingSerializer(StrictSerializer):
+    """A PATCH names only what it changes."""
+
+    all_optional = True
+
+
+class CommandsSerializer(SettingSerializer):
     setup = Texts()
     checks = Texts()
 
@@ -31,14 +36,14 @@ class ProposalSerializer(CommandsSerializer):
     evidence = Texts()
 
 
-class BudgetSerializer(StrictSerializer):
+class BudgetSerializer(SettingSerializer):
     tokens_per_run = serializers.IntegerField()
     usd_per_run = serializers.DecimalField(None, None, allow_null=True, coerce_to_string=False)
     max_turns = serializers.IntegerField()
     command_timeout_seconds = serializers.IntegerField()
 
 
-class SandboxPolicySerializer(StrictSerializer):
+class SandboxPolicySerializer(SettingSerializer):
     shell_enabled = serializers.BooleanField()
     network_enabled = serializers.BooleanField()
     require_approval_for_all_shell = serializers.BooleanField()
@@ -47,16 +52,16 @@ class SandboxPolicySerializer(StrictSerializer):
     max_output_bytes = serializers.IntegerField()
 
 
-class ReviewPolicySerializer(StrictSerializer):
+class ReviewPolicySerializer(SettingSerializer):
     gates = serializers.ListField(child=serializers.ChoiceField(Gate.values))
 
 
-class HostAccessSerializer(StrictSerializer):
+class HostAccessSerializer(SettingSerializer):
     direct = serializers.BooleanField()
     readable_paths = Texts()
 
 
-class ConfirmationSerializer(StrictSerializer):
+class SettingsConfirmationSerializer(StrictSerializer):
     digest = serializers.CharField(allow_blank=True)
 
 

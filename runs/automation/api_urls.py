@@ -15,8 +15,8 @@ project_patterns = [
 ]
 
 urlpatterns = [
-    path("github/webhooks/repo-app", receiving.github_webhook),
-    path("webhooks/github", receiving.github_webhook, name="github_webhook"),
-    path("webhooks/<uuid:webhook_id>", receiving.workflow_webhook),
+    path("github/webhooks/repo-app", receiving.GitHubWebhook.as_view()),
+    path("webhooks/github", receiving.GitHubWebhook.as_view(), name="github_webhook"),
+    path("webhooks/<uuid:webhook_id>", receiving.WorkflowWebhook.as_view()),
     path("projects/<uuid:project_id>/", include(project_patterns)),
 ]

@@ -1,54 +1,99 @@
-"""Automation as JSON."""
+"""What the automation routes give."""
 
 from typing import Any
 
-from runs.automation.consent import Objection, project_objection
+from rest_framework import serializers
+
+from projects.serializers import TextOrNull
+from runs.automation.consent import project_objection
 from runs.automation.events import Forecast
 from runs.automation.models import Automation, Firing
+from runs.automation.serializers import FiringSerializer
 from runs.automation.standing import MISSING, automated_workflows, checks
 from workflows.triggers.wording import in_words
 
 
-def outcome_of(firings: list[Firing]) -> dict[str, Any]:
-    fired = [each.workflow_id for each in firings if each.outcome == Firing.Outcome.FIRED]
-    is_duplicate = not fired and any(each.outcome == Firing.Outcome.DUPLICATE for each in firings)
-    return {"duplicate": is_duplicate, "fired_workflow_ids": fired}
+class Objected(serializers.Serializer[Any]):
+    reason_code = serializers.CharField(source="objection.code", allow_null=True)
+    reason = serializers.CharField(source="objection.reason", allow_null=True)
 
 
-def status_of(automation: Automation) -> dict[str, Any]:
-    automated = automated_workflows(automation)
-    found = checks(automation.project, automated)
-    return {
-        "is_active": automation.is_active,
-        "activated_at": automation.activated_at,
-        "activated_by": automation.activated_by.username if automation.activated_by else None,
-        "anyone_may_comment": automation.anyone_may_comment,
-        **_reason(project_objection(automation)),
-        "is_ready": all(check.status != MISSING for check in found),
-        "checks": [{"id": c.id, "status": c.status, "message": c.detail} for c in found],
-        "workflows": [
+class ReadinessCheck(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    status = serializers.CharField()
+    message = serializers.CharField(source="detail")
+
+
+class AutomatedWorkflow(Objected):
+    workflow_id = serializers.CharField(source="id")
+    version = TextOrNull()
+    triggers = serializers.SerializerMethodField(help_text="In words.")
+    next_slot = serializers.DateTimeField(allow_null=True)
+    webhook_path = serializers.CharField(source="webhook.path", allow_null=True)
+
+    def get_triggers(self, automated: Any) -> list[str]:
+        return list(map(in_words, automated.workflow.triggers)) if automated.workflow else []
+
+
+class AutomationStatus(Objected):
+    is_active = serializers.BooleanField(source="automation.is_active")
+    activated_at = serializers.DateTimeField(source="automation.activated_at", allow_null=True)
+    activated_by = serializers.CharField(source="automation.activated_by", allow_null=True)
+    anyone_may_comment = serializers.BooleanField(source="automation.anyone_may_comment")
+    is_ready = serializers.BooleanField()
+    checks = ReadinessCheck(many=True)
+    workflows = AutomatedWorkflow(many=True)
+
+    def to_representation(self, instance: Automation) -> dict[str, Any]:
+        automated = automated_workflows(instance)
+        found = checks(instance.project, automated)
+        return super().to_representation(
             {
-                "workflow_id": each.id,
-                "version": each.version or None,
-                "triggers": [in_words(t) for t in each.workflow.triggers] if each.workflow else [],
-                "next_slot": each.next_slot,
-                "webhook_path": each.webhook.path if each.webhook else None,
-                **_reason(each.objection),
+                "automation": instance,
+                "objection": project_objection(instance),
+                "is_ready": all(check.status != MISSING for check in found),
+                "checks": found,
+                "workflows": automated,
             }
-            for each in automated
-        ],
-    }
+        )
 
 
-def forecast_of(forecast: Forecast) -> dict[str, Any]:
-    return {
-        "workflow_id": forecast.workflow_id,
-        "matches": forecast.matches,
-        "would_fire": forecast.objection is None,
-        **_reason(forecast.objection),
-    }
+class ForecastSerializer(Objected):
+    workflow_id = serializers.CharField()
+    matches = serializers.BooleanField()
+    would_fire = serializers.SerializerMethodField()
+
+    def get_would_fire(self, forecast: Forecast) -> bool:
+        return forecast.objection is None
 
 
-def _reason(objection: Objection | None) -> dict[str, str | None]:
-    code, reason = objection or (None, None)
-    return {"reason_code": code, "reason": reason}
+class Forecasts(serializers.Serializer[Any]):
+    workflows = ForecastSerializer(many=True)
+
+
+class DeliveryOutcome(serializers.Serializer[list[Firing]]):
+    duplicate = serializers.SerializerMethodField()
+    fired_workflow_ids = serializers.SerializerMethodField()
+
+    def get_duplicate(self, firings: list[Firing]) -> bool:
+        outcomes = {each.outcome for each in firings}
+        return Firing.Outcome.DUPLICATE in outcomes and Firing.Outcome.FIRED not in outcomes
+
+    def get_fired_workflow_ids(self, firings: list[Firing]) -> list[str]:
+        return [each.workflow_id for each in firings if each.outcome == Firing.Outcome.FIRED]
+
+
+class EventOutcome(DeliveryOutcome):
+    firings = FiringSerializer(source="*", many=True)
+
+
+class WebhookOutcome(DeliveryOutcome):
+    reason_code = serializers.SerializerMethodField()
+
+    def get_reason_code(self, firings: list[Firing]) -> str | None:
+        return firings[0].reason_code or None
+
+
+class IssuedWebhook(serializers.Serializer[Any]):
+    url = serializers.CharField()
+    secret = serializers.CharField()

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from runs.automation.models import Firing
 
 
-class EventSerializer(serializers.Serializer[Any]):
+class WorkflowEventSerializer(serializers.Serializer[Any]):
     event_name = serializers.CharField(max_length=255)
     dedupe_key = serializers.CharField(
         max_length=255, default="", allow_blank=True, allow_null=True
@@ -13,12 +13,12 @@ class EventSerializer(serializers.Serializer[Any]):
     payload = serializers.DictField(default=dict, allow_null=True)
 
 
-class ConfirmationSerializer(serializers.Serializer[Any]):
+class WorkflowConfirmationSerializer(serializers.Serializer[Any]):
     workflow_id = serializers.CharField(max_length=255)
     version = serializers.CharField(max_length=80)
 
 
-class PolicySerializer(serializers.Serializer[Any]):
+class CommentPolicySerializer(serializers.Serializer[Any]):
     anyone_may_comment = serializers.BooleanField()
 
 

@@ -1,8 +1,14 @@
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import Http404
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import status
 from rest_framework.decorators import api_view
+from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,9 +18,9 @@ from projects.rest import validated
 from runs.api.base import run_for
 from runs.board import actions, serializers
 from runs.board.access import get_task
-from runs.board.columns import Stage, read_board
-from runs.board.models import Board
-from runs.board.serializers import SettingsSerializer, TaskSerializer
+from runs.board.columns import Column, Stage, read_board
+from runs.board.models import Board, Task
+from runs.board.serializers import PickupSettingsSerializer, TaskSerializer
 
 # The order that clients expect. The page has its own.
 COLUMN_ORDER = (
@@ -27,34 +33,57 @@ COLUMN_ORDER = (
 )
 
 
+@extend_schema(summary="Read the board", responses=serializers.BoardSerializer)
 @api_view(["GET"])
 def board(request: Request, project_id: UUID) -> Response:
-    return Response({"project_id": project_id, "columns": _describe_columns(request, project_id)})
+    body = {"project_id": project_id, "columns": _columns(request, project_id)}
+    return Response(serializers.BoardSerializer(body).data)
 
 
+@extend_schema(summary="List the board's stages", responses=serializers.StagesSerializer)
 @api_view(["GET"])
 def workflow_stages(request: Request, project_id: UUID) -> Response:
     """The board's columns, and by themselves the stages that a run passes through."""
-    columns = _describe_columns(request, project_id)
-    stages = [
-        {"id": column["id"], "label": column["label"]}
-        for column in columns
-        if column["kind"] == "workflow"
-    ]
-    return Response({"available": True, "stages": stages, "columns": columns})
+    columns = _columns(request, project_id)
+    stages = [column for column in columns if not column.is_intake]
+    return Response(serializers.StagesSerializer({"stages": stages, "columns": columns}).data)
 
 
-@api_view(["POST"])
-def capture(request: Request, project_id: UUID) -> Response:
-    """201 for a new task, 200 for the one that already has this external id."""
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    body = validated(serializers.CaptureSerializer, request.data)
-    task, is_new = actions.capture_task(user, project, **body)
-    code = status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
-    return Response(TaskSerializer(task).data, code)
+@extend_schema_view(
+    get=extend_schema(summary="List tasks", parameters=[serializers.TaskQuerySerializer])
+)
+class Tasks(ListAPIView[Task]):
+    serializer_class = TaskSerializer
+
+    def get_queryset(self) -> QuerySet[Task]:
+        project = get_project(acting_user(self.request), self.kwargs["project_id"])
+        wanted = validated(serializers.TaskQuerySerializer, self.request.query_params)
+        tasks = project.tasks.filter(archived_at__isnull=not wanted.pop("archived"), **wanted)
+        return tasks.order_by("state", "rank", "created_at")
+
+    @extend_schema(
+        summary="Capture a task",
+        request=serializers.CaptureSerializer,
+        responses={200: TaskSerializer, 201: TaskSerializer},
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        """201 for a new task, 200 for the one that already has this external id."""
+        user = acting_user(request)
+        project = get_project(user, project_id)
+        body = validated(serializers.CaptureSerializer, request.data)
+        task, is_new = actions.capture_task(user, project, **body)
+        code = status.HTTP_201_CREATED if is_new else status.HTTP_200_OK
+        return Response(TaskSerializer(task).data, code)
 
 
+@extend_schema(methods=["GET"], summary="Read a task", responses=TaskSerializer)
+@extend_schema(
+    methods=["PATCH"],
+    summary="Edit a task",
+    request=serializers.TaskEditSerializer,
+    responses=TaskSerializer,
+)
+@extend_schema(methods=["DELETE"], summary="Delete a task", responses={204: None})
 @api_view(["GET", "PATCH", "DELETE"])
 def task_detail(request: Request, project_id: UUID, task_id: UUID) -> Response:
     user = acting_user(request)
@@ -63,10 +92,15 @@ def task_detail(request: Request, project_id: UUID, task_id: UUID) -> Response:
         actions.delete_task(user, task)
         return Response(status=status.HTTP_204_NO_CONTENT)
     if request.method == "PATCH":
-        actions.edit_task(user, task, **validated(serializers.EditSerializer, request.data))
+        actions.edit_task(user, task, **validated(serializers.TaskEditSerializer, request.data))
     return Response(TaskSerializer(task).data)
 
 
+@extend_schema(
+    summary="Move a task to this column",
+    request=serializers.MoveSerializer,
+    responses=TaskSerializer,
+)
 @api_view(["POST"])
 def move(request: Request, project_id: UUID, task_id: UUID, state: str) -> Response:
     user = acting_user(request)
@@ -76,6 +110,11 @@ def move(request: Request, project_id: UUID, task_id: UUID, state: str) -> Respo
     return Response(TaskSerializer(task).data)
 
 
+@extend_schema(
+    summary="Move a task within its column",
+    request=serializers.ReorderSerializer,
+    responses=TaskSerializer,
+)
 @api_view(["POST"])
 def reorder(request: Request, project_id: UUID, task_id: UUID) -> Response:
     user = acting_user(request)
@@ -85,6 +124,7 @@ def reorder(request: Request, project_id: UUID, task_id: UUID) -> Response:
     return Response(TaskSerializer(task).data)
 
 
+@extend_schema(summary="Archive a task", responses=TaskSerializer)
 @api_view(["POST"])
 def archive(request: Request, project_id: UUID, task_id: UUID) -> Response:
     user = acting_user(request)
@@ -93,6 +133,11 @@ def archive(request: Request, project_id: UUID, task_id: UUID) -> Response:
     return Response(TaskSerializer(task).data)
 
 
+@extend_schema(
+    summary="Choose a task's workflow",
+    request=serializers.OverrideSerializer,
+    responses=TaskSerializer,
+)
 @api_view(["PUT"])
 def workflow_override(request: Request, project_id: UUID, task_id: UUID) -> Response:
     user = acting_user(request)
@@ -101,22 +146,36 @@ def workflow_override(request: Request, project_id: UUID, task_id: UUID) -> Resp
     return Response(TaskSerializer(task).data)
 
 
+@extend_schema(summary="Move the whole backlog to Ready", responses=serializers.MovedSerializer)
 @api_view(["POST"])
 def ready_all(request: Request, project_id: UUID) -> Response:
     user = acting_user(request)
-    return Response({"moved": actions.send_all_to_ready(user, get_project(user, project_id))})
+    moved = actions.send_all_to_ready(user, get_project(user, project_id))
+    return Response(serializers.MovedSerializer({"moved": moved}).data)
 
 
+@extend_schema(
+    methods=["GET"], summary="Read how tasks are picked up", responses=PickupSettingsSerializer
+)
+@extend_schema(
+    methods=["PUT"],
+    summary="Change how tasks are picked up",
+    request=PickupSettingsSerializer,
+    responses=PickupSettingsSerializer,
+)
 @api_view(["GET", "PUT"])
 def pickup_settings(request: Request, project_id: UUID) -> Response:
     """A setting that the body leaves out keeps its value."""
     user = acting_user(request)
     project = get_project(user, project_id)
     if request.method == "PUT":
-        actions.change_settings(user, project, **validated(SettingsSerializer, request.data))
-    return Response(SettingsSerializer(Board.of(project)).data)
+        actions.change_settings(user, project, **validated(PickupSettingsSerializer, request.data))
+    return Response(PickupSettingsSerializer(Board.of(project)).data)
 
 
+@extend_schema(
+    summary="Queue a workflow as a Ready task", responses={201: serializers.TaskIdSerializer}
+)
 @api_view(["POST"])
 def run_now(request: Request, project_id: UUID, workflow_id: str) -> Response:
     user = acting_user(request)
@@ -126,15 +185,17 @@ def run_now(request: Request, project_id: UUID, workflow_id: str) -> Response:
         if refusal.code == "workflow_not_found":
             raise Http404 from None
         raise
-    return Response({"task_id": task.pk}, status.HTTP_201_CREATED)
+    return Response(serializers.TaskIdSerializer(task).data, status.HTTP_201_CREATED)
 
 
+@extend_schema(summary="Take an ended run off the board", responses=serializers.RunIdSerializer)
 @api_view(["POST"])
 def archive_run(request: Request, run_id: UUID) -> Response:
-    actions.archive_run(acting_user(request), run_for(request, run_id))
-    return Response({"run_id": run_id})
+    run = run_for(request, run_id)
+    actions.archive_run(acting_user(request), run)
+    return Response(serializers.RunIdSerializer(run).data)
 
 
-def _describe_columns(request: Request, project_id: UUID) -> list[dict[str, object]]:
+def _columns(request: Request, project_id: UUID) -> list[Column]:
     columns = read_board(get_project(acting_user(request), project_id))
-    return [serializers.describe_column(columns[stage]) for stage in COLUMN_ORDER]
+    return [columns[stage] for stage in COLUMN_ORDER]

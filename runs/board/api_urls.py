@@ -9,7 +9,7 @@ project_patterns = [
     path("workflows/<str:workflow_id>/run", api.run_now),
     path("backlog/settings", api.pickup_settings),
     path("backlog/ready-all", api.ready_all),
-    path("backlog/tasks", api.capture),
+    path("backlog/tasks", api.Tasks.as_view()),
     path("backlog/tasks/<uuid:task_id>", api.task_detail),
     path("backlog/tasks/<uuid:task_id>/ready", api.move, {"state": Task.State.READY}),
     path("backlog/tasks/<uuid:task_id>/backlog", api.move, {"state": Task.State.BACKLOG}),

@@ -1,15 +1,19 @@
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from projects.openapi.shapes import one_of
+from projects.serializers import TextOrNull
 from runs.api.serializers import PendingRequestSerializer
-from runs.board.columns import Card, Column
+from runs.board.columns import Card, Column, Stage
 from runs.board.models import SETTINGS, Board, Task
+from runs.models import Run
 
 
 class OptionalText(serializers.CharField):
-    """Null and the empty string both mean none. It is read as the one and written as the other."""
+    """Null and the empty string both mean none."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, allow_blank=True, allow_null=True, **options)
@@ -17,16 +21,13 @@ class OptionalText(serializers.CharField):
     def run_validation(self, *args: Any, **kwargs: Any) -> str:
         return super().run_validation(*args, **kwargs) or ""
 
-    def to_representation(self, value: str) -> Any:
-        return value or None
 
-
-class EditSerializer(serializers.Serializer[Any]):
+class TaskEditSerializer(serializers.Serializer[Any]):
     title = serializers.CharField(required=False, allow_blank=True)
     description = OptionalText()
 
 
-class CaptureSerializer(EditSerializer):
+class CaptureSerializer(TaskEditSerializer):
     title = serializers.CharField(allow_blank=True)
     external_id = OptionalText()
 
@@ -43,7 +44,7 @@ class OverrideSerializer(serializers.Serializer[Any]):
     workflow_id = OptionalText(default="")
 
 
-class SettingsSerializer(serializers.ModelSerializer[Board]):
+class PickupSettingsSerializer(serializers.ModelSerializer[Board]):
     class Meta:
         model = Board
         fields = SETTINGS
@@ -51,12 +52,12 @@ class SettingsSerializer(serializers.ModelSerializer[Board]):
 
 class TaskSerializer(serializers.ModelSerializer[Task]):
     task_id = serializers.UUIDField(source="pk")
-    external_id = OptionalText()
+    external_id = TextOrNull()
     order_key = serializers.SerializerMethodField()
     run_id = serializers.SerializerMethodField()
-    workflow_override_id = OptionalText(source="workflow_id")
-    problem_code = OptionalText()
-    problem = OptionalText()
+    workflow_override_id = TextOrNull(source="workflow_id")
+    problem_code = TextOrNull()
+    problem = TextOrNull()
 
     class Meta:
         model = Task
@@ -89,35 +90,79 @@ def order_key(task: Task) -> str:
     return f"{task.rank:010}"
 
 
-def describe_column(column: Column) -> dict[str, object]:
-    return {
-        "id": column.stage.value,
-        "kind": "intake" if column.is_intake else "workflow",
-        "label": column.stage.label,
-        "total_count": column.total,
-        "cards": [_describe_card(card) for card in column.cards],
-    }
+class TaskQuerySerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Task.State.choices, required=False)
+    archived = serializers.BooleanField(default=False)
 
 
-def _describe_card(card: Card) -> dict[str, object]:
-    subject = card.subject
-    shared = {"title": card.title, "task_id": card.task and card.task.pk}
-    if isinstance(subject, Task):
-        return shared | {
-            "kind": "task",
-            "state": subject.state,
-            "order_key": order_key(subject),
-            "workflow_override_id": subject.workflow_id or None,
-            "problem": subject.problem or None,
-        }
-    return shared | {
-        "kind": "run",
-        "run_id": subject.pk,
-        "status": subject.status,
-        "status_reason": subject.status_reason or None,
-        "workflow_id": subject.workflow_id or None,
-        "pending_requests": [
-            {**PendingRequestSerializer(request).data, "run_id": request.run_id}
-            for request in card.requests
-        ],
-    }
+class TaskCardSerializer(serializers.Serializer[Card]):
+    kind = serializers.ChoiceField(["task"], default="task")
+    title = serializers.CharField()
+    task_id = serializers.UUIDField(source="subject.pk")
+    state = serializers.ChoiceField(Task.State.choices, source="subject.state")
+    order_key = serializers.SerializerMethodField()
+    workflow_override_id = TextOrNull(source="subject.workflow_id")
+    problem = TextOrNull(source="subject.problem")
+
+    def get_order_key(self, card: Any) -> str:
+        return order_key(card.subject)
+
+
+class CardRequestSerializer(PendingRequestSerializer):
+    class Meta(PendingRequestSerializer.Meta):
+        fields = [*PendingRequestSerializer.Meta.fields, "run_id"]
+
+
+class RunCardSerializer(serializers.Serializer[Card]):
+    kind = serializers.ChoiceField(["run"], default="run")
+    title = serializers.CharField()
+    task_id = serializers.UUIDField(source="task.pk", allow_null=True)
+    run_id = serializers.UUIDField(source="subject.pk")
+    status = serializers.ChoiceField(Run.Status.choices, source="subject.status")
+    status_reason = TextOrNull(source="subject.status_reason")
+    workflow_id = TextOrNull(source="subject.workflow_id")
+    pending_requests = CardRequestSerializer(source="requests", many=True)
+
+
+@extend_schema_field(one_of(TaskCardSerializer, RunCardSerializer))
+class CardField(serializers.Field[Card, Any, Any, Any]):
+    def to_representation(self, value: Card) -> Any:
+        shape = TaskCardSerializer if isinstance(value.subject, Task) else RunCardSerializer
+        return shape(value).data
+
+
+class StageSerializer(serializers.Serializer[Column]):
+    id = serializers.ChoiceField(Stage.values, source="stage.value")
+    label = serializers.CharField(source="stage.label")  # type: ignore[assignment]
+
+
+class ColumnSerializer(StageSerializer):
+    kind = serializers.SerializerMethodField()
+    total_count = serializers.IntegerField(source="total")
+    cards = serializers.ListField(child=CardField())
+
+    def get_kind(self, column: Column) -> Literal["intake", "workflow"]:
+        return "intake" if column.is_intake else "workflow"
+
+
+class BoardSerializer(serializers.Serializer[Any]):
+    project_id = serializers.UUIDField()
+    columns = ColumnSerializer(many=True)
+
+
+class StagesSerializer(serializers.Serializer[Any]):
+    available = serializers.BooleanField(default=True)
+    stages = StageSerializer(many=True)
+    columns = ColumnSerializer(many=True)
+
+
+class MovedSerializer(serializers.Serializer[Any]):
+    moved = serializers.IntegerField()
+
+
+class TaskIdSerializer(serializers.Serializer[Task]):
+    task_id = serializers.UUIDField(source="pk")
+
+
+class RunIdSerializer(serializers.Serializer[Run]):
+    run_id = serializers.UUIDField(source="pk")

@@ -1,7 +1,12 @@
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import (
+    extend_schema,
+    extend_schema_view,
+)
 from rest_framework import serializers, status
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -23,11 +28,26 @@ class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
         fields = ["callback_id", "url", "events", "allow_private", "created_at"]
 
 
+class NewEndpointSerializer(EndpointSerializer):
+    secret = serializers.SerializerMethodField(help_text="Signs each delivery. It is shown once.")
+
+    class Meta(EndpointSerializer.Meta):
+        fields = [*EndpointSerializer.Meta.fields, "secret"]
+
+    def get_secret(self, endpoint: Endpoint) -> str:
+        return str(self.context["secret"])
+
+
+class EndpointsSerializer(serializers.Serializer[Any]):
+    callbacks = EndpointSerializer(many=True)
+
+
 class NotificationSerializer(serializers.ModelSerializer[Notification]):
     delivery_id = serializers.UUIDField(source="pk")
     callback_id = serializers.IntegerField(source="endpoint_id", allow_null=True)
     run_id = serializers.UUIDField(allow_null=True)
     destination = serializers.CharField()
+    payload = serializers.DictField()
 
     class Meta:
         model = Notification
@@ -38,21 +58,26 @@ class NotificationSerializer(serializers.ModelSerializer[Notification]):
 
 
 class EndpointList(APIView):
+    @extend_schema(summary="List callbacks", responses=EndpointsSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
         endpoints = _owned(request, project_id).callbacks.all()
-        return Response({"callbacks": EndpointSerializer(endpoints, many=True).data})
+        return Response(EndpointsSerializer({"callbacks": endpoints}).data)
 
+    @extend_schema(
+        summary="Add a callback", request=EndpointSerializer, responses={201: NewEndpointSerializer}
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         project, body = _owned(request, project_id), EndpointSerializer(data=request.data)
         body.is_valid(raise_exception=True)
         endpoint, secret = actions.add_endpoint(
             acting_user(request), project, **body.validated_data
         )
-        created = {**EndpointSerializer(endpoint).data, "secret": secret}
+        created = NewEndpointSerializer(endpoint, context={"secret": secret}).data
         return Response(created, status.HTTP_201_CREATED)
 
 
 class EndpointDetail(APIView):
+    @extend_schema(summary="Remove a callback", responses={204: None})
     def delete(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
         endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
         actions.remove_endpoint(acting_user(request), endpoint)
@@ -60,11 +85,13 @@ class EndpointDetail(APIView):
 
 
 class Ping(APIView):
+    @extend_schema(summary="Send a test delivery", responses=NotificationSerializer)
     def post(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
         endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
         return Response(NotificationSerializer(actions.ping(acting_user(request), endpoint)).data)
 
 
+@extend_schema_view(get=extend_schema(summary="List deliveries"))
 class NotificationList(ListAPIView[Notification]):
     serializer_class = NotificationSerializer
 

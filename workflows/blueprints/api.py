@@ -1,7 +1,9 @@
-from typing import Any
 from uuid import UUID
 
 from django.http import Http404
+from drf_spectacular.utils import (
+    extend_schema,
+)
 from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,55 +11,83 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.api import ProjectList
-from projects.jobs.api import JobRoutes, idempotency_key
+from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.models import Role
+from projects.openapi.errors import errors
+from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Refusal
 from projects.rest import validated
-from projects.serializers import NewProjectSerializer, ProjectSerializer
+from projects.serializers import NewProjectSerializer
 from workflows.blueprints import actions, exchange, generation, instantiation, serializers
+from workflows.blueprints import representation as shown
 from workflows.blueprints.capture import save_as_blueprint
 from workflows.blueprints.catalog import Blueprint, get_blueprint, history, list_blueprints
 from workflows.blueprints.checking import InvalidBlueprint
 from workflows.blueprints.loosening import loosenings
 
-GENERATION_ROUTES = JobRoutes(generation.KIND, "blueprint_generation")
+GENERATION_ROUTES = JobRoutes(generation.KIND, "blueprint_generation", shown.GeneratedBlueprint)
 
 
 class BlueprintList(APIView):
+    @extend_schema(
+        summary="List blueprints",
+        parameters=PAGE_PARAMETERS,
+        responses={200: shown.Blueprints, **errors(404)},
+    )
     def get(self, request: Request) -> Response:
-        return Response(
-            {"blueprints": [_describe(b) for b in list_blueprints(acting_user(request))]}
-        )
+        blueprints, headers = page_of(request, list_blueprints(acting_user(request)))
+        return Response(shown.Blueprints({"blueprints": blueprints}).data, headers=headers)
 
+    @extend_schema(
+        summary="Import a blueprint",
+        request=serializers.BlueprintDocumentSerializer,
+        responses={201: shown.SavedBlueprintSerializer},
+    )
     def post(self, request: Request) -> Response:
         definition, warnings = exchange.read(
-            validated(serializers.DocumentSerializer, request.data)
+            validated(serializers.BlueprintDocumentSerializer, request.data)
         )
         blueprint = actions.create_blueprint(acting_user(request), definition)
-        return Response({**_describe(blueprint), "warnings": warnings}, status.HTTP_201_CREATED)
+        return Response(
+            shown.SavedBlueprintSerializer(blueprint, context={"warnings": warnings}).data,
+            status.HTTP_201_CREATED,
+        )
 
 
 class BlueprintDetail(APIView):
+    @extend_schema(summary="Read a blueprint", responses=shown.BlueprintSerializer)
     def get(self, request: Request, blueprint_id: str, number: int | None = None) -> Response:
-        return Response(_describe(get_blueprint(acting_user(request), blueprint_id, number)))
+        blueprint = get_blueprint(acting_user(request), blueprint_id, number)
+        return Response(shown.BlueprintSerializer(blueprint).data)
 
+    @extend_schema(
+        summary="Save a new version of a blueprint",
+        request=serializers.BlueprintEditSerializer,
+        responses=shown.SavedBlueprintSerializer,
+    )
     def put(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         blueprint = get_blueprint(user, blueprint_id)
-        body = validated(serializers.EditSerializer, request.data)
+        body = validated(serializers.BlueprintEditSerializer, request.data)
         definition, warnings = exchange.read(body)
         base = body["expected_version"]
         edited = actions.edit_blueprint(user, blueprint, definition, base_version=base)
-        return Response({**_describe(edited), "warnings": warnings})
+        return Response(shown.SavedBlueprintSerializer(edited, context={"warnings": warnings}).data)
 
+    @extend_schema(
+        summary="Share a blueprint, or make it private",
+        request=serializers.BlueprintSharingSerializer,
+        responses=shown.BlueprintSerializer,
+    )
     def patch(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         blueprint = get_blueprint(user, blueprint_id)
         actions.share_blueprint(
-            user, blueprint, **validated(serializers.SharingSerializer, request.data)
+            user, blueprint, **validated(serializers.BlueprintSharingSerializer, request.data)
         )
-        return Response(_describe(blueprint))
+        return Response(shown.BlueprintSerializer(blueprint).data)
 
+    @extend_schema(summary="Delete a blueprint", responses={204: None})
     def delete(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         actions.delete_blueprint(user, get_blueprint(user, blueprint_id))
@@ -69,60 +99,80 @@ class VersionDetail(BlueprintDetail):
 
 
 class VersionList(APIView):
+    @extend_schema(
+        summary="List a blueprint's versions",
+        parameters=PAGE_PARAMETERS,
+        responses=shown.BlueprintVersions,
+    )
     def get(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
-        versions = [
-            {
-                "version": each.number,
-                "author": each.author and each.author.username,
-                "created_at": each.created_at,
-            }
-            for each in history(user, get_blueprint(user, blueprint_id))
-        ]
-        return Response({"versions": versions})
+        versions, headers = page_of(request, history(user, get_blueprint(user, blueprint_id)))
+        return Response(shown.BlueprintVersions({"versions": versions}).data, headers=headers)
 
 
 class Fork(APIView):
+    @extend_schema(summary="Copy a blueprint", responses={201: shown.BlueprintSerializer})
     def post(self, request: Request, blueprint_id: str) -> Response:
         user = acting_user(request)
         copy = actions.fork_blueprint(user, get_blueprint(user, blueprint_id))
-        return Response(_describe(copy), status.HTTP_201_CREATED)
+        return Response(shown.BlueprintSerializer(copy).data, status.HTTP_201_CREATED)
 
 
 class Validate(APIView):
+    @extend_schema(
+        summary="Check a blueprint without saving it",
+        request=serializers.BlueprintDocumentSerializer,
+        responses=shown.BlueprintVerdict,
+    )
     def post(self, request: Request) -> Response:
         try:
             definition, warnings = exchange.read(
-                validated(serializers.DocumentSerializer, request.data)
+                validated(serializers.BlueprintDocumentSerializer, request.data)
             )
         except InvalidBlueprint as invalid:
-            return Response(
-                {"valid": False, "errors": invalid.errors, "warnings": [], "loosens": {}}
-            )
-        loosens = loosenings(definition)
-        return Response({"valid": True, "errors": [], "warnings": warnings, "loosens": loosens})
+            return Response(shown.BlueprintVerdict({"valid": False, "errors": invalid.errors}).data)
+        verdict = {"valid": True, "warnings": warnings, "loosens": loosenings(definition)}
+        return Response(shown.BlueprintVerdict(verdict).data)
 
 
 class Generate(APIView):
+    @extend_schema(
+        summary="Have a model draft a blueprint",
+        parameters=[idempotency_header()],
+        request=serializers.BlueprintDescriptionSerializer,
+        responses={202: GENERATION_ROUTES.job_serializer},
+    )
     def post(self, request: Request) -> Response:
-        description = validated(serializers.DescriptionSerializer, request.data)["description"]
+        description = validated(serializers.BlueprintDescriptionSerializer, request.data)[
+            "description"
+        ]
         key = idempotency_key(request)
         job = generation.start_generation(acting_user(request), description, idempotency_key=key)
         return GENERATION_ROUTES.accepted(request, job)
 
 
 class Projects(ProjectList):
+    @extend_schema(
+        summary="Create, clone or adopt a project",
+        request=serializers.ProjectAndBlueprintSerializer,
+        responses={201: shown.ProjectFromBlueprint, **errors(503)},
+    )
     def post(self, request: Request) -> Response:
         where = validated(NewProjectSerializer, request.data)
         blueprint, accepted = _chosen(request)
         project, kept = instantiation.create_project(
             acting_user(request), blueprint=blueprint, accepted=accepted, **where
         )
-        body = {**ProjectSerializer(project).data, "kept_workflow_files": kept}
+        body = shown.ProjectFromBlueprint(project, context={"kept": kept}).data
         return Response(body, status.HTTP_201_CREATED)
 
 
 class Apply(APIView):
+    @extend_schema(
+        summary="Apply a blueprint to a project",
+        request=serializers.BlueprintChoiceSerializer,
+        responses=shown.ProjectFromBlueprint,
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.OWNER)
@@ -130,21 +180,26 @@ class Apply(APIView):
         if blueprint is None:
             raise Refusal("blueprint_required", "Give blueprint_id or blueprint.")
         kept = instantiation.apply_blueprint(user, project, blueprint, accepted=accepted)
-        return Response({**ProjectSerializer(project).data, "kept_workflow_files": kept})
+        return Response(shown.ProjectFromBlueprint(project, context={"kept": kept}).data)
 
 
 class SaveAs(APIView):
+    @extend_schema(
+        summary="Save a project as a blueprint",
+        request=serializers.BlueprintNameSerializer,
+        responses={201: shown.BlueprintSerializer},
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
         blueprint = save_as_blueprint(
-            user, project, **validated(serializers.NameSerializer, request.data)
+            user, project, **validated(serializers.BlueprintNameSerializer, request.data)
         )
-        return Response(_describe(blueprint), status.HTTP_201_CREATED)
+        return Response(shown.BlueprintSerializer(blueprint).data, status.HTTP_201_CREATED)
 
 
 def _chosen(request: Request) -> tuple[Blueprint | None, list[str]]:
-    body = validated(serializers.ChoiceSerializer, request.data)
+    body = validated(serializers.BlueprintChoiceSerializer, request.data)
     blueprint = None
     if body.get("blueprint") is not None:
         blueprint = Blueprint("", exchange.read(body).definition)
@@ -155,15 +210,3 @@ def _chosen(request: Request) -> tuple[Blueprint | None, list[str]]:
             message = "There is no such blueprint. GET /api/blueprints lists those you can use."
             raise Refusal("blueprint_not_found", message) from None
     return blueprint, body["accept_loosening"]
-
-
-def _describe(blueprint: Blueprint) -> dict[str, Any]:
-    saved = blueprint.saved
-    return {
-        "id": blueprint.id,
-        **exchange.export(blueprint.definition),
-        "version": blueprint.version,
-        "is_built_in": saved is None,
-        "is_shared": saved is None or saved.is_shared,
-        "owner": saved.owner.username if saved and saved.owner else None,
-    }

@@ -2,38 +2,41 @@ from typing import Any
 
 from rest_framework import serializers
 
+from projects.serializers import NewProjectSerializer
 from workflows.blueprints import checking
 
+DOCUMENT = "As BlueprintDocument, in any spelling of its keys. It needs name and roster."
 
-class DocumentSerializer(serializers.Serializer[None]):
-    blueprint = serializers.DictField()
+
+class BlueprintDocumentSerializer(serializers.Serializer[None]):
+    blueprint = serializers.DictField(help_text=DOCUMENT)
     generated_workflow_yaml = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, trim_whitespace=False
     )
 
 
-class EditSerializer(DocumentSerializer):
+class BlueprintEditSerializer(BlueprintDocumentSerializer):
     expected_version = serializers.IntegerField()
 
 
-class SharingSerializer(serializers.Serializer[None]):
+class BlueprintSharingSerializer(serializers.Serializer[None]):
     is_shared = serializers.BooleanField()
 
 
-class DescriptionSerializer(serializers.Serializer[None]):
+class BlueprintDescriptionSerializer(serializers.Serializer[None]):
     description = serializers.CharField()
 
 
-class NameSerializer(serializers.Serializer[None]):
+class BlueprintNameSerializer(serializers.Serializer[None]):
     name = serializers.CharField(max_length=checking.MAX_NAME_LENGTH)
     description = serializers.CharField(default="", allow_blank=True)
 
 
-class ChoiceSerializer(DocumentSerializer):
+class BlueprintChoiceSerializer(BlueprintDocumentSerializer):
     """A blueprint of the catalog, or one that is sent along."""
 
     blueprint_id = serializers.CharField(required=False, allow_blank=True, allow_null=True)
-    blueprint = serializers.DictField(required=False, allow_null=True)
+    blueprint = serializers.DictField(required=False, allow_null=True, help_text=DOCUMENT)
     accept_loosening = serializers.ListField(
         child=serializers.CharField(), default=list, max_length=20
     )
@@ -42,3 +45,7 @@ class ChoiceSerializer(DocumentSerializer):
         if attrs.get("blueprint_id") and attrs.get("blueprint") is not None:
             raise serializers.ValidationError("Give blueprint_id or blueprint, and not both.")
         return attrs
+
+
+class ProjectAndBlueprintSerializer(NewProjectSerializer, BlueprintChoiceSerializer):
+    """A new project, and optionally the blueprint to make it from."""

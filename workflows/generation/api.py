@@ -1,17 +1,31 @@
 from typing import Any
 from uuid import UUID
 
+from drf_spectacular.utils import (
+    extend_schema,
+)
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
-from projects.jobs.api import JobRoutes, idempotency_key
+from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.models import Role
 from workflows.api import WorkflowDetail
 from workflows.generation import drafting
+from workflows.serializers import GraphSerializer
 
-ROUTES = JobRoutes(drafting.KIND, "workflow_generation")
+
+class GeneratedWorkflow(serializers.Serializer[Any]):
+    yaml = serializers.CharField()
+    workflow_id = serializers.CharField()
+    was_corrected = serializers.BooleanField()
+    mode = serializers.ChoiceField(["create", "edit"])
+    base_digest = serializers.CharField(help_text="Of the workflow that was edited, if any.")
+    graph = GraphSerializer()
+
+
+ROUTES = JobRoutes(drafting.KIND, "workflow_generation", GeneratedWorkflow)
 
 
 class GenerationSerializer(serializers.Serializer[Any]):
@@ -26,6 +40,12 @@ class GenerationSerializer(serializers.Serializer[Any]):
 class Generate(WorkflowDetail):
     """Shares its address with a workflow called "generate", whose methods it inherits."""
 
+    @extend_schema(
+        summary="Have a model draft or edit a workflow",
+        parameters=[idempotency_header(required=True)],
+        request=GenerationSerializer,
+        responses={202: ROUTES.job_serializer},
+    )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
