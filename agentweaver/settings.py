@@ -65,6 +65,7 @@ INSTALLED_APPS = [
     "runs.delivery",
     "runs.board",
     "runs.automation",
+    "runs.tool_servers",
     "runs.trials",
     "runs.previews",
     "django.contrib.admin",

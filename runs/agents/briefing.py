@@ -9,6 +9,8 @@ from projects.squads.models import Member
 from runs.agents.loop import Brief, Output
 from runs.agents.skills import narrows, playbooks_for, tools_under
 from runs.agents.tools.base import Tool
+from runs.agents.tools.files import WriteFile
+from runs.agents.tools.mcp import server_tools
 from runs.agents.tools.memory import REMEMBERING
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
@@ -35,6 +37,7 @@ def brief(
 ) -> Brief:
     """Written once per turn, so that a resumed turn continues the same conversation."""
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
+    tools += server_tools(context, may_write=WriteFile in tools)
     playbooks = playbooks_for(context, member)
     tools = tools_under(playbooks, tools)
     options = context.options

@@ -25,6 +25,9 @@ def capabilities_of(member: Member) -> Capabilities:
         *(_shell(member.project) if has_shell else [Grant("Commands", "Cannot run any")]),
         Grant("Turns", f"{settings.max_turns} model calls in a step at most"),
     ]
+    for server in member.project.tool_servers.filter(is_enabled=True):
+        if WRITING in _duties(member).values() or server.trusts_hints:
+            permissions.append(Grant(f"MCP server {server}", server.terms))
     return Capabilities(
         [
             Duty(name, [Grant(t.name, t.summarise()) for t in tools])

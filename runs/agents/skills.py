@@ -12,7 +12,6 @@ from runs.agents.tools.base import Call, Tool, ToolError
 from runs.agents.tools.conversation import ReadOutput
 from runs.agents.tools.shell import RunCommand
 from runs.engine.context import StepContext
-from workflows.language.document import fold
 from workflows.skills.document import MAX_BYTES
 from workflows.skills.library import chosen_skills, read_supporting_file, supporting_files
 from workflows.skills.permissions import permission_of, permits
@@ -77,7 +76,7 @@ def tools_under(playbooks: Sequence[Playbook], tools: Sequence[type[Tool]]) -> l
     permissions = [each for each in map(permission_of, entries) if each]
     kept: list[type[Tool]] = []
     for tool in tools:
-        commands = tuple(each.command for each in permissions if each.tool == fold(tool.name))
+        commands = tuple(each.command for each in permissions if each.covers(tool.name))
         if "" in commands or tool is ReadOutput:  # That one only pages through earlier results.
             kept.append(tool)
         elif commands and issubclass(tool, RunCommand):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from workflows.language.document import fold
 
 SHELL = "run_command"
+MCP_PREFIX = "mcp__"
 # The names that other agents give to the same tools.
 COMMON_NAMES = {
     "read": "read_file",
@@ -27,15 +28,20 @@ _COMPOUND = re.compile(r"[;&|<>`\n\r]|\$\(")
 
 class Permission(NamedTuple):
     tool: str
-    """A tool's name, folded."""
+    """A tool's name, folded. For the tools of an MCP server it is a pattern, as written."""
     command: str = ""
     """For the shell: the one command allowed, in which * stands for any text."""
+
+    def covers(self, name: str) -> bool:
+        if not self.tool.startswith(MCP_PREFIX):
+            return self.tool == fold(name)
+        return _fits(self.tool, name) or name.startswith(f"{self.tool}__")
 
 
 def permission_of(entry: str) -> Permission | None:
     """None for an entry whose bounds cannot be enforced, such as ``Read(docs/**)``."""
     name, bracket, rest = entry.partition("(")
-    tool = fold(COMMON_NAMES.get(fold(name), name))
+    tool = name if name.startswith(MCP_PREFIX) else fold(COMMON_NAMES.get(fold(name), name))
     pattern = rest.removesuffix(")").strip()
     if not bracket or rest == "*)":
         return Permission(tool)

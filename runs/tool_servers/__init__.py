@@ -1,0 +1,1 @@
+"""MCP servers whose tools a project's agents may call. Only ``client`` imports the SDK."""

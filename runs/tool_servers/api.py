@@ -1,0 +1,114 @@
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.access import acting_user, get_project
+from projects.models import Project, Role
+from projects.rest import validated
+from runs.tool_servers import actions
+from runs.tool_servers.models import ToolServer
+
+
+class McpServerChangeSerializer(serializers.ModelSerializer[ToolServer]):
+    allowed_tools = serializers.ListField(child=serializers.CharField(), required=False)
+    secrets = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="The headers of a URL, or the environment of a command. They replace the old.",
+    )
+
+    class Meta:
+        model = ToolServer
+        fields = [*ToolServer.SETTINGS, "secrets"]
+
+
+class NewMcpServerSerializer(McpServerChangeSerializer):
+    class Meta(McpServerChangeSerializer.Meta):
+        fields = [*ToolServer.PLACE, *McpServerChangeSerializer.Meta.fields]
+
+
+class McpToolSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField(allow_blank=True)
+    read_only_hint = serializers.BooleanField()
+
+
+class McpServerSerializer(serializers.ModelSerializer[ToolServer]):
+    server_id = serializers.IntegerField(source="pk")
+    allowed_tools = serializers.ListField(child=serializers.CharField())
+    secret_names = serializers.ListField(child=serializers.CharField())
+    tested_tools = McpToolSerializer(many=True)
+
+    class Meta:
+        model = ToolServer
+        fields = [
+            *("server_id", *ToolServer.PLACE, *ToolServer.SETTINGS, "secret_names"),
+            *("tested_at", "problem", "tested_tools", "created_at"),
+        ]
+
+
+class McpServersSerializer(serializers.Serializer[Any]):
+    servers = McpServerSerializer(many=True)
+
+
+class ServerList(APIView):
+    @extend_schema(summary="List the MCP servers", responses=McpServersSerializer)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        servers = _project(request, project_id).tool_servers.all()
+        return Response(McpServersSerializer({"servers": servers}).data)
+
+    @extend_schema(
+        summary="Add an MCP server",
+        request=NewMcpServerSerializer,
+        responses={201: McpServerSerializer},
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        project = _project(request, project_id)
+        body = validated(NewMcpServerSerializer, request.data)
+        server = actions.add_server(acting_user(request), project, **body)
+        return Response(McpServerSerializer(server).data, status.HTTP_201_CREATED)
+
+
+class ServerDetail(APIView):
+    @extend_schema(summary="Get an MCP server", responses=McpServerSerializer)
+    def get(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        return Response(McpServerSerializer(_server(request, project_id, server_id)).data)
+
+    @extend_schema(
+        summary="Change an MCP server",
+        request=McpServerChangeSerializer,
+        responses=McpServerSerializer,
+    )
+    def patch(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        server = _server(request, project_id, server_id)
+        body = validated(McpServerChangeSerializer, request.data)
+        actions.change_server(acting_user(request), server, **body)
+        return Response(McpServerSerializer(server).data)
+
+    @extend_schema(summary="Remove an MCP server", responses={204: None})
+    def delete(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        actions.remove_server(acting_user(request), _server(request, project_id, server_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class ServerTest(APIView):
+    @extend_schema(summary="Test an MCP server", request=None, responses=McpServerSerializer)
+    def post(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        """Connect and list its tools. `problem` is empty if that worked."""
+        server = _server(request, project_id, server_id)
+        actions.try_server(acting_user(request), server)
+        return Response(McpServerSerializer(server).data)
+
+
+def _project(request: Request, project_id: UUID) -> Project:
+    return get_project(acting_user(request), project_id, Role.OWNER)
+
+
+def _server(request: Request, project_id: UUID, server_id: int) -> ToolServer:
+    return get_object_or_404(_project(request, project_id).tool_servers, pk=server_id)
