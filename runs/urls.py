@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from runs.pages import controls, listing, views
 from runs.previews.views import screenshot
+from runs.values.views import input_fields
 
 app_name = "runs"
 
@@ -25,6 +26,7 @@ run_patterns = [
 urlpatterns = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
+    path("projects/<uuid:project_id>/runs/new/inputs/", input_fields, name="inputs"),
     path("runs/<uuid:run_id>/", include(run_patterns)),
     path("demo/", listing.demo, name="demo"),
 ]

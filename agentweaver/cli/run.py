@@ -39,6 +39,10 @@ def run(
     model: Annotated[
         str, typer.Option(metavar="PROVIDER:NAME", help="Use this model for every agent.")
     ] = "",
+    given: Annotated[
+        list[str] | None,
+        typer.Option("--input", metavar="KEY=VALUE", help="An input of the workflow. Repeatable."),
+    ] = None,
     resume: Annotated[
         UUID | None, typer.Option(metavar="RUN_ID", help="Continue a run that was left.")
     ] = None,
@@ -51,10 +55,11 @@ def run(
     modes = [mode for mode, is_given in flags.items() if is_given]
     if len(modes) > 1:
         raise typer.BadParameter("Choose one of --direct, --autopilot and --as-drawn.")
-    if resume and (goal or repo or workflow or model or modes):
+    if resume and (goal or repo or workflow or model or modes or given):
         raise typer.BadParameter("A run keeps what it was started with.", param_hint="--resume")
     if not resume and not goal.strip():
         raise typer.BadParameter("Say what the run should do.", param_hint="GOAL")
+    inputs = _inputs(given or [])
     start_django()
     from agentweaver.cli.terminal import Terminal, find_run, follow, start_here
     from projects.accounts.actions import ensure_first_owner
@@ -65,5 +70,18 @@ def run(
             started = find_run(user, resume)
         else:
             task = os.fsencode(goal).decode(errors="replace")
-            started = start_here(terminal, user, task, repo or Path(), workflow, model, *modes)
+            started = start_here(
+                terminal, user, task, repo or Path(), workflow, model, *modes, inputs=inputs
+            )
         raise typer.Exit(follow(terminal, user, started))
+
+
+def _inputs(pairs: list[str]) -> dict[str, str]:
+    inputs = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or key in inputs:
+            problem = f"{key} is given twice." if equals else f"Write {pair!r} as KEY=VALUE."
+            raise typer.BadParameter(problem, param_hint="--input")
+        inputs[key] = value
+    return inputs

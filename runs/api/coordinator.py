@@ -27,6 +27,7 @@ class OrchestrationSerializer(serializers.Serializer[Any]):
     goal = serializers.CharField()
     workflow_override_id = _optional_text()
     modelId = _optional_text(max_length=200)  # noqa: N815
+    inputs = serializers.DictField(default=dict, allow_null=True)
     start_mode = serializers.ChoiceField(Coordination.Mode.values, default="define_outcome")
     auto_approve_tools = serializers.BooleanField(default=False)
     autopilot = serializers.BooleanField(default=False)
@@ -56,6 +57,7 @@ def orchestrate(request: Request, project_id: UUID) -> Response:
         mode=body["start_mode"],
         autopilot=body["autopilot"],
         auto_approve_tools=body["auto_approve_tools"],
+        inputs=body["inputs"],
         model=body["modelId"] or "",
     )
     return Response({"runId": run.pk, "warnings": warnings}, status=201)

@@ -30,7 +30,12 @@ class ProjectRuns(ListAPIView[Run]):
         body = validated(StartSerializer, request.data)
         warnings = actions.start_warnings(project)
         run = actions.start_run(
-            user, project, body["task"], body["workflow_id"] or "", model=body["model"]
+            user,
+            project,
+            body["task"],
+            body["workflow_id"] or "",
+            inputs=body["inputs"],
+            model=body["model"],
         )
         return Response({"run_id": run.pk, "status": run.status, "warnings": warnings}, status=201)
 

@@ -116,6 +116,7 @@ class StartSerializer(serializers.Serializer[Any]):
     task = serializers.CharField()
     workflow_id = serializers.CharField(default="", allow_blank=True, allow_null=True)
     model = serializers.CharField(default="", allow_blank=True, max_length=200)
+    inputs = serializers.DictField(default=dict, allow_null=True)
 
 
 class LineCommentSerializer(serializers.Serializer[Any]):

@@ -111,20 +111,27 @@ def delete_webhook(user: User, project: Project, workflow_id: str) -> None:
 
 @transaction.atomic
 def announce_event(
-    user: User, project: Project, name: str, dedupe_key: str = "", payload: Payload | None = None
+    user: User,
+    project: Project,
+    name: str,
+    dedupe_key: str = "",
+    payload: Payload | None = None,
+    inputs: Payload | None = None,
 ) -> list[Firing]:
     """Fire the workflows that wait for this name. Without a key, each call is a new event."""
     automation = _lock(user, project, Role.CONTRIBUTOR)
-    return dispatch(automation, _named_offer(name, dedupe_key, payload))
+    return dispatch(automation, _named_offer(name, dedupe_key, payload, inputs))
 
 
-def try_event(user: User, project: Project, name: str, payload: Payload) -> list[Forecast]:
+def try_event(
+    user: User, project: Project, name: str, payload: Payload, inputs: Payload | None = None
+) -> list[Forecast]:
     """What each event trigger would make of a sample. Nothing fires, and nothing is kept."""
     require_role(user, project, Role.CONTRIBUTOR)
     automation = Automation.of(project)
     kind, action = split_name(name if name not in KINDS else f"github.{name}")
     if kind not in KINDS:
-        return forecast(automation, _named_offer(name, "", payload))
+        return forecast(automation, _named_offer(name, "", payload, inputs))
     try:
         event = github_event(kind, {"action": action, **payload})
     except InvalidPayload as error:
@@ -147,8 +154,10 @@ def _record_consent(user: User, project: Project, workflow: Workflow) -> None:
     record(user, "automation.workflow_confirmed", project, workflow.id, triggers=triggers)
 
 
-def _named_offer(name: str, dedupe_key: str, payload: Payload | None) -> Offer:
+def _named_offer(
+    name: str, dedupe_key: str, payload: Payload | None, inputs: Payload | None
+) -> Offer:
     identity = json.dumps([name.casefold(), dedupe_key or uuid4().hex])
     data = json.dumps(payload, ensure_ascii=False, indent=1) if payload else ""
     key = hashlib.sha256(identity.encode()).hexdigest()
-    return Offer(Event(name), Occasion(Firing.Source.EVENT, key, name, data=data))
+    return Offer(Event(name), Occasion(Firing.Source.EVENT, key, name, data=data, inputs=inputs))

@@ -1,5 +1,6 @@
 """The one way in which a trigger starts work: a row of the log and a Ready task, in one commit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -14,6 +15,8 @@ from runs.automation.consent import Objection, project_objection, workflow_objec
 from runs.automation.models import Automation, Firing
 from runs.board.actions import capture_task
 from runs.board.models import MAX_TITLE_CHARACTERS
+from runs.values.inputs import checked_inputs
+from workflows.language import Workflow
 from workflows.library import Entry, list_workflows
 
 MAX_DEPTH = 3
@@ -43,6 +46,8 @@ class Occasion:
     data: str = ""
     slot: datetime | None = None
     depth: int = 1
+    inputs: object = None
+    """As the sender gave them, unchecked."""
 
 
 def own_entries(project: Project) -> dict[str, Entry]:
@@ -84,8 +89,28 @@ def obstacle(automation: Automation, entry: Entry | None, occasion: Occasion) ->
     return (
         project_objection(automation)
         or workflow_objection(project, entry)
+        or _bad_inputs(entry, occasion)
         or _runaway(project, entry.id if entry else "", occasion)
     )
+
+
+def _bad_inputs(entry: Entry | None, occasion: Occasion) -> Objection | None:
+    try:
+        if entry and entry.workflow:
+            _inputs(entry.workflow, occasion)
+    except Refusal as refusal:
+        return Objection(refusal.code, refusal.message)
+    return None
+
+
+def _inputs(workflow: Workflow, occasion: Occasion) -> Mapping[str, object]:
+    """An event may reach several workflows, so each takes only the inputs that it declares."""
+    given = occasion.inputs if workflow.inputs and occasion.inputs is not None else {}
+    if not isinstance(given, dict):
+        raise Refusal("invalid_inputs", "inputs must be an object of keys and values.")
+    if occasion.source == Firing.Source.EVENT:
+        given = {each.key: given.get(each.key) for each in workflow.inputs}
+    return checked_inputs(workflow, given)
 
 
 def _repetition(project: Project, workflow_id: str, occasion: Occasion) -> Objection | None:
@@ -138,6 +163,7 @@ def _queue(
             Truncator(title).chars(MAX_TITLE_CHARACTERS),
             description,
             workflow=entry,
+            inputs=_inputs(workflow, occasion),
             ready=True,
         )
     except Refusal as refusal:

@@ -1,6 +1,6 @@
 """Every change that a person makes to a board. Each holds the lock that pickup holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -23,8 +23,9 @@ from runs.board.models import (
     Board,
     Task,
 )
-from runs.board.pickup import request_pickup
+from runs.board.pickup import request_pickup, workflow_of
 from runs.models import Run
+from runs.values.inputs import checked_inputs
 from workflows.library import Entry, find_workflow, require_active
 
 State = Task.State
@@ -41,6 +42,7 @@ def capture_task(
     *,
     external_id: str = "",
     workflow: str | Entry = "",
+    inputs: Mapping[str, object] | None = None,
     ready: bool = False,
 ) -> tuple[Task, bool]:
     """The task, and whether it is new: a known ``external_id`` returns its task unchanged.
@@ -55,6 +57,8 @@ def capture_task(
     task = Task(project=project, external_id=external_id, created_by=user)
     _set_text(task, title, description)
     _set_workflow(task, workflow)
+    if inputs is not None:
+        _set_inputs(task, inputs)
     _enter(user, task, State.READY if ready else State.BACKLOG)
     _save_at(task, None)
     if ready:
@@ -62,7 +66,9 @@ def capture_task(
     return task, True
 
 
-def run_now(user: User, project: Project, workflow_id: str) -> Task:
+def run_now(
+    user: User, project: Project, workflow_id: str, inputs: Mapping[str, object] | None = None
+) -> Task:
     """Queue the workflow as it is saved at this moment."""
     require_role(user, project, Role.CONTRIBUTOR)
     entry = find_workflow(project, workflow_id)
@@ -70,7 +76,9 @@ def run_now(user: User, project: Project, workflow_id: str) -> Task:
     require_active(project, workflow)
     title = Truncator(f"Run {workflow.name}").chars(MAX_TITLE_CHARACTERS)
     description = workflow.description[:MAX_DESCRIPTION_CHARACTERS]
-    return capture_task(user, project, title, description, workflow=entry, ready=True)[0]
+    return capture_task(
+        user, project, title, description, workflow=entry, inputs=inputs or {}, ready=True
+    )[0]
 
 
 @transaction.atomic
@@ -81,6 +89,7 @@ def edit_task(
     title: str | None = None,
     description: str | None = None,
     workflow_id: str | None = None,
+    inputs: Mapping[str, object] | None = None,
 ) -> None:
     """What is None stays. An empty ``workflow_id`` leaves the choice to the Coordinator."""
     _lock_unstarted(user, task)
@@ -91,6 +100,8 @@ def edit_task(
     )
     if workflow_id is not None and workflow_id != task.workflow_id:
         _set_workflow(task, workflow_id)
+    if inputs is not None:
+        _set_inputs(task, inputs)
     task.save()
 
 
@@ -224,12 +235,20 @@ def _within(limit: int, field: str, text: str) -> str:
 
 
 def _set_workflow(task: Task, workflow: str | Entry) -> None:
+    task.inputs = {}
     if isinstance(workflow, Entry):
         task.workflow_id = workflow.valid_workflow().id
         task.workflow_source, task.workflow_yaml = workflow.source, workflow.text
     else:
         task.workflow_id = workflow and find_workflow(task.project, workflow).id
         task.workflow_source = task.workflow_yaml = ""
+
+
+def _set_inputs(task: Task, inputs: Mapping[str, object]) -> None:
+    """They are checked again when the task starts, as its workflow may have changed by then."""
+    entry = workflow_of(task)
+    checked = checked_inputs(entry.workflow if entry else None, inputs)
+    task.inputs = {key: value for key, value in checked.items() if key in inputs}
 
 
 def _enter(user: User, task: Task, state: Task.State) -> None:

@@ -11,7 +11,9 @@ from runs.board.models import (
     Board,
     Task,
 )
-from workflows.library import list_workflows
+from runs.values.forms import chosen_workflow, redraws_inputs
+from workflows.inputs_form import InputsForm
+from workflows.library import Entry, list_workflows
 
 
 class TaskForm(forms.Form):
@@ -45,6 +47,16 @@ class TaskForm(forms.Form):
                 choices[task.workflow_id] = f"{task.workflow_id} (as it was when queued)"
             choices.setdefault(task.workflow_id, f"{task.workflow_id} (missing or invalid)")
         self.fields["workflow_id"].widget.choices = list(choices.items())
+        self.fields["workflow_id"].widget.attrs |= redraws_inputs(project)
+        chosen = data or self.initial
+        if task and task.workflow_yaml and chosen.get("workflow_id") == task.workflow_id:
+            workflow = Entry.from_text(task.workflow_yaml, task.workflow_source).workflow
+        else:
+            workflow = chosen_workflow(project, chosen)
+        self.inputs = InputsForm(workflow, data, task.inputs if task else None)
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and self.inputs.is_valid()
 
 
 class MoveForm(forms.Form):

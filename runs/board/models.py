@@ -100,6 +100,7 @@ class Task(models.Model):
     workflow_yaml = models.TextField(
         blank=True, help_text="If set, this text runs, whatever has become of the file."
     )
+    inputs = models.JSONField(default=dict, blank=True)
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     readied_by = models.ForeignKey(

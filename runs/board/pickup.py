@@ -72,9 +72,9 @@ def _start(task: Task, board: Board) -> Run:
     user, project = task.readied_by, task.project
     if user is None or not user.is_active:
         raise PermissionDenied
-    entry = _workflow_of(task)
+    entry = workflow_of(task)
     if entry and starts_children(entry.valid_workflow()):
-        run = start_run(user, project, task.goal, entry)
+        run = start_run(user, project, task.goal, entry, inputs=task.inputs)
         run.auto_approve_tools = board.pickup_auto_approve_tools
         run.save(update_fields=["auto_approve_tools"])
         return run
@@ -83,12 +83,13 @@ def _start(task: Task, board: Board) -> Run:
         project,
         task.goal,
         entry or "",
+        inputs=task.inputs,
         autopilot=board.pickup_autopilot,
         auto_approve_tools=board.pickup_auto_approve_tools,
     )
 
 
-def _workflow_of(task: Task) -> Entry | None:
+def workflow_of(task: Task) -> Entry | None:
     if task.workflow_yaml:
         return Entry.from_text(task.workflow_yaml, task.workflow_source)
     return find_workflow(task.project, task.workflow_id) if task.workflow_id else None

@@ -21,6 +21,8 @@ from runs.board.columns import Stage, read_board
 from runs.board.forms import MoveForm, SettingsForm, TaskForm
 from runs.board.models import Board, Task
 from runs.board.waiting import waiting_on
+from workflows.inputs_form import InputsForm
+from workflows.library import find_workflow
 
 ROWS_PER_PAGE = 50
 VERSION_HEADER = "Shown-Version"
@@ -60,6 +62,7 @@ def new_task(request: HttpRequest, project_id: UUID) -> HttpResponse:
     form = TaskForm(project, request.POST or None)
     if form.is_valid():
         fields = {**form.cleaned_data, "ready": "ready" in request.POST}
+        fields["inputs"] = form.inputs.cleaned_data
         with refusals_on(form):
             fields["workflow"] = fields.pop("workflow_id")
             task, is_new = actions.capture_task(user, project, **fields)
@@ -78,7 +81,7 @@ def task_detail(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpRe
     form = TaskForm(task.project, request.POST or None, task)
     if form.is_valid():
         with refusals_on(form):
-            actions.edit_task(user, task, **form.cleaned_data)
+            actions.edit_task(user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data)
             return _no_content()
     return _render_form(request, task.project, form, task)
 
@@ -149,11 +152,18 @@ def archive_column(request: HttpRequest, project_id: UUID, stage: str) -> HttpRe
     return _no_content()
 
 
-@require_POST
+@require_http_methods(["GET", "POST"])
 def run_now(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """A workflow that declares inputs has a form, which a GET shows."""
     user = acting_user(request)
-    project = get_project(user, project_id)
-    task = actions.run_now(user, project, request.POST.get("workflow_id", ""))
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    workflow_id = (request.POST or request.GET).get("workflow_id", "")
+    workflow = find_workflow(project, workflow_id).valid_workflow()
+    form = InputsForm(workflow, request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        context = {"project": project, "workflow": workflow, "inputs": form}
+        return render(request, "board/run_now.html", context)
+    task = actions.run_now(user, project, workflow_id, form.cleaned_data)
     messages.success(request, f"“{task}” is queued. It starts as soon as there is room.")
     return redirect("board:board", project_id)
 

@@ -11,6 +11,8 @@ from projects.providers.selection import MAX_NAME_LENGTH
 from projects.squads.tiers import model_for
 from runs.actions import LineComment, start_orchestration, start_run
 from runs.models import Coordination, Run
+from runs.values.forms import chosen_workflow, redraws_inputs
+from workflows.inputs_form import InputsForm
 from workflows.library import DEFAULT_ID, list_with_templates
 
 # The page adds one textarea per comment, named for the line that it is about.
@@ -52,6 +54,9 @@ class StartForm(forms.Form):
     def __init__(self, project: Project, data: QueryDict | None = None) -> None:
         super().__init__(data, initial={"mode": "confirm"})
         self.project = project
+        self.inputs = InputsForm(chosen_workflow(project, data or {}), data)
+        self.fields["workflow"].widget.attrs |= redraws_inputs(project)
+        self.fields["mode"].widget.attrs |= redraws_inputs(project)
         choices = [
             (entry.id, entry.workflow.name if entry.workflow else f"{entry.id} (has errors)")
             for entry in list_with_templates(project)
@@ -78,11 +83,16 @@ class StartForm(forms.Form):
                 "auto_approve_tools", "This needs the Coordinator. Choose another start."
             )
 
+    def is_valid(self) -> bool:
+        return super().is_valid() and self.inputs.is_valid()
+
     def start(self, user: User) -> Run:
-        options = dict(self.cleaned_data)
+        options = {**self.cleaned_data, "inputs": self.inputs.cleaned_data}
         mode, asked = options.pop("mode"), (options.pop("task"), options.pop("workflow"))
         if mode == "as_drawn":
-            return start_run(user, self.project, *asked, model=options["model"])
+            return start_run(
+                user, self.project, *asked, inputs=options["inputs"], model=options["model"]
+            )
         if mode == "direct":
             options["mode"] = Coordination.Mode.DIRECT
         autopilot = mode == "autopilot"

@@ -1,5 +1,6 @@
 """From a folder and a goal to a started run."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
@@ -17,6 +18,7 @@ from runs.agents.assignment import members_needed
 from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, Run
+from runs.values.inputs import checked_inputs
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import SUFFIXES, Entry, find_workflow
 
@@ -29,12 +31,15 @@ def start_here(
     workflow: str,
     model: str,
     mode: str = "confirm",
+    *,
+    inputs: Mapping[str, object],
 ) -> Run:
     """``mode`` is confirm, direct, autopilot or as_drawn."""
     project = _project_at(user, folder)
-    # Both can refuse, and had better do so before a trial takes minutes.
+    # These can refuse, and had better do so before a trial takes minutes.
     entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
     drawn = entry.valid_workflow() if entry and mode == "as_drawn" else None
+    checked_inputs(entry.valid_workflow() if entry else None, inputs)
     require_models(project, members_needed(project, drawn), model)
     with suppress(NoAnswer):
         _offer_first_commit(terminal, user, project)
@@ -42,7 +47,9 @@ def start_here(
     for warning in start_warnings(project):
         terminal.warn(warning)
     if entry and mode == "as_drawn":
-        return start_run(user, project, task, entry, model=model, attended_until=lease_end())
+        return start_run(
+            user, project, task, entry, inputs=inputs, model=model, attended_until=lease_end()
+        )
     return start_orchestration(
         user,
         project,
@@ -50,6 +57,7 @@ def start_here(
         entry or "",
         mode=Coordination.Mode.DIRECT if mode == "direct" else Coordination.Mode.DEFINE_OUTCOME,
         autopilot=mode == "autopilot",
+        inputs=inputs,
         model=model,
         attended_until=lease_end(),
     )

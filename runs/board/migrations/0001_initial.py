@@ -130,6 +130,7 @@ class Migration(migrations.Migration):
                     models.TextField(blank=True, help_text="Empty lets the Coordinator choose."),
                 ),
                 ("workflow_source", models.TextField(blank=True)),
+                ("inputs", models.JSONField(blank=True, default=dict)),
                 (
                     "workflow_yaml",
                     models.TextField(
