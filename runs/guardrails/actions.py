@@ -24,12 +24,7 @@ MAX_INSTRUCTIONS = 5000
 def add_guardrail(user: User, project: Project, **fields: object) -> Guardrail:
     require_role(user, project, Role.OWNER)
     Project.objects.select_for_update().get(pk=project.pk)
-    guardrail = _checked(Guardrail(project=project, **fields))
-    own = list(project.guardrails.all())
-    if guardrail.slug in {each.slug for each in (*own, *BUILT_IN)}:
-        raise Conflict("guardrail_exists", "Another guardrail has that id.", field="slug")
-    if len(own) >= MAX_GUARDRAILS:
-        raise Conflict("too_many_guardrails", f"A project can have {MAX_GUARDRAILS} guardrails.")
+    guardrail = checked(Guardrail(project=project, **fields))
     guardrail.save()
     _record(user, "guardrail.added", guardrail)
     return guardrail
@@ -43,7 +38,7 @@ def change_guardrail(user: User, guardrail: Guardrail, **fields: object) -> Guar
         raise Refusal("invalid_guardrail", message, field="slug")
     for name, value in fields.items():
         setattr(guardrail, name, value)
-    _checked(guardrail).save()
+    checked(guardrail).save()
     _record(user, "guardrail.changed", guardrail)
     return guardrail
 
@@ -61,7 +56,8 @@ def _record(user: User, action: str, guardrail: Guardrail) -> None:
     record(user, action, guardrail.project, guardrail, **details)
 
 
-def _checked(guardrail: Guardrail) -> Guardrail:
+def checked(guardrail: Guardrail) -> Guardrail:
+    """The guardrail as it will be stored, or else a refusal."""
     [guardrail.slug] = _names([guardrail.slug], "slug")
     guardrail.tags = _names(guardrail.tags, "tags")
     if guardrail.action not in Guardrail.Action.values:
@@ -73,7 +69,17 @@ def _checked(guardrail: Guardrail) -> Guardrail:
         raise _invalid("patterns", "Give at least one pattern.")
     _check_patterns(guardrail.patterns, "patterns")
     _check_patterns(guardrail.exceptions, "exceptions")
+    if guardrail.pk is None:
+        _require_room(guardrail)
     return guardrail
+
+
+def _require_room(guardrail: Guardrail) -> None:
+    own = list(guardrail.project.guardrails.all())
+    if guardrail.slug in {each.slug for each in (*own, *BUILT_IN)}:
+        raise Conflict("guardrail_exists", "Another guardrail has that id.", field="slug")
+    if len(own) >= MAX_GUARDRAILS:
+        raise Conflict("too_many_guardrails", f"A project can have {MAX_GUARDRAILS} guardrails.")
 
 
 def _names(names: Iterable[str], field: str) -> list[str]:
