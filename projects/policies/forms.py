@@ -76,6 +76,11 @@ class SandboxForm(SettingsForm):
         label="Also ask before commands that match",
         help_text="One RE2 regular expression a line, found anywhere in the command, in any case.",
     )
+    redact_pii = forms.BooleanField(
+        label="Hide personal data in what commands print",
+        required=False,
+        help_text="Email addresses, and card, phone and social security numbers.",
+    )
     max_output_bytes = forms.IntegerField(label="Bytes of output kept per command")
 
 

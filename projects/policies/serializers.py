@@ -49,6 +49,7 @@ class SandboxPolicySerializer(SettingSerializer):
     require_approval_for_all_shell = serializers.BooleanField()
     built_in_patterns = serializers.BooleanField()
     destructive_command_patterns = Texts()
+    redact_pii = serializers.BooleanField()
     max_output_bytes = serializers.IntegerField()
 
 

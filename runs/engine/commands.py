@@ -4,6 +4,7 @@ import hashlib
 from typing import TypedDict
 
 from runs.engine.context import StepContext
+from runs.guardrails.screening import command_output
 from runs.models import PendingRequest, Run
 
 OUTPUT_SHOWN = 20_000
@@ -62,7 +63,7 @@ def run_commands(
             outcome = Outcome(
                 command=command,
                 exit_code=result.exit_code,
-                output=excerpt(result.output, OUTPUT_SHOWN),
+                output=excerpt(command_output(context, result.output), OUTPUT_SHOWN),
                 timed_out=result.timed_out,
             )
             with context.journal.saving(entry, outcome):
