@@ -16,6 +16,7 @@ run_patterns = [
     path("review/", controls.review, name="review"),
     path("cancel/", controls.cancel, name="cancel"),
     path("retry/", controls.retry, name="retry"),
+    path("follow-up/", controls.follow_up, name="follow_up"),
     path("steer/", controls.steer, name="steer"),
     path("requests/<uuid:request_id>/outcome/", controls.outcome, name="outcome"),
     path("requests/<uuid:request_id>/answer/", controls.answer, name="answer"),

@@ -9,6 +9,7 @@ from runs.actions.answering import (
     review_run,
     revise_outcome,
 )
+from runs.actions.following import follow_up_run
 from runs.actions.retrying import retry_run
 from runs.actions.starting import start_orchestration, start_run, start_warnings
 from runs.actions.steering import steer_run
@@ -21,6 +22,7 @@ __all__ = [
     "carry_on",
     "confirm_outcome",
     "decide_tool_approval",
+    "follow_up_run",
     "retry_run",
     "review_run",
     "revise_outcome",

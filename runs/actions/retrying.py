@@ -44,13 +44,17 @@ def retry_run(user: User, run: Run) -> Run:
     step = run.steps.last()
     if step and _can_resume(run, step):
         return _resume(user, run, step)
+    return launch_again(user, run, task=run.task, retried_from=run, follows=run.follows)
 
-    kept = ("project", "task", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
-    retry = Run(created_by=user, retried_from=run, **{name: getattr(run, name) for name in kept})
+
+def launch_again(user: User, run: Run, **fields: object) -> Run:
+    """A new run on the same pinned workflow and the same budget."""
+    kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
+    again = Run(created_by=user, **fields, **{name: getattr(run, name) for name in kept})
     coordination = Coordination.objects.filter(run=run).first()
     if coordination:  # Saved again under the new run. The outcome is shown and confirmed afresh.
         coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
-    return launch(retry, coordination)
+    return launch(again, coordination)
 
 
 def _can_deliver_again(run: Run) -> bool:

@@ -27,6 +27,11 @@ from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
+_FILES = (
+    *("target_branch", "base_commit", "base_tree", "head_commit", "tree_hash"),
+    *("landed_commit", "landed_tree"),
+    "dependencies",  # Setup has network, so it asks before it installs what an agent changed.
+)
 
 
 def start_run(
@@ -96,10 +101,10 @@ def _new_run(user: User, project: Project, task: str, **fields: object) -> Run:
         raise Refusal(
             "demo_is_scripted", "The demo's model knows one task. Create a project for your own."
         )
-    return Run(project=project, task=_checked_task(task), created_by=user, **fields)
+    return Run(project=project, task=checked_task(task), created_by=user, **fields)
 
 
-def _checked_task(task: str) -> str:
+def checked_task(task: str) -> str:
     task = task.replace("\r\n", "\n").strip()
     if not task:
         raise Refusal("task_required", "Say what the run should do.")
@@ -137,6 +142,8 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         )
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of(tip)
+    if run.follows and run.follows.has_unlanded_changes:
+        _take_over_files(run, run.follows, repository)
     run.claimable_at = timezone.now()
     with transaction.atomic():
         run.save()
@@ -148,6 +155,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             run_id=run.pk,
             workflow=run.workflow_id,
             retry_of=run.retried_from_id,
+            follow_up_to=run.follows_id,
         )
         settle_delivery(run)
         if coordination:
@@ -155,3 +163,17 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             coordination.save()
         wake_workers()
     return run
+
+
+def _take_over_files(run: Run, earlier: Run, repository: Repository) -> None:
+    """The base stays too, so that the gates and the reviewer see the whole change."""
+    if (
+        repository.git.optional(
+            "rev-parse", "--quiet", "--verify", f"{earlier.head_commit}^{{commit}}"
+        )
+        is None
+    ):
+        message = f"The files of that run were on {earlier.worktree_branch}, and are gone."
+        raise Conflict("run_files_gone", f"{message} Start a new run.")
+    for name in _FILES:
+        setattr(run, name, getattr(earlier, name))

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from projects.providers.prompts import render_prompt
 from projects.squads.models import Member
+from runs.agents.history import history_of
 from runs.agents.loop import Brief, Output
 from runs.agents.skills import narrows, playbooks_for, tools_under
 from runs.agents.tools.base import Tool
@@ -98,6 +99,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "run": run,
         "node": context.node,
         "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
+        "history": history_of(run),
         "feedback": context.step.feedback,
         "settings": context.settings,
         "writes": lambda: scope_of(run, context.step).writes,

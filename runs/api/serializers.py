@@ -76,6 +76,7 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("run_id", "project_id", "task", "workflow_id", "status", "status_reason", "result"),
             *("target_branch", "worktree_branch", "tree_hash", "landed_commit", "retried_from"),
+            "follows",
             *("parent_run_id", "created_at", "started_at", "ended_at"),
         ]
 

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
-from runs.api import answers, coordinator, events, files, revisions, runs
+from runs.api import answers, coordinator, events, files, follow_ups, revisions, runs
 from runs.previews.api import preview
 
 _of_a_run = [
     path("cancel", runs.cancel),
     path("retry", runs.retry),
+    path("follow-up", follow_ups.follow_up),
     path("review", answers.review),
     path("request-changes", answers.request_changes),
     path("questions/<uuid:request_id>/answer", answers.answer),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from textwrap import indent
 
 from projects.git import Repository
@@ -43,7 +44,7 @@ def propose(run: Run, node: Node) -> Proposal:
         return str(scrub(filled)).strip()
 
     # A step that names no branches goes on with the pull request that the run already has.
-    earlier = None if node.base or node.head else PullRequest.objects.of(run).last()
+    earlier = None if node.base or node.head else _latest_pull_request(run)
     title = fill(node.title) or scrub(run.title)
     body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
     left = scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
@@ -54,6 +55,14 @@ def propose(run: Run, node: Node) -> Proposal:
         head=earlier.head if earlier else fill(node.head) or run.worktree_branch,
         draft=node.draft,
     )
+
+
+def _latest_pull_request(run: Run) -> PullRequest | None:
+    """A follow-up that took over a run's files takes over its pull request too."""
+    for each in (run, *takewhile(lambda other: other.has_unlanded_changes, run.earlier_runs())):
+        if found := PullRequest.objects.of(each).last():
+            return found
+    return None
 
 
 def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:

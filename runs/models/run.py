@@ -166,6 +166,17 @@ class Run(models.Model):
         unsuccessful = {*self.PROBLEMS, self.Status.CANCELLED, self.Status.DECLINED}
         return self.status in unsuccessful and not self.parent_id
 
+    @property
+    def can_be_followed_up(self) -> bool:
+        return bool(self.ended_at) and not self.parent_id and not self.project.is_demo
+
+    def earlier_runs(self) -> list["Run"]:
+        """The run that this one follows up, the one that that follows up, and so on."""
+        chain = [self]
+        while earlier := chain[-1].follows:
+            chain.append(earlier)
+        return chain[1:]
+
     def pending_request(self) -> "PendingRequest | None":
         return self.requests.filter(closed_at=None).first()
 

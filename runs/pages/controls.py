@@ -16,7 +16,14 @@ from projects.refusals import Refusal
 from runs import actions
 from runs.access import get_run
 from runs.models import Run
-from runs.pages.forms import AnswerForm, ApprovalForm, OutcomeForm, ReviewForm, SteerForm
+from runs.pages.forms import (
+    AnswerForm,
+    ApprovalForm,
+    FollowUpForm,
+    OutcomeForm,
+    ReviewForm,
+    SteerForm,
+)
 
 
 @require_POST
@@ -78,6 +85,12 @@ def cancel(request: HttpRequest, run_id: UUID) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, run_id: UUID) -> HttpResponse:
     return _show(request, actions.retry_run(*_acting_on(request, run_id)))
+
+
+@require_POST
+def follow_up(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    user, run = _acting_on(request, run_id)
+    return _show(request, actions.follow_up_run(user, run, **_cleaned(FollowUpForm(request.POST))))
 
 
 def _acting_on(request: HttpRequest, run_id: UUID) -> tuple[User, Run]:

@@ -146,6 +146,10 @@ class SteerForm(forms.Form):
         return _plain(self.cleaned_data["instruction"])
 
 
+class FollowUpForm(forms.Form):
+    prompt = forms.CharField(error_messages={"required": "Say what should happen next."})
+
+
 class ApprovalForm(forms.Form):
     decision = forms.ChoiceField(choices=[(each, each) for each in ("once", "run", "deny")])
 

@@ -171,6 +171,10 @@ class RunPage:
     def retry(self) -> Run | None:
         return self.run.retries.first() if self.run.can_be_retried else None
 
+    @cached_property
+    def follow_up(self) -> Run | None:
+        return self.run.follow_ups.first()
+
     @property
     def changes_version(self) -> str:
         """While this stays the same, an update leaves the diff and its comments alone."""

@@ -4,6 +4,7 @@ from runs.delivery.models import Delivery
 from runs.delivery.reaching import reaching_github
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
+from runs.models import Step
 
 
 def perform(context: StepContext) -> Result:
@@ -12,6 +13,10 @@ def perform(context: StepContext) -> Result:
     This is a step, and no part of launching, because launches run inside transactions.
     """
     run, branch = context.run, context.run.target_branch
+    if run.has_unlanded_changes:
+        return Result(
+            output="A follow-up goes on from its run's files.", status=Step.Status.SKIPPED
+        )
     with reaching_github(context, Delivery.objects.get(run=run)) as connection:
         release_connection()
         tip = Remote(connection).fetch(branch)
