@@ -10,3 +10,15 @@ class DuplicateForm(forms.Form):
         widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}),
         help_text="Also the name of its file. Leave either empty to have one made up.",
     )
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        widget=forms.FileInput({"accept": ".json,.yaml,.yml"}),
+        help_text="A Warden flow in JSON, which is checked and converted, or a workflow in YAML.",
+    )
+    id = forms.CharField(
+        required=False,
+        widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}),
+        help_text="Leave it empty to take the one in the file.",
+    )

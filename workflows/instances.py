@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from projects.models import Project
-from projects.refusals import Conflict, Unprocessable
+from projects.refusals import Conflict, Refusal
 from workflows.editor.text.source import Path
 from workflows.editor.text.spelling import Data
 from workflows.language.values import InvalidInputs, is_blank, resolve_inputs
@@ -24,7 +24,7 @@ def instance_text(
     try:
         values = resolve_inputs((replace(i, required=False) for i in template.inputs), inputs)
     except InvalidInputs as error:
-        raise Unprocessable("invalid_inputs", str(error), inputs=error.errors) from error
+        raise Refusal("invalid_inputs", str(error), inputs=error.errors) from error
     own = {"id": new_id, "name": name or template.name, "from_template": template.id}
     changes: dict[Path, Data | None] = {(key,): value for key, value in own.items()}
     changes["template",] = None

@@ -13,19 +13,23 @@ from workflows import actions
 from workflows.editor.actions import open_draft
 from workflows.forms import DuplicateForm
 from workflows.library import DEFAULT_ID, DIRECTORY
-from workflows.listing import get_listed, listed_workflows
+from workflows.listing import get_listed, listed_templates, listed_workflows
 
 
 @require_safe
 def workflow_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(acting_user(request), project_id)
-    listed = listed_workflows(project)
+    listed, templates = listed_workflows(project), listed_templates(project)
     context = {
         "project": project,
         "directory": DIRECTORY,
-        "own": [each for each in listed if not each.entry.is_built_in],
+        "own": [each for each in listed if not (each.entry.is_built_in or each.is_template)],
+        "templates": templates,
+        "deleted": project.deleted_workflows.defer("content").select_related("deleted_by"),
         "built_in": [each for each in listed if each.entry.is_built_in],
-        "default_can_run": any(each.is_default and each.entry.workflow for each in listed),
+        "default_can_run": any(
+            each.is_default and each.entry.workflow for each in listed + templates
+        ),
         "default_id": project.default_workflow_id or DEFAULT_ID,
     }
     return render(request, "workflows/list.html", context)
@@ -69,6 +73,16 @@ def set_default(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return redirect("workflows:list", project.pk)
 
 
+@require_POST
+def set_active(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    listed, active = get_listed(project, key), request.POST.get("active") == "true"
+    actions.set_active(user, project, listed.entry.id, active=active)
+    messages.success(request, f"{listed.name} is {'active' if active else 'inactive'}.")
+    return redirect("workflows:list", project.pk)
+
+
 @require_http_methods(["GET", "POST"])
 def duplicate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
     user = acting_user(request)
@@ -92,5 +106,7 @@ def delete(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
     project = get_project(user, project_id)
     entry = get_listed(project, key).entry
     actions.delete_workflow(user, project, entry, expected_digest=request.POST.get("digest"))
-    messages.success(request, f"Deleted {entry.source}.")
+    messages.success(
+        request, f"Moved {entry.source} to the trash." if entry.content else "Deleted."
+    )
     return redirect("workflows:list", project.pk)

@@ -20,9 +20,12 @@ DELTA = "agent.message.delta"
 TEMPLATES = {
     "agent.context_compacted": "compaction",
     "agent.corrected": "correction",
+    "agent.drafted_workflow": "authoring",
     "agent.message": "message",
     "agent.question_answered": "answer",
     "agent.question_asked": "question",
+    "agent.skills": "skills",
+    "agent.started_run": "authoring",
     "agent.steered": "steered",
     "command.started": "command",
     "coordinator.assembly_conflicted": "conflict",

@@ -26,6 +26,35 @@ on("click", "[data-copy]", async (button) => {
   button.querySelector("span").textContent = "Copied";
 });
 
+const MENU_MARGIN = 8;
+
+function placeMenu(menu) {
+  const button = menu.previousElementSibling.getBoundingClientRect();
+  const within = (wanted, room) => `${Math.max(MENU_MARGIN, Math.min(wanted, room - MENU_MARGIN))}px`;
+  menu.style.left = within(button.left, innerWidth - menu.offsetWidth);
+  menu.style.top = within(button.bottom, innerHeight - menu.offsetHeight);
+}
+
+// The frame after this event is the first in which the menu has a size, and it is not yet painted.
+document.addEventListener("beforetoggle", ({ target, newState }) => {
+  if (newState === "open" && target.matches(".menu")) requestAnimationFrame(() => placeMenu(target));
+}, true);
+
+on("click", ".menu:popover-open button", (button) => {
+  const menu = button.closest(".menu");
+  menu.hidePopover();
+  menu.previousElementSibling.focus({ preventScroll: true });
+});
+
+document.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const items = [...document.querySelectorAll(".menu:popover-open :is(button, a)")];
+  if (!step || !items.length) return;
+  event.preventDefault();
+  const from = items.indexOf(document.activeElement);
+  items.at(from < 0 ? Math.min(step, 0) : (from + step) % items.length).focus();
+});
+
 // A second click on a slow form, such as a clone, must not send it twice.
 on("submit", "form[method=post]", (form, event) => {
   if (event.defaultPrevented) return;

@@ -1,8 +1,7 @@
-// Dragging, card menus and the task dialog. The server draws the board; see runs/board/views.py.
+// Dragging and the task dialog. The server draws the board; see runs/board/views.py.
 
 import { keepFresh } from "./keep-fresh.js";
 
-const MENU_MARGIN = 8;
 
 const board = document.getElementById("board");
 const dialog = document.getElementById("task-dialog");
@@ -30,34 +29,6 @@ dialog.addEventListener("htmx:afterRequest", ({ detail }) => {
     const toast = document.querySelector("#toasts > .notice");
     if (toast) dialog.querySelector(".card-body").prepend(toast);
   });
-});
-
-function placeMenu(menu) {
-  const button = menu.previousElementSibling.getBoundingClientRect();
-  const within = (wanted, room) => `${Math.max(MENU_MARGIN, Math.min(wanted, room - MENU_MARGIN))}px`;
-  menu.style.left = within(button.left, innerWidth - menu.offsetWidth);
-  menu.style.top = within(button.bottom, innerHeight - menu.offsetHeight);
-}
-
-// The frame after this event is the first in which the menu has a size, and it is not yet painted.
-board.addEventListener("beforetoggle", ({ target, newState }) => {
-  if (newState === "open") requestAnimationFrame(() => placeMenu(target));
-}, true);
-
-board.addEventListener("click", ({ target }) => {
-  const menu = target.closest(".board-menu");
-  if (!menu || !target.closest("button")) return;
-  menu.hidePopover();
-  menu.previousElementSibling.focus({ preventScroll: true });
-});
-
-board.addEventListener("keydown", (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const items = [...board.querySelectorAll(":popover-open button")];
-  if (!step || !items.length) return;
-  event.preventDefault();
-  const from = items.indexOf(document.activeElement);
-  items.at(from < 0 ? Math.min(step, 0) : (from + step) % items.length).focus();
 });
 
 function drop({ item, from, to, oldIndex, newIndex }) {

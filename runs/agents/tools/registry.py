@@ -36,6 +36,11 @@ BUILT_IN = (
     "conversation.AskQuestion",
     "memory.RecordMemory",
     "memory.UpdateSession",
+    "authoring.ReadWorkflow",
+    "authoring.DraftWorkflow",
+    "authoring.InstantiateWorkflow",
+    "authoring.RunWorkflow",
+    "authoring.RequestCapability",
 )
 
 

@@ -73,7 +73,8 @@ def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
     page.on("dialog", lambda dialog: dialog.accept())
     library = page.url
 
-    page.locator("[data-workflow=bug-fix]").get_by_role("link", name="Duplicate").click()
+    page.get_by_role("button", name="More for Bug Fix").click()
+    page.get_by_role("link", name="Duplicate").click()
     page.get_by_label("Name").fill("Hotfix")
     page.get_by_role("button", name="Duplicate").click()
     page.wait_for_url("**/drafts/**")

@@ -223,7 +223,8 @@ def test_an_edge_is_selected_changed_and_deleted_without_moving_the_view(editor,
 
 def test_a_duplicate_opens_in_the_editor_and_takes_a_schedule(workflows_page, project):
     page = workflows_page
-    page.locator("[data-workflow=bug-fix]").get_by_role("link", name="Duplicate").click()
+    page.get_by_role("button", name="More for Bug Fix").click()
+    page.get_by_role("link", name="Duplicate").click()
     page.get_by_role("button", name="Duplicate").click()
     expect(card(page, "triage")).to_be_visible()
     page.get_by_role("button", name="Add schedule trigger").click()

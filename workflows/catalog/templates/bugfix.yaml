@@ -12,21 +12,11 @@ nodes:
     type: prompt
     label: Reproduce
     variant: reproduce
-    prompt: |
-      Put the test beside its nearest neighbours, in their style, and assert the behaviour that is
-      wanted, so that it passes unchanged once the bug is gone. Read its failure: it must be the
-      reported one, and not a mistake in the test or its set-up. Keep it free of timing, chance and
-      the network.
 
   - id: diagnose
     type: prompt
     label: Diagnose
     variant: diagnose
-    prompt: |
-      Work back from the failing test to the first place where a value or a decision is wrong. Try to
-      refute your explanation: it must also account for the cases that work. For a regression, read
-      the history of those lines. Search for the same mistake elsewhere, and for whatever relies on
-      today's behaviour.
 
   - id: plan
     type: prompt

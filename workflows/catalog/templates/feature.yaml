@@ -14,13 +14,11 @@ nodes:
     variant: plan
     brainstorm: true
     prompt: |
-      Plan for someone who has not read the code and cannot ask you. Find the nearest thing that the
-      repository already does, and build on it where you can.
+      Find the nearest thing that the repository already does, and build on it where you can.
 
       State the behaviour that a user will see, the cases at its edges, and what is out of scope.
-      For each task name the files and the test that will show it done. Where stored data or a
-      public interface changes, say how existing data and callers keep working. Prefer the smallest
-      design that meets the need.
+      Where stored data or a public interface changes, say how existing data and callers keep
+      working. Prefer the smallest design that meets the need.
 
   - id: implement
     type: prompt

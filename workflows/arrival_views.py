@@ -1,0 +1,64 @@
+"""The pages on which a workflow comes into the project from a template or a file."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.refusals import Refusal, refusals_on
+from workflows import actions
+from workflows.forms import DuplicateForm, ImportForm
+from workflows.importing import import_workflow
+from workflows.inputs_form import InputsForm
+from workflows.language import MAX_DOCUMENT_BYTES
+from workflows.listing import get_listed
+
+form_page = require_http_methods(["GET", "POST"])
+
+
+@form_page
+def instantiate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    listed = get_listed(project, key)
+    template = listed.entry.valid_workflow()
+    optional = tuple(replace(each, required=False) for each in template.inputs)
+    form = DuplicateForm(request.POST or None)
+    inputs = InputsForm(replace(template, inputs=optional), request.POST or None)
+    if form.is_valid() and inputs.is_valid():
+        new_id, name = form.cleaned_data["id"], form.cleaned_data["name"]
+        with refusals_on(form):
+            made = actions.instantiate_template(
+                user, project, template.id, new_id=new_id, name=name, inputs=inputs.cleaned_data
+            )
+            messages.success(request, f"Created {made.source}.")
+            return redirect("workflows:detail", project.pk, made.id)
+    context = {"project": project, "listed": listed, "form": form, "inputs": inputs}
+    return render(request, "workflows/instantiate.html", context)
+
+
+@form_page
+def import_file(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        file, new_id = form.cleaned_data["file"], form.cleaned_data["id"]
+        try:
+            made, warnings = import_workflow(
+                user, project, file.read(MAX_DOCUMENT_BYTES + 1), new_id=new_id, file_name=file.name
+            )
+        except Refusal as refusal:
+            for line in refusal.message.splitlines():
+                form.add_error("id" if refusal.details.get("field") == "id" else "file", line)
+        else:
+            messages.success(request, f"Imported {file.name} as {made.source}.")
+            if warnings:
+                messages.warning(request, " ".join(map(str, warnings[:3])))
+            return redirect("workflows:detail", project.pk, made.id)
+    return render(request, "workflows/import.html", {"project": project, "form": form})

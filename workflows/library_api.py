@@ -1,0 +1,150 @@
+"""REST for the ways into and out of the library: templates, imports and the trash."""
+
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.rest import validated
+from workflows import actions
+from workflows.importing import import_workflow
+from workflows.language import Input, Workflow
+from workflows.library import Entry
+from workflows.listing import get_listed, listed_templates
+from workflows.models import DeletedWorkflow
+from workflows.serializers import DuplicateSerializer, ProblemSerializer
+from workflows.trash.actions import purge_workflow, restore_workflow
+
+
+class TemplateInputSerializer(serializers.Serializer[Input]):
+    key = serializers.CharField()
+    type = serializers.CharField()
+    options = serializers.ListField(child=serializers.CharField())
+    default = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    description = serializers.CharField(allow_blank=True)
+
+
+class WorkflowTemplateSerializer(serializers.Serializer[Workflow]):
+    id = serializers.CharField()
+    name = serializers.CharField()
+    description = serializers.CharField(allow_blank=True)
+    inputs = TemplateInputSerializer(many=True)
+
+
+class WorkflowFileSerializer(serializers.Serializer[Entry]):
+    id = serializers.CharField()
+    file = serializers.CharField(source="source")
+    digest = serializers.CharField()
+
+
+class ImportedWorkflowSerializer(WorkflowFileSerializer):
+    warnings = ProblemSerializer(many=True)
+
+
+class InstantiateSerializer(DuplicateSerializer):
+    inputs = serializers.DictField(default=dict, help_text="They become the inputs' defaults.")
+
+
+class WorkflowImportSerializer(serializers.Serializer[None]):
+    text = serializers.CharField(trim_whitespace=False, help_text="A JSON flow, or YAML.")
+    id = serializers.CharField(default="", allow_blank=True)
+
+
+class WorkflowActiveSerializer(serializers.Serializer[Any]):
+    active = serializers.BooleanField()
+
+
+class DeletedWorkflowSerializer(serializers.ModelSerializer[DeletedWorkflow]):
+    file = serializers.CharField(source="source")
+    deleted_by = serializers.CharField(allow_null=True)
+
+    class Meta:
+        model = DeletedWorkflow
+        fields = ["id", "workflow_id", "name", "file", "deleted_by", "deleted_at"]
+
+
+class TemplateList(APIView):
+    @extend_schema(summary="List templates", responses=WorkflowTemplateSerializer(many=True))
+    def get(self, request: Request, project_id: UUID) -> Response:
+        listed = listed_templates(get_project(acting_user(request), project_id))
+        templates = [each.entry.workflow for each in listed]
+        return Response(WorkflowTemplateSerializer(templates, many=True).data)
+
+
+class Instantiate(APIView):
+    @extend_schema(
+        summary="Make a workflow from a template",
+        request=InstantiateSerializer,
+        responses={201: WorkflowFileSerializer},
+    )
+    def post(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        template, body = get_listed(project, key), validated(InstantiateSerializer, request.data)
+        made = actions.instantiate_template(user, project, template.entry.id, **body)
+        return Response(WorkflowFileSerializer(made).data, status.HTTP_201_CREATED)
+
+
+class Active(APIView):
+    @extend_schema(
+        summary="Activate or deactivate a workflow",
+        request=WorkflowActiveSerializer,
+        responses=WorkflowActiveSerializer,
+    )
+    def put(self, request: Request, project_id: UUID, key: str) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        body = validated(WorkflowActiveSerializer, request.data)
+        actions.set_active(user, project, get_listed(project, key).entry.id, **body)
+        return Response(WorkflowActiveSerializer(body).data)
+
+
+class Import(APIView):
+    @extend_schema(
+        summary="Import a JSON flow or a workflow",
+        request=WorkflowImportSerializer,
+        responses={201: ImportedWorkflowSerializer},
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        body = validated(WorkflowImportSerializer, request.data)
+        made, warnings = import_workflow(user, project, body["text"], new_id=body["id"])
+        result = {"id": made.id, "source": made.source, "digest": made.digest, "warnings": warnings}
+        return Response(ImportedWorkflowSerializer(result).data, status.HTTP_201_CREATED)
+
+
+class Trash(APIView):
+    @extend_schema(summary="List deleted workflows", responses=DeletedWorkflowSerializer(many=True))
+    def get(self, request: Request, project_id: UUID) -> Response:
+        deleted = get_project(acting_user(request), project_id).deleted_workflows
+        rows = deleted.defer("content").select_related("deleted_by")
+        return Response(DeletedWorkflowSerializer(rows, many=True).data)
+
+
+class Purge(APIView):
+    @extend_schema(summary="Forget a deleted workflow for good", responses={204: None})
+    def delete(self, request: Request, project_id: UUID, deleted_id: int) -> Response:
+        purge_workflow(acting_user(request), _deleted(request, project_id, deleted_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class Restore(APIView):
+    @extend_schema(
+        summary="Restore a deleted workflow", request=None, responses=WorkflowFileSerializer
+    )
+    def post(self, request: Request, project_id: UUID, deleted_id: int) -> Response:
+        restored = restore_workflow(acting_user(request), _deleted(request, project_id, deleted_id))
+        return Response(WorkflowFileSerializer(restored).data)
+
+
+def _deleted(request: Request, project_id: UUID, deleted_id: int) -> DeletedWorkflow:
+    project = get_project(acting_user(request), project_id)
+    return get_object_or_404(project.deleted_workflows, pk=deleted_id)
