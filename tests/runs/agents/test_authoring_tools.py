@@ -66,7 +66,7 @@ def test_an_instance_is_a_draft_too(use, owner, project):
     )
 
 
-def test_a_started_run_shares_the_budget_and_no_approval(use, start, owner):
+def test_a_started_run_shares_the_budget_and_no_approval(use, start, owner, client):
     origin = start("notes")
     Run.objects.update(auto_approve_tools=True)
 
@@ -75,6 +75,8 @@ def test_a_started_run_shares_the_budget_and_no_approval(use, start, owner):
     run = work(newest())
     assert (run.task, run.status, run.created_by) == ("More notes", "completed", owner)
     assert (run.budget_id, run.auto_approve_tools) == (origin.budget_id, False)
+    client.force_login(owner)
+    assert origin.get_absolute_url() in client.get(run.get_absolute_url()).text
 
 
 def test_a_chain_ends_and_a_retry_does_not_renew_it(use, owner):
