@@ -7,6 +7,7 @@ import django_stubs_ext
 import environ
 
 from agentweaver.home import open_home, secret_key
+from agentweaver.sign_in_providers import configured_providers
 
 django_stubs_ext.monkeypatch()
 
@@ -50,10 +51,12 @@ INSTALLED_APPS = [
     "projects",
     "projects.audit",
     "projects.github",
+    "projects.invitations",
     "projects.jobs",
     "projects.policies",
     "projects.providers",
     "projects.squads",
+    "projects.sso",
     "projects.mirror",
     "workflows",
     "workflows.blueprints",
@@ -68,7 +71,7 @@ INSTALLED_APPS = [
     "runs.tool_servers",
     "runs.trials",
     "runs.previews",
-    "django.contrib.admin",
+    "agentweaver.app_configs.OwnersAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -78,6 +81,9 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "agentweaver.app_configs.GitHubSignInConfig",
+    "allauth.socialaccount.providers.openid_connect",
     "channels",
     "django_htmx",
     "django_q",
@@ -173,6 +179,13 @@ ACCOUNT_FORMS = {
 }
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
+SOCIALACCOUNT_ADAPTER = "projects.sso.adapter.Adapter"
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
+SOCIALACCOUNT_PROVIDERS = configured_providers()
+SOCIALACCOUNT_QUERY_EMAIL = True
+AGENTWEAVER_OIDC_ADMIT_ALL = env.bool("OIDC_ADMIT_ALL", False)
+AGENTWEAVER_SIGN_UP_DOMAINS = env.list("SIGN_UP_DOMAINS", default=[])
+AGENTWEAVER_OWNERS_INVITE_NEWCOMERS = env.bool("OWNERS_INVITE_NEWCOMERS", True)
 
 # Cookies ignore ports, so Django's default names would clash with the user's own dev server.
 SESSION_COOKIE_NAME = "agentweaver_session"

@@ -8,7 +8,6 @@ from workflows.blueprints.urls import new_project_urlpatterns
 
 # The admin's own form would be a second, unthrottled way to guess passwords.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
-admin.site.site_header = admin.site.site_title = "Agentweaver admin"
 
 urlpatterns = [
     path("", include(([*project_urlpatterns, *new_project_urlpatterns], "projects"))),
@@ -23,9 +22,10 @@ urlpatterns = [
     path("", include("projects.audit.urls")),
     path("", include("runs.insights.urls")),
     path("api/", include("runs.insights.api_urls")),
-    path("", include("projects.audit.urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
+    path("accounts/", include("projects.sso.urls")),
+    path("", include("projects.invitations.urls")),
     path("projects/<uuid:project_id>/settings/", include("projects.policies.urls")),
     path("projects/<uuid:project_id>/settings/", include("runs.trials.urls")),
     path("projects/<uuid:project_id>/", include("projects.squads.urls")),

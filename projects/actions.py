@@ -11,6 +11,7 @@ from django.views.decorators.debug import sensitive_variables
 from projects import origins
 from projects.access import require_full_scope, require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.git import Repository
 from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import git_environment
@@ -66,6 +67,15 @@ def create_project(
         with transaction.atomic():
             project.save(force_insert=True)
             project.memberships.create(user=user, role=Role.OWNER)
+            record(
+                user,
+                "project.created",
+                project,
+                project,
+                origin=origin,
+                repository=project.source_repository,
+                github=connection and connection.repository,
+            )
             if connection:
                 connection.project, connection.delivery = project, Connection.Delivery.PULL_REQUEST
                 connection.save()
@@ -74,10 +84,13 @@ def create_project(
     return project
 
 
+@transaction.atomic
 def rename_project(user: User, project: Project, name: str) -> None:
     require_role(user, project, Role.OWNER)
-    project.name = _clean_name(name)
+    before, project.name = project.name, _clean_name(name)
     project.save(update_fields=["name", "updated_at"])
+    if project.name != before:
+        record(user, "project.renamed", project, project, before=before)
 
 
 def branches_of(project: Project) -> list[str]:
@@ -88,6 +101,7 @@ def branches_of(project: Project) -> list[str]:
     return sorted({*repository.branches(), *remote})
 
 
+@transaction.atomic
 def change_branch(user: User, project: Project, branch: str) -> None:
     require_role(user, project, Role.OWNER)
     if branch == project.default_branch:
@@ -102,6 +116,7 @@ def change_branch(user: User, project: Project, branch: str) -> None:
             repository.git.run("switch", "--quiet", "--", branch)
     project.default_branch = branch
     project.save(update_fields=["default_branch", "updated_at"])
+    record(user, "project.branch_changed", project, branch)
 
 
 @transaction.atomic
@@ -137,6 +152,7 @@ def push(user: User, project: Project) -> None:
     if connection and connection.clone_url == project.source_repository:
         access = git_environment(connection)
     Repository(project.path).push(project.default_branch, access)
+    record(user, "project.pushed", project, project.default_branch)
 
 
 @transaction.atomic
@@ -144,6 +160,7 @@ def delete_project(user: User, project: Project) -> None:
     """Forget the project. Its repository stays, even one that we made."""
     require_role(user, project, Role.OWNER)
     our_files = project.data_directory
+    record(user, "project.deleted", project, project)
     project.delete()
     transaction.on_commit(partial(shutil.rmtree, our_files, ignore_errors=True))
 

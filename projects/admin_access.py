@@ -141,9 +141,12 @@ class ProjectAdminMixin(BaseAdmin):
 
     def get_field_queryset(self, db: str | None, db_field: Any, request: Any) -> QuerySet[Any]:
         """A relation's choices are the rows that the reader could list."""
-        other = self.admin_site.get_model_admin(db_field.related_model)
-        rows = other.get_queryset(request)
-        return rows if other.has_view_permission(request) else rows.none()
+        model = db_field.related_model
+        if self.admin_site.is_registered(model):
+            other = self.admin_site.get_model_admin(model)
+            if other.has_view_permission(request):
+                return other.get_queryset(request)
+        return QuerySet(model).none()
 
 
 def for_each(act: Callable[[Any, Any], object], description: str) -> Any:

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from projects.access import require_role, require_writer
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Membership, Project, Role
 from projects.refusals import Conflict, Refusal
 
@@ -14,10 +15,11 @@ def add_member(user: User, project: Project, username: str, role: Role) -> Membe
     require_role(user, project, Role.OWNER)
     person = User.objects.filter(username__iexact=username, is_active=True).first()
     if person is None:
-        message = f"Nobody has the username {username}. A site admin can invite them."
+        message = f"Nobody has the username {username}. Invite them by link."
         raise Refusal("unknown_user", message, field="username")
     if project.memberships.filter(user=person).exists():
         raise Conflict("already_member", f"{person} is already in the project.", field="username")
+    record(user, "member.added", project, person, role=Role(role).label)
     return project.memberships.create(user=person, role=role)
 
 
@@ -29,6 +31,7 @@ def change_role(user: User, membership: Membership, role: Role) -> None:
         _keep_an_owner(membership)
     membership.role = role
     membership.save(update_fields=["role"])
+    record(user, "member.role_changed", membership.project, membership.user, role=Role(role).label)
 
 
 @transaction.atomic
@@ -40,6 +43,7 @@ def remove_member(user: User, membership: Membership) -> None:
         require_role(user, membership.project, Role.OWNER)
     _keep_an_owner(membership)
     membership.delete()
+    record(user, "member.removed", membership.project, membership.user)
 
 
 def _lock(project: Project) -> None:

@@ -7,9 +7,11 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
+from django.views.decorators.debug import sensitive_variables
 
 from projects.access import require_full_scope, require_site_admin
 from projects.accounts.models import ApiToken, SignInLink, User, digest_of
+from projects.audit.recording import record
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 
@@ -49,14 +51,23 @@ def use_sign_in_link(user: User, secret: str, new_password: str = "") -> None:
         user.set_password(new_password)
         user.save(update_fields=["password"])
         user.sign_in_links.all().delete()
+        record(user, "account.password_changed", None, user)
 
 
 @transaction.atomic
 def invite(user: User, username: str, *, site_admin: bool = False) -> tuple[User, str]:
     """Create an account, and return it with the sign-in link to pass on."""
     require_site_admin(user)
+    person = create_account(username, site_admin=site_admin)
+    record(user, "account.created", None, person, site_admin=site_admin)
+    return person, create_sign_in_link(person, INVITATION_LIFETIME)
+
+
+@sensitive_variables()
+def create_account(username: str, *, password: str | None = None, site_admin: bool = False) -> User:
+    """Part of an action that has decided to let this person in."""
     person = User(username=username, is_superuser=site_admin, is_staff=site_admin)
-    person.set_unusable_password()
+    person.set_password(password)
     try:
         person.full_clean(validate_unique=False)
     except ValidationError as error:
@@ -64,7 +75,7 @@ def invite(user: User, username: str, *, site_admin: bool = False) -> tuple[User
     if User.objects.filter(username__iexact=person.username).exists():
         raise Conflict("username_taken", f"{username} already has an account.", field="username")
     person.save()
-    return person, create_sign_in_link(person, INVITATION_LIFETIME)
+    return person
 
 
 @transaction.atomic
@@ -73,6 +84,7 @@ def replace_sign_in_link(user: User, person: User) -> str:
     if not person.is_active:
         raise Conflict("account_inactive", f"{person} is deactivated. Reactivate them first.")
     person.sign_in_links.all().delete()
+    record(user, "account.link_issued", None, person)
     return create_sign_in_link(person, INVITATION_LIFETIME)
 
 
@@ -82,6 +94,8 @@ def set_active(user: User, person: User, *, active: bool) -> None:
     require_site_admin(user)
     if person == user and not active:
         raise Conflict("own_account", "You cannot deactivate your own account.")
+    if not User.objects.filter(pk=person.pk, is_active=active).exists():
+        record(user, "account.reactivated" if active else "account.deactivated", None, person)
     person.is_active = active
     person.save(update_fields=["is_active"])
 
@@ -91,15 +105,20 @@ def set_site_admin(user: User, person: User, *, site_admin: bool) -> None:
     require_site_admin(user)
     if person == user and not site_admin:
         raise Conflict("own_account", "Only another site admin can take that role from you.")
+    if not User.objects.filter(pk=person.pk, is_superuser=site_admin).exists():
+        record(user, "account.role_changed", None, person, site_admin=site_admin)
     person.is_superuser = person.is_staff = site_admin
     person.save(update_fields=["is_superuser", "is_staff"])
 
 
+@transaction.atomic
 def revoke_sign_in_link(user: User, link: SignInLink) -> None:
     require_site_admin(user)
     link.delete()
+    record(user, "account.link_revoked", None, link.user)
 
 
+@transaction.atomic
 def create_api_token(
     user: User,
     name: str,
@@ -119,11 +138,20 @@ def create_api_token(
         project_id=project.pk if project else None,
         expires_at=None if lifetime is None else timezone.now() + lifetime,
     )
+    record(user, "token.created", project, name, read_only=read_only)
     return secret
 
 
+@transaction.atomic
 def revoke_api_token(user: User, token: ApiToken) -> None:
     require_full_scope(user)
     if token.user != user and not user.is_superuser:
         raise PermissionDenied("Only its holder or a site admin can revoke a token.")
+    record(
+        user,
+        "token.revoked",
+        Project.objects.filter(pk=token.project_id).first(),
+        token,
+        holder=token.user,
+    )
     token.delete()

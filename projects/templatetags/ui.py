@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 from markdown_it import MarkdownIt
 
+from projects.admin_site import owns_a_project
 from projects.models import Project, Role
 
 register = template.Library()
@@ -93,6 +94,9 @@ def relative_time(moment: datetime | None) -> str:
 @register.simple_tag(takes_context=True)
 def has_role(context: Context, project: Project, role: str) -> bool:
     return (project.role_of(context["request"].user) or 0) >= Role[role.upper()]
+
+
+register.filter(owns_a_project)
 
 
 @register.simple_tag(takes_context=True)

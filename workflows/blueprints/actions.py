@@ -9,6 +9,7 @@ from django.utils.text import slugify
 
 from projects.access import require_full_scope
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.refusals import Conflict
 from workflows.blueprints.catalog import Blueprint, get_blueprint
 from workflows.blueprints.checking import MAX_NAME_LENGTH, require_valid
@@ -60,15 +61,19 @@ def edit_blueprint(
     return _add_version(user, saved, definition)
 
 
+@transaction.atomic
 def share_blueprint(user: User, blueprint: Blueprint, *, is_shared: bool) -> None:
     saved = editable(user, blueprint)
     saved.is_shared = is_shared
     saved.save(update_fields=["is_shared"])
+    record(user, "blueprint.sharing_changed", None, saved.pk, shared=is_shared)
 
 
+@transaction.atomic
 def delete_blueprint(user: User, blueprint: Blueprint) -> None:
     """Projects that were made from it keep their squad, files and policies."""
     editable(user, blueprint).delete()
+    record(user, "blueprint.deleted", None, blueprint.id)
 
 
 def editable(user: User, blueprint: Blueprint) -> SavedBlueprint:

@@ -1,0 +1,1 @@
+"""Links by which an owner brings someone into a project."""

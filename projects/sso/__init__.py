@@ -1,0 +1,1 @@
+"""Signing in through an OpenID Connect provider or GitHub."""
