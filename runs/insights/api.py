@@ -71,17 +71,23 @@ class InsightsSerializer(serializers.Serializer[Any]):
 
 
 class ProjectInsights(APIView):
-    @extend_schema(parameters=[PeriodSerializer], responses=InsightsSerializer)
+    @extend_schema(
+        summary="Read a project's figures",
+        parameters=[PeriodSerializer],
+        responses=InsightsSerializer,
+    )
     def get(self, request: Request, project_id: UUID) -> Response:
-        """Read a project's figures."""
         project = get_project(acting_user(request), project_id)
         return _answer(request, Project.objects.filter(pk=project.pk))
 
 
 class AllInsights(APIView):
-    @extend_schema(parameters=[PeriodSerializer], responses=InsightsSerializer)
+    @extend_schema(
+        summary="Read the figures of all your projects",
+        parameters=[PeriodSerializer],
+        responses=InsightsSerializer,
+    )
     def get(self, request: Request) -> Response:
-        """Read the figures of all your projects together."""
         return _answer(request, real_projects(acting_user(request)))
 
 
