@@ -136,7 +136,7 @@ def test_tools_beyond_the_limit_are_named(connect, start, model, monkeypatch):
     assert "export.all, wait" in run.events.get(type="mcp.tools_left_out").payload["message"]
 
 
-def test_an_unreachable_server_is_named_or_fails_the_run(site_admin, project, start):
+def test_an_unreachable_server_is_named_or_fails_the_run(site_admin, project, start, client):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{silent.getsockname()[1]}/mcp"
@@ -147,6 +147,9 @@ def test_an_unreachable_server_is_named_or_fails_the_run(site_admin, project, st
 
     assert run.status == "completed"
     assert run.events.get(type="mcp.unavailable").payload["server"] == "gone"
+    client.force_login(site_admin)
+    timeline = client.get(f"{run.get_absolute_url()}steps/{run.steps.first().pk}/")
+    assert "The MCP server gone could not be used" in timeline.text
     assert (failed.status, failed.status_reason) == ("failed", "mcp_server_unavailable")
     assert "The MCP server gone could not be used" in failed.status_message
 
