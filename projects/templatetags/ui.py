@@ -110,7 +110,9 @@ def nav_link(context: Context, url: str, label: str, icon_name: str, section: st
 
 @register.simple_tag(takes_context=True)
 def tab(context: Context, url: str, label: str) -> str:
-    return format_html('<a href="{}"{}>{}</a>', url, _mark(context["request"].path == url), label)
+    """Current on its own page, or on one below it that sets ``current_tab`` to its URL."""
+    current = context.get("current_tab", context["request"].path) == url
+    return format_html('<a href="{}"{}>{}</a>', url, _mark(current), label)
 
 
 def _mark(current: bool) -> SafeString:
