@@ -100,7 +100,8 @@ class Trial(APIView):
         """What each event trigger would make of a sample payload. Nothing fires."""
         user, project = _as(Role.CONTRIBUTOR, request, project_id)
         body = validated(WorkflowEventSerializer, request.data)
-        forecasts = actions.try_event(user, project, body["event_name"], body["payload"] or {})
+        name, payload = body["event_name"], body["payload"] or {}
+        forecasts = actions.try_event(user, project, name, payload, body["inputs"])
         return Response(Forecasts({"workflows": forecasts}).data)
 
 
@@ -113,7 +114,7 @@ class WorkflowEvents(APIView):
         user, project = _as(Role.CONTRIBUTOR, request, project_id)
         body = validated(WorkflowEventSerializer, request.data)
         name, key = body["event_name"], body["dedupe_key"] or ""
-        firings = actions.announce_event(user, project, name, key, body["payload"])
+        firings = actions.announce_event(user, project, name, key, body["payload"], body["inputs"])
         return Response(EventOutcome(firings).data)
 
 

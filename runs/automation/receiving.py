@@ -112,13 +112,16 @@ class WorkflowWebhook(Receiver):
         webhook = get_object_or_404(Webhook, pk=webhook_id)
         _require_signature(request, decrypt(webhook.encrypted_secret) or "")
         # The key is in the body, since a header is not signed and whoever replays could change it.
-        key = read_payload(request.body).get("dedupe_key")
+        payload = read_payload(request.body)
+        key = payload.get("dedupe_key")
         if not isinstance(key, str | int | None):
             raise InvalidPayload("dedupe_key must be a string or a whole number.")
         identity = request.body if key in (None, "") else storable(str(key)).encode()
         digest = hashlib.sha256(identity).hexdigest()
         data = storable(request.body.decode("utf-8-sig", errors="replace"))
-        occasion = Occasion(Firing.Source.WEBHOOK, digest, "Signed request", data=data)
+        occasion = Occasion(
+            Firing.Source.WEBHOOK, digest, "Signed request", data=data, inputs=payload.get("inputs")
+        )
         with transaction.atomic():
             automation = Automation.lock(webhook.project)
             entry = own_entries(webhook.project).get(webhook.workflow_id)

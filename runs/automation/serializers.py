@@ -11,6 +11,7 @@ class WorkflowEventSerializer(serializers.Serializer[Any]):
         max_length=255, default="", allow_blank=True, allow_null=True
     )
     payload = serializers.DictField(default=dict, allow_null=True)
+    inputs = serializers.DictField(default=dict, allow_null=True)
 
 
 class WorkflowConfirmationSerializer(serializers.Serializer[Any]):

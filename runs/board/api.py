@@ -174,13 +174,17 @@ def pickup_settings(request: Request, project_id: UUID) -> Response:
 
 
 @extend_schema(
-    summary="Queue a workflow as a Ready task", responses={201: serializers.TaskIdSerializer}
+    summary="Queue a workflow as a Ready task",
+    request=serializers.RunNowSerializer,
+    responses={201: serializers.TaskIdSerializer},
 )
 @api_view(["POST"])
 def run_now(request: Request, project_id: UUID, workflow_id: str) -> Response:
     user = acting_user(request)
+    project = get_project(user, project_id)
+    body = validated(serializers.RunNowSerializer, request.data)
     try:
-        task = actions.run_now(user, get_project(user, project_id), workflow_id)
+        task = actions.run_now(user, project, workflow_id, **body)
     except Refusal as refusal:
         if refusal.code == "workflow_not_found":
             raise Http404 from None

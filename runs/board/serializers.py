@@ -25,11 +25,13 @@ class OptionalText(serializers.CharField):
 class TaskEditSerializer(serializers.Serializer[Any]):
     title = serializers.CharField(required=False, allow_blank=True)
     description = OptionalText()
+    inputs = serializers.DictField(required=False, allow_null=True)
 
 
 class CaptureSerializer(TaskEditSerializer):
     title = serializers.CharField(allow_blank=True)
     external_id = OptionalText()
+    workflow_id = OptionalText(source="workflow")
 
 
 class MoveSerializer(serializers.Serializer[Any]):
@@ -42,6 +44,11 @@ class ReorderSerializer(serializers.Serializer[Any]):
 
 class OverrideSerializer(serializers.Serializer[Any]):
     workflow_id = OptionalText(default="")
+    inputs = serializers.DictField(required=False, allow_null=True)
+
+
+class RunNowSerializer(serializers.Serializer[Any]):
+    inputs = serializers.DictField(required=False, allow_null=True)
 
 
 class PickupSettingsSerializer(serializers.ModelSerializer[Board]):
@@ -71,6 +78,7 @@ class TaskSerializer(serializers.ModelSerializer[Task]):
             "order_key",
             "run_id",
             "workflow_override_id",
+            "inputs",
             "problem_code",
             "problem",
             "created_at",

@@ -62,6 +62,9 @@ _BY_VERDICT = {
     "safety-failed": State("failed", "Unsafe"),
     "no-changes": NO_CHANGES,
     "blocked": State("attention", "Blocked"),
+    "yes": State("done", "Yes"),
+    "no": State("done", "No"),
+    "error": FAILED,
 }
 _BY_STEP_STATUS: dict[str, State] = {
     Step.Status.RUNNING: RUNNING,

@@ -11,8 +11,8 @@ from workflows.language.references import as_text
 
 _TOKEN = {
     "": re.compile(
-        r"""(?P<unsure>`|<<|\(\(|\[\[|\$[\['"]|\$\{(?!\w+\})|\$\w*\Z|\\\n|\\\Z
-                |(?<![^\s;&|()<>])\#[^\n]*\Z|\beval\b|\b(ba|da|k|z)?sh(\s+-\w+)*\s+-\w*c\b)
+        r"""(?P<unsure>`|<<|\(\(|[\w\[]\[|\$[\['"]|\$\{(?!\w+\})|\$\w*\Z|(?<!\s)\\\n|\\\Z
+                |(?<![^\s;&|()<>])\#[^\n]*\Z|\b(eval|let|trap)\b|\b(ba|da|k|z)?sh(\s+-\w+)*\s+-\w*c\b)
             |(?<![^\s;&|()<>])\#[^\n]*|\\.|(?P<quote>['"])""",
         re.VERBOSE | re.DOTALL,
     ),

@@ -117,15 +117,18 @@ class _NodeRules:
             remedy = suggestion(name, tool.parameters, takes)
             self.error("params", "unknown_parameter", message, remedy)
         for name, parameter in tool.parameters.items():
-            if parameter.required and name not in params and name not in self._set_by_now:
+            is_inherited = name in self._set_by_now and not parameter.is_shell
+            if parameter.required and name not in params and not is_inherited:
                 remedy = f"Add it under 'params'. {parameter.help}".strip()
                 self.error("params", "missing_parameter", f"{tool.name} needs '{name}'.", remedy)
             if parameter.is_shell and isinstance(params.get(name), str):
                 self._check_command(params[name])
+        texts = {name for name, each in tool.parameters.items() if each.is_text}
         fixed = {
             name: value
             for name, value in params.items()
             if not any(any(references(text)) for text in texts_in(value))
+            or (name in texts and not isinstance(value, str))
         }
         for name, objection in tool.objections(fixed).items():
             message = f"{tool.name} cannot take this {quoted(name or 'combination')}: {objection}."
@@ -140,7 +143,7 @@ class _NodeRules:
                 message = (
                     f"After {quoted(str(cause))}, {found[0]} could become part of the command."
                 )
-                remedy = f'Start the command with value={found[0]}; and write "$value" here.'
+                remedy = f'Begin with value={found[0]}; and use "$value" where it is not evaluated.'
                 self.error("params", "unsafe_reference", message, remedy)
 
     def _exists(self, path: str) -> bool:

@@ -169,6 +169,8 @@ def _verdict(step: Step) -> tuple[str, str]:
     doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
     if proof := step.proofs.filter(result__in=doubtful).first():
         return f"  ! {proof.result}", "yellow"
+    if step.kind == "condition":
+        return f"  → {step.verdict}", "blue"
     if step.verdict in PASSES:
         return f"  ✓ {PASSES[step.verdict]}", "green"
     return f"  ! {step.verdict.replace('-', ' ')}", "yellow"

@@ -102,6 +102,16 @@ def test_a_condition_routes_on_part_of_a_result(walk, count, verdict):
     assert ("b:pass" in path_of(run)) == (verdict == "yes")
 
 
+def test_the_run_page_shows_each_new_verdict(walk, client, viewer):
+    nodes = {"a": command("exit 1"), "c": "condition, key: task", "d": "condition, key: off"}
+    edges = "a>z a>c:error c>d:yes c>z:no d>z:yes d>z:no"
+    run = walk(nodes, edges, "[{key: off, type: boolean, default: false}]")
+    client.force_login(viewer)
+    page = client.get(run.get_absolute_url()).text
+    assert path_of(run)[:3] == ["a:error", "c:yes", "d:no"]
+    assert "The value is false." in page
+
+
 def test_a_loop_of_conditions_is_bounded(walk):
     run = walk({"c": "condition, key: ready"}, "c>z:yes c>c:no", "[{key: ready, type: boolean}]")
     assert run.status_reason == "loop_limit_reached"

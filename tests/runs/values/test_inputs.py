@@ -122,3 +122,13 @@ def test_a_task_that_lacks_an_input_is_blocked_until_it_is_given(client, owner, 
     url = reverse("board:task", args=[project.pk, task.pk])
     client.post(url, {"title": "Write", "workflow_id": "tidy", "input-topic": "Tea"})
     assert "Tea</textarea>" in client.get(url).text
+
+
+def test_tasks_take_inputs_over_rest(api, owner, project):
+    client, base = api(owner), f"/api/projects/{project.pk}"
+    assert client.post(f"{base}/workflows/tidy/run").json()["error"] == "invalid_inputs"
+    client.post(f"{base}/workflows/tidy/run", {"inputs": {"topic": "Tea"}})
+    body = {"title": "Write", "workflow_id": "tidy", "inputs": {"topic": "Rum", "words": "5"}}
+    captured = client.post(f"{base}/backlog/tasks", body).json()
+    assert captured["inputs"] == {"topic": "Rum", "words": 5}
+    assert Task.objects.get(state="ready").inputs == {"topic": "Tea"}
