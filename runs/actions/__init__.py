@@ -10,6 +10,7 @@ from runs.actions.answering import (
     revise_outcome,
 )
 from runs.actions.following import follow_up_run
+from runs.actions.forking import fork_run
 from runs.actions.retrying import retry_run
 from runs.actions.starting import start_orchestration, start_run, start_warnings
 from runs.actions.steering import steer_run
@@ -23,6 +24,7 @@ __all__ = [
     "confirm_outcome",
     "decide_tool_approval",
     "follow_up_run",
+    "fork_run",
     "retry_run",
     "review_run",
     "revise_outcome",

@@ -28,7 +28,8 @@ def retry_run(user: User, run: Run) -> Run:
     """Try again on the same pinned workflow and the same budget.
 
     A run that failed with children's work in hand, or that lacks only its pull request, resumes
-    in place, and is itself returned. Any other starts afresh from the branch as it is now.
+    in place, and is itself returned. Any other starts afresh: a fork from its step, and the rest
+    from the branch as it is now.
     """
     require_role(user, run.project, Role.CONTRIBUTOR)
     lock(run)
@@ -41,20 +42,23 @@ def retry_run(user: User, run: Run) -> Run:
         raise Conflict("retry_in_progress", "This run is already being retried.")
     if _can_deliver_again(run):
         return _deliver_again(user, run)
-    step = run.steps.last()
+    step = run.steps.own().last()
     if step and _can_resume(run, step):
         return _resume(user, run, step)
-    return launch_again(user, run, task=run.task, retried_from=run, follows=run.follows)
+    return launch_again(
+        user, run, task=run.task, retried_from=run, follows=run.follows, forked_from=run.forked_from
+    )
 
 
 def launch_again(user: User, run: Run, **fields: object) -> Run:
-    """A new run on the same pinned workflow and the same budget."""
+    """A new run on the same pinned workflow and the same budget, unless ``fields`` say not."""
     kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
-    again = Run(created_by=user, **fields, **{name: getattr(run, name) for name in kept})
+    again = Run(created_by=user, **{name: getattr(run, name) for name in kept} | fields)
     coordination = Coordination.objects.filter(run=run).first()
-    if coordination:  # Saved again under the new run. The outcome is shown and confirmed afresh.
+    is_past_outcome = again.forked_from and again.forked_from.kind not in ("fetch", "outcome-spec")
+    if coordination and not is_past_outcome:  # The outcome is shown and confirmed afresh.
         coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
-    return launch(again, coordination)
+    return launch(again, coordination)  # Which saves the coordination again, under the new run.
 
 
 def _can_deliver_again(run: Run) -> bool:

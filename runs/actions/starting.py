@@ -20,6 +20,8 @@ from runs.agents.readiness import require_options
 from runs.delivery.standing import settle_delivery
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
+from runs.forks.carrying import carry_over
+from runs.forks.checkpoints import files_of
 from runs.models import Coordination, Run
 from runs.values.inputs import seed
 from runs.workspace.gaps import worktree_gaps
@@ -27,11 +29,6 @@ from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
-_FILES = (
-    *("target_branch", "base_commit", "base_tree", "head_commit", "tree_hash"),
-    *("landed_commit", "landed_tree"),
-    "dependencies",  # Setup has network, so it asks before it installs what an agent changed.
-)
 
 
 def start_run(
@@ -142,8 +139,11 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         )
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of(tip)
-    if run.follows and run.follows.has_unlanded_changes:
-        _take_over_files(run, run.follows, repository)
+    if point := run.forked_from:
+        _take_over(run, point.checkpoint["files"], repository)
+        run.context = point.checkpoint["context"]
+    elif run.follows and run.follows.has_unlanded_changes:
+        _take_over(run, files_of(run.follows), repository)
     run.claimable_at = timezone.now()
     with transaction.atomic():
         run.save()
@@ -156,24 +156,23 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             workflow=run.workflow_id,
             retry_of=run.retried_from_id,
             follow_up_to=run.follows_id,
+            fork_of=point and point.run_id,
         )
         settle_delivery(run)
         if coordination:
             coordination.run = run
             coordination.save()
+        if point:
+            carry_over(run, point)
         wake_workers()
     return run
 
 
-def _take_over_files(run: Run, earlier: Run, repository: Repository) -> None:
+def _take_over(run: Run, files: Mapping[str, str], repository: Repository) -> None:
     """The base stays too, so that the gates and the reviewer see the whole change."""
-    if (
-        repository.git.optional(
-            "rev-parse", "--quiet", "--verify", f"{earlier.head_commit}^{{commit}}"
-        )
-        is None
-    ):
-        message = f"The files of that run were on {earlier.worktree_branch}, and are gone."
+    commit = files["head_commit"]
+    if repository.git.optional("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") is None:
+        message = f"The files to go on from, at commit {commit[:8]}, are gone from the repository."
         raise Conflict("run_files_gone", f"{message} Start a new run.")
-    for name in _FILES:
-        setattr(run, name, getattr(earlier, name))
+    for name, value in files.items():
+        setattr(run, name, value)

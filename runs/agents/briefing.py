@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from django.db.models import Q
 from django.utils import timezone
 
 from projects.providers.prompts import render_prompt
@@ -93,7 +94,11 @@ def _facts(context: StepContext) -> dict[str, object]:
         for step in earlier
         if step.output != context.step.feedback
     }
-    answered = run.requests.filter(kind=PendingRequest.Kind.QUESTION).exclude(closed_at=None)
+    answered = PendingRequest.objects.filter(
+        Q(run=run) | Q(step__in=run.steps.values("original")),
+        kind=PendingRequest.Kind.QUESTION,
+        answer__has_key="answer",
+    )
     changes = changed_files(repository, *run.diff_range) if run.has_changes else []
     return {
         "run": run,

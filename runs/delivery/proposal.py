@@ -58,10 +58,12 @@ def propose(run: Run, node: Node) -> Proposal:
 
 
 def _latest_pull_request(run: Run) -> PullRequest | None:
-    """A follow-up that took over a run's files takes over its pull request too."""
+    """A follow-up that took over a run's files takes over its pull request too. A fork does not."""
     for each in (run, *takewhile(lambda other: other.has_unlanded_changes, run.earlier_runs())):
         if found := PullRequest.objects.of(each).last():
             return found
+        if each.forked_from_id:
+            break
     return None
 
 

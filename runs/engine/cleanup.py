@@ -3,6 +3,7 @@
 import logging
 
 from projects.refusals import Refusal
+from runs.forks.checkpoints import retain_checkpoints
 from runs.gates.confinement import confine, scope_of
 from runs.models import Run, Step
 from runs.workspace.bench import Bench
@@ -18,7 +19,7 @@ def put_away(run: Run) -> None:
     Sets ``head_commit`` and ``tree_hash`` on the instance; the caller stores them.
     """
     worktree = Bench(run.project, str(run.pk)).worktree
-    last = run.steps.last()
+    last = run.steps.own().last()
     try:
         if worktree.path.exists() and run.is_set_up and last:
             _save_edits(worktree, run, last)
@@ -26,6 +27,10 @@ def put_away(run: Run) -> None:
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
     except (Refusal, OSError):
         logger.exception("The worktree of run %s was left in place", run.pk)
+    try:
+        retain_checkpoints(worktree.repository, run)
+    except (Refusal, OSError):
+        logger.exception("The steps of run %s were not kept for forks", run.pk)
 
 
 def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:

@@ -50,8 +50,8 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
         elif succeeding and workflow.land:
             return _unproven(run, "approval") or MERGE
     if succeeding and node.type == "terminal":
-        scribed = run.steps.filter(kind="scribe").exclude(status=Step.Status.RUNNING).exists()
-        return None if scribed else SCRIBE
+        scribed = run.steps.own().filter(kind="scribe").exclude(status=Step.Status.RUNNING)
+        return None if scribed.exists() else SCRIBE
     return None
 
 

@@ -8,6 +8,7 @@ from runs.engine import prelude
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
+from runs.forks.checkpoints import checkpoint
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 
@@ -38,6 +39,7 @@ def open_step(run: Run, move: Move) -> Step:
         label=move.node.label,
         destination=move.destination,
         feedback=move.feedback,
+        checkpoint=checkpoint(run),
     )
     _set_working(run, step)
     _announce_step(run, step, "started")
@@ -94,10 +96,14 @@ def resume(run: Run, request: PendingRequest) -> None:
         _tell_parent(run, "subtask.running")
 
 
-def start(run: Run, move: Move) -> Step:
+def begin(run: Run) -> None:
     run.started_at = timezone.now()
     run.save(update_fields=["started_at"])
     emit(run, "run.started", workflowId=run.workflow_id, digest=run.pin_digest)
+
+
+def start(run: Run, move: Move) -> Step:
+    begin(run)
     if move.destination == prelude.DESTINATION:
         emit(run, "coordinator.started")
     _tell_parent(run, "subtask.running")

@@ -113,12 +113,15 @@ def _take_up(lease: Lease, run: Run) -> Step:
             emit(run, "run.recovered", attempt=run.recoveries)
         if request := run.pending_request():
             transitions.resume(run, request)
-        return run.steps.last() or transitions.start(run, first_move(run))
+        step = run.steps.last()
+        if step and step.is_carried_over and not run.started_at:
+            transitions.begin(run)
+        return step or transitions.start(run, first_move(run))
 
 
 def _take_step(context: StepContext) -> Step | Ending:
     run, step = context.run, context.step
-    if step.ended_at:  # A worker died after the last step, before it ended the run.
+    if step.ended_at:  # It was carried over to a fork, or a worker died before it ended the run.
         with context.lease.fenced():
             return _follow(context)
     try:

@@ -260,6 +260,30 @@ class Migration(migrations.Migration):
                 ("verdict", models.CharField(blank=True, max_length=30)),
                 ("output", models.TextField(blank=True)),
                 ("wrote_files", models.BooleanField(default=False)),
+                (
+                    "checkpoint",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text="The run's files, context and plans as the step began.",
+                    ),
+                ),
+                (
+                    "is_carried_over",
+                    models.BooleanField(
+                        default=False, help_text="A fork's copy of a step that another run took."
+                    ),
+                ),
+                (
+                    "original",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="runs.step",
+                    ),
+                ),
                 ("started_at", models.DateTimeField(auto_now_add=True)),
                 ("ended_at", models.DateTimeField(blank=True, null=True)),
                 (
@@ -642,6 +666,18 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="run",
+            name="forked_from",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="The step of another run that this one began by taking again.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="forks",
+                to="runs.step",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",

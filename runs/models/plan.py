@@ -70,11 +70,16 @@ class Subtask(models.Model):
     @property
     def status(self) -> str:
         if self.child is None:
-            return "pending"
+            return "assemble_ready" if self.is_carried_over else "pending"
         if self.child.ended_at:
             return "assemble_ready" if self.is_ready else "failed"
         waiting = {Run.Status.PENDING: "dispatched", Run.Status.PAUSED: "blocked"}
         return waiting.get(Run.Status(self.child.status), "running")
+
+    @property
+    def is_carried_over(self) -> bool:
+        """It was done before this fork began, by a child of the fork's source."""
+        return self.child_id is None and self.plan.status == WorkPlan.Status.COMPLETE
 
     @property
     def is_ready(self) -> bool:

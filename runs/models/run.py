@@ -68,6 +68,14 @@ class Run(models.Model):
     follows = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="follow_ups"
     )
+    forked_from = models.ForeignKey(
+        "runs.Step",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="forks",
+        help_text="The step of another run that this one began by taking again.",
+    )
     budget_id = models.UUIDField(
         default=uuid.uuid4, db_index=True, help_text="Runs with the same id share one budget."
     )
@@ -169,6 +177,10 @@ class Run(models.Model):
     @property
     def can_be_followed_up(self) -> bool:
         return bool(self.ended_at) and not self.parent_id and not self.project.is_demo
+
+    @property
+    def can_be_forked(self) -> bool:
+        return not self.parent_id and not self.project.is_demo
 
     def earlier_runs(self) -> list["Run"]:
         """The run that this one follows up, the one that that follows up, and so on."""

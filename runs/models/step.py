@@ -6,9 +6,13 @@ from runs.models.run import Run
 
 
 class StepQuerySet(models.QuerySet["Step"]):
+    def own(self) -> Self:
+        """Without those that a fork was given by its source."""
+        return self.filter(is_carried_over=False)
+
     def since_last_review(self) -> Self:
         review = self.filter(kind="human-review").last()
-        return self.filter(pk__gt=review.pk if review else 0)
+        return self.own().filter(pk__gt=review.pk if review else 0)
 
 
 class Step(models.Model):
@@ -37,6 +41,14 @@ class Step(models.Model):
     verdict = models.CharField(max_length=30, blank=True)
     output = models.TextField(blank=True)
     wrote_files = models.BooleanField(default=False)
+
+    checkpoint = models.JSONField(
+        default=dict, blank=True, help_text="The run's files, context and plans as the step began."
+    )
+    is_carried_over = models.BooleanField(
+        default=False, help_text="A fork's copy of a step that another run took."
+    )
+    original = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     started_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True, blank=True)

@@ -1,0 +1,79 @@
+from dataclasses import replace
+from uuid import uuid4
+
+from django.db import transaction
+
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.models import Role
+from projects.refusals import Conflict, Refusal, Unprocessable
+from projects.squads.tiers import checked_model
+from runs.actions.retrying import launch_again
+from runs.actions.starting import MAX_TASK_CHARACTERS, checked_task
+from runs.engine.pin import digest, pinned_workflow
+from runs.forks.points import fork_point, prompted_node
+from runs.models import Run, Step
+from workflows.language import dump, load
+
+
+@transaction.atomic
+def fork_run(
+    user: User,
+    step: Step,
+    *,
+    task: str | None = None,
+    prompt: str | None = None,
+    model: str | None = None,
+) -> Run:
+    """Take a step again in a new run, from the files and context that it began with.
+
+    What is None stays as it was. The fork has a budget of its own, and none of its source's proofs.
+    """
+    source = step.run
+    require_role(user, source.project, Role.CONTRIBUTOR)
+    require_forkable(step)
+    point = fork_point(step)
+    return launch_again(
+        user,
+        source,
+        forked_from=point,
+        follows=source.follows,
+        budget_id=uuid4(),
+        task=source.task if task is None else checked_task(task),
+        model=source.model if model is None else checked_model(model, "model"),
+        **({} if prompt is None else _pin_with(point, prompt)),
+    )
+
+
+def require_forkable(step: Step) -> None:
+    if step.run.parent_id:
+        why = "A child cannot be forked by itself. Fork the step of its parent that started it."
+    elif step.run.project.is_demo:
+        why = "The demo's model knows one task. Create a project for your own."
+    elif step.is_carried_over:
+        why = "This step was carried over. Fork it in the run that took it."
+    elif not step.checkpoint:
+        why = "There is no record of the files that this step began with."
+    else:
+        return
+    raise Conflict("step_not_forkable", why)
+
+
+def _pin_with(point: Step, prompt: str) -> dict[str, str]:
+    """The new prompt goes into the fork's own copy of the workflow, so that is what it shows."""
+    prompt = prompt.replace("\r\n", "\n").strip()
+    if (node := prompted_node(point)) is None:
+        message = f'"{point.label}" has no prompt to replace. Change the task or the model.'
+        raise Unprocessable("step_takes_no_prompt", message, field="prompt")
+    if len(prompt) > MAX_TASK_CHARACTERS:
+        message = f"A prompt can have {MAX_TASK_CHARACTERS:,} characters at most."
+        raise Refusal("prompt_too_long", message, field="prompt")
+    if prompt == node.prompt.strip():
+        return {}
+    workflow = pinned_workflow(point.run)
+    nodes = (replace(each, prompt=prompt) if each == node else each for each in workflow.nodes)
+    text = dump(replace(workflow, nodes=tuple(nodes)))
+    if errors := load(text, is_pinned=True).errors:
+        message = " ".join(error.message for error in errors)
+        raise Unprocessable("invalid_prompt", message, field="prompt")
+    return {"pinned_yaml": text, "pin_digest": digest(text)}
