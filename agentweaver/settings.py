@@ -50,6 +50,7 @@ INSTALLED_APPS = [
     "projects.accounts",
     "projects",
     "projects.audit",
+    "projects.budgets",
     "projects.github",
     "projects.invitations",
     "projects.jobs",

@@ -44,6 +44,8 @@ urlpatterns = [
     path("api/", include("runs.guardrails.api_urls")),
     path("projects/<uuid:project_id>/settings/mcp/", include("runs.tool_servers.urls")),
     path("api/", include("runs.tool_servers.api_urls")),
+    path("", include("projects.budgets.urls")),
+    path("api/", include("projects.budgets.api_urls")),
     path("models/", include("projects.providers.urls")),
     path("jobs/", include("projects.jobs.urls")),
     path("projects/<uuid:project_id>/memory/", include("memory.urls")),

@@ -22,6 +22,7 @@ run_patterns = [
     path("requests/<uuid:request_id>/answer/", controls.answer, name="answer"),
     path("requests/<uuid:request_id>/decide/", controls.decide, name="decide"),
     path("requests/<uuid:request_id>/carry-on/", controls.carry_on, name="carry_on"),
+    path("requests/<uuid:request_id>/raise/", controls.raise_budget, name="raise_budget"),
 ]
 
 urlpatterns = [

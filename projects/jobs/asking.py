@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel, ValidationError
 
+from projects.budgets.allowances import require_budget
 from projects.jobs.worker import Attempt, JobFailed, Superseded
 from projects.providers.prompts import render_prompt
 from projects.providers.usage import record_call
@@ -54,17 +56,13 @@ def ask(
         parameters_json_schema=shape.model_json_schema(),
     )
     messages: list[ModelMessage] = [ModelRequest.user_text_prompt(prompt)]
+    project = attempt.job.project
+    record = partial(
+        record_call, project, run_id=run_id, budget_id=budget_id, agent_name=agent_name
+    )
     for was_corrected in (False, True):
-        model, response = _call(attempt, messages, tool)
-        record_call(
-            attempt.job.project,
-            model=model,
-            messages=messages,
-            response=response,
-            run_id=run_id,
-            budget_id=budget_id,
-            agent_name=agent_name,
-        )
+        require_budget(project, budget_id)
+        response = _call(attempt, messages, tool, record)
         value, problems = _read(response, shape)
         if value is not None and not (problems := list(check(value))):
             return Answer(value, was_corrected)
@@ -83,18 +81,28 @@ def ask(
 
 
 def _call(
-    attempt: Attempt, messages: list[ModelMessage], tool: ToolDefinition
-) -> tuple[str, ModelResponse]:
+    attempt: Attempt,
+    messages: list[ModelMessage],
+    tool: ToolDefinition,
+    record: Callable[..., object],
+) -> ModelResponse:
     from projects.providers.client import Interrupted, ProviderError, request
 
     spec = drafting_model(attempt.job.project)
+
+    def pay(response: ModelResponse) -> None:
+        record(model=spec.name, messages=messages, response=response)
+
     try:
-        response = request(spec, messages, [tool], should_stop=attempt.should_stop)
+        response = request(
+            spec, messages, [tool], on_unfinished=pay, should_stop=attempt.should_stop
+        )
     except Interrupted:
         raise Superseded from None
     except ProviderError as error:
         raise JobFailed(f"model_{error.kind}", error.message) from None
-    return spec.name, response
+    pay(response)
+    return response
 
 
 def _read(response: ModelResponse, shape: type[T]) -> tuple[T | None, list[str]]:

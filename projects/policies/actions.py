@@ -11,6 +11,7 @@ from django.db import transaction
 from projects.access import require_role, require_site_admin
 from projects.accounts.models import User
 from projects.audit.recording import record
+from projects.budgets.signals import budget_changed
 from projects.models import Project, Role
 from projects.policies.document import load
 from projects.policies.editing import with_value
@@ -29,6 +30,8 @@ from projects.refusals import Conflict, Refusal
 
 Changes = dict[tuple[str, ...], object]
 
+_BESIDE_THE_BUDGET = ("max_turns", "max_stalled_turns", "command_timeout_seconds", "fallback_model")
+
 
 def save_commands(
     user: User, project: Project, setup: Sequence[str], checks: Sequence[str]
@@ -38,13 +41,10 @@ def save_commands(
 
 
 def save_budget(user: User, project: Project, **values: object) -> None:
-    """Change any of the fields of `Budget`, `max_turns` and `command_timeout_seconds`."""
-    limits: Changes = {
-        (name,): values.pop(name)
-        for name in ("max_turns", "command_timeout_seconds")
-        if name in values
-    }
+    """Change any of the fields of `Budget`, and the settings that share its page."""
+    limits: Changes = {(name,): values.pop(name) for name in _BESIDE_THE_BUDGET if name in values}
     _save(user, project, _section("budget", Budget, values) | limits)
+    budget_changed.send(Budget, project=project)
 
 
 def save_sandbox_policy(user: User, project: Project, **values: object) -> None:
@@ -62,6 +62,7 @@ def confirm_settings(user: User, project: Project, digest: str) -> None:
         )
     _confirm(user, project, digest)
     record(user, "settings.confirmed", project, SETTINGS_PATH, digest=digest)
+    budget_changed.send(Budget, project=project)
 
 
 @transaction.atomic

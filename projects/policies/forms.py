@@ -44,12 +44,29 @@ class BudgetForm(SettingsForm):
     usd_per_run = forms.DecimalField(
         label="US dollars per run", required=False, help_text="Leave empty for no dollar limit."
     )
+    tokens_per_day = forms.IntegerField(
+        help_text="Always on. For all of the project's runs and drafts together, by UTC day."
+    )
+    usd_per_day = forms.DecimalField(
+        label="US dollars per day", required=False, help_text="Leave empty for no dollar limit."
+    )
     max_turns = forms.IntegerField(
-        label="Model calls per step", help_text="Stops an agent that goes round in circles."
+        label="Model calls per step", help_text="Ends a step that is still not done."
+    )
+    max_stalled_turns = forms.IntegerField(
+        label="Model calls in a row without progress",
+        help_text="Pauses an agent that goes round in circles.",
     )
     command_timeout_seconds = forms.IntegerField(
         label="Seconds per command",
         help_text="For setup, checks and agents' commands. At most 1800.",
+    )
+    fallback_model = forms.CharField(
+        required=False,
+        empty_value=None,
+        widget=forms.TextInput({"placeholder": "PROVIDER:NAME", "spellcheck": "false"}),
+        help_text="Takes over while an agent's own model is down or out of quota. "
+        "Its provider then sees the project's code.",
     )
 
 

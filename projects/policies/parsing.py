@@ -26,10 +26,8 @@ _SECTIONS: dict[Location, list[str]] = {
     ("preview",): [field.name for field in fields(PreviewSettings)],
     ("sandbox",): [field.name for field in fields(SandboxPolicy)],
 }
-_NOT_YET = "has no effect yet."
 _ADMIN_ONLY = "is ignored: only a site admin can grant this, on the Sandbox settings page."
 _INERT: dict[Location, str] = {
-    ("budget", "usd_per_day"): _NOT_YET,
     ("sandbox", "direct"): _ADMIN_ONLY,
     ("sandbox", "allowed_repository_roots"): _ADMIN_ONLY,
 }

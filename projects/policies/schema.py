@@ -11,10 +11,13 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from projects.policies.destructive import BUILT_IN_PATTERNS, compile_pattern
+from projects.providers.catalog import PROVIDERS
 
 SETTINGS_PATH = ".agentweaver/settings.yml"
 DEFAULT_CHECKS = "default"
 MAX_LIST_ITEMS = 100
+MAX_TOKENS = 10**12
+MAX_USD = 1_000_000
 
 
 def _as_list(value: object) -> object:
@@ -56,6 +59,16 @@ def _searchable(pattern: str) -> str:
     return pattern
 
 
+def _model_name(name: str) -> str:
+    provider, _, model = (part.strip() for part in name.partition(":"))
+    if provider.lower() not in PROVIDERS or not model or not model.isprintable():
+        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}")
+    return f"{provider.lower()}:{model}"
+
+
+Tokens = Annotated[int, Field(gt=0, le=MAX_TOKENS)]
+Dollars = Annotated[Decimal, Field(gt=0, le=MAX_USD, decimal_places=6)]
+ModelName = Annotated[str, Field(max_length=200), AfterValidator(_model_name)]
 Text = Annotated[str, Field(max_length=4000), AfterValidator(_filled)]
 _LIST = Field(max_length=MAX_LIST_ITEMS)
 Commands = Annotated[tuple[Text, ...], _LIST, BeforeValidator(_as_list)]
@@ -75,8 +88,10 @@ CheckSets = Annotated[
 
 @dataclass(frozen=True)
 class Budget:
-    tokens_per_run: Annotated[int, Field(gt=0, le=10**12)] = 5_000_000
-    usd_per_run: Annotated[Decimal, Field(gt=0, le=1_000_000, decimal_places=6)] | None = None
+    tokens_per_run: Tokens = 5_000_000
+    usd_per_run: Dollars | None = None
+    tokens_per_day: Tokens = 50_000_000
+    usd_per_day: Dollars | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +140,8 @@ class ProjectSettings:
     preview: Annotated[PreviewSettings | None, BeforeValidator(_as_preview)] = None
     command_timeout_seconds: Annotated[int, Field(gt=0, le=1800)] = 600
     max_turns: Annotated[int, Field(gt=0, le=1000)] = 80
+    max_stalled_turns: Annotated[int, Field(gt=1, le=1000)] = 10
+    fallback_model: ModelName | None = None
     budget: Budget = Budget()
     sandbox: SandboxPolicy = SandboxPolicy()
 

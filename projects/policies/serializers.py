@@ -39,8 +39,12 @@ class ProposalSerializer(CommandsSerializer):
 class BudgetSerializer(SettingSerializer):
     tokens_per_run = serializers.IntegerField()
     usd_per_run = serializers.DecimalField(None, None, allow_null=True, coerce_to_string=False)
+    tokens_per_day = serializers.IntegerField()
+    usd_per_day = serializers.DecimalField(None, None, allow_null=True, coerce_to_string=False)
     max_turns = serializers.IntegerField()
+    max_stalled_turns = serializers.IntegerField()
     command_timeout_seconds = serializers.IntegerField()
+    fallback_model = serializers.CharField(allow_null=True)
 
 
 class SandboxPolicySerializer(SettingSerializer):

@@ -8,6 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from projects.access import acting_user, get_project
+from projects.budgets.allowances import allowance
+from projects.budgets.models import Scope
 from projects.models import Project, Role
 from projects.policies import actions
 from projects.policies.forms import BudgetForm, HostAccessForm, ReviewForm, SandboxForm
@@ -62,7 +64,8 @@ def budget(request: HttpRequest, project_id: UUID) -> HttpResponse:
         with refusals_on(form):
             actions.save_budget(page.user, page.project, **form.cleaned_data)
             return page.saved("the budget", "policies:budget")
-    return page.render("policies/budget.html", form=form)
+    today = allowance(Scope.PROJECT_DAY, page.project)
+    return page.render("policies/budget.html", form=form, budget=today)
 
 
 def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:

@@ -7,7 +7,8 @@ slices no loop is running, so the callbacks may use the ORM, and threads share n
 import asyncio
 import string
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import cast
 
 import httpx2
@@ -22,7 +23,7 @@ from pydantic_ai.messages import (
     TextPart,
     TextPartDelta,
 )
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
@@ -52,19 +53,39 @@ def request(
     tools: list[ToolDefinition],
     *,
     on_text: Callable[[str], None] = lambda text: None,
+    on_unfinished: Callable[[ModelResponse], object] = lambda response: None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> ModelResponse:
     """Ask once, with no retries. Raises ``ProviderError``, ``Interrupted`` or what a callback did.
 
     A response that reached the output limit or a content filter is returned, since it was paid
-    for; its ``finish_reason`` says so.
+    for; its ``finish_reason`` says so. One that had begun and was then broken off is paid for
+    too, so ``on_unfinished`` is given what there is of it.
     """
     if should_stop():
         raise Interrupted
     text = _TextBuffer()
+    try:
+        response = _wait_for(_answer(spec, messages, tools, text), text, on_text, should_stop)
+    except Exception:
+        if text.stream and (begun := text.stream.get()).parts:
+            # Providers count the output only at its end.
+            on_unfinished(replace(begun, usage=replace(begun.usage, output_tokens=0)))
+        raise
+    if text.pending:
+        on_text(text.pending)
+    return response
+
+
+def _wait_for(
+    answer: Coroutine[None, None, ModelResponse],
+    text: "_TextBuffer",
+    on_text: Callable[[str], None],
+    should_stop: Callable[[], bool],
+) -> ModelResponse:
     # Leaving the runner cancels an unfinished call, which closes its connection.
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        call = runner.get_loop().create_task(_answer(spec, messages, tools, text))
+        call = runner.get_loop().create_task(answer)
         while True:
             runner.run(asyncio.wait([call], timeout=SLICE_SECONDS))
             if call.done():
@@ -73,15 +94,13 @@ def request(
                 raise Interrupted
             if words := text.take_whole_words():
                 on_text(words)
-    response = call.result()
-    if text.pending:
-        on_text(text.pending)
-    return response
+    return call.result()
 
 
 class _TextBuffer:
     def __init__(self) -> None:
         self.pending = ""
+        self.stream: StreamedResponse | None = None
 
     def take_whole_words(self) -> str:
         """Hold back a last word that may be unfinished: half a secret could not be masked."""
@@ -131,6 +150,7 @@ async def _stream(
             function_tools=tools, allow_text_output=True
         ),
     ) as stream:
+        text.stream = stream
         async for event in stream:
             match event:
                 case PartStartEvent(part=TextPart(content=new)):

@@ -38,6 +38,11 @@ class Credential(models.Model):
         return decrypt(self.encrypted_key) if self.encrypted_key else ""
 
 
+def dollars(amount: Decimal) -> str:
+    """To the cent, unless that would show a small amount as nothing."""
+    return f"${amount.normalize():f}" if 0 < amount < Decimal("0.01") else f"${amount:,.2f}"
+
+
 @dataclass(frozen=True)
 class Usage:
     calls: int = 0
@@ -47,6 +52,9 @@ class Usage:
     """US dollars for the calls that have a price, or None if none has."""
     unpriced_calls: int = 0
     estimated_calls: int = 0
+    cache_read_tokens: int = 0
+    """Those of the input tokens that the provider read from its prompt cache."""
+    cache_write_tokens: int = 0
 
     @property
     def tokens(self) -> int:
@@ -66,6 +74,8 @@ _TOTALS = {
     "estimated_calls": Count("pk", filter=Q(estimated=True)),
     "input_tokens": Sum("input_tokens", default=0),
     "output_tokens": Sum("output_tokens", default=0),
+    "cache_read_tokens": Sum("cache_read_tokens", default=0),
+    "cache_write_tokens": Sum("cache_write_tokens", default=0),
     "cost": Sum("cost"),
 }
 
@@ -80,10 +90,13 @@ class ModelCallQuerySet(models.QuerySet["ModelCall"]):
 
 
 class ModelCall(models.Model):
-    """What one answered request used. Runs are a layer above, so their ids are plain values."""
+    """What one request used. Runs are a layer above, so their ids are plain values.
+
+    It outlives its project, since the site has paid for it all the same.
+    """
 
     project = models.ForeignKey(
-        Project, models.CASCADE, null=True, blank=True, related_name="model_calls", db_index=False
+        Project, models.SET_NULL, null=True, blank=True, related_name="model_calls", db_index=False
     )
     run_id = models.UUIDField(null=True, blank=True, db_index=True)
     budget_id = models.UUIDField(

@@ -3,13 +3,16 @@
 import time
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 
 from pydantic_ai.messages import ModelRequest
 from pydantic_ai.tools import ToolDefinition
 
+from projects.budgets.allowances import require_budget
 from projects.providers.client import Interrupted, ProviderError, request
 from projects.providers.prompts import render_prompt
 from projects.providers.selection import choose_model
+from projects.providers.usage import record_call
 from projects.refusals import Refusal
 
 PATIENCE_SECONDS = 60
@@ -38,11 +41,14 @@ def probe(name: str = "") -> Finding:
     question = ModelRequest.user_text_prompt(render_prompt("connection_test", tool=READY.name))
     try:
         spec = choose_model(name)
+        require_budget(None)
+        record = partial(record_call, None, model=spec.name, messages=[question])
         start = time.monotonic()
         response = request(
             spec,
             [question],
             [READY],
+            on_unfinished=lambda begun: record(response=begun),
             should_stop=lambda: time.monotonic() - start > PATIENCE_SECONDS,
         )
     except (Refusal, ProviderError) as error:
@@ -53,6 +59,7 @@ def probe(name: str = "") -> Finding:
             f"{spec.name} had not finished after {PATIENCE_SECONDS} seconds. "
             "A local model may still be loading, so try again.",
         )
+    record(response=response)
     answered = f"{spec.name} answered in {time.monotonic() - start:.1f} seconds"
     if any(call.tool_name == READY.name for call in response.tool_calls):
         return Finding(Verdict.WORKS, f"{answered} and called the test tool.")

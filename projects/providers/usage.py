@@ -28,9 +28,9 @@ def record_call(
     model: str,
     messages: Sequence[ModelMessage],
     response: ModelResponse,
-    run_id: UUID | None,
-    budget_id: UUID | None,
-    agent_name: str,
+    run_id: UUID | None = None,
+    budget_id: UUID | None = None,
+    agent_name: str = "",
 ) -> ModelCall:
     """Record the answer to ``messages``. A count that the server left out is estimated."""
     reported = response.usage

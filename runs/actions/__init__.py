@@ -6,6 +6,7 @@ from runs.actions.answering import (
     carry_on,
     confirm_outcome,
     decide_tool_approval,
+    raise_and_carry_on,
     review_run,
     revise_outcome,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "decide_tool_approval",
     "follow_up_run",
     "fork_run",
+    "raise_and_carry_on",
     "retry_run",
     "review_run",
     "revise_outcome",

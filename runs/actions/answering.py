@@ -1,6 +1,7 @@
 """Answering what a run waits for. Of two answers at once, the second is told that it came late."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Literal, TypedDict
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.utils import timezone
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
+from projects.budgets.actions import allow_as_much_again, raise_budget
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
 from runs.engine import transitions
@@ -39,6 +41,7 @@ _AUDITED = {
 _RETRIED_KINDS = (
     Kind.CHECKS_FAILING,
     Kind.LANDING_BLOCKED,
+    Kind.NO_PROGRESS,
     Kind.SETTINGS_UNUSABLE,
     Kind.RATE_LIMITED,
     Kind.PROVIDER_RETRY,
@@ -112,13 +115,22 @@ def decide_tool_approval(
 
 @transaction.atomic
 def carry_on(user: User, run: Run, request_id: UUID) -> None:
-    """Try again now, whatever stood in the way. Only an owner may extend a spent budget."""
+    """Try again now, whatever stood in the way. A spent budget is raised by as much again."""
     request = _open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
     if request.kind == Kind.BUDGET_EXCEEDED:
-        require_role(user, run.project, Role.OWNER)
-        # One grant serves every run on this budget. The others look at it again.
-        others = Run.objects.filter(budget_id=run.budget_id, status_reason=request.kind)
-        others.filter(lease_owner="").update(claimable_at=timezone.now())
+        allow_as_much_again(user, request.allowance())
+    _answer(user, run, request, "run.continued", {"approved": True})
+
+
+@transaction.atomic
+def raise_and_carry_on(
+    user: User, run: Run, request_id: UUID, tokens: int | None = None, usd: Decimal | None = None
+) -> None:
+    """Add to the budget that the run waits for. An amount that would not free it is refused."""
+    request = _open_request(user, run, [Kind.BUDGET_EXCEEDED], request_id)
+    raise_budget(user, request.allowance(), tokens, usd)
+    if request.allowance().is_spent:
+        raise Refusal("raise_too_small", "More than that is already spent. Add a larger amount.")
     _answer(user, run, request, "run.continued", {"approved": True})
 
 

@@ -14,6 +14,7 @@ from pydantic_ai.messages import (
 )
 
 from runs.agents.arrivals import arrivals
+from runs.agents.breaker import Breaker
 from runs.agents.compaction import respond_within_window
 from runs.agents.conduct import Conduct
 from runs.agents.conversation import Conversation
@@ -52,16 +53,19 @@ def take_turn(context: StepContext, brief: Brief) -> str:
         definitions.append(define(brief.output.tool_name, brief.output))
     conduct = Conduct(definition.name for definition in definitions)
     conversation = Conversation(brief.system, brief.prompt, definitions)
+    breaker = Breaker(context)
     limit = context.options.max_turns or context.settings.max_turns
     for turn in range(1, limit + 1):
-        conversation.hear(turn, arrivals(context, turn))
+        conversation.hear(turn, breaker.hold(turn) + arrivals(context, turn))
         response = respond_within_window(context, turn, conversation)
         response = screened(context, response, brief.output.tool_name if brief.output else "")
         reply = _reply_to(context, brief, conduct, turn, response)
         # A last word is not the last if something arrived while the model wrote it.
         if isinstance(reply, str) and (brief.output or not arrivals(context, turn + 1)):
             return reply
-        conversation.add(turn, response, [] if isinstance(reply, str) else reply)
+        parts = [] if isinstance(reply, str) else reply
+        conversation.add(turn, response, parts)
+        breaker.watch(response, parts)
     raise OutOfTurns(
         "turn_limit_reached",
         f"{context.step.agent_name} was not done after {limit} model calls. Continue it with a "

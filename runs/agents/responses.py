@@ -12,9 +12,10 @@ from pydantic_ai.tools import ToolDefinition
 
 from projects.providers import client
 from projects.providers.selection import choose_model
-from projects.providers.usage import record_call
+from projects.providers.usage import ModelCall, record_call
 from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
+from runs.agents.fallback import ask_with_fallback
 from runs.connections import release_connection
 from runs.demo import script
 from runs.engine.context import StepContext
@@ -44,10 +45,9 @@ def respond(
     """An aside is paid for like any other call, but its text is no message to anyone."""
     key = f"response:{turn}"
     if key not in context.journal:
-        context.lease.checkpoint()
-        hold_to_budget(context)
         try:
-            _call(context, key, messages, tools, is_aside)
+            ask = partial(_call, context, key, messages, tools, is_aside)
+            ask_with_fallback(context, model_of(context), ask)
         except client.Interrupted:
             context.lease.checkpoint()
             raise
@@ -77,15 +77,33 @@ def _call(
     messages: list[ModelMessage],
     tools: list[ToolDefinition],
     is_aside: bool,
+    name: str,
 ) -> None:
+    context.lease.checkpoint()
+    hold_to_budget(context)
     run, agent, screen = context.run, context.step.agent_name, Screen(context)
     # A call that is made again gets a new id, so that readers drop the first one's fragments.
-    message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}"
+    message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}:{name}"
+
+    def record(response: ModelResponse) -> ModelCall:
+        return record_call(
+            context.project,
+            model=model,
+            messages=messages,
+            response=response,
+            run_id=run.pk,
+            budget_id=run.budget_id,
+            agent_name=agent,
+        )
+
     if context.project.is_demo:
         model, request = script.MODEL_NAME, partial(script.request, context.step)
     else:
-        spec, effort = choose_model(model_of(context)), context.options.reasoning_effort
-        model, request = spec.name, partial(client.request, replace(spec, effort=effort))
+        spec, effort = choose_model(name), context.options.reasoning_effort
+        model, request = (
+            spec.name,
+            partial(client.request, replace(spec, effort=effort), on_unfinished=record),
+        )
 
     def stream(text: str) -> None:
         if screen.allows_streaming and not is_aside:
@@ -96,15 +114,7 @@ def _call(
     response = request(messages, tools, on_text=stream, should_stop=context.lease.stopped.is_set)
 
     with context.journal.saving(key, _RESPONSE.dump_json(response).decode()):
-        call = record_call(
-            context.project,
-            model=model,
-            messages=messages,
-            response=response,
-            run_id=run.pk,
-            budget_id=run.budget_id,
-            agent_name=agent,
-        )
+        call = record(response)
         if not is_aside and (text := screen.said(response.text or "").strip()):
             context.emit("agent.message", messageId=message_id, agentName=agent, text=text)
         context.emit(
@@ -113,6 +123,8 @@ def _call(
             model=model,
             inputTokens=call.input_tokens,
             outputTokens=call.output_tokens,
+            cacheReadTokens=call.cache_read_tokens,
+            cacheWriteTokens=call.cache_write_tokens,
             cost=None if call.cost is None else str(call.cost),
         )
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from runs.api import answers, coordinator, events, files, follow_ups, revisions, runs
+from runs.api import answers, budgets, coordinator, events, files, follow_ups, revisions, runs
 from runs.previews.api import preview
 
 _of_a_run = [
@@ -13,6 +13,8 @@ _of_a_run = [
     path("tool-approvals", answers.tool_approval, {"approved": True}),
     path("tool-denials", answers.tool_approval, {"approved": False}),
     path("continue", answers.carry_on),
+    path("budget", budgets.budget),
+    path("budget/raise", budgets.add),
     path("outcome-spec", coordinator.outcome_spec),
     path("outcome-spec/confirm", coordinator.confirm),
     path("outcome-spec/revise", coordinator.revise),

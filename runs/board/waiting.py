@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from projects.accounts.models import User
+from projects.budgets.models import SITE_SCOPES
 from projects.models import Project, Role
 from runs.models import PendingRequest
 
@@ -22,7 +23,11 @@ def waiting_on(user: User) -> QuerySet[PendingRequest]:
     """Every request that this person can answer, in any project."""
     contributes = Q(run__project__in=Project.objects.accessible_to(user, Role.CONTRIBUTOR))
     owns = Q(run__project__in=Project.objects.accessible_to(user, Role.OWNER))
-    return waiting_on_people().filter(owns | contributes & ~Q(kind__in=OWNERS_ONLY))
+    requests = waiting_on_people().filter(owns | contributes & ~Q(kind__in=OWNERS_ONLY))
+    for_site_admins = waiting_on_people().filter(
+        kind=Kind.BUDGET_EXCEEDED, details__scope__in=SITE_SCOPES
+    )
+    return requests if user.is_superuser else requests.exclude(pk__in=for_site_admins)
 
 
 def role_to_answer(request: PendingRequest) -> Role:

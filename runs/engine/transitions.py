@@ -74,7 +74,7 @@ def park(run: Run, request: PendingRequest) -> None:
         message=request.message,
         details=request.details,
     )
-    release(Run.objects.filter(pk=run.pk), request.wake_at)
+    release(Run.objects.filter(pk=run.pk), request.wake_at or request.lapses_at)
     _tell_parent(run, "subtask.blocked")
 
 

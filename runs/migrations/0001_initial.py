@@ -407,6 +407,7 @@ class Migration(migrations.Migration):
                             ("checks_failing", "Checks Failing"),
                             ("settings_unusable", "Settings Unusable"),
                             ("budget_exceeded", "Budget Exceeded"),
+                            ("no_progress", "No Progress"),
                             ("rate_limited", "Rate Limited"),
                             ("provider_retry", "Provider Retry"),
                         ],

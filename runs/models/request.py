@@ -1,8 +1,11 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 
 from projects.accounts.models import User
+from projects.budgets.allowances import Allowance, allowance
+from projects.budgets.models import SITE_SCOPES, Scope
 from runs.models.run import Run
 from runs.models.step import Step
 
@@ -20,6 +23,7 @@ class PendingRequest(models.Model):
         CHECKS_FAILING = "checks_failing"
         SETTINGS_UNUSABLE = "settings_unusable"
         BUDGET_EXCEEDED = "budget_exceeded"
+        NO_PROGRESS = "no_progress"
         RATE_LIMITED = "rate_limited"
         PROVIDER_RETRY = "provider_retry"
 
@@ -49,3 +53,17 @@ class PendingRequest(models.Model):
 
     def __str__(self) -> str:
         return self.get_kind_display()
+
+    @property
+    def is_for_site_admins(self) -> bool:
+        return self.kind == self.Kind.BUDGET_EXCEEDED and self.details.get("scope") in SITE_SCOPES
+
+    @property
+    def lapses_at(self) -> datetime | None:
+        """When a spent budget starts afresh. Unlike a timed wait, it asks a person until then."""
+        resets_at = self.details.get("resets_at")
+        return datetime.fromisoformat(resets_at) if resets_at else None
+
+    def allowance(self) -> Allowance:
+        """The budget that a ``budget_exceeded`` request waits for, as it stands now."""
+        return allowance(Scope(self.details["scope"]), self.run.project, self.run.budget_id)

@@ -11,6 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from projects.access import acting_user, require_role
 from projects.accounts.models import User
+from projects.budgets.forms import RaiseForm
 from projects.models import Role
 from projects.refusals import Refusal
 from runs import actions
@@ -72,6 +73,13 @@ def decide(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse
 def carry_on(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     user, run = _acting_on(request, run_id)
     actions.carry_on(user, run, request_id)
+    return _show(request, run)
+
+
+@require_POST
+def raise_budget(request: HttpRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
+    user, run = _acting_on(request, run_id)
+    actions.raise_and_carry_on(user, run, request_id, **_cleaned(RaiseForm(request.POST)))
     return _show(request, run)
 
 

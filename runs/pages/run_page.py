@@ -4,6 +4,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from projects.accounts.models import User
+from projects.budgets.allowances import Allowance, allowance
+from projects.budgets.models import Scope
 from projects.models import Role
 from projects.providers.models import ModelCall, Usage
 from projects.refusals import Refusal
@@ -38,6 +40,7 @@ class RunPage:
         self.run = run
         self.can_act = role >= Role.CONTRIBUTOR
         self.is_owner = role >= Role.OWNER
+        self.is_site_admin = user.is_superuser
 
     @cached_property
     def state(self) -> states.State:
@@ -155,6 +158,10 @@ class RunPage:
     @cached_property
     def usage(self) -> Usage:
         return self.run.usage()
+
+    @cached_property
+    def budget(self) -> Allowance:
+        return allowance(Scope.RUN, self.run.project, self.run.budget_id)
 
     @cached_property
     def models(self) -> list[str]:

@@ -38,6 +38,7 @@ _BY_REASON: dict[str, State] = {
     Kind.CHECKS_FAILING: State("attention", "Checks failing", "flask-conical"),
     Kind.SETTINGS_UNUSABLE: State("attention", "Check the settings", "settings"),
     Kind.BUDGET_EXCEEDED: State("attention", "Budget spent", "gauge"),
+    Kind.NO_PROGRESS: State("attention", "No progress", "repeat"),
     Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),
     Kind.PROVIDER_RETRY: State("neutral", "Waiting to retry", "clock"),
     "turn_limit_reached": State("failed", "Out of turns", "timer-off"),

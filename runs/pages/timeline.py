@@ -22,6 +22,7 @@ TEMPLATES = {
     "agent.corrected": "correction",
     "agent.drafted_workflow": "authoring",
     "agent.message": "message",
+    "agent.model_fallback": "fallback",
     "agent.question_answered": "answer",
     "agent.question_asked": "question",
     "agent.skills": "skills",

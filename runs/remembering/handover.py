@@ -1,8 +1,8 @@
 """What the Scribe's job is told about a run."""
 
 from memory.scribe.filing import hand_to_scribe
+from projects.budgets.allowances import first_spent
 from projects.policies.schema import Budget
-from runs.agents.budget import overspending
 from runs.delivery.standing import delivered
 from runs.engine.commands import excerpt
 from runs.engine.events import scrub
@@ -28,7 +28,7 @@ def hand_over(run: Run, budget: Budget) -> None:
         run.project,
         run.pk,
         started_by=run.created_by,
-        budget_id=None if overspending(run, budget) else run.budget_id,
+        budget_id=None if first_spent(run.project, run.budget_id, budget) else run.budget_id,
         title=scrub(run.title),
         outcome=_outcome(run),
         summary=run.summary,

@@ -10,6 +10,8 @@ class Reply:
     """Pairs of a tool's name and its arguments: a dict, or a string to send as it is."""
     usage: tuple | None = (100, 20)
     """Input and output tokens to report, or None to report nothing."""
+    cached: tuple = (0, 0)
+    """How many of the input tokens were read from the prompt cache, and written to it."""
     truncated: bool = False
     """Finish as a model does that reaches its output limit."""
     breaks_off: bool = False

@@ -85,6 +85,7 @@ class ChatCompletions:
         if reply.usage:
             usage = dict(zip(["prompt_tokens", "completion_tokens"], reply.usage, strict=True))
             usage["total_tokens"] = sum(reply.usage)
+            usage["prompt_tokens_details"] = {"cached_tokens": reply.cached[0]}
             finish.append(event({**head, "choices": [], "usage": usage}))
         return content, [*finish, "data: [DONE]\n\n"]
 
@@ -100,7 +101,9 @@ class AnthropicMessages:
     def stream(reply, model):
         input_tokens, output_tokens = reply.usage or (0, 0)
         message = {"id": new_id("msg"), "type": "message", "role": "assistant", "model": model}
-        message |= {"content": [], "usage": {"input_tokens": input_tokens, "output_tokens": 0}}
+        usage = {"input_tokens": input_tokens - sum(reply.cached), "output_tokens": 0}
+        usage["cache_read_input_tokens"], usage["cache_creation_input_tokens"] = reply.cached
+        message |= {"content": [], "usage": usage}
         blocks = []
         if reply.text:
             deltas = [{"type": "text_delta", "text": word} for word in words(reply.text)]
@@ -175,5 +178,6 @@ class Gemini:
         content += [chunk({"functionCall": {"name": n, "args": a}}) for n, a in reply.tool_calls]
         names = ["promptTokenCount", "candidatesTokenCount"]
         usage = reply.usage and dict(zip(names, reply.usage, strict=True))
+        usage = usage and {**usage, "cachedContentTokenCount": reply.cached[0]}
         reason = "MAX_TOKENS" if reply.truncated else "STOP"
         return content, [chunk({"text": ""}, usage, finishReason=reason)]

@@ -19,6 +19,7 @@ LATER = "later"
 ONWARD: dict[str, str] = {
     Kind.BUDGET_EXCEEDED: "grant as much again",
     Kind.CHECKS_FAILING: "allow one more round",
+    Kind.NO_PROGRESS: "go on",
 }
 
 

@@ -104,6 +104,9 @@ class Narrator:
                 terminal.say(
                     (f"  ! Guardrail {about['guardrail']} {did} {about['subject']}.", "yellow")
                 )
+            case "agent.model_fallback":
+                fallback = one_line(about["fallbackModel"])
+                terminal.say((f"  ! Switched to the fallback model, {fallback}.", "yellow"))
             case "agent.corrected":
                 terminal.say(("  ! The model's answer could not be used. Asking again.", "yellow"))
             case "tool.call" if not about["toolName"].startswith(QUIET_TOOLS):

@@ -13,6 +13,7 @@ VERBS: dict[str, str] = {
     Kind.QUESTION: "Answer",
     Kind.CHECKS_FAILING: "Unblock",
     Kind.LANDING_BLOCKED: "Unblock",
+    Kind.NO_PROGRESS: "Unblock",
     Kind.SETTINGS_UNUSABLE: "Unblock",
 }
 

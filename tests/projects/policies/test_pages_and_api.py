@@ -7,6 +7,7 @@ FILE = ".agentweaver/settings.yml"
 PAGES = ["policies:budget", "policies:sandbox", "policies:review", "trials:checks"]
 EDITABLE = ["settings/commands", "settings/budget", "sandbox-policy", "review-policy"]
 BUDGET = {"tokens_per_run": 1234, "max_turns": 80, "command_timeout_seconds": 60}
+BUDGET |= {"tokens_per_day": 9999, "max_stalled_turns": 10}
 
 
 @pytest.fixture
@@ -103,6 +104,10 @@ def test_a_patch_changes_only_what_it_names(api, owner, project):
     assert rest.patch(url, {"max_turns": 9}).json() == {
         "tokens_per_run": 5_000_000,
         "usd_per_run": 2.5,
+        "tokens_per_day": 50_000_000,
+        "usd_per_day": None,
+        "max_stalled_turns": 10,
+        "fallback_model": None,
         "max_turns": 9,
         "command_timeout_seconds": 600,
     }

@@ -46,6 +46,26 @@ def test_the_other_hosted_providers_are_priced_too(model, record, provider):
     assert record(say("Hi")).cost > 0
 
 
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google"])
+def test_tokens_from_the_cache_are_recorded_and_cost_less(model, record, provider):
+    getattr(model, f"use_{provider}")()
+
+    cold = record(say("Hi", usage=(10_000, 100)))
+    warm = record(say("Hi", usage=(10_000, 100), cached=(8000, 0)))
+
+    assert (warm.input_tokens, warm.cache_read_tokens) == (10_000, 8000)
+    assert 0 < warm.cost < cold.cost
+
+
+def test_reading_and_writing_the_cache_each_have_their_price(model, record):
+    model.use_anthropic("claude-sonnet-5-5")
+
+    call = record(say("Hi", usage=(10_000, 100), cached=(8000, 1000)))
+
+    assert call.cache_write_tokens == 1000
+    assert call.cost == Decimal("0.0063")  # A million: $2 in, $0.10 read, $2.50 written, $10 out
+
+
 @pytest.mark.parametrize(
     ("provider", "name"), [("compatible", "gpt-4o"), ("ollama", "gpt-4o"), ("openai", "unheard-of")]
 )

@@ -1,0 +1,57 @@
+from decimal import Decimal
+from uuid import UUID
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from projects.access import acting_user, get_project, require_site_admin
+from projects.budgets import actions
+from projects.budgets.allowances import Allowance, allowance, allowances
+from projects.budgets.forms import RaiseForm, SiteBudgetForm
+from projects.budgets.models import SITE_SCOPES, Scope, SiteBudget
+from projects.models import Role
+from projects.refusals import Refusal, refusals_on
+
+
+def site_budget(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    require_site_admin(user)
+    initial = {
+        name: f"{limit.normalize():f}" if isinstance(limit, Decimal) else limit
+        for name, limit in model_to_dict(SiteBudget.current()).items()
+    }
+    form = SiteBudgetForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.save_site_budget(user, **form.cleaned_data)
+            messages.success(request, "Saved the site's budget.")
+            return redirect("budgets:site")
+    return render(request, "budgets/site.html", {"form": form, "allowances": allowances(None)})
+
+
+@require_POST
+def raise_for_site(request: HttpRequest, scope: str) -> HttpResponse:
+    require_site_admin(acting_user(request))
+    if scope not in SITE_SCOPES:
+        raise Http404("The site has no such budget.")
+    _raise(request, allowance(Scope(scope)))
+    return redirect("budgets:site")
+
+
+@require_POST
+def raise_for_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id, Role.OWNER)
+    _raise(request, allowance(Scope.PROJECT_DAY, project))
+    return redirect("policies:budget", project.pk)
+
+
+def _raise(request: HttpRequest, budget: Allowance) -> None:
+    form = RaiseForm(request.POST)
+    if not form.is_valid():
+        problems = (str(error) for errors in form.errors.values() for error in errors)
+        raise Refusal("invalid_budget", " ".join(problems))
+    actions.raise_budget(acting_user(request), budget, **form.cleaned_data)
+    messages.success(request, f"{budget.scope.label} is raised.")
