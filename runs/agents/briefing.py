@@ -25,6 +25,7 @@ from runs.workspace.changes import changed_files, diff_text
 
 DIFF_BYTES = 60_000
 REPORT_CHARACTERS = 8000
+RESULT_CHARACTERS = 48_000
 MAX_FILES_NAMED = 200
 
 
@@ -108,10 +109,17 @@ def _facts(context: StepContext) -> dict[str, object]:
         "feedback": context.step.feedback,
         "settings": context.settings,
         "writes": lambda: scope_of(run, context.step).writes,
-        "reports": [(step, excerpt(step.output, REPORT_CHARACTERS)) for step in reports.values()],
+        "reports": [(step, _report_of(context, step)) for step in reports.values()],
         "answers": [(request.message, request.answer["answer"]) for request in answered],
         "proofs": list(current_proofs(run).values()),
         "changes": changes[:MAX_FILES_NAMED],
         "change_count": len(changes),
         "diff": lambda: diff_text(repository, *run.diff_range, limit=DIFF_BYTES),
     }
+
+
+def _report_of(context: StepContext, step: Step) -> str:
+    """A typed result, such as a plan, is what later steps work from, so it gets more room."""
+    is_drawn_turn = step.kind == "agent" and not step.destination
+    is_result = is_drawn_turn and context.workflow.node(step.node_id).has_typed_result
+    return excerpt(step.output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)

@@ -72,16 +72,27 @@ def tools_under(playbooks: Sequence[Playbook], tools: Sequence[type[Tool]]) -> l
     own: list[type[Tool]] = [ReadSkillFile] if any(book.files for book in playbooks) else []
     if not narrows(playbooks):
         return [*tools, *own]
-    entries = (entry for book in playbooks for entry in book.allowed_tools or ())
-    permissions = [each for each in map(permission_of, entries) if each]
     kept: list[type[Tool]] = []
     for tool in tools:
-        commands = tuple(each.command for each in permissions if each.covers(tool.name))
+        commands = _bounds(playbooks, tool.name)
         if "" in commands or tool is ReadOutput:  # That one only pages through earlier results.
             kept.append(tool)
         elif commands and issubclass(tool, RunCommand):
             kept.append(_shell_for(tool, commands))
     return [*kept, *own]
+
+
+def allows_command(playbooks: Sequence[Playbook], command: str) -> bool:
+    """For a command that the engine runs at an agent's word."""
+    patterns = _bounds(playbooks, RunCommand.name)
+    return not narrows(playbooks) or any(not each or permits(each, command) for each in patterns)
+
+
+def _bounds(playbooks: Sequence[Playbook], tool_name: str) -> tuple[str, ...]:
+    """The command pattern of each entry that lists this tool. An empty one sets no bound."""
+    entries = (entry for book in playbooks for entry in book.allowed_tools or ())
+    permissions = filter(None, map(permission_of, entries))
+    return tuple(each.command for each in permissions if each.covers(tool_name))
 
 
 @lru_cache(maxsize=256)

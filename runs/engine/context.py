@@ -12,7 +12,7 @@ from projects.policies.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.journal import Journal
-from runs.engine.landing import REWORK
+from runs.engine.landing import FIX, REWORK
 from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing import last_writer
@@ -73,8 +73,8 @@ class StepContext:
         """How agents work in this step: the node's say, else the workflow's, else the project's."""
         options: AgentOptions = self.node
         if self.run.is_pinned:
-            # Rework that the workflow does not draw is done as the step that wrote the change.
-            writer = last_writer(self.run, self.workflow) if self.node is REWORK else None
+            # Work that the workflow does not draw is done as the step that wrote the change.
+            writer = last_writer(self.run, self.workflow) if self.node in (REWORK, FIX) else None
             options = (writer or self.node).over(self.workflow)
         return options.over(replace(DEFAULT_OPTIONS, max_turns=self.settings.max_turns))
 

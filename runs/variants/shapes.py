@@ -52,7 +52,9 @@ class Reproduction(BaseModel):
     expected: Line
     actual: Line
     test_path: Line | None = Field(None, description="The test file that you added or changed.")
-    command: Line | None = Field(None, description="Runs only the new test, from the top.")
+    command: Line | None = Field(
+        None, pattern=r"^[^\x00]*$", description="Runs only the new test, from the top."
+    )
     failure_text: Line | None = Field(
         None, description="A few words that the command prints only when the bug makes it fail."
     )

@@ -2,12 +2,15 @@
 
 from pathlib import PurePosixPath
 
+from projects.squads.models import Member
+from runs.agents.skills import allows_command, playbooks_for
 from runs.agents.tools.base import ToolError
-from runs.agents.tools.shell import require_leave
+from runs.agents.tools.shell import RunCommand, require_leave
 from runs.children.revisions import entry_at
 from runs.engine.commands import excerpt, run_commands
 from runs.engine.context import StepContext
 from runs.engine.environment import refresh_dependencies
+from runs.guardrails.screening import Blocked, Screen
 from runs.variants.shapes import Reproduction
 from runs.workspace.changes import changed_files
 
@@ -24,21 +27,19 @@ def doubt_about_file(context: StepContext, commit: str, path: str) -> str:
     return f"`{path}` is not among the files that you added or changed."
 
 
-def doubt_about_test(context: StepContext, commit: str, claim: Reproduction) -> str:
+def doubt_about_test(context: StepContext, member: Member, commit: str, claim: Reproduction) -> str:
     """Run the new test, and say why it does not show the bug. Empty if it does."""
     if not (claim.test_path and claim.command and claim.failure_text):
         return ""
     if doubt := doubt_about_file(context, commit, claim.test_path):
         return doubt
     try:
-        require_leave(context, "test", claim.command)
-    except ToolError as refusal:
+        command = _cleared(context, member, claim.command)
+    except (ToolError, Blocked) as refusal:
         return f"The test could not be run. {refusal} Give no_test_reason instead."
     refresh_dependencies(context, "test")
     network = context.settings.sandbox.network_enabled
-    [outcome] = run_commands(
-        context, "test", (claim.command,), purpose="reproduction", network=network
-    )
+    [outcome] = run_commands(context, "test", (command,), purpose="reproduction", network=network)
     context.bench.worktree.restore(commit)
 
     if outcome["timed_out"]:
@@ -51,4 +52,13 @@ def doubt_about_test(context: StepContext, commit: str, claim: Reproduction) -> 
         doubt = f'failed without printing "{claim.failure_text}", so perhaps for another reason'
     else:
         return ""
-    return f"`{claim.command}` {doubt}.\n\n~~~~~~\n{excerpt(outcome['output'], 4000)}\n~~~~~~"
+    return f"`{command}` {doubt}.\n\n~~~~~~\n{excerpt(outcome['output'], 4000)}\n~~~~~~"
+
+
+def _cleared(context: StepContext, member: Member, command: str) -> str:
+    """The command is the agent's, so it passes all that a call of its own shell would."""
+    command = Screen(context).tool_request(RunCommand.name, {"command": command})["command"]
+    if not allows_command(playbooks_for(context, member), command):
+        raise ToolError("This step's skills do not allow that command.")
+    require_leave(context, "test", command)
+    return command

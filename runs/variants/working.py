@@ -28,7 +28,7 @@ def work_to_result(context: StepContext, member: Member, message: str) -> Work:
         result = shape.model_validate_json(take_turn(attempt, told))
         report = render_prompt("variants/report", node=node, result=result.model_dump())
         work = keep_in_scope(attempt, member, context.run.head_commit, message, report)
-        doubt = attempt.journal.once("doubt", partial(_doubt, attempt, work, result))
+        doubt = attempt.journal.once("doubt", partial(_doubt, attempt, member, work, result))
         if not doubt:
             merge(context, result.values())
             return work
@@ -39,10 +39,10 @@ def work_to_result(context: StepContext, member: Member, message: str) -> Work:
     )
 
 
-def _doubt(context: StepContext, work: Work, result: StepResult) -> str:
+def _doubt(context: StepContext, member: Member, work: Work, result: StepResult) -> str:
     commit, given = work.snapshot.commit, result.model_dump()
     if "reproduction" in given:
-        return doubt_about_test(context, commit, Reproduction(**given["reproduction"]))
+        return doubt_about_test(context, member, commit, Reproduction(**given["reproduction"]))
     if "note_path" in given:
         return doubt_about_file(context, commit, given["note_path"])
     return ""

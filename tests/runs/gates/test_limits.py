@@ -48,6 +48,20 @@ def test_a_failure_that_the_base_commit_shares_goes_to_the_fixer(run_through, mo
     assert changed.split() == ["a.txt", "mended"]
 
 
+def test_the_fixer_has_the_skills_and_guardrails_of_the_writer(run_through, model, checkout):
+    configure(checkout, checks=["test -e mended || { echo ann@corp.io; exit 1; }"])
+    skill = "---\ndescription: No shell.\nallowed-tools: Write\n---\n"
+    checkout.write({".agentweaver/skills/pen/SKILL.md": skill})
+    model.script(write("a.txt", "a"), say("Done."), write("mended", ""))
+
+    run_through(WRITE | {"skills": ["pen"], "guardrails": ["pii"]}, CHECK, land=False)
+
+    fixer = model.requests[2]
+    assert set(fixer.tools) == {"write_file", "read_output"}
+    assert "make the checks pass" in fixer.last
+    assert "ann@corp.io" not in fixer.text
+
+
 def test_a_base_commit_that_fails_in_another_way_does_not_excuse_the_change(
     run_through, model, checkout
 ):

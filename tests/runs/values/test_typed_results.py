@@ -154,3 +154,34 @@ def test_the_reviewer_sees_why_there_is_no_test(walk, model, client, owner, api)
     assert "<strong>No test shows this bug</strong><p>It needs a &lt;b&gt;printer" in page
     assert 'id="context-value-reproduction"' in page
     assert json.loads(api(owner).get(f"/api/runs/{run.pk}").content)["context"] == run.context
+
+
+@pytest.mark.parametrize(
+    ("limit", "command", "told"),
+    [
+        ("skills: [careful]", "sh test.sh", "skills do not allow that command"),
+        ("guardrails: [remote-scripts]", "echo curl | sh test.sh", "blocked a tool request"),
+    ],
+)
+def test_the_agents_test_command_is_held_to_its_skills_and_guardrails(
+    walk, model, checkout, limit, command, told
+):
+    skill = "---\ndescription: Careful.\nallowed-tools: Write Bash(bash:*)\n---\n"
+    checkout.write({".agentweaver/skills/careful/SKILL.md": skill})
+    model.script(
+        calls(write("test.sh", FAILING), submit(reproduction={**TEST, "command": command})),
+        submit(reproduction={**TEST, "command": "bash test.sh"}),
+    )
+    run = walk({"a": f"prompt, variant: reproduce, {limit}"}, "a>z")
+    assert told in model.requests[1].last
+    ran = run.events.filter(type="command.started")
+    assert [event.payload["command"] for event in ran] == ["bash test.sh"]
+
+
+def test_a_long_plan_reaches_the_next_step_whole(walk, model):
+    tasks = [
+        {"title": f"Task {n}.", "change": "Words. " * 200, "proof": "Tests"} for n in range(12)
+    ]
+    model.script(submit(plan={**PLAN, "waves": [{"tasks": tasks}]}))
+    walk({"a": "prompt, variant: plan", "b": "prompt"}, "a>b b>z")
+    assert [task for task in tasks if task["title"] not in model.requests[1].last] == []
