@@ -12,7 +12,7 @@ from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.gates.confinement import confine, scope_of
+from runs.gates.confinement import scope_of, undo_strays
 from runs.workspace.worktree import Snapshot
 
 MAX_AMENDS = 2
@@ -30,7 +30,7 @@ def keep_in_scope(
     """Snapshot the turn that began at the commit ``start`` and ended with ``report``."""
     for attempt in count(1):
         key = f"scope:{attempt}"
-        kept = context.journal.once(key, partial(_confine, context, start, message))
+        kept = context.journal.once(key, partial(_confine, context, key, start, message))
         if not (undone := kept["undone"]):
             break
         if attempt > MAX_AMENDS:
@@ -46,9 +46,18 @@ def keep_in_scope(
     return Work(Snapshot(**kept["snapshot"]), report)
 
 
-def _confine(context: StepContext, start: str, message: str) -> dict[str, Any]:
+def confine_step(
+    context: StepContext, key: str, start: str, message: str
+) -> tuple[Snapshot, list[str]]:
+    """What the step left is journalled first, so that a replay still finds what was undone."""
+    worktree, scope = context.bench.worktree, scope_of(context.run, context.step)
+    left = context.journal.once(f"{key}:left", lambda: asdict(worktree.snapshot(message)))
+    return undo_strays(worktree, scope, start, Snapshot(**left), message)
+
+
+def _confine(context: StepContext, key: str, start: str, message: str) -> dict[str, Any]:
     scope = scope_of(context.run, context.step)
-    snapshot, strays = confine(context.bench.worktree, scope, start, message)
+    snapshot, strays = confine_step(context, key, start, message)
     named = ", ".join(f"`{printable(path)}`" for path in strays[:PATHS_NAMED])
     if len(strays) > PATHS_NAMED:
         named += f" and {len(strays) - PATHS_NAMED} more"

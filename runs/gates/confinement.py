@@ -52,11 +52,15 @@ def _authors(run: Run) -> list[Node]:
 def confine(
     worktree: Worktree, scope: Scope, start: str, message: str
 ) -> tuple[Snapshot, list[str]]:
-    """Snapshot the work done since ``start``, undoing what is out of scope, and name that.
+    """Snapshot the work done since ``start``, undoing what is out of scope, and name that."""
+    return undo_strays(worktree, scope, start, worktree.snapshot(message), message)
 
-    What is undone stays out of the branch's history too.
-    """
-    repository, snapshot = worktree.repository, worktree.snapshot(message)
+
+def undo_strays(
+    worktree: Worktree, scope: Scope, start: str, snapshot: Snapshot, message: str
+) -> tuple[Snapshot, list[str]]:
+    """What is undone stays out of the branch's history too. Safe to repeat."""
+    repository = worktree.repository
     earlier = _entries_before(repository, start, snapshot.commit)
     strays = {path: entry for path, entry in earlier.items() if scope.objection(path)}
     if not strays:

@@ -12,7 +12,8 @@ from runs.engine.commands import excerpt
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import open_worktree
 from runs.engine.exits import StepFailed
-from runs.gates.confinement import confine, scope_of
+from runs.gates.amends import confine_step
+from runs.gates.confinement import scope_of
 from runs.values.filling import Values
 from runs.values.merging import merge
 from workflows.language.tools import tool_catalog
@@ -56,7 +57,7 @@ def _call(context: StepContext) -> str:
     arguments = Values(context.run).arguments(spec, context.node.params or {})
     use_tool(context, [tool], CALL, ToolCallPart(name, arguments))
     result: str = context.journal[f"result:{CALL}"]
-    if context.step.events.filter(type="tool.error").exists():
+    if context.step.events.filter(type__in=("tool.error", "guardrail.blocked")).exists():
         raise ToolError(result)
     return tool.value_of(result)
 
@@ -73,7 +74,7 @@ def _keep_files(context: StepContext) -> None:
 def _confine(context: StepContext) -> dict[str, Any]:
     run, label = context.run, context.step.label
     scope = scope_of(run, context.step)
-    snapshot, strays = confine(context.bench.worktree, scope, run.head_commit, label)
+    snapshot, strays = confine_step(context, "scope", run.head_commit, label)
     objection = ""
     if strays:
         objection = f'"{label}" changed `{printable(strays[0])}`. {scope.objection(strays[0])}'

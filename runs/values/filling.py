@@ -34,6 +34,8 @@ class Values:
             prompt=substitute(node.prompt, self._known, self._for_model),
             charter=substitute(node.charter, self._known, self._for_model),
             question=substitute(node.question, self._known, self._for_person),
+            title=substitute(node.title, self._known, self._for_person),
+            body=substitute(node.body, self._known, self._for_person),
         )
 
     def in_text(self, text: str) -> str:
@@ -74,7 +76,8 @@ class Values:
         return NOT_SET if value is None else as_text(value)
 
     def _for_shell(self, found: re.Match[str]) -> str:
-        return quoted_for_shell(found.string[: found.start()], self._needed(found))
+        before, after = found.string[: found.start()], found.string[found.end() :]
+        return quoted_for_shell(before, self._needed(found), after)
 
     def _needed(self, found: re.Match[str]) -> Any:
         """A gap in a path or a command would change what it acts on."""

@@ -19,6 +19,8 @@ _TOKEN = {
     '"': re.compile(r"""(?P<unsure>`|\$[(\[]|\$\{(?!\w+\})|\\\n|\\\Z)|\\.|(?P<quote>")""", re.S),
     "'": re.compile("(?P<unsure>(?!))|(?P<quote>')"),
 }
+_WORD_START = re.compile(r"(\A|(?<!\\)\s)\Z")
+_WORD_END = re.compile(r"[\s;&|)]|\Z")
 
 
 class UnsafeReference(ValueError):
@@ -37,8 +39,12 @@ def open_quote(before: str) -> str:
     return quote
 
 
-def quoted_for_shell(before: str, value: object) -> str:
-    """Outside quotes, a list becomes one word for each item."""
+def quoted_for_shell(before: str, value: object, after: str = "") -> str:
+    """A list that stands as a word of its own becomes one word for each item.
+
+    Inside a word it stays one: in ``files={{ list }}``, its second item would run as a command.
+    """
     quote = open_quote(before)
-    words = value if isinstance(value, list) and not quote else [value]
+    stands_alone = not quote and _WORD_START.search(before) and _WORD_END.match(after)
+    words = value if isinstance(value, list) and stands_alone else [value]
     return f"{quote}{shlex.join(map(as_text, words))}{quote}"

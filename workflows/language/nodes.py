@@ -8,6 +8,7 @@ from workflows.language.document import Mapping, Value, fold
 from workflows.language.model import Node
 from workflows.language.problems import Report, quoted, suggestion
 from workflows.language.records import Record, canonical, peek
+from workflows.language.references import PROSE_FIELDS, REFERENCE
 
 
 def read_node(value: Value, report: Report) -> Node | None:
@@ -71,7 +72,9 @@ def _infer_gate_kind(record: Record) -> bool:
 
 def _check_placeholders(record: Record) -> None:
     for name in ("title", "body", "base", "head"):
-        for word in dict.fromkeys(re.findall(r"\{(\w+)\}", record.values.get(name, ""))):
+        text = record.values.get(name, "")
+        text = REFERENCE.sub("", text) if name in PROSE_FIELDS else text
+        for word in dict.fromkeys(re.findall(r"\{(\w+)\}", text)):
             if word not in grammar.PLACEHOLDERS:
                 message = f"{quoted(word)} is not a placeholder, so it stays as written."
                 known = f"The placeholders are {', '.join(grammar.PLACEHOLDERS)}."

@@ -12,7 +12,7 @@ from workflows.language.model import Node, Workflow
 REFERENCE = re.compile(
     r"(?P<escape>\\)?\{\{[ \t]*(?P<path>(?P<key>[A-Za-z][\w-]*)(\.[\w-]+)*)[ \t]*\}\}", re.ASCII
 )
-PROSE_FIELDS = ("prompt", "charter", "question")
+PROSE_FIELDS = ("prompt", "charter", "question", "title", "body")
 
 
 def given_by(node: Node) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The file tools. They run in the server's process, confined by ``workspace.files``."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import islice
@@ -15,6 +16,9 @@ from runs.workspace.files import OutsideWorktree, open_file, resolve
 MAX_FILE_BYTES = 5 * 1024 * 1024
 MAX_LISTED = 2000
 MAX_MATCHES = 200
+NO_FILES, NO_MATCHES = "No files.", "No matches."
+_NO_LINES = re.compile(r"\[The file has \d+ lines\.\]")
+_MORE_LINES = re.compile(r"\[The file has \d+ lines\. Go on with start_line=\d+\.\]\Z")
 
 
 class ReadFile(Tool):
@@ -25,6 +29,12 @@ class ReadFile(Tool):
 
     path: str = Field(description="Relative to the top of the repository.")
     start_line: int = Field(1, ge=1)
+
+    @classmethod
+    def value_of(cls, result: str) -> str:
+        if _MORE_LINES.search(result):  # A later step would take the page for the whole file.
+            raise ToolError(f"The file is longer than a page of {PAGE_CHARACTERS:,} characters.")
+        return "" if _NO_LINES.fullmatch(result) else result
 
     def run(self, call: Call) -> str:
         lines = _read(call, self.path).splitlines(keepends=True)
@@ -88,10 +98,14 @@ class ListFiles(Tool):
     path: str = "."
     glob: str = Field("*", description='Such as "*.py".')
 
+    @classmethod
+    def value_of(cls, result: str) -> str:
+        return "" if result == NO_FILES else result
+
     def run(self, call: Call) -> str:
         names = _files_under(call, self.path, self.glob)
         more = [f"[{len(names) - MAX_LISTED} more. Narrow the path.]"] * (len(names) > MAX_LISTED)
-        return "\n".join(names[:MAX_LISTED] + more) or "No files."
+        return "\n".join(names[:MAX_LISTED] + more) or NO_FILES
 
 
 class SearchFiles(Tool):
@@ -104,11 +118,15 @@ class SearchFiles(Tool):
     path: str = "."
     glob: str = Field("*", description='Such as "*.py".')
 
+    @classmethod
+    def value_of(cls, result: str) -> str:
+        return "" if result == NO_MATCHES else result
+
     def run(self, call: Call) -> str:
         matches = list(islice(self._matches(call), MAX_MATCHES + 1))
         if len(matches) > MAX_MATCHES:
             matches[-1] = "[There are more. Narrow the search.]"
-        return "\n".join(matches) or "No matches."
+        return "\n".join(matches) or NO_MATCHES
 
     def _matches(self, call: Call) -> Iterator[str]:
         options = re2.Options()

@@ -57,6 +57,17 @@ def propose(connected, start, model):
     return run_to_review
 
 
+def test_the_title_and_the_body_take_values_from_the_context(propose, github, owner):
+    texts = pr(title="{{ticket}}: greet", body="For {{ ticket }}, from {originating_branch}.")
+    entry = chain(texts, inputs=[{"key": "ticket", "default": "OPS-7"}])
+
+    review(owner, propose(entry))
+
+    [pull] = github.pulls
+    assert (pull["title"], pull["body"]) == ("OPS-7: greet", "For OPS-7, from trunk.")
+    assert not entry.loaded.problems
+
+
 def test_the_approved_tree_is_one_commit_on_the_remote_branch_and_nothing_local_moves(
     propose, github, checkout, owner
 ):

@@ -4,13 +4,15 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
+from runs.engine.commands import run_commands
 from runs.engine.exits import LeaseLost
 from runs.engine.lease import claim, release
+from runs.gates.confinement import undo_strays
 from runs.models import Run
 from runs.workspace.bench import Bench
 from runs.workspace.delivery import land
 from tests.support.model_server import call, calls, say
-from tests.support.runs import configure, path_of, work, write
+from tests.support.runs import configure, one_step, path_of, work, write
 
 
 class Death(BaseException):
@@ -50,6 +52,36 @@ def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model
     assert model.requests[2].last == "ax\n"
     assert run.events.filter(type="run.recovered").count() == 1
     assert run.events.filter(type="tool.call").count() == 3
+
+
+def test_a_crash_while_strays_are_undone_lets_none_through(start, model, checkout, die_after):
+    model.script(call("run_command", command="touch a.md stray.py"), say("Done."))
+    run = start(one_step({"writes": ["*.md"]}))
+    die_after(run, "runs.gates.amends.undo_strays", undo_strays)
+
+    assert work(run).status == "awaiting_review"
+    assert checkout.git("diff", "--name-only", run.base_commit, run.head_commit) == "a.md"
+    assert any("`stray.py` were undone" in request.last for request in model.requests)
+
+
+def test_a_crash_with_the_base_commit_checked_out_loses_no_work(start, model, checkout, die_after):
+    configure(checkout, checks=["test ! -e a.txt || test -e b.txt"])
+    model.script(write("a.txt", "a"), say("Done."), write("b.txt", "b"))
+    run = start("do")
+    die_after(run, "runs.gates.triage.run_commands", run_commands)
+
+    assert path_of(work(run))[1:4] == ["check:request-changes", "implement", "check:approved"]
+    changed = checkout.git("diff", "--name-only", run.base_commit, run.head_commit)
+    assert changed.split() == ["a.txt", "b.txt"]
+
+
+def test_an_action_that_a_crash_interrupted_is_not_run_again(start, die_after):
+    action = {"type": "action", "tool": "run_command", "params": {"command": "echo x >> a.txt"}}
+    run = start(one_step(action))
+    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+
+    assert work(run).status_reason == "action_failed"
+    assert "its outcome is unknown" in run.status_message
 
 
 def test_a_crash_just_after_the_branch_moved_lands_once(in_review, owner, checkout, die_after):

@@ -2,6 +2,7 @@ import pytest
 
 from projects.git import Repository
 from runs.actions import decide_tool_approval
+from runs.guardrails.actions import add_guardrail
 from runs.models import Run
 from tests.support.runs import configure, path_of, work
 
@@ -120,3 +121,39 @@ def test_a_loop_of_conditions_is_bounded(walk):
 def test_a_tool_whose_connection_is_missing_fails_by_name(walk):
     run = walk({"a": "action, tool: read_github_item, params: {number: 1}"}, "a>z")
     assert run.status_reason == "tool_unavailable"
+
+
+def test_a_list_gives_several_words_only_where_it_stands_alone(walk):
+    text = "v={{ found.all }}; printf '%s|' {{ found.all }} {{ found.none }}/x"
+    found = """echo '{"all": ["one", "touch", "two"], "none": []}'"""
+    nodes = {"a": command(found, ", save_as: found"), "b": command(text, ", save_as: out")}
+    run = walk(nodes, "a>b b>z")
+    assert (run.context["out"], run.has_changes) == ("one|touch|two|[]/x|", False)
+
+
+@pytest.mark.parametrize(
+    "finds_nothing",
+    [
+        "search_files, params: {pattern: TODO}",
+        "list_files, params: {glob: '*.sql'}",
+        "read_file, params: {path: empty.txt}",
+    ],
+)
+def test_finding_nothing_is_an_empty_value(walk, checkout, finds_nothing):
+    checkout.commit({"empty.txt": ""})
+    nodes = {"a": f"action, tool: {finds_nothing}, save_as: found", "c": "condition, key: found"}
+    assert path_of(walk(nodes, "a>c c>z:yes c>z:no"))[:2] == ["a:pass", "c:no"]
+
+
+def test_a_page_of_a_file_never_passes_for_the_file(walk, checkout):
+    checkout.commit({"long.txt": "A line.\n" * 3000})
+    run = walk({"a": "action, tool: read_file, params: {path: long.txt}, save_as: text"}, "a>z")
+    assert (run.status_reason, run.context) == ("action_failed", {})
+    assert "longer than a page" in run.status_message
+
+
+def test_a_result_that_a_guardrail_withholds_is_an_error(walk, owner, project):
+    rule = {"action": "block", "stages": ["prompt"], "patterns": ["# Notes"], "always_on": True}
+    add_guardrail(owner, project, slug="notes", **rule)
+    run = walk({"a": "action, tool: read_file, params: {path: README.md}, save_as: text"}, "a>z")
+    assert (run.status_reason, run.context) == ("action_failed", {})
