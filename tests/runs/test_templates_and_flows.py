@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.flows import BUILD, CHECK, PLAN, REVIEW, SHIP, SIGN, flow
+from tests.support.flows import BUILD, CHECK, PLAN, REVIEW, SHIP, SIGN, flow, step
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, work, write
 from tests.support.workflows import notes
@@ -80,8 +80,9 @@ def test_do_is_checked_and_does_not_land(start, model, checkout):
 
 def test_an_imported_flow_waits_for_its_sign_off_and_then_merges(start, model, owner, project):
     build = BUILD | {"instructions": "Use two digits."}
-    entry, _ = import_workflow(owner, project, flow(PLAN, SIGN, build, CHECK, REVIEW, SHIP))
-    model.script(planned())
+    steps = (step("analyze", variant="generic"), PLAN, SIGN, build, CHECK, REVIEW, SHIP)
+    entry, _ = import_workflow(owner, project, flow(*steps))
+    model.script(result(findings=[LINK]), planned())
 
     run = work(start(entry.id))
     assert ("Go on?" in run.pending_request().message, run.has_changes) == (True, False)
@@ -90,7 +91,7 @@ def test_an_imported_flow_waits_for_its_sign_off_and_then_merges(start, model, o
     assert run.status == "awaiting_review"
 
     assert review(owner, run).status == "merged"
-    assert "Use two digits." in model.requests[1].text
+    assert "Use two digits." in model.requests[2].text
 
 
 def test_an_instance_runs_on_its_defaults_and_its_runs_outlive_it(

@@ -1,11 +1,26 @@
 import re
 from pathlib import Path
 
-from tests.workflows.sources import only_error, valid
-from workflows.language import describe_grammar
-from workflows.library import built_in_workflows
+import pytest
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "workflows.md").read_text(encoding="utf-8")
+from tests.workflows.sources import only_error, valid
+from workflows.flows import convert
+from workflows.language import describe_grammar
+from workflows.language.context_grammar import INPUT_FIELDS, OUTPUT_FIELDS
+from workflows.language.grammar import LIMIT_FIELDS, NODE_FIELDS, ROOT_FIELDS
+from workflows.library import built_in_templates, built_in_workflows
+from workflows.skills.document import read_skill
+
+
+def page(name):
+    return (Path(__file__).parents[2] / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def first_example(name):
+    return re.search(r"```\w+\n(.*?)```", page(name), re.DOTALL)[1]
+
+
+MANUAL = page("workflows")
 EXAMPLE, TRIGGERS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 
 
@@ -21,5 +36,22 @@ def test_the_manual_shows_a_real_error():
 def test_the_manual_names_every_node_type_condition_and_built_in():
     grammar = describe_grammar()
     names = [row["yaml_type"] for row in grammar["node_types"]]
-    names += grammar["triggers"]["predicate_types"] + [e.id for e in built_in_workflows()]
+    names += grammar["triggers"]["predicate_types"]
+    names += [entry.id for entry in (*built_in_workflows(), *built_in_templates())]
     assert [name for name in names if f"`{name}`" not in MANUAL] == []
+
+
+@pytest.mark.parametrize("name", ["agents", "context", "gates"])
+def test_the_workflow_that_opens_a_page_loads(name):
+    assert valid(first_example(name)).nodes
+
+
+def test_the_examples_of_a_flow_and_a_skill_have_no_problems():
+    assert convert(first_example("templates")).problems == ()
+    assert read_skill("migrations", first_example("skills").encode()).problems == ()
+
+
+def test_the_manual_names_every_field():
+    text = "".join(map(page, ["workflows", "agents", "context", "gates"]))
+    fields = {*ROOT_FIELDS, *NODE_FIELDS, *LIMIT_FIELDS, *INPUT_FIELDS, *OUTPUT_FIELDS} - {"steps"}
+    assert [name for name in fields if not re.search(f"`{name}[`:]", text)] == []
