@@ -1,8 +1,7 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import status
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
@@ -11,34 +10,55 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
+from projects.openapi.errors import errors
+from projects.openapi.shapes import one_of
 from projects.rest import validated
-from workflows import actions, representation
+from workflows import actions, representation, shapes
+from workflows.grammar_shapes import GrammarSerializer
 from workflows.language import describe_grammar, load
 from workflows.library import DEFAULT_ID, find_file
 from workflows.listing import get_listed, listed_workflows
-from workflows.serializers import DefaultSerializer, DuplicateSerializer, YamlSerializer
+from workflows.serializers import (
+    DefaultSerializer,
+    DuplicateSerializer,
+    GraphSerializer,
+    YamlSerializer,
+)
+
+EXPECTED_DIGEST = OpenApiParameter(
+    "expected_digest", description="The version of the file that you read. Another gets 409."
+)
 
 
 class GrammarView(APIView):
     authentication_classes = ()
     permission_classes = (AllowAny,)
 
-    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @extend_schema(responses=GrammarSerializer)
     def get(self, request: Request) -> Response:
         """The workflow language: fields, limits, node types, transitions and triggers."""
         return Response(describe_grammar())
 
 
 class WorkflowList(APIView):
+    @extend_schema(summary="List a project's workflows", responses=shapes.WorkflowLibrarySerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
         return Response(_library(get_project(acting_user(request), project_id)))
 
 
 class WorkflowDetail(APIView):
+    @extend_schema(
+        summary="Read a workflow", responses={200: shapes.WorkflowSerializer, **errors(422)}
+    )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
         project = get_project(acting_user(request), project_id)
         return Response(representation.detail(get_listed(project, key)))
 
+    @extend_schema(
+        summary="Create or replace a workflow",
+        request=YamlSerializer,
+        responses=shapes.SavedWorkflowSerializer,
+    )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
@@ -47,6 +67,9 @@ class WorkflowDetail(APIView):
         saved = actions.save_workflow(user, project, key, text, expected_digest=digest)
         return Response({**representation.detail(get_listed(project, key)), "digest": saved.digest})
 
+    @extend_schema(
+        summary="Move a workflow to the trash", parameters=[EXPECTED_DIGEST], responses={204: None}
+    )
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
@@ -61,6 +84,11 @@ class WorkflowDetail(APIView):
 
 
 class Default(WorkflowDetail):
+    @extend_schema(
+        summary="Choose the default workflow, or with yaml, save the one called default",
+        request=one_of(DefaultSerializer, YamlSerializer),
+        responses=one_of(shapes.WorkflowLibrarySerializer, shapes.SavedWorkflowSerializer),
+    )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         if "yaml" in request.data:
             return super().put(request, project_id, key)
@@ -72,11 +100,19 @@ class Default(WorkflowDetail):
 
 
 class Sync(WorkflowDetail):
+    @extend_schema(
+        summary="Read the workflow files again", responses=shapes.WorkflowLibrarySerializer
+    )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         return Response(_library(get_project(acting_user(request), project_id)))
 
 
 class Validate(WorkflowDetail):
+    @extend_schema(
+        summary="Check a workflow without saving it",
+        request=YamlSerializer,
+        responses=shapes.WorkflowVerdictSerializer,
+    )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         get_project(acting_user(request), project_id)
         body = validated(YamlSerializer, request.data)
@@ -84,6 +120,7 @@ class Validate(WorkflowDetail):
 
 
 class Yaml(APIView):
+    @extend_schema(summary="Read a workflow's file", responses=shapes.WorkflowTextSerializer)
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
         project = get_project(acting_user(request), project_id)
         entry = get_listed(project, key).entry
@@ -93,12 +130,20 @@ class Yaml(APIView):
 
 
 class Graph(APIView):
+    @extend_schema(
+        summary="Read a workflow as a graph", responses={200: GraphSerializer, **errors(422)}
+    )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
         entry = get_listed(get_project(acting_user(request), project_id), key).entry
         return Response(representation.graph(entry.valid_workflow()))
 
 
 class Duplicate(APIView):
+    @extend_schema(
+        summary="Copy a workflow",
+        request=DuplicateSerializer,
+        responses={201: shapes.WorkflowSerializer},
+    )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)

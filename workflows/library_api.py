@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Role
+from projects.paging import PAGE_PARAMETERS, page_of
 from projects.rest import validated
 from workflows import actions
 from workflows.importing import import_workflow
@@ -122,11 +123,15 @@ class Import(APIView):
 
 
 class Trash(APIView):
-    @extend_schema(summary="List deleted workflows", responses=DeletedWorkflowSerializer(many=True))
+    @extend_schema(
+        summary="List deleted workflows",
+        parameters=PAGE_PARAMETERS,
+        responses=DeletedWorkflowSerializer(many=True),
+    )
     def get(self, request: Request, project_id: UUID) -> Response:
         deleted = get_project(acting_user(request), project_id).deleted_workflows
-        rows = deleted.defer("content").select_related("deleted_by")
-        return Response(DeletedWorkflowSerializer(rows, many=True).data)
+        rows, headers = page_of(request, deleted.defer("content").select_related("deleted_by"))
+        return Response(DeletedWorkflowSerializer(rows, many=True).data, headers=headers)
 
 
 class Purge(APIView):

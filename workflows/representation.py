@@ -89,6 +89,14 @@ def _node(node: Node) -> dict[str, Any]:
     values = {name: getattr(node, field.attribute, None) for name, field in NODE_FIELDS.items()}
     given = {name: value for name, value in values.items() if value}
     given |= {name: False for name in OPTION_FIELDS if values[name] is False}
+    if node.writes is not None:  # An empty list lets the step change nothing.
+        given["writes"] = node.writes
+    if node.outputs:
+        parts = NODE_FIELDS["outputs"].parts
+        given["outputs"] = [
+            {name: getattr(output, field.attribute) for name, field in parts.items()}
+            for output in node.outputs
+        ]
     return {**given, "type": NODE_TYPES[node.type].api_name}
 
 

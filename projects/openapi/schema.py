@@ -10,6 +10,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import Direction
 from rest_framework.fields import empty
 from rest_framework.permissions import SAFE_METHODS
+from rest_framework.serializers import ModelSerializer
 
 from projects.openapi.errors import error_response
 
@@ -109,6 +110,10 @@ class AutoSchema(openapi.AutoSchema):
 def _is_always_sent(serializer: Any, name: str) -> bool:
     """REST framework may skip an optional field, unless it has a default or can be null."""
     field = serializer.fields[name]
-    if name not in serializer._declared_fields or field.read_only:
+    if getattr(serializer, "omits_optional_fields", False):
+        return bool(field.required)
+    if field.read_only or (
+        isinstance(serializer, ModelSerializer) and name not in serializer._declared_fields
+    ):
         return True
     return bool(field.required or field.allow_null or field.default is not empty)

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,12 +16,22 @@ from runs.api.base import run_for
 from runs.models import Run
 
 
+@extend_schema(
+    summary="Approve, decline or send back a change",
+    request=serializers.ReviewSerializer,
+    responses=serializers.RunStateSerializer,
+)
 @api_view(["POST"])
 def review(request: Request, run_id: UUID) -> Response:
     run, body = run_for(request, run_id), validated(serializers.ReviewSerializer, request.data)
     return _review(request, run, body["verdict"], body["feedback"] or "", body)
 
 
+@extend_schema(
+    summary="Send a change back",
+    request=serializers.RequestChangesSerializer,
+    responses=serializers.RunStateSerializer,
+)
 @api_view(["POST"])
 def request_changes(request: Request, run_id: UUID) -> Response:
     run = run_for(request, run_id)
@@ -28,6 +39,11 @@ def request_changes(request: Request, run_id: UUID) -> Response:
     return _review(request, run, "request-changes", body["comment"], body)
 
 
+@extend_schema(
+    summary="Answer an agent's question",
+    request=serializers.AnswerSerializer,
+    responses=serializers.RunStateSerializer,
+)
 @api_view(["POST"])
 def answer(request: Request, run_id: UUID, request_id: UUID) -> Response:
     run, body = run_for(request, run_id), validated(serializers.AnswerSerializer, request.data)
@@ -35,6 +51,11 @@ def answer(request: Request, run_id: UUID, request_id: UUID) -> Response:
     return _state(run)
 
 
+@extend_schema(
+    summary="Decide on a tool call that waits",
+    request=serializers.ToolApprovalSerializer,
+    responses=serializers.RunStateSerializer,
+)
 @api_view(["POST"])
 def tool_approval(request: Request, run_id: UUID, approved: bool) -> Response:
     run = run_for(request, run_id)
@@ -49,6 +70,11 @@ def tool_approval(request: Request, run_id: UUID, approved: bool) -> Response:
     return _state(run)
 
 
+@extend_schema(
+    summary="Continue a paused run",
+    request=serializers.RequestIdSerializer,
+    responses=serializers.RunStateSerializer,
+)
 @api_view(["POST"])
 def carry_on(request: Request, run_id: UUID) -> Response:
     run, body = run_for(request, run_id), validated(serializers.RequestIdSerializer, request.data)
@@ -71,4 +97,4 @@ def _review(
 
 
 def _state(run: Run) -> Response:
-    return Response({"run_id": run.pk, "status": run.status})
+    return Response(serializers.RunStateSerializer(run).data)

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
@@ -14,9 +15,10 @@ from projects.access import acting_user, get_project
 from projects.models import Role
 from projects.rest import validated
 from runs import actions
+from runs.api import coordinator_shapes as shapes
 from runs.api.base import run_for
 from runs.engine.pin import pinned_workflow
-from runs.models import Coordination, PendingRequest, Run, Subtask, WorkPlan
+from runs.models import Coordination, PendingRequest, Run, WorkPlan
 
 
 def _optional_text(**options: Any) -> serializers.CharField:
@@ -33,16 +35,21 @@ class OrchestrationSerializer(serializers.Serializer[Any]):
     autopilot = serializers.BooleanField(default=False)
 
 
-class RevisionSerializer(serializers.Serializer[Any]):
+class OutcomeFeedbackSerializer(serializers.Serializer[Any]):
     feedback = serializers.CharField()
 
 
 class SteerSerializer(serializers.Serializer[Any]):
-    kind = serializers.CharField()
+    kind = serializers.ChoiceField(shapes.STEERING_KINDS)
     instruction = _optional_text()
     target_child_run_id = serializers.UUIDField(default=None, allow_null=True)
 
 
+@extend_schema(
+    summary="Give the Coordinator a goal",
+    request=OrchestrationSerializer,
+    responses={201: shapes.StartedOrchestrationSerializer},
+)
 @api_view(["POST"])
 def orchestrate(request: Request, project_id: UUID) -> Response:
     user = acting_user(request)
@@ -63,11 +70,15 @@ def orchestrate(request: Request, project_id: UUID) -> Response:
     return Response({"runId": run.pk, "warnings": warnings}, status=201)
 
 
+@extend_schema(
+    summary="Read the outcome that a run aims at", responses=shapes.OutcomeSpecSerializer
+)
 @api_view(["GET"])
 def outcome_spec(request: Request, run_id: UUID) -> Response:
     return _spec(run_for(request, run_id))
 
 
+@extend_schema(summary="Confirm the outcome", responses=shapes.OutcomeSpecSerializer)
 @api_view(["POST"])
 def confirm(request: Request, run_id: UUID) -> Response:
     run = run_for(request, run_id)
@@ -75,13 +86,19 @@ def confirm(request: Request, run_id: UUID) -> Response:
     return _spec(run)
 
 
+@extend_schema(
+    summary="Have the outcome drafted again",
+    request=OutcomeFeedbackSerializer,
+    responses=shapes.OutcomeSpecSerializer,
+)
 @api_view(["POST"])
 def revise(request: Request, run_id: UUID) -> Response:
-    run, body = run_for(request, run_id), validated(RevisionSerializer, request.data)
+    run, body = run_for(request, run_id), validated(OutcomeFeedbackSerializer, request.data)
     actions.revise_outcome(acting_user(request), run, body["feedback"])
     return _spec(run)
 
 
+@extend_schema(summary="Read a run's latest plan", responses=shapes.WorkPlanSerializer)
 @api_view(["GET"])
 def work_plan(request: Request, run_id: UUID) -> Response:
     run = run_for(request, run_id)
@@ -101,7 +118,7 @@ def work_plan(request: Request, run_id: UUID) -> Response:
             "kind": plan.kind,
             "status": plan.reported_status,
             "statusReason": plan.stop_reason,
-            "subtasks": [_subtask(subtask) for subtask in subtasks],
+            "subtasks": shapes.SubtaskSerializer(subtasks, many=True).data,
             "dependencies": [
                 {"subtaskId": subtask.key, "dependsOnSubtaskId": key}
                 for subtask in subtasks
@@ -114,28 +131,21 @@ def work_plan(request: Request, run_id: UUID) -> Response:
     )
 
 
+@extend_schema(
+    summary="List the latest plan's children", responses=shapes.ChildRunSerializer(many=True)
+)
 @api_view(["GET"])
 def children(request: Request, run_id: UUID) -> Response:
     plan = run_for(request, run_id).plans.last()
-    return Response(
-        [
-            {
-                "subtaskId": subtask.key,
-                "ordinal": subtask.ordinal,
-                "childRunId": subtask.child.pk,
-                "subtaskStatus": subtask.status,
-                "assignedAgent": subtask.agent_name,
-                "childRunStatus": subtask.child.status,
-                "worktreeBranch": subtask.child.worktree_branch,
-                "treeHash": subtask.child.tree_hash,
-                "stepCount": subtask.child.steps.count(),
-            }
-            for subtask in (plan.subtasks.select_related("child") if plan else [])
-            if subtask.child
-        ]
-    )
+    started = plan.subtasks.exclude(child=None).select_related("child") if plan else []
+    return Response(shapes.ChildRunSerializer(started, many=True).data)
 
 
+@extend_schema(
+    summary="Steer or stop a run or one of its children",
+    request=SteerSerializer,
+    responses=shapes.SteeredRunSerializer,
+)
 @api_view(["POST"])
 def steer(request: Request, run_id: UUID) -> Response:
     run, body = run_for(request, run_id), validated(SteerSerializer, request.data)
@@ -171,15 +181,3 @@ def _join_of(plan: WorkPlan) -> str | None:
     if plan.kind != WorkPlan.Kind.FAN:
         return None
     return next(node.id for node in pinned_workflow(plan.run).nodes if node.type == "fan_in")
-
-
-def _subtask(subtask: Subtask) -> dict[str, object]:
-    return {
-        "subtaskId": subtask.key,
-        "ordinal": subtask.ordinal,
-        "title": subtask.title,
-        "scope": subtask.scope,
-        "assignedAgent": subtask.agent_name,
-        "status": subtask.status,
-        "childRunId": subtask.child_id,
-    }

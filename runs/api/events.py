@@ -8,6 +8,8 @@ from uuid import UUID
 
 from channels.db import database_sync_to_async
 from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -23,6 +25,8 @@ from runs.connections import release_connection
 from runs.live.feed import follow
 from runs.models import Run
 
+_SEQUENCE = {"type": "integer", "minimum": 0, "description": "The last event that you have."}
+
 
 class EventStreamRenderer(JSONRenderer):
     """Lets an EventSource's Accept header through. Only errors are rendered, and as JSON."""
@@ -30,6 +34,11 @@ class EventStreamRenderer(JSONRenderer):
     media_type = "text/event-stream"
 
 
+@extend_schema(
+    summary="List a run's events",
+    parameters=[EventQuerySerializer],
+    responses=EventSerializer(many=True),
+)
 @api_view(["GET"])
 def listing(request: Request, run_id: UUID) -> Response:
     run, query = run_for(request, run_id), validated(EventQuerySerializer, request.query_params)
@@ -39,6 +48,14 @@ def listing(request: Request, run_id: UUID) -> Response:
     return Response(EventSerializer(events[: query["limit"]], many=True).data)
 
 
+@extend_schema(
+    summary="Follow a run as server-sent events",
+    parameters=[
+        OpenApiParameter("after", _SEQUENCE),
+        OpenApiParameter("Last-Event-ID", _SEQUENCE, "header"),
+    ],
+    responses={(200, "text/event-stream"): OpenApiTypes.STR},
+)
 @api_view(["GET"])
 @renderer_classes([JSONRenderer, EventStreamRenderer])
 def stream(request: Request, run_id: UUID) -> StreamingHttpResponse:

@@ -1,19 +1,45 @@
 """A run's change, read from git."""
 
+from typing import Any, get_args
 from uuid import UUID
 
 from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.git import Repository
+from projects.openapi.shapes import one_of
+from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Refusal
 from runs.api.base import run_for
 from runs.models import Run
-from runs.workspace.changes import ChangedFile, changed_files, diff_text, file_at
+from runs.workspace.changes import ChangedFile, Status, changed_files, diff_text, file_at
 
 MAX_BYTES = 1024 * 1024
+
+
+class ChangedFileSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    old_path = serializers.CharField(allow_null=True, help_text="Only for a rename.")
+    status = serializers.ChoiceField(get_args(Status))
+    added_lines = serializers.IntegerField()
+    removed_lines = serializers.IntegerField()
+    is_binary = serializers.BooleanField()
+
+
+class FileDiffSerializer(ChangedFileSerializer):
+    diff = serializers.CharField()
+    truncated = serializers.BooleanField()
+
+
+class FileContentSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    is_binary = serializers.BooleanField()
+    content = serializers.CharField(allow_null=True)
+    truncated = serializers.BooleanField()
 
 
 def whole_diff(run: Run) -> dict[str, object]:
@@ -26,11 +52,20 @@ def whole_diff(run: Run) -> dict[str, object]:
     return {"diff": diff.text, "diff_truncated": diff.truncated}
 
 
+@extend_schema(
+    summary="List a run's changed files",
+    parameters=PAGE_PARAMETERS,
+    responses=ChangedFileSerializer(many=True),
+)
 @api_view(["GET"])
 def listing(request: Request, run_id: UUID) -> Response:
-    return Response([vars(change) for change in _changes(run_for(request, run_id))])
+    changes, headers = page_of(request, _changes(run_for(request, run_id)))
+    return Response(ChangedFileSerializer(changes, many=True).data, headers=headers)
 
 
+@extend_schema(
+    summary="Read a changed file", responses=one_of(FileDiffSerializer, FileContentSerializer)
+)
 @api_view(["GET"])
 def file(request: Request, run_id: UUID, path: str) -> Response:
     """A changed file's diff, or with ``/content`` after its path, its text."""

@@ -1,34 +1,70 @@
 """The retained work of a run's children. A revision's id is that of the child that made it."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.git import Repository
+from projects.openapi.errors import errors
+from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Unprocessable
 from runs.api.base import run_for
+from runs.api.files import ChangedFileSerializer
 from runs.children.revisions import MAX_OUTPUT_BYTES
 from runs.models import Run
 from runs.workspace.changes import changed_files, diff_text, file_at
 
 
+class OutputRevisionSerializer(serializers.Serializer[Any]):
+    revision_id = serializers.UUIDField(source="pk")
+    title = serializers.CharField()
+    commit = serializers.CharField(source="head_commit")
+    tree_hash = serializers.CharField()
+    created_at = serializers.DateTimeField(source="ended_at")
+
+
+class OutputRevisionFilesSerializer(OutputRevisionSerializer):
+    files = ChangedFileSerializer(many=True)
+
+
+class RevisionDiffSerializer(serializers.Serializer[Any]):
+    diff = serializers.CharField()
+    truncated = serializers.BooleanField()
+
+
+@extend_schema(
+    summary="List the children's revisions",
+    parameters=PAGE_PARAMETERS,
+    responses=OutputRevisionSerializer(many=True),
+)
 @api_view(["GET"])
 def listing(request: Request, run_id: UUID) -> Response:
-    return Response([_summary(child) for child in _revisions(request, run_id)])
+    children, headers = page_of(request, _revisions(request, run_id))
+    return Response(OutputRevisionSerializer(children, many=True).data, headers=headers)
 
 
+@extend_schema(summary="Read a revision", responses=OutputRevisionFilesSerializer)
 @api_view(["GET"])
 def detail(request: Request, run_id: UUID, revision_id: UUID) -> Response:
     child = get_object_or_404(_revisions(request, run_id), pk=revision_id)
     changes = changed_files(Repository(child.project.path), *child.diff_range)
-    return Response({**_summary(child), "files": [vars(change) for change in changes]})
+    files = ChangedFileSerializer(changes, many=True).data
+    return Response({**OutputRevisionSerializer(child).data, "files": files})
 
 
+@extend_schema(
+    summary="Download a file of a revision",
+    responses={(200, "application/octet-stream"): OpenApiTypes.BINARY, **errors(422)},
+)
 @api_view(["GET"])
 def file(request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpResponse:
     """The exact bytes, as a download so that no browser runs what an agent wrote."""
@@ -43,6 +79,7 @@ def file(request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpRe
     )
 
 
+@extend_schema(summary="Compare two revisions", responses=RevisionDiffSerializer)
 @api_view(["GET"])
 def compare(request: Request, run_id: UUID, revision_id: UUID, other_id: UUID) -> Response:
     revisions = _revisions(request, run_id)
@@ -55,13 +92,3 @@ def compare(request: Request, run_id: UUID, revision_id: UUID, other_id: UUID) -
 def _revisions(request: Request, run_id: UUID) -> QuerySet[Run]:
     family = Run.objects.family_of(run_for(request, run_id).pk)
     return family.filter(status=Run.Status.ASSEMBLE_READY).order_by("ended_at")
-
-
-def _summary(child: Run) -> dict[str, object]:
-    return {
-        "revision_id": child.pk,
-        "title": child.title,
-        "commit": child.head_commit,
-        "tree_hash": child.tree_hash,
-        "created_at": child.ended_at,
-    }

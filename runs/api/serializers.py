@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from runs.delivery.standing import pull_request_of
@@ -8,6 +9,8 @@ from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
+    payload = serializers.DictField(help_text="Its keys depend on the type.")
+
     class Meta:
         model = Event
         fields = ["sequence", "type", "payload", "created_at"]
@@ -15,6 +18,7 @@ class EventSerializer(serializers.ModelSerializer[Event]):
 
 class PendingRequestSerializer(serializers.ModelSerializer[PendingRequest]):
     request_id = serializers.UUIDField(source="pk")
+    details = serializers.DictField(help_text="Its keys depend on the kind.")
 
     class Meta:
         model = PendingRequest
@@ -22,7 +26,7 @@ class PendingRequestSerializer(serializers.ModelSerializer[PendingRequest]):
 
 
 class ProofSerializer(serializers.ModelSerializer[Proof]):
-    approver = serializers.CharField(source="approver.username", default=None)
+    approver = serializers.CharField(source="approver.username", allow_null=True)
 
     class Meta:
         model = Proof
@@ -68,7 +72,7 @@ class AssemblySerializer(serializers.ModelSerializer[WorkPlan]):
 class RunSummarySerializer(serializers.ModelSerializer[Run]):
     run_id = serializers.UUIDField(source="pk")
     project_id = serializers.UUIDField()
-    parent_run_id = serializers.UUIDField(source="parent_id")
+    parent_run_id = serializers.UUIDField(source="parent_id", allow_null=True)
     result = serializers.CharField(source="status_message")
 
     class Meta:
@@ -83,12 +87,16 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
 
 class RunSerializer(RunSummarySerializer):
     pending_request = PendingRequestSerializer(allow_null=True)
+    inputs = serializers.DictField()
+    context = serializers.DictField()  # type: ignore[assignment]
     steps = StepSerializer(many=True)
     usage = UsageSerializer()
     proofs = serializers.SerializerMethodField()
     pull_request_url = serializers.SerializerMethodField()
-    coordinator_status = serializers.CharField(source="plans.last.reported_status", default=None)
-    coordinator_status_reason = serializers.CharField(source="plans.last.stop_reason", default=None)
+    coordinator_status = serializers.CharField(source="plans.last.reported_status", allow_null=True)
+    coordinator_status_reason = serializers.CharField(
+        source="plans.last.stop_reason", allow_null=True
+    )
     assembly = serializers.SerializerMethodField()
 
     class Meta(RunSummarySerializer.Meta):
@@ -104,13 +112,42 @@ class RunSerializer(RunSummarySerializer):
         pull_request = pull_request_of(run)
         return pull_request.url if pull_request else None
 
+    @extend_schema_field(AssemblySerializer(allow_null=True))
     def get_assembly(self, run: Run) -> Any:
         plan = run.plans.exclude(kind=WorkPlan.Kind.FAN).last()
         is_assembled = plan and plan.status == WorkPlan.Status.COMPLETE
         return AssemblySerializer(plan).data if is_assembled else None
 
+    @extend_schema_field(ProofSerializer(many=True))
     def get_proofs(self, run: Run) -> Any:
         return ProofSerializer(list(current_proofs(run).values()), many=True).data
+
+
+class RunWithDiffSerializer(RunSerializer):
+    diff = serializers.CharField(allow_null=True, help_text="Null if the repository has moved.")
+    diff_truncated = serializers.BooleanField()
+
+    class Meta(RunSerializer.Meta):
+        fields = [*RunSerializer.Meta.fields, "diff", "diff_truncated"]
+
+
+class RunStateSerializer(serializers.Serializer[Any]):
+    run_id = serializers.UUIDField(source="pk")
+    status = serializers.ChoiceField(Run.Status.values)
+
+
+class StartedRunSerializer(RunStateSerializer):
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class CancelledRunSerializer(RunStateSerializer):
+    cancelled = serializers.BooleanField()
+    already_terminal = serializers.BooleanField()
+
+
+class RetriedRunSerializer(RunStateSerializer):
+    retried_from = serializers.UUIDField()
+    resumed = serializers.BooleanField(help_text="The same run goes on, and no new one was made.")
 
 
 class StartSerializer(serializers.Serializer[Any]):

@@ -1,23 +1,37 @@
 from uuid import UUID
 
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
+from projects.openapi.errors import errors
 from projects.refusals import Refusal
 from workflows import representation
+from workflows.api import EXPECTED_DIGEST
+from workflows.language.trigger_grammar import TRIGGER_FIELDS
 from workflows.listing import get_listed
+from workflows.shapes import TriggerChangeSerializer, TriggerSerializer, WorkflowTriggersSerializer
 from workflows.triggers import actions
 
 
 class Triggers(APIView):
     """A workflow's triggers. A write may name the file's version in `?expected_digest=`."""
 
+    @extend_schema(
+        summary="Read a workflow's triggers",
+        responses={200: WorkflowTriggersSerializer, **errors(422)},
+    )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
         return _triggers(get_project(acting_user(request), project_id), key)
 
+    @extend_schema(
+        parameters=[EXPECTED_DIGEST],
+        request=TriggerSerializer,
+        responses=WorkflowTriggersSerializer,
+    )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         """Add a trigger, or replace the one of its type."""
         user = acting_user(request)
@@ -26,6 +40,11 @@ class Triggers(APIView):
         actions.set_trigger(user, project, entry, trigger, digest=_digest(request))
         return _triggers(project, key)
 
+    @extend_schema(
+        parameters=[EXPECTED_DIGEST],
+        request=TriggerChangeSerializer,
+        responses=WorkflowTriggersSerializer,
+    )
     def patch(self, request: Request, project_id: UUID, key: str) -> Response:
         """Change some fields of a trigger. Null clears one."""
         user = acting_user(request)
@@ -34,6 +53,10 @@ class Triggers(APIView):
         actions.amend_trigger(user, project, entry, dict(request.data), digest=_digest(request))
         return _triggers(project, key)
 
+    @extend_schema(
+        parameters=[EXPECTED_DIGEST, OpenApiParameter("type", enum=list(TRIGGER_FIELDS))],
+        responses=WorkflowTriggersSerializer,
+    )
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
         """Remove the trigger of `?type=`, or else all of them."""
         user = acting_user(request)
