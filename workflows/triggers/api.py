@@ -55,7 +55,7 @@ class Triggers(APIView):
 
     @extend_schema(
         parameters=[EXPECTED_DIGEST, OpenApiParameter("type", enum=list(TRIGGER_FIELDS))],
-        responses=WorkflowTriggersSerializer,
+        responses={200: WorkflowTriggersSerializer},
     )
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
         """Remove the trigger of `?type=`, or else all of them."""
