@@ -27,6 +27,7 @@ AGENTWEAVER_MODEL_CONTEXT_WINDOWS = {
     name: int(size) for name, size in env.dict("MODEL_CONTEXT_WINDOWS", default={}).items()
 }
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
+AGENTWEAVER_AGENT_SILENCE_SECONDS = env.float("AGENT_SILENCE_SECONDS", 1800)
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
 AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")
@@ -196,6 +197,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
 # Memory lies below runs and cannot import them, yet must know whether one has ended.
 MEMORY_RUN_DIRECTORY = "runs.remembering.directory.describe_runs"
+# Likewise, a job may ask an installed coding agent, whose sandbox belongs to runs.
+CODING_AGENT_CLIENT = "runs.coding_agents.asking.request"
 
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
 

@@ -11,6 +11,7 @@ from projects.access import acting_user, get_project
 from projects.forms import GeneralSettingsForm, NewMemberForm, RoleForm
 from projects.git import GitError
 from projects.models import Project, Role
+from projects.providers.coding_agents import agents_to_offer
 from projects.providers.selection import has_model
 from projects.refusals import Refusal, refusals_on
 
@@ -21,7 +22,8 @@ PROJECTS_PER_PAGE = 50
 def project_list(request: HttpRequest) -> HttpResponse:
     projects = Project.objects.accessible_to(acting_user(request))
     page = Paginator(projects, PROJECTS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "projects/list.html", {"page": page, "has_model": has_model()})
+    context = {"page": page, "has_model": has_model(), "found_agents": agents_to_offer}
+    return render(request, "projects/list.html", context)
 
 
 def general_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:

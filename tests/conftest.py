@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.contract",
     "tests.support.github_server",
     "tests.support.model_server",
+    "tests.support.coding_agents",
     "tests.support.receiver",
     "tests.support.runs",
     "tests.support.coordination",

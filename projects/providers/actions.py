@@ -1,5 +1,9 @@
 """What a site admin can do on the Models page."""
 
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from django.db import transaction
@@ -9,10 +13,13 @@ from projects.access import require_site_admin
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.providers.catalog import Provider
+from projects.providers.coding_agents import PRESETS
 from projects.providers.encryption import encrypt
-from projects.providers.models import Credential, DefaultModel
+from projects.providers.models import Credential, CustomAgent, DefaultModel
 from projects.providers.selection import key_problem, parse_name, url_problem
 from projects.refusals import Refusal
+
+MAX_LISTED = 20
 
 
 @transaction.atomic
@@ -24,7 +31,7 @@ def set_default_model(user: User, name: str) -> None:
         DefaultModel.objects.all().delete()
         return
     provider, model = parse_name(name)
-    DefaultModel.objects.update_or_create(defaults={"name": f"{provider.id}:{model}"})
+    DefaultModel.objects.update_or_create(defaults={"name": f"{provider}:{model}"})
 
 
 @sensitive_variables()
@@ -66,3 +73,45 @@ def remove_credential(user: User, provider_id: str) -> None:
     deleted, _ = Credential.objects.filter(provider=provider_id).delete()
     if deleted:
         record(user, "credential.removed", None, provider_id)
+
+
+@transaction.atomic
+def save_custom_agent(
+    user: User, *, name: str, command: str, login_files: Sequence[str], variables: Sequence[str]
+) -> CustomAgent:
+    """Add a coding agent, or replace the one of that name."""
+    require_site_admin(user)
+    name = name.lower()
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name) or name in PRESETS:
+        message = f"Use up to 40 letters, digits, - and _, and none of {', '.join(PRESETS)}."
+        raise Refusal("invalid_agent", message, field="name")
+    _check_command(command)
+    files = [PurePosixPath(each.removeprefix("~/")) for each in login_files]
+    if len(files) > MAX_LISTED or any(f.is_absolute() or ".." in f.parts for f in files):
+        message = f"Name up to {MAX_LISTED} files under the home folder, such as .agent/auth.json."
+        raise Refusal("invalid_agent", message, field="login_files")
+    if len(variables) > MAX_LISTED or not all(map(str.isidentifier, variables)):
+        message = f"Name up to {MAX_LISTED} variables of the server, without their values."
+        raise Refusal("invalid_agent", message, field="variables")
+    fields = {"command": command, "login_files": [*map(str, files)], "variables": [*variables]}
+    record(user, "coding_agent.saved", None, name, **fields)
+    return CustomAgent.objects.update_or_create(name=name, defaults=fields)[0]
+
+
+@transaction.atomic
+def remove_custom_agent(user: User, name: str) -> None:
+    require_site_admin(user)
+    deleted, _ = CustomAgent.objects.filter(name=name).delete()
+    if deleted:
+        record(user, "coding_agent.removed", None, name)
+
+
+def _check_command(command: str) -> None:
+    try:
+        program, *_ = shlex.split(command)
+    except ValueError:
+        message = "Give a program and its arguments, with every quote closed."
+        raise Refusal("invalid_agent", message, field="command") from None
+    if "=" in program or ("/" in program and not program.startswith("/")):
+        message = "Begin with the full path of a program, or the name of one on the server's PATH."
+        raise Refusal("invalid_agent", message, field="command")

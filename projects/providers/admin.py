@@ -1,14 +1,19 @@
-"""Keys and the default model are entered on the Models page; here they are listed."""
+"""What is entered on the Models page is only listed here."""
 
 from django.contrib import admin
 
 from projects.admin_access import ProjectAdminMixin, ReadOnly, SiteAdminOnly
-from projects.providers.models import Credential, DefaultModel, ModelCall
+from projects.providers.models import Credential, CustomAgent, DefaultModel, ModelCall
 
 
 @admin.register(DefaultModel)
 class DefaultModelAdmin(ReadOnly, SiteAdminOnly):
     pass
+
+
+@admin.register(CustomAgent)
+class CustomAgentAdmin(ReadOnly, SiteAdminOnly):
+    list_display = ("name", "command")
 
 
 @admin.register(Credential)

@@ -13,6 +13,7 @@ from typing import cast
 
 import httpx2
 from django.conf import settings
+from django.utils.module_loading import import_string
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelConnectionError
 from pydantic_ai.messages import (
@@ -64,6 +65,9 @@ def request(
     """
     if should_stop():
         raise Interrupted
+    if spec.is_agent:
+        ask_agent = import_string(settings.CODING_AGENT_CLIENT)
+        return cast(ModelResponse, ask_agent(spec, messages, tools, on_unfinished, should_stop))
     text = _TextBuffer()
     try:
         response = _wait_for(_answer(spec, messages, tools, text), text, on_text, should_stop)

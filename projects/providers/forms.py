@@ -14,7 +14,10 @@ class DefaultModelForm(forms.Form):
         label="Model",
         required=False,
         max_length=MAX_NAME_LENGTH,
-        help_text=f"PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}.",
+        help_text=(
+            f"PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}, "
+            "or acp:NAME for a coding agent."
+        ),
         widget=forms.TextInput({**PLAIN_TEXT, "list": "example-models"}),
     )
 
@@ -48,3 +51,35 @@ class CredentialForm(forms.Form):
             if provider.default_url
             else "The address that comes before /chat/completions."
         )
+
+
+class LinesField(forms.CharField):
+    widget = forms.Textarea({**PLAIN_TEXT, "rows": 2})
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class CustomAgentForm(forms.Form):
+    prefix = "agent"
+
+    name = forms.CharField(
+        max_length=40,
+        help_text="It is then chosen as acp:NAME. A name that exists is replaced.",
+        widget=forms.TextInput(PLAIN_TEXT),
+    )
+    command = forms.CharField(
+        max_length=2000,
+        help_text="It must speak the Agent Client Protocol on its standard input and output.",
+        widget=forms.TextInput({**PLAIN_TEXT, "placeholder": "goose acp"}),
+    )
+    login_files = LinesField(
+        required=False,
+        max_length=4000,
+        help_text="One a line, under the home folder of the server's account. It sees no others.",
+    )
+    variables = LinesField(
+        required=False,
+        max_length=4000,
+        help_text="The names of the server's environment variables that it needs, one a line.",
+    )

@@ -38,6 +38,21 @@ class Credential(models.Model):
         return decrypt(self.encrypted_key) if self.encrypted_key else ""
 
 
+class CustomAgent(models.Model):
+    """A coding agent that has no preset. Its command runs on the server."""
+
+    name = models.SlugField(max_length=40, unique=True)
+    command = models.CharField(max_length=2000)
+    login_files = models.JSONField(default=list, blank=True)
+    variables = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 def dollars(amount: Decimal) -> str:
     """To the cent, unless that would show a small amount as nothing."""
     return f"${amount.normalize():f}" if 0 < amount < Decimal("0.01") else f"${amount:,.2f}"

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from projects.providers.catalog import PROVIDERS, Provider
+from projects.providers.coding_agents import PREFIX, find_agent
 from projects.providers.models import Credential, DefaultModel
 from projects.refusals import Refusal
 
@@ -26,6 +27,11 @@ class ModelSpec:
     @property
     def name(self) -> str:
         return f"{self.provider}:{self.model}"
+
+    @property
+    def is_agent(self) -> bool:
+        """It is an installed coding agent, which makes its own model calls."""
+        return self.provider == PREFIX
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,11 @@ def choose_model(pin: str = "") -> ModelSpec:
             "AGENTWEAVER_MODEL to a name such as anthropic:"
             f"{PROVIDERS['anthropic'].example_model} along with that provider's key.",
         )
-    provider, model = parse_name(name)
+    provider_id, model = parse_name(name)
+    if provider_id == PREFIX:
+        find_agent(model)
+        return ModelSpec(PREFIX, model, base_url="")
+    provider = PROVIDERS[provider_id]
     endpoint = find_endpoint(provider)
     if problem := endpoint_problem(provider, endpoint):
         raise Refusal("no_model", f"{provider.id}:{model} cannot be used. {problem}")
@@ -70,21 +80,25 @@ def default_model_name() -> str:
     return from_environment or DefaultModel.objects.values_list("name", flat=True).first() or ""
 
 
-def parse_name(name: str) -> tuple[Provider, str]:
+def is_agent_name(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() == PREFIX
+
+
+def parse_name(name: str) -> tuple[str, str]:
+    """The id of the provider, and its name for the model."""
     if len(name) > MAX_NAME_LENGTH:
         raise Refusal(
             "no_model", f"A model name has at most {MAX_NAME_LENGTH} characters.", field="name"
         )
     prefix, _, model = (part.strip() for part in name.partition(":"))
-    provider = PROVIDERS.get(prefix.lower())
-    if provider is None or not model or not model.isprintable():
+    if prefix.lower() not in (*PROVIDERS, PREFIX) or not model or not model.isprintable():
         raise Refusal(
             "no_model",
             f"{name!r} is not a model name. Write PROVIDER:NAME, where PROVIDER is one of "
-            f"{', '.join(PROVIDERS)}.",
+            f"{', '.join(PROVIDERS)}, or {PREFIX} for an installed coding agent.",
             field="name",
         )
-    return provider, model
+    return prefix.lower(), model
 
 
 def find_endpoint(provider: Provider) -> Endpoint:

@@ -41,6 +41,7 @@ def record_call(
         unmeasured_requests=0,
     )
     estimated = usage.total_tokens != reported.total_tokens
+    own = response.metadata or {}  # A coding agent's own account of itself.
     return ModelCall.objects.create(
         project=project,
         run_id=run_id,
@@ -51,8 +52,9 @@ def record_call(
         output_tokens=usage.output_tokens,
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
-        cost=_price(model, replace(response, usage=usage) if estimated else response),
-        estimated=estimated,
+        cost=own.get("cost")
+        or _price(model, replace(response, usage=usage) if estimated else response),
+        estimated=estimated or own.get("estimated", False),
     )
 
 

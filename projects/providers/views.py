@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST
 from projects.access import acting_user, require_site_admin
 from projects.providers import actions
 from projects.providers.catalog import PROVIDERS, Provider
-from projects.providers.forms import CredentialForm, DefaultModelForm
+from projects.providers.coding_agents import PRESETS, coding_agents
+from projects.providers.forms import CredentialForm, CustomAgentForm, DefaultModelForm
 from projects.providers.selection import (
     Endpoint,
     choose_model,
@@ -60,6 +61,27 @@ def remove_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
 
 
 @require_POST
+@never_cache
+def save_agent(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    require_site_admin(user)
+    form = CustomAgentForm(request.POST)
+    if form.is_valid():
+        with refusals_on(form):
+            agent = actions.save_custom_agent(user, **form.cleaned_data)
+            messages.success(request, f"Saved acp:{agent.name}.")
+            return redirect("providers:settings")
+    return _page(request, agent_form=form)
+
+
+@require_POST
+def remove_agent(request: HttpRequest, name: str) -> HttpResponse:
+    actions.remove_custom_agent(acting_user(request), name)
+    messages.success(request, f"Removed acp:{name}.")
+    return redirect("providers:settings")
+
+
+@require_POST
 def check_connection(request: HttpRequest) -> HttpResponse:
     """Try the name as typed, so that a model can be tested before it is saved."""
     from projects.providers.probe import probe  # Spares every start-up pydantic-ai's import.
@@ -89,6 +111,7 @@ def _page(
     request: HttpRequest,
     default_form: DefaultModelForm | None = None,
     credential_form: CredentialForm | None = None,
+    agent_form: CustomAgentForm | None = None,
 ) -> HttpResponse:
     name, problem = default_model_name(), ""
     try:
@@ -110,6 +133,9 @@ def _page(
         "from_environment": bool(settings.AGENTWEAVER_MODEL.strip()),
         "form": default_form or DefaultModelForm(initial={"name": name}),
         "rows": rows,
+        "agents": list(coding_agents().values()),
+        "presets": PRESETS,
+        "agent_form": agent_form or CustomAgentForm(),
     }
     return render(request, "providers/settings.html", context)
 

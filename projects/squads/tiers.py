@@ -47,4 +47,4 @@ def checked_model(name: str, field: str) -> str:
         provider, model = parse_name(name.strip())
     except Refusal as refusal:
         raise Refusal("invalid_model", refusal.message, field=field) from None
-    return f"{provider.id}:{model}"
+    return f"{provider}:{model}"

@@ -13,7 +13,9 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from projects.providers.selection import choose_model, is_agent_name
 from runs.agents.arrivals import arrivals
+from runs.agents.assignment import model_of
 from runs.agents.breaker import Breaker
 from runs.agents.compaction import respond_within_window
 from runs.agents.conduct import Conduct
@@ -48,6 +50,12 @@ class Brief:
 
 def take_turn(context: StepContext, brief: Brief) -> str:
     """Work until the model is done. Returns its last message, or else its output as JSON."""
+    # A turn that our own loop began is replayed, whatever has become of its model since.
+    is_ours = context.project.is_demo or "response:1" in context.journal
+    if not is_ours and is_agent_name(name := model_of(context)):
+        from runs.coding_agents.turn import Turn  # Spares all other turns two SDKs' imports.
+
+        return Turn(context, brief, choose_model(name)).take()
     definitions = [tool.definition() for tool in brief.tools]
     if brief.output:
         definitions.append(define(brief.output.tool_name, brief.output))

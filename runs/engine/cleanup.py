@@ -7,6 +7,7 @@ from runs.forks.checkpoints import retain_checkpoints
 from runs.gates.confinement import confine, scope_of
 from runs.models import Run, Step
 from runs.workspace.bench import Bench
+from runs.workspace.files import delete
 from runs.workspace.worktree import Worktree
 
 logger = logging.getLogger(__name__)
@@ -18,13 +19,15 @@ def put_away(run: Run) -> None:
     The run's branch stays whenever it holds changes that are kept nowhere else.
     Sets ``head_commit`` and ``tree_hash`` on the instance; the caller stores them.
     """
-    worktree = Bench(run.project, str(run.pk)).worktree
+    bench = Bench(run.project, str(run.pk))
+    worktree = bench.worktree
     last = run.steps.own().last()
     try:
         if worktree.path.exists() and run.is_set_up and last:
             _save_edits(worktree, run, last)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
+        delete(bench.agent_homes)
     except (Refusal, OSError):
         logger.exception("The worktree of run %s was left in place", run.pk)
     try:

@@ -18,6 +18,7 @@ DELTA = "agent.message.delta"
 
 # The events that begin an entry, each with its template in runs/entries/.
 TEMPLATES = {
+    "agent.connected": "connection",
     "agent.context_compacted": "compaction",
     "agent.corrected": "correction",
     "agent.drafted_workflow": "authoring",
@@ -25,6 +26,7 @@ TEMPLATES = {
     "agent.model_fallback": "fallback",
     "agent.question_answered": "answer",
     "agent.question_asked": "question",
+    "agent.refused": "refusal",
     "agent.skills": "skills",
     "agent.started_run": "authoring",
     "agent.steered": "steered",
@@ -71,6 +73,16 @@ _TOOLS = {
     "submit_decision": ("inbox", "Propose", "title"),
     "update_session": ("notebook-pen", "Update the session", "focus_area"),
     "write_file": ("file-plus", "Write", "path"),
+    # An installed agent's own tools, by the kinds that the protocol sorts them into.
+    "delete": ("trash-2", "Delete", "subject"),
+    "edit": ("file-pen", "Edit", "subject"),
+    "execute": ("square-terminal", "Run", "subject"),
+    "fetch": ("globe", "Fetch", "subject"),
+    "move": ("file-pen", "Move", "subject"),
+    "other": ("wrench", "Use", "subject"),
+    "read": ("file-text", "Read", "subject"),
+    "search": ("search", "Search", "subject"),
+    "think": ("notebook-pen", "Plan", "subject"),
 }
 
 

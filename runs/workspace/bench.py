@@ -25,6 +25,8 @@ class Bench:
         self.worktree = Worktree(
             self.repository, project.data_directory / "worktrees" / name, f"agentweaver/{name}"
         )
+        self.agent_homes = project.data_directory / "agent-homes" / name
+        """Where installed coding agents keep their conversations."""
 
     @property
     def backend(self) -> Backend:

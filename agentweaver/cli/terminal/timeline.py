@@ -11,7 +11,7 @@ from projects.providers.prompts import render_prompt
 from runs.models import Coordination, Event, Proof, Run, Step
 
 OUTPUT_LINES = 15
-MAIN_ARGUMENTS = ("command", "path", "pattern", "query")
+MAIN_ARGUMENTS = ("subject", "command", "path", "pattern", "query")
 # These show themselves as a prompt, and as the step's result.
 QUIET_TOOLS = ("ask_question", "submit_")
 # Their output is on the screen already: a person's own feedback, a failed check, the outcome.

@@ -28,6 +28,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="CustomAgent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(max_length=40, unique=True)),
+                ("command", models.CharField(max_length=2000)),
+                ("login_files", models.JSONField(blank=True, default=list)),
+                ("variables", models.JSONField(blank=True, default=list)),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="DefaultModel",
             fields=[
                 (

@@ -1,0 +1,1 @@
+"""Installed coding agents, spoken to over the Agent Client Protocol."""
