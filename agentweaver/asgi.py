@@ -1,4 +1,4 @@
-"""The ASGI application: Django for HTTP, and Channels for the run page's socket."""
+"""The ASGI application: Django and MCP over HTTP, and Channels for the run page's socket."""
 
 import os
 
@@ -12,11 +12,13 @@ from agentweaver.body_limit import limit_body
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweaver.settings")
 django_application = get_asgi_application()
 
-from runs.live.routing import websocket_urlpatterns  # noqa: E402  (It needs the apps loaded.)
+# These need the apps loaded.
+from agentweaver.mcp_server.door import with_mcp  # noqa: E402
+from runs.live.routing import websocket_urlpatterns  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
-        "http": limit_body(django_application),
+        "http": with_mcp(limit_body(django_application)),
         "websocket": AllowedHostsOriginValidator(
             SessionMiddlewareStack(URLRouter(websocket_urlpatterns))
         ),

@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, check, demo, run, serve
+from agentweaver.cli import access, check, demo, mcp, run, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -20,3 +20,4 @@ app.command()(serve.worker)
 app.command()(access.token)
 app.command()(access.login)
 app.command()(check.check)
+app.command()(mcp.mcp)

@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from runs.api import answers, budgets, coordinator, events, files, follow_ups, revisions, runs
+from runs.api import (
+    answers,
+    budgets,
+    coordinator,
+    events,
+    files,
+    follow_ups,
+    revisions,
+    runs,
+    workspace,
+)
 from runs.previews.api import preview
 
 _of_a_run = [
@@ -37,6 +47,9 @@ _of_a_run = [
 urlpatterns = [
     path("projects/<uuid:project_id>/runs", runs.ProjectRuns.as_view()),
     path("projects/<uuid:project_id>/orchestrations", coordinator.orchestrate),
+    path("projects/<uuid:project_id>/workspace", workspace.folder),
+    path("projects/<uuid:project_id>/workspace/refs", workspace.refs),
+    path("projects/<uuid:project_id>/workspace/files/<path:path>", workspace.file),
     path("runs/<uuid:run_id>", runs.detail),
     path("runs/<uuid:run_id>/", include(_of_a_run)),
 ]

@@ -1,0 +1,57 @@
+"""Lets a request with a good token through to the MCP server, which is loaded only then."""
+
+import asyncio
+import json
+from importlib import import_module
+from typing import Any
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+from rest_framework.exceptions import AuthenticationFailed
+
+from agentweaver.body_limit import Application, Receive
+from memory.rest import ActorAuthentication
+
+NO_TOKEN = "Send an API token as 'Authorization: Bearer TOKEN'. `agentweaver token` prints one."
+
+_authenticate = database_sync_to_async(ActorAuthentication().authenticate_credentials)
+
+
+def with_mcp(django: Application) -> Application:
+    async def application(scope: Any, receive: Receive, send: Any) -> None:
+        if scope["path"] not in ("/mcp", "/mcp/"):
+            return await django(scope, receive, send)
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        if not all(map(_is_ours, _hosts(headers))):
+            message = "The request's Host or Origin is not in AGENTWEAVER_ALLOWED_HOSTS."
+            return await _refuse(send, 403, "forbidden", message)
+        scheme, _, token = headers.get(b"authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return await _refuse(send, 401, "unauthorized", NO_TOKEN)
+        try:
+            await _authenticate(token.strip())
+        except AuthenticationFailed as failure:
+            return await _refuse(send, 401, "unauthorized", str(failure.detail))
+        # On a thread, since the first import would hold up every other request for a second.
+        server = await asyncio.to_thread(import_module, "agentweaver.mcp_server.server")
+        await server.serve(django, scope, receive, send)
+        return None
+
+    return application
+
+
+def _hosts(headers: dict[bytes, str]) -> list[str]:
+    origin = [headers[b"origin"].partition("://")[2]] if b"origin" in headers else []
+    return [headers.get(b"host", ""), *origin]
+
+
+def _is_ours(host: str) -> bool:
+    return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+
+
+async def _refuse(send: Any, status: int, code: str, message: str) -> None:
+    headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
+    body = json.dumps({"error": code, "message": message}).encode()
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

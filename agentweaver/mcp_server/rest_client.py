@@ -1,0 +1,61 @@
+"""Requests to our own REST API, made in this process on behalf of an MCP client.
+
+They pass through all of Django, so tokens, scopes, rate limits and roles are REST's own.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+
+from agentweaver.body_limit import Application
+from projects.refusals import Refusal
+
+FORWARDED = (b"authorization", b"host", b"x-forwarded-for", b"x-forwarded-proto")
+
+
+@dataclass(frozen=True)
+class RestClient:
+    django: Application
+    scope: Any
+    """The ASGI scope of the MCP request."""
+
+    async def request(
+        self, method: str, path: str, fields: dict[str, Any] | None = None, key: str = ""
+    ) -> Any:
+        """The answer's JSON. An error of the API is raised as the refusal that it was."""
+        headers = [pair for pair in self.scope["headers"] if pair[0] in FORWARDED]
+        headers.append((b"content-type", b"application/json"))
+        if key:
+            headers.append((b"idempotency-key", key.encode(errors="replace")))
+        has_body = method not in ("GET", "DELETE")
+        request = httpx2.Request(
+            method,
+            f"{self.scope['scheme']}://localhost{path}",
+            headers=headers,
+            params={} if has_body else {k: v for k, v in (fields or {}).items() if v is not None},
+            content=json.dumps(fields or {}) if has_body else None,
+        )
+        transport = httpx2.ASGITransport(self.django, client=self.scope["client"])
+        response = await transport.handle_async_request(request)
+        await response.aread()
+        answer = _read(response)
+        if not response.is_success:
+            code = answer.pop("error", "request_failed")
+            message = answer.pop("message", response.reason_phrase)
+            refusal = Refusal(code, message)
+            refusal.status, refusal.details = response.status_code, answer
+            raise refusal
+        return answer
+
+
+def _read(response: httpx2.Response) -> Any:
+    if not response.content:
+        return {"done": True} if response.is_success else {}
+    if "json" in response.headers.get("Content-Type", ""):
+        return response.json()
+    if not response.is_success:
+        return {}
+    is_binary = b"\0" in response.content
+    return {"is_binary": is_binary, "content": None if is_binary else response.text}

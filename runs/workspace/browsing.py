@@ -1,0 +1,48 @@
+"""Reading what is committed. A checkout's other branches and its loose files are its owner's."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from projects.git import Repository
+from projects.git.command import printable
+from projects.models import Project
+
+KINDS = {"100644": "file", "100755": "file", "120000": "link", "160000": "submodule"}
+
+
+@dataclass(frozen=True)
+class Ref:
+    ref: str
+    commit: str
+    run_id: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    kind: str
+    size: int | None
+
+
+def refs_of(project: Project) -> list[Ref]:
+    """The default branch, if it has a commit, then the branch of each unfinished run."""
+    tip = Repository(project.path).tip(project.default_branch)
+    runs = project.runs.unfinished().exclude(head_commit="").only("head_commit", "project")
+    return [
+        *([Ref(project.default_branch, tip)] if tip else []),
+        *(Ref(run.worktree_branch, run.head_commit, run.pk) for run in runs),
+    ]
+
+
+def entries_at(repository: Repository, commit: str, folder: str) -> list[Entry] | None:
+    """What one folder holds, or the top level for "". None if there is no such folder."""
+    if folder and {"", ".", ".."} & set(folder.split("/")):
+        return None
+    within = [f"{folder}/"] if folder else []
+    entries = []
+    for record in repository.git.records("ls-tree", "--long", "-z", commit, "--", *within):
+        about, _, path = record.partition("\t")
+        mode, _, _, size = about.split()
+        kind = KINDS.get(mode, "folder")
+        entries.append(Entry(printable(path), kind, int(size) if size.isdigit() else None))
+    return None if folder and not entries else entries

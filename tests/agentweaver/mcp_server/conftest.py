@@ -1,0 +1,3 @@
+from tests.support.mcp import mcp
+
+__all__ = ["mcp"]

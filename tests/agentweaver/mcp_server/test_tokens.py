@@ -1,0 +1,78 @@
+"""Tokens, scopes and rate limits are REST's own."""
+
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from memory import credentials
+from projects.accounts import throttling
+from projects.accounts.actions import create_api_token
+from projects.accounts.models import ApiToken
+from tests.support.mcp import McpUser
+
+pytestmark = pytest.mark.slow
+
+PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+
+
+def test_a_token_is_as_narrow_here_as_in_rest(mcp, in_review, owner, project):
+    reader, run_id = mcp(owner, read_only=True), str(in_review.pk)
+    assert "diff" not in reader("run_status", run_id=run_id)
+    assert reader.refusal("run_review", run_id=run_id, approved=True)["error"] == "forbidden"
+    assert mcp(owner, project=project).refusal("project_create", name="B")["error"] == "forbidden"
+
+
+def test_only_a_good_token_from_our_own_origin_gets_in(mcp, owner):
+    def post(**headers):
+        headers["Accept"] = "application/json, text/event-stream"
+        return httpx.post(f"{mcp.url}/mcp", json=PING, headers=headers, trust_env=False)
+
+    bearer = f"Bearer {create_api_token(owner, 'Tests')}"
+    assert post(Authorization=bearer, Origin=mcp.url).json()["result"] == {}
+    assert post(Authorization=bearer, Origin="https://elsewhere.test").status_code == 403
+    assert post(Authorization=bearer, Host="elsewhere.test").status_code == 403
+    assert (post().status_code, post().headers["WWW-Authenticate"]) == (401, "Bearer")
+    ApiToken.objects.all().delete()
+    assert post(Authorization=bearer).json()["error"] == "unauthorized"
+
+
+@pytest.fixture
+def two_requests_a_minute(settings, monkeypatch):
+    settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE = 2
+    monkeypatch.setattr(throttling, "_limiter", throttling.Limiter())
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(time=lambda: 15))
+
+
+def test_calls_and_rest_requests_share_one_rate_limit(mcp, api, owner, two_requests_a_minute):
+    assert api(owner).get("/api/projects").status_code == 200
+    mcp(owner)("project_list")
+
+    refusal = mcp(owner).refusal("project_list")
+    assert (refusal["error"], refusal["retry_after"]) == ("rate_limited", 45)
+    assert api(owner).get("/api/projects").status_code == 429
+
+
+def test_a_run_that_started_is_named_though_watching_it_is_refused(
+    mcp, start, owner, project, two_requests_a_minute
+):
+    goal = {"project_id": str(project.pk), "goal": "Greet", "timeout_seconds": 0}
+    refusal = mcp(owner).refusal("run_task", **goal)
+    assert (refusal["error"], refusal["run_id"]) == ("rate_limited", str(project.runs.get().pk))
+
+
+def test_a_run_credential_sends_and_acknowledges_but_cannot_review(mcp, in_review, project):
+    names = list(project.members.assignable().values_list("name", flat=True)[:2])
+    sender, recipient = (
+        McpUser(mcp.url, credentials.issue(project, name, in_review.pk)) for name in names
+    )
+    here = {"project_id": str(project.pk)}
+    for _ in range(2):
+        sender("agent_message_send", **here, recipient=names[1], content="Hi", idempotency_key="a")
+
+    [message] = recipient("agent_message_claim", **here)["items"]
+    recipient("agent_message_deliver", **here, message_id=message["id"])
+    receipt = recipient("agent_message_acknowledge", **here, message_id=message["id"])
+    assert (receipt["sender"], receipt["status"]) == (names[0], "acknowledged")
+    refusal = sender.refusal("run_review", run_id=str(in_review.pk), approved=True)
+    assert refusal["error"] == "unauthorized"
