@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+from runs.forks import views as forks
 from runs.pages import controls, listing, views
 from runs.previews.views import screenshot
 from runs.values.views import input_fields
@@ -10,6 +11,8 @@ run_patterns = [
     path("", views.run_detail, name="detail"),
     path("steps/<int:step_id>/", views.step_log, name="step"),
     path("steps/<int:step_id>/before/<int:before>/", views.step_log, name="step"),
+    path("steps/<int:step_id>/fork/", forks.fork, name="fork"),
+    path("compare/<uuid:other_id>/", forks.compare, name="compare"),
     path("diff/<str:token>/", views.diff, name="diff"),
     path("diff/<str:token>/from/<int:start>/", views.diff, name="diff"),
     path("previews/<int:preview_id>.png", screenshot, name="screenshot"),

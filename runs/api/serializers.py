@@ -41,7 +41,7 @@ class StepSerializer(serializers.ModelSerializer[Step]):
         model = Step
         fields = [
             *("id", "node_id", "visit", "kind", "label", "agent_name"),
-            *("status", "verdict", "output", "started_at", "ended_at"),
+            *("status", "verdict", "output", "is_carried_over", "started_at", "ended_at"),
         ]
 
 
@@ -66,7 +66,12 @@ class AssemblySerializer(serializers.ModelSerializer[WorkPlan]):
         ]
 
     def get_included_child_run_ids(self, plan: WorkPlan) -> list[str]:
-        return [str(subtask.child_id) for subtask in plan.subtasks.all()]
+        return [str(subtask.child_id) for subtask in plan.subtasks.exclude(child=None)]
+
+
+class ForkPointSerializer(serializers.Serializer[Any]):
+    run_id = serializers.UUIDField()
+    step_id = serializers.IntegerField(source="pk")
 
 
 class RunSummarySerializer(serializers.ModelSerializer[Run]):
@@ -74,13 +79,14 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
     project_id = serializers.UUIDField()
     parent_run_id = serializers.UUIDField(source="parent_id", allow_null=True)
     result = serializers.CharField(source="status_message")
+    forked_from = ForkPointSerializer(allow_null=True)
 
     class Meta:
         model = Run
         fields = [
             *("run_id", "project_id", "task", "workflow_id", "status", "status_reason", "result"),
             *("target_branch", "worktree_branch", "tree_hash", "landed_commit", "retried_from"),
-            "follows",
+            *("follows", "forked_from"),
             *("parent_run_id", "created_at", "started_at", "ended_at"),
         ]
 

@@ -27,7 +27,9 @@ def _carry_steps(fork: Run, point: Step) -> None:
         if not step.is_carried_over:
             step.original_id = step.pk
         step.pk, step.run, step.is_carried_over, step.checkpoint = None, fork, True, {}
-    Step.objects.bulk_create(steps)
+        began = step.started_at  # Which saving a new row overwrites.
+        step.save()
+        fork.steps.filter(pk=step.pk).update(started_at=began)
 
 
 def _carry_plans(fork: Run, point: Step) -> None:

@@ -111,6 +111,7 @@ class RunPage:
     def open_chapter(self) -> Chapter | None:
         """The step that is at work, or the one that ended the run badly."""
         worked = [chapter for chapter in self.chapters if chapter.step.kind != "terminal"]
+        worked = [chapter for chapter in worked if not chapter.step.is_carried_over]
         ended_well = self.run.ended_at and not self.run.can_be_retried
         return worked[-1] if worked and not (ended_well or self.review) else None
 
@@ -181,6 +182,10 @@ class RunPage:
     @cached_property
     def follow_up(self) -> Run | None:
         return self.run.follow_ups.first()
+
+    @cached_property
+    def forks(self) -> list[Run]:
+        return list(Run.objects.filter(forked_from__run=self.run).select_related("forked_from"))
 
     @property
     def changes_version(self) -> str:

@@ -26,6 +26,7 @@ FAILED = State("failed", "Failed")
 RUNNING = State("running", "Running")
 WAITING = State("neutral", "Waiting", "clock")
 NEVER_STARTED = State("neutral", "Not started", "circle-minus")
+CARRIED_OVER = State("neutral", "Carried over", "git-fork")
 SENT_BACK = State("attention", "Sent back", "undo-2")
 
 _BY_REASON: dict[str, State] = {
@@ -96,6 +97,8 @@ def run_state(run: Run) -> State:
 
 def step_state(run: Run, step: Step, proofs: Iterable[Proof]) -> State:
     """``proofs`` are the step's own. A gate lets an unverified tree on, but has not passed it."""
+    if step.is_carried_over:
+        return CARRIED_OVER
     if step.status == Step.Status.WAITING or step.kind == "terminal":
         return run_state(run)
     if step.status in _BY_STEP_STATUS:

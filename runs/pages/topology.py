@@ -42,7 +42,7 @@ class Topology:
 
     @property
     def done(self) -> int:
-        return sum(subtask.is_ready for subtask in self.subtasks.values())
+        return sum(each.is_ready or each.is_carried_over for each in self.subtasks.values())
 
     @cached_property
     def parts(self) -> dict[str, Box]:
@@ -87,6 +87,8 @@ class Topology:
 
     @property
     def _not_started(self) -> State:
+        if self.plan.status == WorkPlan.Status.COMPLETE:  # By the children of a fork's source.
+            return states.CARRIED_OVER
         return states.NEVER_STARTED if self.run.ended_at else states.WAITING
 
     @property

@@ -23,10 +23,12 @@ def run_detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
 def step_log(
     request: HttpRequest, run_id: UUID, step_id: int, before: int | None = None
 ) -> HttpResponse:
-    run = get_run(acting_user(request), run_id)
+    user = acting_user(request)
+    run = get_run(user, run_id)
     chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id), planned_nodes(run))
     template = "runs/timeline/log.html" if before is None else "runs/timeline/page.html"
-    return render(request, template, {"run": run, "chapter": chapter, "log": chapter.page(before)})
+    context = {**RunPage(user, run).context, "chapter": chapter, "log": chapter.page(before)}
+    return render(request, template, context)
 
 
 @require_safe

@@ -66,6 +66,8 @@ def _setbacks(run: Run) -> list[dict[str, str]]:
         kind = _REVIEWS.get(step.kind) if meaning(step.verdict) is Meaning.REWORK else None
         kind = "Failed checks" if step.pk in failed_checks else kind
         text = excerpt(step.output, SETBACK_CHARACTERS)
+        if step.is_carried_over:  # The run that took it hands it over.
+            continue
         if own and text:
             setbacks.append({"kind": "An agent's report", "agent": step.agent_name, "text": text})
         elif kind and text and learns is not False:

@@ -1,0 +1,83 @@
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from projects.access import acting_user
+from projects.providers.selection import MAX_NAME_LENGTH
+from projects.rest import validated
+from runs import actions
+from runs.api.base import run_for
+from runs.api.files import whole_diff
+from runs.api.serializers import ProofSerializer, RunSummarySerializer, UsageSerializer
+from runs.forks.comparing import sides_of
+
+
+class ForkRequestSerializer(serializers.Serializer[Any]):
+    """What is left out stays as it was."""
+
+    step_id = serializers.IntegerField(
+        min_value=1, max_value=2**63 - 1, help_text="The `id` of one of the run's `steps`."
+    )
+    task = serializers.CharField(required=False, help_text="Replaces the run's task.")
+    prompt = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        help_text="Replaces the prompt of the step, which must be a drawn prompt or composed node.",
+    )
+    model = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=MAX_NAME_LENGTH,
+        help_text="The model of every agent from here on. Empty for each one's usual model.",
+    )
+
+
+class ComparedRunSerializer(serializers.Serializer[Any]):
+    run = RunSummarySerializer()
+    prompt = serializers.CharField(allow_null=True, help_text="Of the step at which they parted.")
+    models = serializers.ListField(child=serializers.CharField())
+    usage = UsageSerializer()
+    usage_since_fork = UsageSerializer(
+        allow_null=True, help_text="Without what a source paid for the steps before its fork."
+    )
+    proofs = ProofSerializer(many=True)
+    diff = serializers.CharField(allow_null=True, help_text="Null if git cannot read it.")
+    diff_truncated = serializers.BooleanField()
+
+
+class RunComparisonSerializer(serializers.Serializer[Any]):
+    fork_step_id = serializers.IntegerField(
+        allow_null=True, help_text="The step at which the two parted, if they did."
+    )
+    runs = ComparedRunSerializer(many=True, help_text="The two, in the order of the path.")
+
+
+@extend_schema(
+    summary="Take a step again in a new run",
+    request=ForkRequestSerializer,
+    responses={201: RunSummarySerializer},
+)
+@api_view(["POST"])
+def fork(request: Request, run_id: UUID) -> Response:
+    source, body = run_for(request, run_id), validated(ForkRequestSerializer, request.data)
+    step = get_object_or_404(source.steps, pk=body.pop("step_id"))
+    run = actions.fork_run(acting_user(request), step, **body)
+    return Response(RunSummarySerializer(run).data, status=201)
+
+
+@extend_schema(summary="Compare two runs' changes and costs", responses=RunComparisonSerializer)
+@api_view(["GET"])
+def compare(request: Request, run_id: UUID, other_id: UUID) -> Response:
+    sides = sides_of(run_for(request, run_id), other_id)
+    facts = ("run", "prompt", "models", "usage", "usage_since_fork", "proofs")
+    runs = [{name: getattr(side, name) for name in facts} | whole_diff(side.run) for side in sides]
+    point = sides[0].point
+    return Response(
+        RunComparisonSerializer({"fork_step_id": point and point.pk, "runs": runs}).data
+    )

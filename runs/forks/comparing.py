@@ -1,0 +1,62 @@
+"""Two runs of one project, side by side."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+
+from projects.providers.models import ModelCall, ModelCallQuerySet, Usage
+from runs.engine.landing import current_proofs
+from runs.engine.pin import pinned_workflow
+from runs.forks.points import prompted_node
+from runs.models import Proof, Run, Step
+
+
+@dataclass(frozen=True)
+class Side:
+    run: Run
+    point: Step | None
+    """The step at which the two runs parted, if one is a fork of the other or both of a third."""
+
+    @cached_property
+    def usage(self) -> Usage:
+        return self.run.usage()
+
+    @cached_property
+    def usage_since_fork(self) -> Usage | None:
+        """The like-for-like cost: a source also paid for the steps that its fork was given."""
+        if self.point is None:
+            return None
+        if self.point.run_id != self.run.pk:
+            return self.usage
+        return self._calls.filter(created_at__gte=self.point.started_at).totals()
+
+    @property
+    def models(self) -> list[str]:
+        return list(self._calls.order_by("model").values_list("model", flat=True).distinct())
+
+    @cached_property
+    def prompt(self) -> str | None:
+        """This run's prompt for the step at which the two parted."""
+        node = prompted_node(self.point) if self.point else None
+        return pinned_workflow(self.run).node(node.id).prompt.strip() if node else None
+
+    @property
+    def proofs(self) -> list[Proof]:
+        return list(current_proofs(self.run).values())
+
+    @property
+    def _calls(self) -> ModelCallQuerySet:
+        return ModelCall.objects.filter(run_id__in=Run.objects.family_of(self.run.pk).values("pk"))
+
+
+def sides_of(run: Run, other_id: UUID) -> tuple[Side, Side]:
+    other = get_object_or_404(run.project.runs, pk=other_id)
+    point = _parting(run, other) or _parting(other, run)
+    return Side(run, point), Side(other, point)
+
+
+def _parting(fork: Run, other: Run) -> Step | None:
+    point = fork.forked_from
+    return point if point and (point.run_id == other.pk or point == other.forked_from) else None
