@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from projects.providers.catalog import PROVIDERS, Provider
-from projects.providers.coding_agents import PREFIX, find_agent
+from projects.providers.coding_agents import PREFIX, agents_to_offer, find_agent
 from projects.providers.models import Credential, DefaultModel
 from projects.refusals import Refusal
 
@@ -58,11 +58,13 @@ def has_model() -> bool:
 def choose_model(pin: str = "") -> ModelSpec:
     name = pin.strip() or default_model_name()
     if not name:
+        found = " or ".join(agent.name for agent in agents_to_offer() if agent.program)
         raise Refusal(
             "no_model",
             "No model is set up. A site admin can add one on the Models page, or set "
             "AGENTWEAVER_MODEL to a name such as anthropic:"
-            f"{PROVIDERS['anthropic'].example_model} along with that provider's key.",
+            f"{PROVIDERS['anthropic'].example_model} along with that provider's key."
+            + (f" A coding agent that is installed here needs no key: {found}." if found else ""),
         )
     provider_id, model = parse_name(name)
     if provider_id == PREFIX:

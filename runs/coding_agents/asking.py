@@ -89,7 +89,7 @@ class _Question(Host):
     def _response(self, usage: schema.Usage | None) -> ModelResponse:
         reading = self._meter.take(usage)
         return ModelResponse(
-            [*self._answers] or [TextPart(self._text)],
+            self._answers if self._answers else [TextPart(self._text)],
             usage=RequestUsage(
                 input_tokens=reading.input_tokens,
                 output_tokens=reading.output_tokens,

@@ -17,7 +17,11 @@ from runs.workspace.files import OutsideWorktree, open_file, resolve
 MAX_FILE_BYTES = 1024 * 1024
 
 _RENEWABLE = re.compile(r"token|access|refresh|expir", re.IGNORECASE)
-_SECRET = re.compile(r'"[^"]*(?:token|access|refresh|key|secret)[^"]*"\s*:\s*"([^"\s]{16,})"', re.I)
+# Copilot CLI files its token under the account's name, so only the token's prefix shows it.
+_SECRET = re.compile(
+    r'(?:"[^"]*(?:token|access|refresh|key|secret)[^"]*"\s*:\s*"|"(?=gh[opu]_))([^"\s]{16,})"',
+    re.IGNORECASE,
+)
 
 
 def own_variables(agent: CodingAgent) -> dict[str, str]:

@@ -17,8 +17,6 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from pydantic_ai.tools import ToolDefinition
 
-from projects.providers.masking import keep_secret
-
 NAME = "agentweaver"
 
 Use = Callable[[str, dict[str, Any]], Awaitable[str]]
@@ -57,7 +55,7 @@ async def serve(tools: Sequence[ToolDefinition], use: Use) -> AsyncIterator[Http
         return types.CallToolResult(content=[types.TextContent(text=result)])
 
     # Any process of this machine can reach the port, so the path is the password.
-    path = f"/{keep_secret(secrets.token_urlsafe())}"
+    path = f"/{secrets.token_urlsafe()}"
     app = Server(NAME, on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(
         streamable_http_path=path, stateless_http=True, json_response=True
     )

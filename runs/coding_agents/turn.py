@@ -181,6 +181,8 @@ class Turn(Host):
         self._hold_to_limit()
         if self._transcript.is_ours(own):
             return True
+        if "answer" in self._journal:
+            return False
         if objection := self._permissions.objection(own):
             self._refused.append((own.summary, objection))
             self._context.emit("agent.refused", text=objection)

@@ -38,6 +38,13 @@ def test_a_missing_agent_is_refused_with_the_remedy(install, name, remedy):
         choose_model(name)
 
 
+def test_with_no_model_the_refusal_names_the_installed_agents(install):
+    install("gemini")
+
+    with pytest.raises(Refusal, match="needs no key: acp:gemini"):
+        choose_model()
+
+
 def test_the_first_page_offers_what_it_finds_to_a_site_admin(client, install, site_admin, owner):
     install("opencode")
     install("claude")
