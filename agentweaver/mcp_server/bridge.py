@@ -69,10 +69,18 @@ async def _ask(url: str, token: str, request: Callable[[Client], Awaitable[T]]) 
             failure = error
     match statuses:
         case []:
-            message = f"Nothing answers at {url}. Is `agentweaver serve` running?"
+            message = (
+                f"Nothing answers at {url}. Is `agentweaver serve` running? If it stopped only "
+                "now, the request may have been carried out."
+            )
             raise Refusal("unreachable", message)
         case [*_, 401]:
             raise Refusal("unauthorized", f"{url} does not accept the token in AGENTWEAVER_TOKEN.")
+        case [*_, 403]:
+            message = f"{url} is forbidden. Is its host in the server's AGENTWEAVER_ALLOWED_HOSTS?"
+            raise Refusal("forbidden", message)
+        case [*_, 413]:
+            raise Refusal("request_too_large", f"The request is larger than {url} accepts.")
         case [*_, 200 | 400]:
             raise failure
     raise Refusal("unreachable", f"{url} answered with status {statuses[-1]}.")

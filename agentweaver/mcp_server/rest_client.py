@@ -34,7 +34,7 @@ class RestClient:
             method,
             f"{self.scope['scheme']}://localhost{path}",
             headers=headers,
-            params={} if has_body else {k: v for k, v in (fields or {}).items() if v is not None},
+            params={} if has_body else _query(fields or {}),
             content=json.dumps(fields or {}) if has_body else None,
         )
         transport = httpx2.ASGITransport(self.django, client=self.scope["client"])
@@ -47,7 +47,18 @@ class RestClient:
             refusal = Refusal(code, message)
             refusal.status, refusal.details = response.status_code, answer
             raise refusal
+        if count := response.headers.get("X-Total-Count"):
+            page = {"items": answer} if isinstance(answer, list) else answer
+            return page | {"total_count": int(count)}
         return answer
+
+
+def _query(fields: dict[str, Any]) -> dict[str, Any]:
+    """Of a list, REST would read only the last item."""
+    for name, value in fields.items():
+        if isinstance(value, list | dict):
+            raise Refusal("invalid_request", f"{name}: Give one value, not a list or an object.")
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _read(response: httpx2.Response) -> Any:

@@ -66,14 +66,16 @@ def test_a_client_lands_a_goal_over_http_and_through_the_bridge(installation, mo
         asyncio.run(take_to_a_merge(connection, project["project_id"]))
         assert checkout.git("show", f"HEAD:{name}.txt") == "Hello"
 
-    assert "team_get" not in asyncio.run(listed(bridged(installation, server.url, token)))
+    asyncio.run(overreach(bridged(installation, server.url, token)))
     assert asyncio.run(refusal(installation, server.url, "wrong"))["error"] == "unauthorized"
     assert "Traceback" not in server.output
 
 
-async def listed(connection):
+async def overreach(connection):
     async with connection as client:
-        return {tool.name for tool in (await client.list_tools()).tools}
+        assert "team_get" not in {tool.name for tool in (await client.list_tools()).tools}
+        huge = await client.call_tool("run_submit", {"task": "x" * 2_200_000})
+        assert huge.structured_content["error"] == "request_too_large"
 
 
 async def refusal(installation, url, token):

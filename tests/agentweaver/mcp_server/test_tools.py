@@ -92,6 +92,8 @@ def test_a_refusal_is_a_tool_error_with_its_code(mcp, in_review, owner, project)
     assert client.refusal("run_status", run_id="latest")["error"] == "not_found"
     assert "300" in client.refusal("run_watch", run_id=run_id, timeout_seconds=301)["message"]
     assert "NUL" in client.refusal("run_submit", project_id=project_id, task="\0")["message"]
+    listed = client.refusal("memory_search", project_id=project_id, tags=["a", "b"])
+    assert "tags: Give one value" in listed["message"]
 
     async def unknown(client):
         with pytest.raises(MCPError, match="no tool called"):
@@ -104,6 +106,11 @@ def test_a_refusal_is_a_tool_error_with_its_code(mcp, in_review, owner, project)
 def test_an_argument_cannot_choose_another_route(mcp, owner, project, name):
     refusal = mcp(owner).refusal("workflow_get", project_id=str(project.pk), workflow_id=name)
     assert "not a valid value" in refusal["message"]
+
+
+def test_a_page_of_a_list_says_how_much_there_is(mcp, owner):
+    whole, page = (mcp(owner)("list_blueprints", **query) for query in ({}, {"page_size": 1}))
+    assert (len(page["blueprints"]), page["total_count"]) == (1, len(whole["blueprints"]))
 
 
 def test_watching_ends_at_the_time_limit_or_when_a_person_is_needed(mcp, start, model, owner):
