@@ -13,7 +13,7 @@ from runs.actions import LineComment, start_orchestration, start_run
 from runs.models import Coordination, Run
 from runs.values.forms import chosen_workflow, redraws_inputs
 from workflows.inputs_form import InputsForm
-from workflows.library import DEFAULT_ID, list_with_templates
+from workflows.library import DEFAULT_ID, Entry, list_with_templates
 
 # The page adds one textarea per comment, named for the line that it is about.
 _COMMENT_NAME = re.compile(r"comment:(old|new):([1-9][0-9]{0,8}):(.{1,4096})", re.DOTALL)
@@ -58,7 +58,7 @@ class StartForm(forms.Form):
         self.fields["workflow"].widget.attrs |= redraws_inputs(project)
         self.fields["mode"].widget.attrs |= redraws_inputs(project)
         choices = [
-            (entry.id, entry.workflow.name if entry.workflow else f"{entry.id} (has errors)")
+            (entry.id, _name_of(entry))
             for entry in list_with_templates(project)
             if entry.workflow is None or entry.workflow.active
         ]
@@ -166,3 +166,10 @@ def _comment(name: str, text: str) -> LineComment:
 def _plain(text: str) -> str:
     """Browsers send a textarea's line ends as CRLF."""
     return text.replace("\r\n", "\n")
+
+
+def _name_of(entry: Entry) -> str:
+    """An instance may have its template's name."""
+    if entry.workflow is None:
+        return f"{entry.id} (has errors)"
+    return entry.workflow.name + " (template)" * entry.workflow.template

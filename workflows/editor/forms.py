@@ -81,9 +81,10 @@ class PartForm(forms.Form):
         choices: Mapping[str, Choices],
     ) -> None:
         self.part, self.path = part, path
-        self.key = "-".join(map(str, [part, *path[1:]]))
+        # In a template, a field hides an attribute of the same name, and some have one named key.
+        self.dom_id = "-".join(map(str, [part, *path[1:]]))
         self.values: dict[str, Any] = {}
-        super().__init__(auto_id=f"{self.key}-%s", use_required_attribute=False)
+        super().__init__(auto_id=f"{self.dom_id}-%s", use_required_attribute=False)
         self.data, self.is_bound = self.values, True
         for field in fields:
             if field.kind in (Kind.RECORDS, Kind.DATA):  # These have forms of their own.

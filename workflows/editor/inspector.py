@@ -15,7 +15,8 @@ from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")
-FIRST, LAST = ("label", "role", "agent", "prompt"), ("id", "type")
+FIRST = ("label", "role", "agent", "variant", "brainstorm", "prompt", "tool", "save_as")
+LAST = ("id", "type")
 
 
 def workflow_form(source: Source, workflow: Workflow) -> PartForm:

@@ -6,8 +6,17 @@ from dataclasses import dataclass, replace
 
 from workflows.language import Problem, Severity
 from workflows.language.document import LINE_END, Mapping, Scalar, Sequence, Value, fold, parse
-from workflows.language.problems import TOP, Abandoned, Position, Report, nearest, quoted
-from workflows.skills.permissions import ENTRY, permission_of
+from workflows.language.problems import (
+    TOP,
+    Abandoned,
+    Position,
+    Report,
+    nearest,
+    quoted,
+    suggestion,
+)
+from workflows.language.tools import tool_catalog
+from workflows.skills.permissions import COMMON_NAMES, ENTRY, MCP_PREFIX, Permission, permission_of
 
 MAX_BYTES = 100_000
 MAX_DESCRIPTION = 1024
@@ -118,9 +127,19 @@ def _allowed_tools(value: Value | None, report: Report) -> tuple[str, ...] | Non
         report.error(value.position, "wrong_type", message, remedy)
     entries = tuple(name + bounds for name, bounds in ENTRY.findall(_words(value)))
     for entry in entries:
-        if permission_of(entry) is None:
+        if (permission := permission_of(entry)) is None:
             _warn_of_bounds(entry, value.position, report)
+        elif not permission.tool.startswith(MCP_PREFIX):
+            _check_tool(entry.partition("(")[0], permission, value.position, report)
     return entries
+
+
+def _check_tool(name: str, permission: Permission, at: Position, report: Report) -> None:
+    catalog = tool_catalog()
+    known = [*catalog.tools, *catalog.unusable]
+    if not any(map(permission.covers, known)):
+        remedy = suggestion(name, [*map(str.title, COMMON_NAMES), *known], "Remove it.")
+        report.warn(at, "unknown_tool", f"There is no tool {quoted(name)} here.", remedy)
 
 
 def _warn_of_bounds(entry: str, at: Position, report: Report) -> None:

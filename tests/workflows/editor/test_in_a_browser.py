@@ -262,3 +262,21 @@ def test_a_step_can_be_added_and_saved_on_a_phone(editor, project):
     click(editor, "Save")
     click(editor, "Save file")
     assert find_workflow(project, "tidy").workflow.follow("work").gate_kind == "human-review"
+
+
+def test_an_input_and_a_condition_are_edited_in_the_inspector(editor, draft):
+    def enter(where, label, text):
+        editor.locator(where).get_by_label(label, exact=True).fill(text)
+        press(editor, "Tab")
+
+    click(editor, "Add input")
+    enter("#inputs", "Key", "area")
+    card(editor, "work").click()
+    settle(editor)
+    click(editor, "Add next step")
+    click(editor, "Condition")
+    enter("#editor-panels", "Key", "area")
+
+    draft.refresh_from_db()
+    workflow = draft.loaded.workflow
+    assert (workflow.inputs[0].key, workflow.node("condition").key) == ("area", "area")

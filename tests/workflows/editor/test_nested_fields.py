@@ -1,3 +1,5 @@
+import re
+
 from tests.workflows.sources import MINIMAL, valid
 from workflows.language import Input, Output
 
@@ -54,3 +56,9 @@ def test_a_dry_run_passes_an_action_and_asks_at_a_condition(draft, do):
     page = do("look", tab="dry-run", verdicts="no")
     assert page.context["screen"].dry_run.visits[-1].node.id == "done"
     assert "Calls <code>list_files</code>" in page.text
+
+
+def test_a_field_named_key_does_not_break_its_form(draft, do):
+    assert 'id="fields-inputs-0-0" data-part="inputs-0"' in do("add_record", list="inputs").text
+    page = do("add_step", preset="condition", node="work").text
+    assert re.search(r'id="fields-node-\d" data-part="node" data-node="condition"', page)

@@ -61,6 +61,7 @@ def test_a_description_may_hold_a_colon_without_quotes():
         (SKILL + "x" * MAX_BYTES, "too_large", 1, False),
         (SKILL.replace("name: migrations", "name: other"), "name_mismatch", 2, True),
         (SKILL.replace("Read ", "Read(docs/**) "), "unenforceable_tool", 4, True),
+        (SKILL.replace("Read ", "Raed search_memory mcp__docs "), "unknown_tool", 4, True),
         (SKILL.replace("allowed-tools", "alowed-tools"), "unknown_key", 4, True),
     ],
     ids=lambda value: str(value)[:20],
