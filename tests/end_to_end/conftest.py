@@ -1,6 +1,8 @@
 import pytest
 
+from tests.support.mcp import mcp  # noqa: F401
 from tests.support.runs import agreeable
+from tests.support.world import world  # noqa: F401
 
 
 @pytest.fixture
