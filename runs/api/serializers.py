@@ -49,6 +49,8 @@ class UsageSerializer(serializers.Serializer[Any]):
     calls = serializers.IntegerField()
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
+    cache_read_tokens = serializers.IntegerField(help_text="Part of `input_tokens`.")
+    cache_write_tokens = serializers.IntegerField(help_text="Part of `input_tokens`.")
     cost = serializers.DecimalField(None, None, allow_null=True)
     unpriced_calls = serializers.IntegerField()
 

@@ -158,7 +158,7 @@ def test_a_spent_budget_can_be_extended_and_the_run_cancelled(agentweaver, check
 
     run = Run.objects.get()
     assert (outcome.status, run.status, len(model.requests)) == (1, "cancelled", 2)
-    assert "240 tokens of its 200" in outcome.output
+    assert "240 of its 220 tokens" in outcome.output
     assert not (run.project.data_directory / "worktrees" / str(run.pk)).exists()
 
 
