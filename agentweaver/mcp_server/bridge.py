@@ -44,8 +44,8 @@ async def bridge(url: str, token: str) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 async def _ask(url: str, token: str, request: Callable[[Client], Awaitable[T]]) -> T:
