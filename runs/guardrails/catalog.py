@@ -18,7 +18,7 @@ PII = Guardrail(
     action=Guardrail.Action.REDACT,
     stages=[Stage.PROMPT, Stage.OUTPUT],
     patterns=[
-        r"[\w.%+-]+@([a-z0-9-]+\.)+[a-z]{2,}\b",
+        r"(\\[nrt]|\w[\w.%+-]*)@([a-z0-9-]+\.)+[a-z]{2,}\b",
         r"\.?\b(4\d{3}|5[1-5]\d\d|6011)([ -]?\d{4}){3}\b",
         r"\.?\b3[47]\d\d[ -]?\d{6}[ -]?\d{5}\b",
         r"\b\d{3}-\d\d-\d{4}\b",
@@ -27,6 +27,7 @@ PII = Guardrail(
     exceptions=[
         r"[@.](example\.(com|org|net)|example|test|invalid|localhost)$",
         r"^git@|@\dx\.",  # A remote, and an image for dense screens.
+        r"^\\[nrt]@|@\d+\.\d",  # A decorator after an escaped line end, and a package's version.
         r"^\.\d+$",  # The decimals of a fraction.
     ],
     tags=["privacy", "safe-output"],

@@ -31,7 +31,7 @@ def test_the_projects_default_applies_when_no_id_is_given(project):
 
 def test_an_unknown_id_is_refused_with_the_known_ones(project):
     with pytest.raises(Refusal, match="bug-fix") as refusal:
-        find_workflow(project, "bugfix")
+        find_workflow(project, "bug-fixing")
     assert refusal.value.code == "workflow_not_found"
 
 

@@ -160,6 +160,7 @@ def test_redact_pii_covers_what_commands_print(start, model, checkout, is_on, se
     "text",
     [
         "a.b+c@mail.co.uk",
+        "n@163.com",
         "4111 1111 1111 1111",
         "078-05-1120",
         "+44 20 7946 0958",

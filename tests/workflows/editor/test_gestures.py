@@ -69,7 +69,7 @@ def test_a_branch_names_its_output_files_one_on_each_line_up_to_the_limit(draft,
     do("add_step", preset="fan_out", node="work")
     field = {"part": "node", "node": "first-branch", "field": "declared_output_paths"}
     do("set_field", **field, value="a.md\r\n\r\n notes/b.md ")
-    assert "at most 64 files" in do("set_field", **field, value="c.md\n" * 65).text
+    assert "Name at most 64." in do("set_field", **field, value="c.md\n" * 65).text
     assert draft.loaded.workflow.node("first-branch").declared_output_paths == (
         "a.md",
         "notes/b.md",
