@@ -147,12 +147,15 @@ def _outcome(status: str, reason: str) -> str:
         return Outcome.DELIVERED
     if status == Run.Status.COMPLETED:
         return Outcome.DELIVERED if reason == "pull_request_opened" else Outcome.NOT_DELIVERED
+    if status in Run.PROBLEMS:
+        return Outcome.FAILED
     return status if status in Outcome.values else Outcome.UNFINISHED
 
 
 def _first_pass(runs: QuerySet[Run]) -> FirstPass:
+    """A sign-off on work that is still to come says nothing of how the change was received."""
     reviews = PendingRequest.objects.filter(
-        run__in=runs, kind=Kind.REVIEW, answer__has_key="verdict"
+        run__in=runs, kind=Kind.REVIEW, answer__has_key="verdict", details__approves_tree=True
     )
     counts = reviews.aggregate(
         reviewed=Count("run", distinct=True),

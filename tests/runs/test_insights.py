@@ -25,7 +25,8 @@ def ran(project, status="merged", reason="", days=0, **fields):
     return backdate(run, days=days)
 
 
-def waited(run, minutes, kind="review", verdict="", is_open=False, **fields):
+def waited(run, minutes, kind="review", verdict="", is_open=False, of_tree=True, **fields):
+    fields["details"] = {"approves_tree": of_tree}
     step = run.steps.create(node_id="review", visit=run.steps.count())
     answer = {"verdict": verdict} if verdict else {}
     request = PendingRequest.objects.create(run=run, step=step, kind=kind, answer=answer, **fields)
@@ -85,6 +86,19 @@ def test_a_first_pass_is_a_reviewed_run_that_was_never_sent_back(project, figure
             waited(run, 1, verdict=verdict)
 
     assert figures()["first_pass"] == {"reviewed": 3, "approved": 1, "rate": 1 / 3}
+
+
+def test_a_run_that_is_out_of_turns_has_failed(project, figures):
+    ran(project, "max_turns", "turn_limit_reached")
+    assert {name for name, count in figures()["outcomes"].items() if count} == {"failed"}
+
+
+def test_a_sign_off_on_a_plan_neither_passes_nor_fails_a_run(project, figures):
+    waited(ran(project, "failed"), 1, verdict="approved", of_tree=False)
+    waited(replanned := ran(project), 1, verdict="request-changes", of_tree=False)
+    waited(replanned, 1, verdict="approved")
+
+    assert figures()["first_pass"] == {"reviewed": 1, "approved": 1, "rate": 1}
 
 
 def test_only_waits_for_people_are_timed(project, figures):
