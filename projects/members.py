@@ -30,8 +30,9 @@ def change_role(user: User, membership: Membership, role: Role) -> None:
     if role != Role.OWNER:
         _keep_an_owner(membership)
     membership.role = role
-    membership.save(update_fields=["role"])
-    record(user, "member.role_changed", membership.project, membership.user, role=Role(role).label)
+    if Membership.objects.filter(pk=membership.pk).exclude(role=role).update(role=role):
+        label = Role(role).label
+        record(user, "member.role_changed", membership.project, membership.user, role=label)
 
 
 @transaction.atomic

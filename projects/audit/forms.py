@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -44,7 +45,10 @@ class FilterForm(forms.Form):
             found = found.filter(
                 Q(target__icontains=word)
                 | Q(project_name__icontains=word)
+                | Q(actor_name__icontains=word)
+                | Q(action__icontains=word)
                 | Q(details__icontains=word)
+                | Q(details__icontains=json.dumps(word)[1:-1])  # SQLite keeps JSON's escapes.
             )
         return found
 

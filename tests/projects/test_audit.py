@@ -110,7 +110,7 @@ def test_an_entry_outlives_its_author_and_its_project(client, site_admin, owner,
 def test_an_owner_pages_and_filters_their_own_log(client, owner, project):
     other = Project.objects.create(name="Other")
     record("Zebra", "zebra.fed", other)
-    record(owner, "member.added", project, "<b>ada</b>", role="Viewer")
+    record(owner, "member.added", project, "<b>ada</b>", role="Viewer", invited_by="Zoë")
     for number in range(50):
         record("Vega", "decision.recorded", project, f"Rule {number}")
     client.force_login(owner)
@@ -123,6 +123,7 @@ def test_an_owner_pages_and_filters_their_own_log(client, owner, project):
 
     assert (shown(), shown(page=2)) == (50, 1)
     assert shown(actor="owner") == shown(action="member.added") == shown(q="ADA viewer") == 1
+    assert shown(q="owner member added") == shown(q="Zoë") == 1
     assert shown(until="2001-01-01") == shown(since="not a date") == 0
     assert shown(since="2001-01-01", until="9999-12-31") == 50
 
