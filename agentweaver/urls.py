@@ -1,13 +1,9 @@
-from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
 from projects.accounts.urls import allauth_urlpatterns
 from projects.urls import urlpatterns as project_urlpatterns
 from workflows.blueprints.urls import new_project_urlpatterns
-
-# The admin's own form would be a second, unthrottled way to guess passwords.
-admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
     path("", include(([*project_urlpatterns, *new_project_urlpatterns], "projects"))),

@@ -71,6 +71,9 @@ class RunAdmin(ProjectAdminMixin):
     inlines = [StepInline, WorkPlanInline, ProofInline, PendingRequestInline]
     actions = ["cancel", "retry"]
 
+    def view_on_site(self, run: Run) -> str:  # type: ignore[override]
+        return run.get_absolute_url()
+
     @admin.action(description="Cancel the selected runs")
     def cancel(self, request: HttpRequest, runs: QuerySet[Run]) -> None:
         cancelled = sum(actions.cancel_run(acting_user(request), run) for run in runs)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
@@ -5,7 +7,19 @@ from django.http import HttpRequest
 from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, Purgeable, for_each
 from projects.squads import actions, casting
+from projects.squads.forms import CharterField
 from projects.squads.models import Member, Proposal
+
+
+class MemberForm(forms.ModelForm[Member]):
+    """Carries the charter's revision, as the Team page does, so a later one is not overwritten."""
+
+    charter = CharterField(22)
+    revision = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["revision"] = self.instance.charter_revision
 
 
 @admin.register(Member)
@@ -13,19 +27,22 @@ class MemberAdmin(ProjectAdminMixin):
     """Members join on the Team page, which names them and gives them a role's charter."""
 
     writes = ["change"]
+    form = MemberForm
     list_display = ["name", "role_title", "project", "tier", "status", "is_built_in"]
     list_filter = ["status", "tier", "is_built_in"]
     search_fields = ["name", "role_id", "project__name"]
     readonly_fields = ["project", "name", "role_title", "status", "is_built_in"]
-    fields = [*readonly_fields, "tier", "model", "charter"]
+    fields = [*readonly_fields, "tier", "model", "charter", "revision"]
     actions = [for_each(actions.retire_member, "Retire selected members")]
 
     def save_model(self, request: HttpRequest, obj: Member, form: forms.Form, change: bool) -> None:
         user = acting_user(request)
-        changes = {name: form.cleaned_data[name] for name in form.changed_data}
-        if "charter" in changes:
-            actions.edit_charter(user, obj, changes.pop("charter"))
-        if changes:
+        given = form.cleaned_data
+        if "charter" in form.changed_data:
+            actions.edit_charter(user, obj, given["charter"], revision=given["revision"])
+        if changes := {
+            name: given[name] for name in ("tier", "model") if name in form.changed_data
+        }:
             actions.update_member(user, obj, **changes)
 
 

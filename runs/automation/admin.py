@@ -1,14 +1,21 @@
-"""Read and delete only: what an owner agrees to cannot be agreed to for them here."""
+"""Nothing is switched on: what an owner agrees to cannot be agreed to for them here."""
 
 from django.contrib import admin
 
-from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin
+from projects.accounts.models import User
+from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin, for_each
+from runs.automation import actions
 from runs.automation.models import Automation, Consent, Firing, Receipt, Timetable, Webhook
+
+
+def deactivate(user: User, automation: Automation) -> None:
+    actions.deactivate(user, automation.project)
 
 
 @admin.register(Automation)
 class AutomationAdmin(Purgeable, ProjectAdminMixin):
     list_display = ["project", "activated_at", "activated_by", "anyone_may_comment"]
+    actions = [for_each(deactivate, "Stop the triggers of the selected projects")]
 
 
 @admin.register(Consent)

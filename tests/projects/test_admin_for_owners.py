@@ -10,8 +10,10 @@ from memory.decisions.ledger import record_decision
 from projects.admin_access import ProjectAdminMixin
 from projects.audit.models import AuditEntry
 from projects.models import Membership, Project, Role
-from projects.squads.actions import cast_starter_squad
+from projects.squads.actions import cast_starter_squad, edit_charter
 from projects.squads.models import Member
+from runs.automation.actions import activate
+from runs.automation.models import Automation
 from runs.models import Event, Run
 from tests.support.rows import make_row
 
@@ -82,6 +84,16 @@ def test_only_an_owner_gets_in(client, project, request, person):
     assert "Django admin" not in client.get("/").text
 
 
+def test_the_admin_has_no_sign_in_form_of_its_own(client, project, owner):
+    typed = {"username": "owner", "password": "a guess"}
+    assert client.post("/admin/login/", typed).url.startswith(reverse("account_login"))
+    way_in, _ = client.get("/admin/runs/run/", follow=True).redirect_chain[-1]
+    assert way_in == f"{reverse('account_login')}?next=/admin/runs/run/"
+
+    client.force_login(owner)
+    assert client.get("/admin/login/").url == "/admin/"
+
+
 def test_choices_and_autocomplete_offer_no_other_project_and_no_account(client, theirs, outsider):
     def complete(field):
         source = {"app_label": "projects", "model_name": "membership", "field_name": field}
@@ -119,6 +131,7 @@ def test_a_squad_edit_goes_through_the_actions_and_a_refusal_keeps_the_text(
 ):
     member = cast_starter_squad(project)[0]
     edit = {"tier": member.tier, "charter": "Write small functions."}
+    edit["revision"] = member.charter_revision
 
     refused = client.post(url(Member, "change", member), {**edit, "model": "no provider"})
     assert "model" in refused.context["adminform"].form.errors
@@ -128,6 +141,47 @@ def test_a_squad_edit_goes_through_the_actions_and_a_refusal_keeps_the_text(
     client.post(url(Member, "change", member), edit)
     assert member.changes.get().description == "Charter edited"
     assert project.audit_entries.get().action == "squad.charter_edited"
+
+
+def test_saving_a_member_as_shown_edits_no_charter_and_undoes_no_later_edit(
+    client, owner, project, theirs
+):
+    member = cast_starter_squad(project)[0]
+    form = client.get(url(Member, "change", member)).context["adminform"].form
+    shown = {**form.initial, "charter": member.charter.replace("\n", "\r\n"), "tier": "fast"}
+
+    assert client.post(url(Member, "change", member), shown).status_code == 302
+    assert not member.changes.filter(description="Charter edited").exists()
+
+    edit_charter(owner, member, "Edited meanwhile.")
+    assert "Someone changed this charter" in client.post(url(Member, "change", member), shown).text
+    member.refresh_from_db()
+    assert (member.tier, member.charter) == ("fast", "Edited meanwhile.")
+
+
+def test_only_a_real_change_of_role_is_recorded(client, project, theirs, viewer):
+    change = url(Membership, "change", project.memberships.get(user=viewer))
+    for role in (Role.VIEWER, Role.CONTRIBUTOR):
+        client.post(change, {"role": role})
+
+    assert [entry.details for entry in project.audit_entries.all()] == [{"role": "Contributor"}]
+    assert project.role_of(viewer) == Role.CONTRIBUTOR
+
+
+def test_an_owner_stops_the_triggers_of_a_project(client, owner, project, theirs):
+    activate(owner, project)
+
+    client.post(
+        url(Automation, "changelist"), {"action": "deactivate", "_selected_action": project.pk}
+    )
+
+    assert not Automation.objects.get().is_active
+    assert project.audit_entries.first().action == "automation.deactivated"
+
+
+def test_a_run_links_to_its_page(client, project, theirs):
+    run = make_row(Run, project, "own")
+    assert f'href="{run.get_absolute_url()}"' in client.get(url(Run, "change", run)).text
 
 
 def test_a_memory_edit_makes_a_revision_and_overwrites_no_later_one(client, owner, project, theirs):

@@ -9,6 +9,7 @@ from django.utils import timezone
 from projects.models import Project
 
 _numbers = count(1)
+_CONSTRAINED = {"tool_servers.ToolServer": {"command": ""}}
 
 
 def make_row(model, project, word, path="project"):
@@ -23,7 +24,7 @@ def make_row(model, project, word, path="project"):
             values[field.name] = make_row(field.related_model, project, word, rest or "project")
         elif not is_filled:
             values[field.name] = _value(field, word)
-    return model._default_manager.create(**values)
+    return model._default_manager.create(**values | _CONSTRAINED.get(model._meta.label, {}))
 
 
 def _value(field, word):

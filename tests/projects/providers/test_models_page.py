@@ -167,7 +167,8 @@ def test_calls_in_the_admin_are_read_only_and_limited_to_ones_projects(
     outsider.user_permissions.set(Permission.objects.filter(content_type__app_label="providers"))
     client.force_login(outsider)
     assert "ollama:counted" not in client.get(listing).text
-    assert client.get(reverse("admin:providers_credential_changelist")).status_code == 403
+    credentials = reverse("admin:providers_credential_changelist")
+    assert client.get(credentials, follow=True).status_code == 403
 
 
 @pytest.mark.slow
