@@ -14,7 +14,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class Effect(Enum):
     READS = "changes nothing"
     ADDS = "adds or moves something, and loses nothing"
-    DESTROYS = "overwrites, deletes, stops or lands something"
+    DESTROYS = "overwrites, deletes, stops, spends or lands something"
 
 
 @dataclass(frozen=True)

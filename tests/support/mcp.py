@@ -152,6 +152,7 @@ def calls_on(run):
         "run_approve_tool": request,
         "run_deny_tool": request,
         "run_continue": request,
+        "run_raise_budget": {"tokens": 1000},
         "coordinator_start": {"goal": "More"},
         "coordinator_outcome_spec_revise": {"feedback": "Less"},
         "coordinator_steer": {"kind": "stop"},
