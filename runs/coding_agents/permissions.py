@@ -18,6 +18,7 @@ from runs.guardrails.screening import Blocked, Screen
 from runs.workspace.files import OutsideWorktree, resolve
 
 MAX_REQUEST_CHARACTERS = 20_000
+WRITING_KINDS = ("edit", "delete", "move")
 OWN_SHELL = "The agent's own shell can use the network and read the agent's login."
 OWN_FETCH = "The agent wants to use the network, which this project turns off."
 OWN_TOOL = "The agent wants to use a tool that no policy of this project covers."
@@ -67,11 +68,11 @@ class Permissions:
             given = [call.title, call.arguments]
             if Screen(self._context).tool_request(call.kind, given) != given:
                 return "A guardrail would have to redact this call."
-            if call.kind in ("edit", "delete", "move"):
+            if call.kind in WRITING_KINDS:
                 self._judge_edit(call)
-            elif call.kind in ("read", "search"):
+            elif call.kind != "execute":
                 self._within_worktree(call)
-            elif call.kind != "think":
+            if call.kind not in (*WRITING_KINDS, "read", "search", "think"):
                 self._judge_effect(call)
         except (ToolError, Blocked, OutsideWorktree) as refusal:
             return str(refusal)

@@ -9,6 +9,7 @@ from runs.actions import decide_tool_approval
 from runs.coding_agents.permissions import OWN_FETCH, OWN_SHELL
 from runs.workspace.bench import Bench
 from runs.workspace.changes import changed_files
+from runs.workspace.sandbox import Unconfined
 from tests.support.coding_agents import events
 from tests.support.runs import configure, work
 
@@ -100,6 +101,7 @@ def test_allowing_for_the_run_covers_the_shell_but_not_the_network_tool(take, ow
 def test_with_the_network_on_only_a_destructive_command_waits(take, checkout):
     def play(agent):
         agent.ask("other", "mcp__agentweaver__search_memory")
+        assert not agent.ask("other", "Use another folder", [".."])
         agent.ask("fetch", "Fetch the manual")
         agent.ask("execute", "Shell", command="make")
         agent.ask("execute", "agentweaver_search_memory", command=["rm", "-rf", "build"])
@@ -121,3 +123,15 @@ def test_skills_take_away_its_shell_and_its_right_to_write(take, checkout):
     checkout.write({".agentweaver/skills/look/SKILL.md": skill})
 
     assert take(play, {"skills": ["look"]}).steps.first().output == "False False False"
+
+
+def test_with_no_sandbox_it_starts_only_if_a_person_allows_it(take, owner, monkeypatch):
+    def play(agent):
+        agent.say("Done.")
+
+    monkeypatch.setattr("runs.workspace.bench.detect", Unconfined)
+    run = take(play)
+
+    assert run.pending_request().details == {"command": "stand-in"}
+    assert decide(owner, run, approved=False).status_reason == "agent_denied"
+    assert not events(run, "agent.connected")

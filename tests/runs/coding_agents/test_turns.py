@@ -71,6 +71,15 @@ def test_an_agent_that_keeps_sending_too_much_fails_by_name(take):
     assert "larger than 16,777,216 bytes" in run.status_message
 
 
+def test_an_agent_that_falls_silent_is_started_again(take, settings):
+    def play(agent):
+        agent.wait_for_cancel()
+
+    settings.AGENTWEAVER_AGENT_SILENCE_SECONDS = 1
+
+    assert "said nothing for 1 seconds" in take(play).pending_request().message
+
+
 def signed_out(agent):
     raise agent.Failure(-32000, "Authentication required")
 

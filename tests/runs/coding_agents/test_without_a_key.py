@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from projects.jobs.actions import start_job
 from projects.providers.client import ProviderError, request
 from projects.providers.selection import choose_model
 from runs.actions import start_orchestration
+from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.runs import review, work
 
 pytestmark = pytest.mark.slow
@@ -53,3 +55,19 @@ def test_outside_a_run_it_is_refused_its_own_tools_and_its_failure_is_named(stan
 
     with pytest.raises(ProviderError, match="stand-in failed: Allowed: False"):
         request(choose_model("acp:stand-in"), [], [])
+
+
+def test_it_answers_a_job_and_is_shown_its_faulty_answer(stand_in, settings, owner, project):
+    def play(agent):
+        is_corrected = "loud" in agent.prompt and "is not a colour" in agent.prompt
+        agent.use("submit", name="red" if is_corrected else "loud")
+
+    stand_in(play)
+    settings.AGENTWEAVER_MODEL = "acp:stand-in"
+    job = start_job(owner, COLOUR, {"prompt": "Name a colour."}, project=project)
+
+    deliver_jobs()
+
+    job.refresh_from_db()
+    assert job.result == {"name": "red", "was_corrected": True}
+    assert project.model_calls.totals().estimated_calls == 2
