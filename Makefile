@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 help:
 	@echo 'make run        Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
 	@echo 'make test       Run the quick tests'
-	@echo 'make test-slow  Run the tests that start servers, a browser or an installer'
+	@echo 'make test-slow  Run the long tests: servers, a browser, an installer, many runs'
 	@echo 'make lint       Check style, types, imports and migrations'
 	@echo 'make install    Build .venv, as the targets above do when they need to'
 	@echo 'make lock       Bring requirements.lock in line with pyproject.toml (needs uv)'

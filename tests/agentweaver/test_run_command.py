@@ -297,6 +297,7 @@ def test_the_demo_says_that_it_is_scripted_and_needs_no_model(agentweaver, setti
     assert "divmod" in (Project.objects.get().path / "bill.py").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_works_beside_a_memory_module_of_the_users(installation, checkout, model):
     installation.environment |= model.environment()
     model.script(GREETING)
