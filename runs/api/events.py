@@ -8,7 +8,6 @@ from uuid import UUID
 
 from channels.db import database_sync_to_async
 from django.http import StreamingHttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.renderers import JSONRenderer
@@ -26,6 +25,16 @@ from runs.live.feed import follow
 from runs.models import Run
 
 _SEQUENCE = {"type": "integer", "minimum": 0, "description": "The last event that you have."}
+_SENT_EVENT = {
+    "type": "object",
+    "description": "Each event of the stream. The last is done, which has no id.",
+    "required": ["event", "data"],
+    "properties": {
+        "id": {"type": "string", "description": "Its sequence."},
+        "event": {"type": "string", "description": "Its type."},
+        "data": {"type": "string", "contentMediaType": "application/json"},
+    },
+}
 
 
 class EventStreamRenderer(JSONRenderer):
@@ -54,7 +63,7 @@ def listing(request: Request, run_id: UUID) -> Response:
         OpenApiParameter("after", _SEQUENCE),
         OpenApiParameter("Last-Event-ID", _SEQUENCE, "header"),
     ],
-    responses={(200, "text/event-stream"): OpenApiTypes.STR},
+    responses={(200, "text/event-stream"): _SENT_EVENT},
 )
 @api_view(["GET"])
 @renderer_classes([JSONRenderer, EventStreamRenderer])
