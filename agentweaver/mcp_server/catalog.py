@@ -77,6 +77,11 @@ _RUNS = [
          "Try a run again. It resumes where it can, and otherwise a new run starts.", ADDS),
     Tool("run_follow_up", f"POST {R}/follow-up",
          "Start a new run that carries on from an ended one, with a further prompt.", ADDS),
+    Tool("run_fork", f"POST {R}/fork",
+         "Start a new run that takes one of a run's steps again, with another task, prompt or "
+         "model. Earlier steps are not paid for again.", ADDS),
+    Tool("run_compare", f"GET {R}/compare/{{other_id}}",
+         "Get the diffs and costs of two runs of a project, such as a run and its fork."),
     Tool("run_archive", f"POST {R}/archive", "Take an ended run off the board.", ADDS),
     Tool("run_output_history", f"GET {R}/output-revisions",
          "List the revisions that a run's children have produced."),

@@ -121,6 +121,7 @@ def calls_on(run):
     values = {
         "project_id": project.pk,
         "run_id": run.pk,
+        "other_id": run.pk,
         "request_id": run.pending_request().pk,
         "task_id": capture_task(owner, project, title="Later")[0].pk,
         "decision_id": ledger.record_decision(owner, project, **wording).pk,
@@ -147,6 +148,7 @@ def calls_on(run):
         "run_submit": {"task": "More"},
         "run_task": {"goal": "More", "timeout_seconds": 0},
         "run_follow_up": {"prompt": "More"},
+        "run_fork": {"step_id": run.steps.first().pk},
         "run_review": {"approved": True},
         "run_answer_question": {"answer": "Yes"},
         "run_approve_tool": request,
