@@ -1,6 +1,6 @@
 """After a turn that wrote: what strayed from the scope is undone, and the agent makes amends."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -25,9 +25,18 @@ class Work(NamedTuple):
 
 
 def keep_in_scope(
-    context: StepContext, member: Member, start: str, message: str, report: str
+    context: StepContext,
+    member: Member,
+    start: str,
+    message: str,
+    report: str,
+    *,
+    is_json: bool = False,
 ) -> Work:
-    """Snapshot the turn that began at the commit ``start`` and ended with ``report``."""
+    """Snapshot the turn that began at the commit ``start`` and ended with ``report``.
+
+    What the agent says of its amends is added to the report, or replaces one that is JSON.
+    """
     for attempt in count(1):
         key = f"scope:{attempt}"
         kept = context.journal.once(key, partial(_confine, context, key, start, message))
@@ -41,8 +50,11 @@ def keep_in_scope(
             )
         context.announce("agent.corrected", key, fault="out_of_scope", text=undone)
         again = context.within(key)
-        told = brief(again, member, "out_of_scope", WRITING, undone=undone, report=report)
-        report = f"{report}\n\n{undone}\n\n{take_turn(again, told)}"
+        told = brief(
+            again, member, "out_of_scope", WRITING, undone=undone, report=report, is_json=is_json
+        )
+        said = take_turn(again, replace(told, wants_json=is_json))
+        report = said if is_json else f"{report}\n\n{undone}\n\n{said}"
     return Work(Snapshot(**kept["snapshot"]), report)
 
 

@@ -14,6 +14,7 @@ from runs.engine.environment import open_worktree
 from runs.engine.exits import StepFailed
 from runs.gates.amends import confine_step
 from runs.gates.confinement import scope_of
+from runs.guardrails.screening import Screen
 from runs.values.filling import Values
 from runs.values.merging import merge
 from workflows.language.tools import tool_catalog
@@ -32,7 +33,10 @@ def perform(context: StepContext) -> Result:
     except ToolError as error:
         verdict, text = "error", str(error)
     _keep_files(context)
-    report = f"~~~~~~\n{excerpt(text, REPORT_CHARACTERS)}\n~~~~~~" if text else ""
+    text = Screen(context).shown(text)
+    report = f"Called `{node.tool}`."
+    if text:
+        report += f"\n\n~~~~~~\n{excerpt(text, REPORT_CHARACTERS)}\n~~~~~~"
     if not context.workflow.edge_for(node.id, verdict):
         raise StepFailed("action_failed", f'"{node.label}" failed.\n\n{report}')
     if node.save_as:

@@ -28,8 +28,11 @@ def perform(context: StepContext) -> Result:
     if context.node.has_typed_result:
         snapshot, report = work_to_result(context, member, message)
     else:
-        report = take_turn(context, brief(context, member, "turn", WRITING))
-        snapshot, report = keep_in_scope(context, member, run.head_commit, message, report)
+        told = brief(context, member, "turn", WRITING)
+        report = take_turn(context, told)
+        snapshot, report = keep_in_scope(
+            context, member, run.head_commit, message, report, is_json=told.wants_json
+        )
     step.wrote_files = snapshot.tree != run.tree_hash
     run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
     return Result(output=report)

@@ -68,6 +68,15 @@ def test_a_template_runs_to_a_merge(start, model, owner, checkout, template, ste
     assert drawn == [*steps.split(), "done"]
 
 
+def test_the_coordinator_divides_a_templates_work_and_not_its_plan(coordinate, team, owner):
+    team.does = {"Your step: Plan": BEFORE_THE_FIX["feature"], "Do a.": [FIX[0]]}
+
+    run = review(owner, work(coordinate(workflow="feature")))
+
+    assert (run.status, run.plans.get().node_id) == ("merged", "implement")
+    assert run.context["brainstorm"]["choice"] == "File"
+
+
 def test_do_is_checked_and_does_not_land(start, model, checkout):
     model.script(*FIX)
 

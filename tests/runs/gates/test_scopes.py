@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from runs.gates.gate_files import GateFiles
@@ -95,6 +97,14 @@ def test_what_the_shell_does_out_of_scope_is_undone(run_through, model, checkout
     assert "were undone" in model.requests[2].last
     assert ever_changed(checkout, run) == {"docs/a.md", "docs/c.md"}
     assert run.steps.first().output.endswith("Kept to the docs.")
+
+
+def test_an_answer_in_json_is_still_json_after_amends(run_through, model):
+    model.script(shell("touch app.py"), say('{"files": 1}'), say("Sorry."), say('{"files": 0}'))
+
+    run = run_through(DOCS | {"output_format": "json"})
+
+    assert json.loads(run.steps.first().output) == {"files": 0}
 
 
 def test_an_agent_that_keeps_straying_fails_its_step_by_name(run_through, model, checkout):

@@ -157,3 +157,11 @@ def test_a_result_that_a_guardrail_withholds_is_an_error(walk, owner, project):
     add_guardrail(owner, project, slug="notes", **rule)
     run = walk({"a": "action, tool: read_file, params: {path: README.md}, save_as: text"}, "a>z")
     assert (run.status_reason, run.context) == ("action_failed", {})
+
+
+def test_output_guardrails_cover_the_report_and_the_saved_value(walk, owner, project):
+    rule = {"action": "redact", "stages": ["output"], "patterns": ["Notes"], "always_on": True}
+    add_guardrail(owner, project, slug="name", **rule)
+    run = walk({"a": "action, tool: read_file, params: {path: README.md}, save_as: text"}, "a>z")
+    assert run.context == {"text": "# [redacted: name]\n"}
+    assert run.steps.first().output.startswith("Called `read_file`.\n\n~~~~~~\n# [redacted: name]")
