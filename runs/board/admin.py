@@ -12,7 +12,7 @@ from runs.board.models import SETTINGS, ArchivedRun, Board, Task
 class BoardAdmin(ProjectAdminMixin):
     writes = ["change"]
     list_display = ["project", *SETTINGS]
-    fields = list_display
+    fields = ["project", *SETTINGS]
     readonly_fields = ["project"]
 
     def save_model(self, request: HttpRequest, obj: Board, form: forms.Form, change: bool) -> None:

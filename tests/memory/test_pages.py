@@ -101,7 +101,8 @@ def test_the_admin_reads_everything_and_writes_through_actions(client, filled, s
     for name in ("inboxentry", "decision", "memory", "corecontext", "session", "message", "runlog"):
         [row] = client.get(f"/admin/memory/{name}/").context["cl"].result_list
         assert client.get(f"/admin/memory/{name}/{row.pk}/change/").status_code == 200
-        assert client.post(f"/admin/memory/{name}/{row.pk}/change/").status_code == 403
+        if name not in ("decision", "memory"):  # Those two are edited, as revisions.
+            assert client.post(f"/admin/memory/{name}/{row.pk}/change/").status_code == 403
 
     merge = {"action": "merge_entry", "_selected_action": filled["entry"]}
     client.post("/admin/memory/inboxentry/", merge)

@@ -99,6 +99,30 @@ def test_a_forks_checks_are_todays_and_can_send_it_back(source, model, owner, ch
 
 
 @pytest.mark.slow
+def test_a_fork_of_the_fixer_goes_back_to_the_gates_that_called_it(start, model, owner, checkout):
+    configure(checkout, checks={"default": ["test -e mended.txt"]})
+    model.script(write("a.txt", "A\n"), say("Done."), verdict("pass"), write("mended.txt", "1\n"))
+    run = work(start())
+    model.script(verdict("pass"), write("mended.txt", "2\n"))
+
+    fork = work(fork_run(owner, step_of(run, "landing:fix")))
+
+    assert own_path(fork) == own_path(run)[1:]
+    assert (fork.status, fork.tree_hash != run.tree_hash) == ("awaiting_review", True)
+
+
+@pytest.mark.slow
+def test_a_fork_whose_files_git_has_lost_is_refused(source, owner, checkout):
+    merged = review(owner, source)
+    for ref in checkout.git("for-each-ref", "--format=%(refname)", "refs/agentweaver").split():
+        checkout.git("update-ref", "-d", ref)
+    checkout.git("reflog", "expire", "--expire=now", "--all")
+    checkout.git("gc", "--quiet", "--prune=now")
+    with pytest.raises(Refusal, match="are gone"):
+        fork_run(owner, step_of(merged, "polish"))
+
+
+@pytest.mark.slow
 def test_a_fork_of_rework_is_told_the_findings_answers_and_steering(start, model, owner):
     model.script(call("ask_question", question="Which language?"), write("a.txt", "Hei\n"))
     run = work(start())
