@@ -16,8 +16,7 @@ from projects.paging import PAGE_PARAMETERS, page_of
 from projects.rest import validated
 from workflows import actions
 from workflows.importing import import_workflow
-from workflows.language import Input, Workflow
-from workflows.library import Entry
+from workflows.language import Input
 from workflows.listing import get_listed, listed_templates
 from workflows.models import DeletedWorkflow
 from workflows.serializers import DuplicateSerializer, ProblemSerializer
@@ -28,18 +27,18 @@ class TemplateInputSerializer(serializers.Serializer[Input]):
     key = serializers.CharField()
     type = serializers.CharField()
     options = serializers.ListField(child=serializers.CharField())
-    default = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    default = serializers.CharField(allow_blank=True)
     description = serializers.CharField(allow_blank=True)
 
 
-class WorkflowTemplateSerializer(serializers.Serializer[Workflow]):
+class WorkflowTemplateSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     name = serializers.CharField()
     description = serializers.CharField(allow_blank=True)
     inputs = TemplateInputSerializer(many=True)
 
 
-class WorkflowFileSerializer(serializers.Serializer[Entry]):
+class WorkflowFileSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     file = serializers.CharField(source="source")
     digest = serializers.CharField()
@@ -75,7 +74,7 @@ class TemplateList(APIView):
     @extend_schema(summary="List templates", responses=WorkflowTemplateSerializer(many=True))
     def get(self, request: Request, project_id: UUID) -> Response:
         listed = listed_templates(get_project(acting_user(request), project_id))
-        templates = [each.entry.workflow for each in listed]
+        templates = [each.entry.valid_workflow() for each in listed]
         return Response(WorkflowTemplateSerializer(templates, many=True).data)
 
 

@@ -51,8 +51,8 @@ class NamedTokenForm(forms.Form):
     name = forms.CharField(max_length=64, widget=forms.TextInput({"class": "mono", **PLAIN_TEXT}))
     token = TokenField()
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args, auto_id="credential-%s")
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data, auto_id="credential-%s")
         self.fields["token"].required = True
         self.fields["token"].help_text = f"It needs {NEEDS}. It is never shown again."
 

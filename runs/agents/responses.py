@@ -1,5 +1,6 @@
 """One model call: budgeted, streamed, journalled, and tried again when the provider falters."""
 
+import json
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -65,9 +66,8 @@ def screened(context: StepContext, response: ModelResponse, output_tool: str) ->
     for index, part in enumerate(parts):
         if isinstance(part, ToolCallPart) and part.tool_name == output_tool:
             arguments = screen.output(part.args_as_dict())
-            parts[index] = (
-                part if arguments == part.args_as_dict() else replace(part, args=arguments)
-            )
+            if arguments != part.args_as_dict():
+                parts[index] = replace(part, args=json.dumps(arguments))
     return replace(response, parts=parts)
 
 

@@ -36,7 +36,7 @@ class StepResult(Output):
     def values(self) -> dict[str, Any]:
         """What it adds to the context."""
         values = self.model_dump(exclude={"report"})
-        outputs = values.pop("outputs", {})
+        outputs: dict[str, Any] = values.pop("outputs", {})
         return values | outputs
 
 

@@ -46,7 +46,7 @@ class RecordList:
         source.add(self.path, {name: free}, order=order)
 
     def remove(self, source: Source, index: int | None) -> None:
-        if index not in range(source.count(self.path)):
+        if index is None or index not in range(source.count(self.path)):
             raise CannotEdit(f"The draft no longer has that {self.noun}.")
         _remove(source, (*self.path, index))
 

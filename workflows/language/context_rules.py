@@ -5,7 +5,7 @@ from functools import cached_property
 from workflows.language.commands import UnsafeReference, open_quote
 from workflows.language.conditions import operator_of
 from workflows.language.context_grammar import RESERVED_KEYS
-from workflows.language.model import Input, Node, Output, Workflow
+from workflows.language.model import Input, Node, Output, Schedule, Workflow
 from workflows.language.paths import spread
 from workflows.language.problems import Report, either, quoted, suggestion
 from workflows.language.references import (
@@ -37,7 +37,7 @@ def _check_triggers(workflow: Workflow, report: Report) -> None:
     """A schedule and GitHub give no inputs. Whoever sends an event of their own can."""
     missing = [quoted(each.key) for each in workflow.inputs if each.required and not each.default]
     for trigger in workflow.triggers if missing else ():
-        if trigger.type == "schedule" or trigger.event_name.startswith("github."):
+        if isinstance(trigger, Schedule) or trigger.event_name.startswith("github."):
             message = f"This trigger gives no value for {', '.join(missing)}, so it starts no run."
             remedy = "Give each required input a default."
             report.warn(trigger.origin.position, "trigger_lacks_input", message, remedy)

@@ -44,7 +44,9 @@ def _fields(part: Any, fields: Mapping[str, Field]) -> dict[str, Any]:
     defaults = {each.name: each.default for each in dataclasses.fields(part)}
     if isinstance(part, Node):
         defaults["label"] = part.id
-    values = {field: getattr(part, field.attribute, None) for field in fields.values()}
+    values: dict[Field, Any] = {
+        field: getattr(part, field.attribute, None) for field in fields.values()
+    }
     return {
         field.name: [_fields(each, field.parts) for each in value] if field.parts else _plain(value)
         for field, value in values.items()

@@ -101,10 +101,11 @@ def require_skills(project: Project, workflow: Workflow) -> None:
 
 
 def is_chosen_by(skill: Skill, workflow: Workflow) -> bool:
+    holders: list[AgentOptions] = [workflow, *workflow.nodes]
     return any(
         skill.id in map(str.lower, options.skills)
         or {*skill.tags} & {*map(str.lower, options.skill_tags)}
-        for options in (workflow, *workflow.nodes)
+        for options in holders
     )
 
 
