@@ -8,7 +8,7 @@ from drf_spectacular import openapi
 from drf_spectacular.drainage import warn
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import Direction
-from rest_framework.fields import empty
+from rest_framework.fields import DecimalField, empty
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.serializers import ModelSerializer
 
@@ -97,6 +97,9 @@ class AutoSchema(openapi.AutoSchema):
         serializer = serializer() if isinstance(serializer, type) else serializer
         if not type(serializer).__doc__:
             schema.pop("description", None)
+        for name, described in schema.get("properties", {}).items():
+            if isinstance(field := serializer.fields[name], DecimalField):
+                _mend_bounds(field, described)
         if direction == "response":
             names = schema.get("properties", {})
             schema["required"] = [name for name in names if _is_always_sent(serializer, name)]
@@ -105,6 +108,15 @@ class AutoSchema(openapi.AutoSchema):
         if direction == "request" and getattr(serializer, "all_optional", False):
             schema.pop("required", None)
         return schema
+
+
+def _mend_bounds(field: DecimalField, schema: dict[str, Any]) -> None:
+    """The generator gives a decimal's bounds as text, and marks them as OpenAPI 3.0 did."""
+    for bound, stated in (("minimum", field.min_value), ("maximum", field.max_value)):
+        exclusive = f"exclusive{bound.title()}"
+        is_exclusive = schema.pop(exclusive, False) and stated is None
+        if bound in schema:
+            schema[exclusive if is_exclusive else bound] = float(schema.pop(bound))
 
 
 def _is_always_sent(serializer: Any, name: str) -> bool:

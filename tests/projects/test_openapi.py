@@ -1,3 +1,4 @@
+import jsonschema_rs
 import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
 
@@ -23,6 +24,11 @@ def test_the_document_is_made_without_a_warning():
     document()
 
     assert [*GENERATOR_STATS._error_cache, *GENERATOR_STATS._warn_cache] == []
+
+
+def test_every_shape_is_sound_json_schema(client):
+    for shape in client.get("/openapi/v1.json").json()["components"]["schemas"].values():
+        jsonschema_rs.meta.validate(shape)
 
 
 def test_every_route_is_described():
