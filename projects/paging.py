@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.core.paginator import Paginator
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
-from rest_framework.settings import api_settings
 from rest_framework.utils.urls import replace_query_param
 
 from projects.rest import Pagination, validated
@@ -44,9 +44,8 @@ def page_of(request: Request, items: Any) -> tuple[list[Any], dict[str, str]]:
         everything = list(items)
         return everything, {"X-Total-Count": str(len(everything))}
     number = query.get("page", 1)
-    paginator = Paginator(
-        items, min(query.get("page_size", api_settings.PAGE_SIZE), Pagination.max_page_size)
-    )
+    size: int = query.get("page_size", settings.REST_FRAMEWORK["PAGE_SIZE"])
+    paginator = Paginator(items, min(size, Pagination.max_page_size))
     if number > paginator.num_pages:
         raise NotFound(f"There are only {paginator.num_pages} pages.")
     headers = {"X-Total-Count": str(paginator.count)}

@@ -106,7 +106,7 @@ class GrammarCompatibilitySerializer(serializers.Serializer[Any]):
 class GrammarSerializer(serializers.Serializer[Any]):
     grammar_version = CharField()
     format = CharField()
-    root = GrammarRootSerializer()  # type: ignore[assignment]
+    root = GrammarRootSerializer()
     node_fields = GrammarNodeSerializer()
     node_types = GrammarNodeTypeSerializer(many=True)
     edge = GrammarEdgeSerializer()

@@ -150,7 +150,7 @@ def revoke_api_token(user: User, token: ApiToken) -> None:
     record(
         user,
         "token.revoked",
-        Project.objects.filter(pk=token.project_id).first(),
+        Project.objects.filter(pk=token.project_id).first() if token.project_id else None,
         token,
         holder=token.user,
     )

@@ -39,7 +39,7 @@ class ConnectionSerializer(serializers.ModelSerializer[Connection]):
 
 
 class NoConnectionSerializer(serializers.Serializer[None]):
-    connected = serializers.ChoiceField([False])  # type: ignore[list-item]
+    connected = serializers.ChoiceField([False])
 
 
 class ConnectSerializer(serializers.Serializer[None]):

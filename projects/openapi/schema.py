@@ -52,7 +52,7 @@ class AutoSchema(openapi.AutoSchema):
             warn(f"{self.method} {self.path} needs @extend_schema(summary=..., responses=...).")
         return summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """A class's docstring is for developers, and only a handler's is for clients."""
         is_function = type(self.view).__qualname__ == "WrappedAPIView"
         handler = self.view if is_function else getattr(self.view, self.method.lower())
