@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 
 from projects.actions import create_project
 from projects.models import Role
+from runs.actions import start_run
 from runs.live.routing import websocket_urlpatterns
 from tests.support.mcp import check_access
 from tests.support.routes import PARAMETER, http_routes, routes_of
@@ -66,7 +67,8 @@ def test_an_outsider_learns_nothing_and_a_viewer_changes_nothing(
 ):
     admin_pages = list(addresses_in_the_admin(world))
     # Each owns a project, which opens the admin to them and gives them addresses of their own.
-    _, theirs = (create_project(each, name="Own", origin="blank") for each in (viewer, outsider))
+    _, other = (create_project(each, name="Own", origin="blank") for each in (viewer, outsider))
+    theirs = {"project_id": other.pk, "run_id": start_run(outsider, other, "Mine", "").pk}
     ledger = Ledger(world.project)
     walk = Walk(world, *(Visitor(each, api(each), ledger) for each in (owner, viewer, outsider)))
 
@@ -116,12 +118,10 @@ class Walk:
             if names_ours:
                 absent = visit(self.outsider, **made_up(route))
                 self.expect(outside.answer == absent.answer, outside, "shows that it exists")
-            if "project_id" in values and (
-                rows := made_up(route, but="project_id", rows_only=True)
-            ):
-                # Our rows, under the address of a project that the outsider owns.
-                borrowed = visit(self.outsider, project_id=theirs.pk)
-                absent = visit(self.outsider, project_id=theirs.pk, **rows)
+            own = {name: theirs[name] for name in route.parameters[:1] if name in theirs}
+            if own and (rows := made_up(route, but=own, rows_only=True)):
+                # Our rows, below a project or a run that is the outsider's own.
+                borrowed, absent = visit(self.outsider, **own), visit(self.outsider, **own, **rows)
                 self.expect_nothing(borrowed)
                 self.expect(borrowed.status == absent.status, borrowed, "shows that it exists")
 
@@ -155,13 +155,13 @@ class Walk:
             self.expect(not visit.changes, visit, f"changed {visit.changes}")
 
 
-def made_up(route, but="", rows_only=False):
+def made_up(route, but=(), rows_only=False):
     """Values for the route's parameters that name nothing."""
     by_converter = {"uuid": uuid.UUID(int=1), "int": 987_654}
     return {
         name: by_converter.get(converter, "absent")
         for converter, name in PARAMETER.findall(route.pattern)
-        if name != but and (converter in by_converter or not rows_only)
+        if name not in but and (converter in by_converter or not rows_only)
     }
 
 
