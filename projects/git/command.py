@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
 
+from projects.faults import FaultPoint
 from projects.refusals import Refusal
 
 # Without this, importing GitPython raises when git is absent; require_git() says it better.
@@ -166,12 +167,14 @@ class Git:
         assert handle.proc is not None
         with handle.proc as process:
             try:
+                FaultPoint.GIT_STARTED.reach(arguments[0])
                 yield process
             finally:
                 if process.poll() is None:
                     # SIGTERM, so that git removes its lock files.
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(process.pid, signal.SIGTERM)
+        FaultPoint.GIT_ENDED.reach(arguments[0])
 
 
 def _failure(arguments: tuple[str, ...], stderr: bytes) -> GitError:

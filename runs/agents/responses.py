@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
+from projects.faults import FaultPoint
 from projects.providers import client
 from projects.providers.selection import choose_model
 from projects.providers.usage import ModelCall, record_call
@@ -112,6 +113,7 @@ def _call(
 
     release_connection()
     response = request(messages, tools, on_text=stream, should_stop=context.lease.stopped.is_set)
+    FaultPoint.MODEL_ANSWERED.reach()
 
     with context.journal.saving(key, _RESPONSE.dump_json(response).decode()):
         call = record(response)

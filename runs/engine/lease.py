@@ -8,10 +8,11 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from projects.faults import FaultPoint
 from runs.engine.exits import Cancelled, LeaseLost, Retiring
 from runs.models import Run
 from runs.models.run import RunQuerySet
@@ -41,11 +42,16 @@ class Lease:
     @contextmanager
     def fenced(self) -> Iterator[None]:
         """A transaction that holds the run's row, and that only the lease holder can open."""
+        commits = not connection.in_atomic_block
         with transaction.atomic():
             _lock_parent(self.parent_id)
             if not self.renew():
                 raise LeaseLost
             yield
+            if commits:
+                FaultPoint.BEFORE_COMMIT.reach()
+        if commits:
+            FaultPoint.AFTER_COMMIT.reach()
 
     def release(self, claimable_at: datetime | None) -> None:
         release(self.row, claimable_at)
@@ -73,6 +79,7 @@ def claim(runs: RunQuerySet, owner: str, limit: int) -> list[Lease]:
             recoveries=F("recoveries") + int(bool(last_owner)),
         )
         if won:
+            FaultPoint.RUN_CLAIMED.reach()
             leases.append(Lease(run_id, token + 1, bool(last_owner), parent_id))
     return leases
 

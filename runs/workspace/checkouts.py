@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from projects.faults import FaultPoint
 from projects.git import Git, Repository
 from projects.git.command import join_records
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
@@ -114,6 +115,7 @@ class Checkout:
             if (self.git_directory / "index").exists():
                 # With its time, by which git knows which entries it must check again.
                 shutil.copy2(self.git_directory / "index", self._draft)
+            FaultPoint.CHECKOUT_LOCKED.reach()
             yield
         finally:
             self._unlock()
@@ -169,6 +171,7 @@ class Checkout:
         git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
         git.run("read-tree", "-m", "-u", old, new)
         self._draft.replace(self.git_directory / "index")
+        FaultPoint.CHECKOUT_ADVANCED.reach()
 
     def _hash_files(self, changes: Mapping[str, Change]) -> dict[str, str]:
         """What git would store for these files now, even those marked assume-unchanged."""

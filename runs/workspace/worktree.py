@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from projects.faults import FaultPoint
 from projects.git import Repository
 from projects.refusals import Conflict, Refusal
 from runs.workspace import files
@@ -209,6 +210,7 @@ class Worktree:
         if git_directory:
             (git_directory / READY).unlink(missing_ok=True)
         files.delete(self.path)
+        FaultPoint.WORKTREE_DELETED.reach()
         if git_directory:
             files.delete(git_directory)
         self._ref_lock.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
+from projects.faults import FaultPoint
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError, describe_invalid
 from runs.agents.tools.tables import as_tsv
 from runs.engine.commands import excerpt
@@ -50,6 +51,7 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
         event, output = "tool.error", f"Error: {error.strerror}."
+    FaultPoint.TOOL_RAN.reach(part.tool_name)
     is_for_model = context.node.type != "action"
     if is_for_model and context.options.tsv_tool_results and part.tool_name not in _VERBATIM:
         output = as_tsv(output)

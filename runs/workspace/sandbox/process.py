@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from projects.faults import FaultPoint
+
 WARDEN = Path(__file__).with_name("warden.py")
 POLL_SECONDS = 0.1
 CHUNK_BYTES = 64 * 1024
@@ -135,9 +137,11 @@ def _warden(
         start_new_session=True,  # So that it survives the killing of the server's process group.
     ) as warden:
         try:
+            FaultPoint.COMMAND_STARTED.reach()
             yield warden
         finally:
             _stop(warden)
+    FaultPoint.COMMAND_ENDED.reach()
 
 
 def _stop(warden: subprocess.Popen[bytes]) -> None:
