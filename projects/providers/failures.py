@@ -88,7 +88,7 @@ def _diagnose(error: Exception, detail: str) -> tuple[Kind, str, str]:
         case _ if status >= 400:
             remedy = "Check the base URL, and that the model can call tools."
             return Kind.REFUSED, "refused the request", remedy
-        case exceptions.UserError() | UnicodeEncodeError():
+        case exceptions.UserError() | exceptions.ModelRequestRejectedError() | UnicodeEncodeError():
             return Kind.REFUSED, "cannot be sent this request", "Change the task or the model."
     remedy = "If this repeats, check that the base URL leads to the provider's API."
     return Kind.UNREACHABLE, "sent an answer that could not be read", remedy

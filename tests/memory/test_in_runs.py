@@ -106,7 +106,7 @@ def test_setbacks_become_pending_lessons(start, model, deliver, owner, checkout)
     deliver()
 
     [request] = model.requests[asked:]
-    assert "Setback 1: Failed checks" in request.text
+    assert "Item 1: Failed checks" in request.text
     assert "Add a full stop." in request.text
     entry = InboxEntry.objects.get()
     assert (entry.status, entry.author, entry.agent_name) == ("pending", "Scribe", "Vega")

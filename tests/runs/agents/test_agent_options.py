@@ -109,7 +109,7 @@ def test_output_that_never_becomes_json_fails_by_name(start):
     [
         ("compatible", "local", '"reasoning_effort": "low"'),
         pytest.param("ollama", "local", '"reasoning_effort": "low"', marks=pytest.mark.slow),
-        pytest.param("openai", "gpt-6.2-sol", '"reasoning_effort": "low"', marks=pytest.mark.slow),
+        pytest.param("openai", "gpt-5.2", '"reasoning_effort": "low"', marks=pytest.mark.slow),
         pytest.param("anthropic", "claude-sonnet-5-5", '"effort": "low"', marks=pytest.mark.slow),
         pytest.param("google", "gemini-3.8-flash", '_level": "LOW"', marks=pytest.mark.slow),
     ],
@@ -122,6 +122,15 @@ def test_reasoning_effort_goes_on_the_wire(start, model, provider, name, sent):
     step, scribe = (json.dumps(request.body) for request in model.requests)
     assert sent in step
     assert sent not in scribe
+
+
+@pytest.mark.slow
+def test_an_effort_that_the_route_cannot_carry_fails_at_once(start, model):
+    model.use_openai("gpt-6.2-sol")
+
+    run = work(start(one_step({"reasoning_effort": "low"})))
+
+    assert (run.status, run.status_reason, model.requests) == ("failed", "model_refused", [])
 
 
 @pytest.fixture
