@@ -46,7 +46,8 @@ def test_the_demo_origin_is_not_offered(api, owner):
 
 def test_the_list_is_paged_and_holds_only_the_callers_projects(api, project, owner, outsider):
     for name in "AB":
-        Project.objects.create(name=name).memberships.create(user=owner, role=Role.VIEWER)
+        other = Project.objects.create(name=name, origin=Project.Origin.BLANK)
+        other.memberships.create(user=owner, role=Role.VIEWER)
 
     page = api(owner).get("/api/projects?page=2&page_size=2").json()
 
