@@ -24,21 +24,27 @@ def exit_on_refusal() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def start_django() -> None:
+def start_django(*, migrate: bool = True) -> None:
     """Load the settings, check git and bring the database up to date."""
+    with exit_on_refusal():
+        load_settings()
+
+        from agentweaver import schema
+        from projects.git import require_git
+
+        require_git()
+        if migrate and (copy := schema.migrate()):
+            typer.echo(f"The database was migrated. A copy from before is {copy}", err=True)
+
+
+def load_settings() -> None:
     import django
 
     # Not setdefault: the user's shell may name the settings of their own Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "agentweaver.settings"
     # GitPython raises on import without git, before require_git could explain.
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-    with exit_on_refusal():
-        django.setup()
-
-        from projects.git import require_git
-
-        require_git()
-        _migrate()
+    django.setup()
 
 
 def installed_tools() -> Catalog:
@@ -60,21 +66,3 @@ def installed_tools() -> Catalog:
     from runs.agents.tools.catalog import catalog
 
     return catalog()
-
-
-def _migrate() -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
-
-    from projects.refusals import Refusal
-
-    with FileLock(settings.AGENTWEAVER_HOME / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise Refusal("database_unavailable", f"Cannot open the database: {error}") from None
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0)
