@@ -18,6 +18,8 @@ urlpatterns = [
     path("", include("projects.audit.urls")),
     path("", include("runs.insights.urls")),
     path("api/", include("runs.insights.api_urls")),
+    path("", include("runs.health.urls")),
+    path("api/", include("runs.health.api_urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
     path("accounts/", include("projects.sso.urls")),

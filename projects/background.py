@@ -3,7 +3,7 @@
 from django.conf import settings
 from django_q.tasks import async_task
 
-JOBS_CLUSTER = settings.Q_CLUSTER["name"]
+JOBS_CLUSTER = str(settings.Q_CLUSTER["name"])
 
 
 def queue_job(function: str, *arguments: object) -> None:

@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, backups, check, demo, mcp, run, serve
+from agentweaver.cli import access, backups, check, demo, doctor, mcp, run, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -21,5 +21,6 @@ app.command()(access.token)
 app.command()(access.login)
 app.command()(check.check)
 app.command()(mcp.mcp)
+app.command()(doctor.doctor)
 app.command()(backups.backup)
 app.command()(backups.restore)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentweaver.cli.bootstrap import exit_on_refusal, start_django
-from agentweaver.cli.terminal.screen import inert
 
 if TYPE_CHECKING:
     from agentweaver.backups.archive import Manifest
@@ -26,6 +25,7 @@ def backup(
     from django.template.defaultfilters import filesizeformat
 
     from agentweaver.backups.saving import back_up
+    from agentweaver.cli.terminal.screen import inert
 
     if destination.is_dir():
         destination /= f"agentweaver-{datetime.now(UTC):%Y%m%d-%H%M%S}.tar.gz"
@@ -55,6 +55,7 @@ def restore(
     paths = dict(map(_old_and_new, moved or []))
     start_django(migrate=False)
     from agentweaver.backups import restoring
+    from agentweaver.cli.terminal.screen import inert
 
     with exit_on_refusal(), _explaining("The restore did not finish"):
         manifest, notes = restoring.restore(file, paths, rebuild=rebuild)

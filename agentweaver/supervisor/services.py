@@ -12,10 +12,12 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from agentweaver.supervisor.groups import Group, is_running
+from runs import retention
 from runs.automation import schedules
 from runs.board import pickup
 from runs.engine import jobs, lease
 from runs.engine.driver import owner_prefix
+from runs.health import pulse
 from runs.models import Run
 
 logger = logging.getLogger("agentweaver.supervisor")
@@ -94,7 +96,18 @@ class ClusterService(Service):
     def __init__(self, cluster: str) -> None:
         super().__init__(f"{cluster} cluster")
         self._cluster = cluster
-        self._full_at = 0.0
+        self._full_at = self._beat_at = 0.0
+
+    def tend(self) -> None:
+        super().tend()
+        if self.is_ready and time.monotonic() >= self._beat_at:
+            self._beat_at = time.monotonic() + pulse.BEAT_SECONDS
+            pulse.beat(self._cluster)
+
+    def stop(self, *, crashed: bool = False) -> None:
+        pulse.stop(self._cluster)
+        self._beat_at = 0.0
+        super().stop(crashed=crashed)
 
     def start(self) -> Group:
         return Group({"Q_CLUSTER_NAME": self._cluster})
@@ -117,6 +130,7 @@ class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
         self._wake_at = self._look_at = 0.0
+        self._sweep_at = time.monotonic() + retention.FIRST_SWEEP_SECONDS
 
     def tend(self) -> None:
         super().tend()
@@ -129,6 +143,10 @@ class RunsService(ClusterService):
             self._look_at = time.monotonic() + schedules.LOOK_SECONDS
             with _tolerating_outage():
                 schedules.nudge()
+        if time.monotonic() >= self._sweep_at:
+            self._sweep_at = time.monotonic() + retention.SWEEP_SECONDS
+            with _tolerating_outage():
+                retention.nudge()
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:
         super().hand_back(group, crashed=crashed)

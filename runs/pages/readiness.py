@@ -30,7 +30,8 @@ def assess(project: Project) -> Readiness:
         readiness.model_problem = refusal.message
     if not project.is_available:
         readiness.repository_problem = (
-            f"There is no git repository at {project.path} any more. Put it back to start a run."
+            f"There is no git repository at {project.path} any more. "
+            "Put it back, or relink it under Settings."
         )
         return readiness
     try:

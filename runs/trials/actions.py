@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from uuid import uuid4
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -59,6 +60,18 @@ def run_trial(
     return trial
 
 
+def try_worktree(user: User, project: Project) -> None:
+    """Make a worktree as a run would, and remove it. It needs no commands, and runs none."""
+    require_role(user, project, Role.OWNER)
+    commit = _last_commit(project)
+    worktree = Bench(project, f"trial-{uuid4()}").worktree
+    try:
+        worktree.prepare(commit)
+        worktree.copy_in(read_settings(project).copy)
+    finally:
+        worktree.remove(delete_branch=True)
+
+
 def cancel_trial(user: User, trial: Trial) -> None:
     require_role(user, trial.project, Role.OWNER)
     if not Trial.objects.filter(pk=trial.pk).end(Status.CANCELLED):
@@ -77,11 +90,7 @@ def _create(
     commands = validate({"setup": setup, "checks": checks})
     if not commands.setup and not commands.default_checks:
         raise Refusal("nothing_to_try", "Give at least one setup or check command to try.")
-    commit = Repository(project.path).tip(project.default_branch)
-    if commit is None:
-        raise Conflict(
-            "no_commits", f"The branch {project.default_branch} has no commit to try them on."
-        )
+    commit = _last_commit(project)
     trials = project.trials.settled()
     old = trials.values_list("pk", flat=True)[TRIALS_KEPT - 1 :]
     trials.filter(pk__in=list(old), has_worktree=False).delete()
@@ -98,3 +107,12 @@ def _create(
         raise Conflict(
             "trial_under_way", "A trial is already under way. Wait for it, or cancel it."
         ) from None
+
+
+def _last_commit(project: Project) -> str:
+    commit = Repository(project.path).tip(project.default_branch)
+    if commit is None:
+        raise Conflict(
+            "no_commits", f"The branch {project.default_branch} has no commit to try them on."
+        )
+    return commit

@@ -19,6 +19,8 @@ def test_runs_backed_up_from_a_live_server_land_after_everything_was_lost(
     shutil.copytree(checkout.path, tmp_path / "clone")
     configure(checkout, checks=["ls *.txt"])
     server = installation.serve()
+    health = {each["subject"]: each["level"] for each in server.api("health")["findings"]}
+    assert health["Workers"] == "ok"
     model.script(write("hello.txt", "Hello\n"))
     in_review = server.start_run(checkout)
     project = server.wait_for_status(in_review, "awaiting_review")["project_id"]

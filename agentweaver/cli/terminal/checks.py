@@ -1,6 +1,7 @@
 """Proposing checks to a project that has none."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from agentweaver.cli.terminal.screen import Terminal
 from agentweaver.cli.terminal.timeline import show_command
@@ -42,16 +43,18 @@ def offer_checks(terminal: Terminal, user: User, project: Project) -> None:
 def _try(
     terminal: Terminal, user: User, project: Project, setup: Sequence[str], checks: Sequence[str]
 ) -> None:
-    def show(result: Result) -> None:
-        show_command(
-            terminal,
-            result.command,
-            result.exit_code,
-            result.output,
-            result.seconds,
-            timed_out=result.timed_out,
-        )
-
     with terminal.console.status("Trying them on the last commit, in a worktree of their own"):
+        show = partial(show_result, terminal)
         trial = run_trial(user, project, setup, checks, show, without_sandbox=True)
     terminal.say((f"{trial.get_status_display()}. ", "bold"), trial.explanation)
+
+
+def show_result(terminal: Terminal, result: Result) -> None:
+    show_command(
+        terminal,
+        result.command,
+        result.exit_code,
+        result.output,
+        result.seconds,
+        timed_out=result.timed_out,
+    )

@@ -35,7 +35,7 @@ def start_here(
     inputs: Mapping[str, object],
 ) -> Run:
     """``mode`` is confirm, direct, autopilot or as_drawn."""
-    project = _project_at(user, folder)
+    project = project_at(user, folder)
     # These can refuse, and had better do so before a trial takes minutes.
     entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
     drawn = entry.valid_workflow() if entry and mode == "as_drawn" else None
@@ -75,7 +75,7 @@ def find_run(user: User, run_id: UUID) -> Run:
     return run
 
 
-def _project_at(user: User, folder: Path) -> Project:
+def project_at(user: User, folder: Path) -> Project:
     if not folder.is_dir():
         raise Refusal("not_a_repository", f"There is no folder {folder}.")
     repository = Repository.open(folder.resolve())

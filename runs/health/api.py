@@ -1,0 +1,63 @@
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.access import acting_user, get_project
+from projects.models import Role
+from projects.rest import validated
+from projects.serializers import ProjectSerializer
+from runs.health.findings import Finding, Level, worst
+from runs.health.project import examine_project
+from runs.health.relinking import relink
+from runs.health.site import examine_site
+
+
+class HealthFindingSerializer(serializers.Serializer[Finding]):
+    subject = serializers.CharField()
+    level = serializers.ChoiceField(Level.values)
+    summary = serializers.CharField()
+    remedy = serializers.CharField(allow_blank=True)
+
+
+class HealthSerializer(serializers.Serializer[Any]):
+    level = serializers.ChoiceField(Level.values, help_text="The worst among the findings.")
+    findings = HealthFindingSerializer(many=True)
+
+
+class RelinkSerializer(serializers.Serializer[None]):
+    working_directory = serializers.CharField(max_length=2000)
+
+
+class SiteHealth(APIView):
+    @extend_schema(summary="Check the installation, as a site admin", responses=HealthSerializer)
+    def get(self, request: Request) -> Response:
+        return _answer(examine_site(acting_user(request)))
+
+
+class ProjectHealth(APIView):
+    @extend_schema(summary="Check what would stop a project's runs", responses=HealthSerializer)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        return _answer(examine_project(user, get_project(user, project_id)))
+
+
+class Relink(APIView):
+    @extend_schema(
+        summary="Give the new place of a repository that has moved",
+        request=RelinkSerializer,
+        responses=ProjectSerializer,
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        user = acting_user(request)
+        project = get_project(user, project_id, Role.OWNER)
+        relink(user, project, **validated(RelinkSerializer, request.data))
+        return Response(ProjectSerializer(project).data)
+
+
+def _answer(findings: list[Finding]) -> Response:
+    return Response(HealthSerializer({"level": worst(findings), "findings": findings}).data)

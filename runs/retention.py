@@ -1,0 +1,139 @@
+"""Clearing away what ended runs leave behind. Nothing of an unfinished run is ever touched."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from projects.background import JOBS_CLUSTER, queue_job
+from projects.git import Repository
+from projects.models import Project
+from projects.refusals import Refusal
+from runs.engine.events import emit
+from runs.engine.jobs import put_away_run
+from runs.engine.lease import lock
+from runs.models import Event, JournalEntry, Run
+from runs.models.run import RunQuerySet
+
+logger = logging.getLogger(__name__)
+
+FIRST_SWEEP_SECONDS = 600
+SWEEP_SECONDS = 6 * 3600
+MAX_BACKLOG = 50
+WORKTREE_GRACE = timedelta(hours=1)
+
+DETAIL = (
+    *("agent.message.delta", "tool.call", "tool.result", "tool.error"),
+    *("command.started", "command.finished"),
+)
+"""The events that take the room. What agents said and what people decided is kept."""
+
+_RUN_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_REF = re.compile(
+    rf"refs/(?:heads/agentweaver|agentweaver/revisions|agentweaver/steps)/({_RUN_ID})(?:/\w+)?"
+)
+
+
+def nudge() -> None:
+    """For the supervisor."""
+    if OrmQ.objects.filter(key=JOBS_CLUSTER).count() < MAX_BACKLOG:
+        queue_job(f"{__name__}.sweep")
+
+
+def sweep() -> Counter[str]:
+    """Returns how many runs lost their ``worktree``, their ``refs`` and their ``detail``."""
+    swept: Counter[str] = Counter()
+    for project in Project.objects.all():
+        try:
+            if (days := settings.AGENTWEAVER_KEEP_DETAIL_DAYS) > 0:
+                swept["detail"] += _drop_detail(_ended(project, timedelta(days=days)))
+            if not project.is_available:
+                continue
+            swept["worktree"] += _put_away_worktrees(project)
+            if (days := settings.AGENTWEAVER_KEEP_BRANCHES_DAYS) > 0:
+                swept["refs"] += _drop_refs(project, _ended(project, timedelta(days=days)))
+        except (Refusal, OSError):
+            logger.exception("The old runs of project %s were not all cleared away.", project.pk)
+    return +swept
+
+
+def _ended(project: Project, ago: timedelta) -> RunQuerySet:
+    """A child is as young as its parent, which may yet assemble its work."""
+    cutoff = timezone.now() - ago
+    old = Run.objects.filter(project=project, ended_at__lt=cutoff)
+    return old.filter(parent=None) | old.filter(parent__ended_at__lt=cutoff)
+
+
+@contextmanager
+def _held(run: Run, among: RunQuerySet) -> Iterator[bool]:
+    """Whether the run is still among them. A retry cannot reopen it until the block ends."""
+    with transaction.atomic():
+        lock(run)
+        yield among.filter(pk=run.pk).exists()
+
+
+def _put_away_worktrees(project: Project) -> int:
+    """Those that outlived their runs. As at any run's end, edits are saved to its branch first."""
+    folder = project.data_directory / "worktrees"
+    names = [path.name for path in folder.glob("*") if re.fullmatch(_RUN_ID, path.name)]
+    left = list(_ended(project, WORKTREE_GRACE).filter(pk__in=names).values_list("pk", flat=True))
+    for run_id in left:
+        put_away_run(run_id)
+    return sum(not (folder / str(run_id)).exists() for run_id in left)
+
+
+def _drop_detail(old: RunQuerySet) -> int:
+    journal = JournalEntry.objects.filter(step__run=OuterRef("pk"))
+    detail = Event.objects.filter(run=OuterRef("pk"), type__in=DETAIL)
+    count = 0
+    for run in old.filter(Exists(journal) | Exists(detail)).only("parent"):
+        with _held(run, old) as is_old:
+            if is_old:
+                JournalEntry.objects.filter(step__run=run).delete()
+                if run.events.filter(type__in=DETAIL).delete()[0]:
+                    emit(run, "run.pruned", removed="detail")
+                count += 1
+    return count
+
+
+def _drop_refs(project: Project, old: RunQuerySet) -> int:
+    repository = Repository(project.path)
+    refs = _refs_by_run(repository)
+    count = 0
+    for run in old.only("parent", "head_commit"):
+        if not (own := refs.get(str(run.pk))):
+            continue
+        with _held(run, old) as is_old:
+            # A branch that someone has committed to is theirs now.
+            tip = own.get(f"refs/heads/{run.worktree_branch}", run.head_commit)
+            if is_old and tip == run.head_commit:
+                deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in own.items())
+                repository.git.run("update-ref", "--stdin", stdin=deletions.encode())
+                emit(run, "run.pruned", removed="refs", commit=tip)
+                count += 1
+    return count
+
+
+def _refs_by_run(repository: Repository) -> dict[str, dict[str, str]]:
+    """Each run's refs with their commits, but for the runs whose branch is checked out."""
+    listing = repository.git.text(
+        "for-each-ref",
+        "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)",
+        *("refs/heads/agentweaver/", "refs/agentweaver/"),
+    )
+    refs: dict[str, dict[str, str]] = defaultdict(dict)
+    in_use = set()
+    for ref, commit, use in (line.split(" ") for line in listing.split("\n") if line):
+        if found := _REF.fullmatch(ref):
+            refs[found[1]][ref] = commit
+            if use:
+                in_use.add(found[1])
+    return {run_id: own for run_id, own in refs.items() if run_id not in in_use}
