@@ -1,11 +1,11 @@
 from django.db import transaction
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
-from django.utils import timezone
 
 from projects.budgets.signals import budget_changed
 from projects.models import Project
 from projects.refusals import Conflict
+from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cleanup import put_away
 from runs.engine.jobs import wake_workers
 from runs.models import PendingRequest, Run
@@ -21,20 +21,14 @@ def wind_up_runs(instance: Project, **kwargs: object) -> None:
 
 
 @receiver(budget_changed)
-@transaction.atomic
 def wake_runs_with_budget_left(project: Project | None, **kwargs: object) -> None:
     """One raise serves every run that waits for that budget."""
-    waits = PendingRequest.objects.filter(kind=PendingRequest.Kind.BUDGET_EXCEEDED, closed_at=None)
-    waits = waits.filter(run__project=project) if project else waits
-    freed = [
-        wait.run_id
-        for wait in waits.select_related("run__project")
-        if not wait.allowance().is_spent
-    ]
-    # Whoever holds a parked run's row is already answering or cancelling it.
-    parked = Run.objects.unfinished().filter(pk__in=freed, lease_owner="")
-    unheld = list(
-        parked.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
-    )
-    if Run.objects.filter(pk__in=unheld).update(claimable_at=timezone.now()):
-        wake_workers()
+    requests = PendingRequest.objects.all()
+    requests = requests.filter(run__project=project) if project else requests
+
+    def wake() -> None:
+        if free_budget_waits(requests):
+            wake_workers()
+
+    wake()
+    transaction.on_commit(wake, robust=True)  # For a run that has paused in the meantime.

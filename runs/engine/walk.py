@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from projects.refusals import Refusal
 from runs.engine import transitions
+from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
 from runs.engine.context import Result, StepContext
@@ -166,4 +167,6 @@ def _park(lease: Lease, request: PendingRequest) -> Ending | None:
         if run := lease.row.exclude(cancel_requested_at=None).first():
             return cancelled(run)
         transitions.park(request.run, request)
+    if request.kind == PendingRequest.Kind.BUDGET_EXCEEDED:  # A raise may have come meanwhile.
+        free_budget_waits(request.run.requests.all())
     return None

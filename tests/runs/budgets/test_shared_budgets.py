@@ -14,6 +14,7 @@ from projects.policies.actions import save_budget
 from projects.providers.models import ModelCall
 from runs.actions import carry_on
 from runs.board.waiting import waiting_on
+from runs.engine import walk
 from tests.support.model_server import say
 from tests.support.runs import configure, work
 
@@ -30,6 +31,34 @@ def test_runs_share_the_day_and_one_raise_frees_them_all(spend, model, checkout,
     raise_budget(owner, allowance(Scope.PROJECT_DAY, project), tokens=1)
     assert (work(second).usage().calls, work(first).requests.count()) == (1, 2)
     assert len(model.requests) == 3
+
+
+def test_a_raise_reaches_a_run_that_is_in_the_act_of_pausing(
+    spend, checkout, owner, project, monkeypatch
+):
+    def raise_first(lease, request, park=walk._park):
+        if not Grant.objects.exists():
+            raise_budget(owner, allowance(Scope.PROJECT_DAY, project), tokens=100)
+        return park(lease, request)
+
+    configure(checkout, budget={"tokens_per_day": 100})
+    monkeypatch.setattr(walk, "_park", raise_first)
+
+    assert "240 of its 200 tokens" in spend().status_message
+
+
+def test_a_raise_looks_again_for_paused_runs_once_it_is_committed(
+    spend, checkout, owner, project, django_capture_on_commit_callbacks
+):
+    configure(checkout, budget={"tokens_per_day": 100})
+    run = spend()
+
+    with django_capture_on_commit_callbacks(execute=True):
+        raise_budget(owner, allowance(Scope.PROJECT_DAY, project), tokens=100)
+        # As on PostgreSQL, where a run can pause now and neither sees what the other wrote.
+        project.runs.update(claimable_at=None)
+
+    assert "240 of its 200 tokens" in work(run).status_message
 
 
 def test_a_day_of_money_pauses_a_priced_model(start, model, checkout):
