@@ -48,15 +48,13 @@ class Permissions:
         return objection
 
     def decided(self) -> list[tuple[str, str]]:
-        """The last call that was held for a person, and the objection to it, unless it was made."""
+        """The last call that was held for a person, and any objection, until a prompt tells it."""
         journal = self._context.journal
-        number = count_of(journal, "held")
-        if not number or f"told:{number}" in journal:
+        number, prompts = count_of(journal, "held"), count_of(journal, "prompt")
+        if not number or journal.once(f"told:{number}", lambda: prompts) < prompts:
             return []
         call = OwnCall(**journal[f"held:{number}"])
-        objection = self._judge(call)
-        journal.save(f"told:{number}", True)
-        return [(call.summary, objection)]
+        return [(call.summary, self._judge(call))]
 
     def _key(self, call: OwnCall) -> str:
         digest = hashlib.sha256(ascii(scrub([call.kind, call.summary])).encode()).hexdigest()

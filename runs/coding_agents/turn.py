@@ -226,11 +226,18 @@ class Turn(Host):
         return use_tool(self._context, self._tools, f"call{number}", part)
 
     def _finish_calls(self) -> list[tuple[str, str]]:
-        """The call to a tool of ours that was waiting or under way when the last process ended."""
-        number = count_of(self._journal, "call")
-        if not number or f"result:call{number}" in self._journal:
+        """The call to a tool of ours that was waiting or under way when the last process ended.
+
+        Its result is owed until a prompt has carried it, and a process may end before its first.
+        """
+        journal = self._journal
+        number = count_of(journal, "call")
+        owed = f"owed:{number}"
+        if not number or (f"result:call{number}" in journal and owed not in journal):
             return []
-        return [(self._journal[f"call:{number}"][0], self._carry_out(number))]
+        if journal.once(owed, lambda: self._prompts) < self._prompts:
+            return []
+        return [(journal[f"call:{number}"][0], self._carry_out(number))]
 
     def _hold_to_limit(self, more: int = 0) -> None:
         """A prompt takes one model call, and each batch of tool calls leads to another."""

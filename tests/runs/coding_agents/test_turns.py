@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from projects.providers.models import ModelCall
-from runs.actions import answer_question, steer_run
+from runs.actions import answer_question, decide_tool_approval, steer_run
 from runs.models import Run, Steering
 from runs.workspace.bench import Bench
 from tests.support.coding_agents import events
@@ -42,6 +42,42 @@ def test_a_question_parks_the_run_and_the_next_process_is_told_the_answer(take, 
     assert "said before" not in str(events(run, "agent.message"))
     assert [each["conversation"] for each in events(run, "agent.connected")] == ["new", "reloaded"]
     assert not Bench(run.project, str(run.pk)).agent_homes.exists()
+
+
+def fail_to_start_once(run, account):
+    program = account / "bin/stand-in"
+    text = program.read_text()
+    program.write_text("#!/bin/sh\nexit 1\n")
+    assert work(run).status_reason == "provider_retry"
+    program.write_text(text)
+    wake(run)
+
+
+def test_an_answer_outlasts_a_process_that_fails_to_start(take, owner, account):
+    def play(agent):
+        if agent.number == 1:
+            agent.use("ask_question", question="Which greeting?")
+            agent.wait_for_cancel()
+        agent.say(agent.prompt)
+
+    run = take(play)
+    answer_question(owner, run, run.pending_request().pk, "Ahoy")
+    fail_to_start_once(run, account)
+
+    assert "Ahoy" in report(run)
+
+
+def test_an_approval_outlasts_a_process_that_fails_to_start(take, owner, account):
+    def play(agent):
+        if agent.number == 1:
+            agent.ask("fetch", "Read the manual")
+        agent.say(agent.prompt)
+
+    run = take(play)
+    decide_tool_approval(owner, run, run.pending_request().pk, approved=True)
+    fail_to_start_once(run, account)
+
+    assert "is now allowed" in report(run)
 
 
 def test_an_agent_that_dies_and_cannot_reload_is_briefed_afresh_on_the_same_files(take):
