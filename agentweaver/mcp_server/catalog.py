@@ -67,7 +67,9 @@ _RUNS = [
          "Refuse the command or tool call that a run is waiting on. Its agent goes on.", ADDS,
          only=("request_id",)),
     Tool("run_continue", f"POST {R}/continue",
-         "Let a paused run try again, once what paused it has been mended.", ADDS),
+         "Let a paused run try again, once what paused it has been mended. If that is a spent "
+         "budget, this raises it by its whole amount again, so do it only on your user's word.",
+         DESTROYS),
     Tool("run_get_budget", f"GET {R}/budget", "Get what is spent and left of a run's budget."),
     Tool("run_raise_budget", f"POST {R}/budget/raise",
          "Let a run spend more tokens or money. It is for owners, and only on your user's word.",

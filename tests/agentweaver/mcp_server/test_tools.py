@@ -39,7 +39,8 @@ def test_tools_are_listed_with_the_arguments_of_their_routes(mcp, owner, mode):
     assert start["properties"]["start_mode"]["enum"] == ["define_outcome", "direct"]
     assert {"q", "tags", "page"} <= tools["memory_search"].input_schema["properties"].keys()
     assert tools["run_status"].annotations.read_only_hint
-    assert tools["run_review"].annotations.destructive_hint
+    for lands_or_spends in ("run_review", "run_raise_budget", "run_continue"):
+        assert tools[lands_or_spends].annotations.destructive_hint
 
 
 def test_a_client_can_ask_for_some_toolsets(mcp, owner):
