@@ -1,9 +1,12 @@
 """Tokens, scopes and rate limits are REST's own."""
 
+import asyncio
+import sys
 from types import SimpleNamespace
 
 import httpx
 import pytest
+from mcp import Client, MCPError, StdioServerParameters
 
 from memory import credentials
 from projects.accounts import throttling
@@ -35,6 +38,23 @@ def test_only_a_good_token_from_our_own_origin_gets_in(mcp, owner):
     assert (post().status_code, post().headers["WWW-Authenticate"]) == (401, "Bearer")
     ApiToken.objects.all().delete()
     assert post(Authorization=bearer).json()["error"] == "unauthorized"
+
+
+def test_the_bridge_names_the_setting_when_its_host_is_forbidden(mcp, owner, settings):
+    settings.ALLOWED_HOSTS = ["localhost"]
+    command = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "agentweaver", "mcp", "--url", mcp.url],
+        env={"AGENTWEAVER_TOKEN": create_api_token(owner, "Tests")},
+    )
+
+    async def refusal():
+        async with Client(command, mode="legacy") as client:
+            with pytest.raises(MCPError, match="AGENTWEAVER_ALLOWED_HOSTS"):
+                await client.list_tools()
+            return (await client.call_tool("project_list", {})).structured_content
+
+    assert asyncio.run(refusal())["error"] == "forbidden"
 
 
 @pytest.fixture
