@@ -182,7 +182,7 @@ def test_steering_interrupts_the_prompt_and_unreported_usage_is_estimated(take, 
         agent.say(agent.prompt)
 
     def steer(transcript):
-        if not Steering.objects.exists():
+        if transcript._text and not Steering.objects.exists():  # Only once the prompt has begun.
             steer_run(owner, Run.objects.get(), "redirect", "Say ahoy instead.")
 
     monkeypatch.setattr("runs.coding_agents.transcript.Transcript.stream", steer)
