@@ -119,8 +119,10 @@ def test_on_a_phone_a_refresh_moves_neither_scroll_nor_typing(open_board, owner,
     page = open_board()
     page.set_viewport_size({"width": 390, "height": 800})
     card = page.get_by_role("button", name="Task 12", exact=True)
+    card.evaluate("card => card.scrollIntoView({block: 'center'})")
     card.click()
     page.get_by_label("Description").fill("Half a thought")
+    card.element_handle().wait_for_element_state("stable")
     before = card.bounding_box()
 
     actions.delete_task(owner, tasks[0])

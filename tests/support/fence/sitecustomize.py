@@ -28,6 +28,8 @@ def may_run(arguments):
     words = [os.fsdecode(each) for each in arguments]
     if words[-3:] == ["/bin/sh", "-c", "true"]:  # The server finds out which sandbox works.
         return True
+    if words[:2] == ["du", "-skc"]:  # The health check measures the project's folders.
+        return all(map(is_inside, words[2:]))
     if Path(words[0]).name != "git":
         return words[0] == sys.executable and "agentweaver.supervisor" in words
     if words[-1] == "version":
