@@ -89,7 +89,8 @@ def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
     assert Run.objects.get().workflow_name == "Hotfix"
 
     page.goto(library)
-    page.locator("[data-workflow=bug-fix-copy]").get_by_role("button", name="Set as").click()
+    page.get_by_role("button", name="More for Hotfix").click()
+    page.get_by_role("button", name="Set as default").click()
     page.get_by_role("link", name="Save as Blueprint").click()
     page.get_by_role("button", name="Save blueprint").click()
     expect(page.get_by_text("private until you share it")).to_be_visible()
