@@ -35,6 +35,12 @@ def living():
     return {int(r[0]): (int(r[1]), int(r[2]), r[-1]) for r in rows if not r[3].startswith("Z")}
 
 
+def heed_signals():
+    """A background job, such as a CI run, ignores Ctrl-C, and under nohup a hang-up too."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Command:
     def __init__(self, installation, arguments):
         self.installation = installation
@@ -49,8 +55,7 @@ class Command:
                 stderr=log,
                 text=True,
                 start_new_session=True,
-                # A shell makes its background jobs, such as a CI run, ignore Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=heed_signals,
             )
 
     @property

@@ -9,6 +9,10 @@ let queue = Promise.resolve();
 let waiting = 0;
 let typing = null;
 
+// The page comes inert, since a gesture made before the scripts had loaded would be lost.
+editor.inert = false;
+editor.ariaBusy = "false";
+
 /** What the server last said: the revision, the selection, the text and so on. */
 export const state = () => document.getElementById("editor-state").dataset;
 
