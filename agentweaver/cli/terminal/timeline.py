@@ -73,9 +73,10 @@ class Narrator:
         """The line beside the spinner, which ends with whatever is being said or run."""
         state = one_line(" · ".join(filter(None, [self._step, self._agent])), 50)
         state += f" · {self._run.usage().tokens:,} tokens "
-        room = max(self._terminal.console.width - len(state) - 4, 1)
+        room = max(self._terminal.console.width - len(state) - 6, 1)
         doing = inert(" ".join(self._doing.split()))[-room:]
-        return Text.assemble(inert(state), (doing, "dim"), no_wrap=True, overflow="ellipsis")
+        quoted = f"│ {doing}" if doing else ""
+        return Text.assemble(inert(state), (quoted, "dim"), no_wrap=True, overflow="ellipsis")
 
     def show(self, event: Event, about: dict[str, Any]) -> None:
         terminal = self._terminal
