@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow"
 
 # What is built on the engine. Nearly every test of it drives a run, at a second or more each.
-RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, children \
+RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents children \
 	coordinator delivery pages tool_servers values test_follow_ups.py test_templates_and_flows.py)
 
 .PHONY: help install run test test-runs test-slow lint lock
@@ -13,7 +13,7 @@ RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/
 help:
 	@echo 'make run        Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
 	@echo 'make test       Run the quick tests'
-	@echo 'make test-runs  Run the tests that drive whole runs: Coordinator, pages, terminal'
+	@echo 'make test-runs  Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
 	@echo 'make test-slow  Run the long tests: servers, a browser, an installer, many runs'
 	@echo 'make lint       Check style, types, imports and migrations'
 	@echo 'make install    Build .venv, as the targets above do when they need to'
