@@ -9,7 +9,6 @@ from projects.squads import actions
 from tests.support.model_server import call
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=20_000)
 
 
 def press(page, name, role="button"):

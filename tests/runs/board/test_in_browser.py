@@ -8,7 +8,6 @@ from tests.support.server import PATIENCE_SECONDS
 pytestmark = pytest.mark.slow
 
 expect = Expect()
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture

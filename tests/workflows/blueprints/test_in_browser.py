@@ -64,6 +64,17 @@ def test_a_generated_draft_is_edited_saved_and_applied(sign_in, owner, project, 
     assert [role.id for role in roster_of(project)] == ["writer", "baker"]
 
 
+def test_a_button_works_as_soon_as_it_shows_however_slow_the_scripts(sign_in, owner, model):
+    page = sign_in(owner, reverse("blueprints:generate"))
+    page.get_by_label("What will the team work on?").fill("A blog about bread.")
+    page.route("**/*htmx*.js", lambda route: (page.wait_for_timeout(1000), route.continue_()))
+
+    page.get_by_role("button", name="Generate draft").click()
+    page.get_by_role("button", name="Cancel").click()
+
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+
+
 def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
     sign_in, page, owner, project, start
 ):
