@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Self
 
 from projects.faults import FaultPoint
+from projects.locks import held_descriptors
 from projects.refusals import Refusal
 
 # Without this, importing GitPython raises when git is absent; require_git() says it better.
@@ -161,6 +162,7 @@ class Git:
                 istream=subprocess.PIPE,
                 env={**ENVIRONMENT, **self.environment},
                 start_new_session=True,
+                pass_fds=held_descriptors(),
             )
         except git.GitCommandNotFound:
             raise GitError("There is no git on PATH.", "git_missing") from None

@@ -3,13 +3,13 @@
 import re
 import shutil
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from filelock import BaseFileLock, FileLock
-
 from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
+from projects.locks import hold
 from projects.refusals import Conflict, Refusal
 
 FALLBACK_IDENTITY = {"name": "Agentweaver", "email": "agentweaver@localhost"}
@@ -87,9 +87,8 @@ class Repository:
         """The directory of objects and refs, which all worktrees share."""
         return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
-    def lock(self) -> BaseFileLock:
-        """A lock across threads and processes, which the thread that holds it may take again."""
-        return FileLock(self.git_directory / "agentweaver.lock", is_singleton=True)
+    def lock(self) -> AbstractContextManager[None]:
+        return hold(self.git_directory / "agentweaver.lock")
 
     def current_branch(self) -> str | None:
         """The branch that is checked out, even before its first commit; None when detached."""

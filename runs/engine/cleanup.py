@@ -7,6 +7,7 @@ from runs.forks.checkpoints import retain_checkpoints
 from runs.gates.confinement import confine, scope_of
 from runs.models import Run, Step
 from runs.workspace.bench import Bench
+from runs.workspace.custody import forget_files
 from runs.workspace.files import delete
 from runs.workspace.worktree import Worktree
 
@@ -34,6 +35,7 @@ def put_away(run: Run) -> None:
         retain_checkpoints(worktree.repository, run)
     except (Refusal, OSError):
         logger.exception("The steps of run %s were not kept for forks", run.pk)
+    forget_files(run.pk)
 
 
 def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:

@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from filelock import Timeout
+from filelock import FileLock, Timeout
 
 from projects.git import GitError, Repository, require_git
 from projects.refusals import Refusal
@@ -199,7 +199,7 @@ def test_the_lock_can_be_taken_again_by_its_holder_but_not_by_another_thread(che
 
     def contend():
         try:
-            Repository(checkout.path).lock().acquire(timeout=0)
+            FileLock(checkout.path / ".git/agentweaver.lock").acquire(timeout=0)
         except Timeout:
             shut_out.append(True)
 

@@ -1,0 +1,37 @@
+"""File locks that outlast a killed process for as long as its git commands do.
+
+Git runs in a session of its own, so it survives its caller. It inherits the locks that the caller
+holds, and whoever comes next waits for it rather than writing to the same files.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from types import MappingProxyType
+
+from filelock import lock_descriptor, unlock_descriptor
+
+POLL_SECONDS = 0.02
+
+_held: ContextVar[Mapping[Path, int]] = ContextVar("held", default=MappingProxyType({}))
+
+
+@contextmanager
+def hold(path: Path) -> Iterator[None]:
+    """A lock across threads and processes, which the thread that holds it may take again."""
+    if path in _held.get():
+        yield
+        return
+    with path.open("a") as file:
+        lock_descriptor(file.fileno(), poll_interval=POLL_SECONDS)
+        token = _held.set({**_held.get(), path: file.fileno()})
+        try:
+            yield
+        finally:
+            _held.reset(token)
+            unlock_descriptor(file.fileno())  # Closing would leave it to a daemon that git started.
+
+
+def held_descriptors() -> list[int]:
+    return list(_held.get().values())
