@@ -22,6 +22,7 @@ from runs.connections import release_connection
 from runs.demo import script
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
+from runs.engine.room import wait_for_room
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 
@@ -82,6 +83,7 @@ def _call(
 ) -> None:
     context.lease.checkpoint()
     hold_to_budget(context)
+    wait_for_room(context)  # Or the answer might be paid for and not kept.
     run, agent, screen = context.run, context.step.agent_name, Screen(context)
     # A call that is made again gets a new id, so that readers drop the first one's fragments.
     message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}:{name}"

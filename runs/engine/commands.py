@@ -4,6 +4,7 @@ import hashlib
 from typing import TypedDict
 
 from runs.engine.context import StepContext
+from runs.engine.room import wait_for_room
 from runs.guardrails.screening import command_output
 from runs.models import PendingRequest, Run
 
@@ -60,6 +61,8 @@ def run_commands(
             result = context.bench.run(command, network=network)
             if result.stopped:
                 context.lease.checkpoint()
+            if result.exit_code:
+                wait_for_room(context)
             outcome = Outcome(
                 command=command,
                 exit_code=result.exit_code,

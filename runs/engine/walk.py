@@ -23,9 +23,11 @@ from runs.engine.exits import (
     WorktreeLost,
 )
 from runs.engine.lease import Lease
+from runs.engine.room import needing_room
 from runs.engine.routing import Ending, Move, first_move, node_of, route
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps import perform
+from runs.workspace.custody import hold_files
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +50,7 @@ _SET_BY_STEPS = [
 
 def drive(lease: Lease) -> None:
     """Take a claimed run as far as it can go without waiting."""
-    with suppress(LeaseLost):
+    with suppress(LeaseLost), hold_files(lease.run_id):
         if ending := _attempt(lease):
             _finish(lease, ending)
 
@@ -126,7 +128,7 @@ def _take_step(context: StepContext) -> Step | Ending:
         with context.lease.fenced():
             return _follow(context)
     try:
-        with context.resources:
+        with context.resources, needing_room(context):
             result = perform(context)
         with context.lease.fenced():
             _record(context, result)

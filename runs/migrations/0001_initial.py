@@ -87,6 +87,23 @@ class Migration(migrations.Migration):
                         blank=True, help_text="The run's own tree when it landed.", max_length=64
                     ),
                 ),
+                (
+                    "conflicts",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text="Files that conflicted, with their lines that look like markers.",
+                    ),
+                ),
+                (
+                    "queue_place",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        db_index=True,
+                        help_text="In its branch's merge queue. The lowest lands first.",
+                        null=True,
+                    ),
+                ),
                 ("sandbox", models.CharField(blank=True, max_length=20)),
                 ("is_set_up", models.BooleanField(default=False)),
                 (
@@ -318,6 +335,7 @@ class Migration(migrations.Migration):
                             ("approval", "Human review"),
                             ("peer_review", "Peer review"),
                             ("preview", "Preview"),
+                            ("conflicts", "No conflict markers"),
                         ],
                         max_length=20,
                     ),
@@ -403,13 +421,16 @@ class Migration(migrations.Migration):
                             ("workflow_child_work", "Child Work"),
                             ("question", "Question"),
                             ("tool_approval", "Tool Approval"),
+                            ("merge_queued", "Merge Queued"),
                             ("landing_blocked", "Landing Blocked"),
+                            ("repository_missing", "Repository Missing"),
                             ("checks_failing", "Checks Failing"),
                             ("settings_unusable", "Settings Unusable"),
                             ("budget_exceeded", "Budget Exceeded"),
                             ("no_progress", "No Progress"),
                             ("rate_limited", "Rate Limited"),
                             ("provider_retry", "Provider Retry"),
+                            ("disk_full", "Disk Full"),
                         ],
                         max_length=30,
                     ),

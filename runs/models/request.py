@@ -19,13 +19,16 @@ class PendingRequest(models.Model):
         CHILD_WORK = "workflow_child_work"
         QUESTION = "question"
         TOOL_APPROVAL = "tool_approval"
+        MERGE_QUEUED = "merge_queued"
         LANDING_BLOCKED = "landing_blocked"
+        REPOSITORY_MISSING = "repository_missing"
         CHECKS_FAILING = "checks_failing"
         SETTINGS_UNUSABLE = "settings_unusable"
         BUDGET_EXCEEDED = "budget_exceeded"
         NO_PROGRESS = "no_progress"
         RATE_LIMITED = "rate_limited"
         PROVIDER_RETRY = "provider_retry"
+        DISK_FULL = "disk_full"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="requests")

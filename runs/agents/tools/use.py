@@ -12,6 +12,7 @@ from runs.agents.tools.tables import as_tsv
 from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
+from runs.engine.room import wait_for_room
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Blocked, Screen
 from runs.workspace.files import OutsideWorktree
@@ -50,6 +51,7 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
     except (ToolError, OutsideWorktree, Blocked) as error:
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
+        wait_for_room(context)
         event, output = "tool.error", f"Error: {error.strerror}."
     FaultPoint.TOOL_RAN.reach(part.tool_name)
     is_for_model = context.node.type != "action"
