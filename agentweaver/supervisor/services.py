@@ -19,6 +19,7 @@ from runs.engine import jobs, lease
 from runs.engine.driver import owner_prefix
 from runs.health import pulse
 from runs.models import Run
+from runs.models.run import RunQuerySet
 
 logger = logging.getLogger("agentweaver.supervisor")
 
@@ -130,6 +131,7 @@ class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
         self._wake_at = self._look_at = 0.0
+        self._lapsed_since: float | None = None
         self._sweep_at = time.monotonic() + retention.FIRST_SWEEP_SECONDS
 
     def tend(self) -> None:
@@ -137,6 +139,7 @@ class RunsService(ClusterService):
         if time.monotonic() >= self._wake_at:
             self._wake_at = time.monotonic() + WAKE_SECONDS
             with _tolerating_outage():
+                self._watch_leases()
                 self._wake_if_due()
                 pickup.nudge()
         if time.monotonic() >= self._look_at:
@@ -148,14 +151,26 @@ class RunsService(ClusterService):
             with _tolerating_outage():
                 retention.nudge()
 
+    def is_wedged(self, group: Group) -> bool:
+        """A frozen worker lets canaries pass by, but keeps every other worker from its runs."""
+        since = self._lapsed_since
+        is_frozen = since is not None and time.monotonic() - since > SILENCE_SECONDS
+        return is_frozen or super().is_wedged(group)
+
     def hand_back(self, group: Group, *, crashed: bool) -> None:
+        self._lapsed_since = None
         super().hand_back(group, crashed=crashed)
-        runs = Run.objects.filter(lease_owner__startswith=owner_prefix(group.id))
+        runs = _runs_of(group)
         if crashed:
             # Expired and not released, so that a run which causes crashes uses up its attempts.
             runs.update(claimable_at=timezone.now())
         else:
             lease.release(runs, timezone.now())
+
+    def _watch_leases(self) -> None:
+        since, self._lapsed_since = self._lapsed_since, None  # An outage is nobody's lapse.
+        if self.group and _runs_of(self.group).filter(claimable_at__lt=timezone.now()).exists():
+            self._lapsed_since = since or time.monotonic()
 
     def _wake_if_due(self) -> None:
         """No message announces that a lease has run out, or that a timed wait is over."""
@@ -163,6 +178,10 @@ class RunsService(ClusterService):
         due = jobs.unattended_runs().filter(claimable_at__lte=now)
         if due.exists() and not OrmQ.objects.filter(key=jobs.CLUSTER, lock__lte=now).exists():
             jobs.wake_workers()
+
+
+def _runs_of(group: Group) -> RunQuerySet:
+    return Run.objects.filter(lease_owner__startswith=owner_prefix(group.id))
 
 
 @contextmanager

@@ -91,6 +91,22 @@ def test_a_worker_that_died_on_a_task_does_not_count_as_busy(cluster, wait):
     assert not cluster.is_ready
 
 
+@pytest.mark.parametrize(("lease_seconds", "survives"), [(-1, False), (3600, True)])
+def test_a_group_that_renews_no_lease_is_replaced_although_canaries_pass(
+    cluster, start, wait, lease_seconds, survives
+):
+    start()
+    claim(Run.objects.all(), f"{owner_prefix(4242)}1", 1)
+    Run.objects.update(claimable_at=timezone.now() + timedelta(seconds=lease_seconds))
+
+    for _ in range(2):
+        wait(services.SILENCE_SECONDS + 1)
+        cluster.group.reports.add(b"alive 2\n")
+        cluster.tend()
+
+    assert cluster.is_ready == survives
+
+
 @pytest.mark.parametrize("crashed", [False, True])
 def test_the_runs_of_an_ended_group_are_free_at_once_and_only_a_crash_counts(
     cluster, start, crashed
