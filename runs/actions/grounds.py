@@ -32,3 +32,14 @@ def named_base(run: Run, repository: Repository) -> tuple[str, str | None]:
         f"{run.workflow_name} starts from {branch}, and the repository has no such branch. "
         "Create it, or change the workflow's base_branch.",
     )
+
+
+def require_room_for_branch(run: Run, repository: Repository) -> None:
+    """Git cannot have both a branch and a folder of branches under one name."""
+    folder = run.worktree_branch.partition("/")[0]
+    if repository.tip(folder):
+        raise Conflict(
+            "branch_in_the_way",
+            f"Runs work on branches under {folder}/, which git cannot make while a branch is named "
+            f"{folder}. Rename it: git branch --move {folder} NEW_NAME",
+        )

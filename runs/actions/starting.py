@@ -14,17 +14,18 @@ from projects.models import Project, Role
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
-from runs.actions.grounds import named_base, require_grounds
+from runs.actions.grounds import named_base, require_grounds, require_room_for_branch
 from runs.agents.assignment import members_needed, require_roles
 from runs.agents.readiness import require_options
 from runs.delivery.standing import settle_delivery
+from runs.engine.events import emit
 from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.forks.carrying import carry_over
 from runs.forks.checkpoints import files_of
 from runs.models import Coordination, Run
 from runs.values.inputs import seed
-from runs.workspace.gaps import worktree_gaps
+from runs.workspace.gaps import commit_gaps, worktree_gaps
 from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
 
@@ -87,6 +88,7 @@ def start_warnings(project: Project) -> list[str]:
         )
     if tip := repository.tip(project.default_branch):
         warnings += worktree_gaps(repository, tip)
+    warnings += commit_gaps(repository)
     if not read_settings(project).default_checks:
         warnings.append("This project has no checks, so the change will be marked unverified.")
     return warnings
@@ -137,6 +139,8 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             f"The branch {project.default_branch} has no commit to start from. "
             "Make a first commit, or choose another branch in the project's settings.",
         )
+    require_room_for_branch(run, repository)
+    gaps = worktree_gaps(repository, tip)
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of(tip)
     if point := run.forked_from:
@@ -158,6 +162,10 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             follow_up_to=run.follows_id,
             fork_of=point and point.run_id,
         )
+        for (
+            gap
+        ) in gaps:  # Nobody is shown the warnings of a run that a schedule or an event starts.
+            emit(run, "run.warning", message=gap)
         settle_delivery(run)
         if coordination:
             coordination.run = run
@@ -168,9 +176,9 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     return run
 
 
-def _take_over(run: Run, files: Mapping[str, str], repository: Repository) -> None:
+def _take_over(run: Run, files: Mapping[str, object], repository: Repository) -> None:
     """The base stays too, so that the gates and the reviewer see the whole change."""
-    commit = files["head_commit"]
+    commit = str(files["head_commit"])
     if repository.git.optional("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") is None:
         message = f"The files to go on from, at commit {commit[:8]}, are gone from the repository."
         raise Conflict("run_files_gone", f"{message} Start a new run.")

@@ -43,5 +43,5 @@ def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:
         message = f"Unfinished: {step.label}"
         snapshot, _ = confine(worktree, scope_of(run, step), run.head_commit, message)
         run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
-    elif step.kind == "build-test":  # It may have been stopped with the base commit checked out.
+    elif step.kind in ("build-test", "merge"):  # It may have had another commit checked out.
         worktree.restore(run.head_commit)

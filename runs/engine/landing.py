@@ -1,5 +1,7 @@
 """What a tree still owes before it may be reviewed or land, whatever the workflow draws."""
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
 from projects.policies.reading import read_settings, review_policy
 from runs.delivery import standing
 from runs.gates.sign_off import is_sign_off
@@ -7,6 +9,7 @@ from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
 FETCH = Node(id="landing:fetch", type="check", gate_kind="fetch", label="Fetch")
+CONFLICTS = Node(id="landing:conflicts", type="check", gate_kind="conflicts", label="Conflict scan")
 RAI = Node(id="landing:rai", type="check", gate_kind="rai", label="Safety check")
 RUBBERDUCK = Node(
     id="landing:rubberduck", type="check", gate_kind="rubberduck", label="Rubber duck"
@@ -19,17 +22,40 @@ SCRIBE = Node(id="landing:scribe", type="scribe", label="Scribe")
 REWORK = Node(id="landing:rework", type="prompt", label="Rework")
 FIX = Node(id="landing:fix", type="prompt", label="Fix")
 
-LANDING_NODES = {
-    node.id: node
-    for node in (FETCH, RAI, RUBBERDUCK, CHECKS, REVIEW, MERGE, PULL_REQUEST, SCRIBE, REWORK, FIX)
+_GATES = {
+    "conflicts": CONFLICTS,
+    "rai": RAI,
+    "rubberduck": RUBBERDUCK,
+    "checks": CHECKS,
+    "approval": REVIEW,
 }
-_GATES = {"rai": RAI, "rubberduck": RUBBERDUCK, "checks": CHECKS, "approval": REVIEW}
+LANDING_NODES = {
+    node.id: node for node in (FETCH, *_GATES.values(), MERGE, PULL_REQUEST, SCRIBE, REWORK, FIX)
+}
 
 
 def current_proofs(run: Run) -> dict[str, Proof]:
     """The last word of each gate on the run's present tree."""
-    proofs = run.proofs.filter(tree_hash=run.tree_hash).select_related("approver")
+    proofs = _standing(run).filter(tree_hash=run.tree_hash).select_related("approver")
     return {proof.key: proof for proof in proofs}
+
+
+def check_sets_owed(run: Run, tree: str) -> dict[str, tuple[str, ...]]:
+    """What must yet pass on the tree that is to land, by the set's name, with "" for the default.
+
+    A named set counts if it passed on the run's own tree, or if a merge has failed it before.
+    """
+    passed_alone = Q(tree_hash=run.tree_hash, result=Proof.Result.PASSED)
+    failed_together = Q(step__kind="merge", result=Proof.Result.FAILED)
+    named = run.proofs.filter(passed_alone | failed_together, kind=Proof.Kind.CHECKS)
+    proofs = _standing(run).filter(kind=Proof.Kind.CHECKS, tree_hash=tree)
+    latest, settings = {proof.name: proof for proof in proofs}, read_settings(run.project)
+    return {
+        name: commands
+        for name in ("", *named.values_list("name", flat=True))
+        if (commands := settings.check_set(name)) is not None
+        and not (name in latest and _holds(run, latest[name]))
+    }
 
 
 def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -> Node | None:
@@ -76,9 +102,15 @@ def _owed_for_pull_request(
     return owed_before_pushing(run) or (None if node.type == "open_pull_request" else PULL_REQUEST)
 
 
+def _standing(run: Run) -> QuerySet[Proof]:
+    """A failed merge voids all before it: on the new base, the same tree is another change."""
+    later = run.steps.failed_merges().filter(pk__gt=OuterRef("step_id"))
+    return run.proofs.exclude(Exists(later))
+
+
 def _unproven(run: Run, *further: str) -> Node | None:
-    proofs = current_proofs(run)
-    for kind in (*review_policy(run.project).gates, "checks", *further):
+    proofs, scan = current_proofs(run), ["conflicts"] if run.conflicts else []
+    for kind in (*scan, *review_policy(run.project).gates, "checks", *further):
         if kind not in proofs or not _holds(run, proofs[kind]):
             return _GATES[kind]
     return None
@@ -89,5 +121,5 @@ def _holds(run: Run, proof: Proof) -> bool:
         return False
     if proof.kind == Proof.Kind.CHECKS:
         ran = tuple(entry["command"] for entry in proof.commands)
-        return ran == read_settings(run.project).default_checks
+        return ran == read_settings(run.project).check_set(proof.name)
     return True

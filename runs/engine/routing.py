@@ -148,6 +148,9 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
     if run.landed_commit:
         landed = f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
         return Ending(Run.Status.MERGED, "merged", landed)
+    if run.has_changes:
+        there = f"{run.target_branch} already holds this change, so there was nothing to merge."
+        return Ending(Run.Status.COMPLETED, "already_on_branch", there)
     return Ending(
         Run.Status.COMPLETED, "no_changes", "No file was changed, so there was nothing to merge."
     )

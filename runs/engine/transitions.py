@@ -4,7 +4,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs.callbacks.announcing import announce_status
-from runs.engine import prelude
+from runs.engine import merge_queue, prelude
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
@@ -171,6 +171,7 @@ def _set_status(run: Run, status: Run.Status, reason: str = "", message: str = "
     run.status, run.status_reason, run.status_message = status, reason, message
     run.recoveries = 0
     run.save(update_fields=["status", "status_reason", "status_message", "recoveries"])
+    merge_queue.leave_unless_landing(run)
     announce_status(run)
 
 

@@ -7,7 +7,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from projects.refusals import Refusal
-from runs.engine import transitions
+from runs.engine import merge_queue, transitions
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
@@ -51,7 +51,7 @@ _SET_BY_STEPS = [
 def drive(lease: Lease) -> None:
     """Take a claimed run as far as it can go without waiting."""
     with suppress(LeaseLost), hold_files(lease.run_id):
-        if ending := _attempt(lease):
+        if not merge_queue.waits_on(lease) and (ending := _attempt(lease)):
             _finish(lease, ending)
 
 

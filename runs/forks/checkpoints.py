@@ -7,12 +7,12 @@ from runs.models import Run
 
 FILES = (
     *("target_branch", "base_commit", "base_tree", "head_commit", "tree_hash"),
-    *("landed_commit", "landed_tree"),
+    *("landed_commit", "landed_tree", "conflicts"),
     "dependencies",  # Setup has network, so it asks before it installs what an agent changed.
 )
 
 
-def files_of(run: Run) -> dict[str, str]:
+def files_of(run: Run) -> dict[str, Any]:
     return {name: getattr(run, name) for name in FILES}
 
 

@@ -15,6 +15,7 @@ class Proof(models.Model):
         APPROVAL = "approval", "Human review"
         PEER_REVIEW = "peer_review", "Peer review"
         PREVIEW = "preview", "Preview"
+        CONFLICTS = "conflicts", "No conflict markers"
 
     class Result(models.TextChoices):
         PASSED = "passed"

@@ -102,6 +102,17 @@ class Run(models.Model):
     landed_tree = models.CharField(
         max_length=64, blank=True, help_text="The run's own tree when it landed."
     )
+    conflicts = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="Files that conflicted, with their lines that look like markers.",
+    )
+    queue_place = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        db_index=True,
+        help_text="In its branch's merge queue. The lowest lands first.",
+    )
 
     sandbox = models.CharField(max_length=20, blank=True)
     is_set_up = models.BooleanField(default=False)

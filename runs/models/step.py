@@ -10,6 +10,10 @@ class StepQuerySet(models.QuerySet["Step"]):
         """Without those that a fork was given by its source."""
         return self.filter(is_carried_over=False)
 
+    def failed_merges(self) -> Self:
+        """Each sent the work back, on top of the target branch as it was then."""
+        return self.filter(kind="merge", verdict="blocked")
+
     def since_last_review(self) -> Self:
         review = self.filter(kind="human-review").last()
         return self.own().filter(pk__gt=review.pk if review else 0)

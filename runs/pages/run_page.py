@@ -138,13 +138,13 @@ class RunPage:
         proofs = list(current_proofs(self.run).values())
         if self.run.landed_commit and not self.run.has_unlanded_changes:
             merge = self.run.steps.filter(kind="merge", verdict="merged", status="completed").last()
-            proofs += merge.proofs.order_by("-pk")[:1] if merge else []
+            proofs += merge.proofs.exclude(tree_hash=self.run.tree_hash) if merge else []
         return proofs
 
     @cached_property
     def void_proofs(self) -> list[Proof]:
         earlier = self.run.proofs.exclude(pk__in=[proof.pk for proof in self.proofs])
-        return list(earlier.select_related("step"))
+        return list(earlier.select_related("step", "approver"))
 
     @property
     def caveats(self) -> list[Proof]:

@@ -56,7 +56,10 @@ TEMPLATES = {
     "tool.denied": "decision",
 }
 OUTCOMES = ("command.finished", "tool.error", "tool.result")
-NOTES = ("run.cancel_requested", "run.delegated", "run.pruned", "run.recovered", "run.retried")
+NOTES = (
+    *("run.cancel_requested", "run.delegated", "run.pruned"),
+    *("run.recovered", "run.retried", "run.warning"),
+)
 
 # A tool's icon, its verb, and the argument that says what it works on.
 _TOOLS = {

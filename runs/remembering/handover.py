@@ -44,6 +44,8 @@ def _outcome(run: Run) -> str:
         return f"Kept on the branch {run.worktree_branch}."
     if run.landed_commit:
         return f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
+    if run.has_changes:
+        return f"{run.target_branch} already held the change."
     return "No file was changed."
 
 

@@ -3,6 +3,7 @@
 from django.utils.module_loading import import_string
 
 from runs.engine.context import Result, StepContext
+from runs.engine.whereabouts import needing_repository
 from runs.values.filling import Values
 
 # Named, not imported: the model client takes seconds to load, and only workers need it.
@@ -11,6 +12,7 @@ STEPS = {
     "agent": "prompt",
     "build-test": "build_test",
     "condition": "condition",
+    "conflicts": "conflicts",
     "coordinator-composed": "coordinator_composed",
     "fan-in": "fan_in",
     "fan-out": "fan_out",
@@ -31,5 +33,6 @@ STEPS = {
 def perform(context: StepContext) -> Result:
     if not context.step.destination:  # A drawn node, whose texts may refer to the context.
         context.node = Values(context.run).in_node(context.node)
-    result: Result = import_string(f"{__name__}.{STEPS[context.step.kind]}.perform")(context)
+    with needing_repository(context):
+        result: Result = import_string(f"{__name__}.{STEPS[context.step.kind]}.perform")(context)
     return result

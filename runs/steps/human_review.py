@@ -4,6 +4,7 @@ from runs.engine.context import Result, StepContext
 from runs.gates.rounds import leftovers
 from runs.gates.sign_off import is_sign_off
 from runs.models import PendingRequest, Proof
+from runs.workspace.delivery import carry_change
 
 
 def perform(context: StepContext) -> Result:
@@ -13,13 +14,12 @@ def perform(context: StepContext) -> Result:
     usual = (
         "Review the change." if run.has_changes else "Review the work. No file has been changed."
     )
-    approved = run.proofs.filter(kind=Proof.Kind.APPROVAL, result=Proof.Result.PASSED).last()
     request = context.ask(
         "review",
         PendingRequest.Kind.REVIEW,
         question or usual,
         tree_hash=run.tree_hash,
-        approved_tree=approved.tree_hash if approved else None,
+        **context.journal.once("since", lambda: _since_approval(context)),
         question=question,
         approves_tree=approves_tree,
         leftovers=[{"step": each.step.label, "findings": each.note} for each in leftovers(run)],
@@ -29,6 +29,26 @@ def perform(context: StepContext) -> Result:
         result = Proof.Result.PASSED if verdict == "approved" else Proof.Result.FAILED
         context.prove(Proof.Kind.APPROVAL, result, feedback, approver=request.answered_by)
     return Result(verdict, feedback)
+
+
+def _since_approval(context: StepContext) -> dict[str, object]:
+    """The tree to compare with. If the target was merged in since, it is merged into that too."""
+    run = context.run
+    approved = run.proofs.filter(kind=Proof.Kind.APPROVAL, result=Proof.Result.PASSED).last()
+    if approved is None:
+        return {"approved_tree": None, "sent_back": "", "conflicts": []}
+    merge = run.steps.failed_merges().filter(pk__gt=approved.step_id).last()
+    if merge is None:
+        return {"approved_tree": approved.tree_hash, "sent_back": "", "conflicts": []}
+    then = approved.step.checkpoint["files"]
+    since = then["landed_tree"] or then["base_tree"]
+    carried = carry_change(context.bench.repository, since, approved.tree_hash, onto=run.base_tree)
+    has_failed_checks = merge.proofs.filter(result=Proof.Result.FAILED).exists()
+    return {
+        "approved_tree": carried.tree,
+        "sent_back": "checks" if has_failed_checks else "conflict",
+        "conflicts": carried.conflicts,
+    }
 
 
 def _feedback(answer: dict[str, Any]) -> str:

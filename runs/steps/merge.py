@@ -1,13 +1,23 @@
+import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import count
+from typing import Any, NoReturn
 
 from projects.mirror.writing import give_way
 from runs.delivery.standing import delivery_of
+from runs.engine import merge_queue
+from runs.engine.commands import excerpt
 from runs.engine.context import Result, StepContext
 from runs.engine.environment import move_to
+from runs.engine.events import scrub
+from runs.engine.landing import check_sets_owed
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
+from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
+
+MAX_TRIES = 5
+ACCOUNT_CHARACTERS = 8000
 
 
 def perform(context: StepContext) -> Result:
@@ -18,34 +28,86 @@ def perform(context: StepContext) -> Result:
         why = "Nothing is merged here: this run delivers by pull request."
         return Result("merged", why, Step.Status.SKIPPED)
     context.announce("merge.started", branch=context.run.target_branch)
-    attempts = (_attempt(context, number) for number in count(1))
-    return next(result for result in attempts if result)
+    blocks = context.step.requests.filter(kind=PendingRequest.Kind.LANDING_BLOCKED)
+    first = max((int(request.key.partition(":")[2]) for request in blocks), default=0) + 1
+    for number in range(first, first + MAX_TRIES):
+        if f"merge:{number + 1}" not in context.journal and (result := _try(context, number)):
+            return result
+    return _block(
+        context,
+        number,
+        f"{context.run.target_branch} gained new commits during each of {MAX_TRIES} tries to check "
+        "and land this change. Try again when it is quieter.",
+    )
 
 
-def _attempt(context: StepContext, number: int) -> Result | None:
+def commit_message(run: Run) -> str:
+    first, _, rest = run.task.partition("\n")
+    body = rest.strip() if first.strip() == run.title else run.task
+    paragraphs = (run.title, body, f"Agentweaver-Run: {run.pk}\n")
+    return str(scrub("\n\n".join(filter(None, paragraphs))))
+
+
+def _try(context: StepContext, number: int) -> Result | None:
     """None means that the branch must be looked at afresh."""
-    run, blocked_key = context.run, f"blocked:{number}"
-    if context.step.requests.filter(key=blocked_key).exists():
-        return None
+    run, repository = context.run, context.bench.repository
     # Journalled before the ref moves, so that a resumed step recognises its own commit.
-    built = Merge(**context.journal.once(f"merge:{number}", lambda: asdict(_build(context))))
+    plan = context.journal.once(f"merge:{number}", lambda: _plan(context, number))
+    built = Merge(**plan["merge"])
+    context.proofs.clear()  # Those of an earlier try are about a tree that will not land.
     if built.conflicts:
-        files = "\n".join(f"- `{path}`" for path in built.conflicts)
-        return _send_back(context, built, f"These files now hold conflict markers:\n\n{files}")
-    if built.tree != run.tree_hash:
-        failure = check_tree(context.within(f"merge:{number}"), built.commit, built.tree)
-        if failure:
-            return _send_back(context, built, f"Together they fail the checks: {failure}")
+        return _send_back(context, built, _conflict(run, built))
+    if built.tree == repository.tree_of(built.target):
+        run.landed_tree = run.tree_hash
+        why = f"{run.target_branch} already holds this change."
+        return Result("merged", why, Step.Status.SKIPPED)
+    tip = repository.tip(run.target_branch)
+    if not (tip and repository.is_ancestor(built.commit, tip)):
+        if tip != built.target:
+            return None
+        _wait_for_turn(context)  # A wait for leave to run the checks has cost the run its place.
+    for name, scope in plan["checks"].items():
+        if failure := check_tree(context.within(scope), built.commit, built.tree, name):
+            return _send_back(context, built, _failure(run, built, failure))
     try:
         _land(context, built)
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
-        kind = PendingRequest.Kind.LANDING_BLOCKED
-        context.park(blocked_key, kind, blocked.message, {"paths": blocked.paths})
+        _block(context, number, blocked.message, blocked.paths)
     run.landed_commit, run.landed_tree = built.commit, run.tree_hash
     context.announce("merge.completed", branch=run.target_branch, commit=built.commit)
     return Result("merged", f"Merged into {run.target_branch} as {built.commit[:8]}.")
+
+
+def _plan(context: StepContext, number: int) -> dict[str, Any]:
+    """The commit to land, and the check sets that it owes, each with the scope of its journal."""
+    context.lease.checkpoint()
+    _wait_for_turn(context)
+    run, repository = context.run, context.bench.repository
+    if repository.tip(run.target_branch) is None:
+        gone = f"The branch {run.target_branch} no longer exists. Create it, then try again."
+        _block(context, number, gone)
+    since = run.landed_tree or run.base_tree
+    built = build_merge(repository, run.target_branch, run.head_commit, commit_message(run), since)
+    # Not by the try's number: the same commands never run twice on the same tree.
+    checks = {
+        name: "set:" + hashlib.sha256(repr((name, commands)).encode()).hexdigest()[:12]
+        for name, commands in check_sets_owed(run, built.tree).items()
+    }
+    return {"merge": asdict(built), "checks": checks}
+
+
+def _wait_for_turn(context: StepContext) -> None:
+    run = context.run
+    merge_queue.join(context.lease, run)
+    if merge_queue.is_behind(run):
+        context.park(
+            f"queue:{context.step.requests.count()}",
+            merge_queue.KIND,
+            f"Another change is landing on {run.target_branch}. This one follows in its turn.",
+            wake_at=merge_queue.next_look(),
+        )
 
 
 def _land(context: StepContext, built: Merge) -> None:
@@ -57,30 +119,40 @@ def _land(context: StepContext, built: Merge) -> None:
                 raise
 
 
-def commit_message(run: Run) -> str:
-    body = "" if run.task == run.title else f"{run.task}\n\n"
-    return f"{run.title}\n\n{body}Agentweaver-Run: {run.pk}\n"
+def _block(context: StepContext, number: int, message: str, paths: Sequence[str] = ()) -> NoReturn:
+    kind = PendingRequest.Kind.LANDING_BLOCKED
+    context.park(f"blocked:{number}", kind, message, {"paths": paths})
 
 
-def _build(context: StepContext) -> Merge:
-    context.lease.checkpoint()
-    run = context.run
-    return build_merge(
-        context.bench.repository,
-        run.target_branch,
-        run.head_commit,
-        commit_message(run),
-        since=run.landed_tree or run.base_tree,
+def _conflict(run: Run, built: Merge) -> str:
+    files = "\n".join(f"- `{path}`" for path in built.conflicts)
+    return (
+        f"{_moved(run)} These files are in conflict:\n\n{excerpt(files, ACCOUNT_CHARACTERS)}\n\n"
+        f"~~~~~~\n{excerpt(built.account, ACCOUNT_CHARACTERS)}\n~~~~~~\n\n"
+        f"In the markers, `{TARGET}` is {run.target_branch} and `{CHANGE}` is this change. "
+        "A binary or deleted file has no markers. "
+        f"The files from before the merge are in the commit {run.head_commit[:12]}."
     )
 
 
+def _failure(run: Run, built: Merge, failure: str) -> str:
+    if built.tree == run.tree_hash:
+        return f"The project's checks have changed, and now fail: {failure}"
+    return f"{_moved(run)} Together they fail the checks: {failure}"
+
+
+def _moved(run: Run) -> str:
+    return f"{run.target_branch} has moved on, and its new commits were merged into this change."
+
+
 def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
-    """Move the run on top of the branch as it is now. The new tree needs new proofs."""
-    run = context.run
+    """Move the run on top of the branch as it is now. No earlier proof counts there."""
+    run, repository = context.run, context.bench.repository
     move_to(context, built.commit)
-    run.base_commit, run.base_tree = built.target, context.bench.repository.tree_of(built.target)
+    run.base_commit, run.base_tree = built.target, repository.tree_of(built.target)
     run.landed_tree = ""
+    run.conflicts = run.conflicts | lookalikes(repository, built.tree, built.conflicts)
+    context.on_close.append(lambda: run.save(update_fields=["conflicts"]))
     event = "merge.conflicted" if built.conflicts else "merge.failed"
     context.announce(event, branch=run.target_branch, paths=built.conflicts)
-    moved = f"{run.target_branch} has moved on, and its new commits were merged into this change."
-    return Result("blocked", f"{moved} {problem}")
+    return Result("blocked", problem)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from projects.git import GitError, Repository
 from projects.git.command import printable, split_records
 from projects.refusals import Conflict
 from runs.workspace.checkouts import Checkout, CheckoutBusy, checkouts_of, entry_changes
+from runs.workspace.conflicts import CHANGE, TARGET, labelled
 
 
 class TargetMoved(Conflict):
@@ -31,6 +33,14 @@ class Merge:
     commit: str
     tree: str
     conflicts: list[str]
+    account: str = ""
+
+
+class MergedTree(NamedTuple):
+    tree: str
+    conflicts: list[str]
+    account: str
+    """Git's own words. A deleted, renamed or binary file conflicts without any marker."""
 
 
 def build_merge(
@@ -44,20 +54,28 @@ def build_merge(
     target = repository.tip(branch)
     if target is None:
         raise GitError(f"The branch {branch} no longer exists.", "unknown_revision")
-    sides = [target, repository.resolve(head)]
-    if since:  # `merge-tree --merge-base` needs git 2.40, so the base becomes a common parent.
-        base = repository.commit_tree(since, [], "Base")
-        sides = [repository.commit_tree(f"{side}^{{tree}}", [base], "Side") for side in sides]
-    tree, conflicts = merge_trees(repository, *sides)
-    return Merge(target, repository.commit_tree(tree, [target], message), tree, conflicts)
+    if since:
+        merged = carry_change(repository, since, head, onto=target)
+    else:
+        merged = _merge(repository, target, repository.resolve(head))
+    return Merge(target, repository.commit_tree(merged.tree, [target], message), *merged)
+
+
+def carry_change(repository: Repository, old: str, new: str, *, onto: str) -> MergedTree:
+    """Make the change from `old` to `new` in another tree. Each may be a commit or a tree."""
+    # `merge-tree --merge-base` needs git 2.40, so the base becomes a common parent.
+    base = repository.commit_tree(repository.tree_of(old), [], "Base")
+    sides = (
+        labelled(side, repository.commit_tree(repository.tree_of(revision), [base], side))
+        for side, revision in ((TARGET, onto), (CHANGE, new))
+    )
+    return _merge(repository, *sides)
 
 
 def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, list[str]]:
     """The merged tree of two commits, and the paths in it that are in conflict."""
-    options = ["--write-tree", "-z", "--name-only"]
-    done = repository.git.run("merge-tree", *options, ours, theirs, accept=(0, 1))
-    tree, *records = split_records(done.stdout)
-    return tree, _conflicted_paths(records) if done.returncode else []
+    merged = _merge(repository, ours, theirs)
+    return merged.tree, merged.conflicts
 
 
 def land(repository: Repository, branch: str, merge: Merge) -> None:
@@ -123,18 +141,26 @@ def _clear_abandoned_ref_lock(repository: Repository, branch: str, merge: Merge)
         lock.unlink(missing_ok=True)
 
 
-def _conflicted_paths(records: list[str]) -> list[str]:
+def _merge(repository: Repository, ours: str, theirs: str) -> MergedTree:
     """Read merge-tree's list of files, and its messages: some conflicts appear only there."""
+    git = replace(repository.git, settings={"merge.conflictStyle": "merge"})
+    done = git.run("merge-tree", "--write-tree", "-z", "--name-only", ours, theirs, accept=(0, 1))
+    if not done.stdout:  # It exits with 1 on some errors too.
+        raise GitError(f"Git could not merge: {done.stderr.decode(errors='replace').strip()}")
+    tree, *records = split_records(done.stdout)
+    if not done.returncode:
+        return MergedTree(tree, [], "")
     divide = records.index("")
-    paths, messages = set(records[:divide]), iter(records[divide + 1 :])
+    paths, messages, account = set(records[:divide]), iter(records[divide + 1 :]), []
     for count in messages:
         if not count.isdigit():  # Advice on submodules follows as free text.
             break
         named = [next(messages) for _ in range(int(count))]
-        kind, _ = next(messages), next(messages)
-        if kind.startswith("CONFLICT") and not divide:
-            paths.update(named)
-    return sorted(map(printable, paths))
+        kind, said = next(messages), next(messages)
+        if kind.startswith("CONFLICT"):
+            account.append(printable(said.strip()))
+            paths.update([] if divide else named)
+    return MergedTree(tree, sorted(map(printable, paths)), "\n".join(account))
 
 
 def _overlap_message(checkout: Checkout, paths: list[str]) -> str:

@@ -16,6 +16,7 @@ ICONS = {
     "agent": "bot",
     "build-test": "flask-conical",
     "condition": "signpost",
+    "conflicts": "git-compare-arrows",
     "coordinator-composed": "network",
     "fan-in": "merge",
     "fan-out": "split",

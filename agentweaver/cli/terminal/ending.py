@@ -26,7 +26,7 @@ def _show_way_back(terminal: Terminal, run: Run) -> int:
 
 
 def _show_outcome(terminal: Terminal, run: Run) -> int:
-    if run.status_reason == "no_changes":
+    if run.status_reason in ("no_changes", "already_on_branch"):
         terminal.say(("No changes. ", "bold yellow"), run.status_message)
         return SUCCEEDED
     if run.status in (Run.Status.MERGED, Run.Status.COMPLETED):

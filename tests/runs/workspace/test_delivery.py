@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -114,12 +115,25 @@ def test_a_blocked_landing_can_be_tried_again(merge, repository, checkout):
     assert checkout.read("edit") == "new\n"
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="Root may write anywhere.")
-def test_a_read_only_directory_blocks_the_landing_before_it_starts(merge, repository, checkout):
+LAND = """
+import sys
+from projects.git import Repository
+from runs.workspace.delivery import Merge, land
+
+path, target, commit, tree = sys.argv[1:]
+land(Repository(path), "trunk", Merge(target, commit, tree, []))
+"""
+# Root may write anywhere, until it gives up the capability to.
+BOUND_BY_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+
+
+def test_a_read_only_directory_blocks_the_landing_before_it_starts(merge, checkout):
     (checkout.path / "lib").mkdir(mode=0o500)
     before = state(checkout)
-    with pytest.raises(LandingBlocked, match=r"No permission to write .*lib/added"):
-        land(repository, "trunk", merge)
+    command = [sys.executable, "-c", LAND, checkout.path, merge.target, merge.commit, merge.tree]
+    prefix = BOUND_BY_PERMISSIONS if os.getuid() == 0 else []
+    done = subprocess.run([*prefix, *command], capture_output=True, text=True)
+    assert f"LandingBlocked: No permission to write {checkout.path}/lib/added" in done.stderr
     assert state(checkout) == before
 
 

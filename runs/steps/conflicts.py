@@ -1,0 +1,30 @@
+from runs.engine.context import Result, StepContext
+from runs.engine.exits import StepFailed
+from runs.models import Proof
+from runs.workspace.conflicts import unresolved
+
+MAX_ROUNDS = 3
+PATHS_NAMED = 20
+
+
+def perform(context: StepContext) -> Result:
+    """After a conflict with the target, no tree that holds a marker is reviewed or lands."""
+    run = context.run
+    left = unresolved(context.bench.repository, run.base_commit, run.head_commit, run.conflicts)
+    if not left:
+        context.prove(Proof.Kind.CONFLICTS, Proof.Result.PASSED)
+        return Result("pass", "No conflict marker is left.")
+    named = ", ".join(f"`{path}`" for path in left[:PATHS_NAMED])
+    if len(left) > PATHS_NAMED:
+        named += f" and {len(left) - PATHS_NAMED} more"
+    problem = f"The conflict with {run.target_branch} is not resolved in {named}."
+    failures = run.steps.since_last_review().filter(kind="conflicts", verdict="request-changes")
+    if failures.count() + 1 >= MAX_ROUNDS:
+        kept = f"The work is on the branch {run.worktree_branch}."
+        raise StepFailed("merge_conflict_unresolved", f"{problem} {kept}")
+    context.prove(Proof.Kind.CONFLICTS, Proof.Result.FAILED, problem)
+    return Result(
+        "request-changes",
+        f"{problem} Remove every `<<<<<<<`, `=======` and `>>>>>>>` line, and rename or delete "
+        "any file that git set aside under a name with `~`.",
+    )
