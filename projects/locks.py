@@ -20,7 +20,7 @@ _held: ContextVar[Mapping[Path, int]] = ContextVar("held", default=MappingProxyT
 @contextmanager
 def hold(path: Path) -> Iterator[None]:
     """A lock across threads and processes, which the thread that holds it may take again."""
-    if path in _held.get():
+    if is_held(path):
         yield
         return
     with path.open("a") as file:
@@ -31,6 +31,11 @@ def hold(path: Path) -> Iterator[None]:
         finally:
             _held.reset(token)
             unlock_descriptor(file.fileno())  # Closing would leave it to a daemon that git started.
+
+
+def is_held(path: Path) -> bool:
+    """Whether this thread holds it."""
+    return path in _held.get()
 
 
 def held_descriptors() -> list[int]:

@@ -111,7 +111,7 @@ def _drop_refs(project: Project, old: RunQuerySet) -> int:
     for run in old.only("parent", "head_commit"):
         if not (own := refs.get(str(run.pk))):
             continue
-        with _held(run, old) as is_old:
+        with repository.lock(), _held(run, old) as is_old:
             # A branch that someone has committed to is theirs now.
             tip = own.get(f"refs/heads/{run.worktree_branch}", run.head_commit)
             if is_old and tip == run.head_commit:

@@ -27,6 +27,7 @@ SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "gc.auto": "0",
+    "i18n.commitEncoding": "UTF-8",
     "maintenance.auto": "false",
     "submodule.recurse": "false",
 }

@@ -2,14 +2,15 @@
 
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
-from projects.locks import hold
+from projects.git.leftovers import clearing_leftovers
+from projects.locks import hold, is_held
 from projects.refusals import Conflict, Refusal
 
 FALLBACK_IDENTITY = {"name": "Agentweaver", "email": "agentweaver@localhost"}
@@ -87,8 +88,20 @@ class Repository:
         """The directory of objects and refs, which all worktrees share."""
         return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
-    def lock(self) -> AbstractContextManager[None]:
-        return hold(self.git_directory / "agentweaver.lock")
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Hold this to change refs or worktrees, so that a crash meanwhile is cleared up after."""
+        if is_held(path := self.git_directory / "agentweaver.lock"):
+            yield
+            return
+        with hold(path), clearing_leftovers(self.git_directory):
+            yield
+
+    def set_refs(self, commits: Mapping[str, str]) -> None:
+        """Point refs of our own at commits, all or none."""
+        updates = "".join(f"update {ref} {commit}\n" for ref, commit in commits.items())
+        with self.lock():
+            self.git.run("update-ref", "--stdin", stdin=updates.encode())
 
     def current_branch(self) -> str | None:
         """The branch that is checked out, even before its first commit; None when detached."""

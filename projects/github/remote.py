@@ -4,12 +4,12 @@ import re
 from base64 import b64encode
 
 from django.views.decorators.debug import sensitive_variables
-from filelock import FileLock
 
 from projects.git import GitError, Repository
 from projects.github.client import GitHubError, RateLimited, Unavailable
 from projects.github.credentials import client_for
 from projects.github.models import Connection
+from projects.locks import hold
 from projects.providers.masking import keep_secret, known_secrets, mask
 
 GIT_USER = "x-access-token"
@@ -50,7 +50,9 @@ class Remote:
         """Bring in the branch's last commit, under a ref of our own. None if it has none."""
         ref = f"refs/agentweaver/github/{branch}"
         options = ["--quiet", "--no-tags", "--no-write-fetch-head"]
-        with FileLock(self.repository.git_directory / "agentweaver-fetch.lock"):
+        with hold(self.repository.git_directory / "agentweaver-fetch.lock"):
+            # Only we write this ref, so git's lock on it is left from a crash.
+            (self.repository.git_directory / f"{ref}.lock").unlink(missing_ok=True)
             try:
                 self._git("fetch", options, f"+refs/heads/{branch}:{ref}")
             except GitHubError as error:

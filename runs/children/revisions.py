@@ -26,7 +26,7 @@ def retain(repository: Repository, child: Run) -> None:
     for subtask in Subtask.objects.filter(child=child):
         for path in subtask.output_paths:
             declared_file(repository, child.head_commit, path)
-    repository.git.run("update-ref", revision_ref(child), child.head_commit)
+    repository.set_refs({revision_ref(child): child.head_commit})
 
 
 def entry_at(repository: Repository, commit: str, path: str) -> TreeEntry | None:

@@ -28,8 +28,8 @@ def retain_checkpoints(repository: Repository, run: Run) -> None:
     """Keep git from collecting the steps' commits, which a merge leaves on no branch."""
     known = run.steps.own().values_list("checkpoint__files", flat=True)
     heads = {files["head_commit"] for files in known if files and _has_own_commit(files)}
-    if updates := [f"update refs/agentweaver/steps/{run.pk}/{head} {head}\n" for head in heads]:
-        repository.git.run("update-ref", "--stdin", stdin="".join(updates).encode())
+    if heads:
+        repository.set_refs({f"refs/agentweaver/steps/{run.pk}/{head}": head for head in heads})
 
 
 def _has_own_commit(files: dict[str, str]) -> bool:

@@ -104,14 +104,14 @@ class Checkout:
                     "Finish or abort it, then try again."
                 )
         try:
-            with self._lock.open("xb") as lock:
-                lock.write(LOCK_CONTENT)
+            self._lock.touch(exist_ok=False)
         except FileExistsError:
             raise CheckoutBusy(
                 f"Another git command is running in {self.path}. "
                 f"If none is, delete {self._lock}. Then try again."
             ) from None
         try:
+            self._lock.write_bytes(LOCK_CONTENT)
             if (self.git_directory / "index").exists():
                 # With its time, by which git knows which entries it must check again.
                 shutil.copy2(self.git_directory / "index", self._draft)

@@ -211,9 +211,15 @@ class Worktree:
             (git_directory / READY).unlink(missing_ok=True)
         files.delete(self.path)
         FaultPoint.WORKTREE_DELETED.reach()
-        if git_directory:
+        if git_directory := git_directory or self._half_made_git_directory():
             files.delete(git_directory)
         self._ref_lock.unlink(missing_ok=True)
+
+    def _half_made_git_directory(self) -> Path | None:
+        """One that a crash left with no record of its worktree. Git names it after the folder."""
+        candidate = self.repository.git_directory / "worktrees" / self.path.name
+        record = candidate / "gitdir"
+        return None if record.exists() and record.stat().st_size else candidate
 
     def _is_ours(self, git_directory: Path | None) -> bool:
         if git_directory:

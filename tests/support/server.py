@@ -35,6 +35,30 @@ def living():
     return {int(r[0]): (int(r[1]), int(r[2]), r[-1]) for r in rows if not r[3].startswith("Z")}
 
 
+def family_of(ancestor):
+    """A process and all that descend from it."""
+    everyone, members = living(), {ancestor}
+    while more := {pid for pid, row in everyone.items() if row[0] in members} - members:
+        members |= more
+    return {pid: row for pid, row in everyone.items() if pid in members}
+
+
+def kill_family(ancestor):
+    """As a power cut would: all are frozen first, so that none can react to another's death."""
+    frozen, moving = set(), {ancestor}
+    while moving:
+        _signal_each(moving, signal.SIGSTOP)
+        frozen |= moving
+        moving = family_of(ancestor).keys() - frozen
+    _signal_each(frozen, signal.SIGKILL)
+
+
+def _signal_each(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 def heed_signals():
     """A background job, such as a CI run, ignores Ctrl-C, and under nohup a hang-up too."""
     for number in (signal.SIGINT, signal.SIGHUP):
@@ -80,19 +104,10 @@ class Command:
         os.killpg(self.process.pid, number)
 
     def family(self):
-        """This process and all that descend from it."""
-        everyone, members = living(), {self.process.pid}
-        while more := {pid for pid, row in everyone.items() if row[0] in members} - members:
-            members |= more
-        return {pid: row for pid, row in everyone.items() if pid in members}
+        return family_of(self.process.pid)
 
     def kill_everything(self):
-        family = self.family()
-        # Frozen first, so that none can react to the death of another.
-        for number in (signal.SIGSTOP, signal.SIGKILL):
-            for pid in family:
-                with suppress(ProcessLookupError):
-                    os.kill(pid, number)
+        kill_family(self.process.pid)
         self.finish()
 
 

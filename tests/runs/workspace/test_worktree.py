@@ -48,6 +48,15 @@ def test_a_half_made_branch_does_not_block_the_retry(repository, checkout, tmp_p
     assert repository.tip("agentweaver/two") == newer
 
 
+def test_a_git_directory_that_lost_its_record_is_removed_too(worktree, agent):
+    registration = Path(agent.git("rev-parse", "--absolute-git-dir"))
+    (registration / "gitdir").unlink()
+
+    worktree.remove(delete_branch=True)
+
+    assert not registration.exists()
+
+
 def test_eight_runs_start_work_and_finish_at_once(checkout, tmp_path):
     base = checkout.head
 

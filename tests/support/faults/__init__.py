@@ -1,0 +1,1 @@
+"""What the fault suite runs, how it breaks it, and what must hold afterwards."""
