@@ -28,6 +28,7 @@ class ChangedFileSerializer(serializers.Serializer[Any]):
     added_lines = serializers.IntegerField()
     removed_lines = serializers.IntegerField()
     is_binary = serializers.BooleanField()
+    mode_note = serializers.CharField(allow_blank=True, help_text='Such as "now executable".')
 
 
 class FileDiffSerializer(ChangedFileSerializer):

@@ -15,6 +15,7 @@ LINE_OVERLAP = 4096
 
 Status = Literal["added", "modified", "deleted", "renamed"]
 STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
+MODES = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
 HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
@@ -26,6 +27,7 @@ class ChangedFile:
     added_lines: int
     removed_lines: int
     is_binary: bool
+    mode_note: str = ""  # What its lines do not show, such as "now executable".
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,15 @@ def changed_files(repository: Repository, base: str, head: str) -> list[ChangedF
     command = _comparison(repository, base, head)
     counts = iter(_git(repository).records(*command, "-z", "--numstat"))
     changed = []
-    for status, names in _statuses(repository, command):
+    for status, names, note in _entries(repository, command):
         added, removed, _ = next(counts).split("\t", 2)
         old_path = None
         if status == "renamed":
             old_path, _ = printable(next(counts)), next(counts)
         is_binary = added == "-"
         lines = (0, 0) if is_binary else (int(added), int(removed))
-        changed.append(ChangedFile(printable(names[-1]), old_path, status, *lines, is_binary))
+        path = printable(names[-1])
+        changed.append(ChangedFile(path, old_path, status, *lines, is_binary, note))
     return changed
 
 
@@ -70,8 +73,8 @@ def diff_text(
     command = _comparison(repository, base, head)
     paths: list[str] = []
     if path is not None:
-        entries = _statuses(repository, command)
-        paths = next((names for _, names in entries if printable(names[-1]) == path), [])
+        entries = _entries(repository, command)
+        paths = next((names for _, names, _ in entries if printable(names[-1]) == path), [])
         if not paths:
             return Diff("", truncated=False)
     with _git(repository).stream(*command, "--patch", "--", *paths) as output:
@@ -163,12 +166,22 @@ def _comparison(repository: Repository, base: str, head: str) -> list[str]:
     return ["diff-tree", *options, repository.tree_of(base), repository.tree_of(head)]
 
 
-def _statuses(repository: Repository, command: list[str]) -> Iterator[tuple[Status, list[str]]]:
-    """Each changed file's status and name, preceded by its old name if it was renamed."""
-    records = iter(_git(repository).records(*command, "-z", "--name-status"))
-    for letter in records:
+def _entries(repository: Repository, command: list[str]) -> Iterator[tuple[Status, list[str], str]]:
+    """Each changed file's status, its name after its old one if it was renamed, and its mode."""
+    records = iter(_git(repository).records(*command, "-z", "--raw"))
+    for summary in records:
+        old_mode, new_mode, _, _, letter = summary.removeprefix(":").split()
         status = STATUSES.get(letter[0], "modified")
-        yield status, [next(records) for _ in range(2 if status == "renamed" else 1)]
+        names = [next(records) for _ in range(2 if status == "renamed" else 1)]
+        yield status, names, _mode_note(status, MODES.get(old_mode, ""), MODES.get(new_mode, ""))
+
+
+def _mode_note(status: Status, old: str, new: str) -> str:
+    if status in ("added", "deleted"):
+        return old or new
+    if old == new:
+        return "" if new == "executable" else new
+    return f"now {new}" if new else f"no longer {old}"
 
 
 def _pieces(piece: bytes, output: IO[bytes]) -> Iterator[bytes]:
