@@ -37,7 +37,12 @@ def token(
 
 def login(
     url: Annotated[
-        str, typer.Option(metavar="BASE", help="The address at which you reach the server.")
+        str,
+        typer.Option(
+            metavar="BASE",
+            envvar="AGENTWEAVER_PUBLIC_URL",
+            help="The address at which you reach the server.",
+        ),
     ] = "http://127.0.0.1:8000",
 ) -> None:
     """Print a new one-time sign-in link for the first owner."""

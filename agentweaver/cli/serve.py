@@ -28,13 +28,14 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
         owner = ensure_first_owner()
         address = _address(host, listener)
+        public = settings.AGENTWEAVER_PUBLIC_URL or address
 
         def greet() -> None:
             typer.echo(
                 f"Agentweaver is running at {address}, with its data in "
                 f"{settings.AGENTWEAVER_HOME}\n\n"
                 f"Sign in as {owner} with this link, which works once:\n\n"
-                f"    {address}{create_sign_in_link(owner)}\n\n"
+                f"    {public}{create_sign_in_link(owner)}\n\n"
                 "Press Ctrl-C to stop."
             )
 

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from projects.accounts.models import digest_of
+from tests.support.server import wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +38,17 @@ def test_token_and_login_started_together_on_a_new_home_share_one_owner(home):
     with closing(sqlite3.connect(home / "db.sqlite3")) as database:
         rows = database.execute("SELECT username, digest FROM accounts_user, accounts_apitoken")
         assert rows.fetchall() == [("admin", digest_of(token.strip()))]
+
+
+def test_sign_in_links_start_with_the_public_address(installation):
+    installation.environment["AGENTWEAVER_PUBLIC_URL"] = "https://agents.example.com"
+    link = "https://agents.example.com/accounts/link/"
+
+    serve = installation.start("serve", "--port", "0")
+    wait_for(lambda: link in serve.output, lambda: serve.output)
+    login = installation.start("login")
+
+    assert (login.finish(), link in login.output) == (0, True)
 
 
 def test_a_missing_git_is_one_line_on_standard_error(home, tmp_path):
