@@ -3,11 +3,11 @@
 import os
 
 from channels.routing import ProtocolTypeRouter, URLRouter
-from channels.security.websocket import AllowedHostsOriginValidator
 from channels.sessions import SessionMiddlewareStack
 from django.core.asgi import get_asgi_application
 
 from agentweaver.body_limit import limit_body
+from agentweaver.socket_origin import same_origin_only
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweaver.settings")
 django_application = get_asgi_application()
@@ -19,8 +19,6 @@ from runs.live.routing import websocket_urlpatterns  # noqa: E402
 application = ProtocolTypeRouter(
     {
         "http": with_mcp(limit_body(django_application)),
-        "websocket": AllowedHostsOriginValidator(
-            SessionMiddlewareStack(URLRouter(websocket_urlpatterns))
-        ),
+        "websocket": same_origin_only(SessionMiddlewareStack(URLRouter(websocket_urlpatterns))),
     }
 )

@@ -1,10 +1,8 @@
 from http import HTTPStatus
 from io import BytesIO
-from itertools import chain
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -13,8 +11,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import StaticFile
 
+from projects.accounts.throttling import count_form
 from projects.errors import error_response
-from projects.refusals import Refusal
+from projects.limits import require_within_limits
+from projects.refusals import Refusal, TooManyRequests
 
 CONTENT_SECURITY_POLICY = "; ".join(
     [
@@ -50,27 +50,32 @@ class ContentSecurityPolicyMiddleware(MiddlewareMixin):
         # Django's debug pages carry inline styles and scripts.
         if not (settings.DEBUG and response.status_code >= HTTPStatus.BAD_REQUEST):
             response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        # A page on another port of this host is sent our cookies, and could embed a screenshot.
+        response.headers.setdefault("Cross-Origin-Resource-Policy", "same-origin")
         return response
 
 
 class InputLimitsMiddleware(MiddlewareMixin):
-    """Refuse oversize bodies, and NUL, which neither PostgreSQL nor a file name can hold."""
-
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         try:
-            # A chunked body has no stated length, and REST framework would take it for empty.
-            request.META["CONTENT_LENGTH"] = str(len(request.body))
-        except RequestDataTooBig:
-            limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-            message = f"The request is larger than the limit of {limit:,} bytes."
-            return error_response(request, 413, "request_too_large", message)
+            require_within_limits(request)
+        except Refusal as refusal:
+            return error_response(request, refusal.status, refusal.code, refusal.message)
+        return None
 
-        # The API's parser checks its own bodies.
-        form = [] if request.path.startswith("/api/") else request.POST.lists()
-        values = chain.from_iterable(values for _, values in chain(request.GET.lists(), form))
-        if any("\0" in text for text in chain([request.path], values)):
-            message = "The request contains a NUL character."
-            return error_response(request, 400, "invalid_request", message)
+
+class FormRateMiddleware(MiddlewareMixin):
+    """Count each form once it has passed the CSRF check. The API counts its own requests."""
+
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        if request.method != "POST" or request.path.startswith("/api/"):
+            return None
+        try:
+            count_form(request)
+        except TooManyRequests as refusal:
+            response = error_response(request, refusal.status, refusal.code, refusal.message)
+            response["Retry-After"] = str(refusal.details["retry_after"])
+            return response
         return None
 
 

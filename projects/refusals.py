@@ -24,6 +24,13 @@ class Conflict(Refusal):
     status = 409
 
 
+class TooLarge(Refusal):
+    status = 413
+
+    def __init__(self, message: str) -> None:
+        super().__init__("request_too_large", message)
+
+
 class Unprocessable(Refusal):
     """The request is well formed, but names something that cannot run."""
 

@@ -1,6 +1,7 @@
 """How every REST route reads a body and pages a list."""
 
 import json
+import math
 from collections.abc import Mapping
 from typing import IO, Any
 
@@ -10,7 +11,7 @@ from rest_framework.parsers import JSONParser
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
-MAX_DEPTH = 64
+from projects.limits import MAX_DEPTH, MAX_VALUES
 
 
 class StorableJSONParser(JSONParser):
@@ -23,8 +24,8 @@ class StorableJSONParser(JSONParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         try:
-            data = json.loads(stream.read(), parse_constant=_refuse_constant)
-            _check(data, depth=1)
+            data = json.loads(stream.read(), parse_constant=_finite, parse_float=_finite)
+            _check(data)
         except RecursionError:
             raise ParseError(f"The body is nested more than {MAX_DEPTH} levels deep.") from None
         except ValueError as error:
@@ -34,19 +35,25 @@ class StorableJSONParser(JSONParser):
         return data
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a number")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:40]} is not a finite number")
+    return number
 
 
-def _check(value: object, depth: int) -> None:
-    if isinstance(value, str):
-        if b"\0" in value.encode():  # Encoding also refuses a lone surrogate.
-            raise ParseError("The body contains a NUL character.")
-    elif isinstance(value, dict | list):
-        if depth > MAX_DEPTH:
-            raise RecursionError
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(item, depth + 1)
+def _check(data: object) -> None:
+    values = [(data, 1)]
+    for value, depth in values:  # The list grows as it is read.
+        if isinstance(value, str):
+            if b"\0" in value.encode():  # Encoding also refuses a lone surrogate.
+                raise ParseError("The body contains a NUL character.")
+        elif isinstance(value, dict | list):
+            if depth > MAX_DEPTH:
+                raise RecursionError
+            items = [*value, *value.values()] if isinstance(value, dict) else value
+            if len(values) + len(items) > MAX_VALUES:
+                raise ParseError(f"The body has more than {MAX_VALUES:,} keys and values.")
+            values += [(item, depth + 1) for item in items]
 
 
 def validated(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:

@@ -81,6 +81,8 @@ async def _ask(url: str, token: str, request: Callable[[Client], Awaitable[T]]) 
             raise Refusal("forbidden", message)
         case [*_, 413]:
             raise Refusal("request_too_large", f"The request is larger than {url} accepts.")
+        case [*_, 429]:
+            raise Refusal("rate_limited", f"{url} has had too many requests. Try in a minute.")
         case [*_, 200 | 400]:
             raise failure
     raise Refusal("unreachable", f"{url} answered with status {statuses[-1]}.")

@@ -12,10 +12,17 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from agentweaver.body_limit import Application, Receive
 from memory.rest import ActorAuthentication
+from projects.accounts.throttling import count_mcp_message
+from projects.refusals import TooManyRequests
 
 NO_TOKEN = "Send an API token as 'Authorization: Bearer TOKEN'. `agentweaver token` prints one."
+CHALLENGE = (b"www-authenticate", b"Bearer")
 
-_authenticate = database_sync_to_async(ActorAuthentication().authenticate_credentials)
+
+@database_sync_to_async
+def _admit(token: str) -> None:
+    caller, _ = ActorAuthentication().authenticate_credentials(token)
+    count_mcp_message(caller)
 
 
 def with_mcp(django: Application) -> Application:
@@ -30,9 +37,12 @@ def with_mcp(django: Application) -> Application:
         if scheme.lower() != "bearer":
             return await _refuse(send, 401, "unauthorized", NO_TOKEN)
         try:
-            await _authenticate(token.strip())
+            await _admit(token.strip())
         except AuthenticationFailed as failure:
             return await _refuse(send, 401, "unauthorized", str(failure.detail))
+        except TooManyRequests as refusal:
+            wait = (b"retry-after", str(refusal.details["retry_after"]).encode())
+            return await _refuse(send, refusal.status, refusal.code, refusal.message, wait)
         # On a thread, since the first import would hold up every other request for a second.
         server = await asyncio.to_thread(import_module, "agentweaver.mcp_server.server")
         await server.serve(django, scope, receive, send)
@@ -50,8 +60,10 @@ def _is_ours(host: str) -> bool:
     return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
 
 
-async def _refuse(send: Any, status: int, code: str, message: str) -> None:
-    headers = [(b"content-type", b"application/json"), (b"www-authenticate", b"Bearer")]
+async def _refuse(
+    send: Any, status: int, code: str, message: str, header: tuple[bytes, bytes] = CHALLENGE
+) -> None:
+    headers = [(b"content-type", b"application/json"), header]
     body = json.dumps({"error": code, "message": message}).encode()
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -6,10 +6,12 @@ They pass through all of Django, so tokens, scopes, rate limits and roles are RE
 import json
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx2
 
 from agentweaver.body_limit import Application
+from projects.limits import require_short_address
 from projects.refusals import Refusal
 
 FORWARDED = (b"authorization", b"host", b"x-forwarded-for", b"x-forwarded-proto")
@@ -30,11 +32,14 @@ class RestClient:
         if key:
             headers.append((b"idempotency-key", key.encode(errors="replace")))
         has_body = method not in ("GET", "DELETE")
+        query = {} if has_body else _query(fields or {})
+        # Before httpx, which has errors of its own for a very long one.
+        require_short_address(f"{path}?{urlencode(query, errors='replace')}")
         request = httpx2.Request(
             method,
             f"{self.scope['scheme']}://localhost{path}",
             headers=headers,
-            params={} if has_body else _query(fields or {}),
+            params=query,
             content=json.dumps(fields or {}) if has_body else None,
         )
         transport = httpx2.ASGITransport(self.django, client=self.scope["client"])

@@ -51,7 +51,7 @@ def _front_matter(text: str) -> dict[str, str]:
         raise _unreadable(f"Its front matter is longer than {MAX_FRONT_MATTER:,} characters.")
     try:
         front = yaml.load(text, yaml.BaseLoader)  # Every scalar stays as it was typed.
-    except (yaml.YAMLError, RecursionError):
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # As for "\U00110000".
         raise _unreadable(
             "Its front matter is not valid YAML. Put quotes round a title that holds a colon."
         ) from None

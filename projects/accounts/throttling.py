@@ -1,4 +1,4 @@
-"""The limit on API requests a minute, counted in the database so that all processes share it.
+"""The limits on requests a minute, counted in the database so that all processes share it.
 
 A write for each request would make every read wait on the engine's transactions. So a process
 takes its requests from the caller's allowance a few at a time, and hands them out from memory.
@@ -11,6 +11,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.http import HttpRequest
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
@@ -18,6 +19,8 @@ from projects.accounts.models import RequestCount, User
 from projects.refusals import TooManyRequests
 
 BATCHES_A_MINUTE = 50
+# A client may wrap one tool call in three more messages. The call's own limit is to come first.
+MCP_MESSAGES_PER_CALL = 4
 
 
 class Limiter:
@@ -27,8 +30,8 @@ class Limiter:
         self._in_hand: Counter[str] = Counter()
         self._spent: set[str] = set()
 
-    def admit(self, caller: str, now: float) -> None:
-        if not (limit := settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE):
+    def admit(self, caller: str, now: float, times: int = 1) -> None:
+        if not (limit := settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE * times):
             return
         minute, second = divmod(int(now), 60)
         with self._lock:
@@ -61,17 +64,29 @@ def _take_batch(caller: str, minute: int, limit: int) -> int:
 _limiter = Limiter()
 
 
-def count_request(user: User) -> None:
-    """Raise ``TooManyRequests`` beyond the limit. All of a person's tokens share it."""
-    _limiter.admit(f"user:{user.pk}", time.time())
+def _name_of(caller: object, address: str = "") -> str:
+    """All of a person's tokens share a count. An agent has that of its run."""
+    if isinstance(caller, User):
+        return f"user:{caller.pk}"
+    run_id = getattr(caller, "run_id", None)
+    return f"run:{run_id}" if run_id else f"address:{address}"
+
+
+def count_form(request: HttpRequest) -> None:
+    """Pages have their own count, so that a busy script cannot keep its owner from stopping it."""
+    caller = _name_of(request.user, request.META.get("REMOTE_ADDR", ""))
+    _limiter.admit(f"page:{caller}", time.time())
+
+
+def count_socket(user: User) -> None:
+    _limiter.admit(f"socket:{_name_of(user)}", time.time())
+
+
+def count_mcp_message(caller: object) -> None:
+    _limiter.admit(f"mcp:{_name_of(caller)}", time.time(), MCP_MESSAGES_PER_CALL)
 
 
 class RequestThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
-        if isinstance(request.user, User):
-            count_request(request.user)
-        elif run_id := getattr(request.user, "run_id", None):  # An agent, by its run credential.
-            _limiter.admit(f"run:{run_id}", time.time())
-        else:
-            _limiter.admit(f"address:{request.META.get('REMOTE_ADDR')}", time.time())
+        _limiter.admit(_name_of(request.user, request.META.get("REMOTE_ADDR", "")), time.time())
         return True

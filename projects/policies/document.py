@@ -3,6 +3,7 @@
 Every scalar stays the text that was typed; the schema decides what is a number or a switch.
 """
 
+import re
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -14,6 +15,7 @@ from projects.refusals import Unprocessable
 MAX_BYTES = 65_536
 MAX_DEPTH = 10
 MAX_VALUES = 5_000
+BAD_ESCAPE = "a backslash in double quotes spells no usable character. Use single quotes."
 
 Location = tuple[str | int, ...]
 
@@ -61,6 +63,8 @@ def compose(text: str) -> yaml.MappingNode | None:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InvalidSettings(line, "remove the control character on this line.") from error
+    except (ValueError, OverflowError) as error:
+        raise InvalidSettings(None, BAD_ESCAPE) from error
     if root is None or is_null(root):
         return None
     if not isinstance(root, yaml.MappingNode):
@@ -81,6 +85,8 @@ def _screen(text: str) -> None:
             raise InvalidSettings(line, f"nest at most {MAX_DEPTH} levels deep.")
         if getattr(event, "tag", None):
             raise InvalidSettings(line, "YAML reads a leading ! as a tag. Put the text in quotes.")
+        if isinstance(event, yaml.ScalarEvent) and re.search("[\0\ud800-\udfff]", event.value):
+            raise InvalidSettings(line, BAD_ESCAPE)
 
 
 def load(text: str) -> Document:

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from functools import cache
 
-import nh3
 from django import template
 from django.contrib.messages.storage.base import Message
 from django.template import Context
@@ -11,9 +10,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
-from markdown_it import MarkdownIt
 
 from projects.admin_site import owns_a_project
+from projects.markdown import to_html
 from projects.models import Project, Role
 
 register = template.Library()
@@ -27,9 +26,6 @@ TONE_ICONS = {
 }
 MESSAGE_TONES = {"success": "done", "warning": "attention", "error": "failed"}
 TIME_UNITS = {"y": 365 * 86400, "mo": 30 * 86400, "d": 86400, "h": 3600, "min": 60}
-
-# No images: fetching one would let an agent carry data out in its address.
-_markdown = MarkdownIt("js-default", {"breaks": True}).disable("image")
 
 
 @register.simple_tag
@@ -64,12 +60,7 @@ def message_notice(message: Message) -> SafeString:
 @register.filter
 def markdown(text: str | None) -> SafeString:
     """Render untrusted Markdown. HTML in it stays text."""
-    html = nh3.clean(
-        _markdown.render(text or ""),
-        url_schemes={"http", "https", "mailto"},
-        link_rel="noopener noreferrer nofollow",
-    )
-    return format_html('<div class="prose">{}</div>', mark_safe(html))
+    return format_html('<div class="prose">{}</div>', mark_safe(to_html(text or "")))
 
 
 @register.simple_tag

@@ -23,6 +23,7 @@ from runs.models import Coordination, PendingRequest, Run
 Kind = PendingRequest.Kind
 
 MAX_ANSWER_CHARACTERS = 32_000
+MAX_COMMENTS = 200
 
 _REVIEW_EVENTS = {
     "approved": "review.approved",
@@ -75,6 +76,8 @@ def review_run(
         raise Conflict("stale_tree", "The change is no longer the one you looked at. Look again.")
     if verdict == "request-changes" and not (feedback.strip() or comments):
         raise Refusal("feedback_required", "Say what should change, or comment on a line.")
+    if len(comments) > MAX_COMMENTS:
+        raise Refusal("answer_too_long", f"A review can have {MAX_COMMENTS} comments at most.")
     _check_length(feedback, *(comment["text"] for comment in comments))
     answer = {"verdict": verdict, "feedback": feedback.strip(), "comments": list(comments)}
     _answer(user, run, request, _REVIEW_EVENTS[verdict], answer)

@@ -3,6 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from runs.actions.answering import MAX_COMMENTS
 from runs.delivery.standing import pull_request_of
 from runs.engine.landing import current_proofs
 from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
@@ -167,13 +168,15 @@ class StartSerializer(serializers.Serializer[Any]):
 
 class LineCommentSerializer(serializers.Serializer[Any]):
     path = serializers.CharField(max_length=4096)
-    line = serializers.IntegerField(min_value=1)
+    line = serializers.IntegerField(min_value=1, max_value=999_999_999)
     side = serializers.ChoiceField(["old", "new"], default="new")
     text = serializers.CharField()
 
 
 class FeedbackSerializer(serializers.Serializer[Any]):
-    comments = serializers.ListField(child=LineCommentSerializer(), default=list, max_length=200)
+    comments = serializers.ListField(
+        child=LineCommentSerializer(), default=list, max_length=MAX_COMMENTS
+    )
     tree_hash = serializers.CharField(default="", allow_blank=True, allow_null=True)
 
 

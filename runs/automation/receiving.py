@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 
 from projects.openapi.errors import errors
 from projects.providers.encryption import decrypt
-from projects.refusals import Refusal
+from projects.refusals import Refusal, TooLarge
 from runs.automation import github
 from runs.automation.firing import Occasion, fire, own_entries
 from runs.automation.models import Automation, Firing, Webhook
@@ -30,10 +30,6 @@ from workflows.triggers.events import (
     read_payload,
     storable,
 )
-
-
-class TooLarge(Refusal):
-    status = 413
 
 
 class Unsigned(Refusal):
@@ -57,8 +53,7 @@ class Receiver(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         if len(request.body) > MAX_PAYLOAD_BYTES:
-            message = f"A delivery can have {MAX_PAYLOAD_BYTES:,} bytes at most."
-            raise TooLarge("request_too_large", message)
+            raise TooLarge(f"A delivery can have {MAX_PAYLOAD_BYTES:,} bytes at most.")
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """Answer in JSON, whatever the sender says that it accepts."""

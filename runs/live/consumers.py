@@ -4,7 +4,6 @@ import asyncio
 import logging
 from contextlib import aclosing
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from channels.db import database_sync_to_async
@@ -13,6 +12,8 @@ from django.contrib.auth import get_user
 from django.http import Http404, HttpRequest
 
 from projects.accounts.models import User
+from projects.accounts.throttling import count_socket
+from projects.refusals import TooManyRequests
 from runs.access import get_run
 from runs.live.feed import follow
 from runs.models import Run
@@ -24,7 +25,11 @@ logger = logging.getLogger(__name__)
 # Close codes, which static/js/run-live.js reads. After any other, the page connects again.
 RUN_ENDED = 4000
 NO_ACCESS = 4404
+TOO_MANY = 4429
 SERVER_ERROR = 4500
+
+# Our pages send none. A few are let pass, for a proxy or an extension that keeps sockets alive.
+MAX_MESSAGES = 100
 
 # Fragments of streamed text that arrive within this time are sent together.
 PAUSE_SECONDS = 0.15
@@ -36,36 +41,34 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
     """Sends ``{sequence, html}``: all that changed since the sequence in the address."""
 
     _pushing: asyncio.Task[None] | None = None
+    _messages = 0
 
     async def connect(self) -> None:
-        if not self._is_same_origin():
-            await self.close()
-            return
         await self.accept()
         self._pushing = asyncio.create_task(self._push(**self.scope["url_route"]["kwargs"]))
 
     async def receive(self, *args: Any, **kwargs: Any) -> None:
-        """Pages have nothing to say."""
+        self._messages += 1
+        if self._messages == MAX_MESSAGES + 1 and self._pushing and self._pushing.cancel():
+            await self.close(TOO_MANY)
 
     async def disconnect(self, code: int) -> None:
         if self._pushing:
             self._pushing.cancel()
 
-    def _is_same_origin(self) -> bool:
-        """Cookies ignore ports, so a page on another port of this host would be signed in too."""
-        headers = {name: value.decode("latin-1").lower() for name, value in self.scope["headers"]}
-        return urlsplit(headers.get(b"origin", "")).netloc == headers.get(b"host")
-
     async def _push(self, run_id: UUID, after: int) -> None:
         self._run_id, self._updates, self._turn = run_id, Updates(after), asyncio.Lock()
         code = RUN_ENDED
         try:
+            await database_sync_to_async(self._admit)()
             async with asyncio.TaskGroup() as tasks:
                 glancing = tasks.create_task(self._glance_at_children())
                 await self._follow()
                 glancing.cancel()
         except* Http404:
             code = NO_ACCESS
+        except* TooManyRequests:
+            code = TOO_MANY
         except* Exception:
             logger.exception("The live updates of run %s failed", run_id)
             code = SERVER_ERROR
@@ -98,6 +101,10 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
     def _update(self) -> dict[str, object]:
         html = self._updates.catch_up(RunPage(*self._authorise(self._run_id)))
         return {"sequence": self._updates.sequence, "html": html}
+
+    def _admit(self) -> None:
+        user, _ = self._authorise(self._run_id)
+        count_socket(user)
 
     def _authorise(self, run_id: UUID) -> tuple[User, Run]:
         """Read afresh each time, so that signing out or losing a role takes effect at once."""

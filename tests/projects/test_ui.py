@@ -92,3 +92,21 @@ def test_text_has_enough_contrast_on_every_surface(theme):
 
     assert surfaces
     assert [pair for pair in pairs if contrast(pair) < 4.5] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"[a]: https://example.com/{'x' * 2000}\n\n" + "[a] " * 2000,
+        ("|a" * 100 + "\n" + "|-" * 100 + "\n" + "b\n" * 100 + "\n") * 20,
+    ],
+    ids=["references", "tables"],
+)
+def test_a_short_markdown_text_cannot_become_a_huge_page(text):
+    assert len(render("{{ text|markdown }}", text=text)) < 200_000
+
+
+def test_a_markdown_image_is_shown_as_a_link():
+    html = render("{{ text|markdown }}", text="![chart](https://example.com/a.png)")
+
+    assert '!<a href="https://example.com/a.png"' in html

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
@@ -6,10 +7,11 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from projects.accounts import throttling
 from runs.actions import cancel_run
 from runs.engine.events import emit
 from runs.live import feed
-from runs.live.consumers import NO_ACCESS, RUN_ENDED
+from runs.live.consumers import MAX_MESSAGES, NO_ACCESS, RUN_ENDED, TOO_MANY
 from tests.runs.pages.server import AsgiServer
 
 
@@ -72,6 +74,24 @@ def test_only_the_sites_own_pages_may_connect(watch, start, owner):
     for origin in (None, "https://example.com", "http://127.0.0.1:3000"):
         with pytest.raises(InvalidStatus, match="403"), watch(owner, run, origin=origin):
             pass
+
+
+def test_a_page_that_keeps_talking_is_cut_off(watch, start, owner):
+    with watch(owner, start()) as socket:
+        receive(socket)
+        for _ in range(MAX_MESSAGES + 1):
+            socket.send("Hello")
+        assert until_closed(socket)[1] == TOO_MANY
+
+
+def test_opening_sockets_is_limited_by_the_minute(watch, start, owner, settings, monkeypatch):
+    run, settings.AGENTWEAVER_API_REQUESTS_PER_MINUTE = start(), 1
+    monkeypatch.setattr(throttling, "_limiter", throttling.Limiter())
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(time=lambda: 15))
+    with watch(owner, run) as first:
+        receive(first)
+        with watch(owner, run) as second:
+            assert until_closed(second) == ("", TOO_MANY)
 
 
 def test_a_removed_member_is_cut_off_before_the_next_update(watch, in_review, viewer):

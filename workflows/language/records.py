@@ -40,7 +40,7 @@ class Record:
         self.fields = fields
         self.subject = subject
         self.report = report
-        self.node_id = node_id
+        self.node_id = node_id[:1000]  # As typed, so it may be the very value that is too long.
         self.values: dict[str, Any] = {}
         self._positions: dict[str, Position] = {}
         self.origin = Origin(value.position, self._positions)

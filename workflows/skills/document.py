@@ -77,6 +77,7 @@ def _read(skill: Skill, text: str, report: Report) -> Skill:
         raise report.abandon(TOP, "no_front_matter", "The file has no front matter.", remedy)
     front = _BARE_DESCRIPTION.sub(_quoted_description, text[: found.end(2)])
     fields = _fields(parse(front, report))
+    _refuse_nul(fields, report)
     _check_keys(fields, report)
     _check_name(skill.id, fields.get("name"), report)
     description = _text(fields.get("description"))
@@ -98,6 +99,14 @@ def _read(skill: Skill, text: str, report: Report) -> Skill:
 
 def _quoted_description(line: re.Match[str]) -> str:
     return "{}'{}'".format(line[1], line[2].replace("'", "''"))
+
+
+def _refuse_nul(fields: dict[str, Value], report: Report) -> None:
+    """An escape can spell one, and PostgreSQL could not journal a prompt that held it."""
+    for value in [*fields.values(), *_fields(fields.get("metadata")).values()]:
+        if "\0" in _words(value):
+            remedy = "Use single quotes, in which a backslash is an ordinary character."
+            raise report.abandon(value.position, "invalid_character", "This holds a NUL.", remedy)
 
 
 def _check_keys(fields: dict[str, Value], report: Report) -> None:

@@ -1,6 +1,7 @@
 """Tokens, scopes and rate limits are REST's own."""
 
 import asyncio
+import json
 import sys
 from types import SimpleNamespace
 
@@ -71,6 +72,40 @@ def test_calls_and_rest_requests_share_one_rate_limit(mcp, api, owner, two_reque
     refusal = mcp(owner).refusal("project_list")
     assert (refusal["error"], refusal["retry_after"]) == ("rate_limited", 45)
     assert api(owner).get("/api/projects").status_code == 429
+
+
+def send(mcp, user, content):
+    headers = {
+        "Accept": "application/json, text/event-stream",
+        "Authorization": f"Bearer {create_api_token(user, 'Tests')}",
+        "Content-Type": "application/json",
+    }
+    return httpx.post(f"{mcp.url}/mcp", content=content, headers=headers, trust_env=False)
+
+
+def test_messages_that_call_no_tool_are_limited_too(mcp, api, owner, two_requests_a_minute):
+    answers = [send(mcp, owner, json.dumps(PING | {"method": "tools/list"})) for _ in range(9)]
+
+    assert [each.status_code for each in answers] == [200] * 8 + [429]
+    assert (answers[-1].json()["error"], answers[-1].headers["Retry-After"]) == (
+        "rate_limited",
+        "45",
+    )
+    assert api(owner).get("/api/projects").status_code == 200
+
+
+def test_a_message_that_is_too_large_or_too_deep_is_refused(mcp, owner, project):
+    def nested(levels):
+        call = PING | {"method": "tools/call", "params": {"name": "project_create"}}
+        call["params"]["arguments"] = {"name": "HERE"}
+        return json.dumps(call).replace('"HERE"', "[" * levels + "]" * levels)
+
+    assert send(mcp, owner, nested(2**20)).status_code == 413
+    assert send(mcp, owner, nested(100_000)).status_code == 400
+    assert "nested more than 64 levels" in send(mcp, owner, nested(100)).text
+    long_path = {"project_id": str(project.pk), "path": "a" * 100_000}
+    refusal = mcp(owner).refusal("get_project_workspace_file", **long_path)
+    assert refusal["error"] == "address_too_long"
 
 
 def test_a_run_that_started_is_named_though_watching_it_is_refused(

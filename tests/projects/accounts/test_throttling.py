@@ -59,3 +59,16 @@ def test_most_requests_cost_no_query_and_old_counts_go(clock, settings, django_a
     limiter.admit("user:2", clock.now + 120)
 
     assert RequestCount.objects.get().caller == "user:2"
+
+
+def test_forms_have_a_count_of_their_own_and_reading_pages_has_none(clock, api, client, owner):
+    client.force_login(owner)
+    for _ in range(4):
+        api(owner).get("/api/projects")
+
+    answers = [client.post("/accounts/tokens/", {"name": "CI"}) for _ in range(4)]
+
+    assert [each.status_code for each in answers] == [200, 200, 200, 429]
+    assert (answers[-1]["Retry-After"], "3 requests a minute" in answers[-1].text) == ("45", True)
+    assert owner.api_tokens.filter(name="CI").count() == 3
+    assert client.get("/accounts/tokens/").status_code == 200

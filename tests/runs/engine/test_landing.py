@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects.refusals import Conflict
+from projects.refusals import Conflict, Refusal
 from runs.actions import cancel_run, carry_on, review_run
 from runs.engine.landing import current_proofs
 from tests.support.model_server import call, say
@@ -119,6 +119,8 @@ def test_a_changed_tree_voids_earlier_proofs(start, model, checkout, owner):
     first_tree = run.tree_hash
     model.script(write("a.txt", "two"))
     comment = {"path": "a.txt", "line": 1, "side": "new", "text": "Count higher."}
+    with pytest.raises(Refusal, match="200 comments at most"):
+        review_run(owner, run, "request-changes", comments=[comment] * 201)
 
     run = review(owner, run, "request-changes", comments=[comment])
 
