@@ -1,0 +1,91 @@
+"""PostgreSQL crashes and comes back under a server whose runs are in mid-step."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_server import call, hang, say
+from tests.support.runs import agreeable, write
+from tests.support.server import wait_for
+
+pytestmark = pytest.mark.slow
+
+
+class Postgres:
+    def __init__(self, programs, folder):
+        self.programs, self.folder = programs, folder
+        self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        if self.user:
+            shutil.chown(folder, self.user)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
+        self._run("initdb", "-U", "postgres", "--auth", "trust", "-E", "UTF8", "--no-locale", "-N")
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "-l", "log", "-o", options)
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, *arguments, "-D", self.folder / "data"]
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True)
+
+
+@pytest.fixture
+def postgres():
+    found = [shutil.which("pg_ctl"), *Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")]
+    if not (program := next(filter(None, found), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(Path(program).parent, Path(folder))
+        server.start()
+        yield server
+        server.crash()
+
+
+def test_runs_go_on_when_the_database_is_back(postgres, installation, checkout, model):
+    installation.environment |= model.environment()
+    installation.environment["AGENTWEAVER_DATABASE_URL"] = postgres.url
+    installation.environment["AGENTWEAVER_LEASE_SECONDS"] = "5"
+    model.respond_with(agreeable)
+    model.script(
+        write("hello.txt", "Hello\n"),
+        call("run_command", command="echo once >> hello.txt"),
+        hang(then=say("This answer finds no database.")),
+        hang(then=say("This one finds it back.")),
+    )
+    server = installation.serve()
+    run_id = server.start_run(checkout)
+    model.wait_for_requests(3)
+
+    postgres.crash()
+    model.release()
+    wait_for(lambda: "The database is not answering" in server.output)
+    postgres.start()
+    model.wait_for_requests(4)
+    postgres.crash()
+    postgres.start()
+    model.release()
+
+    server.wait_for_status(run_id, "awaiting_review")
+    postgres.crash()
+    postgres.start()
+    server.api(f"runs/{run_id}/review", {"approved": True})
+    run = server.wait_for_status(run_id, "merged")
+
+    assert checkout.read("hello.txt") == "Hello\nonce\n"
+    assert checkout.git("rev-list", "--count", "HEAD") == "2"
+    texts = [request.text for request in model.requests]
+    assert len(set(texts)) == run["usage"]["calls"]
+    assert {text for text in texts if texts.count(text) > 1} == {texts[2]}
+    sequences = [event["sequence"] for event in server.api(f"runs/{run_id}/events")]
+    assert sequences == list(range(1, len(sequences) + 1))
+    assert len(checkout.git("worktree", "list").splitlines()) == 1
