@@ -11,6 +11,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.environment import move_to
 from runs.engine.events import scrub
 from runs.engine.landing import check_sets_owed
+from runs.engine.room import wait_for_room
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
@@ -74,6 +75,7 @@ def _try(context: StepContext, number: int) -> Result | None:
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
+        wait_for_room(context)
         _block(context, number, blocked.message, blocked.paths)
     run.landed_commit, run.landed_tree = built.commit, run.tree_hash
     context.announce("merge.completed", branch=run.target_branch, commit=built.commit)

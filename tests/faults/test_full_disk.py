@@ -14,11 +14,13 @@ from tests.support.runs import work
 
 pytestmark = pytest.mark.slow
 
+DISK_MIB = 80
+
 
 @pytest.fixture
 def disk(tmp_path):
     (disk := tmp_path / "disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=80m", "tmpfs", disk]
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={DISK_MIB}m", "tmpfs", disk]
     if subprocess.run(mount, capture_output=True).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Only root can mount a small disk")
     yield disk
@@ -33,13 +35,14 @@ def checkout(disk, home, settings):
 
 
 def fill(disk):
+    assert disk.is_mount(), "This would fill the machine's own disk."
     with suppress(OSError), (disk / "ballast").open("wb", buffering=0) as ballast:
-        while ballast.write(bytes(1024**2)):
-            pass
+        for _ in range(DISK_MIB):
+            ballast.write(bytes(1024**2))
 
 
 @pytest.mark.parametrize("kind", ["landing", "coordinated"])
-def test_a_run_waits_for_room_and_then_lands(workload, disk, kind):
+def test_a_run_waits_for_room_and_then_lands(workload, disk, kind, request):
     """The disk fills once at each fault point of each git command and tool, in each step."""
     filled, waits = set(), 0
 
@@ -54,13 +57,13 @@ def test_a_run_waits_for_room_and_then_lands(workload, disk, kind):
 
     job = workload.start(kind)
     faults.reached.connect(reached)
+    request.addfinalizer(lambda: faults.reached.disconnect(reached))
     while not work(job.run).ended_at:
         waiting = job.family.filter(status_reason="disk_full")
         assert all("less than 50 MiB free" in run.status_message for run in waiting)
         (disk / "ballast").unlink(missing_ok=True)
         waits += waiting.update(claimable_at=job.run.created_at)
         assert waiting or workload.approve_reviews(), job.family.values("status_message")
-    faults.reached.disconnect(reached)
 
     assert waits > 10
     assert_nothing_lost(workload, calls_in_flight=0)
