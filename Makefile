@@ -9,16 +9,17 @@ RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/
 	coordinator delivery landing pages tool_servers values test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 
-.PHONY: help install run test test-runs test-slow lint lock
+.PHONY: help install run test test-runs test-slow test-faults lint lock
 
 help:
-	@echo 'make run        Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
-	@echo 'make test       Run the quick tests'
-	@echo 'make test-runs  Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
-	@echo 'make test-slow  Run the long tests: servers, a browser, an installer, many runs'
-	@echo 'make lint       Check style, types, imports and migrations'
-	@echo 'make install    Build .venv, as the targets above do when they need to'
-	@echo 'make lock       Bring requirements.lock in line with pyproject.toml (needs uv)'
+	@echo 'make run          Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
+	@echo 'make test         Run the quick tests'
+	@echo 'make test-runs    Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
+	@echo 'make test-slow    Run the long tests: servers, a browser, an installer, many runs'
+	@echo 'make test-faults  Kill, freeze and starve workers, and see that no run suffers'
+	@echo 'make lint         Check style, types, imports and migrations'
+	@echo 'make install      Build .venv, as the targets above do when they need to'
+	@echo 'make lock         Bring requirements.lock in line with pyproject.toml (needs uv)'
 
 install: $(INSTALLED)
 
@@ -32,7 +33,10 @@ test-runs: $(INSTALLED)
 	$(PYTEST_IN_PARALLEL) $(RUN_TESTS) $(ARGS)
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -q -m slow $(ARGS)
+	$(BIN)/pytest -q -m slow --ignore=tests/faults $(ARGS)
+
+test-faults: $(INSTALLED)
+	$(BIN)/pytest -q -rP --show-capture=stdout tests/faults $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 from pathlib import Path
+from subprocess import DEVNULL
 
 import pytest
 
@@ -36,7 +37,7 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [self.programs / program, *arguments, "-D", self.folder / "data"]
-        subprocess.run(command, cwd=self.folder, user=self.user, check=True)
+        subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=DEVNULL)
 
 
 @pytest.fixture
