@@ -110,7 +110,7 @@ def test_g7_the_run_itself_says_what_it_lacks_before_it_spends(
     assert model.requests == []
 
 
-def test_g7_lfs_files_stay_whole_and_new_ones_land_as_lfs_files(checkout, propose, owner):
+def test_g7_an_lfs_file_that_a_run_moves_stays_whole(checkout, propose, owner):
     AWKWARD["g7_lfs"](checkout)
 
     run = review(owner, propose("mv art.psd moved.psd"))
