@@ -4,9 +4,11 @@ Git runs in a session of its own, so it survives its caller. It inherits the loc
 holds, and whoever comes next waits for it rather than writing to the same files.
 """
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import inf
 from pathlib import Path
 from types import MappingProxyType
 
@@ -17,14 +19,22 @@ POLL_SECONDS = 0.02
 _held: ContextVar[Mapping[Path, int]] = ContextVar("held", default=MappingProxyType({}))
 
 
+class StillHeld(Exception):
+    """The lock did not come free in time."""
+
+
 @contextmanager
-def hold(path: Path) -> Iterator[None]:
+def hold(path: Path, timeout: float = inf) -> Iterator[None]:
     """A lock across threads and processes, which the thread that holds it may take again."""
     if is_held(path):
         yield
         return
     with path.open("a") as file:
-        lock_descriptor(file.fileno(), poll_interval=POLL_SECONDS)
+        deadline = time.monotonic() + timeout
+        while not lock_descriptor(file.fileno(), blocking=False):
+            if time.monotonic() > deadline:
+                raise StillHeld(path)
+            time.sleep(POLL_SECONDS)
         token = _held.set({**_held.get(), path: file.fileno()})
         try:
             yield

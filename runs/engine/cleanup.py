@@ -26,6 +26,8 @@ def put_away(run: Run) -> None:
     try:
         if worktree.path.exists() and run.is_set_up and last:
             _save_edits(worktree, run, last)
+        elif run.is_set_up and last and last.kind == "agent":
+            _recall_edits(worktree, run)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
         delete(bench.agent_homes)
@@ -36,6 +38,12 @@ def put_away(run: Run) -> None:
     except (Refusal, OSError):
         logger.exception("The steps of run %s were not kept for forks", run.pk)
     forget_files(run.pk)
+
+
+def _recall_edits(worktree: Worktree, run: Run) -> None:
+    """An earlier try may have saved them to the branch, and died before it told the database."""
+    if tip := worktree.repository.tip(worktree.branch):
+        run.head_commit, run.tree_hash = tip, worktree.repository.tree_of(tip)
 
 
 def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:

@@ -43,9 +43,11 @@ def current_proofs(run: Run) -> dict[str, Proof]:
 def check_sets_owed(run: Run, tree: str) -> dict[str, tuple[str, ...]]:
     """What must yet pass on the tree that is to land, by the set's name, with "" for the default.
 
-    A named set counts if it passed on the run's own tree, or if a merge has failed it before.
+    A named set counts if it passed on a tree that the run brought to a merge, or if a merge has
+    failed it. One that held only on the way there, such as "the new test fails", does not.
     """
-    passed_alone = Q(tree_hash=run.tree_hash, result=Proof.Result.PASSED)
+    sent_back = [step.checkpoint["files"]["tree_hash"] for step in run.steps.failed_merges()]
+    passed_alone = Q(tree_hash__in=[run.tree_hash, *sent_back], result=Proof.Result.PASSED)
     failed_together = Q(step__kind="merge", result=Proof.Result.FAILED)
     named = run.proofs.filter(passed_alone | failed_together, kind=Proof.Kind.CHECKS)
     proofs = _standing(run).filter(kind=Proof.Kind.CHECKS, tree_hash=tree)
@@ -75,6 +77,8 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
             return _unproven(run, "approval")
         elif succeeding and workflow.land:
             return _unproven(run, "approval") or MERGE
+    elif (succeeding or node.type == "merge") and _dropped_unseen(run):
+        return REVIEW
     if succeeding and node.type == "terminal":
         scribed = run.steps.own().filter(kind="scribe").exclude(status=Step.Status.RUNNING)
         return None if scribed.exists() else SCRIBE
@@ -100,6 +104,14 @@ def _owed_for_pull_request(
     while node.type == "scribe" and (following := workflow.follow(node.id)):
         node = following
     return owed_before_pushing(run) or (None if node.type == "open_pull_request" else PULL_REQUEST)
+
+
+def _dropped_unseen(run: Run) -> bool:
+    """A conflict was settled wholly the branch's way, so none of the approved change is left."""
+    if not run.steps.failed_merges().exists():
+        return False
+    approval = current_proofs(run).get(Proof.Kind.APPROVAL)
+    return approval is None or not _holds(run, approval)
 
 
 def _standing(run: Run) -> QuerySet[Proof]:

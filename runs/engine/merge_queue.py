@@ -44,7 +44,7 @@ def waits_on(lease: Lease) -> bool:
     """Hand a claimed run back if its turn has still not come. Its request stays as it is."""
     queued = lease.row.filter(status_reason=KIND, cancel_requested_at=None)
     run = queued.select_related("project").first()
-    if run is None or not is_behind(run):
+    if run is None or run.queue_place is None or not is_behind(run):
         return False
     with lease.fenced():
         run.requests.filter(closed_at=None).update(wake_at=(wake_at := next_look()))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.db import OperationalError
 from django.utils import timezone
 
+from projects.locks import StillHeld
 from projects.refusals import Refusal
 from runs.engine import merge_queue, transitions
 from runs.engine.budget_waits import free_budget_waits
@@ -36,6 +37,8 @@ MAX_RECOVERIES = 5
 # Someone who is halfway through editing the settings file should not lose the runs in flight.
 _MENDABLE = ("settings_invalid", "settings_unconfirmed")
 
+_HELD = "A stopped process, such as a suspended terminal, holds this run. Resume it or end it."
+
 _SET_BY_STEPS = [
     "base_commit",
     "base_tree",
@@ -50,9 +53,20 @@ _SET_BY_STEPS = [
 
 def drive(lease: Lease) -> None:
     """Take a claimed run as far as it can go without waiting."""
-    with suppress(LeaseLost), hold_files(lease.run_id):
-        if not merge_queue.waits_on(lease) and (ending := _attempt(lease)):
-            _finish(lease, ending)
+    with suppress(LeaseLost):
+        try:
+            with hold_files(lease.run_id):
+                if not merge_queue.waits_on(lease) and (ending := _attempt(lease)):
+                    _finish(lease, ending)
+        except StillHeld:
+            _stand_aside(lease)
+
+
+def _stand_aside(lease: Lease) -> None:
+    """A suspended terminal may keep the files for days. Meanwhile the run holds nobody up."""
+    with lease.fenced():
+        lease.row.update(queue_place=None, status_message=_HELD)
+        lease.release(merge_queue.next_look())
 
 
 def _finish(lease: Lease, ending: Ending) -> None:
@@ -112,6 +126,9 @@ def _walk(lease: Lease) -> Ending:
 def _take_up(lease: Lease, run: Run) -> Step:
     """Find the run's position: its start, the end of a timed wait, or a dead worker's step."""
     with lease.fenced():
+        if run.status_message == _HELD:
+            run.status_message = ""
+            run.save(update_fields=["status_message"])
         if lease.is_recovery:
             emit(run, "run.recovered", attempt=run.recoveries)
         if request := run.pending_request():

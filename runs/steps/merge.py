@@ -15,7 +15,14 @@ from runs.engine.room import wait_for_room
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
-from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, land
+from runs.workspace.delivery import (
+    LandingBlocked,
+    LandingCutShort,
+    Merge,
+    TargetMoved,
+    build_merge,
+    land,
+)
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000
@@ -113,9 +120,13 @@ def _wait_for_turn(context: StepContext) -> None:
 
 
 def _land(context: StepContext, built: Merge) -> None:
+    repository, resuming = context.bench.repository, "cut-short" in context.journal
     while True:
         try:
-            return land(context.bench.repository, context.run.target_branch, built)
+            return land(repository, context.run.target_branch, built, resuming=resuming)
+        except LandingCutShort:
+            context.journal.once("cut-short", lambda: True)
+            raise
         except LandingBlocked as blocked:
             if not give_way(context.project, blocked.paths):
                 raise
@@ -153,7 +164,7 @@ def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
     move_to(context, built.commit)
     run.base_commit, run.base_tree = built.target, repository.tree_of(built.target)
     run.landed_tree = ""
-    run.conflicts = run.conflicts | lookalikes(repository, built.tree, built.conflicts)
+    run.conflicts = lookalikes(repository, built.tree, {*run.conflicts, *built.conflicts})
     context.on_close.append(lambda: run.save(update_fields=["conflicts"]))
     event = "merge.conflicted" if built.conflicts else "merge.failed"
     context.announce(event, branch=run.target_branch, paths=built.conflicts)

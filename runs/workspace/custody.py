@@ -13,10 +13,12 @@ from django.conf import settings
 
 from projects.locks import hold
 
+PATIENCE_SECONDS = 30
+
 
 def hold_files(run_id: UUID) -> AbstractContextManager[None]:
     _lock_file(run_id).parent.mkdir(exist_ok=True)
-    return hold(_lock_file(run_id))
+    return hold(_lock_file(run_id), PATIENCE_SECONDS)
 
 
 def forget_files(run_id: UUID) -> None:

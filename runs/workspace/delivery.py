@@ -20,11 +20,15 @@ class TargetMoved(Conflict):
 
 
 class LandingBlocked(Conflict):
-    """Something that only the user can clear is in the way. Nothing was changed."""
+    """Something that only the user can clear is in the way. The branch has not moved."""
 
     def __init__(self, message: str, paths: Sequence[str] = ()) -> None:
         self.paths = [printable(path) for path in paths]
         super().__init__("landing_blocked", printable(message), paths=self.paths)
+
+
+class LandingCutShort(LandingBlocked):
+    """Git gave up while it wrote a checkout's files, so the next try must be told to resume."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, li
     return merged.tree, merged.conflicts
 
 
-def land(repository: Repository, branch: str, merge: Merge) -> None:
+def land(repository: Repository, branch: str, merge: Merge, *, resuming: bool = False) -> None:
     """Move the branch from `merge.target` to `merge.commit`, and bring its checkouts along.
 
     Files go first and the ref last. After a crash in between, the change looks like uncommitted
@@ -104,11 +108,17 @@ def land(repository: Repository, branch: str, merge: Merge) -> None:
                 raise LandingBlocked(str(busy)) from None
             if paths := checkout.unwritable(changes):
                 raise LandingBlocked(f"No permission to write {checkout.path / paths[0]}.", paths)
-            if overlap := checkout.overlap(changes, resuming=checkout in interrupted):
+            if overlap := checkout.overlap(changes, resuming or checkout in interrupted):
                 raise LandingBlocked(_overlap_message(checkout, overlap), overlap)
         with _moving(repository, branch, merge):
             for checkout in checkouts:
-                checkout.advance(merge.target, merge.commit, changes)
+                try:
+                    checkout.advance(merge.target, merge.commit, changes)
+                except GitError as error:
+                    raise LandingCutShort(
+                        f"Git could not update the files in {checkout.path}: {error.message}\n\n"
+                        "Part of the change may show as uncommitted. Mend the cause and try again."
+                    ) from None
 
 
 @contextmanager

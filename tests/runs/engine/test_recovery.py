@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
+from runs.engine.cleanup import put_away
 from runs.engine.commands import run_commands
 from runs.engine.exits import LeaseLost
 from runs.engine.lease import claim, release
@@ -109,6 +110,20 @@ def test_a_change_that_landed_before_a_crash_is_not_called_cancelled(
 
     assert (work(run).status, run.landed_commit) == ("merged", checkout.head)
     assert run.proofs.last().tree_hash == checkout.git("rev-parse", "@^{tree}")
+
+
+def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
+    start, model, owner, checkout, die_after
+):
+    model.script(write("a.txt", "Half done"), call("run_command", command="true"))
+    run = start()
+    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+    cancel_run(owner, run)
+    die_after(run, "runs.engine.walk.put_away", put_away)
+
+    assert work(run).status == "cancelled"
+    assert checkout.git("show", f"{run.worktree_branch}:a.txt") == "Half done"
+    assert run.head_commit == checkout.git("rev-parse", run.worktree_branch)
 
 
 def test_a_crash_at_the_very_end_loses_nothing(start, model, die_after):

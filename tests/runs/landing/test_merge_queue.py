@@ -4,7 +4,9 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
 from django.utils import timezone
+from filelock import FileLock
 
 from runs.actions import cancel_run, carry_on, fork_run, review_run
 from runs.board.waiting import waiting_on_people
@@ -248,3 +250,38 @@ def test_g8_eight_runs_start_and_land_at_once(transactional_db, start, model, ow
     for run in Run.objects.all():
         tree = checkout.git("rev-parse", f"{run.landed_commit}^{{tree}}")
         assert run.proofs.filter(kind="checks", result="passed", tree_hash=tree).exists()
+
+
+def test_a_run_whose_files_a_stopped_process_holds_lets_the_next_one_by(
+    proposals, owner, checkout, monkeypatch
+):
+    monkeypatch.setattr("runs.workspace.custody.PATIENCE_SECONDS", 0)
+    a, b = proposals("ab")
+    review_run(owner, a, "approved")
+    Run.objects.filter(pk=a.pk).update(queue_place=1)
+
+    with FileLock(settings.AGENTWEAVER_HOME / "locks" / str(a.pk)):
+        assert "suspended terminal" in work(a).status_message
+        assert review(owner, b).status == "merged"
+    make_due(a)
+
+    assert work(a).status == "merged"
+    assert log(checkout)[-2:] == ["Add b", "Add a"]
+
+
+def test_a_landing_that_git_cuts_short_pauses_and_then_finishes(propose, owner, checkout):
+    checkout.commit({"a": "Old\n", "z": "Old\n"})
+    run = propose("echo New > a; echo New > z")
+    before = checkout.head
+    checkout.write({".git/info/attributes": "z filter=vault\n"})
+    for key, value in {"clean": "cat", "smudge": "false", "required": "true"}.items():
+        checkout.git("config", f"filter.vault.{key}", value)
+
+    assert (review(owner, run).status_reason, checkout.head) == ("landing_blocked", before)
+    assert "smudge filter vault failed" in run.status_message
+
+    checkout.git("config", "filter.vault.smudge", "cat")
+    carry_on(owner, run, run.pending_request().pk)
+    assert work(run).status == "merged"
+    assert (checkout.read("a"), checkout.read("z")) == ("New\n", "New\n")
+    assert checkout.git("status", "--porcelain", "--", "a", "z") == ""

@@ -82,7 +82,9 @@ def test_a_clean_merge_lands_on_its_approval_and_lists_both_trees(propose, check
     assert "<b>" not in proofs
 
 
-def test_a_named_set_that_passed_alone_must_pass_together(propose, checkout, owner, model):
+@pytest.fixture
+def paired(checkout):
+    """A workflow whose named check set fails if both `a` and `b` exist."""
     configure(checkout, checks={"default": ["true"], "pair": ["! ls a b"]})
     flow = """
 id: paired
@@ -95,7 +97,22 @@ nodes:
 edges: [{from: write, to: pair}, {from: pair, to: done, when: approved}]
 """
     checkout.write({".agentweaver/workflows/paired.yaml": flow})
-    run = propose("touch a", "paired")
+    return "paired"
+
+
+def test_a_named_set_is_still_owed_after_a_conflict(propose, checkout, owner, model, paired):
+    run = propose("touch a; echo Ours > README.md", paired)
+    moved = checkout.commit({"b": "", "README.md": "Theirs\n"})
+    model.script(write("README.md", "Both\n"))
+
+    review(owner, review(owner, run))
+
+    assert (run.status, checkout.head) == ("awaiting_review", moved)
+    assert run.proofs.filter(name="pair").last().result == "failed"
+
+
+def test_a_named_set_that_passed_alone_must_pass_together(propose, checkout, owner, model, paired):
+    run = propose("touch a", paired)
     moved = checkout.commit({"b": ""})
 
     review(owner, review(owner, run))  # The agent mends nothing, and the reviewer lets it by.
@@ -202,3 +219,27 @@ def test_a_conflict_without_markers_is_explained_and_reviewed(
     assert "CONFLICT (modify/delete): README.md deleted in target" in model.requests[asked].last
     assert run.status == "awaiting_review"
     assert "The agent changed nothing." in read(run)
+
+
+def test_a_change_that_a_conflict_wipes_out_is_not_dropped_unseen(propose, checkout, owner, read):
+    checkout.commit({"logo.png": "\0old"})
+    run = propose(r"printf '\0ours' > logo.png", one_step())
+    moved = checkout.commit({"logo.png": "\0theirs"})
+
+    assert review(owner, run).status == "awaiting_review"
+    assert "In conflict: <code>logo.png</code>" in read(run)
+    assert review(owner, run, "request-changes", feedback="Keep ours.").status == "awaiting_review"
+    assert (review(owner, run).status_reason, checkout.head) == ("no_changes", moved)
+
+
+def test_an_underline_that_the_branch_gains_later_is_no_marker(propose, checkout, owner, model):
+    body = "".join(f"{number}\n" for number in range(9))
+    checkout.commit({"NEWS.rst": body})
+    run = propose("echo Ours >> NEWS.rst; echo Ours > README.md", one_step())
+    checkout.commit({"NEWS.rst": f"{body}Theirs\n"})
+    model.script(write("NEWS.rst", f"{body}Theirs\nOurs\n"))
+    review(owner, run)
+    checkout.commit({"NEWS.rst": f"Changes\n=======\n{body}Theirs\n", "README.md": "Theirs\n"})
+    model.script(write("README.md", "Both\n"))
+
+    assert review(owner, review(owner, run)).status == "merged"

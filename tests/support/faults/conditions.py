@@ -38,6 +38,8 @@ def assert_landed_once(checkout, job):
     assert landed[::2] == [run.landed_commit]
     checked = run.proofs.filter(kind=Proof.Kind.CHECKS, result=Proof.Result.PASSED)
     assert checked.filter(tree_hash=landed[1]), "What landed was never checked."
+    approved = run.proofs.filter(kind=Proof.Kind.APPROVAL, result=Proof.Result.PASSED)
+    assert approved.filter(tree_hash=run.landed_tree), "What landed was never approved."
     assert {name: checkout.read(name) for name in job.files} == job.files
     # A command that was cut off may not have run, but none runs twice.
     assert [log.read_text() for log in checkout.path.glob(f"{job.name}/*.log")] in (
