@@ -126,7 +126,7 @@ def test_a_lost_repository_is_rebuilt_on_request_with_a_merge_that_no_ref_held(
     assert "was rebuilt" in site.restore("--rebuild")
 
     run = fresh(in_review)
-    assert Repository(run.project.path).resolve(json.loads(built)["commit"])
+    assert Repository(run.project.path).resolve(json.loads(built)["merge"]["commit"])
     carry_on(owner, run, run.pending_request().pk)
     assert work(run).status == "merged"
     assert Checkout(run.project.path).read("hello.txt") == "Hello\n"
