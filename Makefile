@@ -33,7 +33,7 @@ test-runs: $(INSTALLED)
 	$(PYTEST_IN_PARALLEL) $(RUN_TESTS) $(ARGS)
 
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -q -m slow --ignore=tests/faults $(ARGS)
+	$(BIN)/pytest -q -n 2 --dist loadfile -m slow --ignore=tests/faults $(ARGS)
 
 test-faults: $(INSTALLED)
 	$(BIN)/pytest -q -rP --show-capture=stdout tests/faults $(ARGS)
