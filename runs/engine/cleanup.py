@@ -24,10 +24,11 @@ def put_away(run: Run) -> None:
     worktree = bench.worktree
     last = run.steps.own().last()
     try:
-        if worktree.path.exists() and run.is_set_up and last:
-            _save_edits(worktree, run, last)
-        elif run.is_set_up and last and last.kind == "agent":
-            _recall_edits(worktree, run)
+        if run.is_set_up and last:
+            if worktree.path.exists():
+                _save_edits(worktree, run, last)
+            elif last.kind == "agent":
+                _recall_edits(worktree, run)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
         delete(bench.agent_homes)

@@ -55,8 +55,7 @@ def check_sets_owed(run: Run, tree: str) -> dict[str, tuple[str, ...]]:
     return {
         name: commands
         for name in ("", *named.values_list("name", flat=True))
-        if (commands := settings.check_set(name)) is not None
-        and not (name in latest and _holds(run, latest[name]))
+        if (commands := settings.check_set(name)) is not None and not _holds(run, latest.get(name))
     }
 
 
@@ -110,8 +109,7 @@ def _dropped_unseen(run: Run) -> bool:
     """A conflict was settled wholly the branch's way, so none of the approved change is left."""
     if not run.steps.failed_merges().exists():
         return False
-    approval = current_proofs(run).get(Proof.Kind.APPROVAL)
-    return approval is None or not _holds(run, approval)
+    return not _holds(run, current_proofs(run).get(Proof.Kind.APPROVAL))
 
 
 def _standing(run: Run) -> QuerySet[Proof]:
@@ -123,13 +121,13 @@ def _standing(run: Run) -> QuerySet[Proof]:
 def _unproven(run: Run, *further: str) -> Node | None:
     proofs, scan = current_proofs(run), ["conflicts"] if run.conflicts else []
     for kind in (*scan, *review_policy(run.project).gates, "checks", *further):
-        if kind not in proofs or not _holds(run, proofs[kind]):
+        if not _holds(run, proofs.get(kind)):
             return _GATES[kind]
     return None
 
 
-def _holds(run: Run, proof: Proof) -> bool:
-    if proof.result == Proof.Result.FAILED:
+def _holds(run: Run, proof: Proof | None) -> bool:
+    if proof is None or proof.result == Proof.Result.FAILED:
         return False
     if proof.kind == Proof.Kind.CHECKS:
         ran = tuple(entry["command"] for entry in proof.commands)
