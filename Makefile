@@ -2,6 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP := $(BIN)/python -m pip --disable-pip-version-check
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+PEERS := .venv/peers/.installed
+PEERS_LOCK := tests/benchmarks/peers/requirements.lock
+BENCH := $(BIN)/pytest -q -o python_files='bench_*.py' tests/benchmarks
 PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow"
 
 # What is built on the engine. Nearly every test of it drives a run, at a second or more each.
@@ -9,7 +13,7 @@ RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/
 	coordinator delivery landing pages tool_servers values test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 
-.PHONY: help install run test test-runs test-slow test-faults lint lock
+.PHONY: help install run test test-runs test-slow test-faults bench lint lock
 
 help:
 	@echo 'make run          Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
@@ -17,6 +21,7 @@ help:
 	@echo 'make test-runs    Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
 	@echo 'make test-slow    Run the long tests: servers, a browser, an installer, many runs'
 	@echo 'make test-faults  Kill, freeze and starve workers, and see that no run suffers'
+	@echo 'make bench        Measure speed and size, as ratios. Set TEST_DATABASE_URL for PostgreSQL too'
 	@echo 'make lint         Check style, types, imports and migrations'
 	@echo 'make install      Build .venv, as the targets above do when they need to'
 	@echo 'make lock         Bring requirements.lock in line with pyproject.toml (needs uv)'
@@ -38,6 +43,10 @@ test-slow: $(INSTALLED)
 test-faults: $(INSTALLED)
 	$(BIN)/pytest -q -rP --show-capture=stdout tests/faults $(ARGS)
 
+bench: $(INSTALLED) $(PEERS)
+	TEST_DATABASE_URL= $(BENCH) $(ARGS)
+	$(if $(TEST_DATABASE_URL),$(BENCH) -k durable_step)
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -46,8 +55,13 @@ lint: $(INSTALLED)
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
 
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header \
-		--no-annotate pyproject.toml --output-file requirements.lock
+	$(LOCK) --all-extras pyproject.toml --output-file requirements.lock
+	$(LOCK) tests/benchmarks/peers/requirements.in --output-file $(PEERS_LOCK)
+
+$(PEERS): $(PEERS_LOCK) | $(INSTALLED)
+	$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/python -m pip --disable-pip-version-check install --quiet --requirement $<
+	@touch $@
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/pip
 	@echo "Installing the dependencies into .venv. The first time takes a minute or two."

@@ -33,6 +33,8 @@ AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
 AGENTWEAVER_MAX_RUNS = env.int("MAX_RUNS", 100)
+AGENTWEAVER_DRAIN_SECONDS = env.float("DRAIN_SECONDS", 60)
+AGENTWEAVER_DATABASE_POOL_SIZE = env.int("DATABASE_POOL_SIZE", 8)
 AGENTWEAVER_KEEP_DETAIL_DAYS = env.int("KEEP_DETAIL_DAYS", 180)
 AGENTWEAVER_KEEP_BRANCHES_DAYS = env.int("KEEP_BRANCHES_DAYS", 0)
 AGENTWEAVER_API_REQUESTS_PER_MINUTE = env.int("API_REQUESTS_PER_MINUTE", 1200)
@@ -162,6 +164,8 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
     }
+else:
+    DATABASES["default"].update(ENGINE="agentweaver.postgresql", CONN_HEALTH_CHECKS=True)
 if "Q_CLUSTER_NAME" in os.environ:
     # A cluster polls its queue ten times a second, and would connect afresh each time.
     DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)

@@ -14,6 +14,8 @@ from types import MappingProxyType
 
 from filelock import lock_descriptor, unlock_descriptor
 
+from projects.connections import release_connection
+
 POLL_SECONDS = 0.02
 
 _held: ContextVar[Mapping[Path, int]] = ContextVar("held", default=MappingProxyType({}))
@@ -34,6 +36,7 @@ def hold(path: Path, timeout: float = inf) -> Iterator[None]:
         while not lock_descriptor(file.fileno(), blocking=False):
             if time.monotonic() > deadline:
                 raise StillHeld(path)
+            release_connection()  # The holder may need it to get on.
             time.sleep(POLL_SECONDS)
         token = _held.set({**_held.get(), path: file.fileno()})
         try:

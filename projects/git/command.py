@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self
 
+from projects.connections import release_connection
 from projects.faults import FaultPoint
 from projects.locks import held_descriptors
 from projects.refusals import Refusal
@@ -155,6 +156,7 @@ class Git:
         settings = [f"{key}={value}" for key, value in {**SETTINGS, **self.settings}.items()]
         command = [*(["env", *unset] if unset else []), "git", "-C", str(self.directory)]
         command += [part for setting in settings for part in ("-c", setting)]
+        release_connection()
         try:
             # A session of its own leaves ssh no terminal to prompt on.
             handle = git.cmd.Git("/").execute(

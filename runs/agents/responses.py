@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
+from projects.connections import release_connection
 from projects.faults import FaultPoint
 from projects.providers import client
 from projects.providers.selection import choose_model
@@ -18,7 +19,6 @@ from projects.providers.usage import ModelCall, record_call
 from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
 from runs.agents.fallback import ask_with_fallback
-from runs.connections import release_connection
 from runs.demo import script
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed

@@ -15,6 +15,7 @@ from django.utils import timezone
 from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
+from projects.connections import release_connection
 from projects.providers.coding_agents import find_agent
 from projects.providers.models import ModelCall
 from projects.providers.prompts import render_prompt
@@ -33,7 +34,6 @@ from runs.coding_agents.permissions import Permissions, may_write
 from runs.coding_agents.session import RECEIVED, AgentEnded, Host, Session
 from runs.coding_agents.tally import count_of
 from runs.coding_agents.transcript import Transcript
-from runs.connections import release_connection
 from runs.engine.commands import may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub

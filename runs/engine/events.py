@@ -4,9 +4,13 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import F
+from django.dispatch import Signal
 
 from projects.providers.masking import known_secrets, mask
 from runs.models import Event, Run, Step
+
+# Sent with ``run_id`` inside the transaction that adds to that run's timeline.
+events_added = Signal()
 
 
 def emit(run: Run, event_type: str, step: Step | None = None, /, **payload: object) -> None:
@@ -20,6 +24,7 @@ def emit(run: Run, event_type: str, step: Step | None = None, /, **payload: obje
         Event.objects.create(
             run=run, sequence=run.last_sequence, step=step, type=event_type, payload=scrub(payload)
         )
+        events_added.send(Run, run_id=run.pk)
 
 
 def scrub(value: Any, secrets: set[str] | None = None) -> Any:

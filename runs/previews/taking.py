@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import Base64Bytes, BaseModel, ValidationError, field_validator
 
+from projects.connections import release_connection
 from projects.policies.schema import PreviewSettings
-from runs.connections import release_connection
 from runs.engine.commands import may_run
 from runs.engine.context import StepContext
 from runs.engine.environment import open_worktree, refresh_dependencies

@@ -1,5 +1,5 @@
+from projects.connections import release_connection
 from projects.github.remote import Remote
-from runs.connections import release_connection
 from runs.delivery.models import Delivery
 from runs.delivery.reaching import reaching_github
 from runs.engine.context import Result, StepContext

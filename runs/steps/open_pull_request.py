@@ -1,10 +1,10 @@
 from dataclasses import asdict
 
+from projects.connections import release_connection
 from projects.github.credentials import client_for
 from projects.github.models import Connection, connection_of
 from projects.github.verifying import read_repository
 from projects.refusals import Conflict, Refusal
-from runs.connections import release_connection
 from runs.delivery.models import Delivery, PullRequest
 from runs.delivery.proposal import Proposal, propose, require_safe_branches
 from runs.delivery.publishing import publish

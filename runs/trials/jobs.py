@@ -8,10 +8,10 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
+from projects.connections import release_connection
 from projects.git.command import TIME_LIMIT_SECONDS
 from projects.policies.reading import read_settings
 from projects.refusals import Refusal
-from runs.connections import release_connection
 from runs.trials.models import Result, Status, Trial
 from runs.workspace.bench import Bench
 

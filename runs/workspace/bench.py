@@ -6,11 +6,11 @@ from pathlib import Path
 
 from django.conf import settings
 
+from projects.connections import release_connection
 from projects.git import Repository
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
 from projects.providers.masking import known_secrets, mask
-from runs.connections import release_connection
 from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
 from runs.workspace.worktree import Worktree
 

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
+from projects.connections import release_connection
 from projects.github.client import GitHubError
 from projects.github.items import read_item
 from projects.github.models import connection_of
 from projects.models import Project
 from projects.providers.prompts import as_data
 from runs.agents.tools.base import Call, Tool, ToolError
-from runs.connections import release_connection
 
 
 class ReadGitHubItem(Tool):

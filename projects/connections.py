@@ -4,6 +4,6 @@ from django.db import connection
 
 
 def release_connection() -> None:
-    """Give up this thread's server connection before a long wait. The next query opens one."""
-    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+    """Before a wait, give the pool this thread's connection. The next query takes another."""
+    if getattr(connection, "pool", None) and not connection.in_atomic_block:
         connection.close()

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, with a pool that is safe where django-q2 forks."""
