@@ -7,6 +7,7 @@ import django_stubs_ext
 import environ
 
 from agentweaver.home import open_home, secret_key
+from agentweaver.logs.config import logging_config
 from agentweaver.sign_in_providers import configured_providers
 
 django_stubs_ext.monkeypatch()
@@ -255,7 +256,6 @@ Q_CLUSTER = {
     "poll": 0.1,
     "ack_failures": True,
     "save_limit": -1,
-    "log_level": "WARNING",
     "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260}},
 }
 
@@ -268,16 +268,4 @@ EMAIL_TIMEOUT = 10
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {
-            "class": "projects.providers.masking.MaskingFormatter",
-            "format": "{asctime} {levelname} {name}: {message}",
-            "style": "{",
-        }
-    },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-}
+LOGGING = logging_config(env.str("LOG_FORMAT", ""), env.str("LOG_LEVEL", ""))

@@ -13,13 +13,13 @@ from workflows.language.tools import Catalog
 @contextmanager
 def exit_on_refusal() -> Iterator[None]:
     """Turn a refusal into its message on standard error and exit status 1. Also a decorator."""
-    from django.core.exceptions import PermissionDenied
+    from django.core.exceptions import ImproperlyConfigured, PermissionDenied
 
     from projects.refusals import Refusal
 
     try:
         yield
-    except (Refusal, PermissionDenied) as refusal:
+    except (Refusal, PermissionDenied, ImproperlyConfigured) as refusal:
         typer.echo(f"Error: {refusal}", err=True)
         raise typer.Exit(1) from None
 

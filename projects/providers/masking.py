@@ -1,6 +1,5 @@
 """Keeps the secrets that this server knows out of transcripts, error messages and logs."""
 
-import logging
 import os
 import re
 from collections import deque
@@ -67,13 +66,6 @@ def mask(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text
-
-
-class MaskingFormatter(logging.Formatter):
-    """Masks the finished line, so arguments and tracebacks are covered as well as the message."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        return mask(super().format(record), configured_secrets())
 
 
 def _environment_secrets() -> Iterator[str]:

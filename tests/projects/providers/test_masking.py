@@ -1,10 +1,8 @@
-import logging
-
 import pytest
 
 from projects.providers import actions
 from projects.providers.catalog import PROVIDERS
-from projects.providers.masking import MaskingFormatter, known_secrets, mask
+from projects.providers.masking import known_secrets, mask
 
 pytestmark = pytest.mark.django_db
 
@@ -41,19 +39,3 @@ def test_a_secret_that_contains_another_is_masked_whole():
     secrets = {"", "abc.123*", "abc.123*-longer"}
 
     assert mask("a abc.123*-longer b abc.123* c", secrets) == "a [secret] b [secret] c"
-
-
-def test_the_sites_log_lines_are_masked_with_their_arguments_and_tracebacks(monkeypatch, caplog):
-    monkeypatch.setenv("FORGE_TOKEN", "token-0123456789")
-    [console] = [handler for handler in logging.root.handlers if handler.name == "console"]
-    assert isinstance(console.formatter, MaskingFormatter)
-
-    try:
-        raise ValueError("bad token-0123456789")
-    except ValueError:
-        logging.getLogger("runs").exception("sent %s", "token-0123456789")
-    line = console.format(caplog.records[0])
-
-    assert "sent [secret]" in line
-    assert "ValueError: bad [secret]" in line
-    assert "token-0123456789" not in line
