@@ -107,6 +107,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "agentweaver.monitoring.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "projects.middleware.StaticFilesMiddleware",
     "projects.middleware.ContentSecurityPolicyMiddleware",

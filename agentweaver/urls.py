@@ -20,6 +20,7 @@ urlpatterns = [
     path("api/", include("runs.insights.api_urls")),
     path("", include("runs.health.urls")),
     path("api/", include("runs.health.api_urls")),
+    path("api/", include("agentweaver.monitoring.api_urls")),
     path("accounts/", include("projects.accounts.urls")),
     path("accounts/", include(allauth_urlpatterns)),
     path("accounts/", include("projects.sso.urls")),

@@ -30,7 +30,7 @@ pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
-FOR_SITE_ADMINS = ("/api/github", "/api/health", "/api/site/")
+FOR_SITE_ADMINS = ("/api/github", "/api/health", "/api/metrics", "/api/site/")
 CHECKS = [
     "not_a_server_error",
     "status_code_conformance",

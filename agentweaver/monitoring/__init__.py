@@ -1,0 +1,1 @@
+"""What machines ask of a site: whether it lives, whether it is ready, and its figures."""
