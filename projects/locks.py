@@ -4,6 +4,7 @@ Git runs in a session of its own, so it survives its caller. It inherits the loc
 holds, and whoever comes next waits for it rather than writing to the same files.
 """
 
+import fcntl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -37,6 +38,9 @@ def hold(path: Path, timeout: float = inf) -> Iterator[None]:
             if time.monotonic() > deadline:
                 raise StillHeld(path)
             release_connection()  # The holder may need it to get on.
+            if timeout == inf:  # The kernel wakes us, and a long queue costs nothing meanwhile.
+                fcntl.flock(file, fcntl.LOCK_EX)
+                break
             time.sleep(POLL_SECONDS)
         token = _held.set({**_held.get(), path: file.fileno()})
         try:

@@ -79,6 +79,8 @@ def _add_memories(
     compiled: Compiled, project: Project, agent_name: str, task: str, is_child: bool
 ) -> None:
     stored = Memory.objects.filter(project=project, is_archived=False)
+    if not stored.exists():
+        return
     counts = _count(stored, agent_name)
     shortlist = MAX_MEMORIES + MAX_NAMED_OMISSIONS
     unplaced = {"item_limit": counts.pop("core"), "relevance": counts.pop("lessons")}

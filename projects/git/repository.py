@@ -3,17 +3,18 @@
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
 from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
 from projects.git.leftovers import clearing_leftovers
+from projects.git.refs import OBJECT_ID, AskGit, read_ref
 from projects.locks import hold, is_held
 from projects.refusals import Conflict, Refusal
 
-FALLBACK_IDENTITY = {"name": "Agentweaver", "email": "agentweaver@localhost"}
+FALLBACK_IDENTITY = {"user.name": "Agentweaver", "user.email": "agentweaver@localhost"}
 
 # Neither a user nor a host may start with a dash, which ssh would read as an option.
 CLONE_URL = re.compile(
@@ -86,6 +87,9 @@ class Repository:
     @cached_property
     def git_directory(self) -> Path:
         """The directory of objects and refs, which all worktrees share."""
+        usual = self.path / ".git"
+        if (usual / "objects").is_dir() and not (usual / "commondir").exists():
+            return usual.resolve()
         return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
 
     @contextmanager
@@ -114,13 +118,25 @@ class Repository:
 
     def tip(self, branch: str) -> str | None:
         """The branch's last commit; None if it has none or does not exist."""
-        ref = f"refs/heads/{branch}"
+        return self.target_of(f"refs/heads/{branch}")
+
+    def target_of(self, ref: str) -> str | None:
+        with suppress(AskGit):
+            return read_ref(self.git_directory, ref)
         # for-each-ref reads no revision syntax, but it does match prefixes and globs.
         listing = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", ref)
         return dict(line.split(" ") for line in listing.split("\n") if line).get(ref)
 
     def tree_of(self, commit: str) -> str:
         return self.resolve(commit, "tree")
+
+    def tree_of_tip(self, commit: str) -> str:
+        """For a commit just read from a ref: unlike `tree_of`, it does not prove that it exists."""
+        return _tree_of(self.path, commit)
+
+    def id_of(self, revision: str) -> str:
+        """Like `resolve`, for a command that fails by itself if there is no such object."""
+        return revision if OBJECT_ID.fullmatch(revision) else self.resolve(revision)
 
     def resolve(self, revision: str, kind: str = "commit") -> str:
         """The id of the commit or tree that `revision` names, safe to pass as an argument."""
@@ -130,6 +146,9 @@ class Repository:
         if found is None:
             raise GitError(f"{revision} names no {kind} in {self.path}.", "unknown_revision")
         return found
+
+    def files_in(self, commit: str) -> list[str]:
+        return self.git.records("ls-tree", "-r", "-z", "--name-only", self.id_of(commit))
 
     def is_ancestor(self, commit: str, descendant: str) -> bool:
         """Whether `descendant` is `commit` or comes after it."""
@@ -141,12 +160,20 @@ class Repository:
         entries = self.git.records("status", "--porcelain", "-z", "--no-renames", "-uall")
         return sorted({printable(entry[3:]) for entry in entries})
 
+    def configured(self, *keys: str) -> dict[str, list[str]]:
+        """The values of those lower-case keys that are set, with the one in force last."""
+        pattern = f"^({'|'.join(map(re.escape, keys))})$"
+        found: dict[str, list[str]] = {}
+        listing = self.git.optional("config", "-z", "--get-regexp", pattern) or ""
+        for record in listing.split("\0")[:-1]:
+            key, _, value = record.partition("\n")
+            found.setdefault(key, []).append(value)
+        return found
+
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
         """Write a commit and move no ref. It bears the owner's identity, if git knows one."""
-        identity = {
-            f"user.{key}": self.git.optional("config", f"user.{key}") or fallback
-            for key, fallback in FALLBACK_IDENTITY.items()
-        }
+        known = self.configured(*FALLBACK_IDENTITY)
+        identity = {key: known.get(key, [""])[-1] or v for key, v in FALLBACK_IDENTITY.items()}
         return Git(self.path, identity, self.git.environment).text(
             "commit-tree",
             "--no-gpg-sign",
@@ -189,3 +216,8 @@ class Repository:
             raise GitError("The repository has no remote named origin.", "no_remote")
         git = self.git.with_environment(**environment or {})
         git.run("push", "--quiet", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
+
+
+@lru_cache(maxsize=1024)
+def _tree_of(path: Path, commit: str) -> str:
+    return Repository(path).tree_of(commit)

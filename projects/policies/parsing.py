@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from pydantic import TypeAdapter, ValidationError
@@ -50,6 +51,7 @@ class Notice:
         return f"Line {self.line}: {self.message}"
 
 
+@lru_cache(maxsize=64)
 def parse(text: str) -> tuple[ProjectSettings, tuple[Notice, ...]]:
     document = load(text)
     try:

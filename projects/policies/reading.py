@@ -1,4 +1,4 @@
-"""A project's settings and policies. Nothing is cached: a change applies at the next use."""
+"""A project's settings and policies. Only parsing is cached: a change applies at the next use."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -75,7 +75,7 @@ def start_orchestration(
 
 def start_warnings(project: Project) -> list[str]:
     """What a person should know before they start a run."""
-    repository, warnings = Repository.open(project.path), []
+    repository, warnings = _repository_of(project), []
     if paths := [
         path
         for path in repository.uncommitted_paths()
@@ -92,6 +92,11 @@ def start_warnings(project: Project) -> list[str]:
     if not read_settings(project).default_checks:
         warnings.append("This project has no checks, so the change will be marked unverified.")
     return warnings
+
+
+def _repository_of(project: Project) -> Repository:
+    """Opening one that has gone gives the refusal."""
+    return Repository(project.path) if project.is_available else Repository.open(project.path)
 
 
 def _new_run(user: User, project: Project, task: str, **fields: object) -> Run:
@@ -131,7 +136,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         require_options(run, pinned_workflow(run))
         require_check_sets(settings, pinned_workflow(run))
 
-    repository = Repository.open(project.path)
+    repository = _repository_of(project)
     run.target_branch, tip = named_base(run, repository)
     if tip is None:
         raise Conflict(
@@ -142,7 +147,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     require_room_for_branch(run, repository)
     gaps = worktree_gaps(repository, tip)
     run.base_commit = run.head_commit = tip
-    run.base_tree = run.tree_hash = repository.tree_of(tip)
+    run.base_tree = run.tree_hash = repository.tree_of_tip(tip)
     if point := run.forked_from:
         _take_over(run, point.checkpoint["files"], repository)
         run.context = point.checkpoint["context"]
@@ -162,9 +167,8 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
             follow_up_to=run.follows_id,
             fork_of=point and point.run_id,
         )
-        for (
-            gap
-        ) in gaps:  # Nobody is shown the warnings of a run that a schedule or an event starts.
+        # Nobody is shown the warnings of a run that a schedule or an event starts.
+        for gap in gaps:
             emit(run, "run.warning", message=gap)
         settle_delivery(run)
         if coordination:

@@ -1,16 +1,19 @@
 """Who takes a step, and what they are told."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 from django.db.models import Q
 from django.utils import timezone
 
+from projects.git import Repository
 from projects.providers.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.history import history_of
 from runs.agents.loop import Brief, Output
 from runs.agents.skills import narrows, playbooks_for, tools_under
-from runs.agents.tools.base import Tool
+from runs.agents.tools.base import Tool, lend_to_strangers
 from runs.agents.tools.files import WriteFile
 from runs.agents.tools.mcp import server_tools
 from runs.agents.tools.memory import REMEMBERING
@@ -21,7 +24,7 @@ from runs.gates.confinement import scope_of
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Step, Subtask
 from runs.remembering.recall import announce_recall, recall
-from runs.workspace.changes import changed_files, diff_text
+from runs.workspace.changes import ChangedFile, changed_files, diff_text
 
 DIFF_BYTES = 60_000
 REPORT_CHARACTERS = 8000
@@ -40,6 +43,7 @@ def brief(
 ) -> Brief:
     """Written once per turn, so that a resumed turn continues the same conversation."""
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
+    lend_to_strangers(context, tools)
     tools += server_tools(context, may_write=WriteFile in tools)
     playbooks = playbooks_for(context, member)
     tools = tools_under(playbooks, tools)
@@ -100,7 +104,9 @@ def _facts(context: StepContext) -> dict[str, object]:
         kind=PendingRequest.Kind.QUESTION,
         answer__has_key="answer",
     )
-    changes = changed_files(repository, *run.diff_range) if run.has_changes else []
+    changes, change_count = (
+        _changes(repository.path, *run.diff_range) if run.has_changes else ([], 0)
+    )
     return {
         "run": run,
         "node": context.node,
@@ -112,10 +118,17 @@ def _facts(context: StepContext) -> dict[str, object]:
         "reports": [(step, _report_of(context, step)) for step in reports.values()],
         "answers": [(request.message, request.answer["answer"]) for request in answered],
         "proofs": list(current_proofs(run).values()),
-        "changes": changes[:MAX_FILES_NAMED],
-        "change_count": len(changes),
+        "changes": changes,
+        "change_count": change_count,
         "diff": lambda: diff_text(repository, *run.diff_range, limit=DIFF_BYTES),
     }
+
+
+@lru_cache(maxsize=256)
+def _changes(checkout: Path, base: str, head: str) -> tuple[list[ChangedFile], int]:
+    """Every step that follows a change is told of the same one."""
+    changes = changed_files(Repository(checkout), base, head)
+    return changes[:MAX_FILES_NAMED], len(changes)
 
 
 def _report_of(context: StepContext, step: Step) -> str:

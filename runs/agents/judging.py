@@ -37,5 +37,6 @@ def judge(
         context, brief(context, member, template, tools, output, constraints, **facts)
     )
     # With no sandbox, a reviewer's command could have written after all.
-    context.bench.worktree.restore(context.run.head_commit)
+    if context.bench.worktree.clean_at != context.run.head_commit:
+        context.bench.worktree.restore(context.run.head_commit)
     return output.model_validate_json(answer, context=constraints)

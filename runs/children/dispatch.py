@@ -99,7 +99,7 @@ def _start_child(
 ) -> None:
     run = context.run
     base = combine(context, predecessors) if predecessors else plan.base_commit
-    tree = context.bench.repository.tree_of(base)
+    tree = run.tree_hash if base == run.head_commit else context.bench.repository.tree_of(base)
     child = Run(
         project=run.project,
         parent=run,

@@ -49,13 +49,17 @@ def declared_file(repository: Repository, commit: str, path: str) -> TreeEntry:
 
 def project(repository: Repository, base: str, subtasks: list[Subtask], message: str) -> str:
     """A commit on top of ``base`` that adds the branches' declared files, and nothing else."""
+    additions: list[str] = []
+    for subtask in subtasks:
+        for path in subtask.output_paths:
+            entry = declared_file(repository, revision_of(repository, subtask), path)
+            additions += ["--cacheinfo", entry.mode, entry.blob, path]
+    if not additions:
+        return base
     with TemporaryDirectory() as scratch:
         git = repository.git.with_environment(GIT_INDEX_FILE=str(Path(scratch, "index")))
         git.run("read-tree", base)
-        for subtask in subtasks:
-            for path in subtask.output_paths:
-                entry = declared_file(repository, revision_of(repository, subtask), path)
-                git.run("update-index", "--add", "--cacheinfo", entry.mode, entry.blob, path)
+        git.run("update-index", "--add", *additions)
         tree = git.text("write-tree")
     return (
         base if tree == repository.tree_of(base) else repository.commit_tree(tree, [base], message)
@@ -64,11 +68,7 @@ def project(repository: Repository, base: str, subtasks: list[Subtask], message:
 
 def revision_of(repository: Repository, subtask: Subtask) -> str:
     child = subtask.child
-    ref = revision_ref(child) if child else ""
-    if (
-        not child
-        or repository.git.optional("rev-parse", "-q", "--verify", ref) != child.head_commit
-    ):
+    if not child or repository.target_of(revision_ref(child)) != child.head_commit:
         raise StepFailed(
             "output_revision_unavailable",
             f'The saved work of "{subtask.title}" is no longer in the repository.',

@@ -57,6 +57,8 @@ def _may_install(context: StepContext, key: str) -> bool:
 
 
 def _set_up_again(context: StepContext, key: str) -> str:
+    if not context.settings.setup:
+        return ""
     worktree, saved = context.bench.worktree, f"{key}:saved"
     if saved not in context.journal:
         commit = worktree.snapshot("Before setup").commit
@@ -80,6 +82,7 @@ def _set_up(context: StepContext, key: str, commit: str) -> str:
 def move_to(context: StepContext, commit: str) -> None:
     """Make a commit that was built elsewhere the run's own, in its worktree too."""
     open_worktree(context)
-    context.bench.worktree.restore(commit)
+    if context.bench.worktree.clean_at != commit:
+        context.bench.worktree.restore(commit)
     context.run.head_commit = commit
-    context.run.tree_hash = context.bench.repository.tree_of(commit)
+    context.run.tree_hash = context.bench.repository.tree_of_tip(commit)

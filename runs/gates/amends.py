@@ -62,17 +62,21 @@ def confine_step(
     context: StepContext, key: str, start: str, message: str
 ) -> tuple[Snapshot, list[str]]:
     """What the step left is journalled first, so that a replay still finds what was undone."""
-    worktree, scope = context.bench.worktree, scope_of(context.run, context.step)
+    run, worktree = context.run, context.bench.worktree
+    if f"{key}:left" not in context.journal and worktree.clean_at == start == run.head_commit:
+        return Snapshot(start, run.tree_hash), []
     left = context.journal.once(f"{key}:left", lambda: asdict(worktree.snapshot(message)))
-    return undo_strays(worktree, scope, start, Snapshot(**left), message)
+    return undo_strays(worktree, scope_of(run, context.step), start, Snapshot(**left), message)
 
 
 def _confine(context: StepContext, key: str, start: str, message: str) -> dict[str, Any]:
-    scope = scope_of(context.run, context.step)
     snapshot, strays = confine_step(context, key, start, message)
+    if not strays:
+        return {"snapshot": asdict(snapshot), "undone": ""}
+    scope = scope_of(context.run, context.step)
     named = ", ".join(f"`{printable(path)}`" for path in strays[:PATHS_NAMED])
     if len(strays) > PATHS_NAMED:
         named += f" and {len(strays) - PATHS_NAMED} more"
     reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
-    undone = f"The changes to {named} were undone. {reasons}" if strays else ""
+    undone = f"The changes to {named} were undone. {reasons}"
     return {"snapshot": asdict(snapshot), "undone": undone}

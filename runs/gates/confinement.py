@@ -60,6 +60,8 @@ def undo_strays(
     worktree: Worktree, scope: Scope, start: str, snapshot: Snapshot, message: str
 ) -> tuple[Snapshot, list[str]]:
     """What is undone stays out of the branch's history too. Safe to repeat."""
+    if snapshot.commit == start:
+        return snapshot, []
     repository = worktree.repository
     earlier = _entries_before(repository, start, snapshot.commit)
     strays = {path: entry for path, entry in earlier.items() if scope.objection(path)}

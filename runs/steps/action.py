@@ -5,7 +5,7 @@ from typing import Any
 from pydantic_ai.messages import ToolCallPart
 
 from projects.git.command import printable
-from runs.agents.tools.base import ToolError
+from runs.agents.tools.base import ToolError, lend_to_strangers
 from runs.agents.tools.registry import registry
 from runs.agents.tools.use import use_tool
 from runs.engine.commands import excerpt
@@ -59,6 +59,7 @@ def _call(context: StepContext) -> str:
             f"The tool {name} is not available here. Its plug-in or its connection is missing.",
         )
     arguments = Values(context.run).arguments(spec, context.node.params or {})
+    lend_to_strangers(context, [tool])
     use_tool(context, [tool], CALL, ToolCallPart(name, arguments))
     result: str = context.journal[f"result:{CALL}"]
     if context.step.events.filter(type__in=("tool.error", "guardrail.blocked")).exists():

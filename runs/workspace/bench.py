@@ -40,7 +40,7 @@ class Bench:
     @property
     def sandbox(self) -> Sandbox:
         return Sandbox(
-            worktree=self.worktree.path,
+            worktree=self.worktree.lend(),
             cache=self.project.data_directory / "cache",
             readable=[*self.worktree.git_directories, *host_access(self.project).readable_paths],
             hidden=[Path(settings.AGENTWEAVER_HOME), self.project.path],

@@ -8,6 +8,7 @@ from typing import IO, Literal
 
 from projects.git import Git, Repository
 from projects.git.command import printable
+from projects.git.refs import OBJECT_ID
 
 DIFF_LIMIT = 2 * 1024 * 1024
 LONGEST_LINE = 1024 * 1024
@@ -52,9 +53,9 @@ class Hunk:
 
 def changed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
     command = _comparison(repository, base, head)
-    counts = iter(_git(repository).records(*command, "-z", "--numstat"))
+    entries, counts = _entries(_git(repository).records(*command, "-z", "--raw", "--numstat"))
     changed = []
-    for status, names, note in _entries(repository, command):
+    for status, names, note in entries:
         added, removed, _ = next(counts).split("\t", 2)
         old_path = None
         if status == "renamed":
@@ -73,7 +74,7 @@ def diff_text(
     command = _comparison(repository, base, head)
     paths: list[str] = []
     if path is not None:
-        entries = _entries(repository, command)
+        entries, _ = _entries(_git(repository).records(*command, "-z", "--raw"))
         paths = next((names for _, names, _ in entries if printable(names[-1]) == path), [])
         if not paths:
             return Diff("", truncated=False)
@@ -163,17 +164,24 @@ def _git(repository: Repository) -> Git:
 
 def _comparison(repository: Repository, base: str, head: str) -> list[str]:
     options = ["-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
-    return ["diff-tree", *options, repository.tree_of(base), repository.tree_of(head)]
+    ends = (end if OBJECT_ID.fullmatch(end) else repository.tree_of(end) for end in (base, head))
+    return ["diff-tree", *options, *(f"{end}^{{tree}}" for end in ends)]
 
 
-def _entries(repository: Repository, command: list[str]) -> Iterator[tuple[Status, list[str], str]]:
-    """Each changed file's status, its name after its old one if it was renamed, and its mode."""
-    records = iter(_git(repository).records(*command, "-z", "--raw"))
-    for summary in records:
-        old_mode, new_mode, _, _, letter = summary.removeprefix(":").split()
+def _entries(output: list[str]) -> tuple[list[tuple[Status, list[str], str]], Iterator[str]]:
+    """Each changed file's status, its name after its old one if it was renamed, and its mode.
+
+    Then the records that follow those of `--raw`.
+    """
+    entries, position = [], 0
+    while position < len(output) and output[position].startswith(":"):
+        old_mode, new_mode, _, _, letter = output[position].removeprefix(":").split()
         status = STATUSES.get(letter[0], "modified")
-        names = [next(records) for _ in range(2 if status == "renamed" else 1)]
-        yield status, names, _mode_note(status, MODES.get(old_mode, ""), MODES.get(new_mode, ""))
+        end = position + (3 if status == "renamed" else 2)
+        note = _mode_note(status, MODES.get(old_mode, ""), MODES.get(new_mode, ""))
+        entries.append((status, output[position + 1 : end], note))
+        position = end
+    return entries, iter(output[position:])
 
 
 def _mode_note(status: Status, old: str, new: str) -> str:

@@ -13,6 +13,7 @@ from projects.git.command import join_records
 from runs.workspace.files import is_stored_as_file
 
 SUBMODULE_MODE = "160000"
+CACHED = "H"
 
 CACHES = (
     "*.egg-info", "*.pyc", ".DS_Store", ".coverage", ".eslintcache", ".gradle", ".hypothesis",
@@ -86,14 +87,18 @@ class Contents:
     def stage(self) -> None:
         """Make the index equal to the files. `git add` would run nested repositories' filters."""
         root = self.git.directory
-        changed, gone = [], []
-        for entry in self.git.records("ls-files", "-z", "--stage", "--modified"):
-            path = entry.partition("\t")[2]
-            if is_stored_as_file(root, path):
+        listing = self.git.records("ls-files", "-z", "-t", "--stage", "--cached", "--modified")
+        tracked, changed, gone = [], [], []
+        for record in listing:
+            summary, _, path = record.partition("\t")
+            tag, mode, _ = summary.split(" ", 2)
+            if tag == CACHED:  # If the file differs, it is listed again under another tag.
+                tracked.append(path)
+            elif is_stored_as_file(root, path):
                 changed.append(path)
-            elif not (entry.startswith(SUBMODULE_MODE) and (root / path).is_dir()):
+            elif not (mode == SUBMODULE_MODE and (root / path).is_dir()):
                 gone.append(path)
-        self._update_index(["--force-remove"], gone + self._behind_links())
+        self._update_index(["--force-remove"], gone + self._behind_links(tracked))
         self._update_index(["--add", "--replace"], changed + self._new_files())
 
     def make_readable(self) -> None:
@@ -112,9 +117,8 @@ class Contents:
                     elif Path(entry.path).is_fifo():
                         Path(entry.path).unlink()
 
-    def _behind_links(self) -> list[str]:
+    def _behind_links(self, paths: list[str]) -> list[str]:
         """Tracked files whose directory became a link, through which they may look unchanged."""
-        paths = self.git.records("ls-files", "-z")
         directories = {path.rpartition("/")[0] for path in paths}
         root = self.git.directory
         linked = {name for name in directories if os.path.realpath(root / name) != str(root / name)}

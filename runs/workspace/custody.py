@@ -5,7 +5,8 @@ command that outlived a killed one, could still write to the worktree while the 
 the checks in it. So that worker waits until they have gone.
 """
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import UUID
 
@@ -15,10 +16,32 @@ from projects.locks import hold
 
 PATIENCE_SECONDS = 30
 
+_clean_at: dict[str, str | None] = {}
+"""For each run in this process's custody, the commit that its files are known to equal.
 
-def hold_files(run_id: UUID) -> AbstractContextManager[None]:
+Nothing of it is stored. After a crash or a wait, anything may have happened to the files.
+"""
+
+
+@contextmanager
+def hold_files(run_id: UUID) -> Iterator[None]:
     _lock_file(run_id).parent.mkdir(exist_ok=True)
-    return hold(_lock_file(run_id), PATIENCE_SECONDS)
+    with hold(_lock_file(run_id), PATIENCE_SECONDS):
+        _clean_at[str(run_id)] = None
+        try:
+            yield
+        finally:
+            _clean_at.pop(str(run_id), None)
+
+
+def note_files(name: str, clean_at: str | None) -> None:
+    """Files that are in nobody's custody may change at any time, so nothing is noted of them."""
+    if name in _clean_at:
+        _clean_at[name] = clean_at
+
+
+def noted_commit(name: str) -> str | None:
+    return _clean_at.get(name)
 
 
 def forget_files(run_id: UUID) -> None:

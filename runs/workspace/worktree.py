@@ -4,31 +4,27 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from fnmatch import fnmatch
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from filelock import FileLock
 
 from projects.faults import FaultPoint
 from projects.git import Repository
+from projects.git.refs import PLAIN_NAME
+from projects.locks import hold
 from projects.refusals import Conflict, Refusal
 from runs.workspace import files
 from runs.workspace.contents import Contents, guarded_git
+from runs.workspace.custody import note_files, noted_commit
+from runs.workspace.manifests import manifests_among, manifests_in
 
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"
 KEPT_OUT = "agentweaver-kept-out.json"
+LOCK = "agentweaver.lock"
 
-MANIFESTS = (
-    "pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "*requirements*.in",
-    "constraints*.txt", "Pipfile", "pylock*.toml", "environment.y*ml", "package.json",
-    "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", "bun.lockb", "Cargo.toml", "go.mod",
-    "go.sum", "go.work", "Gemfile", "composer.json", "pom.xml", "build.gradle*", "mix.exs",
-    "*.csproj", "*.lock",
-)  # fmt: skip
+CHECKOUT_WORKERS = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
@@ -37,13 +33,16 @@ class Snapshot:
     tree: str
 
 
-def linked_worktrees(repository: Repository) -> dict[Path, Path]:
+def linked_worktrees(repository: Repository, prefix: str = "") -> dict[Path, Path]:
     """Each linked worktree's git directory, as the repository recorded it."""
     found = {}
-    for record in repository.git_directory.glob("worktrees/*/gitdir"):
-        with suppress(FileNotFoundError):  # Another run may be removing its own.
-            link = record.parent / os.fsdecode(record.read_bytes()).removesuffix("\n")
-            found[Path(os.path.normpath(link)).parent] = record.parent
+    folder = repository.git_directory / "worktrees"
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    for place in (folder / name for name in names if name.startswith(prefix)):
+        # Another run may be removing its own.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            link = place / os.fsdecode((place / "gitdir").read_bytes()).removesuffix("\n")
+            found[Path(os.path.normpath(link)).parent] = place
     return found
 
 
@@ -53,6 +52,7 @@ class Worktree:
         self.path = Path(path).parent.resolve() / Path(path).name
         self.branch = branch
         self._ref = f"refs/heads/{branch}"
+        self._is_lent = False
 
     @property
     def git_directories(self) -> list[Path]:
@@ -61,29 +61,49 @@ class Worktree:
         borrowed = listing.read_text().splitlines() if listing.exists() else []
         return [self.repository.git_directory, *(listing.parents[1] / line for line in borrowed)]
 
+    @property
+    def clean_at(self) -> str | None:
+        """The commit that the branch and the files equal, if that is known without looking."""
+        commit = None if self._is_lent else noted_commit(self.path.name)
+        return commit if commit and commit == self.repository.tip(self.branch) else None
+
+    def lend(self) -> Path:
+        """The path, for whatever may write there. Its loan lasts as long as this object does."""
+        self._is_lent = True
+        note_files(self.path.name, None)
+        return self.path
+
     def prepare(self, commit: str) -> bool:
         """Make sure that the worktree exists. True means it was built afresh, at `commit`."""
-        with self.repository.lock():
-            if self._is_intact():
-                self._repair_link(self._git_directory())
-                return False
-            commit = self.repository.resolve(commit)
+        if self._is_intact():
+            self._repair_link(self._git_directory())
+            return False
+        commit = self.repository.id_of(commit)
+        if not PLAIN_NAME.fullmatch(self.branch):
             self.repository.git.run("check-ref-format", "--branch", self.branch)
-            self._discard()
+        self._discard_files()
+        with self.repository.lock():
+            self._discard_records()
             self.repository.git.run(
                 "worktree", "add", "--quiet", "--no-checkout", "--no-track",
                 "-B", self.branch, "--", str(self.path), commit,
             )  # fmt: skip
-            git_directory = linked_worktrees(self.repository)[self.path]
-            guarded_git(git_directory, self.path).run("read-tree", "--reset", "-u", commit)
+        git_directory = self._git_directory()
+        with hold(git_directory / LOCK):
+            git = guarded_git(git_directory, self.path)
+            git = replace(git, settings={**git.settings, "checkout.workers": str(CHECKOUT_WORKERS)})
+            git.run("read-tree", "--reset", "-u", commit)
             (git_directory / READY).touch()
-            return True
+        note_files(self.path.name, commit)
+        return True
 
-    def copy_in(self, relative_paths: Iterable[str]) -> list[str]:
+    def copy_in(self, relative_paths: Collection[str]) -> list[str]:
         """Copy files or directories from the user's checkout, and return the files copied.
 
         They are never committed. Paths that are missing, or that git tracks, are passed over.
         """
+        if not relative_paths:
+            return []
         with self._contents() as contents:
             tracked = set(contents.git.records("ls-files", "-z"))
             names = [n for path in relative_paths for n in self._sources(path) if n not in tracked]
@@ -102,22 +122,24 @@ class Worktree:
         with self._contents() as contents:
             contents.stage()
             tree = contents.git.text("write-tree")
-            parent = self.repository.resolve(self._ref)
-            if tree == self.repository.tree_of(parent):
-                return Snapshot(parent, tree)
-            commit = self.repository.commit_tree(tree, [parent], message)
-            contents.git.run("update-ref", self._ref, commit, parent)
-            return Snapshot(commit, tree)
+            commit = parent = self.repository.tip(self.branch) or self.repository.resolve(self._ref)
+            if tree != self.repository.tree_of_tip(parent):
+                commit = self.repository.commit_tree(tree, [parent], message)
+                contents.git.run("update-ref", self._ref, commit, parent)
+        note_files(self.path.name, commit)
+        return Snapshot(commit, tree)
 
     def restore(self, commit: str) -> None:
         """Make the branch and the files equal to `commit`. Ignored files and caches stay."""
-        commit = self.repository.resolve(commit)
+        commit = self.repository.id_of(commit)
+        note_files(self.path.name, None)
         with self._contents() as contents:
             contents.git.run("read-tree", "--reset", "-u", commit)
             contents.git.run("update-ref", self._ref, commit)
             # Deleting a stray .gitignore can bring more files to light.
             while strays := contents.untracked():
                 self._delete(strays)
+        note_files(self.path.name, commit)
 
     def remove_ignored(self) -> list[str]:
         """Delete and name the files that no snapshot holds, except caches and those kept out.
@@ -136,32 +158,36 @@ class Worktree:
 
     def visible_files(self) -> list[str]:
         """The files that a snapshot would hold."""
-        with self._contents() as contents:
-            names = contents.git.records("ls-files", "-z") + contents.untracked()
-        return sorted(name for name in names if os.path.lexists(self.path / name))
+        if commit := self.clean_at:
+            return sorted(self.repository.files_in(commit))
+        return sorted(name for name in self._names() if os.path.lexists(self.path / name))
 
     def fingerprint(self) -> str:
         """A digest of the dependency manifests and lock files, apart from those setup wrote."""
-        digest = hashlib.sha256()
-        with self._contents() as contents:
-            for name in sorted(contents.git.records("ls-files", "-z") + contents.untracked()):
-                if _is_manifest(name):
-                    with suppress(OSError, Refusal), files.open_file(self.path, name) as file:
-                        content = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
-                        digest.update(os.fsencode(name) + b"\0" + content.digest())
+        digest, commit = hashlib.sha256(), self.clean_at
+        root = self.repository.path
+        for name in manifests_in(root, commit) if commit else manifests_among(self._names()):
+            with suppress(OSError, Refusal), files.open_file(self.path, name) as file:
+                content = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
+                digest.update(os.fsencode(name) + b"\0" + content.digest())
         return digest.hexdigest()
 
     def remove(self, delete_branch: bool) -> None:
         """Delete the worktree. Its branch stays if the user has it checked out."""
+        self._discard_files()
         with self.repository.lock():
-            self._discard()
+            self._discard_records()
             if delete_branch:
                 self.repository.git.run("branch", "-D", "--", self.branch, accept=(0, 1))
+
+    def _names(self) -> list[str]:
+        with self._contents() as contents:
+            return contents.git.records("ls-files", "-z") + contents.untracked()
 
     @contextmanager
     def _contents(self) -> Iterator[Contents]:
         git_directory = self._git_directory()
-        with FileLock(git_directory / "agentweaver.lock"):
+        with hold(git_directory / LOCK):
             # Only we write this index and branch, so git's locks on them are left from a crash.
             for lock in (git_directory / "index.lock", git_directory / "HEAD.lock", self._ref_lock):
                 lock.unlink(missing_ok=True)
@@ -181,8 +207,15 @@ class Worktree:
     def _ref_lock(self) -> Path:
         return self.repository.git_directory / f"{self._ref}.lock"
 
+    def _recorded_git_directory(self) -> Path | None:
+        """Git names it after the folder. Only a folder that it did not name needs a full search."""
+        found = linked_worktrees(self.repository, self.path.name).get(self.path)
+        if found is None and self.path.exists():
+            return linked_worktrees(self.repository).get(self.path)
+        return found
+
     def _git_directory(self) -> Path:
-        git_directory = linked_worktrees(self.repository).get(self.path)
+        git_directory = self._recorded_git_directory()
         if git_directory is None or self.path.is_symlink() or not self.path.is_dir():
             raise Conflict("worktree_missing", f"The worktree at {self.path} is gone.")
         return git_directory
@@ -202,16 +235,21 @@ class Worktree:
             files.delete(link)
             link.write_bytes(content)
 
-    def _discard(self) -> None:
-        git_directory = linked_worktrees(self.repository).get(self.path)
+    def _discard_files(self) -> None:
+        """The slow half of a removal, for which other runs need not wait."""
+        git_directory = self._recorded_git_directory()
         if not self._is_ours(git_directory):
             message = f"{self.path} is not this run's worktree, so it was left alone."
             raise Conflict("not_our_worktree", message)
+        note_files(self.path.name, None)
         if git_directory:
-            (git_directory / READY).unlink(missing_ok=True)
+            with suppress(FileNotFoundError), hold(git_directory / LOCK):  # After any checkout.
+                (git_directory / READY).unlink()
         files.delete(self.path)
         FaultPoint.WORKTREE_DELETED.reach()
-        if git_directory := git_directory or self._half_made_git_directory():
+
+    def _discard_records(self) -> None:
+        if git_directory := self._recorded_git_directory() or self._half_made_git_directory():
             files.delete(git_directory)
         self._ref_lock.unlink(missing_ok=True)
 
@@ -260,10 +298,3 @@ class Worktree:
         draft = record.with_suffix(".new")
         draft.write_text(json.dumps(sorted(self._kept_out() | {p.rstrip("/") for p in paths})))
         draft.replace(record)
-
-
-def _is_manifest(path: str) -> bool:
-    directory, _, name = path.rpartition("/")
-    if directory.endswith("requirements"):
-        return name.endswith((".txt", ".in"))
-    return any(fnmatch(name, pattern) for pattern in MANIFESTS)

@@ -208,3 +208,18 @@ def test_the_lock_can_be_taken_again_by_its_holder_but_not_by_another_thread(che
         thread.start()
         thread.join()
     assert shut_out == [True]
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_tip_is_read_as_git_reads_it(checkout, is_packed):
+    for name in ("team/one", "v1.0", "moved"):
+        checkout.git("branch", name)
+    checkout.git("symbolic-ref", "refs/heads/alias", "refs/heads/trunk")
+    if is_packed:
+        checkout.git("pack-refs", "--all")
+    first, second = checkout.head, checkout.commit({"a": ""})
+    checkout.git("branch", "--force", "moved")
+    expected = {"team/one": first, "v1.0": first, "moved": second, "alias": second}
+    expected |= dict.fromkeys(["team", "one", "Trunk", "trunk/x", "../../HEAD", "tr*", "trunk^"])
+
+    assert {name: Repository(checkout.path).tip(name) for name in expected} == expected

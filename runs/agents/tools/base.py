@@ -2,6 +2,7 @@
 
 import inspect
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar
@@ -64,6 +65,12 @@ class Tool(BaseModel):
 
     @abstractmethod
     def run(self, call: Call) -> str: ...
+
+
+def lend_to_strangers(context: StepContext, tools: Iterable[type[Tool]]) -> None:
+    """Our own tools borrow the worktree when they write. Any other may write without a word."""
+    if not all(tool.__module__.startswith("runs.agents.") for tool in tools):
+        context.bench.worktree.lend()
 
 
 @cache

@@ -158,7 +158,8 @@ def _read(call: Call, path: str) -> str:
 
 
 def _write(call: Call, path: str, text: str) -> None:
-    root, scope = call.context.bench.worktree.path, scope_of(call.context.run, call.context.step)
+    root = call.context.bench.worktree.lend()
+    scope = scope_of(call.context.run, call.context.step)
     if objection := scope.objection(resolve(root, path).relative_to(root).as_posix()):
         raise ToolError(objection)
     with open_file(root, path, "wb") as file:

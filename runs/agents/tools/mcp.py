@@ -42,7 +42,7 @@ class Line:
             raise Refusal("refused", "A person refused to start it without a sandbox.")
         if self._connection is None:
             connection = Connection(
-                server, context.bench.worktree.path, context.lease.stopped.is_set
+                server, context.bench.worktree.lend(), context.lease.stopped.is_set
             )
             self._connection = context.resources.enter_context(connection)
         self._connection.open()

@@ -23,6 +23,8 @@ class Repeat(Tool):
     times: int = 2
 
     def run(self, call: Call) -> str:
+        if self.word.endswith(".txt"):
+            (call.context.bench.worktree.path / self.word).touch()
         return self.word * self.times
 
 
@@ -58,6 +60,13 @@ def test_one_registration_serves_nodes_and_agents(walk, model):
     run = walk({"a": action, "b": "prompt"}, "a>b b>z")
     assert run.context == {"said": "hahaha"}
     assert model.requests[1].last == "hoho"
+
+
+def test_the_files_that_a_plug_in_writes_are_saved(walk, model, checkout):
+    model.script(call("repeat_word", word="b.txt"))
+    run = walk({"a": "action, tool: repeat_word, params: {word: a.txt}", "b": "prompt"}, "a>b b>z")
+    assert [step.wrote_files for step in run.steps.all()[:2]] == [True, True]
+    assert checkout.git("diff", "--name-only", "HEAD", run.head_commit) == "a.txt\nb.txt"
 
 
 def test_a_plug_in_that_cannot_be_used_says_why_and_replaces_nothing():
