@@ -1,4 +1,4 @@
-"""Backing up an installation, and restoring one."""
+"""Backing up an installation, restoring one, and moving one to PostgreSQL."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -64,6 +64,22 @@ def restore(
     typer.echo(
         f"Restored {_contents(manifest)}, as of {manifest.created_at:%Y-%m-%d %H:%M} UTC. "
         "Start it with `agentweaver serve`."
+    )
+
+
+def move_to_postgresql() -> None:
+    """Copy the SQLite database into the empty one that AGENTWEAVER_DATABASE_URL names."""
+    start_django(migrate=False)
+    from django.conf import settings
+
+    from agentweaver.backups import moving
+
+    file = settings.AGENTWEAVER_HOME / "db.sqlite3"
+    with exit_on_refusal(), _explaining("Nothing was moved"):
+        rows = moving.move_to_postgresql(file)
+    typer.echo(
+        f"Moved {sum(rows.values()):,} rows of {len(rows)} tables. From now on, give every command "
+        f"this AGENTWEAVER_DATABASE_URL. {file} is as it was: delete it once you are satisfied."
     )
 
 

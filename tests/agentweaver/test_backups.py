@@ -230,3 +230,13 @@ def test_sqlite_is_copied_before_it_is_migrated_or_else_not_migrated(site, proje
         assert copy.execute("SELECT name FROM projects_project").fetchall() == [("Notes",)]
         assert not copy.execute("SELECT 1 FROM django_migrations WHERE app = 'sessions'").fetchall()
     assert "django_session" in connection.introspection.table_names()
+
+
+@on_sqlite
+def test_a_move_to_postgresql_asks_for_its_target(agentweaver, monkeypatch):
+    monkeypatch.setattr("agentweaver.cli.backups.start_django", lambda migrate: None)
+
+    outcome = agentweaver("move-to-postgresql")
+
+    assert outcome.status == 1
+    assert "Set AGENTWEAVER_DATABASE_URL to the postgres:// URL" in outcome.output
