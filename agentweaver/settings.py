@@ -254,10 +254,11 @@ Q_CLUSTER = {
     "timeout": 3600,
     "retry": 3660,
     "queue_limit": 1,
+    "recycle": 5000,  # Tasks, the canaries included, after which a worker is replaced.
     "poll": 0.1,
     "ack_failures": True,
     "save_limit": -1,
-    "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260}},
+    "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260, "poll": 0.5}},
 }
 
 AGENTWEAVER_EMAIL_URL = os.environ.get("AGENTWEAVER_EMAIL_URL", "")

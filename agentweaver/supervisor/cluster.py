@@ -1,8 +1,10 @@
 """A django-q2 cluster that shows its supervisor that work still flows through it."""
 
+import gc
 import os
 import signal
 import time
+from collections.abc import Callable
 from typing import Any
 
 from django_q.brokers.orm import ORM
@@ -11,28 +13,36 @@ from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker, pre_execute
 from django_q.signing import SignedPackage
 
+from agentweaver.supervisor.leaving import heed_leave, is_leaving
 from agentweaver.supervisor.reports import Reporter
+from agentweaver.supervisor.shift import take_shift
+from runs.engine.jobs import CLUSTER
 
-CANARY_SECONDS = 4
+CANARY_SECONDS = 1
 CANARY_ID = -1
 
 
 class CanaryBroker(ORM):  # type: ignore[misc]
-    """Slips a task that does nothing in among the real ones, and reports when it comes back.
+    """Slips a task of its own in among the real ones, and reports when it comes back.
 
     The canary passes through the cluster's pusher, queue, a worker and the monitor. It never
-    enters the database, where canaries could pile up or be answered by another host.
+    enters the database, where canaries could pile up or be answered by another host. The runs
+    cluster's canary is also the offer of a shift, so it always has a worker that drives runs.
     """
 
-    def __init__(self, report: Reporter) -> None:
+    def __init__(self, report: Reporter, canary: Callable[[], object]) -> None:
         super().__init__()
         self.report = report
+        self.canary = canary
         self.canary_due = 0.0
 
     def dequeue(self) -> list[tuple[int, str]]:
+        if is_leaving():
+            time.sleep(CANARY_SECONDS)
+            return []
         if time.monotonic() >= self.canary_due:
             self.canary_due = time.monotonic() + CANARY_SECONDS
-            task = {"id": "canary", "name": "canary", "func": os.getpid, "args": (), "kwargs": {}}
+            task = {"id": "canary", "name": "canary", "func": self.canary, "args": (), "kwargs": {}}
             return [(CANARY_ID, SignedPackage.dumps(task))]
         messages = super().dequeue() or []
         for message_id, _ in messages:
@@ -61,8 +71,12 @@ def run_cluster(report: Reporter) -> None:
 
     pre_execute.connect(started)
     post_execute_in_worker.connect(ended)
-    cluster = Cluster(CanaryBroker(report))
+    cluster = Cluster(
+        CanaryBroker(report, take_shift if Conf.CLUSTER_NAME == CLUSTER else os.getpid)
+    )
+    heed_leave()
     # django-q2's own handler would wait for the tasks in hand, which may take an hour.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # The collector would otherwise copy the memory that the forks share.
     cluster.start()
     cluster.sentinel.join()

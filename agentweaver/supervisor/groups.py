@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from agentweaver.supervisor.leaving import LEAVE
 from agentweaver.supervisor.reports import Reports
 
 GRACE_SECONDS = 3
@@ -37,6 +38,9 @@ class Group:
         with suppress(BlockingIOError):
             while data := os.read(self._pipe, 65536):
                 self.reports.add(data)
+
+    def ask_to_leave(self) -> None:
+        self.leader.send_signal(LEAVE)
 
     def ask_to_stop(self) -> None:
         self._signal(signal.SIGTERM)

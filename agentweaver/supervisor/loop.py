@@ -2,6 +2,8 @@ import signal
 import time
 from collections.abc import Callable, Sequence
 
+from django.conf import settings
+
 from agentweaver.supervisor.services import Service
 from projects.refusals import Refusal
 
@@ -28,9 +30,22 @@ def supervise(services: Sequence[Service], on_ready: Callable[[], None]) -> None
                 announced = True
                 on_ready()
             time.sleep(TICK_SECONDS)
+        if received == [signal.SIGTERM]:
+            _drain(services, is_cut_short=lambda: len(received) > 1)
     finally:
         for service in services:
             if service.group:
                 service.group.ask_to_stop()
         for service in services:
             service.stop()
+
+
+def _drain(services: Sequence[Service], is_cut_short: Callable[[], bool]) -> None:
+    """Let each run reach its next journal entry and each job its end, so that no call is lost."""
+    for service in services:
+        service.leave()
+    deadline = time.monotonic() + settings.AGENTWEAVER_DRAIN_SECONDS
+    while time.monotonic() < deadline and not is_cut_short():
+        time.sleep(TICK_SECONDS)
+        if not any(service.is_at_work() for service in services):
+            return

@@ -15,7 +15,7 @@ from agentweaver.supervisor.groups import Group, is_running
 from runs import retention
 from runs.automation import schedules
 from runs.board import pickup
-from runs.engine import jobs, lease
+from runs.engine import clock, jobs, lease
 from runs.engine.driver import owner_prefix
 from runs.health import pulse
 from runs.models import Run
@@ -27,7 +27,7 @@ MAX_DELAY_SECONDS = 30
 STABLE_SECONDS = 60
 START_SECONDS = 120
 SILENCE_SECONDS = 20
-WAKE_SECONDS = 2
+WATCH_SECONDS = 2
 
 
 class Service:
@@ -64,6 +64,12 @@ class Service:
 
     def start(self) -> Group:
         raise NotImplementedError
+
+    def leave(self) -> None:
+        """Take no more work."""
+
+    def is_at_work(self) -> bool:
+        return False
 
     def is_wedged(self, group: Group) -> bool:
         return False
@@ -113,6 +119,16 @@ class ClusterService(Service):
     def start(self) -> Group:
         return Group({"Q_CLUSTER_NAME": self._cluster})
 
+    def leave(self) -> None:
+        if self.group:
+            self.group.ask_to_leave()
+
+    def is_at_work(self) -> bool:
+        if self.group is None or self.group.leader.poll() is not None:
+            return False
+        self.group.listen()
+        return any(map(is_running, self.group.reports.busy_workers))
+
     def is_wedged(self, group: Group) -> bool:
         """No canary has come back for a while, although a worker was free to take it."""
         now, reports = time.monotonic(), group.reports
@@ -130,17 +146,16 @@ class ClusterService(Service):
 class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
-        self._wake_at = self._look_at = 0.0
+        self._watch_at = self._look_at = 0.0
         self._lapsed_since: float | None = None
         self._sweep_at = time.monotonic() + retention.FIRST_SWEEP_SECONDS
 
     def tend(self) -> None:
         super().tend()
-        if time.monotonic() >= self._wake_at:
-            self._wake_at = time.monotonic() + WAKE_SECONDS
+        if time.monotonic() >= self._watch_at:
+            self._watch_at = time.monotonic() + WATCH_SECONDS
             with _tolerating_outage():
                 self._watch_leases()
-                self._wake_if_due()
                 pickup.nudge()
         if time.monotonic() >= self._look_at:
             self._look_at = time.monotonic() + schedules.LOOK_SECONDS
@@ -163,21 +178,14 @@ class RunsService(ClusterService):
         runs = _runs_of(group)
         if crashed:
             # Expired and not released, so that a run which causes crashes uses up its attempts.
-            runs.update(claimable_at=timezone.now())
+            runs.update(claimable_at=clock.now())
         else:
-            lease.release(runs, timezone.now())
+            lease.release(runs, clock.now())
 
     def _watch_leases(self) -> None:
         since, self._lapsed_since = self._lapsed_since, None  # An outage is nobody's lapse.
-        if self.group and _runs_of(self.group).filter(claimable_at__lt=timezone.now()).exists():
+        if self.group and _runs_of(self.group).filter(claimable_at__lt=clock.now()).exists():
             self._lapsed_since = since or time.monotonic()
-
-    def _wake_if_due(self) -> None:
-        """No message announces that a lease has run out, or that a timed wait is over."""
-        now = timezone.now()
-        due = jobs.unattended_runs().filter(claimable_at__lte=now)
-        if due.exists() and not OrmQ.objects.filter(key=jobs.CLUSTER, lock__lte=now).exists():
-            jobs.wake_workers()
 
 
 def _runs_of(group: Group) -> RunQuerySet:

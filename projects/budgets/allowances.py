@@ -12,7 +12,7 @@ from django.utils import timezone
 from projects.budgets.models import SITE_SCOPES, Grant, Scope, SiteBudget
 from projects.models import Project
 from projects.policies.reading import Budget, read_settings
-from projects.providers.models import ModelCall, Usage, dollars
+from projects.providers.models import ModelCall, ModelCallQuerySet, Usage, dollars
 from projects.refusals import Conflict, Refusal
 
 
@@ -45,10 +45,7 @@ class Allowance:
 
     @cached_property
     def spent(self) -> Usage:
-        if not (period := self.scope.period(self.today)):
-            return ModelCall.objects.filter(budget_id=self.budget_id).totals()
-        calls = ModelCall.objects.filter(created_at__gte=datetime.combine(period[0], time.min, UTC))
-        return (calls.filter(project=self.project) if self.project else calls).totals()
+        return self._calls.totals()
 
     @property
     def spent_usd(self) -> Decimal:
@@ -72,7 +69,7 @@ class Allowance:
 
     @property
     def is_spent(self) -> bool:
-        return self.is_out_of_tokens or self.is_out_of_money
+        return self._has_reached_base and (self.is_out_of_tokens or self.is_out_of_money)
 
     @property
     def usd_limit_label(self) -> str:
@@ -89,6 +86,23 @@ class Allowance:
             else f"{dollars(self.spent_usd)} of its {self.usd_limit_label}"
         )
         return f"{self.scope.label} is spent: {used}. An owner can raise it."
+
+    @property
+    def _calls(self) -> ModelCallQuerySet:
+        if not (period := self.scope.period(self.today)):
+            return ModelCall.objects.filter(budget_id=self.budget_id)
+        calls = ModelCall.objects.filter(created_at__gte=datetime.combine(period[0], time.min, UTC))
+        return calls.filter(project=self.project) if self.project else calls
+
+    @cached_property
+    def _has_reached_base(self) -> bool:
+        """Asked before each model call. Grants only add, so one light query mostly settles it."""
+        if self.base_tokens is None and self.base_usd is None:
+            return False
+        sums = self._calls.aggregate(i=Sum("input_tokens"), o=Sum("output_tokens"), usd=Sum("cost"))
+        tokens, usd = (sums["i"] or 0) + (sums["o"] or 0), sums["usd"] or 0
+        limits = ((tokens, self.base_tokens), (usd, self.base_usd))
+        return any(limit is not None and used >= limit for used, limit in limits)
 
     @cached_property
     def _granted(self) -> tuple[int, Decimal]:

@@ -2,13 +2,19 @@
 
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from math import inf
 from urllib.parse import unquote
 
 from django.conf import settings
 
 MASK = "[secret]"
+REMEMBER_SECONDS = 1
 
 _SECRET_NAME = re.compile(
     r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|KEY_BASE|_PAT|_PASS|_PWD|_AUTH)$",
@@ -28,8 +34,34 @@ def keep_secret(secret: str) -> str:
     return secret
 
 
+@dataclass
+class _Memory:
+    secrets: set[str] = field(default_factory=set)
+    until: float = -inf
+
+
+_memory: ContextVar[_Memory | None] = ContextVar("secrets", default=None)
+
+
+@contextmanager
+def remembering_secrets() -> Iterator[None]:
+    """For a run, which masks hundreds of texts a second. The block reads them once a second."""
+    outer = _memory.set(_Memory())
+    try:
+        yield
+    finally:
+        _memory.reset(outer)
+
+
 def known_secrets() -> set[str]:
-    """The configured secrets and the stored keys. Makes one query."""
+    """The configured secrets and the stored keys. Makes one query at most."""
+    memory = _memory.get() or _Memory()
+    if time.monotonic() > memory.until:
+        memory.secrets, memory.until = _read_secrets(), time.monotonic() + REMEMBER_SECONDS
+    return memory.secrets | _worth_masking(_in_use.copy())
+
+
+def _read_secrets() -> set[str]:
     # Logging loads this module before the apps.
     from projects.github.models import Connection, NamedToken, Server
     from projects.providers.encryption import decrypt

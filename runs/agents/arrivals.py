@@ -1,22 +1,22 @@
 """What is said to an agent while it works. It hears that at its next model call."""
 
-from collections.abc import Callable
-
-from runs.agents.steering import hear_steering
+from runs.agents.steering import hear_steering, steering_waits
 from runs.engine.context import StepContext
 from runs.guardrails.screening import Screen
-from runs.remembering.messages import addressed_messages
+from runs.remembering.messages import addressed_messages, messages_wait
 
-# Each returns the texts that wait for the step's agent, and marks them delivered.
-SOURCES: tuple[Callable[[StepContext], list[str]], ...] = (hear_steering, addressed_messages)
+# Whether anything waits for the step's agent, and how to take it and mark it delivered. Mostly
+# nothing does, and then no transaction is opened.
+SOURCES = ((steering_waits, hear_steering), (messages_wait, addressed_messages))
 
 
 def arrivals(context: StepContext, turn: int) -> list[str]:
     """Delivery and its journal entry are one transaction, so each text is heard exactly once."""
     key = f"heard:{turn}"
-    if key not in context.journal and f"response:{turn}" not in context.journal:
+    is_new = key not in context.journal and f"response:{turn}" not in context.journal
+    if is_new and (sources := [hear for waits, hear in SOURCES if waits(context)]):
         with context.lease.fenced():
-            if texts := [text for source in SOURCES for text in source(context)]:
+            if texts := [text for hear in sources for text in hear(context)]:
                 context.journal.save(key, texts)
     if key not in context.journal:
         return []

@@ -34,14 +34,16 @@ def respond_within_window(
     """The model's next response, after whatever compaction that takes."""
     if not context.options.compaction:
         return respond(context, turn, conversation.messages, conversation.tools)
+    model = ""
     if f"compaction:{turn}" not in context.journal and f"response:{turn}" not in context.journal:
-        _plan_by_size(context, f"compaction:{turn}", conversation)
+        model = model_of(context)
+        _plan_by_size(context, f"compaction:{turn}", conversation, context_window(model))
     _compact(context, f"compaction:{turn}", conversation)
 
     forced = f"compaction:{turn}:forced"
     if forced not in context.journal:
         try:
-            return respond(context, turn, conversation.messages, conversation.tools)
+            return respond(context, turn, conversation.messages, conversation.tools, model=model)
         except ContextExceeded:
             if turn == 1:  # There is only the brief, which is never cut.
                 raise
@@ -53,10 +55,10 @@ def respond_within_window(
         raise _freed_nothing(f"The conversation was still refused. {error.message}") from None
 
 
-def _plan_by_size(context: StepContext, key: str, conversation: Conversation) -> None:
+def _plan_by_size(context: StepContext, key: str, conversation: Conversation, window: int) -> None:
     if not conversation.rounds:
         return
-    window, tokens = context_window(model_of(context)), conversation.tokens
+    tokens = conversation.tokens
     if tokens >= FULL * window:
         _plan(context, key, "full", len(conversation.rounds))
     elif tokens >= FILLING * window:

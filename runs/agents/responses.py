@@ -44,13 +44,17 @@ def respond(
     tools: list[ToolDefinition],
     *,
     is_aside: bool = False,
+    model: str = "",
 ) -> ModelResponse:
-    """An aside is paid for like any other call, but its text is no message to anyone."""
+    """An aside is paid for like any other call, but its text is no message to anyone.
+
+    ``model`` is the agent's own, from a caller that has just looked it up.
+    """
     key = f"response:{turn}"
     if key not in context.journal:
         try:
             ask = partial(_call, context, key, messages, tools, is_aside)
-            ask_with_fallback(context, model_of(context), ask)
+            ask_with_fallback(context, model or model_of(context), ask)
         except client.Interrupted:
             context.lease.checkpoint()
             raise
@@ -61,6 +65,8 @@ def respond(
 
 def screened(context: StepContext, response: ModelResponse, output_tool: str) -> ModelResponse:
     """The response with its text and its typed output as the output guardrails leave them."""
+    if not (response.text or output_tool):
+        return response
     screen, parts = Screen(context), list(response.parts)
     if response.text and (text := screen.output(response.text)) != response.text:
         parts = [part for part in parts if not isinstance(part, TextPart | ToolCallPart)]

@@ -3,12 +3,20 @@ from runs.engine.context import StepContext
 from runs.models import Steering
 
 
+def steering_waits(context: StepContext) -> bool:
+    return bool(_unheard(context))
+
+
 def hear_steering(context: StepContext) -> list[str]:
-    """What people have said to this run or its parent, and this turn has not yet heard."""
     texts = []
-    for steering in Steering.objects.filter(run__in=[context.run.pk, context.run.parent_id]):
-        if (key := f"steered:{steering.pk}") not in context.journal:
-            with context.journal.saving(key, True):
-                context.emit("agent.steered", steeringId=steering.pk, kind=steering.kind)
-            texts.append(render_prompt("steering", steering=steering))
+    for steering in _unheard(context):
+        with context.journal.saving(f"steered:{steering.pk}", True):
+            context.emit("agent.steered", steeringId=steering.pk, kind=steering.kind)
+        texts.append(render_prompt("steering", steering=steering))
     return texts
+
+
+def _unheard(context: StepContext) -> list[Steering]:
+    """What people have said to this run or its parent, and this turn has not yet heard."""
+    said = Steering.objects.filter(run__in=[context.run.pk, context.run.parent_id])
+    return [each for each in said if f"steered:{each.pk}" not in context.journal]

@@ -6,8 +6,8 @@ So each looks after its own commit, and the later of the two finds the run.
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
+from runs.engine import clock
 from runs.models import PendingRequest, Run
 
 _KIND = PendingRequest.Kind.BUDGET_EXCEEDED
@@ -23,4 +23,4 @@ def free_budget_waits(requests: QuerySet[PendingRequest]) -> bool:
     unheld = list(
         parked.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
     )
-    return bool(Run.objects.filter(pk__in=unheld).update(claimable_at=timezone.now()))
+    return bool(Run.objects.filter(pk__in=unheld).update(claimable_at=clock.now()))

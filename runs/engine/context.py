@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NoReturn, Self
@@ -36,7 +36,9 @@ class StepContext:
     and the writes in ``on_close`` are saved by the transition that closes it, or not at all.
     """
 
-    def __init__(self, lease: Lease, run: Run, node: Node, step: Step) -> None:
+    def __init__(
+        self, lease: Lease, run: Run, node: Node, step: Step, *, is_new: bool = False
+    ) -> None:
         self.lease = lease
         self.run = run
         self.project = run.project
@@ -46,7 +48,7 @@ class StepContext:
         self.on_close: list[Callable[[], object]] = []
         self.resources = ExitStack()  # Closed when this attempt ends, however it does.
         self.scope = ""
-        self.journal = Journal(lease, step)
+        self.journal = Journal(lease, step, is_new=is_new)
 
     def within(self, name: str) -> Self:
         """The same step with keys of its own, for one of several turns that it takes."""
@@ -70,13 +72,14 @@ class StepContext:
 
     @property
     def options(self) -> AgentOptions:
-        """How agents work in this step: the node's say, else the workflow's, else the project's."""
+        """How agents work in this step: the node's say, else the workflow's, else the default."""
         options: AgentOptions = self.node
         if self.run.is_pinned:
             # Work that the workflow does not draw is done as the step that wrote the change.
-            writer = last_writer(self.run, self.workflow) if self.node in (REWORK, FIX) else None
+            is_undrawn = self.node.id in (REWORK.id, FIX.id) and self.step.destination
+            writer = last_writer(self.run, self.workflow) if is_undrawn else None
             options = (writer or self.node).over(self.workflow)
-        return options.over(replace(DEFAULT_OPTIONS, max_turns=self.settings.max_turns))
+        return options.over(DEFAULT_OPTIONS)
 
     def emit(self, event_type: str, /, **payload: object) -> None:
         with self.lease.fenced():
@@ -90,10 +93,9 @@ class StepContext:
 
     def save(self, **fields: object) -> None:
         """Store facts about the run at once, without waiting for the step to close."""
-        with self.lease.fenced():
-            self.lease.row.update(**fields)
-        for name, value in fields.items():
-            setattr(self.run, name, value)
+        with self.lease.fenced(**fields):
+            for name, value in fields.items():
+                setattr(self.run, name, value)
 
     def prove(
         self, kind: Proof.Kind, result: Proof.Result, note: str = "", **fields: object

@@ -9,12 +9,16 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import OperationalError, connection
 
-from runs.engine.lease import Lease, claim
+from runs.engine.bell import wake_workers
+from runs.engine.claiming import claim
+from runs.engine.lease import Lease, renew
 from runs.engine.walk import drive
 from runs.models import Run
 from runs.models.run import RunQuerySet
 
 POLL_SECONDS = 0.1
+# A few at a time, so that the workers share a burst of runs.
+CLAIMS_PER_TICK = 8
 
 
 def owner_prefix(process_group: int) -> str:
@@ -23,7 +27,7 @@ def owner_prefix(process_group: int) -> str:
 
 
 class Driver:
-    """Its owner calls ``tick`` about every ``POLL_SECONDS``; that is also the heartbeat."""
+    """Its owner calls ``tick`` several times within a lease; that is also the heartbeat."""
 
     def __init__(self) -> None:
         self._owner = f"{owner_prefix(os.getpgrp())}{os.getpid()}"
@@ -34,21 +38,26 @@ class Driver:
     def is_busy(self) -> bool:
         return any(thread.is_alive() for thread in self._threads.values())
 
-    def tick(self, runs: RunQuerySet) -> None:
-        """Look after the runs in hand, and take those of ``runs`` that are due."""
+    @property
+    def is_full(self) -> bool:
+        return len(self._threads) >= settings.AGENTWEAVER_MAX_RUNS
+
+    def tick(self, runs: RunQuerySet) -> int:
+        """Look after the runs in hand, and take a few due ones of ``runs``. Returns how many."""
         self._threads = {lease: t for lease, t in self._threads.items() if t.is_alive()}
         try:
             self._watch()
             room = settings.AGENTWEAVER_MAX_RUNS - len(self._threads)
             # A lease of ours that lapsed while the machine slept is renewed, not claimed twice.
             others = runs.exclude(pk__in=[lease.run_id for lease in self._threads])
-            leases = claim(others, self._owner, room)
+            leases = claim(others, self._owner, min(room, CLAIMS_PER_TICK))
         except OperationalError:
             connection.close()  # The database is away or busy. The next tick connects afresh.
-            return
+            return 0
         for lease in leases:
             self._threads[lease] = threading.Thread(target=_drive, args=[lease], daemon=True)
             self._threads[lease].start()
+        return len(leases)
 
     def retire(self) -> None:
         """Hand each run back as soon as its present call is journalled."""
@@ -67,8 +76,7 @@ class Driver:
             if (lease.run_id, lease.token) not in wanted:
                 lease.stopped.set()
         if time.monotonic() - self._renewed_at > settings.AGENTWEAVER_LEASE_SECONDS / 3:
-            for lease in self._threads:
-                lease.renew()
+            renew(rows.filter(lease_owner=self._owner))
             self._renewed_at = time.monotonic()
 
 
@@ -77,5 +85,6 @@ def _drive(lease: Lease) -> None:
         # Without a database nothing can be recorded. The lease runs out, and the run is claimed.
         with suppress(OperationalError):
             drive(lease)
+            wake_workers()  # The run may be due again, or its parent, or the next to land.
     finally:
         connection.close()

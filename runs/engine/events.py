@@ -7,6 +7,7 @@ from django.db.models import F
 from django.dispatch import Signal
 
 from projects.providers.masking import known_secrets, mask
+from runs.engine import rows
 from runs.models import Event, Run, Step
 
 # Sent with ``run_id`` inside the transaction that adds to that run's timeline.
@@ -17,14 +18,21 @@ def emit(run: Run, event_type: str, step: Step | None = None, /, **payload: obje
     """Append an event. Payload keys are camelCase, as REST clients receive them."""
     if step:
         payload = {"stepId": step.pk, "nodeId": step.node_id, **payload}
-    row = Run.objects.filter(pk=run.pk)
+    event = Event(run_id=run.pk, step_id=step and step.pk, type=event_type, payload=scrub(payload))
     with transaction.atomic(savepoint=False):
-        row.update(last_sequence=F("last_sequence") + 1)
-        run.last_sequence = row.values_list("last_sequence", flat=True).get()
-        Event.objects.create(
-            run=run, sequence=run.last_sequence, step=step, type=event_type, payload=scrub(payload)
-        )
+        run.last_sequence = event.sequence = _next_sequence(run)
+        rows.insert(event)
         events_added.send(Run, run_id=run.pk)
+
+
+def _next_sequence(run: Run) -> int:
+    """The instance nearly always knows the last one, which spares reading it."""
+    known = {"id": run.pk, "last_sequence": run.last_sequence}
+    if rows.update(Run, known, last_sequence=run.last_sequence + 1):
+        return run.last_sequence + 1
+    row = Run.objects.filter(pk=run.pk)
+    row.update(last_sequence=F("last_sequence") + 1)
+    return row.values_list("last_sequence", flat=True).get()
 
 
 def scrub(value: Any, secrets: set[str] | None = None) -> Any:

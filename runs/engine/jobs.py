@@ -1,43 +1,28 @@
-"""The engine's django-q2 tasks. A message only says "look for work", so losing one is safe."""
+"""The engine's django-q2 tasks."""
 
-import time
-from datetime import timedelta
-from pathlib import Path
+from collections.abc import Callable
 from uuid import UUID
 
 from django.conf import settings
-from django.utils import timezone
-from django_q.tasks import async_task
-from filelock import FileLock, Timeout
+from django.db.models.functions import Now
 
+from runs.engine.bell import Bell, wake_workers  # noqa: F401
 from runs.engine.cleanup import put_away
 from runs.engine.driver import POLL_SECONDS, Driver
 from runs.models import Run
 from runs.models.run import RunQuerySet
 
 CLUSTER = "runs"
-SHIFT_SECONDS = 3000
+# No bell announces that a lease has run out, or that a timed wait is over.
+LOOK_SECONDS = 0.5
 
 
-def wake_workers() -> None:
-    async_task(f"{__name__}.drive_runs", cluster=CLUSTER)
-
-
-def drive_runs() -> None:
-    """Drive runs until none is left or the shift is over. One driver claims per host."""
-    try:
-        shift = FileLock(Path(settings.AGENTWEAVER_HOME) / "driver.lock").acquire(timeout=0)
-    except Timeout:
-        return
-    driver = Driver()
-    shift_end = time.monotonic() + SHIFT_SECONDS
-    with shift:
-        while time.monotonic() < shift_end and (driver.is_busy or _due_soon()):
-            driver.tick(unattended_runs())
-            time.sleep(POLL_SECONDS)
-    if driver.is_busy or _due_soon():  # A message may have been turned away at the lock.
-        wake_workers()
-    driver.retire()
+def drive_runs(driver: Driver, is_over: Callable[[], bool]) -> None:
+    """Claim runs and look after them, for one shift. The caller then retires the driver."""
+    bell, patience = Bell(), min(LOOK_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 6)
+    while not is_over():
+        if not driver.tick(unattended_runs()):
+            bell.wait(POLL_SECONDS if driver.is_full else patience)
 
 
 def put_away_run(run_id: UUID) -> None:
@@ -48,10 +33,5 @@ def put_away_run(run_id: UUID) -> None:
 
 
 def unattended_runs() -> RunQuerySet:
-    now = timezone.now()
+    now = Now()
     return Run.objects.exclude(attended_until__gte=now).exclude(parent__attended_until__gte=now)
-
-
-def _due_soon() -> bool:
-    soon = timezone.now() + timedelta(seconds=10)
-    return unattended_runs().filter(claimable_at__lte=soon).exists()

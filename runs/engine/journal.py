@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from runs.engine import rows
 from runs.engine.lease import Lease
-from runs.models import Step
+from runs.models import JournalEntry, Step
 
 
 class Journal:
-    def __init__(self, lease: Lease, step: Step, scope: str = "") -> None:
+    def __init__(self, lease: Lease, step: Step, scope: str = "", *, is_new: bool = False) -> None:
         self._lease = lease
         self._step = step
         self._scope = scope
-        entries = step.journal.filter(key__startswith=scope).values_list("key", "value")
+        entries = (
+            () if is_new else step.journal.filter(key__startswith=scope).values_list("key", "value")
+        )
         self._entries = {key.removeprefix(scope): json.loads(value) for key, value in entries}
 
     def __bool__(self) -> bool:
@@ -31,7 +34,7 @@ class Journal:
         """Save an entry in one transaction with whatever the block writes, such as its events."""
         text = json.dumps(value)
         with self._lease.fenced():
-            self._step.journal.create(key=self._scope + key, value=text)
+            rows.insert(JournalEntry(step_id=self._step.pk, key=self._scope + key, value=text))
             yield
         self._entries[key] = json.loads(text)
 

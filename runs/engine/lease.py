@@ -1,8 +1,9 @@
-"""Who may drive a run. Recovery is nothing more than claiming a run whose lease ran out."""
+"""Who may drive a run, and the transactions that only they can open."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -10,16 +11,20 @@ from uuid import UUID
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F
-from django.utils import timezone
 
 from projects.faults import FaultPoint
+from runs.engine import clock, rows
 from runs.engine.exits import Cancelled, LeaseLost, Retiring
 from runs.models import Run
 from runs.models.run import RunQuerySet
 
+_fence: "ContextVar[Lease | None]" = ContextVar("fence", default=None)
+# SQLite's waiting writers sleep and retry, in no order. This way a process has only one of them.
+_sqlite_writer = threading.RLock()
+
 
 def lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS)
+    return clock.now() + timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS)
 
 
 @dataclass(eq=False)
@@ -36,18 +41,28 @@ class Lease:
         """The run, for as long as this lease is the newest."""
         return Run.objects.filter(pk=self.run_id, lease_token=self.token)
 
-    def renew(self) -> bool:
-        return bool(self.row.update(claimable_at=lease_end()))
-
     @contextmanager
-    def fenced(self) -> Iterator[None]:
-        """A transaction that holds the run's row, and that only the lease holder can open."""
-        commits = not connection.in_atomic_block
-        with transaction.atomic():
-            _lock_parent(self.parent_id)
-            if not self.renew():
-                raise LeaseLost
+    def fenced(self, **fields: object) -> Iterator[None]:
+        """A transaction that holds the run's row, and that only the lease holder can open.
+
+        Opening it renews the lease, and stores ``fields`` on the run.
+        """
+        if _fence.get() is self and not fields:
             yield
+            return
+        commits = not connection.in_atomic_block
+        turn = _sqlite_writer if commits and connection.vendor == "sqlite" else nullcontext()
+        with turn, transaction.atomic():
+            _lock_parent(self.parent_id)
+            ours = {"id": self.run_id, "lease_token": self.token}
+            end = clock.after(settings.AGENTWEAVER_LEASE_SECONDS)
+            if not rows.update(Run, ours, claimable_at=end, **fields):
+                raise LeaseLost
+            outer = _fence.set(self)
+            try:
+                yield
+            finally:
+                _fence.reset(outer)
             if commits:
                 FaultPoint.BEFORE_COMMIT.reach()
         if commits:
@@ -64,24 +79,12 @@ class Lease:
             raise Retiring
 
 
-def claim(runs: RunQuerySet, owner: str, limit: int) -> list[Lease]:
-    """Take up to ``limit`` of the runs that are due. Of two claimants, one gets each."""
-    now = timezone.now()
-    leases = []
-    candidates = runs.filter(claimable_at__lte=now).order_by("claimable_at")[:limit]
-    for run_id, token, last_owner, parent_id in candidates.values_list(
-        "pk", "lease_token", "lease_owner", "parent_id"
-    ):
-        won = Run.objects.filter(pk=run_id, lease_token=token, claimable_at__lte=now).update(
-            lease_owner=owner,
-            lease_token=token + 1,
-            claimable_at=lease_end(),
-            recoveries=F("recoveries") + int(bool(last_owner)),
-        )
-        if won:
-            FaultPoint.RUN_CLAIMED.reach()
-            leases.append(Lease(run_id, token + 1, bool(last_owner), parent_id))
-    return leases
+@transaction.atomic
+def renew(runs: RunQuerySet) -> None:
+    """It waits for no row: whoever holds one is done in a moment, or renews it on the way."""
+    free = runs.select_for_update(skip_locked=True, no_key=True).values("pk")
+    end = clock.after(settings.AGENTWEAVER_LEASE_SECONDS)
+    Run.objects.filter(pk__in=free).update(claimable_at=end)
 
 
 def release(runs: RunQuerySet, claimable_at: datetime | None) -> None:
@@ -96,5 +99,5 @@ def lock(run: Run) -> None:
 
 def _lock_parent(parent_id: UUID | None) -> None:
     """A child writes to its parent and a parent to its children, so the parent is locked first."""
-    if parent_id:
+    if parent_id and connection.features.has_select_for_update:
         Run.objects.filter(pk=parent_id).select_for_update().values("pk").get()

@@ -7,9 +7,9 @@ branch is the compare-and-swap of its ref, so a run that is passed over is in no
 from datetime import datetime, timedelta
 
 from django.db.models import Max
-from django.utils import timezone
 
 from projects.models import Project
+from runs.engine import clock
 from runs.engine.lease import Lease
 from runs.models import PendingRequest, Run
 from runs.models.run import RunQuerySet
@@ -37,7 +37,7 @@ def is_behind(run: Run) -> bool:
 
 
 def next_look() -> datetime:
-    return timezone.now() + LOOK_AGAIN
+    return clock.now() + LOOK_AGAIN
 
 
 def waits_on(lease: Lease) -> bool:
@@ -62,7 +62,7 @@ def leave_unless_landing(run: Run) -> None:
         parked = Run.objects.filter(pk=first, status_reason=KIND, lease_owner="")
         # Two runs that leave at once must not wait for each other's rows.
         if parked.select_for_update(skip_locked=True, no_key=True).values("pk"):
-            parked.update(claimable_at=timezone.now())
+            parked.update(claimable_at=clock.now())
 
 
 def _queue(run: Run) -> RunQuerySet:
@@ -75,4 +75,4 @@ def _queue(run: Run) -> RunQuerySet:
 
 
 def _driven(run: Run) -> RunQuerySet:
-    return _queue(run).filter(claimable_at__gt=timezone.now() - ABANDONED)
+    return _queue(run).filter(claimable_at__gt=clock.now() - ABANDONED)

@@ -6,9 +6,9 @@ from runs.delivery import standing
 from runs.engine import landing, prelude
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
+from runs.engine.trail import Trail
 from runs.gates.limits import goes_to_fixer
 from runs.models import Run, Step
-from runs.models.step import StepQuerySet
 from workflows.language import Meaning, Node, Workflow, meaning
 
 MAX_LOOP_ROUNDS = 25
@@ -46,7 +46,7 @@ def _opening(run: Run) -> Move:
     return Move(workflow.node(workflow.start))
 
 
-def route(run: Run, step: Step) -> Move | Ending:
+def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     """Choose what follows ``step``, which has just been closed."""
     node, sense = node_of(run, step), meaning(step.verdict)
     if node is landing.FETCH:
@@ -60,15 +60,14 @@ def route(run: Run, step: Step) -> Move | Ending:
         return Move(workflow.node(workflow.start))
     if node.type == "fan_out":  # Its branches are child runs, for which the join waits.
         return Move(next(join for join in workflow.nodes if join.type == "fan_in"))
+    if node.type == "terminal":
+        return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
+    _check_bounds(trail, step)
     return _route_drawn(run, workflow, step, node)
 
 
 def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move | Ending:
     sense = meaning(step.verdict)
-    if node.type == "terminal":
-        return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
-    _check_bounds(run.steps.since_last_review(), step)
-
     drawn = None if step.destination else workflow.follow(node.id, step.verdict)
     if sense is Meaning.STOP:
         return _approach(run, workflow, drawn, step) if drawn else _ending(run, "", step)
@@ -109,14 +108,14 @@ def _approach(run: Run, workflow: Workflow, node: Node, after: Step) -> Move:
     return Move(owed, destination=node.id) if owed else Move(node)
 
 
-def _check_bounds(unattended: StepQuerySet, step: Step) -> None:
+def _check_bounds(trail: Trail, step: Step) -> None:
     """Ends the loops that no gate's own limit does. Each human review starts the count again."""
-    if unattended.count() >= MAX_UNATTENDED_STEPS:
+    if trail.unattended.total() >= MAX_UNATTENDED_STEPS:
         raise StepFailed(
             "step_limit_reached", f"The run took {MAX_UNATTENDED_STEPS} steps without a review."
         )
     is_switch = step.kind in ("action", "condition")
-    if is_switch and unattended.filter(node_id=step.node_id).count() > MAX_LOOP_ROUNDS:
+    if is_switch and trail.unattended[step.node_id] > MAX_LOOP_ROUNDS:
         raise StepFailed(
             "loop_limit_reached", f'The run came back to "{step.label}" {MAX_LOOP_ROUNDS} times.'
         )

@@ -4,10 +4,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from runs.callbacks.announcing import announce_status
-from runs.engine import merge_queue, prelude
+from runs.engine import clock, merge_queue, prelude, rows
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
+from runs.engine.trail import Trail
 from runs.forks.checkpoints import checkpoint
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
@@ -24,6 +25,7 @@ _LAST_EVENTS = {
     Run.Status.FAILED: "run.failed",
     Run.Status.MAX_TURNS: "run.failed",
 }
+_STEP_RESULTS = ("status", "verdict", "output", "agent_name", "wrote_files", "ended_at")
 
 
 def kind_of(node: Node) -> str:
@@ -31,17 +33,24 @@ def kind_of(node: Node) -> str:
     return "build-test" if node.type == "build_test" else node.runtime_kind
 
 
-def open_step(run: Run, move: Move) -> Step:
-    step = run.steps.create(
+def open_step(run: Run, move: Move, trail: Trail | None = None) -> Step:
+    trail, kind = trail or Trail(run), kind_of(move.node)
+    plans = run.plans.values_list("pk", "status") if trail.has_planned else ()
+    trail.add(move.node.id, kind)
+    step = Step(
+        run=run,
         node_id=move.node.id,
-        visit=run.steps.filter(node_id=move.node.id).count() + 1,
-        kind=kind_of(move.node),
+        visit=trail.visits[move.node.id],
+        kind=kind,
         label=move.node.label,
         destination=move.destination,
         feedback=move.feedback,
-        checkpoint=checkpoint(run),
+        checkpoint=checkpoint(run, plans),
     )
-    _set_working(run, step)
+    step.save(force_insert=True)
+    # Most steps follow one another with no change of status.
+    if (run.status, run.status_reason, run.recoveries) != (_working_status(step), "", 0):
+        _set_status(run, _working_status(step))
     _announce_step(run, step, "started")
     return step
 
@@ -51,7 +60,7 @@ def close_step(
 ) -> None:
     step.status, step.verdict, step.output = status, verdict, scrub(output)
     step.ended_at = timezone.now()
-    step.save()
+    rows.update(Step, {"id": step.pk}, **{name: getattr(step, name) for name in _STEP_RESULTS})
     _announce_step(run, step, status)
 
 
@@ -82,7 +91,7 @@ def _wait_for_children(run: Run, request: PendingRequest) -> None:
     """To a person the run is still running. A child may have ended since the step last looked."""
     _set_status(run, Run.Status.IN_PROGRESS, request.kind, request.message)
     missed = run.children.filter(pk__in=request.details["children"]).exclude(ended_at=None)
-    release(Run.objects.filter(pk=run.pk), timezone.now() if missed.exists() else None)
+    release(Run.objects.filter(pk=run.pk), clock.now() if missed.exists() else None)
 
 
 def resume(run: Run, request: PendingRequest) -> None:
@@ -90,7 +99,7 @@ def resume(run: Run, request: PendingRequest) -> None:
     request.save()
     request.step.status = Step.Status.RUNNING
     request.step.save(update_fields=["status"])
-    _set_working(run, request.step)
+    _set_status(run, _working_status(request.step))
     if request.kind != PendingRequest.Kind.CHILD_WORK:
         emit(run, "run.resumed", request.step, requestId=str(request.pk))
         _tell_parent(run, "subtask.running")
@@ -139,7 +148,7 @@ def end(run: Run, ending: Ending) -> None:
         _tell_parent(run, "subtask.assemble_ready" if is_ready else "subtask.failed")
         parked = Run.objects.unfinished().filter(pk=run.parent_id, lease_owner="")
         waits_for_it = Q(status=Run.Status.IN_PROGRESS) | Q(cancel_requested_at__isnull=False)
-        parked.filter(waits_for_it).update(claimable_at=run.ended_at)
+        parked.filter(waits_for_it).update(claimable_at=clock.now())
 
 
 def _tell_parent(run: Run, event_type: str) -> None:
@@ -163,8 +172,8 @@ def about(subtask: Subtask) -> dict[str, object]:
     }
 
 
-def _set_working(run: Run, step: Step) -> None:
-    _set_status(run, Run.Status.MERGING if step.kind == "merge" else Run.Status.IN_PROGRESS)
+def _working_status(step: Step) -> Run.Status:
+    return Run.Status.MERGING if step.kind == "merge" else Run.Status.IN_PROGRESS
 
 
 def _set_status(run: Run, status: Run.Status, reason: str = "", message: str = "") -> None:

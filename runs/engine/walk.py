@@ -4,11 +4,11 @@ import logging
 from contextlib import suppress
 
 from django.db import OperationalError
-from django.utils import timezone
 
 from projects.locks import StillHeld
+from projects.providers.masking import remembering_secrets
 from projects.refusals import Refusal
-from runs.engine import merge_queue, transitions
+from runs.engine import clock, merge_queue, transitions
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
@@ -26,6 +26,7 @@ from runs.engine.exits import (
 from runs.engine.lease import Lease
 from runs.engine.room import needing_room
 from runs.engine.routing import Ending, Move, first_move, node_of, route
+from runs.engine.trail import Trail
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps import perform
 from runs.workspace.custody import hold_files
@@ -53,7 +54,7 @@ _SET_BY_STEPS = [
 
 def drive(lease: Lease) -> None:
     """Take a claimed run as far as it can go without waiting."""
-    with suppress(LeaseLost):
+    with suppress(LeaseLost), remembering_secrets():
         try:
             with hold_files(lease.run_id):
                 if not merge_queue.waits_on(lease) and (ending := _attempt(lease)):
@@ -88,7 +89,7 @@ def _attempt(lease: Lease) -> Ending | None:
     except Parked as parked:
         return _park(lease, parked.request)
     except Retiring:
-        lease.release(timezone.now())
+        lease.release(clock.now())
         return None
     except Cancelled:
         return cancelled(Run.objects.get(pk=lease.run_id))
@@ -114,12 +115,13 @@ def _walk(lease: Lease) -> Ending:
             "recovery_limit_reached", f"A worker died {run.recoveries} times on the same step."
         )
     step = _take_up(lease, run)
+    trail, is_new = Trail(run), False
     while True:
-        context = StepContext(lease, run, node_of(run, step), step)
-        following = _take_step(context)
+        context = StepContext(lease, run, node_of(run, step), step, is_new=is_new)
+        following = _take_step(context, trail)
         if isinstance(following, Ending):
             return following
-        step = following
+        step, is_new = following, True
         lease.checkpoint()
 
 
@@ -139,17 +141,17 @@ def _take_up(lease: Lease, run: Run) -> Step:
         return step or transitions.start(run, first_move(run))
 
 
-def _take_step(context: StepContext) -> Step | Ending:
+def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
     run, step = context.run, context.step
     if step.ended_at:  # It was carried over to a fork, or a worker died before it ended the run.
         with context.lease.fenced():
-            return _follow(context)
+            return _follow(context, trail)
     try:
         with context.resources, needing_room(context):
             result = perform(context)
-        with context.lease.fenced():
+        with context.lease.fenced(**{name: getattr(run, name) for name in _SET_BY_STEPS}):
             _record(context, result)
-            return _follow(context)
+            return _follow(context, trail)
     except Refusal as refusal:
         if refusal.code not in _MENDABLE:
             raise
@@ -159,26 +161,27 @@ def _take_step(context: StepContext) -> Step | Ending:
         with context.lease.fenced():
             lost = "The worktree vanished. It was rebuilt, and the step starts again."
             transitions.close_step(run, step, Step.Status.FAILED, output=lost)
-            return transitions.open_step(run, Move(context.node, step.destination, step.feedback))
+            again = Move(context.node, step.destination, step.feedback)
+            return transitions.open_step(run, again, trail)
 
 
 def _record(context: StepContext, result: Result) -> None:
-    context.run.save(update_fields=_SET_BY_STEPS)
-    Proof.objects.bulk_create(context.proofs)
+    if context.proofs:
+        Proof.objects.bulk_create(context.proofs)
     for write in context.on_close:
         write()
     transitions.close_step(context.run, context.step, result.status, result.verdict, result.output)
 
 
-def _follow(context: StepContext) -> Step | Ending:
+def _follow(context: StepContext, trail: Trail) -> Step | Ending:
     # A failure to route is returned, not raised, which would roll back the step's record.
     try:
-        move = route(context.run, context.step)
+        move = route(context.run, context.step, trail)
     except Refusal as refusal:
         if refusal.code in _MENDABLE:  # The step stays open, and replays once the file is mended.
             raise
         return Ending(Run.Status.FAILED, refusal.code, refusal.message)
-    return move if isinstance(move, Ending) else transitions.open_step(context.run, move)
+    return move if isinstance(move, Ending) else transitions.open_step(context.run, move, trail)
 
 
 def _park(lease: Lease, request: PendingRequest) -> Ending | None:

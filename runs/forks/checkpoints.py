@@ -1,5 +1,6 @@
 """What a run had when a step began. A fork starts from that."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from projects.git import Repository
@@ -16,12 +17,12 @@ def files_of(run: Run) -> dict[str, Any]:
     return {name: getattr(run, name) for name in FILES}
 
 
-def checkpoint(run: Run) -> dict[str, Any]:
+def checkpoint(run: Run, plans: Iterable[tuple[int, str]]) -> dict[str, Any]:
     """Empty for a child, which is forked only along with the step of its parent."""
     if run.parent_id:
         return {}
-    plans = {str(pk): status for pk, status in run.plans.values_list("pk", "status")}
-    return {"files": files_of(run), "context": run.context, "plans": plans}
+    statuses = {str(pk): status for pk, status in plans}
+    return {"files": files_of(run), "context": run.context, "plans": statuses}
 
 
 def retain_checkpoints(repository: Repository, run: Run) -> None:

@@ -11,11 +11,13 @@ from runs.remembering.identity import agent_of
 EVENT_CHARACTERS = 4000
 
 
+def messages_wait(context: StepContext) -> bool:
+    return Message.objects.filter(
+        project=context.project, status__in=WAITING, recipient=context.step.agent_name
+    ).exists()
+
+
 def addressed_messages(context: StepContext) -> list[str]:
-    # Asked before every model call, and nearly always in vain, so one query settles that.
-    waiting = Message.objects.filter(project=context.project, status__in=WAITING)
-    if not waiting.filter(recipient=context.step.agent_name).exists():
-        return []
     try:
         agent = agent_of(context)
     except InvalidCredential:  # A retired member finishes the step, and gets no more messages.

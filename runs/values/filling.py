@@ -1,7 +1,7 @@
 """Replaces the references in a node with the values that a run has by now."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +20,7 @@ NOT_SET = "(not set)"
 class Values:
     def __init__(self, run: Run) -> None:
         # A child's workflow is one node of its parent's, whose names it goes on using.
-        root = run.parent or run
-        self._known = known_paths(pinned_workflow(root))
+        self._root = root = run.parent or run
         self._values = {**run.context, "task": root.task, "run_id": str(root.pk)}
 
     def get(self, path: str) -> Any:
@@ -29,17 +28,19 @@ class Values:
 
     def in_node(self, node: Node) -> Node:
         """The node with its texts for agents and people filled in."""
-        return replace(
-            node,
-            prompt=substitute(node.prompt, self._known, self._for_model),
-            charter=substitute(node.charter, self._known, self._for_model),
-            question=substitute(node.question, self._known, self._for_person),
-            title=substitute(node.title, self._known, self._for_person),
-            body=substitute(node.body, self._known, self._for_person),
-        )
+        writers = {
+            **dict.fromkeys(("prompt", "charter"), self._for_model),
+            **dict.fromkeys(("question", "title", "body"), self._for_person),
+        }
+        filled: dict[str, Any] = {
+            name: self._fill(text, write)
+            for name, write in writers.items()
+            if (text := getattr(node, name))
+        }
+        return replace(node, **filled) if filled else node
 
     def in_text(self, text: str) -> str:
-        return substitute(text, self._known, lambda found: as_text(self._needed(found)))
+        return self._fill(text, lambda found: as_text(self._needed(found)))
 
     def arguments(self, tool: ToolSpec, params: Mapping[str, Any]) -> dict[str, Any]:
         """A parameter that is left out takes the value of its name, unless it is a command."""
@@ -48,12 +49,17 @@ class Values:
             if name not in params:
                 value = None if parameter.is_shell else self.get(name)
             elif parameter.is_shell:
-                value = substitute(params[name], self._known, self._for_shell)
+                value = self._fill(params[name], self._for_shell)
             else:
                 value = self._in_data(params[name])
             if value is not None:
                 arguments[name] = as_text(value) if parameter.is_text else value
         return arguments
+
+    def _fill(self, text: str, write: Callable[[re.Match[str]], str]) -> str:
+        if not REFERENCE.search(text):
+            return text
+        return substitute(text, known_paths(pinned_workflow(self._root)), write)
 
     def _in_data(self, written: Any) -> Any:
         """A reference that stands alone keeps its value's type, and may be unset."""

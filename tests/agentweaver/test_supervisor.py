@@ -12,8 +12,8 @@ from django_q.models import OrmQ
 
 from agentweaver.supervisor import services
 from agentweaver.supervisor.reports import Reports
+from runs.engine.claiming import claim
 from runs.engine.driver import owner_prefix
-from runs.engine.lease import claim
 from runs.models import Run
 
 
@@ -130,20 +130,3 @@ def test_the_messages_of_an_ended_group_are_delivered_again(cluster):
     cluster.stop()
 
     assert list(OrmQ.objects.filter(lock__lte=timezone.now())) == [ours]
-
-
-@pytest.mark.parametrize(
-    ("field", "messages"), [("started_at", 1), ("claimable_at", 0), ("attended_until", 0)]
-)
-def test_one_message_wakes_the_workers_for_a_due_and_unattended_run(
-    cluster, start, wait, field, messages
-):
-    start()
-    Run.objects.update(**{field: timezone.now() + timedelta(minutes=5)})
-    OrmQ.objects.all().delete()
-
-    for _ in range(3):
-        wait(services.WAKE_SECONDS)
-        cluster.tend()
-
-    assert OrmQ.objects.count() == messages

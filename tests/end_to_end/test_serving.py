@@ -28,6 +28,7 @@ def group_leaders(server):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_to_the_supervisor_leaves_no_process_behind(installation, checkout, model, number):
     model.script(call("run_command", command=f"{SLEEP} & {SLEEP}"))
+    installation.environment["AGENTWEAVER_DRAIN_SECONDS"] = "1"
     server = installation.serve()
     server.start_run(checkout)
     family = family_once_sleeping(server)

@@ -7,8 +7,8 @@ import yaml
 
 from projects.squads.actions import cast_starter_squad
 from runs.actions import review_run, start_run
+from runs.engine.claiming import claim
 from runs.engine.driver import Driver
-from runs.engine.lease import claim
 from runs.engine.walk import drive
 from runs.models import Run
 from tests.support.model_server import call, say
@@ -33,6 +33,11 @@ def work_until(condition, driver=None, timeout=60):
         driver.tick(Run.objects.all())
         time.sleep(0.02)
     return driver
+
+
+def work_on_threads():
+    """Until no run is due or held."""
+    work_until(lambda: not Run.objects.exclude(claimable_at=None).exists()).retire()
 
 
 def review(user, run, verdict="approved", **answer):

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from runs.actions import cancel_run, retry_run
-from runs.engine.lease import claim
+from runs.engine.claiming import claim
 from runs.engine.walk import drive
 from runs.models import Run
 from tests.support.coordination import part, writes

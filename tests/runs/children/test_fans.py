@@ -5,11 +5,10 @@ import pytest
 from projects.refusals import Conflict
 from projects.squads.models import Member
 from runs.actions import answer_question, retry_run, review_run
-from runs.engine.jobs import drive_runs
 from runs.models import Run
 from tests.support.coordination import writes
 from tests.support.model_server import call, calls, fail, say
-from tests.support.runs import review, work, write
+from tests.support.runs import review, work, work_on_threads, write
 
 FAN = """
 id: fan
@@ -126,7 +125,7 @@ def test_product_discovery_researches_both_questions_at_once(start, team, projec
     }
     run = start("pm-discovery")
 
-    drive_runs()
+    work_on_threads()
 
     run.refresh_from_db()
     assert run.status == "awaiting_review"
@@ -142,6 +141,6 @@ def test_more_parents_than_worker_slots_do_not_deadlock(fan, settings):
     for _ in range(3):
         fan()
 
-    drive_runs()
+    work_on_threads()
 
     assert list(Run.objects.roots().values_list("status", flat=True)) == ["awaiting_review"] * 3

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, decide_tool_approval, retry_run
-from runs.engine.lease import claim
+from runs.engine.claiming import claim
 from runs.engine.walk import drive
 from runs.models import PendingRequest, Run
 from runs.steps import fan_in

@@ -6,10 +6,10 @@ import pytest
 from filelock import FileLock
 
 from runs.actions import cancel_run
-from runs.engine.jobs import drive_runs, put_away_run
+from runs.engine.jobs import put_away_run
 from runs.models import Run
 from tests.support.model_server import call, hang, say
-from tests.support.runs import work, work_until, write
+from tests.support.runs import work, work_on_threads, work_until, write
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -24,7 +24,7 @@ def test_eight_runs_go_at_once(start, model):
     for _ in range(8):
         start()
 
-    drive_runs()
+    work_on_threads()
 
     assert list(Run.objects.values_list("status", flat=True)) == ["completed"] * 8
 

@@ -4,10 +4,11 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
+from runs.engine.claiming import claim
 from runs.engine.cleanup import put_away
 from runs.engine.commands import run_commands
 from runs.engine.exits import LeaseLost
-from runs.engine.lease import claim, release
+from runs.engine.lease import release
 from runs.gates.confinement import undo_strays
 from runs.models import Run
 from runs.workspace.bench import Bench
@@ -181,7 +182,7 @@ def test_a_worker_that_lost_its_lease_can_write_nothing(start):
 
     with pytest.raises(LeaseLost), stale.fenced():
         pass
-    assert (fresh.is_recovery, stale.renew(), fresh.renew()) == (True, False, True)
+    assert (fresh.is_recovery, stale.row.exists(), fresh.row.exists()) == (True, False, True)
 
 
 def test_a_step_that_keeps_killing_its_worker_fails_by_name(start, monkeypatch):
