@@ -26,6 +26,7 @@ CLONE_URL = re.compile(
     re.VERBOSE,
 )
 LONGEST_URL = 2000
+LARGE_INDEX_BYTES = 100_000  # About a thousand files.
 
 
 class Repository:
@@ -91,6 +92,12 @@ class Repository:
         if (usual / "objects").is_dir() and not (usual / "commondir").exists():
             return usual.resolve()
         return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a checkout of it takes long enough to be felt."""
+        index = self.git_directory / "index"
+        return index.exists() and index.stat().st_size > LARGE_INDEX_BYTES
 
     @contextmanager
     def lock(self) -> Iterator[None]:

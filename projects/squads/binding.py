@@ -10,6 +10,8 @@ LANE_LABELS = frozenset({"agent", "review", "plumbing", "assembly", "merge", "sc
 
 def find_member(project: Project, *, agent: str, role: str) -> Member | None:
     """By name = `agent`, then role id = `role`, then role id = `agent`, ignoring case."""
+    if not (agent or _role_id(role)):
+        return None
     members = list(project.members.assignable())
     agent = agent.strip().casefold()
     for attribute, wanted in (("name", agent), ("role_id", _role_id(role)), ("role_id", agent)):

@@ -117,7 +117,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "writes": lambda: scope_of(run, context.step).writes,
         "reports": [(step, _report_of(context, step)) for step in reports.values()],
         "answers": [(request.message, request.answer["answer"]) for request in answered],
-        "proofs": list(current_proofs(run).values()),
+        "proofs": lambda: current_proofs(run).values(),
         "changes": changes,
         "change_count": change_count,
         "diff": lambda: diff_text(repository, *run.diff_range, limit=DIFF_BYTES),

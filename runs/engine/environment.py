@@ -1,5 +1,9 @@
 """Making a run's worktree ready for work, and keeping its dependencies current."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+
+from projects.connections import release_connection
 from runs.engine.commands import approved, failure_of, may_run, run_commands
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
@@ -30,6 +34,30 @@ def open_worktree(context: StepContext) -> None:
         where = "for this part" if run.parent_id else "in the rebuilt worktree"
         raise StepFailed("setup_failed", f"Setup failed {where}: {failure}")
     context.save(is_set_up=True, dependencies=worktree.fingerprint())
+
+
+def open_worktree_meanwhile(context: StepContext) -> None:
+    """Check a large tree out while the model thinks, unless there is more to getting it ready.
+
+    Nothing can use the files before the run is marked as set up. So until then a checkout that a
+    crash cut short is simply made again, and the step's journal still holds.
+    """
+    run, bench, settings = context.run, context.bench, context.settings
+    if run.is_set_up or settings.setup or settings.copy or not bench.repository.is_large:
+        open_worktree(context)
+        return
+    context.lease.checkpoint()
+    worktree, thread = bench.worktree, context.resources.enter_context(ThreadPoolExecutor(1))
+    # The copy of the context has our file locks, for git to inherit.
+    checkout = thread.submit(copy_context().run, worktree.prepare, run.head_commit)
+    context.save(sandbox=bench.backend.name)
+
+    def finish() -> None:
+        release_connection()
+        checkout.result()
+        context.save(is_set_up=True, dependencies=worktree.fingerprint())
+
+    bench.finish_opening = finish
 
 
 def refresh_dependencies(context: StepContext, key: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from projects.policies.schema import SETTINGS_PATH
@@ -19,12 +20,16 @@ class GateFiles:
     """Those of one checkout. Where one is a link, the file that it leads to counts too."""
 
     def __init__(self, checkout: Path) -> None:
-        root = checkout.resolve()
+        self._checkout = checkout
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        root = self._checkout.resolve()
         places = [root / name for name in GATE_FILES]
         places += [child for place in places for child in place.glob("*")]
         targets = (Path(os.path.realpath(place)) for place in places)
         linked = (each.relative_to(root).as_posix() for each in targets if root in each.parents)
-        self._paths = {_folded(path) for path in (*GATE_FILES, *linked)}
+        return {_folded(path) for path in (*GATE_FILES, *linked)}
 
     def __contains__(self, path: str) -> bool:
         """A file or link that takes the place of a directory above one is a change to it too."""
@@ -32,6 +37,7 @@ class GateFiles:
         return any(name.startswith(gate) or gate.startswith(name) for gate in self._paths)
 
 
+@lru_cache(maxsize=1024)
 def _folded(path: str) -> str:
     """The same for every spelling that some file system takes for the same path."""
     letters = unicodedata.normalize("NFKC", path).casefold()

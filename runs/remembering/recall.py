@@ -13,7 +13,8 @@ def recall(context: StepContext, member: Member) -> Compiled:
     run = context.run
     if context.options.bypass_memory:
         return Compiled(Block([]))
-    catch_up(context.project)
+    if context.step.kind != "scribe":  # Runs that end together would all file each other's logs.
+        catch_up(context.project)
     compiled = compile_context(
         context.project,
         member.name,

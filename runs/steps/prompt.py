@@ -4,7 +4,7 @@ from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree
+from runs.engine.environment import open_worktree_meanwhile
 from runs.engine.landing import FIX
 from runs.engine.routing import last_writer
 from runs.gates.amends import keep_in_scope
@@ -19,7 +19,7 @@ def perform(context: StepContext) -> Result:
         return fix(context)
     if not step.destination and run.plans.filter(node_id=step.node_id).exists():
         return produce(context)
-    open_worktree(context)
+    open_worktree_meanwhile(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
     writer = last_writer(run, context.workflow) if step.destination else None
     owner = writer if writer and writer.type == "prompt" else context.node

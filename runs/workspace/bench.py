@@ -22,11 +22,20 @@ class Bench:
         self.project = project
         self.should_stop = should_stop
         self.repository = Repository(project.path)
-        self.worktree = Worktree(
+        self._worktree = Worktree(
             self.repository, project.data_directory / "worktrees" / name, f"agentweaver/{name}"
         )
         self.agent_homes = project.data_directory / "agent-homes" / name
         """Where installed coding agents keep their conversations."""
+        self.finish_opening: Callable[[], None] | None = None
+        """Set while the worktree is being checked out, so that its first use waits for that."""
+
+    @property
+    def worktree(self) -> Worktree:
+        if self.finish_opening:
+            self.finish_opening()
+            self.finish_opening = None
+        return self._worktree
 
     @property
     def backend(self) -> Backend:

@@ -13,7 +13,7 @@ from projects.git import Git, Repository
 from projects.git.command import join_records
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.files import is_stored_as_file
-from runs.workspace.worktree import READY, linked_worktrees
+from runs.workspace.worktree import LOCK, READY, linked_worktrees
 
 LOCK_CONTENT = b"Agentweaver is landing a change.\n"
 OPERATIONS = {
@@ -196,7 +196,8 @@ class Checkout:
         return found
 
     def _git(self, index: Path) -> Git:
-        if (self.git_directory / READY).exists():
+        # A run's worktree has its lock before it is ready, and still while it is being deleted.
+        if any((self.git_directory / record).exists() for record in (READY, LOCK)):
             git = guarded_git(self.git_directory, self.path)
         else:
             location = {"GIT_DIR": str(self.git_directory), "GIT_WORK_TREE": str(self.path)}

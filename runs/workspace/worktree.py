@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from projects.faults import FaultPoint
@@ -22,9 +22,7 @@ from runs.workspace.manifests import manifests_among, manifests_in
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"
 KEPT_OUT = "agentweaver-kept-out.json"
-LOCK = "agentweaver.lock"
-
-CHECKOUT_WORKERS = min(os.cpu_count() or 1, 8)
+LOCK = "agentweaver-files.lock"
 
 
 @dataclass(frozen=True)
@@ -90,9 +88,7 @@ class Worktree:
             )  # fmt: skip
         git_directory = self._git_directory()
         with hold(git_directory / LOCK):
-            git = guarded_git(git_directory, self.path)
-            git = replace(git, settings={**git.settings, "checkout.workers": str(CHECKOUT_WORKERS)})
-            git.run("read-tree", "--reset", "-u", commit)
+            guarded_git(git_directory, self.path).run("read-tree", "--reset", "-u", commit)
             (git_directory / READY).touch()
         note_files(self.path.name, commit)
         return True

@@ -2,7 +2,7 @@
 
 The unit of work is five model calls of two seconds each. In a lone run an agent reads a file,
 writes one, reads that and reports, and then the Scribe sums up. A branch of a fan has no Scribe,
-so its agent reads once more. Nothing lands.
+so its agent reads once more, and the Scribe that ends such a run answers at once. Nothing lands.
 """
 
 import os
@@ -47,11 +47,7 @@ def fan(name, width):
 
 
 WORKFLOWS = {
-    **workflow(
-        "lone",
-        [branch("note"), {"id": "scribe", "type": "scribe"}],
-        [("note", "scribe"), ("scribe", "done")],
-    ),
+    **workflow("lone", [branch("note")], [("note", "done")]),
     **workflow("one-branch", [branch("part-0")], [("part-0", "done")]),
     **fan("wide", BRANCHES),
 }
@@ -73,9 +69,10 @@ class Team:
 
     def reply(self, request):
         self.asked_at.append(time.time())
-        time.sleep(self.seconds)
         if not request.tools:
+            time.sleep(0 if "part-0" in request.text else self.seconds)
             return say("A file was written.")
+        time.sleep(self.seconds)
         path = request.text.partition("Write <")[2].partition(">")[0]
         look = call("read_file", path="README.md")
         replies = [look, call("write_file", path=path, content="Hello\n")]
@@ -105,7 +102,7 @@ class Team:
             started = list(pool.map(lambda _: self.api(self.runs, body), range(count)))
         # Asking the server any earlier would add to its load.
         self.model.wait_for_requests(count * calls, PATIENCE_SECONDS)
-        time.sleep(self.seconds * 2)
+        time.sleep(self.seconds + 1)
         runs = [self.ended(each["run_id"]) for each in reversed(started)]
         assert len(self.model.requests) == count * calls
         last_end = max(datetime.fromisoformat(run["ended_at"]).timestamp() for run in runs)
@@ -207,12 +204,12 @@ def test_a_hundred_runs_at_once(served, checkout, report):
 def test_a_fan(served, checkout, report):
     """A fan needs two branches, so the one branch is a workflow of that step alone."""
     served.adopt(checkout)
-    served.finish("wide", calls=BRANCHES * CALLS)
+    served.finish("wide", calls=BRANCHES * CALLS + 1)
     served.seconds = CALL_SECONDS
     wide, narrow = [], []
     for _ in range(ROUNDS):
         for name, width, times in [("wide", BRANCHES, wide), ("one-branch", 1, narrow)]:
-            [run], _, seconds = served.finish(name, calls=width * CALLS)
+            [run], _, seconds = served.finish(name, calls=width * CALLS + 1)
             assert set(written(checkout, run)) == {f"part-{n}.txt" for n in range(width)}
             times.append(seconds)
     report(
