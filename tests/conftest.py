@@ -15,6 +15,7 @@ pytest_plugins = [
     "tests.support.github_server",
     "tests.support.model_server",
     "tests.support.coding_agents",
+    "tests.support.postgres",
     "tests.support.receiver",
     "tests.support.runs",
     "tests.support.coordination",

@@ -1,5 +1,6 @@
 """Drives many claimed runs on threads, since agents mostly wait on the network."""
 
+import logging
 import os
 import socket
 import threading
@@ -15,6 +16,8 @@ from runs.engine.lease import Lease, renew
 from runs.engine.walk import drive
 from runs.models import Run
 from runs.models.run import RunQuerySet
+
+logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
 # A few at a time, so that the workers share a burst of runs.
@@ -55,6 +58,8 @@ class Driver:
             connection.close()  # The database is away or busy. The next tick connects afresh.
             return 0
         for lease in leases:
+            about = {"run_id": str(lease.run_id), "is_recovery": lease.is_recovery}
+            logger.info("Claimed run %s", lease.run_id, extra=about)
             self._threads[lease] = threading.Thread(target=_drive, args=[lease], daemon=True)
             self._threads[lease].start()
         return len(leases)

@@ -81,6 +81,8 @@ def _finish(lease: Lease, ending: Ending) -> None:
     with lease.fenced():
         run.save(update_fields=["head_commit", "tree_hash"])
         transitions.end(run, ending)
+    about = {"run_id": str(run.pk), "status": run.status, "reason": run.status_reason}
+    logger.info("Run %s ended as %s", run.pk, run.status, extra=about)
 
 
 def _attempt(lease: Lease) -> Ending | None:
@@ -100,7 +102,9 @@ def _attempt(lease: Lease) -> Ending | None:
     except (LeaseLost, OperationalError):
         raise
     except Exception as error:
-        logger.exception("Run %s failed unexpectedly", lease.run_id)
+        logger.exception(
+            "Run %s failed unexpectedly", lease.run_id, extra={"run_id": str(lease.run_id)}
+        )
         message = f"Agentweaver itself failed ({error!r}). The server's log has the traceback."
         return Ending(Run.Status.FAILED, "internal_error", message)
 

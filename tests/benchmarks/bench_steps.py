@@ -4,7 +4,6 @@ import subprocess
 import sys
 import time
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -13,10 +12,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from runs.models import Event, Run
-from tests.support.runs import work
+from tests.support.runs import conditions, work
 from tests.support.server import empty_database
-from tests.workflows.sources import graph
-from workflows.library import Entry
 
 STEPS, ROUNDS = 100, 9
 
@@ -38,16 +35,8 @@ def peer(tmp_path):
         yield seconds_per_step
 
 
-def chain():
-    """A condition tests one value, which is as near to nothing as a node gets."""
-    ids = [*(f"n{number}" for number in range(STEPS + 1)), "done"]
-    nodes = dict.fromkeys(ids[:-1], "condition, key: task, value: x") | {"done": "terminal"}
-    edges = [f"{a}>{b}:{when}" for a, b in pairwise(ids) for when in ("yes", "no")]
-    return Entry.from_text(graph(nodes, " ".join(edges)), "chain.yaml")
-
-
 def ours(start):
-    run = work(start(chain()))
+    run = work(start(conditions(STEPS + 1)))
     assert run.status == "completed", run.status_message
     began = list(run.steps.values_list("started_at", flat=True))
     return (began[STEPS] - began[0]).total_seconds() / STEPS

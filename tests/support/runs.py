@@ -1,6 +1,7 @@
 """Starting runs and driving them as a worker would."""
 
 import time
+from itertools import pairwise
 
 import pytest
 import yaml
@@ -12,7 +13,7 @@ from runs.engine.driver import Driver
 from runs.engine.walk import drive
 from runs.models import Run
 from tests.support.model_server import call, say
-from tests.workflows.sources import MINIMAL
+from tests.workflows.sources import MINIMAL, graph
 from workflows.library import Entry
 
 
@@ -69,6 +70,14 @@ def one_step(node=None, **root):
     document = yaml.safe_load(MINIMAL) | root
     document["nodes"][0] |= node or {}
     return Entry.from_text(yaml.safe_dump(document), "tidy.yaml")
+
+
+def conditions(count):
+    """A chain of steps that each test one value, which is as near to nothing as a node gets."""
+    ids = [*(f"n{number}" for number in range(count)), "done"]
+    nodes = dict.fromkeys(ids[:-1], "condition, key: task, value: x") | {"done": "terminal"}
+    edges = [f"{a}>{b}:{when}" for a, b in pairwise(ids) for when in ("yes", "no")]
+    return Entry.from_text(graph(nodes, " ".join(edges)), "chain.yaml")
 
 
 def configure(checkout, **settings):
