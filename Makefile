@@ -41,7 +41,7 @@ test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -n 2 --dist loadfile -m slow --ignore=tests/faults $(ARGS)
 
 test-faults: $(INSTALLED)
-	$(BIN)/pytest -q -rP --show-capture=stdout tests/faults $(ARGS)
+	$(BIN)/pytest -q -n 2 -rP --show-capture=stdout tests/faults $(ARGS)
 
 bench: $(INSTALLED) $(PEERS)
 	TEST_DATABASE_URL= $(BENCH) $(ARGS)

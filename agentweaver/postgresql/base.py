@@ -4,6 +4,7 @@ django-q2 forks from main threads, and a pool that is open at a fork shares its 
 child. The main thread also renews the leases, which must never wait behind the runs.
 """
 
+import os
 import threading
 from typing import Any
 
@@ -27,3 +28,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """From the main thread too, as when the database is about to be dropped."""
         if pool := self._connection_pools.pop(self.alias, None):  # type: ignore[attr-defined]
             pool.close()
+
+
+# Should a process fork with one open after all, the child starts its own.
+os.register_at_fork(after_in_child=DatabaseWrapper._connection_pools.clear)  # type: ignore[attr-defined]
