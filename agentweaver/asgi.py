@@ -14,11 +14,12 @@ django_application = get_asgi_application()
 
 # These need the apps loaded.
 from agentweaver.mcp_server.door import with_mcp  # noqa: E402
+from agentweaver.slow_readers import release_before_sending  # noqa: E402
 from runs.live.routing import websocket_urlpatterns  # noqa: E402
 
 application = ProtocolTypeRouter(
     {
-        "http": with_mcp(limit_body(django_application)),
+        "http": with_mcp(limit_body(release_before_sending(django_application))),
         "websocket": same_origin_only(SessionMiddlewareStack(URLRouter(websocket_urlpatterns))),
     }
 )

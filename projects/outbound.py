@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx2
 
+from projects.connections import release_connection
 from projects.refusals import Refusal
 
 TIME_LIMIT_SECONDS = 10.0
@@ -77,6 +78,7 @@ def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bo
 
 def addresses_of(url: str, *, allow_private: bool) -> list[str]:
     target = parse_url(url)
+    release_connection()  # For the look-up, and for the call that follows it.
     try:
         addresses = resolve(target.raw_host.decode())
     except (OSError, UnicodeError):

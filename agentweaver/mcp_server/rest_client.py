@@ -3,6 +3,7 @@
 They pass through all of Django, so tokens, scopes, rate limits and roles are REST's own.
 """
 
+import asyncio
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +44,8 @@ class RestClient:
             content=json.dumps(fields or {}) if has_body else None,
         )
         transport = httpx2.ASGITransport(self.django, client=self.scope["client"])
-        response = await transport.handle_async_request(request)
+        # Django, if cancelled, never ends the request, and so never returns its connection.
+        response = await asyncio.shield(transport.handle_async_request(request))
         await response.aread()
         answer = _read(response)
         if not response.is_success:

@@ -9,6 +9,7 @@ from typing import Any
 import httpx2
 from django.views.decorators.debug import sensitive_variables
 
+from projects.connections import release_connection
 from projects.providers.masking import mask
 from projects.refusals import Refusal
 
@@ -90,6 +91,7 @@ class Client:
             "User-Agent": "Agentweaver",
             "X-GitHub-Api-Version": API_VERSION,
         }
+        release_connection()
         try:
             return httpx2.request(method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
         except httpx2.RequestError as error:

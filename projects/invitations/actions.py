@@ -13,6 +13,7 @@ from projects.access import require_role
 from projects.accounts.actions import INVITATION_LIFETIME, create_account
 from projects.accounts.models import User, digest_of
 from projects.audit.recording import record
+from projects.connections import release_connection
 from projects.invitations.models import Invitation
 from projects.models import Membership, Project, Role
 from projects.refusals import Conflict, Refusal
@@ -57,6 +58,7 @@ def email_link(invitation: Invitation, link: str) -> str:
         return "This server has no email set up."
     subject = " ".join(f"{invitation.invited_by} invited you to {invitation.project}".split())
     text = render_to_string("invitations/email.txt", {"invitation": invitation, "link": link})
+    release_connection()
     try:
         send_mail(subject, text, None, [invitation.email])
     except (OSError, ValueError) as error:  # An SMTPException is an OSError.

@@ -9,6 +9,7 @@ from pydantic_ai.messages import ModelRequest
 from pydantic_ai.tools import ToolDefinition
 
 from projects.budgets.allowances import require_budget
+from projects.connections import release_connection
 from projects.providers.client import Interrupted, ProviderError, request
 from projects.providers.prompts import render_prompt
 from projects.providers.selection import choose_model
@@ -43,6 +44,7 @@ def probe(name: str = "") -> Finding:
         spec = choose_model(name)
         require_budget(None)
         record = partial(record_call, None, model=spec.name, messages=[question])
+        release_connection()
         start = time.monotonic()
         response = request(
             spec,

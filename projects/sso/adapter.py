@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from projects.accounts.models import User
+from projects.connections import release_connection
 from projects.invitations.links import invitation_at
 from projects.refusals import Refusal
 from projects.sso import actions
@@ -23,6 +24,11 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
         """Accounts are made in ``pre_social_login``, with their invitation, or not at all."""
         return False
+
+    def get_requests_session(self) -> Any:
+        """allauth asks for one before each call to a provider."""
+        release_connection()
+        return super().get_requests_session()
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         try:

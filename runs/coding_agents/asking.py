@@ -14,6 +14,7 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCall
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
+from projects.connections import release_connection
 from projects.providers.client import Interrupted, ProviderError
 from projects.providers.coding_agents import CodingAgent, find_agent
 from projects.providers.masking import known_secrets, mask
@@ -120,6 +121,7 @@ class _Question(Host):
         return RECEIVED
 
     def tick(self) -> None:
+        release_connection()
         if self._should_stop():
             raise Interrupted
         if len(self._calls) > MAX_CALLS:
