@@ -1,10 +1,12 @@
 """Django settings. Whatever an operator may change comes from an AGENTWEAVER_* variable."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from agentweaver.home import open_home, secret_key
 from agentweaver.logs.config import logging_config
@@ -179,6 +181,25 @@ CACHES = {
         "LOCATION": AGENTWEAVER_HOME / "django-cache",
     }
 }
+
+# Not the "default" layer: every socket would subscribe to that one, and break when Redis does.
+CHANNEL_LAYERS = {}
+if _redis_url := env.str("REDIS_URL", ""):
+    if not find_spec("channels_redis"):
+        raise ImproperlyConfigured(
+            "AGENTWEAVER_REDIS_URL needs the redis extra. Install agentweaver-django[redis]."
+        )
+    if not _redis_url.startswith(("redis://", "rediss://", "unix://")):
+        raise ImproperlyConfigured(
+            "AGENTWEAVER_REDIS_URL must start with redis://, rediss:// or unix://."
+        )
+    CHANNEL_LAYERS["relay"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {
+            "hosts": [{"address": _redis_url, "socket_keepalive": True}],
+            "prefix": "agentweaver",
+        },
+    }
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404
 
 from projects.accounts.authentication import reauthenticate
 from projects.accounts.models import User
+from projects.models import Project
 from runs.models import Run
 
 
@@ -12,7 +13,11 @@ def get_run(user: User, run_id: UUID) -> Run:
     return get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)
 
 
+def may_see(user: User, run_id: UUID) -> bool:
+    return Project.objects.accessible_to(user).filter(runs=run_id).exists()
+
+
 def may_still_watch(user: User, run_id: UUID) -> bool:
     """An open stream asks again and again, since a role or a token can go while it lasts."""
     current = reauthenticate(user)
-    return current is not None and Run.objects.accessible_to(current).filter(pk=run_id).exists()
+    return current is not None and may_see(current, run_id)

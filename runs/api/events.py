@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from channels.db import database_sync_to_async
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view, renderer_classes
@@ -21,7 +21,7 @@ from projects.rest import validated
 from runs.access import may_still_watch
 from runs.api.base import run_for
 from runs.api.serializers import EventQuerySerializer, EventSerializer
-from runs.live.feed import follow
+from runs.live.feed import ShutOut, follow
 from runs.models import Run
 
 _SEQUENCE = {"type": "integer", "minimum": 0, "description": "The last event that you have."}
@@ -80,13 +80,13 @@ def stream(request: Request, run_id: UUID) -> StreamingHttpResponse:
 
 
 async def _messages(user: User, run: Run, after: int) -> AsyncIterator[str]:
-    async with aclosing(follow(run.pk, after)) as batches:
-        async for events in batches:
-            if not await database_sync_to_async(may_still_watch)(user, run.pk):
-                return
-            messages = (f"id: {e.sequence}\n{_message(e.type, e.payload)}" for e in events)
-            yield "".join(messages) or ": waiting\n\n"
-    yield _message("done", {})
+    may_watch = partial(may_still_watch, user, run.pk)
+    with suppress(ShutOut):
+        async with aclosing(follow(run.pk, after, may_watch)) as batches:
+            async for events in batches:
+                messages = (f"id: {e.sequence}\n{_message(e.type, e.payload)}" for e in events)
+                yield "".join(messages) or ": waiting\n\n"
+        yield _message("done", {})
 
 
 def _message(event_type: str, payload: Any) -> str:

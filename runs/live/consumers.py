@@ -14,9 +14,8 @@ from django.http import Http404, HttpRequest
 from projects.accounts.models import User
 from projects.accounts.throttling import count_socket
 from projects.refusals import TooManyRequests
-from runs.access import get_run
-from runs.live.feed import follow
-from runs.models import Run
+from runs.access import get_run, may_see
+from runs.live.feed import ShutOut, changes
 from runs.pages.run_page import RunPage
 from runs.pages.updates import Updates
 
@@ -33,8 +32,6 @@ MAX_MESSAGES = 100
 
 # Fragments of streamed text that arrive within this time are sent together.
 PAUSE_SECONDS = 0.15
-# How often to look for what the feed does not announce: children's progress, and a retry in place.
-GLANCE_SECONDS = 1
 
 
 class RunConsumer(AsyncJsonWebsocketConsumer):
@@ -57,59 +54,47 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
             self._pushing.cancel()
 
     async def _push(self, run_id: UUID, after: int) -> None:
-        self._run_id, self._updates, self._turn = run_id, Updates(after), asyncio.Lock()
+        self._run_id, self._updates = run_id, Updates(after)
         code = RUN_ENDED
         try:
             await database_sync_to_async(self._admit)()
-            async with asyncio.TaskGroup() as tasks:
-                glancing = tasks.create_task(self._glance_at_children())
-                await self._follow()
-                glancing.cancel()
-        except* Http404:
+            await self._follow()
+        except (Http404, ShutOut):
             code = NO_ACCESS
-        except* TooManyRequests:
+        except TooManyRequests:
             code = TOO_MANY
-        except* Exception:
+        except Exception:
             logger.exception("The live updates of run %s failed", run_id)
             code = SERVER_ERROR
         await self.close(code)
 
     async def _follow(self) -> None:
-        await self._send_update()
-        while self._updates.may_change:
-            async with aclosing(follow(self._run_id, self._updates.sequence)) as batches:
-                async for batch in batches:
-                    if not batch or batch[-1].sequence > self._updates.sequence:
-                        await self._send_update()
-                        await asyncio.sleep(PAUSE_SECONDS)
-            if self._updates.may_change:
-                await asyncio.sleep(GLANCE_SECONDS)
-                await self._send_update()
-
-    async def _glance_at_children(self) -> None:
-        while True:
-            await asyncio.sleep(GLANCE_SECONDS)
-            if self._updates.has_parts_at_work:
-                await self._send_update()
-
-    async def _send_update(self) -> None:
         # Off the shared thread: rendering a diff must not hold up everyone else's updates.
-        update = database_sync_to_async(self._update, thread_sensitive=False)
-        async with self._turn:
-            await self.send_json(await update())
+        render = database_sync_to_async(self._render, thread_sensitive=False)
+        async with aclosing(changes(self._run_id, self._may_watch, with_children=True)) as signs:
+            async for has_news in signs:
+                html = await render() if has_news else ""
+                await self.send_json({"sequence": self._updates.sequence, "html": html})
+                if not self._updates.may_change:
+                    return
+                await asyncio.sleep(PAUSE_SECONDS)
 
-    def _update(self) -> dict[str, object]:
-        html = self._updates.catch_up(RunPage(*self._authorise(self._run_id)))
-        return {"sequence": self._updates.sequence, "html": html}
+    def _render(self) -> str:
+        user = self._user()
+        return self._updates.catch_up(RunPage(user, get_run(user, self._run_id)))
 
     def _admit(self) -> None:
-        user, _ = self._authorise(self._run_id)
+        user = self._user()
+        get_run(user, self._run_id)
         count_socket(user)
 
-    def _authorise(self, run_id: UUID) -> tuple[User, Run]:
+    def _may_watch(self) -> bool:
+        return may_see(self._user(), self._run_id)
+
+    def _user(self) -> User:
         """Read afresh each time, so that signing out or losing a role takes effect at once."""
         session, request = self.scope["session"], HttpRequest()
         request.session = session.__class__(session.session_key)
         if not isinstance(user := get_user(request), User):
             raise Http404
-        return user, get_run(user, run_id)
+        return user

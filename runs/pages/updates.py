@@ -17,13 +17,12 @@ class Updates:
 
     def __init__(self, sequence: int) -> None:
         self.sequence = sequence
-        self.has_parts_at_work = self.may_change = False
+        self.may_change = False
         self._sent: dict[str, str] = {}
 
     def catch_up(self, page: RunPage) -> str:
         run = page.run
         self.may_change = page.may_change
-        self.has_parts_at_work = run.children.unfinished().exists()
         # What a child hears and spends shows on the parent, but is not in the parent's events.
         of_parts = Event.objects.filter(run__parent=run).exclude(type=DELTA).count()
         have_parts_moved = bool(of_parts) and self._is_new("parts", str(of_parts))
