@@ -72,6 +72,13 @@ class Memory(TrustedRecord):
     class Meta:
         ordering = ["-created_at", "-pk"]
         verbose_name_plural = "memories"
+        indexes = [
+            models.Index(
+                fields=["project", "-created_at", "-id", "is_archived"],
+                name="memories_newest_first",
+            ),
+            models.Index(fields=["project", "agent_name"], name="memories_by_agent"),
+        ]
 
     def __str__(self) -> str:
         return Truncator(self.content).chars(80)

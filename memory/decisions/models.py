@@ -72,6 +72,7 @@ class Decision(Wording, TrustedRecord):
 
     class Meta:
         ordering = ["-pk"]
+        indexes = [models.Index(fields=["project", "status", "id"], name="decisions_by_status")]
 
     def get_absolute_url(self) -> str:
         return reverse("memory:decision", args=[self.project_id, self.pk])
@@ -128,6 +129,7 @@ class InboxEntry(Wording, Record):
     class Meta:
         ordering = ["-pk"]
         verbose_name_plural = "inbox entries"
+        indexes = [models.Index(fields=["project", "status", "id"], name="entries_by_status")]
         constraints = [
             models.UniqueConstraint(fields=["project", "slug"], name="one_entry_per_slug")
         ]

@@ -45,6 +45,7 @@ class Session(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+        indexes = [models.Index(fields=["project", "ended_at", "run_id"], name="sessions_by_end")]
         constraints = [
             models.UniqueConstraint(fields=["project", "session_id"], name="one_session_per_id")
         ]

@@ -125,7 +125,7 @@ def read_board(project: Project) -> dict[Stage, Column]:
         column.cards = sorted(cards, key=lambda card: card.since, reverse=True)[:MAX_ENDED_CARDS]
         column.left_out = max(total - len(column.cards), 0)
 
-    _name_tasks(project, columns)
+    _name_tasks(columns)
     return columns
 
 
@@ -133,8 +133,10 @@ def _unfinished_cards(project: Project) -> list[Card]:
     requests = defaultdict(list)
     for request in waiting_on_people().filter(run__project=project).select_related("run"):
         requests[request.run.parent_id or request.run_id].append(request)
-    runs = _for_cards(project.runs.roots().unfinished()).order_by("created_at")
-    return [Card(run=run, requests=requests[run.pk]) for run in runs]
+    # Sorted here: for the sake of the order, SQLite would walk through all the ended runs too.
+    runs = _for_cards(project.runs.roots().unfinished()).order_by()
+    cards = [Card(run=run, requests=requests[run.pk]) for run in runs]
+    return sorted(cards, key=lambda card: card.since)
 
 
 def _for_cards(runs: RunQuerySet) -> RunQuerySet:
@@ -152,11 +154,11 @@ def _for_cards(runs: RunQuerySet) -> RunQuerySet:
     )
 
 
-def _name_tasks(project: Project, columns: dict[Stage, Column]) -> None:
+def _name_tasks(columns: dict[Stage, Column]) -> None:
     """Give each run the task that it came from, through any number of retries."""
     cards = [card for column in columns.values() for card in column.cards]
     budget_ids = [card.run.budget_id for card in cards if card.run]
-    started = project.tasks.filter(run__budget_id__in=budget_ids).select_related("run")
+    started = Task.objects.filter(run__budget_id__in=budget_ids).select_related("run")
     tasks = {task.run.budget_id: task for task in started if task.run}
     for card in cards:
         if card.run:

@@ -68,7 +68,8 @@ SETTINGS = (
 class TaskQuerySet(models.QuerySet["Task"]):
     def unstarted(self) -> Self:
         """Those that have a card of their own. A started task is shown by its run."""
-        return self.filter(archived_at=None).exclude(state=Task.State.CLAIMED)
+        states = [state for state in Task.State if state != Task.State.CLAIMED]
+        return self.filter(archived_at=None, state__in=states)
 
     def in_state(self, state: str) -> Self:
         return self.filter(archived_at=None, state=state)

@@ -13,9 +13,12 @@ OWNERS_ONLY = (Kind.BUDGET_EXCEEDED,)
 
 
 def waiting_on_people() -> QuerySet[PendingRequest]:
-    """Oldest first. A wait for children, or one with a wake time, ends by itself."""
+    """Oldest first. A wait for children, or one with a wake time, ends by itself.
+
+    An ended run has no open request. Saying so lets a database pass over all such runs.
+    """
     return PendingRequest.objects.filter(
-        closed_at=None, wake_at=None, run__cancel_requested_at=None
+        closed_at=None, wake_at=None, run__ended_at=None, run__cancel_requested_at=None
     ).exclude(kind=Kind.CHILD_WORK)
 
 

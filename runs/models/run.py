@@ -77,7 +77,7 @@ class Run(models.Model):
         help_text="The step of another run that this one began by taking again.",
     )
     budget_id = models.UUIDField(
-        default=uuid.uuid4, db_index=True, help_text="Runs with the same id share one budget."
+        default=uuid.uuid4, help_text="Runs with the same id share one budget."
     )
 
     status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
@@ -144,7 +144,16 @@ class Run(models.Model):
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["project", "-created_at"], name="runs_newest_first")]
+        # A row is kilobytes long, so lists are filtered and counted within these alone.
+        indexes = [
+            models.Index(fields=["project", "-created_at"], name="runs_newest_first"),
+            models.Index(fields=["project", "parent", "-created_at"], name="roots_newest_first"),
+            models.Index(
+                fields=["project", "ended_at", "parent", "status", "budget_id", "id"],
+                name="runs_by_end",
+            ),
+            models.Index(fields=["budget_id", "parent", "ended_at"], name="runs_by_budget"),
+        ]
 
     def __str__(self) -> str:
         return self.title

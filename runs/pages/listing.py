@@ -3,8 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -15,9 +13,9 @@ from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 from projects.squads.actions import staff_role
 from runs.demo.actions import start_demo
-from runs.models import PendingRequest, Proof, Run, Step
 from runs.pages.forms import StartForm
 from runs.pages.readiness import assess
+from runs.pages.rows import RunPaginator
 
 RUNS_PER_PAGE = 25
 
@@ -70,36 +68,7 @@ def _list_context(request: HttpRequest, project: Project) -> dict[str, object]:
     role = project.role_of(acting_user(request)) or Role.VIEWER
     return {
         "project": project,
-        "page": Paginator(_rows(project), RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": RunPaginator(project, RUNS_PER_PAGE).get_page(request.GET.get("page")),
         "can_act": role >= Role.CONTRIBUTOR,
         "is_owner": role >= Role.OWNER,
     }
-
-
-def _rows(project: Project) -> QuerySet[Run]:
-    """Those that wait on a person come first. A wait with a wake time ends by itself."""
-    waiting = PendingRequest.objects.filter(closed_at=None).exclude(
-        kind=PendingRequest.Kind.CHILD_WORK
-    )
-    in_family = Q(run=OuterRef("pk")) | Q(run__parent=OuterRef("pk"))
-    with_request = Prefetch("requests", waiting, to_attr="open_requests")
-    asking = Run.objects.filter(Exists(waiting.filter(run=OuterRef("pk"), wake_at=None)))
-    asking = asking.order_by("created_at").prefetch_related(with_request)
-    proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
-    return (
-        project.runs.roots()
-        .defer("pinned_yaml", "summary")
-        .select_related("created_by")
-        .prefetch_related(with_request, Prefetch("children", asking, to_attr="asking_parts"))
-        .annotate(
-            needs_person=Exists(waiting.filter(in_family, wake_at=None)),
-            step_label=_latest(Step.objects.filter(run=OuterRef("pk")).values("label")),
-            checks_result=_latest(proofs.filter(kind=Proof.Kind.CHECKS, name="").values("result")),
-            safety_result=_latest(proofs.filter(kind=Proof.Kind.RAI).values("result")),
-        )
-        .order_by("-needs_person", "-created_at")
-    )
-
-
-def _latest(values: QuerySet[Step, object] | QuerySet[Proof, object]) -> Subquery:
-    return Subquery(values.order_by("-pk")[:1])

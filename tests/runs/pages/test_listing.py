@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -113,6 +114,19 @@ def test_the_list_is_paged_and_its_queries_do_not_grow(
     for _ in range(5):
         start()
     assert [refresh(1), refresh(2)] == [(4, queries), (2, queries)]
+
+
+def test_those_that_wait_come_first_and_each_run_is_on_one_page(
+    read, project, start, model, monkeypatch
+):
+    monkeypatch.setattr(listing, "RUNS_PER_PAGE", 2)
+    model.respond_with(call("ask_question", question="Which one?"))
+    runs = [start() for _ in range(5)]
+    for run in runs[::2]:
+        work(run)
+    pages = [read(f"{project.get_absolute_url()}?page={number}") for number in (1, 2, 3)]
+    shown = re.findall(r'id="run-([-\w]{36})"', "".join(pages))
+    assert shown == [str(runs[number].pk) for number in (4, 2, 0, 3, 1)]
 
 
 def test_the_demo_starts_a_run_that_says_its_model_is_scripted(as_user, owner, read):
