@@ -13,11 +13,7 @@ def get_run(user: User, run_id: UUID) -> Run:
     return get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)
 
 
-def may_see(user: User, run_id: UUID) -> bool:
-    return Project.objects.accessible_to(user).filter(runs=run_id).exists()
-
-
-def may_still_watch(user: User, run_id: UUID) -> bool:
+def may_still_watch(user: User, project: Project) -> bool:
     """An open stream asks again and again, since a role or a token can go while it lasts."""
     current = reauthenticate(user)
-    return current is not None and may_see(current, run_id)
+    return current is not None and project.role_of(current) is not None

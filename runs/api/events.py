@@ -80,7 +80,7 @@ def stream(request: Request, run_id: UUID) -> StreamingHttpResponse:
 
 
 async def _messages(user: User, run: Run, after: int) -> AsyncIterator[str]:
-    may_watch = partial(may_still_watch, user, run.pk)
+    may_watch = partial(may_still_watch, user, run.project)
     with suppress(ShutOut):
         async with aclosing(follow(run.pk, after, may_watch)) as batches:
             async for events in batches:

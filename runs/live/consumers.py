@@ -14,7 +14,7 @@ from django.http import Http404, HttpRequest
 from projects.accounts.models import User
 from projects.accounts.throttling import count_socket
 from projects.refusals import TooManyRequests
-from runs.access import get_run, may_see
+from runs.access import get_run
 from runs.live.feed import ShutOut, changes
 from runs.pages.run_page import RunPage
 from runs.pages.updates import Updates
@@ -85,11 +85,11 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
 
     def _admit(self) -> None:
         user = self._user()
-        get_run(user, self._run_id)
+        self._project = get_run(user, self._run_id).project
         count_socket(user)
 
     def _may_watch(self) -> bool:
-        return may_see(self._user(), self._run_id)
+        return self._project.role_of(self._user()) is not None
 
     def _user(self) -> User:
         """Read afresh each time, so that signing out or losing a role takes effect at once."""

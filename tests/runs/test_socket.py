@@ -110,6 +110,14 @@ def test_signing_out_closes_a_quiet_socket(watch, start, owner, client, monkeypa
         assert until_closed(socket) == ("", NO_ACCESS)
 
 
+def test_losing_a_role_closes_a_quiet_socket(watch, start, viewer, monkeypatch):
+    monkeypatch.setattr(feed, "SILENCE_SECONDS", 0.05)
+    with watch(viewer, start()) as socket:
+        receive(socket)
+        viewer.memberships.all().delete()
+        assert until_closed(socket) == ("", NO_ACCESS)
+
+
 def test_it_catches_up_follows_and_closes_when_the_run_ends(watch, in_review, owner):
     speak(in_review, "Seen")
     seen = in_review.last_sequence

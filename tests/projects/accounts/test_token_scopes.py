@@ -87,14 +87,14 @@ def test_the_token_of_a_deleted_project_does_not_widen(api, owner, project, othe
 def test_the_end_of_a_token_closes_its_open_streams(owner, start, how):
     run, secret = start(), create_api_token(owner, "CI", lifetime=timedelta(days=1))
     user = user_for_token(secret)
-    assert may_still_watch(user, run.pk)
+    assert may_still_watch(user, run.project)
 
     if how == "expiry":
         ApiToken.objects.update(expires_at=timezone.now())
     else:
         ApiToken.objects.all().delete()
 
-    assert not may_still_watch(user, run.pk)
+    assert not may_still_watch(user, run.project)
     assert user_for_token(secret) is None
 
 
