@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 from uuid import UUID
 
@@ -74,7 +74,8 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
         async with aclosing(changes(self._run_id, self._may_watch, with_children=True)) as signs:
             async for has_news in signs:
                 html = await render() if has_news else ""
-                await self.send_json({"sequence": self._updates.sequence, "html": html})
+                with suppress(OSError):  # The page has just gone, and ``disconnect`` follows.
+                    await self.send_json({"sequence": self._updates.sequence, "html": html})
                 if not self._updates.may_change:
                     return
                 await asyncio.sleep(PAUSE_SECONDS)
