@@ -5,9 +5,9 @@ from django.dispatch import receiver
 from projects.budgets.signals import budget_changed
 from projects.models import Project
 from projects.refusals import Conflict
+from runs.engine.bell import wake_workers
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cleanup import put_away
-from runs.engine.jobs import wake_workers
 from runs.models import PendingRequest, Run
 
 

@@ -14,9 +14,9 @@ from projects.audit.recording import record
 from projects.budgets.actions import allow_as_much_again, raise_budget
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
-from runs.engine import transitions
+from runs.engine import clock, transitions
+from runs.engine.bell import wake_workers
 from runs.engine.events import emit, scrub
-from runs.engine.jobs import wake_workers
 from runs.engine.lease import lock
 from runs.models import Coordination, PendingRequest, Run
 
@@ -176,5 +176,5 @@ def _answer(
             scope=answer.get("scope"),
         )
     transitions.resume(run, request)
-    Run.objects.filter(pk=run.pk, lease_owner="").update(claimable_at=timezone.now())
+    Run.objects.filter(pk=run.pk, lease_owner="").update(claimable_at=clock.now())
     wake_workers()

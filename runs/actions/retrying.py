@@ -1,5 +1,4 @@
 from django.db import transaction
-from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
@@ -10,9 +9,9 @@ from projects.models import Role
 from projects.refusals import Conflict
 from runs.actions.starting import launch
 from runs.delivery.models import Delivery
-from runs.engine import transitions
+from runs.engine import clock, transitions
+from runs.engine.bell import wake_workers
 from runs.engine.events import emit
-from runs.engine.jobs import wake_workers
 from runs.engine.landing import owed_before_pushing
 from runs.engine.lease import lock
 from runs.engine.pin import PIN_FIELDS
@@ -94,7 +93,7 @@ def _resume(user: User, run: Run, step: Step) -> Run:
 
 
 def _reopen(user: User, run: Run, move: Move) -> Run:
-    run.ended_at, run.claimable_at = None, timezone.now()
+    run.ended_at, run.claimable_at = None, clock.now()
     run.cancel_requested_at, run.cancel_reason = None, ""  # The failure got there first.
     run.save()
     emit(run, "run.retried", by=user.get_username())

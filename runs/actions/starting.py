@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from django.db import transaction
-from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
@@ -18,8 +17,9 @@ from runs.actions.grounds import named_base, require_grounds, require_room_for_b
 from runs.agents.assignment import members_needed, require_roles
 from runs.agents.readiness import require_options
 from runs.delivery.standing import settle_delivery
+from runs.engine import clock
+from runs.engine.bell import wake_workers
 from runs.engine.events import emit
-from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin, pinned_workflow
 from runs.forks.carrying import carry_over
 from runs.forks.checkpoints import files_of
@@ -153,7 +153,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         run.context = point.checkpoint["context"]
     elif run.follows and run.follows.has_unlanded_changes:
         _take_over(run, files_of(run.follows), repository)
-    run.claimable_at = timezone.now()
+    run.claimable_at = clock.now()
     with transaction.atomic():
         run.save()
         record(

@@ -4,8 +4,8 @@ from projects.access import require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Role
+from runs.engine.bell import wake_workers
 from runs.engine.cancelling import request_cancel
-from runs.engine.jobs import wake_workers
 from runs.engine.lease import lock
 from runs.models import Run
 

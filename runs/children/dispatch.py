@@ -1,13 +1,12 @@
 """Starting each subtask's child once, and waiting for them without holding a worker."""
 
-from django.utils import timezone
-
 from runs.agents.briefing import situation
 from runs.children.merging import combine
+from runs.engine import clock
+from runs.engine.bell import wake_workers
 from runs.engine.context import StepContext
 from runs.engine.environment import open_worktree
 from runs.engine.exits import Cancelled, StepFailed
-from runs.engine.jobs import wake_workers
 from runs.engine.pin import pin
 from runs.engine.transitions import about
 from runs.gates.scope import writes_of
@@ -117,7 +116,7 @@ def _start_child(
         base_tree=tree,
         head_commit=base,
         tree_hash=tree,
-        claimable_at=timezone.now(),
+        claimable_at=clock.now(),
     )
     pin(child, _one_step_workflow(context, plan, subtask))
     with context.lease.fenced():

@@ -5,13 +5,12 @@ from datetime import datetime
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Case, Count, F, When, Window
 from django.db.models.functions import RowNumber
 
 from projects.faults import FaultPoint
 from runs.engine import clock
-from runs.engine.lease import Lease
+from runs.engine.lease import Lease, writing
 from runs.models import Run
 from runs.models.run import RunQuerySet
 
@@ -26,7 +25,7 @@ def claim(runs: RunQuerySet, owner: str, limit: int) -> list[Lease]:
         return []
     place = Case(*(When(pk=run_id, then=index) for index, run_id in enumerate(wanted)))
     due = Run.objects.filter(pk__in=wanted, claimable_at__lte=now).order_by(place)
-    with transaction.atomic():
+    with writing():
         free = due.select_for_update(skip_locked=True, no_key=True)
         leases = [
             Lease(run_id, token + 1, bool(last_owner), parent_id)

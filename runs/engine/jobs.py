@@ -6,7 +6,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models.functions import Now
 
-from runs.engine.bell import Bell, wake_workers  # noqa: F401
+from runs.engine.bell import Bell
 from runs.engine.cleanup import put_away
 from runs.engine.driver import POLL_SECONDS, Driver
 from runs.models import Run

@@ -27,6 +27,14 @@ def lease_end() -> datetime:
     return clock.now() + timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS)
 
 
+@contextmanager
+def writing() -> Iterator[None]:
+    """A worker's transaction."""
+    takes_turns = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _sqlite_writer if takes_turns else nullcontext(), transaction.atomic():
+        yield
+
+
 @dataclass(eq=False)
 class Lease:
     run_id: UUID
@@ -51,8 +59,7 @@ class Lease:
             yield
             return
         commits = not connection.in_atomic_block
-        turn = _sqlite_writer if commits and connection.vendor == "sqlite" else nullcontext()
-        with turn, transaction.atomic():
+        with writing():
             _lock_parent(self.parent_id)
             ours = {"id": self.run_id, "lease_token": self.token}
             end = clock.after(settings.AGENTWEAVER_LEASE_SECONDS)
@@ -79,7 +86,7 @@ class Lease:
             raise Retiring
 
 
-@transaction.atomic
+@writing()
 def renew(runs: RunQuerySet) -> None:
     """It waits for no row: whoever holds one is done in a moment, or renews it on the way."""
     free = runs.select_for_update(skip_locked=True, no_key=True).values("pk")

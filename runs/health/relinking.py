@@ -1,7 +1,6 @@
 """Following a repository that has moved. Each worktree mends its own link when next used."""
 
 from django.db import transaction
-from django.utils import timezone
 
 from projects import origins
 from projects.access import require_role
@@ -10,7 +9,8 @@ from projects.audit.recording import record
 from projects.git import GitError, Repository
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal
-from runs.engine.jobs import wake_workers
+from runs.engine import clock
+from runs.engine.bell import wake_workers
 from runs.models import PendingRequest
 
 
@@ -25,7 +25,7 @@ def relink(user: User, project: Project, working_directory: str) -> None:
     project.save(update_fields=["working_directory", "updated_at"])
     record(user, "project.relinked", project, project.working_directory, before=before)
     waiting = project.runs.filter(status_reason=PendingRequest.Kind.REPOSITORY_MISSING)
-    if waiting.filter(lease_owner="").update(claimable_at=timezone.now()):
+    if waiting.filter(lease_owner="").update(claimable_at=clock.now()):
         wake_workers()
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
-from django.utils import timezone
 
 from projects.access import require_site_admin
 from projects.accounts.models import User
@@ -14,7 +13,7 @@ from projects.background import JOBS_CLUSTER
 from projects.git import Git, require_git
 from projects.providers.selection import choose_model
 from projects.refusals import Refusal
-from runs.engine import jobs
+from runs.engine import clock, jobs
 from runs.health import pulse
 from runs.health.disk import disk_finding
 from runs.health.findings import Finding, Level
@@ -85,7 +84,7 @@ def _database_version() -> str:
 def _workers() -> Finding:
     clusters = (jobs.CLUSTER, JOBS_CLUSTER)
     silent = [name for name in clusters if not pulse.is_beating(name)]
-    overdue = jobs.unattended_runs().filter(claimable_at__lt=timezone.now() - OVERDUE).count()
+    overdue = jobs.unattended_runs().filter(claimable_at__lt=clock.now() - OVERDUE).count()
     waiting = f" Runs that have waited over two minutes for one: {overdue}." if overdue else ""
     if len(silent) == len(clusters):
         return Finding(

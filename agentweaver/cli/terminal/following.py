@@ -7,7 +7,6 @@ from threading import Thread
 from typing import TypeVar
 
 from django.db.models import Q
-from django.utils import timezone
 
 from agentweaver.cli.terminal.answering import needs_a_person, put_to_person
 from agentweaver.cli.terminal.attendance import attending
@@ -17,6 +16,7 @@ from agentweaver.cli.terminal.timeline import Timeline
 from projects.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import cancel_run
+from runs.engine import clock
 from runs.engine.driver import POLL_SECONDS
 from runs.engine.jobs import put_away_run
 from runs.models import PendingRequest, Run
@@ -69,7 +69,7 @@ class Watch:
         return next((each for each in waiting if needs_a_person(self._terminal, each)), None)
 
     def is_at_rest(self) -> bool:
-        is_moving = ~Q(lease_owner="") | Q(claimable_at__lte=timezone.now())
+        is_moving = ~Q(lease_owner="") | Q(claimable_at__lte=clock.now())
         return not self._family.filter(is_moving).exists()
 
 
