@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Sum
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from projects.budgets.models import SITE_SCOPES, Grant, Scope, SiteBudget
 from projects.models import Project

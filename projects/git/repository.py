@@ -4,9 +4,11 @@ import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
+
+from django.utils.functional import cached_property
 
 from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
 from projects.git.leftovers import clearing_leftovers

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from math import inf
 from urllib.parse import unquote
 
@@ -25,6 +24,8 @@ _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 _TOO_ORDINARY = re.compile(r".{0,7}|[a-z]{0,15}", re.DOTALL)
 
 _in_use: deque[str] = deque(maxlen=200)
+_reading: tuple[float, set[str]] = (-inf, set())
+_remembering_since: ContextVar[float] = ContextVar("remembering_since", default=inf)
 
 
 def keep_secret(secret: str) -> str:
@@ -34,31 +35,27 @@ def keep_secret(secret: str) -> str:
     return secret
 
 
-@dataclass
-class _Memory:
-    secrets: set[str] = field(default_factory=set)
-    until: float = -inf
-
-
-_memory: ContextVar[_Memory | None] = ContextVar("secrets", default=None)
-
-
 @contextmanager
 def remembering_secrets() -> Iterator[None]:
-    """For a run, which masks hundreds of texts a second. The block reads them once a second."""
-    outer = _memory.set(_Memory())
+    """Runs mask hundreds of texts a second. So they reuse a reading for up to a second.
+
+    One from before the block began is never used.
+    """
+    outer = _remembering_since.set(time.monotonic())
     try:
         yield
     finally:
-        _memory.reset(outer)
+        _remembering_since.reset(outer)
 
 
 def known_secrets() -> set[str]:
     """The configured secrets and the stored keys. Makes one query at most."""
-    memory = _memory.get() or _Memory()
-    if time.monotonic() > memory.until:
-        memory.secrets, memory.until = _read_secrets(), time.monotonic() + REMEMBER_SECONDS
-    return memory.secrets | _worth_masking(_in_use.copy())
+    global _reading
+    now, (read_at, secrets) = time.monotonic(), _reading
+    if read_at <= max(_remembering_since.get(), now - REMEMBER_SECONDS):
+        secrets = _read_secrets()
+        _reading = now, secrets
+    return secrets | _worth_masking(_in_use.copy())
 
 
 def _read_secrets() -> set[str]:

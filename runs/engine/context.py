@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import NoReturn, Self
+
+from django.utils.functional import cached_property
 
 from projects.policies.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub

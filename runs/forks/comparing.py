@@ -1,10 +1,10 @@
 """Two runs of one project, side by side."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
+from django.utils.functional import cached_property
 
 from projects.providers.models import ModelCall, ModelCallQuerySet, Usage
 from runs.engine.landing import current_proofs

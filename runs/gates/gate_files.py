@@ -2,8 +2,10 @@
 
 import os
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
+
+from django.utils.functional import cached_property
 
 from projects.policies.schema import SETTINGS_PATH
 from workflows.library import DIRECTORY

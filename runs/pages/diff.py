@@ -2,11 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 from django.core import signing
 from django.http import Http404
+from django.utils.functional import cached_property
 from django.utils.safestring import SafeString
 
 from projects.git import Repository

@@ -1,7 +1,8 @@
 """What the run page shows to one person. The page and its socket render the same templates."""
 
-from functools import cached_property
 from typing import NamedTuple
+
+from django.utils.functional import cached_property
 
 from projects.accounts.models import User
 from projects.budgets.allowances import Allowance, allowance

@@ -6,9 +6,9 @@ harmless.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from runs.models import Event, Run, Step
 from runs.pages.states import State, step_state

@@ -1,10 +1,10 @@
 """A plan as a graph: its parts between the plan and their assembly, each with its state."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Prefetch
+from django.utils.functional import cached_property
 
 from runs.models import Run, Subtask, WorkPlan
 from runs.pages import states

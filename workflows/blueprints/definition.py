@@ -1,9 +1,9 @@
 """What a blueprint says: a roster, workflows and two policies. It names no persona."""
 
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
 from typing import Any, Self
 
+from django.utils.functional import cached_property
 from pydantic import TypeAdapter
 
 from projects.policies.models import Gate

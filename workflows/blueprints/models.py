@@ -1,8 +1,8 @@
-from functools import cached_property
 from typing import Self
 
 from django.db import models
 from django.db.models import Q
+from django.utils.functional import cached_property
 
 from projects.accounts.models import User
 from workflows.blueprints.definition import STORED, Definition

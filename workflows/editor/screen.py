@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from json import dumps
+
+from django.utils.functional import cached_property
 
 from projects.squads.models import Member
 from workflows.editor import inspector, nested

@@ -1,6 +1,6 @@
 """Who would take each step of a draft, as the squad stands."""
 
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from projects.models import Project
 from projects.squads.binding import find_member
