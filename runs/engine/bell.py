@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError, connection, transaction
@@ -24,7 +25,7 @@ class Bell:
     """LISTEN on PostgreSQL. SQLite has nothing like it, so there the ring is a file's time."""
 
     def __init__(self) -> None:
-        self._listener: object = None
+        self._listener: Any = None
         self._touched_at = 0
 
     def wait(self, seconds: float) -> bool:

@@ -43,17 +43,20 @@ class Driver:
 
     @property
     def is_full(self) -> bool:
-        return len(self._threads) >= settings.AGENTWEAVER_MAX_RUNS
+        return self._room <= 0
+
+    @property
+    def _room(self) -> int:
+        return int(settings.AGENTWEAVER_MAX_RUNS) - len(self._threads)
 
     def tick(self, runs: RunQuerySet) -> int:
         """Look after the runs in hand, and take a few due ones of ``runs``. Returns how many."""
         self._threads = {lease: t for lease, t in self._threads.items() if t.is_alive()}
         try:
             self._watch()
-            room = settings.AGENTWEAVER_MAX_RUNS - len(self._threads)
             # A lease of ours that lapsed while the machine slept is renewed, not claimed twice.
             others = runs.exclude(pk__in=[lease.run_id for lease in self._threads])
-            leases = claim(others, self._owner, min(room, CLAIMS_PER_TICK))
+            leases = claim(others, self._owner, min(self._room, CLAIMS_PER_TICK))
         except OperationalError:
             connection.close()  # The database is away or busy. The next tick connects afresh.
             return 0
