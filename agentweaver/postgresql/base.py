@@ -13,6 +13,8 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.backends.postgresql import base
 
 IDLE_SECONDS = 60
+# Each end gives up on a silent host in 30 s. TCP would take two hours, with its rows still locked.
+KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4}
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -23,6 +25,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
             options = {**settings_dict["OPTIONS"], "pool": pool}
             settings_dict = {**settings_dict, "CONN_MAX_AGE": 0, "OPTIONS": options}
         super().__init__(settings_dict, alias)
+
+    def get_connection_params(self) -> dict[str, Any]:
+        return KEEPALIVES | super().get_connection_params()
+
+    def _configure_connection(self, connection: Any) -> bool:
+        """Django calls it once for each new connection, pooled or not."""
+        connection.execute("; ".join(f"SET tcp_{name} = {n}" for name, n in KEEPALIVES.items()))
+        super()._configure_connection(connection)  # type: ignore[misc]
+        return True
 
     def close_pool(self) -> None:
         """From the main thread too, as when the database is about to be dropped."""

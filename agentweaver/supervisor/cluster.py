@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django_q.brokers.orm import ORM
@@ -71,9 +72,8 @@ def run_cluster(report: Reporter) -> None:
 
     pre_execute.connect(started)
     post_execute_in_worker.connect(ended)
-    cluster = Cluster(
-        CanaryBroker(report, take_shift if Conf.CLUSTER_NAME == CLUSTER else os.getpid)
-    )
+    canary = partial(take_shift, report) if Conf.CLUSTER_NAME == CLUSTER else os.getpid
+    cluster = Cluster(CanaryBroker(report, canary))
     heed_leave()
     # django-q2's own handler would wait for the tasks in hand, which may take an hour.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

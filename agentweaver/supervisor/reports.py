@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-Word = Literal["alive", "busy", "idle", "took", "finished"]
+Word = Literal["alive", "busy", "ticked", "idle", "took", "finished"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Reports:
     alive_at: float | None = None
     workers: int = 0
     busy_workers: set[int] = field(default_factory=set)
+    ticked_at: dict[int, float] = field(default_factory=dict)
+    """When each worker that is on shift last looked after its runs."""
     held_messages: set[int] = field(default_factory=set)
     _unfinished_line: bytes = b""
 
@@ -34,7 +36,10 @@ class Reports:
                     self.alive_at, self.workers = time.monotonic(), int(workers)
                 case ["busy", pid]:
                     self.busy_workers.add(int(pid))
+                case ["ticked", pid]:
+                    self.ticked_at[int(pid)] = time.monotonic()
                 case ["idle", pid]:
+                    self.ticked_at.pop(int(pid), None)
                     self.busy_workers.discard(int(pid))
                 case ["took", message]:
                     self.held_messages.add(int(message))

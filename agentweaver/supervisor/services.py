@@ -27,7 +27,7 @@ MAX_DELAY_SECONDS = 30
 STABLE_SECONDS = 60
 START_SECONDS = 120
 SILENCE_SECONDS = 20
-WATCH_SECONDS = 2
+PICKUP_SECONDS = 2
 
 
 class Service:
@@ -146,16 +146,14 @@ class ClusterService(Service):
 class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
-        self._watch_at = self._look_at = 0.0
-        self._lapsed_since: float | None = None
+        self._pickup_at = self._look_at = 0.0
         self._sweep_at = time.monotonic() + retention.FIRST_SWEEP_SECONDS
 
     def tend(self) -> None:
         super().tend()
-        if time.monotonic() >= self._watch_at:
-            self._watch_at = time.monotonic() + WATCH_SECONDS
+        if time.monotonic() >= self._pickup_at:
+            self._pickup_at = time.monotonic() + PICKUP_SECONDS
             with _tolerating_outage():
-                self._watch_leases()
                 pickup.nudge()
         if time.monotonic() >= self._look_at:
             self._look_at = time.monotonic() + schedules.LOOK_SECONDS
@@ -168,12 +166,12 @@ class RunsService(ClusterService):
 
     def is_wedged(self, group: Group) -> bool:
         """A frozen worker lets canaries pass by, but keeps every other worker from its runs."""
-        since = self._lapsed_since
-        is_frozen = since is not None and time.monotonic() - since > SILENCE_SECONDS
+        lapsed = time.monotonic() - settings.AGENTWEAVER_LEASE_SECONDS - SILENCE_SECONDS
+        ticks = group.reports.ticked_at.items()
+        is_frozen = any(at < lapsed and is_running(pid) for pid, at in ticks)
         return is_frozen or super().is_wedged(group)
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:
-        self._lapsed_since = None
         super().hand_back(group, crashed=crashed)
         runs = _runs_of(group)
         if crashed:
@@ -181,11 +179,6 @@ class RunsService(ClusterService):
             runs.update(claimable_at=clock.now())
         else:
             lease.release(runs, clock.now())
-
-    def _watch_leases(self) -> None:
-        since, self._lapsed_since = self._lapsed_since, None  # An outage is nobody's lapse.
-        if self.group and _runs_of(self.group).filter(claimable_at__lt=clock.now()).exists():
-            self._lapsed_since = since or time.monotonic()
 
 
 def _runs_of(group: Group) -> RunQuerySet:

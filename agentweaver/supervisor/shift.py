@@ -2,12 +2,14 @@
 
 import fcntl
 import gc
+import os
 import time
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from tempfile import TemporaryFile
 
 from agentweaver.supervisor.leaving import is_leaving
+from agentweaver.supervisor.reports import Reporter
 from runs.engine.driver import Driver
 from runs.engine.jobs import drive_runs
 
@@ -17,13 +19,13 @@ SHIFT_SECONDS = 3000
 _duty = TemporaryFile()  # noqa: SIM115
 
 
-def take_shift() -> None:
+def take_shift(report: Reporter) -> None:
     """Returns at once if another worker of this cluster has it."""
     try:
         fcntl.lockf(_duty, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         return
-    driver, end = Driver(), time.monotonic() + SHIFT_SECONDS
+    driver, end = Driver(partial(report, "ticked", os.getpid())), time.monotonic() + SHIFT_SECONDS
     try:
         _warm_up()
         drive_runs(driver, lambda: is_leaving() or time.monotonic() > end)

@@ -25,7 +25,7 @@ def put_away(run: Run) -> None:
     last = run.steps.own().last()
     try:
         if run.is_set_up and last:
-            if worktree.path.exists():
+            if worktree.path.exists() and not worktree.is_partial:
                 _save_edits(worktree, run, last)
             elif last.kind == "agent":
                 _recall_edits(worktree, run)

@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
@@ -32,7 +33,8 @@ def owner_prefix(process_group: int) -> str:
 class Driver:
     """Its owner calls ``tick`` several times within a lease; that is also the heartbeat."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_tick: Callable[[], None] = lambda: None) -> None:
+        self._on_tick = on_tick
         self._owner = f"{owner_prefix(os.getpgrp())}{os.getpid()}"
         self._threads: dict[Lease, threading.Thread] = {}
         self._renewed_at = time.monotonic()
@@ -51,6 +53,7 @@ class Driver:
 
     def tick(self, runs: RunQuerySet) -> int:
         """Look after the runs in hand, and take a few due ones of ``runs``. Returns how many."""
+        self._on_tick()
         self._threads = {lease: t for lease, t in self._threads.items() if t.is_alive()}
         try:
             self._watch()
@@ -83,8 +86,8 @@ class Driver:
         for lease in self._threads:
             if (lease.run_id, lease.token) not in wanted:
                 lease.stopped.set()
-        if time.monotonic() - self._renewed_at > settings.AGENTWEAVER_LEASE_SECONDS / 3:
-            renew(rows.filter(lease_owner=self._owner))
+        is_time = time.monotonic() - self._renewed_at > settings.AGENTWEAVER_LEASE_SECONDS / 3
+        if is_time and renew(rows.filter(lease_owner=self._owner)):
             self._renewed_at = time.monotonic()
 
 

@@ -1,16 +1,19 @@
 """The engine's django-q2 tasks."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from uuid import UUID
 
 from django.conf import settings
 from django.db.models.functions import Now
 
+from projects.locks import StillHeld
 from runs.engine.bell import Bell
 from runs.engine.cleanup import put_away
 from runs.engine.driver import POLL_SECONDS, Driver
 from runs.models import Run
 from runs.models.run import RunQuerySet
+from runs.workspace.custody import hold_files
 
 CLUSTER = "runs"
 # No bell announces that a lease has run out, or that a timed wait is over.
@@ -27,9 +30,10 @@ def drive_runs(driver: Driver, is_over: Callable[[], bool]) -> None:
 
 def put_away_run(run_id: UUID) -> None:
     """Clear up after a run that ended while no worker held it."""
-    for run in Run.objects.filter(pk=run_id).select_related("project"):
-        put_away(run)
-        run.save(update_fields=["head_commit", "tree_hash"])
+    with suppress(StillHeld), hold_files(run_id):  # Several workers may sweep at once.
+        for run in Run.objects.filter(pk=run_id).select_related("project"):
+            put_away(run)
+            run.save(update_fields=["head_commit", "tree_hash"])
 
 
 def unattended_runs() -> RunQuerySet:

@@ -1,6 +1,7 @@
 """Who may drive a run, and the transactions that only they can open."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
@@ -43,6 +44,8 @@ class Lease:
     parent_id: UUID | None = None
     stopped: threading.Event = field(default_factory=threading.Event)
     retiring: threading.Event = field(default_factory=threading.Event)
+    _is_unbroken: bool = field(default=False, init=False)
+    _renewed_at: float = field(default_factory=time.monotonic, init=False)
 
     @property
     def row(self) -> RunQuerySet:
@@ -53,7 +56,7 @@ class Lease:
     def fenced(self, **fields: object) -> Iterator[None]:
         """A transaction that holds the run's row, and that only the lease holder can open.
 
-        Opening it renews the lease, and stores ``fields`` on the run.
+        Opening it keeps the lease fresh, and stores ``fields`` on the run.
         """
         if _fence.get() is self and not fields:
             yield
@@ -62,8 +65,7 @@ class Lease:
         with writing():
             _lock_parent(self.parent_id)
             ours = {"id": self.run_id, "lease_token": self.token}
-            end = clock.after(settings.AGENTWEAVER_LEASE_SECONDS)
-            if not rows.update(Run, ours, claimable_at=end, **fields):
+            if not rows.update(Run, ours, lease_token=self.token, **self._renewal(), **fields):
                 raise LeaseLost
             outer = _fence.set(self)
             try:
@@ -82,16 +84,32 @@ class Lease:
         """Stop here if asked to. Called where nothing is half done."""
         if self.stopped.is_set():
             raise Cancelled if self.row.exists() else LeaseLost
-        if self.retiring.is_set():
+        if self.retiring.is_set() and not self._is_unbroken:
             raise Retiring
+
+    @contextmanager
+    def unbroken(self) -> Iterator[None]:
+        """Work that a leaving worker finishes, since its parts depend on each other's files."""
+        self._is_unbroken = True
+        try:
+            yield
+        finally:
+            self._is_unbroken = False
+
+    def _renewal(self) -> dict[str, object]:
+        """Not every time: a change to an indexed column doubles PostgreSQL's work on the row."""
+        if time.monotonic() - self._renewed_at < settings.AGENTWEAVER_LEASE_SECONDS / 6:
+            return {}
+        self._renewed_at = time.monotonic()
+        return {"claimable_at": clock.after(settings.AGENTWEAVER_LEASE_SECONDS)}
 
 
 @writing()
-def renew(runs: RunQuerySet) -> None:
-    """It waits for no row: whoever holds one is done in a moment, or renews it on the way."""
+def renew(runs: RunQuerySet) -> bool:
+    """It waits for no row. False means that it passed one over, and should be called again."""
     free = runs.select_for_update(skip_locked=True, no_key=True).values("pk")
     end = clock.after(settings.AGENTWEAVER_LEASE_SECONDS)
-    Run.objects.filter(pk__in=free).update(claimable_at=end)
+    return Run.objects.filter(pk__in=free).update(claimable_at=end) >= runs.count()
 
 
 def release(runs: RunQuerySet, claimable_at: datetime | None) -> None:

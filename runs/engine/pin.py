@@ -18,8 +18,6 @@ PIN_FIELDS = (
     "pin_digest",
 )
 
-_load = lru_cache(maxsize=256)(load)
-
 
 def digest(text: str) -> str:
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
@@ -42,10 +40,14 @@ def pinned_workflow(run: Run) -> Workflow:
             f"The run's workflow was saved in format {run.pin_version}, which this release "
             "cannot read. Upgrade Agentweaver, or start a new run.",
         )
-    intact = digest(run.pinned_yaml) == run.pin_digest
-    if not intact or (workflow := _load(run.pinned_yaml, is_pinned=True).workflow) is None:
+    if (workflow := _load(run.pinned_yaml, run.pin_digest)) is None:
         raise StepFailed(
             "workflow_pin_damaged",
             "The run's saved workflow is not the one it started with. Start a new run.",
         )
     return workflow
+
+
+@lru_cache(maxsize=256)
+def _load(text: str, expected: str) -> Workflow | None:
+    return load(text, is_pinned=True).workflow if digest(text) == expected else None

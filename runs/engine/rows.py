@@ -13,15 +13,20 @@ from django.db.models import Field, Model
 from django.db.models.expressions import RawSQL
 
 
-def insert(row: Model) -> None:
-    """As ``save``, except that the row is not told its id."""
-    connection, meta = connections[DEFAULT_DB_ALIAS], row._meta
-    fields = [field for field in _fields(type(row)).values() if not field.primary_key]
+def insert(*rows: Model) -> None:
+    """As ``bulk_create``, for a few rows of one model. Only a lone row is told its id."""
+    connection, model = connections[DEFAULT_DB_ALIAS], type(rows[0])
+    fields = [field for field in _fields(model).values() if not field.primary_key]
     columns = ", ".join(f'"{field.column}"' for field in fields)
-    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
-    marks = ", ".join(["%s"] * len(values))
+    values = [f.get_db_prep_save(f.pre_save(row, True), connection) for row in rows for f in fields]
+    marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    is_sqlite = connection.vendor == "sqlite"
+    statement = f'INSERT INTO "{model._meta.db_table}" ({columns}) VALUES {marks}'
     with connection.cursor() as cursor:
-        cursor.execute(f'INSERT INTO "{meta.db_table}" ({columns}) VALUES ({marks})', values)
+        cursor.execute(statement if is_sqlite else f"{statement} RETURNING id", values)
+        if len(rows) == 1:
+            rows[0].pk = cursor.lastrowid if is_sqlite else cursor.fetchone()[0]
+            rows[0]._state.adding, rows[0]._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(model: type[Model], where: Mapping[str, object], **values: object) -> bool:

@@ -47,7 +47,7 @@ def open_step(run: Run, move: Move, trail: Trail | None = None) -> Step:
         feedback=move.feedback,
         checkpoint=checkpoint(run, plans),
     )
-    step.save(force_insert=True)
+    rows.insert(step)
     # Most steps follow one another with no change of status.
     if (run.status, run.status_reason, run.recoveries) != (_working_status(step), "", 0):
         _set_status(run, _working_status(step))

@@ -13,7 +13,7 @@ from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.cleanup import put_away
 from runs.engine.context import Result, StepContext
-from runs.engine.events import emit
+from runs.engine.events import emit, emitting_together
 from runs.engine.exits import (
     Cancelled,
     LeaseLost,
@@ -153,7 +153,8 @@ def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
     try:
         with context.resources, needing_room(context):
             result = perform(context)
-        with context.lease.fenced(**{name: getattr(run, name) for name in _SET_BY_STEPS}):
+        changes = {name: getattr(run, name) for name in _SET_BY_STEPS}
+        with context.lease.fenced(**changes), emitting_together(run):
             _record(context, result)
             return _follow(context, trail)
     except Refusal as refusal:

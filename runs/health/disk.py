@@ -4,6 +4,7 @@ from pathlib import Path
 
 from django.template.defaultfilters import filesizeformat
 
+from projects.connections import release_connection
 from runs.health.findings import Finding, Level
 
 TOO_LITTLE_BYTES = 200 * 1024**2
@@ -32,6 +33,7 @@ def _size_of(paths: list[Path]) -> str:
         return "none"
     try:
         # It complains of files that vanish under it, and still gives the total.
+        release_connection()
         done = subprocess.run(["du", "-skc", *names], capture_output=True, timeout=PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:
         return f"too many files to count in {PATIENCE_SECONDS} s"

@@ -10,7 +10,7 @@ from channels.db import DatabaseSyncToAsync
 from runs.live.tailer import Reader, Tailer
 from runs.models import Event, Run
 
-SILENCE_SECONDS = 15
+SILENCE_SECONDS = 30
 BATCH = 500
 
 

@@ -54,7 +54,11 @@ def _run_checks(context: StepContext, key: str, commit: str, name: str) -> Findi
     open_worktree(context)
     if not may_run(context, key, "\n".join(commands)):
         raise StepFailed("checks_denied", "The project's checks were not allowed to run.")
+    with context.lease.unbroken():
+        return _check(context, key, commit, commands)
 
+
+def _check(context: StepContext, key: str, commit: str, commands: tuple[str, ...]) -> Finding:
     worktree = context.bench.worktree
     worktree.restore(commit)
     # Only once: after a crash, a check may need what the one before it built.

@@ -71,6 +71,12 @@ class Worktree:
         note_files(self.path.name, None)
         return self.path
 
+    @property
+    def is_partial(self) -> bool:
+        """Its checkout or its removal was cut short, so a missing file is nobody's edit."""
+        git_directory = self._recorded_git_directory()
+        return git_directory is not None and not (git_directory / READY).exists()
+
     def prepare(self, commit: str) -> bool:
         """Make sure that the worktree exists. True means it was built afresh, at `commit`."""
         if self._is_intact():

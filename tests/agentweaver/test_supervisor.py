@@ -91,18 +91,15 @@ def test_a_worker_that_died_on_a_task_does_not_count_as_busy(cluster, wait):
     assert not cluster.is_ready
 
 
-@pytest.mark.parametrize(("lease_seconds", "survives"), [(-1, False), (3600, True)])
-def test_a_group_that_renews_no_lease_is_replaced_although_canaries_pass(
-    cluster, start, wait, lease_seconds, survives
+@pytest.mark.parametrize(("since", "survives"), [("", False), ("ticked", True), ("idle", True)])
+def test_a_group_whose_shift_is_frozen_is_replaced_although_canaries_pass(
+    cluster, settings, wait, since, survives
 ):
-    start()
-    claim(Run.objects.all(), f"{owner_prefix(4242)}1", 1)
-    Run.objects.update(claimable_at=timezone.now() + timedelta(seconds=lease_seconds))
+    cluster.group.reports.add(b"ticked %d\n" % os.getpid())
 
-    for _ in range(2):
-        wait(services.SILENCE_SECONDS + 1)
-        cluster.group.reports.add(b"alive 2\n")
-        cluster.tend()
+    wait(settings.AGENTWEAVER_LEASE_SECONDS + services.SILENCE_SECONDS + 1)
+    cluster.group.reports.add(f"alive 2\n{since} {os.getpid()}\n".encode())
+    cluster.tend()
 
     assert cluster.is_ready == survives
 

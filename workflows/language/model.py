@@ -181,7 +181,7 @@ class Workflow(Written, AgentOptions):
         return self.nodes_by_id[node_id]
 
     def edges_from(self, node_id: str) -> tuple[Edge, ...]:
-        return tuple(edge for edge in self.edges if edge.source == node_id)
+        return self._edges_by_source.get(node_id, ())
 
     def edges_to(self, node_id: str) -> tuple[Edge, ...]:
         return tuple(edge for edge in self.edges if edge.target == node_id)
@@ -210,6 +210,13 @@ class Workflow(Written, AgentOptions):
         while (node := self.follow(path[-1].id, "approved")) and node not in path:
             path.append(node)
         return path
+
+    @cached_property
+    def _edges_by_source(self) -> dict[str, tuple[Edge, ...]]:
+        found: dict[str, tuple[Edge, ...]] = {}
+        for edge in self.edges:
+            found[edge.source] = (*found.get(edge.source, ()), edge)
+        return found
 
     @cached_property
     def nodes_by_id(self) -> dict[str, Node]:

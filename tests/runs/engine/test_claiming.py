@@ -99,9 +99,21 @@ def test_neither_a_claim_nor_a_heartbeat_waits_for_a_locked_run(project):
     with transaction.atomic():
         lock(locked)
         leases = on_a_thread(lambda: claim(Run.objects.all(), "one", 2))()
-        on_a_thread(lambda: renew(Run.objects.all()))()
+        assert not on_a_thread(lambda: renew(Run.objects.all()))()
 
     assert [lease.run_id for lease in leases] == [free.pk]
+    assert renew(Run.objects.all())
+
+
+@postgresql_only
+@pytest.mark.django_db(transaction=True)
+def test_the_database_soon_gives_up_on_a_silent_host():
+    def idle_seconds():
+        with connection.cursor() as cursor:
+            cursor.execute("SHOW tcp_keepalives_idle")
+            return cursor.fetchone()[0]
+
+    assert idle_seconds() == on_a_thread(idle_seconds)() == "10"
 
 
 @postgresql_only
@@ -114,8 +126,7 @@ def test_a_host_with_a_wrong_clock_neither_steals_a_run_nor_loses_one(project, m
     with monkeypatch.context() as host:
         host.setattr(timezone, "now", lambda: true_now() + timedelta(hours=hours))
         (lease,) = claim(Run.objects.all(), "wrong", 2)
-        with lease.fenced():
-            pass
+        renew(lease.row)
 
     assert not lease.is_recovery
     assert timedelta(0) < lease.row.get().claimable_at - true_now() < timedelta(minutes=1)

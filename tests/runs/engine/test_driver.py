@@ -8,8 +8,9 @@ from filelock import FileLock
 from runs.actions import cancel_run
 from runs.engine.jobs import put_away_run
 from runs.models import Run
+from runs.workspace import files
 from tests.support.model_server import call, hang, say
-from tests.support.runs import work, work_on_threads, work_until, write
+from tests.support.runs import configure, work, work_on_threads, work_until, write
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -101,3 +102,38 @@ def test_a_retiring_worker_hands_its_run_on_between_calls(start, model):
     assert (Run.objects.get().lease_owner, len(model.requests)) == ("", 1)
     assert work(run).status == "awaiting_review"
     assert model.requests[1].last == "Wrote a.txt."
+
+
+def test_a_retiring_worker_finishes_a_set_of_checks(start, model, checkout, project):
+    first = "touch built; until [ -e go ]; do sleep 0.05; done"
+    configure(checkout, checks={"default": [first, "test -e built"]})
+    model.script(write("a.txt", "a"))
+    run = start()
+    worktree = project.data_directory / "worktrees" / str(run.pk)
+    driver = work_until((worktree / "built").exists)
+
+    threading.Timer(0.2, (worktree / "go").touch).start()
+    driver.retire()
+
+    assert work(run).status == "awaiting_review"
+    assert list(run.proofs.filter(kind="checks").values_list("result", flat=True)) == ["passed"]
+
+
+def test_a_removal_that_was_cut_short_is_not_taken_for_an_edit(
+    start, model, owner, checkout, monkeypatch
+):
+    model.script(write("a.txt", "a"), call("ask_question", question="Go on?"))
+    run = work(start())
+    cancel_run(owner, run)
+
+    def die_halfway(path):
+        (path / "README.md").unlink()
+        raise SystemExit
+
+    with monkeypatch.context() as patched:
+        patched.setattr(files, "delete", die_halfway)
+        with pytest.raises(SystemExit):
+            put_away_run(run.pk)
+    put_away_run(run.pk)
+
+    assert checkout.git("diff", "--name-status", "trunk", run.worktree_branch) == "A\ta.txt"
