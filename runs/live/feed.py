@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from itertools import count
 from uuid import UUID
 
 from channels.db import DatabaseSyncToAsync
@@ -10,7 +11,9 @@ from channels.db import DatabaseSyncToAsync
 from runs.live.tailer import Reader, Tailer
 from runs.models import Event, Run
 
-SILENCE_SECONDS = 30
+SILENCE_SECONDS = 15
+# A watcher who gets nothing learns nothing, so their access is checked only now and then.
+SILENCES_PER_CHECK = 4
 BATCH = 500
 
 
@@ -25,7 +28,7 @@ async def changes(
 
     False marks a stretch of silence, in which the caller can keep its connection alive.
     """
-    reader = Reader(run_id)
+    reader, silences = Reader(run_id), count(1)
     with Tailer.serving(reader, with_children) as tailer:
         yield True
         while True:
@@ -33,7 +36,7 @@ async def changes(
                 async with asyncio.timeout(SILENCE_SECONDS):
                     await reader.news.wait()
             except TimeoutError:
-                if not await tailer.ask(may_watch):
+                if next(silences) % SILENCES_PER_CHECK == 0 and not await tailer.ask(may_watch):
                     raise ShutOut from None
                 yield False
             else:

@@ -27,6 +27,8 @@ Marks = dict[UUID, int]
 """For each run, a number that changes when it moves."""
 
 POLL_SECONDS = 0.1
+# The pause grows to this while nothing happens on the whole site.
+QUIET_POLL_SECONDS = 0.4
 # How often to look at children, and at every run whether or not there was a sign of news.
 SWEEP_SECONDS = 1
 
@@ -96,13 +98,15 @@ class Tailer:
 
     async def _poll(self) -> None:
         """The newest id is only a sign: on PostgreSQL a lower one may be committed later."""
-        newest = None
+        newest, pause = None, POLL_SECONDS
         while True:
+            pause = min(pause * 1.05, QUIET_POLL_SECONDS)
             with suppress(Error):
                 before, newest = newest, await self.ask(_newest_event)
                 if newest != before:
                     self._rung.set()
-            await asyncio.sleep(POLL_SECONDS)
+                    pause = POLL_SECONDS
+            await asyncio.sleep(pause)
 
     async def _tail(self) -> None:
         sweep_at = 0.0

@@ -6,6 +6,7 @@ so its agent reads once more, and the Scribe that ends such a run answers at onc
 """
 
 import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -134,6 +135,10 @@ def watching_memory(server, samples):
     """Adds up the proportional set sizes of the server's processes, in GB, once a second."""
     over = threading.Event()
 
+    def has_own_memory(pid):
+        """Until it has become git, a thread's child shows all of its parent's memory as its own."""
+        return Path(f"/proc/{pid}/exe").resolve() != Path(sys.executable).resolve()
+
     def size(pid):
         with suppress(OSError, IndexError):
             rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
@@ -141,7 +146,10 @@ def watching_memory(server, samples):
             below = 0
             for listing in tasks:
                 with suppress(OSError):
-                    below += sum(map(size, listing.read_text().split()))
+                    children = listing.read_text().split()
+                    if listing.parent.name != str(pid):
+                        children = filter(has_own_memory, children)
+                    below += sum(map(size, children))
             return int(rollup.split("Pss:")[1].split()[0]) * 1024 / 1e9 + below
         return 0
 

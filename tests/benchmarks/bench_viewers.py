@@ -17,7 +17,7 @@ import pytest
 from django.conf import settings
 from websockets.asyncio.client import connect
 
-from runs.live.feed import SILENCE_SECONDS
+from runs.live.feed import SILENCE_SECONDS, SILENCES_PER_CHECK
 from tests.runs.children.test_fans import FAN
 from tests.support.coordination import Team, writes
 from tests.support.model_server import hang, say
@@ -169,7 +169,7 @@ def test_viewers(installation, checkout, model, report):
     async def measure_watched():
         async with watched(server, runs, viewers) as heard:
             # For as long as it takes each viewer to be checked and greeted once.
-            figures = await asyncio.to_thread(measure, SILENCE_SECONDS)
+            figures = await asyncio.to_thread(measure, SILENCE_SECONDS * SILENCES_PER_CHECK)
             await asyncio.to_thread(wait_for, lambda: all(heard))
             return figures
 
