@@ -17,7 +17,9 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture
 def stream(viewer):
-    config = uvicorn.Config(get_asgi_application(), lifespan="off", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(
+        get_asgi_application(), lifespan="off", log_config=None, timeout_graceful_shutdown=1
+    )
     server = uvicorn.Server(config)
     headers = {
         "Authorization": f"Bearer {create_api_token(viewer, 'Tests')}",
