@@ -639,4 +639,27 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["project", "status", "id"], name="decisions_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="inboxentry",
+            index=models.Index(fields=["project", "status", "id"], name="entries_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                fields=["project", "-created_at", "-id", "is_archived"],
+                name="memories_newest_first",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["project", "agent_name"], name="memories_by_agent"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(fields=["project", "ended_at", "run_id"], name="sessions_by_end"),
+        ),
     ]

@@ -31,9 +31,7 @@ class Migration(migrations.Migration):
                 (
                     "budget_id",
                     models.UUIDField(
-                        db_index=True,
-                        default=uuid.uuid4,
-                        help_text="Runs with the same id share one budget.",
+                        default=uuid.uuid4, help_text="Runs with the same id share one budget."
                     ),
                 ),
                 (
@@ -704,6 +702,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="run",
             index=models.Index(fields=["project", "-created_at"], name="runs_newest_first"),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                fields=["project", "parent", "-created_at"], name="roots_newest_first"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                fields=["project", "ended_at", "parent", "status", "budget_id", "id"],
+                name="runs_by_end",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(fields=["budget_id", "parent", "ended_at"], name="runs_by_budget"),
         ),
         migrations.AddConstraint(
             model_name="step",
