@@ -150,7 +150,7 @@ TEMPLATES = [
         "NAME": "prompts",
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [_assets / "templates" / "prompts"],
-        "OPTIONS": {"environment": "projects.providers.prompts.environment"},
+        "OPTIONS": {"environment": "projects.prompts.environment"},
     },
 ]
 

@@ -13,8 +13,9 @@ from memory.scribe.models import RunLog
 from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
-from projects.providers.masking import known_secrets, mask
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 
 MAX_LESSONS = 3
 MAX_EARLIER = 30

@@ -1,7 +1,8 @@
 from projects.accounts.models import User
 from projects.audit.models import MAX_TEXT, AuditEntry
 from projects.models import Project
-from projects.providers.masking import known_secrets, mask
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 
 
 def record(

@@ -18,9 +18,9 @@ from projects.github.credentials import app_client
 from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import Remote
 from projects.models import Project, Role
-from projects.providers.encryption import encrypt
 from projects.providers.selection import url_problem
 from projects.refusals import Conflict, Refusal
+from projects.secrets.encryption import encrypt
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

@@ -10,8 +10,8 @@ import httpx2
 from django.views.decorators.debug import sensitive_variables
 
 from projects.connections import release_connection
-from projects.providers.masking import mask
 from projects.refusals import Refusal
+from projects.secrets.masking import mask
 
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20

@@ -8,8 +8,8 @@ from django.views.decorators.debug import sensitive_variables
 
 from projects.github.client import Client, GitHubError
 from projects.github.models import Connection, Server
-from projects.providers.encryption import decrypt, encrypt
-from projects.providers.masking import keep_secret
+from projects.secrets.encryption import decrypt, encrypt
+from projects.secrets.masking import keep_secret
 
 PERMISSIONS = {"contents": "write", "pull_requests": "write", "issues": "read"}
 # Enough for a slow clone or push to finish on the token that it began with.

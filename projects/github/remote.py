@@ -10,7 +10,8 @@ from projects.github.client import GitHubError, RateLimited, Unavailable
 from projects.github.credentials import client_for
 from projects.github.models import Connection
 from projects.locks import hold
-from projects.providers.masking import keep_secret, known_secrets, mask
+from projects.secrets.masking import keep_secret, mask
+from projects.secrets.stored import known_secrets
 
 GIT_USER = "x-access-token"
 TIME_LIMIT_SECONDS = 300

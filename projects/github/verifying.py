@@ -18,8 +18,8 @@ from projects.github.credentials import (
 )
 from projects.github.models import Connection, Server
 from projects.github.remote import GIT_USER
-from projects.providers.encryption import encrypt
 from projects.refusals import Refusal
+from projects.secrets.encryption import encrypt
 
 _NAME = re.compile(
     r"(?:https?://(?:[^/@\s]*@)?[^/@\s]+/|git@[^:/\s]+:|(?:www\.)?github\.com/)?"

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from projects.budgets.allowances import require_budget
 from projects.jobs.worker import Attempt, JobFailed, Superseded
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.providers.usage import record_call
 from projects.squads.tiers import drafting_model
 

@@ -14,10 +14,10 @@ from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.providers.catalog import Provider
 from projects.providers.coding_agents import PRESETS
-from projects.providers.encryption import encrypt
 from projects.providers.models import Credential, CustomAgent, DefaultModel
 from projects.providers.selection import key_problem, parse_name, url_problem
 from projects.refusals import Refusal
+from projects.secrets.encryption import encrypt
 
 MAX_LISTED = 20
 

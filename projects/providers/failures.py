@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from pydantic_ai import exceptions
 
-from projects.providers.masking import configured_secrets, mask
 from projects.providers.selection import ModelSpec
+from projects.secrets.masking import configured_secrets, mask
 
 MAX_DETAIL_LENGTH = 400
 MAX_RETRY_AFTER_SECONDS = 24 * 60 * 60

@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Count, Q, Sum
 
 from projects.models import Project
-from projects.providers.encryption import decrypt
+from projects.secrets.encryption import decrypt
 
 
 class DefaultModel(models.Model):

@@ -10,8 +10,8 @@ from pydantic_ai.tools import ToolDefinition
 
 from projects.budgets.allowances import require_budget
 from projects.connections import release_connection
+from projects.prompts import render_prompt
 from projects.providers.client import Interrupted, ProviderError, request
-from projects.providers.prompts import render_prompt
 from projects.providers.selection import choose_model
 from projects.providers.usage import record_call
 from projects.refusals import Refusal

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 from projects.git import Repository
 from projects.git.command import printable
 from projects.models import Project
-from projects.providers.masking import known_secrets, mask
 from projects.refusals import Unprocessable
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 
 MAX_PATHS = 200
 MAX_COMMITS = 40

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from projects.git import Repository
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.history import history_of
 from runs.agents.loop import Brief, Output

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
 from projects.providers.windows import context_window
 from runs.agents.assignment import model_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pydantic_ai.messages import ModelResponse
 
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from runs.engine.exits import StepFailed
 
 MAX_CORRECTIONS = 3

@@ -13,7 +13,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
 
 

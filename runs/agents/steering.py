@@ -1,4 +1,4 @@
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from runs.engine.context import StepContext
 from runs.models import Steering
 

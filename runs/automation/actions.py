@@ -13,8 +13,8 @@ from projects.access import require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Project, Role
-from projects.providers.encryption import encrypt
 from projects.refusals import Conflict, Refusal
+from projects.secrets.encryption import encrypt
 from runs.automation import github, schedules
 from runs.automation.consent import version_of
 from runs.automation.events import Forecast, Offer, dispatch, forecast

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from projects.models import Project
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.refusals import Refusal
 from runs.automation.consent import Objection, project_objection, workflow_objection
 from runs.automation.models import Automation, Firing

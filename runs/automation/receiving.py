@@ -16,8 +16,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from projects.openapi.errors import errors
-from projects.providers.encryption import decrypt
 from projects.refusals import Refusal, TooLarge
+from projects.secrets.encryption import decrypt
 from runs.automation import github
 from runs.automation.firing import Occasion, fire, own_entries
 from runs.automation.models import Automation, Firing, Webhook

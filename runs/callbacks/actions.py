@@ -12,8 +12,8 @@ from projects.access import require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Project, Role
-from projects.providers.encryption import encrypt
 from projects.refusals import Conflict, Refusal
+from projects.secrets.encryption import encrypt
 from runs.callbacks import sending
 from runs.callbacks.announcing import payload_for
 from runs.callbacks.models import PING, Endpoint, Notification, Occasion

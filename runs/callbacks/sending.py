@@ -16,7 +16,7 @@ from django_q.tasks import schedule
 
 from projects import outbound
 from projects.accounts.models import User
-from projects.providers.encryption import decrypt
+from projects.secrets.encryption import decrypt
 from runs.callbacks.announcing import SEND, reviewers_of
 from runs.callbacks.models import Endpoint, Notification
 from runs.engine.events import scrub

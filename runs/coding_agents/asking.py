@@ -15,12 +15,13 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
 from projects.connections import release_connection
+from projects.prompts import render_prompt
 from projects.providers.client import Interrupted, ProviderError
 from projects.providers.coding_agents import CodingAgent, find_agent
-from projects.providers.masking import known_secrets, mask
-from projects.providers.prompts import render_prompt
 from projects.providers.selection import ModelSpec
 from projects.refusals import Refusal
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 from runs.coding_agents.calls import OwnCall
 from runs.coding_agents.launching import launch
 from runs.coding_agents.metering import Meter

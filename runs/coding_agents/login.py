@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from projects.providers.coding_agents import CodingAgent
-from projects.providers.masking import keep_secret
+from projects.secrets.masking import keep_secret
 from runs.workspace.files import OutsideWorktree, open_file, resolve
 
 MAX_FILE_BYTES = 1024 * 1024

@@ -16,9 +16,9 @@ from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
 from projects.connections import release_connection
+from projects.prompts import render_prompt
 from projects.providers.coding_agents import find_agent
 from projects.providers.models import ModelCall
-from projects.providers.prompts import render_prompt
 from projects.providers.selection import ModelSpec
 from runs.agents.arrivals import arrivals
 from runs.agents.budget import hold_to_budget

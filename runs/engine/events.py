@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import F
 from django.dispatch import Signal
 
-from projects.providers.masking import known_secrets, mask
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 from runs.engine import rows
 from runs.models import Event, Run, Step
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from django.db import OperationalError
 
 from projects.locks import StillHeld
-from projects.providers.masking import remembering_secrets
 from projects.refusals import Refusal
+from projects.secrets.stored import remembering_secrets
 from runs.engine import clock, merge_queue, transitions
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled

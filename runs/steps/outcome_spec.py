@@ -1,7 +1,7 @@
 from django.utils import timezone
 from pydantic import Field
 
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from runs.agents.loop import Output
 from runs.coordinator.consulting import consult
 from runs.engine.context import Result, StepContext

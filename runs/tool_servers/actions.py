@@ -14,8 +14,8 @@ from projects.access import require_role, require_site_admin
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Project, Role
-from projects.providers.encryption import encrypt
 from projects.refusals import Conflict, Refusal
+from projects.secrets.encryption import encrypt
 from runs.engine.events import scrub
 from runs.tool_servers.models import ToolServer
 from runs.workspace.bench import Bench

@@ -10,9 +10,9 @@ from django.urls import reverse
 
 from projects.models import Project
 from projects.outbound import MAX_URL_LENGTH
-from projects.providers.encryption import decrypt
-from projects.providers.masking import keep_secret
 from projects.refusals import Refusal
+from projects.secrets.encryption import decrypt
+from projects.secrets.masking import keep_secret
 
 MAX_CALL_SECONDS = 600
 

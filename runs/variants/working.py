@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.briefing import brief
 from runs.agents.loop import take_turn

@@ -10,7 +10,8 @@ from projects.connections import release_connection
 from projects.git import Repository
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
-from projects.providers.masking import known_secrets, mask
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
 from runs.workspace.worktree import Worktree
 

@@ -5,7 +5,7 @@ from itertools import islice
 import re2
 
 from projects.git import Repository
-from projects.providers.masking import known_secrets
+from projects.secrets.stored import known_secrets
 from runs.workspace.changes import added_lines
 
 MAX_FINDINGS = 20

@@ -9,7 +9,7 @@ from projects.jobs.actions import start_job
 from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.refusals import Refusal
 from projects.squads.catalog import castable_roles
 from workflows.blueprints import exchange

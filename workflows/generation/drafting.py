@@ -12,7 +12,7 @@ from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
 from projects.models import Project, Role
-from projects.providers.prompts import render_prompt
+from projects.prompts import render_prompt
 from projects.refusals import Refusal
 from workflows import representation
 from workflows.generation.judging import Judgement, judge

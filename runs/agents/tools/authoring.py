@@ -10,7 +10,7 @@ from pydantic import Field
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.models import Role
-from projects.providers.prompts import as_data
+from projects.prompts import as_data
 from projects.refusals import Refusal
 from runs.actions.delegating import delegate_run, starter_of
 from runs.agents.tools.base import Call, Tool, ToolError

@@ -7,7 +7,7 @@ from projects.github.client import GitHubError
 from projects.github.items import read_item
 from projects.github.models import connection_of
 from projects.models import Project
-from projects.providers.prompts import as_data
+from projects.prompts import as_data
 from runs.agents.tools.base import Call, Tool, ToolError
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import ConfigDict
 from pydantic_ai.tools import ToolDefinition
 
-from projects.providers.prompts import as_data
+from projects.prompts import as_data
 from projects.refusals import Refusal
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.engine.commands import approved, excerpt, may_run

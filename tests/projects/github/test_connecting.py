@@ -11,8 +11,8 @@ from projects.github.credentials import PERMISSIONS, client_for
 from projects.github.models import Connection, Server, connection_of, projects_for
 from projects.github.verifying import full_name
 from projects.models import Project
-from projects.providers import masking
 from projects.refusals import Refusal
+from projects.secrets import masking, stored
 from tests.support.github_server import Answer, app_key_pem, refusal
 from tests.support.repositories import Checkout
 
@@ -36,7 +36,7 @@ def test_a_token_is_stored_encrypted_and_masked(connected, github, project, monk
     assert list(projects_for("ACME/Notes")) == [project]
     assert github.token in masking.configured_secrets()
     monkeypatch.setattr(masking, "_in_use", [])
-    assert github.token in masking.known_secrets()
+    assert github.token in stored.known_secrets()
 
 
 def test_connecting_says_what_is_missing(github, project, owner):

@@ -2,7 +2,8 @@ import pytest
 
 from projects.providers import actions
 from projects.providers.catalog import PROVIDERS
-from projects.providers.masking import known_secrets, mask
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 
 pytestmark = pytest.mark.django_db
 

@@ -1,0 +1,53 @@
+"""The secrets to mask where the database can be asked."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
+
+from projects.github.models import Connection, NamedToken, Server
+from projects.providers.models import Credential
+from projects.secrets.encryption import decrypt
+from projects.secrets.masking import configured_secrets, secrets_in_use, worth_masking
+
+REMEMBER_SECONDS = 1
+
+_reading: tuple[float, set[str]] = (-inf, set())
+_remembering_since: ContextVar[float] = ContextVar("remembering_since", default=inf)
+
+
+@contextmanager
+def remembering_secrets() -> Iterator[None]:
+    """Runs mask hundreds of texts a second. So they reuse a reading for up to a second.
+
+    One from before the block began is never used.
+    """
+    outer = _remembering_since.set(time.monotonic())
+    try:
+        yield
+    finally:
+        _remembering_since.reset(outer)
+
+
+def known_secrets() -> set[str]:
+    """The configured secrets and the stored keys. Makes one query at most."""
+    global _reading
+    now, (read_at, secrets) = time.monotonic(), _reading
+    if read_at <= max(_remembering_since.get(), now - REMEMBER_SECONDS):
+        secrets = configured_secrets() | _stored_secrets()
+        _reading = now, secrets
+    return secrets | secrets_in_use()
+
+
+def _stored_secrets() -> set[str]:
+    encrypted = (
+        Credential.objects.order_by()
+        .values_list("encrypted_key", flat=True)
+        .union(
+            Connection.objects.values_list("encrypted_token"),
+            NamedToken.objects.order_by().values_list("encrypted_token"),
+            Server.objects.values_list("encrypted_private_key"),
+        )
+    )
+    return worth_masking(decrypt(each) or "" for each in encrypted if each)
