@@ -18,7 +18,7 @@ from projects.access import acting_user, get_project
 from projects.accounts.authentication import BearerTokenAuthentication
 from projects.models import Project
 from projects.openapi.schema import BearerScheme
-from projects.rest import validated
+from projects.rest.bodies import validated
 
 M = TypeVar("M", bound=Model)
 

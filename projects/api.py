@@ -18,7 +18,7 @@ from projects.access import acting_user, get_project
 from projects.models import Membership, Project, Role
 from projects.openapi.errors import errors
 from projects.refusals import Refusal
-from projects.rest import validated
+from projects.rest.bodies import validated
 from projects.serializers import (
     MemberSerializer,
     ProjectChangeSerializer,

@@ -12,7 +12,7 @@ from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.openapi.errors import errors
 from projects.openapi.shapes import one_of
-from projects.rest import validated
+from projects.rest.bodies import validated
 from workflows import actions, representation, shapes
 from workflows.grammar_shapes import GrammarSerializer
 from workflows.language import describe_grammar, load

@@ -3,13 +3,10 @@
 from typing import Any
 
 from rest_framework import serializers
-from rest_framework.serializers import BooleanField, CharField, DictField, IntegerField, ListField
+from rest_framework.serializers import BooleanField, CharField, DictField, IntegerField
 
+from projects.rest.fields import Texts
 from workflows.language.fields import Kind
-
-
-def _texts(**options: Any) -> ListField:
-    return ListField(child=CharField(), **options)
 
 
 class GrammarFieldSerializer(serializers.Serializer[Any]):
@@ -20,15 +17,15 @@ class GrammarFieldSerializer(serializers.Serializer[Any]):
     maximum_items = IntegerField(required=False)
     minimum = IntegerField(required=False)
     maximum = IntegerField(required=False)
-    choices = _texts(required=False)
+    choices = Texts(required=False)
 
     def get_fields(self) -> dict[str, Any]:
         return {**super().get_fields(), "item": GrammarRecordSerializer(required=False)}
 
 
 class GrammarRecordSerializer(serializers.Serializer[Any]):
-    required_fields = _texts()
-    optional_fields = _texts()
+    required_fields = Texts()
+    optional_fields = Texts()
 
     def get_fields(self) -> dict[str, Any]:
         return {**super().get_fields(), "fields": GrammarFieldSerializer(many=True)}
@@ -46,8 +43,8 @@ class GrammarRootSerializer(GrammarRecordSerializer):
 class GrammarNodeSerializer(GrammarRecordSerializer):
     maximum_prompt_characters = IntegerField()
     maximum_charter_characters = IntegerField()
-    lane_labels = _texts()
-    pull_request_placeholders = _texts()
+    lane_labels = Texts()
+    pull_request_placeholders = Texts()
 
 
 class GrammarNodeTypeSerializer(serializers.Serializer[Any]):
@@ -59,18 +56,18 @@ class GrammarNodeTypeSerializer(serializers.Serializer[Any]):
     authorable = BooleanField()
     runtime_bindable = BooleanField()
     can_start = BooleanField()
-    runtime_kinds = _texts()
-    required_fields = _texts()
-    optional_fields = _texts()
-    allowed_gate_kinds = _texts()
-    verdicts = DictField(child=_texts(), help_text="By runtime kind.")
+    runtime_kinds = Texts()
+    required_fields = Texts()
+    optional_fields = Texts()
+    allowed_gate_kinds = Texts()
+    verdicts = DictField(child=Texts(), help_text="By runtime kind.")
 
 
 class GrammarTransitionSerializer(serializers.Serializer[Any]):
     from_kind = CharField()
     to_kind = CharField()
     unconditional = BooleanField()
-    when = _texts()
+    when = Texts()
 
 
 class GrammarEdgeSerializer(GrammarRecordSerializer):
@@ -82,16 +79,16 @@ class GrammarEdgeSerializer(GrammarRecordSerializer):
 class GrammarPredicateSerializer(GrammarRecordSerializer):
     yaml_type = CharField()
     api_type = CharField()
-    events = _texts()
+    events = Texts()
 
 
 class GrammarTriggersSerializer(serializers.Serializer[Any]):
-    types = _texts()
-    schedule_intervals = _texts()
-    review_states = _texts()
-    ref_match_modes = _texts()
-    predicate_types = _texts()
-    github_events = _texts()
+    types = Texts()
+    schedule_intervals = Texts()
+    review_states = Texts()
+    ref_match_modes = Texts()
+    predicate_types = Texts()
+    github_events = Texts()
     schedule = GrammarRecordSerializer()
     event = GrammarRecordSerializer()
     predicates = GrammarPredicateSerializer(many=True)

@@ -12,8 +12,9 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Role
-from projects.paging import PAGE_PARAMETERS, page_of
-from projects.rest import validated
+from projects.rest.bodies import validated
+from projects.rest.fields import Texts
+from projects.rest.paging import PAGE_PARAMETERS, page_of
 from workflows import actions
 from workflows.importing import import_workflow
 from workflows.language import Input
@@ -26,7 +27,7 @@ from workflows.trash.actions import purge_workflow, restore_workflow
 class TemplateInputSerializer(serializers.Serializer[Input]):
     key = serializers.CharField()
     type = serializers.CharField()
-    options = serializers.ListField(child=serializers.CharField())
+    options = Texts()
     default = serializers.CharField(allow_blank=True)
     description = serializers.CharField(allow_blank=True)
 

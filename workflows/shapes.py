@@ -6,13 +6,10 @@ from typing import Any
 from rest_framework import serializers
 
 from projects.openapi.shapes import described
+from projects.rest.fields import Texts
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field, Kind
 from workflows.serializers import LinkSerializer, ProblemSerializer
-
-
-def _texts() -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField())
 
 
 def _field(field: Field, **options: Any) -> serializers.Field[Any, Any, Any, Any]:
@@ -25,7 +22,7 @@ def _field(field: Field, **options: Any) -> serializers.Field[Any, Any, Any, Any
         case Kind.CHOICE:
             return serializers.ChoiceField(field.choices, **options)
         case Kind.VERDICTS | Kind.PATHS | Kind.NAMES | Kind.GLOBS:
-            return serializers.ListField(child=serializers.CharField(), **options)
+            return Texts(**options)
         case Kind.LIST | Kind.RECORDS:
             return serializers.ListField(child=serializers.DictField(), **options)
         case Kind.MAPPING | Kind.DATA:
@@ -100,14 +97,14 @@ class WithTriggersSerializer(serializers.Serializer[Any]):
 
 
 class WorkflowTriggersSerializer(WithTriggersSerializer):
-    warnings = _texts()
+    warnings = Texts()
     digest = serializers.CharField()
 
 
 class WorkflowVerdictSerializer(serializers.Serializer[Any]):
     valid = serializers.BooleanField()
     error = serializers.CharField(allow_null=True)
-    warnings = _texts()
+    warnings = Texts()
     problems = ProblemSerializer(many=True)
 
 
@@ -120,8 +117,8 @@ class WorkflowSummarySerializer(WorkflowVerdictSerializer, WithTriggersSerialize
     overrides_built_in = serializers.BooleanField()
     is_default = serializers.BooleanField()
     is_allowed = serializers.BooleanField()
-    missing_roles = _texts()
-    missing_check_sets = _texts()
+    missing_roles = Texts()
+    missing_check_sets = Texts()
 
 
 class WorkflowSerializer(WorkflowSummarySerializer):

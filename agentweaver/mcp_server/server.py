@@ -19,7 +19,7 @@ from agentweaver.mcp_server.rest_client import RestClient
 from agentweaver.mcp_server.schemas import input_schemas
 from agentweaver.mcp_server.tool import Effect
 from projects.refusals import Refusal
-from projects.rest_errors import handle_exception
+from projects.rest.errors import handle_exception
 
 VERSION = version("agentweaver-django")
 

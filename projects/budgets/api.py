@@ -18,7 +18,7 @@ from projects.budgets.serializers import (
     SiteRaiseSerializer,
 )
 from projects.models import Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 
 
 @extend_schema(summary="Read what is left of today's budget", responses=AllowanceSerializer)

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from projects.budgets.models import SITE_SCOPES, Scope
 from projects.policies.schema import MAX_TOKENS, MAX_USD
-from projects.policies.serializers import SettingSerializer, StrictSerializer
+from projects.rest.bodies import SettingSerializer, StrictSerializer
 
 
 def _tokens(**options: Any) -> serializers.IntegerField:

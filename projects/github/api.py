@@ -14,8 +14,8 @@ from projects.github.models import Connection, Server, connection_of
 from projects.models import Role
 from projects.openapi.errors import errors
 from projects.openapi.shapes import one_of
-from projects.rest import validated
-from projects.serializers import CaselessChoiceField
+from projects.rest.bodies import validated
+from projects.rest.fields import CaselessChoiceField
 
 
 class ServerSerializer(serializers.Serializer[Server]):

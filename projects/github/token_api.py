@@ -11,7 +11,7 @@ from projects.access import acting_user, get_project
 from projects.github import tokens
 from projects.github.models import NamedToken
 from projects.models import Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 
 
 class NamedTokenSerializer(serializers.ModelSerializer[NamedToken]):

@@ -1,4 +1,4 @@
-"""The error responses of the OpenAPI document. ``projects.rest_errors`` sends them."""
+"""The error responses of the OpenAPI document. ``projects.rest.errors`` sends them."""
 
 from typing import Any
 

@@ -1,30 +1,12 @@
 """The shapes of requests and answers. The limits on each value are the schema's."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from rest_framework import serializers
 
 from projects.policies.models import Gate
-from projects.serializers import Texts
-
-
-class StrictSerializer(serializers.Serializer[Any]):
-    """A misspelt limit must not look as though it was saved."""
-
-    refuses_unknown_fields = True
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
-            reason = f"This cannot be set here. Use {', '.join(self.fields)}."
-            raise serializers.ValidationError({name: [reason] for name in sorted(unknown)})
-        return super().to_internal_value(data)
-
-
-class SettingSerializer(StrictSerializer):
-    """A PATCH names only what it changes."""
-
-    all_optional = True
+from projects.rest.bodies import SettingSerializer, StrictSerializer
+from projects.rest.fields import Texts
 
 
 class CommandsSerializer(SettingSerializer):

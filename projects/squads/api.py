@@ -13,9 +13,9 @@ from projects.access import acting_user, get_project
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.jobs.models import Job
 from projects.models import Role
-from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Conflict
-from projects.rest import validated
+from projects.rest.bodies import validated
+from projects.rest.paging import PAGE_PARAMETERS, page_of
 from projects.squads import actions, casting, catalog, serializers
 from projects.squads import representation as shown
 from projects.squads.access import get_member, get_proposal

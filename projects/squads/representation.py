@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from projects.mirror import writing
 from projects.models import Project
-from projects.serializers import TextOrNull, Texts
+from projects.rest.fields import TextOrNull, Texts
 from projects.squads import casting, importing, team_files
 from projects.squads.models import Member, Proposal, Squad, Tier
 from projects.squads.tiers import model_for

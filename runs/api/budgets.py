@@ -13,7 +13,7 @@ from projects.budgets.allowances import Allowance, allowance
 from projects.budgets.models import Scope
 from projects.budgets.serializers import AllowanceSerializer, RaiseSerializer
 from projects.models import Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.api.base import run_for
 from runs.models import Run
 

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
 from projects.models import Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs import actions
 from runs.api import coordinator_shapes as shapes
 from runs.api.base import run_for

@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from projects.access import acting_user
 from projects.accounts.models import User
 from projects.connections import release_connection
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.access import may_still_watch
 from runs.api.base import run_for
 from runs.api.serializers import EventQuerySerializer, EventSerializer

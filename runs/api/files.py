@@ -12,8 +12,8 @@ from rest_framework.response import Response
 
 from projects.git import Repository
 from projects.openapi.shapes import one_of
-from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Refusal
+from projects.rest.paging import PAGE_PARAMETERS, page_of
 from runs.api.base import run_for
 from runs.models import Run
 from runs.workspace.changes import ChangedFile, Status, changed_files, diff_text, file_at

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.access import acting_user
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs import actions
 from runs.api.base import run_for
 from runs.api.serializers import RunSummarySerializer

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from projects.access import acting_user
 from projects.providers.selection import MAX_NAME_LENGTH
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs import actions
 from runs.api.base import run_for
 from runs.api.files import whole_diff

@@ -15,8 +15,8 @@ from rest_framework.response import Response
 
 from projects.git import Repository
 from projects.openapi.errors import errors
-from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Unprocessable
+from projects.rest.paging import PAGE_PARAMETERS, page_of
 from runs.api.base import run_for
 from runs.api.files import ChangedFileSerializer
 from runs.children.revisions import MAX_OUTPUT_BYTES

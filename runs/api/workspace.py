@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
 from projects.git import Repository
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.api.files import MAX_BYTES
 from runs.workspace.browsing import Ref, entries_at, refs_of
 from runs.workspace.changes import file_at

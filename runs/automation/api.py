@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from projects.access import acting_user, get_project
 from projects.accounts.models import User
 from projects.models import Project, Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.automation import actions
 from runs.automation.models import Automation, Firing
 from runs.automation.representation import AutomationStatus, EventOutcome, Forecasts, IssuedWebhook

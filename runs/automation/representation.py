@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects.serializers import TextOrNull
+from projects.rest.fields import TextOrNull
 from runs.automation.consent import project_objection
 from runs.automation.events import Forecast
 from runs.automation.models import Automation, Firing

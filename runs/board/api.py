@@ -14,7 +14,7 @@ from rest_framework.response import Response
 
 from projects.access import acting_user, get_project
 from projects.refusals import Refusal
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.api.base import run_for
 from runs.board import actions, serializers
 from runs.board.access import get_task

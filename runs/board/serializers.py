@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from projects.openapi.shapes import one_of
-from projects.serializers import TextOrNull
+from projects.rest.fields import TextOrNull
 from runs.api.serializers import PendingRequestSerializer
 from runs.board.columns import Card, Column, Stage
 from runs.board.models import SETTINGS, Board, Task

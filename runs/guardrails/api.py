@@ -10,9 +10,8 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
-from projects.policies.serializers import StrictSerializer
-from projects.rest import validated
-from projects.serializers import Texts
+from projects.rest.bodies import StrictSerializer, validated
+from projects.rest.fields import Texts
 from runs.guardrails import actions
 from runs.guardrails.catalog import guardrails_of
 from runs.guardrails.models import Guardrail, Stage

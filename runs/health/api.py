@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 from projects.serializers import ProjectSerializer
 from runs.health.findings import Finding, Level, worst
 from runs.health.project import examine_project

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.insights.figures import DEFAULT_PERIOD, PERIODS, figures_for, real_projects
 
 

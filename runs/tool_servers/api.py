@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
-from projects.rest import validated
+from projects.rest.bodies import validated
 from runs.tool_servers import actions
 from runs.tool_servers.models import ToolServer
 

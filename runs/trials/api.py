@@ -14,7 +14,7 @@ from projects.access import acting_user, get_project
 from projects.models import Role
 from projects.policies.reading import read_settings
 from projects.policies.serializers import CommandsSerializer
-from projects.serializers import Texts
+from projects.rest.fields import Texts
 from runs.trials import actions
 from runs.trials.models import Result, Trial
 

@@ -14,9 +14,9 @@ from projects.api import ProjectList
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.models import Role
 from projects.openapi.errors import errors
-from projects.paging import PAGE_PARAMETERS, page_of
 from projects.refusals import Refusal
-from projects.rest import validated
+from projects.rest.bodies import validated
+from projects.rest.paging import PAGE_PARAMETERS, page_of
 from projects.serializers import NewProjectSerializer
 from workflows.blueprints import actions, exchange, generation, instantiation, serializers
 from workflows.blueprints import representation as shown

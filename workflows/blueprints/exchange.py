@@ -11,7 +11,7 @@ from projects.policies.models import Gate
 from projects.policies.parsing import validate
 from projects.policies.schema import SandboxPolicy
 from projects.refusals import Refusal
-from projects.rest import StorableJSONParser
+from projects.rest.bodies import StorableJSONParser
 from workflows.blueprints.checking import InvalidBlueprint, examine, yaml_size_errors
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition, Seat, differences
 from workflows.language.document import fold

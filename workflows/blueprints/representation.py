@@ -5,7 +5,8 @@ from typing import Any
 from rest_framework import serializers
 
 from projects.policies.models import Gate
-from projects.serializers import ProjectSerializer, Texts
+from projects.rest.fields import Texts
+from projects.serializers import ProjectSerializer
 from projects.squads.representation import RoleWithCharter
 from workflows.blueprints import exchange
 from workflows.blueprints.catalog import Blueprint

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from projects.rest.fields import Texts
 from projects.serializers import NewProjectSerializer
 from workflows.blueprints import checking
 
@@ -37,9 +38,7 @@ class BlueprintChoiceSerializer(BlueprintDocumentSerializer):
 
     blueprint_id = serializers.CharField(required=False, allow_blank=True, allow_null=True)
     blueprint = serializers.DictField(required=False, allow_null=True, help_text=DOCUMENT)
-    accept_loosening = serializers.ListField(
-        child=serializers.CharField(), default=list, max_length=20
-    )
+    accept_loosening = Texts(default=list, max_length=20)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("blueprint_id") and attrs.get("blueprint") is not None:

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from projects.access import acting_user, get_project
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.models import Role
+from projects.rest.bodies import validated
 from workflows.api import WorkflowDetail
 from workflows.generation import drafting
 from workflows.serializers import GraphSerializer
@@ -49,9 +50,8 @@ class Generate(WorkflowDetail):
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         user = acting_user(request)
         project = get_project(user, project_id, Role.CONTRIBUTOR)
-        body = GenerationSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        given = {name: value for name, value in body.validated_data.items() if value is not None}
+        body = validated(GenerationSerializer, request.data)
+        given = {name: value for name, value in body.items() if value is not None}
         job = drafting.start_generation(
             user, project, **given, idempotency_key=idempotency_key(request, required=True)
         )

@@ -9,7 +9,8 @@ from rest_framework.views import APIView
 
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
-from projects.rest import validated
+from projects.rest.bodies import validated
+from projects.rest.fields import Texts
 from workflows.serializers import ProblemSerializer
 from workflows.skills import actions
 from workflows.skills.document import Skill
@@ -20,8 +21,8 @@ from workflows.skills.views import get_skill
 class SkillSerializer(serializers.Serializer[Any]):
     id = serializers.CharField()
     description = serializers.CharField(allow_blank=True)
-    tags = serializers.ListField(child=serializers.CharField())
-    allowed_tools = serializers.ListField(child=serializers.CharField(), allow_null=True)
+    tags = Texts()
+    allowed_tools = Texts(allow_null=True)
     digest = serializers.CharField(allow_blank=True)
     valid = serializers.BooleanField(source="is_valid")
     problems = ProblemSerializer(many=True)

@@ -1,14 +1,12 @@
-"""How every REST route reads a body and pages a list."""
+"""How every REST route reads a body."""
 
 import json
 import math
 from collections.abc import Mapping
 from typing import IO, Any
 
-from rest_framework.exceptions import ParseError
-from rest_framework.pagination import PageNumberPagination
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.parsers import JSONParser
-from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from projects.limits import MAX_DEPTH, MAX_VALUES
@@ -56,30 +54,26 @@ def _check(data: object) -> None:
             values += [(item, depth + 1) for item in items]
 
 
+class StrictSerializer(Serializer[Any]):
+    """A misspelt limit must not look as though it was saved."""
+
+    refuses_unknown_fields = True
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            reason = f"This cannot be set here. Use {', '.join(self.fields)}."
+            raise ValidationError({name: [reason] for name in sorted(unknown)})
+        return super().to_internal_value(data)
+
+
+class SettingSerializer(StrictSerializer):
+    """A PATCH names only what it changes."""
+
+    all_optional = True
+
+
 def validated(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:
     """The fields of a body or a query, or else a 400 that names what is wrong with them."""
     serializer = shape(data=data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
-
-
-class Pagination(PageNumberPagination):
-    page_size_query_param = "page_size"
-    max_page_size = 100
-
-    def get_paginated_response(self, data: Any) -> Response:
-        assert self.page is not None
-        return Response(
-            {
-                "items": data,
-                "page": self.page.number,
-                "page_size": self.page.paginator.per_page,
-                "total_count": self.page.paginator.count,
-                "total_pages": self.page.paginator.num_pages,
-            }
-        )
-
-    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        numbers = ("page", "page_size", "total_count", "total_pages")
-        properties = {"items": schema} | {name: {"type": "integer"} for name in numbers}
-        return {"type": "object", "required": list(properties), "properties": properties}

@@ -1,4 +1,8 @@
-"""Paging for a list whose body has no room to say so: a bare array, or one key of an object."""
+"""Paging a list.
+
+A list view pages with ``Pagination``. ``page_of`` is for a body that has no room to say so: a bare
+array, or one key of an object.
+"""
 
 from typing import Any
 
@@ -7,10 +11,34 @@ from django.core.paginator import Paginator
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
+from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from projects.rest import Pagination, validated
+from projects.rest.bodies import validated
+
+
+class Pagination(PageNumberPagination):
+    page_size_query_param = "page_size"
+    max_page_size = 100
+
+    def get_paginated_response(self, data: Any) -> Response:
+        assert self.page is not None
+        return Response(
+            {
+                "items": data,
+                "page": self.page.number,
+                "page_size": self.page.paginator.per_page,
+                "total_count": self.page.paginator.count,
+                "total_pages": self.page.paginator.num_pages,
+            }
+        )
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        numbers = ("page", "page_size", "total_count", "total_pages")
+        properties = {"items": schema} | {name: {"type": "integer"} for name in numbers}
+        return {"type": "object", "required": list(properties), "properties": properties}
 
 
 class PageQuery(serializers.Serializer[None]):
