@@ -6,7 +6,8 @@ from django.http import QueryDict
 
 from projects import origins
 from projects.accounts.models import User
-from projects.github.forms import RepositoryField, TokenField
+from projects.fields import VERBATIM
+from projects.github.forms import RepositoryField, RepositoryInput, TokenField
 from projects.models import MAX_NAME_LENGTH, Project, Role
 
 LOCATION_FIELDS: dict[str, str] = {
@@ -14,13 +15,6 @@ LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.CLONED: "source_repository",
     origins.GITHUB: "repository",
 }
-VERBATIM = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
-
-
-class CloneUrlInput(forms.TextInput):
-    def format_value(self, value: Any) -> str:
-        """A form that comes back with an error must not repeat a token."""
-        return origins.without_credentials((value or "").strip())
 
 
 class NewProjectForm(forms.Form):
@@ -38,7 +32,7 @@ class NewProjectForm(forms.Form):
         label="Git URL",
         required=False,
         max_length=2000,
-        widget=CloneUrlInput(
+        widget=RepositoryInput(
             attrs={"placeholder": "https://github.com/owner/name.git", **VERBATIM}
         ),
         help_text="HTTPS or SSH. A token in the URL is used for this clone and then forgotten.",

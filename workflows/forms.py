@@ -1,13 +1,13 @@
 from django import forms
 
-from projects.forms import VERBATIM
+from projects.fields import CODE
 
 
 class DuplicateForm(forms.Form):
     name = forms.CharField(required=False, max_length=200)
     id = forms.CharField(
         required=False,
-        widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}),
+        widget=forms.TextInput(attrs=CODE),
         help_text="Also the name of its file. Leave either empty to have one made up.",
     )
 
@@ -19,6 +19,6 @@ class ImportForm(forms.Form):
     )
     id = forms.CharField(
         required=False,
-        widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}),
+        widget=forms.TextInput(attrs=CODE),
         help_text="Leave it empty to take the one in the file.",
     )

@@ -3,29 +3,28 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
+from projects.fields import CODE, VERBATIM, SecretInput
 from projects.github.models import Connection, Server
 from projects.origins import without_credentials
-from projects.providers.forms import PLAIN_TEXT
 
 NEEDS = "Contents and Pull requests (write) and Issues (read)"
 
 
 class RepositoryInput(forms.TextInput):
     def format_value(self, value: Any) -> str:
+        """A form that comes back with an error must not repeat a token."""
         return without_credentials((value or "").strip())
 
 
 class RepositoryField(forms.CharField):
     def __init__(self, *, required: bool = True) -> None:
-        widget = RepositoryInput({"placeholder": "owner/name", **PLAIN_TEXT})
+        widget = RepositoryInput({"placeholder": "owner/name", **VERBATIM})
         super().__init__(required=required, max_length=2000, widget=widget)
 
 
 class TokenField(forms.CharField):
     def __init__(self) -> None:
-        # Browsers ignore "off" on a password input, and would fill in the sign-in password.
-        widget = forms.PasswordInput({"autocomplete": "new-password"})
-        super().__init__(label="Access token", required=False, max_length=4000, widget=widget)
+        super().__init__(label="Access token", required=False, max_length=4000, widget=SecretInput)
 
     def explain_to(self, user: User) -> bool:
         """Write the help text. Returns whether this person can do without a token."""
@@ -48,7 +47,7 @@ class ConnectForm(forms.Form):
 
 
 class NamedTokenForm(forms.Form):
-    name = forms.CharField(max_length=64, widget=forms.TextInput({"class": "mono", **PLAIN_TEXT}))
+    name = forms.CharField(max_length=64, widget=forms.TextInput(CODE))
     token = TokenField()
 
     def __init__(self, data: Any = None) -> None:
@@ -78,7 +77,7 @@ class ServerForm(forms.Form):
         label="API address",
         required=False,
         max_length=500,
-        widget=forms.TextInput(PLAIN_TEXT),
+        widget=forms.TextInput(VERBATIM),
         help_text="For Enterprise Server, https://HOST/api/v3. After a change, each project must "
         "be connected again.",
     )
@@ -86,13 +85,13 @@ class ServerForm(forms.Form):
         label="App ID",
         required=False,
         max_length=100,
-        widget=forms.TextInput(PLAIN_TEXT),
+        widget=forms.TextInput(VERBATIM),
         help_text=f"The App needs {NEEDS}. Clear the ID to remove the App.",
     )
     private_key = forms.CharField(
         required=False,
         max_length=20_000,
-        widget=forms.Textarea({"rows": 4, "class": "mono", **PLAIN_TEXT}),
+        widget=forms.Textarea({"rows": 4, **CODE}),
         help_text="The text of the App's .pem file. It is stored encrypted and never shown again.",
     )
 

@@ -4,8 +4,8 @@ from django.http import HttpRequest
 
 from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin, SiteAdminOnly
+from projects.fields import LinesField
 from projects.policies import actions
-from projects.policies.forms import LinesField
 from projects.policies.models import Confirmation, Gate, HostGrant, ReviewRule
 from projects.refusals import refusals_on
 

@@ -4,25 +4,8 @@ from typing import Any
 
 from django import forms
 
+from projects.fields import LinesField
 from projects.policies.models import Gate
-
-
-class LinesField(forms.Field):
-    """A list, typed one item a line."""
-
-    def __init__(self, *, rows: int = 3, **options: Any) -> None:
-        attributes = {"rows": rows, "class": "mono", "spellcheck": "false", "autocapitalize": "off"}
-        super().__init__(required=False, widget=forms.Textarea(attributes), **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
-
-    def to_python(self, value: Any) -> tuple[str, ...]:
-        if isinstance(value, list | tuple):
-            return tuple(value)
-        if "\0" in (value or ""):
-            raise forms.ValidationError("Remove the NUL character.")
-        return tuple(line.strip() for line in (value or "").split("\n") if line.strip())
 
 
 class SettingsForm(forms.Form):

@@ -2,11 +2,10 @@ from typing import Any
 
 from django import forms
 
+from projects.fields import VERBATIM, LinesField, SecretInput
 from projects.providers.catalog import PROVIDERS, Provider
 from projects.providers.models import Credential
 from projects.providers.selection import MAX_NAME_LENGTH
-
-PLAIN_TEXT = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
 
 
 class DefaultModelForm(forms.Form):
@@ -18,20 +17,14 @@ class DefaultModelForm(forms.Form):
             f"PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}, "
             "or acp:NAME for a coding agent."
         ),
-        widget=forms.TextInput({**PLAIN_TEXT, "list": "example-models"}),
+        widget=forms.TextInput({**VERBATIM, "list": "example-models"}),
     )
 
 
 class CredentialForm(forms.Form):
-    key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=4000,
-        # Browsers ignore "off" on a password input, and would fill in the sign-in password.
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-    )
+    key = forms.CharField(label="API key", required=False, max_length=4000, widget=SecretInput)
     base_url = forms.CharField(
-        label="Base URL", required=False, max_length=500, widget=forms.TextInput(PLAIN_TEXT)
+        label="Base URL", required=False, max_length=500, widget=forms.TextInput(VERBATIM)
     )
 
     def __init__(self, provider: Provider, data: Any = None) -> None:
@@ -53,33 +46,24 @@ class CredentialForm(forms.Form):
         )
 
 
-class LinesField(forms.CharField):
-    widget = forms.Textarea({**PLAIN_TEXT, "rows": 2})
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
 class CustomAgentForm(forms.Form):
     prefix = "agent"
 
     name = forms.CharField(
         max_length=40,
         help_text="It is then chosen as acp:NAME. A name that exists is replaced.",
-        widget=forms.TextInput(PLAIN_TEXT),
+        widget=forms.TextInput(VERBATIM),
     )
     command = forms.CharField(
         max_length=2000,
         help_text="It must speak the Agent Client Protocol on its standard input and output.",
-        widget=forms.TextInput({**PLAIN_TEXT, "placeholder": "goose acp"}),
+        widget=forms.TextInput({**VERBATIM, "placeholder": "goose acp"}),
     )
     login_files = LinesField(
-        required=False,
-        max_length=4000,
+        rows=2,
         help_text="One a line, under the home folder of the server's account. It sees no others.",
     )
     variables = LinesField(
-        required=False,
-        max_length=4000,
+        rows=2,
         help_text="The names of the server's environment variables that it needs, one a line.",
     )

@@ -14,7 +14,7 @@ from projects.squads.models import Member, Proposal
 class MemberForm(forms.ModelForm[Member]):
     """Carries the charter's revision, as the Team page does, so a later one is not overwritten."""
 
-    charter = CharterField(22)
+    charter = CharterField(rows=22)
     revision = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

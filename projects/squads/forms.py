@@ -1,14 +1,18 @@
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.utils.text import slugify
 
+from projects.fields import LongTextField
 from projects.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
 from projects.squads import casting, catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, Proposal, Tier
 from projects.squads.seating import Seat
+
+CharterField = partial(LongTextField, attrs={"class": "mono"})
 
 
 def role_choices() -> list[tuple[str, str]]:
@@ -32,17 +36,6 @@ def model_field(label: str, help_text: str = "") -> forms.CharField:
     )
 
 
-class CharterField(forms.CharField):
-    """Keeps the text as typed, but for the CRLF that a browser sends."""
-
-    def __init__(self, rows: int, **options: Any) -> None:
-        widget = forms.Textarea({"rows": rows, "class": "mono"})
-        super().__init__(widget=widget, strip=False, **options)
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
 class NewMemberForm(forms.Form):
     role = forms.ChoiceField(
         choices=lambda: [*role_choices(), ("", "A role of your own…")], required=False
@@ -50,7 +43,9 @@ class NewMemberForm(forms.Form):
     title = forms.CharField(
         required=False, help_text="Workflows ask for “Data Engineer” as data-engineer."
     )
-    charter = CharterField(8, required=False, help_text="What they do, and what they must not.")
+    charter = CharterField(
+        rows=8, required=False, help_text="What they do, and what they must not."
+    )
     name = forms.CharField(
         required=False, help_text="Leave it empty to draw the next name from the team's universe."
     )
@@ -76,7 +71,9 @@ class RoleForm(forms.Form):
 
 
 class CharterForm(forms.Form):
-    charter = CharterField(22, help_text="Markdown. It opens the prompt of each step they take.")
+    charter = CharterField(
+        rows=22, help_text="Markdown. It opens the prompt of each step they take."
+    )
     revision = forms.CharField(widget=forms.HiddenInput)
 
 
@@ -120,7 +117,7 @@ class SeatForm(forms.Form):
     name = forms.CharField(required=False)
     title = forms.CharField(label="Role title")
     tier = forms.ChoiceField(choices=Tier.choices)
-    charter = CharterField(12)
+    charter = CharterField(rows=12)
     id = forms.CharField(widget=forms.HiddenInput)
     summary = forms.CharField(required=False, widget=forms.HiddenInput)
     remove = forms.BooleanField(label="Leave out", required=False)

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from django import forms
 from django.http import QueryDict
 
-from projects.forms import VERBATIM
+from projects.fields import VERBATIM
 from runs.automation.models import Firing
 from workflows.triggers.events import MAX_PAYLOAD_BYTES, InvalidPayload, Payload, read_payload
 

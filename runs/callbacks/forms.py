@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
-from projects.forms import VERBATIM
+from projects.fields import VERBATIM
 from projects.outbound import MAX_URL_LENGTH
 from runs.callbacks.models import Occasion
 

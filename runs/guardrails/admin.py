@@ -5,7 +5,7 @@ from django.http import HttpRequest
 
 from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin
-from projects.policies.forms import LinesField
+from projects.fields import LinesField
 from projects.refusals import refusals_on
 from runs.guardrails import actions
 from runs.guardrails.models import Guardrail, Stage

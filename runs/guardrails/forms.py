@@ -2,8 +2,7 @@ from typing import Any
 
 from django import forms
 
-from projects.forms import VERBATIM
-from projects.policies.forms import LinesField
+from projects.fields import VERBATIM, LinesField
 from runs.guardrails.models import Guardrail, Stage
 
 

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from projects.access import acting_user, get_project
-from projects.forms import VERBATIM
+from projects.fields import VERBATIM
 from projects.models import Project, Role
 from projects.policies.reading import read_settings
 from projects.policies.views import SettingsPage

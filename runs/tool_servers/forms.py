@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
-from projects.forms import VERBATIM
+from projects.fields import VERBATIM
 from runs.tool_servers.models import ToolServer
 
 

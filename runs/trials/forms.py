@@ -1,4 +1,5 @@
-from projects.policies.forms import LinesField, SettingsForm
+from projects.fields import LinesField
+from projects.policies.forms import SettingsForm
 
 
 class CommandsForm(SettingsForm):

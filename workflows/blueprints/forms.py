@@ -8,7 +8,8 @@ from django import forms
 from django.http import QueryDict
 
 from projects.accounts.models import User
-from projects.forms import VERBATIM, NewProjectForm
+from projects.fields import CODE, LongTextField
+from projects.forms import NewProjectForm
 from projects.policies.forms import ReviewForm, SandboxForm
 from projects.policies.parsing import validate
 from projects.squads.catalog import castable_roles
@@ -17,17 +18,6 @@ from workflows.blueprints import checking
 from workflows.blueprints.catalog import Blueprint, list_blueprints
 from workflows.blueprints.definition import Definition, Seat
 from workflows.library import Entry, built_in_workflows
-
-
-class LongTextField(forms.CharField):
-    """Kept as typed, but for the CRLF that browsers put in every textarea."""
-
-    def __init__(self, *, rows: int, mono: bool = False, **options: Any) -> None:
-        attributes = {"rows": rows, **({"class": "mono", **VERBATIM} if mono else {})}
-        super().__init__(strip=False, widget=forms.Textarea(attributes), **options)
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class NameForm(forms.Form):
@@ -64,7 +54,7 @@ class OutlineForm(NameForm):
 
 
 class BespokeRoleForm(forms.Form):
-    id = forms.CharField(widget=forms.TextInput(attrs={"class": "mono", **VERBATIM}))
+    id = forms.CharField(widget=forms.TextInput(attrs=CODE))
     title = forms.CharField()
     tier = forms.ChoiceField(label="Model tier", choices=Tier, initial=Tier.STANDARD.value)
     summary = forms.CharField(required=False)
@@ -72,7 +62,7 @@ class BespokeRoleForm(forms.Form):
 
 
 class OwnWorkflowForm(forms.Form):
-    yaml = LongTextField(label="YAML", rows=14, mono=True)
+    yaml = LongTextField(label="YAML", rows=14, attrs=CODE)
 
 
 _ROWS: dict[str, Any] = {"can_delete": True, "can_delete_extra": False, "absolute_max": 100}

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from projects.forms import VERBATIM
+from projects.fields import CODE, LinesField
 from workflows.editor.text import Source
 from workflows.editor.text.graph import NO_PATHS
 from workflows.editor.text.source import Path
@@ -47,20 +47,6 @@ NOT_WHILE_TYPING = (
     *OPTION_FIELDS,
 )
 INHERITED = ("", "Not set")
-
-
-class LinesField(forms.CharField):
-    widget = forms.Textarea(attrs={"rows": 2, "class": "mono", "placeholder": "One on each line"})
-
-    def __init__(self, limit: int, **options: Any) -> None:
-        super().__init__(**options)
-        self.limit = limit
-
-    def clean(self, value: Any) -> list[str]:
-        lines = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-        if len(lines) > self.limit:
-            raise forms.ValidationError(f"Name at most {self.limit}.")
-        return lines
 
 
 class SwitchField(forms.TypedChoiceField):
@@ -166,7 +152,9 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
             widget = forms.CheckboxSelectMultiple
             return forms.MultipleChoiceField(choices=choices, widget=widget, **common)
         case Kind.PATHS | Kind.NAMES | Kind.GLOBS:
-            return LinesField(field.limit, **common)
+            lines = LinesField(rows=2, max_items=field.limit, **common)
+            lines.widget.attrs["placeholder"] = "One on each line"
+            return lines
         case Kind.SWITCH:
             return SwitchField(**common)
         case Kind.INTEGER if field.bounds:
@@ -179,7 +167,7 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
         area = forms.Textarea({**attrs, "rows": 2})
         return forms.CharField(max_length=field.limit, widget=area, **common)
     if field.name in NOT_WHILE_TYPING:
-        attrs |= {"class": "mono", **VERBATIM}
+        attrs |= CODE
     return forms.CharField(max_length=field.limit, widget=forms.TextInput(attrs), **common)
 
 
@@ -189,6 +177,6 @@ class RenameForm(forms.Form):
     )
     id = forms.CharField(
         max_length=200,
-        widget=forms.TextInput({"class": "mono", **VERBATIM}),
+        widget=forms.TextInput(CODE),
         help_text="The start, edges and references follow a new id.",
     )

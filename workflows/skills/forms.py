@@ -1,17 +1,15 @@
 import yaml
 from django import forms
 
-from projects.forms import VERBATIM
+from projects.fields import CODE
 from workflows.editor.text import retyped
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
-
-MONO = {"class": "mono", **VERBATIM}
 
 
 class NewSkillForm(forms.Form):
     name = forms.CharField(
         max_length=64,
-        widget=forms.TextInput({**MONO, "placeholder": "database-migrations"}),
+        widget=forms.TextInput({**CODE, "placeholder": "database-migrations"}),
         help_text="Lower-case letters, digits and hyphens. Workflows ask for it by this name.",
     )
     description = forms.CharField(
@@ -25,7 +23,7 @@ class NewSkillForm(forms.Form):
     allowed_tools = forms.CharField(
         required=False,
         max_length=2000,
-        widget=forms.TextInput({**MONO, "placeholder": "Read Grep Edit Bash(git:*)"}),
+        widget=forms.TextInput({**CODE, "placeholder": "Read Grep Edit Bash(git:*)"}),
         help_text="The agent keeps only these. Leave it empty to take no tool away.",
     )
     instructions = forms.CharField(
@@ -47,7 +45,7 @@ class NewSkillForm(forms.Form):
 
 class SkillFileForm(forms.Form):
     text = forms.CharField(
-        label="SKILL.md", strip=False, widget=forms.Textarea({**MONO, "rows": 26})
+        label="SKILL.md", strip=False, widget=forms.Textarea({**CODE, "rows": 26})
     )
     digest = forms.CharField(required=False, widget=forms.HiddenInput)
 

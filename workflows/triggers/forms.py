@@ -7,8 +7,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from projects.forms import VERBATIM
-from projects.policies.forms import LinesField
+from projects.fields import CODE, LinesField
 from projects.refusals import refusals_on
 from workflows.editor.text.schedule import CRON, NEEDS
 from workflows.language import EventTrigger, Predicate, Schedule, Trigger
@@ -26,7 +25,6 @@ from workflows.triggers.wording import condition_in_words
 
 MAX_ROWS = EVENT_FIELDS["if"].limit or 0
 NAMED, KEPT = "named", "kept-"
-CODE: dict[str, Any] = {"class": "mono", **VERBATIM}
 
 Choices = list[tuple[str, str]]
 
@@ -172,8 +170,8 @@ def _values_field(key: str) -> forms.Field:
             label="Any of", choices=_titled(list(REVIEW_STATES)), widget=widget
         )
     how_many = "None" if TESTS[key].is_negative else "Any"
-    field = LinesField(label=f"{how_many} of, one on each line", rows=2)
-    field.required, field.widget.attrs["placeholder"] = True, TESTS[key].example
+    field = LinesField(label=f"{how_many} of, one on each line", rows=2, required=True)
+    field.widget.attrs["placeholder"] = TESTS[key].example
     return field
 
 
