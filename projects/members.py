@@ -1,4 +1,7 @@
-"""Actions on a project's people."""
+"""Actions on a project's people.
+
+Each locks the project, or two owners who step down at once would each count on the other.
+"""
 
 from django.db import transaction
 
@@ -11,7 +14,7 @@ from projects.refusals import Conflict, Refusal
 
 @transaction.atomic
 def add_member(user: User, project: Project, username: str, role: Role) -> Membership:
-    _lock(project)
+    project.lock()
     require_role(user, project, Role.OWNER)
     person = User.objects.filter(username__iexact=username, is_active=True).first()
     if person is None:
@@ -25,7 +28,7 @@ def add_member(user: User, project: Project, username: str, role: Role) -> Membe
 
 @transaction.atomic
 def change_role(user: User, membership: Membership, role: Role) -> None:
-    _lock(membership.project)
+    membership.project.lock()
     require_role(user, membership.project, Role.OWNER)
     if role != Role.OWNER:
         _keep_an_owner(membership)
@@ -39,17 +42,12 @@ def change_role(user: User, membership: Membership, role: Role) -> None:
 def remove_member(user: User, membership: Membership) -> None:
     """An owner may remove anyone, and anyone may leave."""
     require_writer(user)
-    _lock(membership.project)
+    membership.project.lock()
     if membership.user != user:
         require_role(user, membership.project, Role.OWNER)
     _keep_an_owner(membership)
     membership.delete()
     record(user, "member.removed", membership.project, membership.user)
-
-
-def _lock(project: Project) -> None:
-    """Or two owners who step down at once would each count on the other."""
-    Project.objects.select_for_update().get(pk=project.pk)
 
 
 def _keep_an_owner(leaving: Membership) -> None:

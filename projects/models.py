@@ -86,6 +86,13 @@ class Project(models.Model):
     def is_demo(self) -> bool:
         return self.origin == self.Origin.DEMO
 
+    def lock(self) -> "Project":
+        """Take turns with other writers until the transaction ends. Returns the row as it is now.
+
+        With ``no_key``, PostgreSQL still lets runs add rows that refer to the project.
+        """
+        return Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def role_of(self, user: User) -> Role | None:
         """The role in which the user acts, which a token may have lowered or taken away."""
         if user.scope.project_id not in (None, self.pk):

@@ -156,7 +156,7 @@ def allow(project: Project, workflow_id: str) -> None:
 
 def lock_library(project: Project) -> None:
     """One writer of the folder at a time, who sees what the one before has left."""
-    locked = Project.objects.select_for_update().get(pk=project.pk)
+    locked = project.lock()
     project.default_workflow_id = locked.default_workflow_id
     project.allowed_workflow_ids = locked.allowed_workflow_ids
 

@@ -11,7 +11,7 @@ from projects.audit.recording import record
 from projects.budgets.allowances import Allowance
 from projects.budgets.models import Grant, SiteBudget
 from projects.budgets.signals import budget_changed
-from projects.models import Project, Role
+from projects.models import Role
 from projects.policies.schema import MAX_TOKENS, MAX_USD
 from projects.refusals import Refusal
 
@@ -59,7 +59,7 @@ def allow_as_much_again(user: User, allowance: Allowance) -> None:
     _require_right_to_raise(user, allowance)
     # Of two who press at once, the second must see the first one's grant.
     if allowance.project:
-        Project.objects.select_for_update(no_key=True).get(pk=allowance.project.pk)
+        allowance.project.lock()
     else:
         SiteBudget.objects.select_for_update().first()
     tokens, usd = 0, Decimal(0)

@@ -61,7 +61,7 @@ def connect(user: User, project: Project, *, repository: str, token: str = "") -
     connection = verifying.establish(user, repository, token)
     connection.project = project
     with transaction.atomic():
-        Project.objects.select_for_update().get(pk=project.pk)
+        project.lock()
         if earlier := connection_of(project):
             connection.pk, connection.delivery = earlier.pk, earlier.delivery
             is_same = earlier.repository_id == connection.repository_id

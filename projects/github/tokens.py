@@ -38,7 +38,7 @@ def save_token(user: User, project: Project, *, name: str, token: str) -> NamedT
         raise Conflict("github_repository_replaced", message)
     kept = ("api_base", "repository_id", "encrypted_token", "login")
     with transaction.atomic():
-        Project.objects.select_for_update().get(pk=project.pk)
+        project.lock()
         if project.named_tokens.exclude(name=name).count() >= MAX_TOKENS:
             raise Conflict("too_many_credentials", f"A project has {MAX_TOKENS} of them at most.")
         record(user, "credential.saved", project, name, login=tried.login)

@@ -113,7 +113,7 @@ def _section(name: str, kind: type[Budget | SandboxPolicy], values: dict[str, ob
 @transaction.atomic
 def _save(user: User, project: Project, changes: Changes) -> None:
     require_role(user, project, Role.OWNER)
-    Project.objects.select_for_update().get(pk=project.pk)  # One editor of the file at a time.
+    project.lock()  # One editor of the file at a time.
     before = inspect_settings(project)
     text, changed = before.text, dict[str, object]()
     for keys, given in changes.items():

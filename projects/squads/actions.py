@@ -28,7 +28,7 @@ def cast_starter_squad(project: Project) -> list[Member]:
 
     This is part of making a project usable, so it takes no acting user. Returns the active squad.
     """
-    _lock(project)
+    project.lock()
     if not project.members.filter(is_built_in=False).exists():
         for role_id in STARTER_ROLES:
             _cast(project, catalog.roles()[role_id])
@@ -41,7 +41,7 @@ def editing(user: User, project: Project) -> Iterator[Squad]:
     """One owner's change to the team, made one at a time and mirrored once it commits."""
     require_role(user, project, Role.OWNER)
     with transaction.atomic():
-        _lock(project)
+        project.lock()
         _add_built_ins(project)
         squad = Squad.of(project)
         yield squad
@@ -162,7 +162,7 @@ def set_models(
 ) -> None:
     """Change the project's pin and the tiers that are given. An empty name clears one."""
     require_role(user, project, Role.OWNER)
-    _lock(project)
+    project.lock()
     squad = Squad.of(project)
     for tier, name in (tiers or {}).items():
         squad.tier_models[checked_tier(tier)] = checked_model(name, tier)
@@ -177,10 +177,6 @@ def set_models(
 def set_mirror(user: User, project: Project, *, on: bool) -> None:
     writing.switch(user, project, on=on)
     team_files.refresh(project)
-
-
-def _lock(project: Project) -> None:
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
 
 
 def _reload_active(member: Member) -> None:

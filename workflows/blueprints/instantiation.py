@@ -54,7 +54,7 @@ def apply_blueprint(
     """Replace the squad, workflow choices and policies. Returns the files that were kept."""
     require_role(user, project, Role.OWNER)
     require_valid(blueprint.definition)
-    Project.objects.select_for_update().get(pk=project.pk)
+    project.lock()
     require_accepted(loosenings_in(project, blueprint.definition), accepted)
     return _instantiate(user, project, blueprint, blueprint.definition.sandbox)
 

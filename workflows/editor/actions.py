@@ -44,7 +44,7 @@ def open_draft(
     """
     require_role(user, project, Role.CONTRIBUTOR)
     # One at a time, so that a double click opens one draft.
-    Project.objects.select_for_update().get(pk=project.pk)
+    project.lock()
     if file := find_file(project, workflow_id) if workflow_id else None:
         draft = _open_file(user, project, file)
         if text is not None:

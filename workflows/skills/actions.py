@@ -72,7 +72,7 @@ def delete_skill(
 
 
 def _lock(project: Project, skill_id: str, expected_digest: str | None) -> None:
-    Project.objects.select_for_update().get(pk=project.pk)
+    project.lock()
     skill = find_skill(project, skill_id)
     digest = skill.digest if skill else NO_FILE
     if expected_digest == NO_FILE != digest:
