@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
-from workflows.editor.text.source import Path
-from workflows.editor.text.spelling import Data
 from workflows.language.values import InvalidInputs, is_blank, resolve_inputs
 from workflows.library import find_workflow
 from workflows.rewriting import rewritten
+from workflows.text import Data, Path
 
 
 def instance_text(

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from workflows.editor.text.source import CannotEdit, Path, Source
-from workflows.editor.text.spelling import Data
 from workflows.language import Workflow, dump, load
 from workflows.language.context_grammar import INPUT_FIELDS
 from workflows.language.grammar import ROOT_FIELDS
+from workflows.text import CannotEdit, Data, Path, Source
 
 NODE_PROSE = ("label", "prompt", "charter", "title", "body")
 

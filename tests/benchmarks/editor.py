@@ -6,10 +6,10 @@ import time
 import timeit
 
 from tests.workflows.sources import graph, valid
-from workflows.editor.text import Source
-from workflows.editor.text.graph import set_node_field
+from workflows.editor.operations.graph import set_node_field
 from workflows.language import load
 from workflows.layout import Arrangement, lay_out
+from workflows.text import Source
 
 
 def chain(size):

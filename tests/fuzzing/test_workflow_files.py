@@ -10,12 +10,13 @@ from hypothesis import note
 from tests.support import flows as samples
 from tests.support.damage import MARKS, VALUES, damaged, fuzzed
 from workflows import flows
-from workflows.editor.text import CannotEdit, Source, graph, schedule, steps
-from workflows.editor.text.presets import PRESETS
+from workflows.editor.operations import graph, schedule, steps
+from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, dump, load
 from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS
 from workflows.layout import lay_out
 from workflows.library import built_in_templates, built_in_workflows
+from workflows.text import CannotEdit, Source
 
 MANUAL = "".join(
     (Path(__file__).parents[2] / f"docs/{page}.md").read_text()

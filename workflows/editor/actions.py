@@ -14,9 +14,7 @@ from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
 from workflows.editor.models import Draft
-from workflows.editor.text import CannotEdit, Source, retyped
-from workflows.editor.text.merging import merged
-from workflows.editor.text.steps import free_id
+from workflows.editor.operations.steps import free_id
 from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
 from workflows.library import (
     Entry,
@@ -25,6 +23,8 @@ from workflows.library import (
     find_file,
     list_workflows,
 )
+from workflows.text import CannotEdit, Source, retyped
+from workflows.text.merging import merged
 
 STARTER = Path(__file__).parent / "starter.yaml"
 MAX_DRAFTS = 50

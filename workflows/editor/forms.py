@@ -6,16 +6,14 @@ from typing import Any
 from django import forms
 
 from projects.fields import CODE, LinesField
-from workflows.editor.text import Source
-from workflows.editor.text.graph import NO_PATHS
-from workflows.editor.text.source import Path
-from workflows.editor.text.spelling import Data
+from workflows.editor.operations.graph import NO_PATHS
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import LIMIT_FIELDS, ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.problems import Origin
 from workflows.language.records import BOOLEANS, canonical
+from workflows.text import Data, Path, Source
 
 Choices = list[tuple[str, str]]
 

@@ -13,12 +13,13 @@ from workflows.editor import actions, nested
 from workflows.editor.forms import RenameForm
 from workflows.editor.inspector import verdicts_between
 from workflows.editor.models import Draft
+from workflows.editor.operations import graph, schedule, steps
+from workflows.editor.operations.presets import PRESETS
 from workflows.editor.saving import plan_save
 from workflows.editor.screen import Entered, Reply, Screen
-from workflows.editor.text import CannotEdit, Source, graph, schedule, steps
-from workflows.editor.text.presets import PRESETS
 from workflows.editor.viewpoint import Viewpoint, whole_number
 from workflows.language import Edge, EventTrigger, Node, meaning
+from workflows.text import CannotEdit, Source
 from workflows.triggers.forms import EventForm
 from workflows.triggers.text import remove_trigger, set_trigger, written_trigger
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from workflows.editor.forms import INHERITED, Choices, PartForm
+from workflows.editor.operations import graph, schedule
 from workflows.editor.staffing import Staffing
-from workflows.editor.text import Source, graph, schedule
 from workflows.language import Node, Workflow, grammar, standing
 from workflows.language.context_grammar import OPERATORS, VARIANTS
 from workflows.language.limits import allowed_values
@@ -12,6 +12,7 @@ from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
+from workflows.text import Source
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from itertools import count
 
 from workflows.editor.forms import PartForm
-from workflows.editor.text import CannotEdit, Source, graph
-from workflows.editor.text.source import Path
-from workflows.editor.text.spelling import Data
+from workflows.editor.operations import graph
 from workflows.language import Node, grammar
 from workflows.language.fields import Field, Kind
 from workflows.language.tools import tool_catalog
+from workflows.text import CannotEdit, Data, Path, Source
 
 PARAMS = grammar.NODE_FIELDS["params"]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from workflows import storage
 from workflows.actions import NO_FILE
 from workflows.editor.models import Draft
-from workflows.editor.text.merging import MAX_COMPARED_LINES, merged
 from workflows.language.document import LINE_END
 from workflows.library import Entry, built_in_workflows, find_file
+from workflows.text.merging import MAX_COMPARED_LINES, merged
 
 
 class Line(NamedTuple):

@@ -13,13 +13,13 @@ from workflows.editor.canvas import Canvas, draw
 from workflows.editor.dry_run import DryRun, Visit, dry_run
 from workflows.editor.forms import PartForm
 from workflows.editor.models import Draft
+from workflows.editor.operations.presets import PRESETS, Preset
 from workflows.editor.staffing import Staffing
-from workflows.editor.text import CannotEdit, Source
-from workflows.editor.text.presets import PRESETS, Preset
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
 from workflows.language.problems import Origin
 from workflows.library import find_file
+from workflows.text import CannotEdit, Source
 from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)

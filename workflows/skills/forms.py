@@ -2,8 +2,8 @@ import yaml
 from django import forms
 
 from projects.fields import CODE
-from workflows.editor.text import retyped
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
+from workflows.text import retyped
 
 
 class NewSkillForm(forms.Form):

@@ -8,13 +8,13 @@ from projects.accounts.models import User
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
-from workflows.editor.text import CannotEdit, Source
 from workflows.language import Trigger, Workflow
 from workflows.language.dumping import trigger_data
 from workflows.language.records import canonical
 from workflows.language.trigger_grammar import INTERVALS, TRIGGER_FIELDS
 from workflows.language.triggers import DAY_FIELDS
 from workflows.library import Entry
+from workflows.text import CannotEdit, Source
 from workflows.triggers import text
 
 

@@ -9,7 +9,6 @@ from django.http import QueryDict
 
 from projects.fields import CODE, LinesField
 from projects.refusals import refusals_on
-from workflows.editor.text.schedule import CRON, NEEDS
 from workflows.language import EventTrigger, Predicate, Schedule, Trigger
 from workflows.language.dumping import trigger_data
 from workflows.language.trigger_grammar import (
@@ -21,6 +20,7 @@ from workflows.language.trigger_grammar import (
 from workflows.triggers.actions import checked_trigger
 from workflows.triggers.events import KINDS, split_name
 from workflows.triggers.rows import TESTS, as_row, offered_for
+from workflows.triggers.text import CRON, NEEDS
 from workflows.triggers.wording import condition_in_words
 
 MAX_ROWS = EVENT_FIELDS["if"].limit or 0

@@ -6,17 +6,24 @@ from typing import Any, TypeVar
 
 import yaml
 
-from workflows.editor.text.source import CannotEdit, Path, Source
-from workflows.editor.text.spelling import Data
 from workflows.language import Loaded, Trigger, Workflow, load
 from workflows.language.document import fold
 from workflows.language.dumping import trigger_data
 from workflows.language.grammar import ROOT_FIELDS
 from workflows.language.trigger_grammar import EVENT_FIELDS, SCHEDULE_FIELDS
+from workflows.text import CannotEdit, Data, Path, Source
 
 T = TypeVar("T", bound=Trigger)
 
 KEY_ORDER = tuple({**SCHEDULE_FIELDS, **EVENT_FIELDS})
+CRON = "cron"
+# The fields that each way of saying "when" needs, with the values that they start from.
+NEEDS: dict[str, dict[str, Data]] = {
+    "daily": {"interval": "daily", "time_of_day": "09:00"},
+    "weekly": {"interval": "weekly", "day_of_week": "monday", "time_of_day": "09:00"},
+    "monthly": {"interval": "monthly", "day_of_month": 1, "time_of_day": "09:00"},
+    CRON: {"cron": "0 9 * * 1-5"},
+}
 # The loader reads whole workflows, so a trigger by itself is read inside this one.
 CARRIER = {
     "id": "carrier",

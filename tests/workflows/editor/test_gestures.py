@@ -6,7 +6,7 @@ from django.urls import reverse
 from tests.workflows.sources import MINIMAL
 from workflows.editor.dry_run import dry_run
 from workflows.editor.gestures import GESTURES
-from workflows.editor.text.presets import PRESETS
+from workflows.editor.operations.presets import PRESETS
 from workflows.library import built_in_workflows
 
 BUILT_INS = {entry.id: entry for entry in built_in_workflows()}

@@ -8,10 +8,11 @@ from random import Random
 import pytest
 import yaml
 
-from workflows.editor.text import CannotEdit, Source, graph, schedule, steps
-from workflows.editor.text.presets import PRESETS
+from workflows.editor.operations import graph, schedule, steps
+from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, load
 from workflows.library import built_in_workflows
+from workflows.text import CannotEdit, Source
 
 TEXTS = [
     *["plain words", "no", "null", "17:30", "1.10", "a: b", "a #b", "it's", 'say "hi"', "- dash"],

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from workflows.editor.text import spelling
-from workflows.editor.text.spans import GAP, Entry, Shape, Span, skip
-from workflows.editor.text.spelling import Data, Manner
+from workflows.text import spelling
+from workflows.text.spans import GAP, Entry, Shape, Span, skip
+from workflows.text.spelling import Data, Manner
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 BLANK_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from workflows.editor.text.spans import Entry, Shape, Span, read_spans
-from workflows.editor.text.spelling import Data
-from workflows.editor.text.splices import Splice, Splicer
 from workflows.language import document
 from workflows.language.document import LINE_END, fold
 from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
 from workflows.language.problems import Abandoned, Report, quoted
+from workflows.text.spans import Entry, Shape, Span, read_spans
+from workflows.text.spelling import Data
+from workflows.text.splices import Splice, Splicer
 
 BOM = "\ufeff"
 Path = tuple[str | int, ...]

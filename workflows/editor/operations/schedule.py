@@ -1,19 +1,9 @@
 """Operations on a draft's schedule. An event trigger beside it is left as it is."""
 
-from workflows.editor.text.graph import set_field
-from workflows.editor.text.source import CannotEdit, Path, Source
-from workflows.editor.text.spelling import Data
+from workflows.editor.operations.graph import set_field
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
-from workflows.triggers.text import add_trigger, remove_trigger, trigger_path
-
-CRON = "cron"
-# The fields that each way of saying "when" needs, with the values that they start from.
-NEEDS: dict[str, dict[str, Data]] = {
-    "daily": {"interval": "daily", "time_of_day": "09:00"},
-    "weekly": {"interval": "weekly", "day_of_week": "monday", "time_of_day": "09:00"},
-    "monthly": {"interval": "monthly", "day_of_month": 1, "time_of_day": "09:00"},
-    CRON: {"cron": "0 9 * * 1-5"},
-}
+from workflows.text import CannotEdit, Data, Path, Source
+from workflows.triggers.text import NEEDS, add_trigger, remove_trigger, trigger_path
 
 
 def schedule_path(source: Source) -> Path | None:

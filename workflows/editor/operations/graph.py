@@ -3,8 +3,6 @@
 A node is named by its id, and an edge by its place in the list.
 """
 
-from workflows.editor.text.source import CannotEdit, Path, Source
-from workflows.editor.text.spelling import Data
 from workflows.language import Edge, Meaning, Node, Workflow, load
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import (
@@ -17,6 +15,7 @@ from workflows.language.grammar import (
 )
 from workflows.language.problems import quoted
 from workflows.language.verdicts import MEANINGS
+from workflows.text import CannotEdit, Data, Path, Source
 
 NO_PATHS = "[]"
 """What a person types for a scope that allows nothing, since an empty field allows anything."""
