@@ -23,7 +23,7 @@ from workflows.library import (
     list_with_templates,
     list_workflows,
 )
-from workflows.rewriting import renamed, rewritten
+from workflows.rewriting import renamed, rewritten, with_gate_kinds
 
 MAX_DELETED = 100
 NO_FILE = ""
@@ -34,12 +34,13 @@ NO_FILE = ""
 def save_workflow(
     user: User, project: Project, workflow_id: str, text: str, *, expected_digest: str | None = None
 ) -> Entry:
-    """Write exactly this text to the workflow's file, or to a new one.
+    """Write this text to the workflow's file, or to a new one. Only gate kinds may be added.
 
     With ``expected_digest``, refuse unless the file is still the one that the caller read.
     """
     require_role(user, project, Role.CONTRIBUTOR)
     _require_valid(load(text), workflow_id)
+    text = with_gate_kinds(text)
     lock_library(project)
     existing = find_file(project, workflow_id)
     _require_unchanged(workflow_id, existing, expected_digest)

@@ -6,10 +6,11 @@ from typing import Any
 
 from workflows.language import Workflow, dump, load
 from workflows.language.context_grammar import INPUT_FIELDS
-from workflows.language.grammar import ROOT_FIELDS
+from workflows.language.grammar import NODE_FIELDS, ROOT_FIELDS
 from workflows.text import CannotEdit, Data, Path, Source
 
 NODE_PROSE = ("label", "prompt", "charter", "title", "body")
+_ORDERS = {"inputs": INPUT_FIELDS, "nodes": NODE_FIELDS}
 
 
 def renamed(text: str, workflow: Workflow, *, workflow_id: str, name: str) -> str:
@@ -29,6 +30,21 @@ def with_roles_for_names(text: str, workflow: Workflow, roles: Mapping[str, str]
             node = replace(node, agent=role, role=role if node.role_id else node.role)
         nodes.append(node)
     return rewritten(text, values, replace(workflow, nodes=tuple(nodes)))
+
+
+def with_gate_kinds(text: str) -> str:
+    """Write out each ``gate_kind`` that an older file leaves to its node's id."""
+    loaded = load(text)
+    inferred = {each.node_id for each in loaded.warnings if each.code == "legacy_gate_kind"}
+    if loaded.workflow is None or not inferred:
+        return text
+    values: dict[Path, Data | None] = {
+        ("nodes", index, "gate_kind"): node.gate_kind
+        for index, node in enumerate(loaded.workflow.nodes)
+        if node.id in inferred
+    }
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    return mark + rewritten(text, values, loaded.workflow)
 
 
 def reworded(text: str, reword: Callable[[str], str]) -> str:
@@ -52,7 +68,7 @@ def rewritten(text: str, values: Mapping[Path, Data | None], intended: Workflow)
             if value is None:
                 source.remove(path)
             else:
-                source.set(path, value, INPUT_FIELDS if path[0] == "inputs" else ROOT_FIELDS)
+                source.set(path, value, _ORDERS.get(str(path[0]), ROOT_FIELDS))
     except CannotEdit:  # A value that is shared through an anchor cannot change in one place alone.
         return dump(intended)
     return _if_it_means(source.text, intended)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.workflows import NOTES, notes
+from tests.support.workflows import NOTES, OLDER_GATE, notes
 from workflows.library import CATALOG
 
 
@@ -222,3 +222,11 @@ def test_outsider_viewer_and_contributor(
     answers = [getattr(api(u), method)(url + path, body) for u in (outsider, viewer, contributor)]
 
     assert tuple(answer.status_code for answer in answers) == statuses
+
+
+def test_saving_an_older_file_writes_out_its_gate_kind_and_nothing_else(client, url, folder):
+    saved = client.put(f"{url}/notes", {"yaml": OLDER_GATE}).json()
+
+    text = (folder / "notes.yaml").read_text()
+    assert text.replace("    gate_kind: human-review\n", "") == OLDER_GATE != text
+    assert saved["warnings"] == []

@@ -23,6 +23,7 @@ from workflows.library import (
     find_file,
     list_workflows,
 )
+from workflows.rewriting import with_gate_kinds
 from workflows.text import CannotEdit, Source, retyped
 from workflows.text.merging import merged
 
@@ -123,11 +124,11 @@ def save_draft(user: User, draft: Draft, revision: int, digest: str) -> Entry:
     If that is not the file that the draft came from, its text stays one Undo away.
     """
     _lock(user, draft, revision)
-    text, workflow_id = draft.text, draft.loaded.declared_id
+    text, workflow_id = with_gate_kinds(draft.text), draft.loaded.declared_id
     replaced = find_file(draft.project, workflow_id)
     if replaced and replaced.digest != draft.saved_digest:
         _record(draft, _text_of(replaced))
-        _record(draft, text)
+    _record(draft, text)
     others = user.drafts.filter(project=draft.project, workflow_id=workflow_id).exclude(pk=draft.pk)
     if workflow_id:
         others.filter(text=F("saved_text")).delete()

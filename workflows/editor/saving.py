@@ -9,6 +9,7 @@ from workflows.actions import NO_FILE
 from workflows.editor.models import Draft
 from workflows.language.document import LINE_END
 from workflows.library import Entry, built_in_workflows, find_file
+from workflows.rewriting import with_gate_kinds
 from workflows.text.merging import MAX_COMPARED_LINES, merged
 
 
@@ -49,7 +50,7 @@ def plan_save(draft: Draft) -> SavePlan:
         workflow_id,
         path=file.source if file else storage.free_source(draft.project, workflow_id),
         file=file,
-        hunks=_hunks(_lines(theirs), _lines(draft.text)),
+        hunks=_hunks(_lines(theirs), _lines(with_gate_kinds(draft.text))),
         clash=clash,
         can_merge=clash == "changed" and merged(draft.saved_text, draft.text, theirs) is not None,
         overrides_built_in=not file and any(e.id == workflow_id for e in built_in_workflows()),

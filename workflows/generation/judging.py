@@ -6,6 +6,7 @@ from workflows.generation.fans import branches_of, settle_fan
 from workflows.generation.gates import missing_gates
 from workflows.generation.outputs import requested_branches
 from workflows.language import Workflow, dump, load
+from workflows.rewriting import with_gate_kinds
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Judgement:
 
 def judge(text: str, request: str, *, content_only: bool, base: Workflow | None) -> Judgement:
     """What the person had already built in ``base`` is not held to the rules for generation."""
-    loaded = load(text)
+    loaded = load(text := with_gate_kinds(text))
     # Branches that share a file are no reason to ask again: they can take turns.
     fatal = [str(error) for error in loaded.errors if error.code != "overlapping_outputs"]
     if fatal or (drafted := loaded.sketch) is None:

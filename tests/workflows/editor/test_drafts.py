@@ -3,6 +3,7 @@ from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 
 from projects.refusals import Refusal
+from tests.support.workflows import OLDER_GATE
 from tests.workflows.sources import MINIMAL
 from workflows.editor import actions
 from workflows.editor.actions import open_draft
@@ -221,3 +222,14 @@ def test_taking_the_id_of_another_workflow_warns_and_keeps_its_draft(
     save(do)
     other.refresh_from_db()
     assert (other.workflow_id, other.text) == ("", "# Unsaved work")
+
+
+def test_save_shows_the_gate_kind_that_it_adds_to_an_older_file(contributor, draft, do, file):
+    actions.retype(contributor, draft, draft.revision, OLDER_GATE.replace("notes", "tidy"))
+
+    assert "gate_kind: human-review" in do("review_save").text
+    save(do)
+
+    assert b"\r\n    gate_kind: human-review\r\n" in file.read_bytes()
+    assert (draft.text.encode(), draft.is_saved) == (file.read_bytes(), True)
+    assert draft.text.startswith("\ufeff")
