@@ -9,7 +9,7 @@ from projects.policies.reading import inspect_settings
 from projects.refusals import Refusal
 from workflows import flows
 from workflows.actions import NO_FILE, free_id, lock_library, save_workflow
-from workflows.language import Problem, dump, load
+from workflows.language import Problem, dump
 from workflows.library import Entry
 from workflows.rewriting import renamed
 
@@ -20,19 +20,22 @@ def import_workflow(
 ) -> tuple[Entry, tuple[Problem, ...]]:
     """Save a JSON flow or a workflow under a free id, and return it with its warnings."""
     require_role(user, project, Role.CONTRIBUTOR)
-    is_flow = flows.is_flow(source)
-    loaded = (
-        flows.convert(source, inspect_settings(project).settings.checks)
-        if is_flow
-        else load(source)
-    )
-    if loaded.workflow is None:
-        lines = [f"{file_name or 'The file'} was not imported.", *map(str, loaded.errors)]
-        problems = [problem.as_json() for problem in loaded.problems]
+    entry = read_source(project, source, file_name)
+    if (workflow := entry.workflow) is None:
+        lines = [f"{file_name or 'The file'} was not imported.", *map(str, entry.loaded.errors)]
+        problems = [problem.as_json() for problem in entry.loaded.problems]
         raise Refusal("workflow_invalid", "\n".join(lines), problems=problems)
     lock_library(project)
-    workflow = loaded.workflow
-    text = dump(workflow) if is_flow else Entry.from_text(source, file_name).text
     new_id = free_id(project, new_id, stem=workflow.id)
-    text = renamed(text, workflow, workflow_id=new_id, name=workflow.name)
-    return save_workflow(user, project, new_id, text, expected_digest=NO_FILE), loaded.warnings
+    text = renamed(entry.text, workflow, workflow_id=new_id, name=workflow.name)
+    saved = save_workflow(user, project, new_id, text, expected_digest=NO_FILE)
+    return saved, entry.loaded.warnings
+
+
+def read_source(project: Project, source: str | bytes, file_name: str) -> Entry:
+    """A workflow as it is, or a flow converted. A flow's problems point into its JSON."""
+    if not flows.is_flow(source):
+        return Entry.from_text(source, file_name)
+    loaded = flows.convert(source, inspect_settings(project).settings.checks)
+    text = dump(loaded.workflow) if loaded.workflow else ""
+    return Entry(loaded.declared_id, file_name, text, loaded)

@@ -19,6 +19,7 @@ from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, Run
 from runs.values.inputs import checked_inputs
+from workflows.importing import read_source
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import SUFFIXES, Entry, find_workflow
 
@@ -93,11 +94,11 @@ def project_at(user: User, folder: Path) -> Project:
 
 
 def _workflow(project: Project, name: str) -> Entry:
-    if "/" not in name and not name.lower().endswith(SUFFIXES):
+    if "/" not in name and not name.lower().endswith((*SUFFIXES, ".json")):
         return find_workflow(project, name)
     try:
         with Path(name).open("rb") as file:
-            entry = Entry.from_text(file.read(MAX_DOCUMENT_BYTES + 1), name)
+            entry = read_source(project, file.read(MAX_DOCUMENT_BYTES + 1), name)
     except OSError as error:
         raise Refusal("unreadable_file", f"Cannot read {name}: {error.strerror}.") from None
     entry.valid_workflow()
