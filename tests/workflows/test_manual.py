@@ -21,11 +21,11 @@ def first_example(name):
 
 
 MANUAL = page("workflows")
-EXAMPLE, TRIGGERS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+EXAMPLE, MODELINE, TRIGGERS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 
 
 def test_the_manuals_examples_load():
-    assert len(valid(EXAMPLE + TRIGGERS).triggers) == 2
+    assert len(valid(MODELINE + EXAMPLE + TRIGGERS).triggers) == 2
 
 
 def test_the_manual_shows_a_real_error():
@@ -38,7 +38,7 @@ def test_the_manual_names_every_node_type_condition_and_built_in():
     names = [row["yaml_type"] for row in grammar["node_types"]]
     names += grammar["triggers"]["predicate_types"]
     names += [entry.id for entry in (*built_in_workflows(), *built_in_templates())]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+    assert [name for name in names if f"`{name}`" not in MANUAL + page("grammar")] == []
 
 
 @pytest.mark.parametrize("name", ["agents", "context", "gates"])
@@ -52,6 +52,6 @@ def test_the_examples_of_a_flow_and_a_skill_have_no_problems():
 
 
 def test_the_manual_names_every_field():
-    text = "".join(map(page, ["workflows", "agents", "context", "gates"]))
+    text = page("grammar")
     fields = {*ROOT_FIELDS, *NODE_FIELDS, *LIMIT_FIELDS, *INPUT_FIELDS, *OUTPUT_FIELDS} - {"steps"}
     assert [name for name in fields if not re.search(f"`{name}[`:]", text)] == []
