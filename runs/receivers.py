@@ -5,10 +5,12 @@ from django.dispatch import receiver
 from projects.budgets.signals import budget_changed
 from projects.models import Project
 from projects.refusals import Conflict
+from runs.callbacks.announcing import announce_status
 from runs.engine.bell import wake_workers
 from runs.engine.budget_waits import free_budget_waits
-from runs.engine.cleanup import put_away
+from runs.engine.transitions import status_changed
 from runs.models import PendingRequest, Run
+from runs.worker.cleanup import put_away
 
 
 @receiver(pre_delete, sender=Project)
@@ -18,6 +20,11 @@ def wind_up_runs(instance: Project, **kwargs: object) -> None:
         raise Conflict("project_has_active_runs", "Finish or cancel the project's runs first.")
     for run in instance.runs.filter(status=Run.Status.CANCELLED):
         put_away(run)
+
+
+@receiver(status_changed)
+def queue_callbacks(run: Run, **kwargs: object) -> None:
+    announce_status(run)
 
 
 @receiver(budget_changed)

@@ -18,10 +18,10 @@ from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
 from runs.engine.events import emit
-from runs.engine.jobs import put_away_run
 from runs.engine.lease import lock
 from runs.models import Event, JournalEntry, Run
 from runs.models.run import RunQuerySet
+from runs.worker.jobs import put_away_run
 
 logger = logging.getLogger(__name__)
 

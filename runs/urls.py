@@ -1,7 +1,6 @@
 from django.urls import include, path
 
-from runs.forks import views as forks
-from runs.pages import controls, listing, views
+from runs.pages import controls, forks, listing, views
 from runs.previews.views import screenshot
 from runs.values.views import input_fields
 

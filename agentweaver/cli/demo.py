@@ -8,7 +8,7 @@ def demo() -> None:
     start_django()
     from agentweaver.cli.terminal import Terminal, follow
     from projects.accounts.actions import ensure_first_owner
-    from runs.demo.actions import start_demo
+    from runs.actions.demo import start_demo
     from runs.engine.lease import lease_end
 
     with exit_on_refusal():

@@ -10,8 +10,8 @@ from rest_framework import serializers
 from agentweaver.mcp_server.rest_client import RestClient
 from projects.rest.bodies import validated
 from runs.board.waiting import waiting_on_people
-from runs.engine.commands import excerpt
 from runs.models import Run
+from runs.wording import excerpt
 
 DEFAULT_SECONDS = 30
 MAX_SECONDS = 300

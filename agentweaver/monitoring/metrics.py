@@ -15,9 +15,9 @@ from prometheus_client.registry import Collector
 from projects.background import JOBS_CLUSTER
 from projects.jobs.models import UNDER_WAY, Job
 from projects.providers.models import ModelCall
-from runs.engine import jobs
 from runs.health import pulse
 from runs.models import PendingRequest, Run
+from runs.worker import jobs
 
 CLUSTERS = (jobs.CLUSTER, JOBS_CLUSTER)
 

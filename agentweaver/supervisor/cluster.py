@@ -17,7 +17,7 @@ from django_q.signing import SignedPackage
 from agentweaver.supervisor.leaving import heed_leave, is_leaving
 from agentweaver.supervisor.reports import Reporter
 from agentweaver.supervisor.shift import take_shift
-from runs.engine.jobs import CLUSTER
+from runs.worker.jobs import CLUSTER
 
 CANARY_SECONDS = 1
 CANARY_ID = -1

@@ -15,11 +15,12 @@ from agentweaver.supervisor.groups import Group, is_running
 from runs import retention
 from runs.automation import schedules
 from runs.board import pickup
-from runs.engine import clock, jobs, lease
-from runs.engine.driver import owner_prefix
+from runs.engine import clock, lease
 from runs.health import pulse
 from runs.models import Run
 from runs.models.run import RunQuerySet
+from runs.worker import jobs
+from runs.worker.driver import owner_prefix
 
 logger = logging.getLogger("agentweaver.supervisor")
 

@@ -10,8 +10,8 @@ from tempfile import TemporaryFile
 
 from agentweaver.supervisor.leaving import is_leaving
 from agentweaver.supervisor.reports import Reporter
-from runs.engine.driver import Driver
-from runs.engine.jobs import drive_runs
+from runs.worker.driver import Driver
+from runs.worker.jobs import drive_runs
 
 SHIFT_SECONDS = 3000
 

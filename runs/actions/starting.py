@@ -16,15 +16,16 @@ from projects.squads.tiers import require_models
 from runs.actions.grounds import named_base, require_grounds, require_room_for_branch
 from runs.agents.assignment import members_needed, require_roles
 from runs.agents.readiness import require_options
-from runs.delivery.standing import settle_delivery
 from runs.engine import clock
 from runs.engine.bell import wake_workers
+from runs.engine.checkpoints import files_of
 from runs.engine.events import emit
 from runs.engine.pin import pin, pinned_workflow
+from runs.engine.pull_requests import settle_delivery
 from runs.forks.carrying import carry_over
-from runs.forks.checkpoints import files_of
 from runs.models import Coordination, Run
 from runs.values.inputs import seed
+from runs.wording import first_few
 from runs.workspace.gaps import commit_gaps, worktree_gaps
 from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
@@ -81,9 +82,8 @@ def start_warnings(project: Project) -> list[str]:
         for path in repository.uncommitted_paths()
         if not path.startswith((".agentweaver/", ".squad/"))  # We read these from the checkout.
     ]:
-        named = ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
         warnings.append(
-            f"Uncommitted edits are not included ({named}). "
+            f"Uncommitted edits are not included ({first_few(paths, 3)}). "
             f"The run starts from the last commit on {project.default_branch}."
         )
     if tip := repository.tip(project.default_branch):

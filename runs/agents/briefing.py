@@ -10,20 +10,20 @@ from django.utils import timezone
 from projects.git import Repository
 from projects.prompts import render_prompt
 from projects.squads.models import Member
+from runs.agents.brief import Brief, Output
 from runs.agents.history import history_of
-from runs.agents.loop import Brief, Output
 from runs.agents.skills import narrows, playbooks_for, tools_under
 from runs.agents.tools.base import Tool, lend_to_strangers
 from runs.agents.tools.files import WriteFile
 from runs.agents.tools.mcp import server_tools
 from runs.agents.tools.memory import REMEMBERING
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
 from runs.gates.confinement import scope_of
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Step, Subtask
 from runs.remembering.recall import announce_recall, recall
+from runs.wording import excerpt
 from runs.workspace.changes import ChangedFile, changed_files, diff_text
 
 DIFF_BYTES = 60_000

@@ -11,11 +11,11 @@ from projects.providers.windows import context_window
 from runs.agents.assignment import model_of
 from runs.agents.conversation import Conversation, Round
 from runs.agents.responses import ContextExceeded, respond
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Screen
+from runs.wording import excerpt
 
 # Shares of the window.
 FILLING, FULL = 0.80, 0.95

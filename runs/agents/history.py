@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from runs.engine.commands import excerpt
 from runs.models import Event, Run, Step
+from runs.wording import excerpt
 
 MAX_RUNS = 6
 TASK_CHARACTERS = 8000

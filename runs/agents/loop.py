@@ -1,10 +1,6 @@
-"""An agent's turn. After a crash or a wait it runs again from the top, out of the journal."""
+"""A turn of our own agent. After a crash or a wait it runs again, out of the journal."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
-
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic_ai.messages import (
     ModelRequestPart,
     ModelResponse,
@@ -13,49 +9,21 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from projects.providers.selection import choose_model, is_agent_name
 from runs.agents.arrivals import arrivals
-from runs.agents.assignment import model_of
 from runs.agents.breaker import Breaker
+from runs.agents.brief import Brief
 from runs.agents.compaction import respond_within_window
 from runs.agents.conduct import Conduct
 from runs.agents.conversation import Conversation
 from runs.agents.formats import checked_json
 from runs.agents.responses import screened
-from runs.agents.tools.base import Tool, define, describe_invalid
+from runs.agents.tools.base import define, describe_invalid
 from runs.agents.tools.use import use_tool
 from runs.engine.context import StepContext
 from runs.engine.exits import OutOfTurns
 
 
-class Output(BaseModel):
-    """A typed result, which the model gives by calling a tool. The model reads the docstring."""
-
-    tool_name: ClassVar[str] = "submit_verdict"
-
-
-@dataclass(frozen=True)
-class Brief:
-    system: str
-    prompt: str
-    tools: Sequence[type[Tool]]
-    output: type[Output] | None = None
-    constraints: object = None
-    """What the validators of ``output`` get as their context."""
-    wants_json: bool = False
-    """The last message must be one JSON value."""
-    is_narrowed: bool = False
-    """Whether skills have taken tools away, which an agent with tools of its own must heed."""
-
-
-def take_turn(context: StepContext, brief: Brief) -> str:
-    """Work until the model is done. Returns its last message, or else its output as JSON."""
-    # A turn that our own loop began is replayed, whatever has become of its model since.
-    is_ours = context.project.is_demo or "response:1" in context.journal
-    if not is_ours and is_agent_name(name := model_of(context)):
-        from runs.coding_agents.turn import Turn  # Spares all other turns two SDKs' imports.
-
-        return Turn(context, brief, choose_model(name)).take()
+def converse(context: StepContext, brief: Brief) -> str:
     definitions = [tool.definition() for tool in brief.tools]
     if brief.output:
         definitions.append(define(brief.output.tool_name, brief.output))

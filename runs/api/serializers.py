@@ -4,8 +4,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from runs.actions.answering import MAX_COMMENTS
-from runs.delivery.standing import pull_request_of
 from runs.engine.landing import current_proofs
+from runs.engine.pull_requests import pull_request_of
 from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
 
 

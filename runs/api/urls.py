@@ -12,7 +12,7 @@ from runs.api import (
     runs,
     workspace,
 )
-from runs.previews.api import preview
+from runs.api.previews import preview
 
 _of_a_run = [
     path("cancel", runs.cancel),

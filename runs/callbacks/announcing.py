@@ -9,8 +9,8 @@ from projects.accounts.models import User
 from projects.background import queue_job
 from projects.models import Project, Role
 from runs.callbacks.models import Endpoint, Notification, Occasion
-from runs.delivery.standing import pull_request_of
 from runs.engine.events import scrub
+from runs.engine.pull_requests import pull_request_of
 from runs.models import Run
 
 SEND = "runs.callbacks.sending.send"

@@ -2,8 +2,8 @@
 
 from runs.children.dispatch import await_children, complete, join_reports
 from runs.children.merging import combine, resolutions
+from runs.commands.environment import move_to
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import move_to
 from runs.models import WorkPlan
 
 

@@ -2,10 +2,10 @@
 
 from runs.agents.briefing import situation
 from runs.children.merging import combine
+from runs.commands.environment import open_worktree
 from runs.engine import clock
 from runs.engine.bell import wake_workers
 from runs.engine.context import StepContext
-from runs.engine.environment import open_worktree
 from runs.engine.exits import Cancelled, StepFailed
 from runs.engine.pin import pin
 from runs.engine.transitions import about

@@ -8,14 +8,14 @@ from projects.git import Repository
 from projects.git.command import printable
 from projects.squads.binding import default_member, find_member
 from runs.agents.briefing import REPORT_CHARACTERS, brief
-from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
 from runs.children.revisions import entry_at, revision_of
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.gates.amends import keep_in_scope
 from runs.models import Subtask
+from runs.turns.amends import keep_in_scope
+from runs.turns.taking import take_turn
+from runs.wording import excerpt
 from runs.workspace.changes import added_lines
 from runs.workspace.delivery import merge_trees
 

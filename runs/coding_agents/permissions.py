@@ -3,13 +3,13 @@
 import hashlib
 from dataclasses import asdict
 
-from runs.agents.loop import Brief
+from runs.agents.brief import Brief
 from runs.agents.tools.base import ToolError
 from runs.agents.tools.files import EditFile, WriteFile
 from runs.agents.tools.shell import RunCommand, require_leave
 from runs.coding_agents.calls import OwnCall
 from runs.coding_agents.tally import count_of
-from runs.engine.commands import approved
+from runs.commands.approval import approved
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import Parked

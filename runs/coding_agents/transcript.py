@@ -9,12 +9,12 @@ from runs.agents.tools.use import EVENT_CHARACTERS
 from runs.coding_agents.calls import Instalment, OwnCall, as_text
 from runs.coding_agents.metering import Meter
 from runs.coding_agents.toolbox import is_ours
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Screen, command_output
+from runs.wording import excerpt
 
 MAX_MESSAGE_CHARACTERS = 200_000
 MAX_ARGUMENTS = 20

@@ -21,10 +21,10 @@ from projects.providers.coding_agents import find_agent
 from projects.providers.models import ModelCall
 from projects.providers.selection import ModelSpec
 from runs.agents.arrivals import arrivals
+from runs.agents.brief import Brief
 from runs.agents.budget import hold_to_budget
 from runs.agents.conduct import Conduct
 from runs.agents.formats import checked_json
-from runs.agents.loop import Brief
 from runs.agents.tools import files
 from runs.agents.tools.base import define, describe_invalid
 from runs.agents.tools.use import use_tool
@@ -34,7 +34,7 @@ from runs.coding_agents.permissions import Permissions, may_write
 from runs.coding_agents.session import RECEIVED, AgentEnded, Host, Session
 from runs.coding_agents.tally import count_of
 from runs.coding_agents.transcript import Transcript
-from runs.engine.commands import may_run
+from runs.commands.approval import may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import OutOfTurns, StepFailed

@@ -1,10 +1,10 @@
 from typing import TypeVar
 
 from projects.squads.binding import built_in_member
-from runs.agents.judging import judge
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from runs.agents.tools import READING
 from runs.engine.context import StepContext
+from runs.turns.judging import judge
 
 T = TypeVar("T", bound=Output)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import Field, ValidationInfo, field_validator
 
 from projects.refusals import Refusal
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext

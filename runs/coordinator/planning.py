@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from projects.squads.binding import default_member
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from runs.coordinator.consulting import consult
 from runs.coordinator.deliverables import deliverables
 from runs.engine.context import StepContext

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from runs.children.assembly import carry_out
 from runs.children.dispatch import unfinished_plan
 from runs.coordinator.consulting import consult

@@ -1,1 +1,1 @@
-"""Claims runs, walks their pinned graphs and journals what they do. See docs/architecture.md."""
+"""A run's state and the rules that move it: leases, the journal, routing and transitions."""

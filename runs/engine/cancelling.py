@@ -26,7 +26,7 @@ def request_cancel(run: Run, reason: str, **provenance: object) -> None:
         emit(run, "run.cancel_requested", reason=reason, **provenance)
     if not (cancel_children(run) or run.lease_owner or run.status == Run.Status.MERGING):
         transitions.end(run, cancelled(run))
-        queue_job("runs.engine.jobs.put_away_run", run.pk)
+        queue_job("runs.worker.jobs.put_away_run", run.pk)
 
 
 def cancel_children(run: Run) -> bool:

@@ -3,8 +3,8 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from projects.policies.reading import read_settings, review_policy
-from runs.delivery import standing
-from runs.gates.sign_off import is_sign_off
+from runs.engine import pull_requests
+from runs.engine.sign_off import is_sign_off
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
@@ -69,7 +69,7 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
     if run.has_unlanded_changes:
         if node.runtime_kind == "human-review":
             return None if is_sign_off(workflow, node) else _unproven(run)
-        if standing.delivery_of(run):
+        if pull_requests.delivery_of(run):
             if owed := _owed_for_pull_request(run, workflow, node, succeeding=succeeding):
                 return owed
         elif node.type == "merge":
@@ -88,7 +88,7 @@ def owed_before_pushing(run: Run) -> Node | None:
     """A safety finding that outlasted its revisions is for a person to judge, before any push."""
     safety = current_proofs(run).get(Proof.Kind.RAI)
     is_flagged = safety is not None and safety.result == Proof.Result.FLAGGED
-    is_free = standing.may_push_unreviewed(run) and not is_flagged
+    is_free = pull_requests.may_push_unreviewed(run) and not is_flagged
     return _unproven(run) if is_free else _unproven(run, "approval")
 
 
@@ -98,7 +98,11 @@ def _owed_for_pull_request(
     """Landing opens the pull request itself unless a drawn step has tried to, or is about to."""
     if node.type in ("merge", "open_pull_request"):
         return owed_before_pushing(run)
-    if not (succeeding and workflow.land) or standing.delivered(run) or standing.failure_of(run):
+    if (
+        not (succeeding and workflow.land)
+        or pull_requests.delivered(run)
+        or pull_requests.failure_of(run)
+    ):
         return None
     while node.type == "scribe" and (following := workflow.follow(node.id)):
         node = following

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from runs.delivery import standing
-from runs.engine import landing, prelude
+from runs.engine import landing, prelude, pull_requests
 from runs.engine.exits import StepFailed
+from runs.engine.limits import goes_to_fixer
 from runs.engine.pin import pinned_workflow
 from runs.engine.trail import Trail
-from runs.gates.limits import goes_to_fixer
 from runs.models import Run, Step
 from workflows.language import Meaning, Node, Workflow, meaning
 
@@ -36,7 +35,11 @@ def node_of(run: Run, step: Step) -> Node:
 
 
 def first_move(run: Run) -> Move:
-    return Move(landing.FETCH, prelude.DESTINATION) if standing.delivery_of(run) else _opening(run)
+    return (
+        Move(landing.FETCH, prelude.DESTINATION)
+        if pull_requests.delivery_of(run)
+        else _opening(run)
+    )
 
 
 def _opening(run: Run) -> Move:
@@ -135,7 +138,7 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
         return Ending(Run.Status.FAILED, "safety_failed" if unsafe else "workflow_failed", said)
     if run.parent_id:
         return Ending(Run.Status.ASSEMBLE_READY, "assemble_ready", said)
-    if failure := standing.failure_of(run):
+    if failure := pull_requests.failure_of(run):
         kept = f"The change is on the branch {run.worktree_branch}, in {run.project.path}."
         message = f"The change was not delivered. {failure}\n\n{kept}"
         return Ending(Run.Status.FAILED, "pull_request_failed", message)
@@ -156,7 +159,7 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
 
 
 def pull_request_ending(run: Run) -> Ending | None:
-    if pull_request := standing.delivered(run):
+    if pull_request := pull_requests.delivered(run):
         message = f"Opened {pull_request} against {pull_request.base}: <{pull_request.url}>"
         return Ending(Run.Status.COMPLETED, "pull_request_opened", message)
     return None

@@ -1,17 +1,20 @@
 """Every change of a run's state, with its events. The caller holds the run's row."""
 
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
-from runs.callbacks.announcing import announce_status
 from runs.engine import clock, merge_queue, prelude, rows
+from runs.engine.checkpoints import checkpoint
 from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import Ending, Move, pull_request_ending
 from runs.engine.trail import Trail
-from runs.forks.checkpoints import checkpoint
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
+
+# Sent with ``run`` inside the transaction that changes its status.
+status_changed = Signal()
 
 _ANNOUNCEMENTS = {
     PendingRequest.Kind.REVIEW: "review.requested",
@@ -181,7 +184,7 @@ def _set_status(run: Run, status: Run.Status, reason: str = "", message: str = "
     run.recoveries = 0
     run.save(update_fields=["status", "status_reason", "status_message", "recoveries"])
     merge_queue.leave_unless_landing(run)
-    announce_status(run)
+    status_changed.send(Run, run=run)
 
 
 def _announce_step(run: Run, step: Step, status: str) -> None:

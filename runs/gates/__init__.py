@@ -1,1 +1,1 @@
-"""What holds agents to account between steps: scopes, triage, limits and the preview."""
+"""What holds agents to account: write scopes, the triage of a failed check and review rounds."""

@@ -1,7 +1,7 @@
 """An agent's review may run out of rounds. Its findings are then left over, for a person."""
 
 from runs.engine.context import StepContext
-from runs.gates.limits import is_last_review_round
+from runs.engine.limits import is_last_review_round
 from runs.models import Proof, Run
 
 _REVIEWS = (Proof.Kind.PEER_REVIEW, Proof.Kind.RUBBERDUCK)

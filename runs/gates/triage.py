@@ -1,6 +1,6 @@
 """Whether a failed check is the change's doing: the same commands run on the base commit."""
 
-from runs.engine.commands import Outcome, failure_of, run_commands
+from runs.commands.running import Outcome, failure_of, run_commands
 from runs.engine.context import StepContext
 from runs.models import Proof
 

@@ -13,10 +13,11 @@ from projects.background import JOBS_CLUSTER
 from projects.git import Git, require_git
 from projects.providers.selection import choose_model
 from projects.refusals import Refusal
-from runs.engine import clock, jobs
+from runs.engine import clock
 from runs.health import pulse
 from runs.health.disk import disk_finding
 from runs.health.findings import Finding, Level
+from runs.worker import jobs
 from runs.workspace.sandbox import detect
 
 OVERDUE = timedelta(minutes=2)

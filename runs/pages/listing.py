@@ -12,7 +12,7 @@ from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 from projects.squads.actions import staff_role
-from runs.demo.actions import start_demo
+from runs.actions.demo import start_demo
 from runs.pages.forms import StartForm
 from runs.pages.readiness import assess
 from runs.pages.rows import RunPaginator

@@ -10,9 +10,9 @@ from pydantic import Base64Bytes, BaseModel, ValidationError, field_validator
 
 from projects.connections import release_connection
 from projects.policies.schema import PreviewSettings
-from runs.engine.commands import may_run
+from runs.commands.approval import may_run
+from runs.commands.environment import open_worktree, refresh_dependencies
 from runs.engine.context import StepContext
-from runs.engine.environment import open_worktree, refresh_dependencies
 from runs.engine.events import scrub
 from runs.models import Proof
 from runs.previews import probe

@@ -3,12 +3,12 @@
 from memory.scribe.filing import hand_to_scribe
 from projects.budgets.allowances import first_spent
 from projects.policies.schema import Budget
-from runs.delivery.standing import delivered
-from runs.engine.commands import excerpt
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
+from runs.engine.pull_requests import delivered
 from runs.engine.routing import node_of
 from runs.models import Proof, Run
+from runs.wording import excerpt
 from workflows.language import Meaning, meaning
 
 MAX_SETBACKS = 8

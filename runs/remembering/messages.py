@@ -4,9 +4,9 @@ from memory.credentials import InvalidCredential
 from memory.messages.delivery import claim_messages, mark_delivered
 from memory.messages.models import WAITING, Message
 from projects.prompts import render_prompt
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.remembering.identity import agent_of
+from runs.wording import excerpt
 
 EVENT_CHARACTERS = 4000
 

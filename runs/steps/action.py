@@ -8,15 +8,15 @@ from projects.git.command import printable
 from runs.agents.tools.base import ToolError, lend_to_strangers
 from runs.agents.tools.registry import registry
 from runs.agents.tools.use import use_tool
-from runs.engine.commands import excerpt
+from runs.commands.environment import open_worktree
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree
 from runs.engine.exits import StepFailed
-from runs.gates.amends import confine_step
 from runs.gates.confinement import scope_of
 from runs.guardrails.screening import Screen
+from runs.turns.amends import confine_step
 from runs.values.filling import Values
 from runs.values.merging import merge
+from runs.wording import excerpt, fenced_excerpt
 from workflows.language.tools import tool_catalog
 
 CALL = "action"
@@ -36,7 +36,7 @@ def perform(context: StepContext) -> Result:
     text = Screen(context).shown(text)
     report = f"Called `{node.tool}`."
     if text:
-        report += f"\n\n~~~~~~\n{excerpt(text, REPORT_CHARACTERS)}\n~~~~~~"
+        report += f"\n\n{fenced_excerpt(text, REPORT_CHARACTERS)}"
     if not context.workflow.edge_for(node.id, verdict):
         raise StepFailed("action_failed", f'"{node.label}" failed.\n\n{report}')
     if node.save_as:

@@ -1,16 +1,17 @@
 from functools import partial
 from typing import NotRequired, TypedDict
 
-from projects.git.command import printable
 from projects.policies.schema import DEFAULT_CHECKS
 from projects.refusals import Refusal
-from runs.engine.commands import failure_of, may_run, run_commands
+from runs.commands.approval import may_run
+from runs.commands.environment import open_worktree, refresh_dependencies
+from runs.commands.running import failure_of, run_commands
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree, refresh_dependencies
 from runs.engine.exits import StepFailed
 from runs.gates.triage import triage
 from runs.models import Proof
 from runs.previews.taking import take_preview
+from runs.wording import named_paths
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
 FAILS_ON_BASE = "It fails without the change too."
@@ -89,10 +90,7 @@ def _check(context: StepContext, key: str, commit: str, commands: tuple[str, ...
 def _about_ignored(paths: list[str]) -> str:
     if not paths:
         return ""
-    named = ", ".join(f"`{printable(path)}`" for path in paths[:IGNORED_FILES_NAMED])
-    if len(paths) > IGNORED_FILES_NAMED:
-        named += f" and {len(paths) - IGNORED_FILES_NAMED} more"
     return (
         "\n\nGit ignores these files, so they are no part of the change and were removed before "
-        f"the checks: {named}."
+        f"the checks: {named_paths(paths, IGNORED_FILES_NAMED)}."
     )

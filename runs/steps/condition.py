@@ -1,7 +1,7 @@
-from runs.engine.commands import excerpt
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.values.filling import Values
+from runs.wording import excerpt
 from workflows.language.conditions import holds, operator_of
 from workflows.language.references import as_text
 from workflows.language.values import InvalidValue

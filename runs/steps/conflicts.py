@@ -1,10 +1,10 @@
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.models import Proof
+from runs.wording import named_paths
 from runs.workspace.conflicts import unresolved
 
 MAX_ROUNDS = 3
-PATHS_NAMED = 20
 
 
 def perform(context: StepContext) -> Result:
@@ -14,10 +14,7 @@ def perform(context: StepContext) -> Result:
     if not left:
         context.prove(Proof.Kind.CONFLICTS, Proof.Result.PASSED)
         return Result("pass", "No conflict marker is left.")
-    named = ", ".join(f"`{path}`" for path in left[:PATHS_NAMED])
-    if len(left) > PATHS_NAMED:
-        named += f" and {len(left) - PATHS_NAMED} more"
-    problem = f"The conflict with {run.target_branch} is not resolved in {named}."
+    problem = f"The conflict with {run.target_branch} is not resolved in {named_paths(left)}."
     failures = run.steps.since_last_review().filter(kind="conflicts", verdict="request-changes")
     if failures.count() + 1 >= MAX_ROUNDS:
         kept = f"The work is on the branch {run.worktree_branch}."

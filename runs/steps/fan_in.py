@@ -1,7 +1,7 @@
 from runs.children.dispatch import await_children, complete, join_reports
 from runs.children.revisions import project
+from runs.commands.environment import move_to
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import move_to
 from runs.engine.exits import StepFailed
 from runs.models import WorkPlan
 from runs.values.merging import join

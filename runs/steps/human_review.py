@@ -1,8 +1,8 @@
 from typing import Any
 
 from runs.engine.context import Result, StepContext
+from runs.engine.sign_off import is_sign_off
 from runs.gates.rounds import leftovers
-from runs.gates.sign_off import is_sign_off
 from runs.models import PendingRequest, Proof
 from runs.workspace.delivery import carry_change
 

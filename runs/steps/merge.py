@@ -4,16 +4,16 @@ from dataclasses import asdict
 from typing import Any, NoReturn
 
 from projects.mirror.writing import give_way
-from runs.delivery.standing import delivery_of
+from runs.commands.environment import move_to
 from runs.engine import merge_queue
-from runs.engine.commands import excerpt
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import move_to
 from runs.engine.events import scrub
 from runs.engine.landing import check_sets_owed
+from runs.engine.pull_requests import delivery_of
 from runs.engine.room import wait_for_room
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
+from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
 from runs.workspace.delivery import (
     LandingBlocked,
@@ -141,7 +141,7 @@ def _conflict(run: Run, built: Merge) -> str:
     files = "\n".join(f"- `{path}`" for path in built.conflicts)
     return (
         f"{_moved(run)} These files are in conflict:\n\n{excerpt(files, ACCOUNT_CHARACTERS)}\n\n"
-        f"~~~~~~\n{excerpt(built.account, ACCOUNT_CHARACTERS)}\n~~~~~~\n\n"
+        f"{fenced_excerpt(built.account, ACCOUNT_CHARACTERS)}\n\n"
         f"In the markers, `{TARGET}` is {run.target_branch} and `{CHANGE}` is this change. "
         "A binary or deleted file has no markers. "
         f"The files from before the merge are in the commit {run.head_commit[:12]}."

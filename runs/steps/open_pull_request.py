@@ -9,10 +9,10 @@ from runs.delivery.models import Delivery, PullRequest
 from runs.delivery.proposal import Proposal, propose, require_safe_branches
 from runs.delivery.publishing import publish
 from runs.delivery.reaching import reaching_github
-from runs.delivery.standing import delivered, delivery_of
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.landing import owed_before_pushing
+from runs.engine.pull_requests import delivered, delivery_of
 from runs.models import Step
 from runs.steps.merge import commit_message
 

@@ -2,7 +2,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from projects.prompts import render_prompt
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from runs.coordinator.consulting import consult
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub

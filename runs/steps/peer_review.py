@@ -1,11 +1,11 @@
 from typing import Literal
 
 from runs.agents.assignment import member_for
-from runs.agents.judging import Verdict, judge
 from runs.agents.tools import REVIEWING
 from runs.engine.context import Result, StepContext
 from runs.gates.rounds import sends_back
 from runs.models import Proof
+from runs.turns.judging import Verdict, judge
 from workflows.language import Meaning, meaning
 
 

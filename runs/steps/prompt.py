@@ -1,14 +1,14 @@
 from runs.agents.assignment import member_for
 from runs.agents.briefing import brief
-from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
+from runs.commands.environment import open_worktree_meanwhile
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree_meanwhile
 from runs.engine.landing import FIX
 from runs.engine.routing import last_writer
-from runs.gates.amends import keep_in_scope
-from runs.gates.fixer import fix
+from runs.turns.amends import keep_in_scope
+from runs.turns.fixer import fix
+from runs.turns.taking import take_turn
 from runs.variants.working import work_to_result
 
 

@@ -1,11 +1,11 @@
 from typing import Literal
 
 from projects.squads.binding import built_in_member
-from runs.agents.judging import Verdict, judge
 from runs.agents.tools import READING
 from runs.engine.context import Result, StepContext
-from runs.gates.limits import is_last_safety_round
+from runs.engine.limits import is_last_safety_round
 from runs.models import Proof
+from runs.turns.judging import Verdict, judge
 from runs.workspace.secret_scan import find_secrets
 
 

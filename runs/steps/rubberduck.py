@@ -1,11 +1,11 @@
 from typing import Literal
 
 from projects.squads.binding import default_member, find_member
-from runs.agents.judging import Verdict, judge
 from runs.agents.tools import READING
 from runs.engine.context import Result, StepContext
 from runs.gates.rounds import sends_back
 from runs.models import Proof
+from runs.turns.judging import Verdict, judge
 
 
 class Critique(Verdict):

@@ -3,11 +3,11 @@ from functools import partial
 from projects.refusals import Refusal
 from projects.squads.binding import built_in_member
 from runs.agents.briefing import brief
-from runs.agents.loop import take_turn
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.models import Step
 from runs.remembering.handover import hand_over
+from runs.turns.taking import take_turn
 
 
 def perform(context: StepContext) -> Result:

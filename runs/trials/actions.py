@@ -15,7 +15,7 @@ from projects.models import Project, Role
 from projects.policies.parsing import validate
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
-from runs.engine.commands import NO_SANDBOX
+from runs.commands.approval import NO_SANDBOX
 from runs.trials.jobs import Listener, carry_out
 from runs.trials.models import Status, Trial
 from runs.workspace.bench import Bench

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from runs.agents.loop import Output
+from runs.agents.brief import Output
 from workflows import language
 from workflows.language.context_grammar import MAX_VALUE_CHARACTERS
 from workflows.language.values import web_address

@@ -7,11 +7,12 @@ from runs.agents.skills import allows_command, playbooks_for
 from runs.agents.tools.base import ToolError
 from runs.agents.tools.shell import RunCommand, require_leave
 from runs.children.revisions import entry_at
-from runs.engine.commands import excerpt, run_commands
+from runs.commands.environment import refresh_dependencies
+from runs.commands.running import run_commands
 from runs.engine.context import StepContext
-from runs.engine.environment import refresh_dependencies
 from runs.guardrails.screening import Blocked, Screen
 from runs.variants.shapes import Reproduction
+from runs.wording import fenced_excerpt
 from runs.workspace.changes import changed_files
 
 # What a shell exits with when it could not start the command at all.
@@ -52,7 +53,7 @@ def doubt_about_test(context: StepContext, member: Member, commit: str, claim: R
         doubt = f'failed without printing "{claim.failure_text}", so perhaps for another reason'
     else:
         return ""
-    return f"`{command}` {doubt}.\n\n~~~~~~\n{excerpt(outcome['output'], 4000)}\n~~~~~~"
+    return f"`{command}` {doubt}.\n\n{fenced_excerpt(outcome['output'], 4000)}"
 
 
 def _cleared(context: StepContext, member: Member, command: str) -> str:

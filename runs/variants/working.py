@@ -5,11 +5,11 @@ from functools import partial
 from projects.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.briefing import brief
-from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.gates.amends import Work, keep_in_scope
+from runs.turns.amends import Work, keep_in_scope
+from runs.turns.taking import take_turn
 from runs.values.merging import merge
 from runs.variants.shapes import Reproduction, StepResult, shape_of
 from runs.variants.verifying import doubt_about_file, doubt_about_test

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from projects.git import GitError, Repository
 from projects.git.command import printable, split_records
 from projects.refusals import Conflict
+from runs.wording import first_few
 from runs.workspace.checkouts import Checkout, CheckoutBusy, checkouts_of, entry_changes
 from runs.workspace.conflicts import CHANGE, TARGET, labelled
 
@@ -174,7 +175,7 @@ def _merge(repository: Repository, ours: str, theirs: str) -> MergedTree:
 
 
 def _overlap_message(checkout: Checkout, paths: list[str]) -> str:
-    named = ", ".join(paths[:10]) + (f" and {len(paths) - 10} more" if len(paths) > 10 else "")
+    named = first_few(paths, 10)
     return (
         f"Uncommitted work in {checkout.path} is in the way: {named}. "
         "Commit, stash or move it, then try again."

@@ -12,9 +12,9 @@ from django_q.models import OrmQ
 
 from agentweaver.supervisor import services
 from agentweaver.supervisor.reports import Reports
-from runs.engine.claiming import claim
-from runs.engine.driver import owner_prefix
 from runs.models import Run
+from runs.worker.claiming import claim
+from runs.worker.driver import owner_prefix
 
 
 @dataclass

@@ -2,7 +2,7 @@ import pytest
 
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run, start_run, start_warnings
-from runs.demo.actions import start_demo
+from runs.actions.demo import start_demo
 from runs.models import Run
 from tests.support.repositories import Checkout
 from tests.support.runs import configure, review, work

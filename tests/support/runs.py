@@ -8,10 +8,10 @@ import yaml
 
 from projects.squads.actions import cast_starter_squad
 from runs.actions import review_run, start_run
-from runs.engine.claiming import claim
-from runs.engine.driver import Driver
-from runs.engine.walk import drive
 from runs.models import Run
+from runs.worker.claiming import claim
+from runs.worker.driver import Driver
+from runs.worker.walk import drive
 from tests.support.model_server import call, say
 from tests.workflows.sources import MINIMAL, graph
 from workflows.library import Entry

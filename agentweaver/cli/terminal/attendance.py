@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import OperationalError, connection
 
-from runs.engine.driver import POLL_SECONDS, Driver
 from runs.engine.lease import lease_end
 from runs.models import Run
+from runs.worker.driver import POLL_SECONDS, Driver
 
 
 @contextmanager

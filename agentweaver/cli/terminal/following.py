@@ -17,9 +17,9 @@ from projects.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import cancel_run
 from runs.engine import clock
-from runs.engine.driver import POLL_SECONDS
-from runs.engine.jobs import put_away_run
 from runs.models import PendingRequest, Run
+from runs.worker.driver import POLL_SECONDS
+from runs.worker.jobs import put_away_run
 from runs.workspace.bench import Bench
 
 Found = TypeVar("Found")

@@ -69,7 +69,7 @@ class Tool(BaseModel):
 
 def lend_to_strangers(context: StepContext, tools: Iterable[type[Tool]]) -> None:
     """Our own tools borrow the worktree when they write. Any other may write without a word."""
-    if not all(tool.__module__.startswith("runs.agents.") for tool in tools):
+    if not all(tool.__module__.startswith("runs.") for tool in tools):
         context.bench.worktree.lend()
 
 

@@ -11,11 +11,12 @@ from pydantic_ai.tools import ToolDefinition
 from projects.prompts import as_data
 from projects.refusals import Refusal
 from runs.agents.tools.base import Call, Tool, ToolError
-from runs.engine.commands import approved, excerpt, may_run
+from runs.commands.approval import approved, may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
 from runs.tool_servers.models import ListedTool, ToolServer
+from runs.wording import excerpt
 
 if TYPE_CHECKING:
     from runs.tool_servers.client import Connection

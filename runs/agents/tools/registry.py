@@ -21,26 +21,26 @@ NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}")
 
 # Named, not imported: a tool may use the actions that start the steps which use this list.
 BUILT_IN = (
-    "files.ReadFile",
-    "files.ListFiles",
-    "files.SearchFiles",
-    "conversation.ReadOutput",
-    "github.ReadGitHubItem",
-    "memory.SearchMemory",
-    "memory.SubmitDecision",
-    "memory.SendMessage",
-    "memory.AcknowledgeMessage",
-    "files.WriteFile",
-    "files.EditFile",
-    "shell.RunCommand",
-    "conversation.AskQuestion",
-    "memory.RecordMemory",
-    "memory.UpdateSession",
-    "authoring.ReadWorkflow",
-    "authoring.DraftWorkflow",
-    "authoring.InstantiateWorkflow",
-    "authoring.RunWorkflow",
-    "authoring.RequestCapability",
+    "runs.agents.tools.files.ReadFile",
+    "runs.agents.tools.files.ListFiles",
+    "runs.agents.tools.files.SearchFiles",
+    "runs.agents.tools.conversation.ReadOutput",
+    "runs.agents.tools.github.ReadGitHubItem",
+    "runs.agents.tools.memory.SearchMemory",
+    "runs.agents.tools.memory.SubmitDecision",
+    "runs.agents.tools.memory.SendMessage",
+    "runs.agents.tools.memory.AcknowledgeMessage",
+    "runs.agents.tools.files.WriteFile",
+    "runs.agents.tools.files.EditFile",
+    "runs.agents.tools.shell.RunCommand",
+    "runs.agents.tools.conversation.AskQuestion",
+    "runs.agents.tools.memory.RecordMemory",
+    "runs.agents.tools.memory.UpdateSession",
+    "runs.authoring.tools.ReadWorkflow",
+    "runs.authoring.tools.DraftWorkflow",
+    "runs.authoring.tools.InstantiateWorkflow",
+    "runs.authoring.tools.RunWorkflow",
+    "runs.authoring.tools.RequestCapability",
 )
 
 
@@ -54,7 +54,7 @@ class Registry:
 @cache
 def registry() -> Registry:
     """One broken plug-in stops neither the others nor the server."""
-    tools = {tool.name: tool for tool in (import_string(f"{__package__}.{n}") for n in BUILT_IN)}
+    tools = {tool.name: tool for tool in map(import_string, BUILT_IN)}
     failures = {}
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
         try:

@@ -5,9 +5,9 @@ from typing import ClassVar
 from pydantic import Field
 
 from runs.agents.tools.base import Call, Tool, ToolError
-from runs.engine.commands import approved, may_run
+from runs.commands.approval import approved, may_run
+from runs.commands.environment import refresh_dependencies
 from runs.engine.context import StepContext
-from runs.engine.environment import refresh_dependencies
 from runs.guardrails.screening import command_output
 
 SUCCEEDED = "[exit code 0]"

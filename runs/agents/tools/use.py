@@ -9,12 +9,12 @@ from pydantic_ai.messages import ToolCallPart
 from projects.faults import FaultPoint
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError, describe_invalid
 from runs.agents.tools.tables import as_tsv
-from runs.engine.commands import excerpt
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.room import wait_for_room
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Blocked, Screen
+from runs.wording import excerpt
 from runs.workspace.files import OutsideWorktree
 
 EVENT_CHARACTERS = 4000

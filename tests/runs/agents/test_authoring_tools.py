@@ -2,7 +2,8 @@
 
 import pytest
 
-from runs.actions import cancel_run, delegating, retry_run
+from runs.actions import cancel_run, retry_run
+from runs.authoring import delegating
 from runs.models import Run
 from tests.support.model_server import call, calls
 from tests.support.runs import work

@@ -7,7 +7,7 @@ from django.utils import timezone
 from projects.budgets.actions import save_site_budget
 from projects.providers.models import ModelCall
 from runs.actions import carry_on
-from runs.engine.driver import Driver
+from runs.worker.driver import Driver
 from tests.support.coordination import part
 from tests.support.runs import configure, work_until, write
 

@@ -3,9 +3,9 @@ from itertools import permutations
 import pytest
 
 from runs.actions import cancel_run, retry_run
-from runs.engine.claiming import claim
-from runs.engine.walk import drive
 from runs.models import Run
+from runs.worker.claiming import claim
+from runs.worker.walk import drive
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import configure, review, work, write

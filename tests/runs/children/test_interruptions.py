@@ -4,10 +4,10 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, decide_tool_approval, retry_run
-from runs.engine.claiming import claim
-from runs.engine.walk import drive
 from runs.models import PendingRequest, Run
 from runs.steps import fan_in
+from runs.worker.claiming import claim
+from runs.worker.walk import drive
 from tests.runs.children.test_fans import FAN
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail

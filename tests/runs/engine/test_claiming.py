@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from projects.models import Project
 from runs.engine.bell import Bell, wake_workers
-from runs.engine.claiming import claim
-from runs.engine.jobs import unattended_runs
 from runs.engine.lease import lock, renew
 from runs.models import Run
+from runs.worker.claiming import claim
+from runs.worker.jobs import unattended_runs
 
 postgresql_only = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one host")
 

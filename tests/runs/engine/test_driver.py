@@ -6,8 +6,8 @@ import pytest
 from filelock import FileLock
 
 from runs.actions import cancel_run
-from runs.engine.jobs import put_away_run
 from runs.models import Run
+from runs.worker.jobs import put_away_run
 from runs.workspace import files
 from tests.support.model_server import call, hang, say
 from tests.support.runs import configure, work, work_on_threads, work_until, write

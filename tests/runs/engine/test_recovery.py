@@ -4,13 +4,13 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
-from runs.engine.claiming import claim
-from runs.engine.cleanup import put_away
-from runs.engine.commands import run_commands
+from runs.commands.running import run_commands
 from runs.engine.exits import LeaseLost
 from runs.engine.lease import release
 from runs.gates.confinement import undo_strays
 from runs.models import Run
+from runs.worker.claiming import claim
+from runs.worker.cleanup import put_away
 from runs.workspace.bench import Bench
 from runs.workspace.delivery import land
 from tests.support.model_server import call, calls, say
@@ -59,7 +59,7 @@ def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model
 def test_a_crash_while_strays_are_undone_lets_none_through(start, model, checkout, die_after):
     model.script(call("run_command", command="touch a.md stray.py"), say("Done."))
     run = start(one_step({"writes": ["*.md"]}))
-    die_after(run, "runs.gates.amends.undo_strays", undo_strays)
+    die_after(run, "runs.turns.amends.undo_strays", undo_strays)
 
     assert work(run).status == "awaiting_review"
     assert checkout.git("diff", "--name-only", run.base_commit, run.head_commit) == "a.md"
@@ -120,7 +120,7 @@ def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
     run = start()
     die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
     cancel_run(owner, run)
-    die_after(run, "runs.engine.walk.put_away", put_away)
+    die_after(run, "runs.worker.walk.put_away", put_away)
 
     assert work(run).status == "cancelled"
     assert checkout.git("show", f"{run.worktree_branch}:a.txt") == "Half done"
@@ -129,7 +129,7 @@ def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
 
 def test_a_crash_at_the_very_end_loses_nothing(start, model, die_after):
     run = start()
-    die_after(run, "runs.engine.walk.put_away", lambda run: None)
+    die_after(run, "runs.worker.walk.put_away", lambda run: None)
 
     assert work(run).status_reason == "no_changes"
     assert path_of(run).count("done") == 1

@@ -11,11 +11,11 @@ from filelock import FileLock
 from runs.actions import cancel_run, carry_on, fork_run, review_run
 from runs.board.waiting import waiting_on_people
 from runs.engine import merge_queue
-from runs.engine.claiming import claim
 from runs.engine.exits import Cancelled, Retiring
-from runs.engine.walk import drive
 from runs.models import Run
 from runs.steps.merge import MAX_TRIES
+from runs.worker.claiming import claim
+from runs.worker.walk import drive
 from tests.support.runs import agreeable, configure, one_step, review, work, work_until, write
 
 

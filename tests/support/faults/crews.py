@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.db import connection
 
-from runs.engine.driver import POLL_SECONDS, Driver
 from runs.models import Run
+from runs.worker.driver import POLL_SECONDS, Driver
 from tests.support.faults.workers import fork
 from tests.support.server import kill_family
 

@@ -5,18 +5,17 @@ from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
-from projects.git.command import printable
 from projects.squads.models import Member
 from runs.agents.briefing import brief
-from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.gates.confinement import scope_of, undo_strays
+from runs.turns.taking import take_turn
+from runs.wording import named_paths
 from runs.workspace.worktree import Snapshot
 
 MAX_AMENDS = 2
-PATHS_NAMED = 20
 
 
 class Work(NamedTuple):
@@ -74,9 +73,6 @@ def _confine(context: StepContext, key: str, start: str, message: str) -> dict[s
     if not strays:
         return {"snapshot": asdict(snapshot), "undone": ""}
     scope = scope_of(context.run, context.step)
-    named = ", ".join(f"`{printable(path)}`" for path in strays[:PATHS_NAMED])
-    if len(strays) > PATHS_NAMED:
-        named += f" and {len(strays) - PATHS_NAMED} more"
     reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
-    undone = f"The changes to {named} were undone. {reasons}"
+    undone = f"The changes to {named_paths(strays)} were undone. {reasons}"
     return {"snapshot": asdict(snapshot), "undone": undone}

@@ -11,7 +11,6 @@ from projects.secrets.stored import remembering_secrets
 from runs.engine import clock, merge_queue, transitions
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
-from runs.engine.cleanup import put_away
 from runs.engine.context import Result, StepContext
 from runs.engine.events import emit, emitting_together
 from runs.engine.exits import (
@@ -29,6 +28,7 @@ from runs.engine.routing import Ending, Move, first_move, node_of, route
 from runs.engine.trail import Trail
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps import perform
+from runs.worker.cleanup import put_away
 from runs.workspace.custody import hold_files
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import logging
 
 from projects.refusals import Refusal
-from runs.forks.checkpoints import retain_checkpoints
+from runs.engine.checkpoints import retain_checkpoints
 from runs.gates.confinement import confine, scope_of
 from runs.models import Run, Step
 from runs.workspace.bench import Bench

@@ -1,4 +1,4 @@
-"""Running commands for a step: with approval where it is due, and once."""
+"""Running the project's commands for a step, each one once."""
 
 import hashlib
 from typing import TypedDict
@@ -6,10 +6,9 @@ from typing import TypedDict
 from runs.engine.context import StepContext
 from runs.engine.room import wait_for_room
 from runs.guardrails.screening import command_output
-from runs.models import PendingRequest, Run
+from runs.wording import excerpt, fenced_excerpt
 
 OUTPUT_SHOWN = 20_000
-NO_SANDBOX = "This machine has no sandbox, so commands run with the server's own access."
 
 
 class Outcome(TypedDict):
@@ -17,34 +16,6 @@ class Outcome(TypedDict):
     exit_code: int
     output: str
     timed_out: bool
-
-
-def excerpt(text: str, limit: int) -> str:
-    """The start and, at more length, the end of a text: that is where failures are reported."""
-    if len(text) <= limit:
-        return text
-    head, tail = limit // 4, limit - limit // 4
-    return f"{text[:head]}\n[… {len(text) - limit:,} characters left out …]\n{text[-tail:]}"
-
-
-def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
-    """Ask a person, unless they allowed commands for this same reason for the rest of the run."""
-    family = Run.objects.family_of(context.run.parent_id or context.run.pk)
-    remembered = PendingRequest.objects.filter(run__in=family, message=reason, answer__scope="run")
-    if context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists():
-        return True
-    request = context.ask(
-        f"approval:{key}:{hashlib.sha256(reason.encode()).hexdigest()[:12]}",
-        PendingRequest.Kind.TOOL_APPROVAL,
-        reason,
-        command=command,
-    )
-    return bool(request.answer["approved"])
-
-
-def may_run(context: StepContext, key: str, command: str) -> bool:
-    """Whatever runs in a worktree can run what an agent wrote. That needs a sandbox or a yes."""
-    return not context.bench.is_exposed or approved(context, key, command, NO_SANDBOX)
 
 
 def run_commands(
@@ -91,6 +62,6 @@ def failure_of(outcomes: list[Outcome]) -> str:
     for outcome in outcomes:
         if outcome["timed_out"] or outcome["exit_code"] != 0:
             how = "timed out" if outcome["timed_out"] else f"exited with {outcome['exit_code']}"
-            output = excerpt(outcome["output"].rstrip(), 8000)
-            return f"`{outcome['command']}` {how}.\n\n~~~~~~\n{output}\n~~~~~~"
+            output = fenced_excerpt(outcome["output"].rstrip(), 8000)
+            return f"`{outcome['command']}` {how}.\n\n{output}"
     return ""

@@ -12,11 +12,11 @@ from django.conf import settings
 from django.db import OperationalError, connection
 
 from runs.engine.bell import wake_workers
-from runs.engine.claiming import claim
 from runs.engine.lease import Lease, renew
-from runs.engine.walk import drive
 from runs.models import Run
 from runs.models.run import RunQuerySet
+from runs.worker.claiming import claim
+from runs.worker.walk import drive
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,12 @@ from typing import TypeVar
 from pydantic import Field
 
 from projects.squads.models import Member
+from runs.agents.brief import Output
 from runs.agents.briefing import brief
-from runs.agents.loop import Output, take_turn
 from runs.agents.tools.base import Tool
+from runs.commands.environment import open_worktree
 from runs.engine.context import StepContext
-from runs.engine.environment import open_worktree
+from runs.turns.taking import take_turn
 
 
 class Verdict(Output):

@@ -9,10 +9,10 @@ from django.db.models.functions import Now
 
 from projects.locks import StillHeld
 from runs.engine.bell import Bell
-from runs.engine.cleanup import put_away
-from runs.engine.driver import POLL_SECONDS, Driver
 from runs.models import Run
 from runs.models.run import RunQuerySet
+from runs.worker.cleanup import put_away
+from runs.worker.driver import POLL_SECONDS, Driver
 from runs.workspace.custody import hold_files
 
 CLUSTER = "runs"

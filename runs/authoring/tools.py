@@ -12,8 +12,8 @@ from projects.accounts.models import User
 from projects.models import Role
 from projects.prompts import as_data
 from projects.refusals import Refusal
-from runs.actions.delegating import delegate_run, starter_of
 from runs.agents.tools.base import Call, Tool, ToolError
+from runs.authoring.delegating import delegate_run, starter_of
 from runs.board.actions import capture_task
 from runs.board.models import Task
 from runs.engine.events import scrub

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
 from projects.connections import release_connection
-from runs.engine.commands import approved, failure_of, may_run, run_commands
+from runs.commands.approval import approved, may_run
+from runs.commands.running import failure_of, run_commands
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
 

@@ -2,14 +2,14 @@
 
 from runs.agents.assignment import member_for
 from runs.agents.briefing import brief
-from runs.agents.loop import take_turn
 from runs.agents.tools import WRITING
+from runs.commands.environment import open_worktree
 from runs.engine.context import Result, StepContext
-from runs.engine.environment import open_worktree
+from runs.engine.limits import fixer_is_spent
 from runs.engine.routing import last_writer
-from runs.gates.amends import keep_in_scope
-from runs.gates.limits import fixer_is_spent
 from runs.models import PendingRequest, Proof
+from runs.turns.amends import keep_in_scope
+from runs.turns.taking import take_turn
 
 
 def fix(context: StepContext) -> Result:

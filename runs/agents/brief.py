@@ -1,0 +1,29 @@
+"""What an agent is given for one turn, and the form in which it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from runs.agents.tools.base import Tool
+
+
+class Output(BaseModel):
+    """A typed result, which the model gives by calling a tool. The model reads the docstring."""
+
+    tool_name: ClassVar[str] = "submit_verdict"
+
+
+@dataclass(frozen=True)
+class Brief:
+    system: str
+    prompt: str
+    tools: Sequence[type[Tool]]
+    output: type[Output] | None = None
+    constraints: object = None
+    """What the validators of ``output`` get as their context."""
+    wants_json: bool = False
+    """The last message must be one JSON value."""
+    is_narrowed: bool = False
+    """Whether skills have taken tools away, which an agent with tools of its own must heed."""

@@ -1,0 +1,28 @@
+"""Leave to run a command."""
+
+import hashlib
+
+from runs.engine.context import StepContext
+from runs.models import PendingRequest, Run
+
+NO_SANDBOX = "This machine has no sandbox, so commands run with the server's own access."
+
+
+def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
+    """Ask a person, unless they allowed commands for this same reason for the rest of the run."""
+    family = Run.objects.family_of(context.run.parent_id or context.run.pk)
+    remembered = PendingRequest.objects.filter(run__in=family, message=reason, answer__scope="run")
+    if context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists():
+        return True
+    request = context.ask(
+        f"approval:{key}:{hashlib.sha256(reason.encode()).hexdigest()[:12]}",
+        PendingRequest.Kind.TOOL_APPROVAL,
+        reason,
+        command=command,
+    )
+    return bool(request.answer["approved"])
+
+
+def may_run(context: StepContext, key: str, command: str) -> bool:
+    """Whatever runs in a worktree can run what an agent wrote. That needs a sandbox or a yes."""
+    return not context.bench.is_exposed or approved(context, key, command, NO_SANDBOX)
