@@ -8,6 +8,7 @@ from projects.accounts.actions import ensure_first_owner
 from projects.models import Project
 from runs.actions import review_run
 from runs.models import Run
+from tests.support.flows import BUILD, CHECK, SHIP, flow
 from tests.support.model_server import call, fail, say
 from tests.support.runs import agreeable, configure, verdict, write
 from tests.support.server import wait_for
@@ -284,6 +285,18 @@ def test_a_workflow_file_and_a_model_can_be_named(agentweaver, model, tmp_path):
 
     assert (outcome.status, model.requests[0].model) == (0, "poet")
     assert "Make it rhyme." in model.requests[0].text
+
+
+def test_a_json_flow_runs_without_being_imported(agentweaver, model, checkout, tmp_path):
+    configure(checkout, checks=["test -f hello.txt"])
+    model.script(GREETING)
+    file = tmp_path / "ours.json"
+    file.write_text(flow(BUILD, CHECK, SHIP))
+
+    outcome = agentweaver("run", "--as-drawn", GOAL, "--workflow", file, piped="a\n")
+
+    assert (outcome.status, checkout.read("hello.txt")) == (0, "Hello\n")
+    assert not (checkout.path / ".agentweaver/workflows").exists()
 
 
 def test_the_demo_says_that_it_is_scripted_and_needs_no_model(agentweaver, settings, monkeypatch):

@@ -13,6 +13,7 @@ from workflows.language.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 from workflows.text import Source
+from workflows.triggers.text import CRON, NEEDS
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")
@@ -36,13 +37,13 @@ def schedule_form(source: Source) -> PartForm | None:
     path = schedule.schedule_path(source)
     if path is None:
         return None
-    interval = canonical(source.line((*path, "interval")), schedule.NEEDS)
+    interval = canonical(source.line((*path, "interval")), NEEDS)
     if source.get((*path, "cron")):
-        interval = schedule.CRON
-    names = {"interval", "timezone", *schedule.NEEDS.get(interval, ())}
+        interval = CRON
+    names = {"interval", "timezone", *NEEDS.get(interval, ())}
     fields = [field for name, field in SCHEDULE_FIELDS.items() if name in names]
     choices = {
-        "interval": _titled(tuple(schedule.NEEDS)),
+        "interval": _titled(tuple(NEEDS)),
         "day_of_week": _titled(SCHEDULE_FIELDS["day_of_week"].choices),
     }
     form = PartForm("schedule", source, path, fields, choices)

@@ -40,13 +40,10 @@ MEANINGS = {
 
 
 def grammar_page() -> str:
-    template = jinja2.Template(
-        TEMPLATE.read_text(encoding="utf-8"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
+    environment = jinja2.Environment(
+        undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    return template.render(
+    return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         grammar=grammar,
         context_grammar=context_grammar,
         trigger_grammar=trigger_grammar,

@@ -115,7 +115,9 @@ def _node() -> Schema:
     cases = {
         name: {
             "description": node_type.help,
-            "properties": properties(node_type.used_fields),
+            # The common fields are judged once, whatever the type.
+            "properties": properties(node_type.used_fields)
+            | dict.fromkeys(grammar.COMMON_FIELDS, True),
             "required": list(node_type.required),
             "additionalProperties": False,
         }
