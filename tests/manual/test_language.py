@@ -1,8 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.manual.pages import examples, page
 from tests.workflows.sources import only_error, valid
 from workflows.flows import convert
 from workflows.language import describe_grammar
@@ -11,17 +11,8 @@ from workflows.language.grammar import LIMIT_FIELDS, NODE_FIELDS, ROOT_FIELDS
 from workflows.library import built_in_templates, built_in_workflows
 from workflows.skills.document import read_skill
 
-
-def page(name):
-    return (Path(__file__).parents[2] / "docs" / f"{name}.md").read_text(encoding="utf-8")
-
-
-def first_example(name):
-    return re.search(r"```\w+\n(.*?)```", page(name), re.DOTALL)[1]
-
-
 MANUAL = page("workflows")
-EXAMPLE, MODELINE, TRIGGERS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+EXAMPLE, MODELINE, TRIGGERS = examples("workflows", "yaml")
 
 
 def test_the_manuals_examples_load():
@@ -43,12 +34,12 @@ def test_the_manual_names_every_node_type_condition_and_built_in():
 
 @pytest.mark.parametrize("name", ["agents", "context", "gates"])
 def test_the_workflow_that_opens_a_page_loads(name):
-    assert valid(first_example(name)).nodes
+    assert valid(examples(name)[0]).nodes
 
 
 def test_the_examples_of_a_flow_and_a_skill_have_no_problems():
-    assert convert(first_example("templates")).problems == ()
-    assert read_skill("migrations", first_example("skills").encode()).problems == ()
+    assert convert(examples("templates")[0]).problems == ()
+    assert read_skill("migrations", examples("skills")[0].encode()).problems == ()
 
 
 def test_the_manual_names_every_field():
