@@ -13,7 +13,7 @@ RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/
 	coordinator delivery landing pages tool_servers values test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 
-.PHONY: help install run test test-runs test-slow test-faults bench lint lock
+.PHONY: help install run test test-runs test-slow test-faults bench lint lock snapshot
 
 help:
 	@echo 'make run          Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
@@ -25,6 +25,7 @@ help:
 	@echo 'make lint         Check style, types, imports and migrations'
 	@echo 'make install      Build .venv, as the targets above do when they need to'
 	@echo 'make lock         Bring requirements.lock in line with pyproject.toml (needs uv)'
+	@echo 'make snapshot     Save what a release promises, for the tests of later ones'
 
 install: $(INSTALLED)
 
@@ -57,6 +58,9 @@ lint: $(INSTALLED)
 lock:
 	$(LOCK) --all-extras pyproject.toml --output-file requirements.lock
 	$(LOCK) tests/benchmarks/peers/requirements.in --output-file $(PEERS_LOCK)
+
+snapshot: $(INSTALLED)
+	TEST_DATABASE_URL= $(BIN)/pytest -q tests/releases/save.py
 
 $(PEERS): $(PEERS_LOCK) | $(INSTALLED)
 	$(PYTHON) -m venv $(@D)

@@ -120,9 +120,9 @@ class Server(Command):
     def url(self):
         return self.expect(r"running at (http://\S+:\d+)\D")[1]
 
-    def api(self, path, body=None):
+    def api(self, path, body=None, method=None):
         response = httpx.request(
-            "GET" if body is None else "POST",
+            method or ("GET" if body is None else "POST"),
             f"{self.url}/api/{path}",
             json=body,
             headers={"Authorization": f"Bearer {self.installation.token}"},
