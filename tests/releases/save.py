@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from projects.openapi.document import document
-from tests.releases.snapshots import HERE, MODEL_KEY, PASSWORD, public_names
+from tests.releases.snapshots import HERE, MODEL_KEY, PASSWORD, public_names, with_stored_model
 from tests.support.model_server import call, say
 from tests.support.runs import agreeable, write
 
@@ -45,7 +45,7 @@ def folder():
 
 def test_save_the_release(folder, installation, model):
     model.respond_with(agreeable)
-    installation.environment |= {"AGENTWEAVER_HOME": str(HOME), "ANTHROPIC_BASE_URL": model.url}
+    installation.environment |= {"AGENTWEAVER_HOME": str(HOME), **with_stored_model(model)}
     server = installation.serve()
     project = "projects/" + server.api("projects", {"name": "Notes"})["project_id"]
     shell = ["-m", "django", "shell", "--settings=agentweaver.settings", "-c", WHAT_REST_CANNOT_DO]

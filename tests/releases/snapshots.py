@@ -66,3 +66,8 @@ def _keys(settings):
         yield field.name
         if is_dataclass(inner := getattr(settings, field.name)):
             yield from (f"{field.name}.{key}" for key in _keys(inner))
+
+
+def with_stored_model(model):
+    """Variables under which the model's name and its key come from the database."""
+    return {"AGENTWEAVER_MODEL": "", "ANTHROPIC_BASE_URL": model.url}
