@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -10,6 +11,9 @@ from projects.access import acting_user
 from projects.accounts import actions
 from projects.accounts.models import ApiToken, SignInLink, User
 from projects.models import Project
+
+# Access comes from project roles alone. Importing its admin has registered the model.
+admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]
 
 
 @admin.register(User)

@@ -55,11 +55,11 @@ def explain(error: Exception, spec: ModelSpec) -> ProviderError:
 
 def _diagnose(error: Exception, detail: str) -> tuple[Kind, str, str]:
     status = _status(error)
-    later = "Try again later."
+    passing = "This is usually temporary."
     if isinstance(error, exceptions.ModelQuotaExceededError) or _CREDIT_SPENT.search(detail):
         return Kind.RATE_LIMITED, "has no quota or credit left", "Add credit, or wait for a reset."
     if isinstance(error, exceptions.ModelRateLimitError) or status == 429:
-        return Kind.RATE_LIMITED, "is limiting the rate of requests", later
+        return Kind.RATE_LIMITED, "is limiting the rate of requests", passing
     if (
         isinstance(error, exceptions.ModelContextWindowExceededError)
         or status == 413
@@ -74,14 +74,14 @@ def _diagnose(error: Exception, detail: str) -> tuple[Kind, str, str]:
         case exceptions.ModelNotFoundError():
             return Kind.REFUSED, "was not found", "Check the model's name and the base URL."
         case exceptions.ModelTimeoutError():
-            return Kind.UNREACHABLE, "did not answer in time", later
+            return Kind.UNREACHABLE, "did not answer in time", passing
         case exceptions.ModelConnectionError(phase="read"):
-            return Kind.UNREACHABLE, "broke off its answer", later
+            return Kind.UNREACHABLE, "broke off its answer", passing
         case exceptions.ModelConnectionError():
             remedy = "Check the base URL, and that the server is running."
             return Kind.UNREACHABLE, "could not be reached", remedy
         case _ if status >= 500 or isinstance(error, exceptions.ModelUnavailableError):
-            return Kind.UNREACHABLE, "is failing or overloaded", later
+            return Kind.UNREACHABLE, "is failing or overloaded", passing
         case _ if 300 <= status < 400:
             remedy = "Give the final address as the base URL: a key is never sent on to another."
             return Kind.REFUSED, "answered with a redirect", remedy

@@ -1,5 +1,6 @@
 """The design system's tags. docs/design-system.md shows each one in use."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 
@@ -7,7 +8,7 @@ from django import template
 from django.contrib.messages.storage.base import Message
 from django.template import Context
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
@@ -61,6 +62,12 @@ def message_notice(message: Message) -> SafeString:
 def markdown(text: str | None) -> SafeString:
     """Render untrusted Markdown. HTML in it stays text."""
     return format_html('<div class="prose">{}</div>', mark_safe(to_html(text or "")))
+
+
+@register.filter
+def code_spans(text: str) -> SafeString:
+    """Plain text, with what stands between backticks set as code."""
+    return mark_safe(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
 
 
 @register.simple_tag

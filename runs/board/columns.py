@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, Subquery, TextChoices
+from django.db.models import Exists, OuterRef, Q, TextChoices
 
 from projects.models import Project
 from runs.board.models import ArchivedRun, Task
 from runs.board.waiting import waiting_on_people
-from runs.models import PendingRequest, Proof, Run, Step
+from runs.models import PendingRequest, Run
+from runs.models.listing import for_listing
 from runs.models.run import RunQuerySet
 
 MAX_ENDED_CARDS = 20
@@ -121,7 +122,7 @@ def read_board(project: Project) -> dict[Stage, Column]:
     for column in (columns[Stage.PROBLEMS], columns[Stage.DONE]):
         runs = ended_runs(project, column.stage)
         total = len(column.cards) + runs.count()
-        cards = column.cards + [Card(run=run) for run in _for_cards(runs)[:MAX_ENDED_CARDS]]
+        cards = column.cards + [Card(run=run) for run in for_listing(runs)[:MAX_ENDED_CARDS]]
         column.cards = sorted(cards, key=lambda card: card.since, reverse=True)[:MAX_ENDED_CARDS]
         column.left_out = max(total - len(column.cards), 0)
 
@@ -134,24 +135,9 @@ def _unfinished_cards(project: Project) -> list[Card]:
     for request in waiting_on_people().filter(run__project=project).select_related("run"):
         requests[request.run.parent_id or request.run_id].append(request)
     # Sorted here: for the sake of the order, SQLite would walk through all the ended runs too.
-    runs = _for_cards(project.runs.roots().unfinished()).order_by()
+    runs = for_listing(project.runs.roots().unfinished()).order_by()
     cards = [Card(run=run, requests=requests[run.pk]) for run in runs]
     return sorted(cards, key=lambda card: card.since)
-
-
-def _for_cards(runs: RunQuerySet) -> RunQuerySet:
-    steps = Step.objects.filter(run=OuterRef("pk")).order_by("-pk")
-    proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
-    results = proofs.order_by("-pk").values("result")
-    return (
-        runs.defer("pinned_yaml", "summary")
-        .select_related("created_by")
-        .annotate(
-            step_label=Subquery(steps.values("label")[:1]),
-            checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS, name="")[:1]),
-            safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
-        )
-    )
 
 
 def _name_tasks(columns: dict[Stage, Column]) -> None:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -21,6 +22,8 @@ from runs.board.columns import Stage, read_board
 from runs.board.forms import MoveForm, SettingsForm, TaskForm
 from runs.board.models import Board, Task
 from runs.board.waiting import waiting_on
+from runs.models import Run
+from runs.models.listing import for_listing
 from workflows.inputs_form import InputsForm
 from workflows.library import find_workflow
 
@@ -195,7 +198,8 @@ def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_safe
 @never_cache
 def needs_you(request: HttpRequest) -> HttpResponse:
-    requests = waiting_on(acting_user(request)).select_related("run__project", "run__parent")
+    runs = for_listing(Run.objects.select_related("project", "parent"))
+    requests = waiting_on(acting_user(request)).prefetch_related(Prefetch("run", runs))
     page = Paginator(requests, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     template = "board/needs_you_update.html" if _is_refresh(request) else "board/needs_you.html"
     return render(request, template, {"page": page})

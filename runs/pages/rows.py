@@ -1,11 +1,12 @@
 """The rows of the run list: first the runs that wait on a person, then the rest, newest first."""
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from projects.models import Project
-from runs.models import PendingRequest, Proof, Run, Step
+from runs.models import PendingRequest, Run
+from runs.models.listing import for_listing
 
 
 class RunPaginator(Paginator[Run]):
@@ -41,18 +42,5 @@ def _asking(runs: QuerySet[Run]) -> QuerySet[Run]:
 def _described(runs: QuerySet[Run]) -> QuerySet[Run]:
     with_request = Prefetch("requests", _open_requests(), to_attr="open_requests")
     asking = _asking(Run.objects.order_by("created_at")).prefetch_related(with_request)
-    proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
-    return (
-        runs.defer("pinned_yaml", "summary")
-        .select_related("created_by")
-        .prefetch_related(with_request, Prefetch("children", asking, to_attr="asking_parts"))
-        .annotate(
-            step_label=_latest(Step.objects.filter(run=OuterRef("pk")).values("label")),
-            checks_result=_latest(proofs.filter(kind=Proof.Kind.CHECKS, name="").values("result")),
-            safety_result=_latest(proofs.filter(kind=Proof.Kind.RAI).values("result")),
-        )
-    )
-
-
-def _latest(values: QuerySet[Step, object] | QuerySet[Proof, object]) -> Subquery:
-    return Subquery(values.order_by("-pk")[:1])
+    parts = Prefetch("children", asking, to_attr="asking_parts")
+    return for_listing(runs).prefetch_related(with_request, parts)

@@ -31,7 +31,7 @@ SENT_BACK = State("attention", "Sent back", "undo-2")
 
 _BY_REASON: dict[str, State] = {
     Kind.REVIEW: State("attention", "Needs review", "eye"),
-    Kind.OUTCOME_SPEC: State("attention", "Needs confirmation", "target"),
+    Kind.OUTCOME_SPEC: State("attention", "Confirm outcome", "target"),
     Kind.CHILD_WORK: RUNNING,
     Kind.QUESTION: State("attention", "Needs an answer", "message-circle"),
     Kind.TOOL_APPROVAL: State("attention", "Needs approval", "square-terminal"),

@@ -110,3 +110,9 @@ def test_a_markdown_image_is_shown_as_a_link():
     html = render("{{ text|markdown }}", text="![chart](https://example.com/a.png)")
 
     assert '!<a href="https://example.com/a.png"' in html
+
+
+def test_backticks_set_code_and_everything_else_stays_text():
+    html = render("{{ text|code_spans }}", text="Run `a <b>` on *c* <i> `")
+
+    assert html == "Run <code>a &lt;b&gt;</code> on *c* &lt;i&gt; `"

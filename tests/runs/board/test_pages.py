@@ -134,6 +134,15 @@ def test_needs_you_lists_what_this_person_can_answer_oldest_first(
             assert waiting_on(user).count() == len(expected)
 
 
+def test_needs_you_says_when_a_change_was_never_checked(client, owner, make_run):
+    run = make_run(asks="review")
+    step = run.steps.last()
+    run.proofs.create(step=step, kind="checks", tree_hash=run.tree_hash, result="unverified")
+    client.force_login(owner)
+
+    assert "Unverified" in client.get("/needs-you/").text
+
+
 def test_needs_you_shows_the_question_and_every_page_the_count(client, owner, make_run):
     run = make_run(asks="question", message="Which port?")
     client.force_login(owner)

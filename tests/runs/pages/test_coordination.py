@@ -73,7 +73,7 @@ def test_only_the_outcome_that_was_shown_is_confirmed(
     assert "It works." in read(run, viewer)
     assert "hx-post" not in read(run, viewer)
     assert ">Confirm</a>" in read(run.project)
-    assert "Needs confirmation" in read(run)
+    assert "Confirm outcome" in read(run)
     post("outcome", run, first, decision="confirm", user=viewer)
     assert post("outcome", run, first, decision="confirm", user=outsider).status_code == 404
     assert "Choose Revise" in post("outcome", run, first, decision="confirm", feedback="No").text

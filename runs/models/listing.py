@@ -1,0 +1,23 @@
+"""What every list of runs shows beside each one."""
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from runs.models.proof import Proof
+from runs.models.run import Run
+from runs.models.step import Step
+
+
+def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
+    """With the latest step's label, and what the checks and the safety review made of the tree."""
+    steps = Step.objects.filter(run=OuterRef("pk")).order_by("-pk")
+    proofs = Proof.objects.filter(run=OuterRef("pk"), tree_hash=OuterRef("tree_hash"))
+    results = proofs.order_by("-pk").values("result")
+    return (
+        runs.defer("pinned_yaml", "summary")
+        .select_related("created_by")
+        .annotate(
+            step_label=Subquery(steps.values("label")[:1]),
+            checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS, name="")[:1]),
+            safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
+        )
+    )
