@@ -35,13 +35,11 @@ def new_run(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     form = StartForm(project, request.POST or None)
     missing_roles: object = ()
-    if role_id := request.POST.get("add_role"):
-        with refusals_on(form):
-            member = staff_role(user, project, role_id)
-            messages.success(request, f"{member.name} has joined as {member.role_title}.")
-        missing_roles = [each for each in request.POST.getlist("missing_role") if each != role_id]
-    elif form.is_valid():
+    if form.is_valid():
         try:
+            for role_id in request.POST.get("add_roles", "").split():
+                member = staff_role(user, project, role_id)
+                messages.success(request, f"{member.name} has joined as {member.role_title}.")
             return redirect(form.start(user))
         except Refusal as refusal:
             missing_roles = refusal.details.get("roles", ())

@@ -80,17 +80,16 @@ def test_the_start_form_offers_an_owner_the_missing_roles(
 ):
     url, typed = f"/projects/{project.pk}/runs/new/", {"task": "Fix DNS", "workflow": "infra-ops"}
     client.force_login(contributor)
-    assert "Add this role" not in client.post(url, typed).text
-    assert client.post(url, {**typed, "add_role": "devops-engineer"}).status_code == 403
+    adding = {**typed, "add_roles": "devops-engineer security-engineer"}
+    assert "An owner can add <strong>DevOps Engineer" in client.post(url, typed).text
+    assert client.post(url, adding).status_code == 403
 
     client.force_login(owner)
-    assert client.post(url, typed).text.count("Add this role") == 2
-    typed["missing_role"] = ["devops-engineer", "security-engineer"]
-    for _ in range(2):
-        page = client.post(url, {**typed, "add_role": "devops-engineer"}).text
+    assert "Add these roles and start" in client.post(url, typed).text
+    page = client.post(url, {**typed, "add_roles": "devops-engineer"}).text
     assert "Fix DNS" in page
-    assert page.count("Add this role") == 1
-    assert project.members.filter(role_id="devops-engineer").count() == 1
-    client.post(url, {**typed, "add_role": "security-engineer"})
+    assert "Add this role and start" in page
     assert not project.runs.exists()
-    assert client.post(url, typed).status_code == 302
+
+    assert client.post(url, adding).status_code == 302
+    assert project.members.filter(role_id="devops-engineer").count() == 1
