@@ -12,7 +12,7 @@ from projects import origins
 from projects.access import require_full_scope, require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
-from projects.git import Repository
+from projects.git import WORK_BRANCH_PREFIX, Repository
 from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import git_environment
 from projects.github.verifying import establish
@@ -94,11 +94,15 @@ def rename_project(user: User, project: Project, name: str) -> None:
 
 
 def branches_of(project: Project) -> list[str]:
-    """The branches that the project could work on."""
+    """The branches that the project could work on. A run's own branch goes with the run."""
     repository = Repository(project.path)
     is_clone = project.origin == Project.Origin.CLONED
     remote = origins.remote_branches(repository) if is_clone else []
-    return sorted({*repository.branches(), *remote})
+    return sorted(
+        branch
+        for branch in {*repository.branches(), *remote}
+        if branch == project.default_branch or not branch.startswith(WORK_BRANCH_PREFIX)
+    )
 
 
 @transaction.atomic
@@ -107,7 +111,7 @@ def change_branch(user: User, project: Project, branch: str) -> None:
     if branch == project.default_branch:
         return
     if branch not in branches_of(project):
-        message = f"The repository has no branch {branch}."
+        message = f"The repository has no branch {branch} that runs could land on."
         raise Refusal("unknown_branch", message, field="default_branch")
     if project.origin == Project.Origin.CLONED:
         # Settings and workflows are read from the checkout, and nobody else tends a clone's.

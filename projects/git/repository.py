@@ -16,6 +16,8 @@ from projects.git.refs import OBJECT_ID, AskGit, read_ref
 from projects.locks import hold, is_held
 from projects.refusals import Conflict, Refusal
 
+WORK_BRANCH_PREFIX = "agentweaver/"
+"""What the name of every branch that a run makes begins with."""
 FALLBACK_IDENTITY = {"user.name": "Agentweaver", "user.email": "agentweaver@localhost"}
 
 # Neither a user nor a host may start with a dash, which ssh would read as an option.

@@ -77,6 +77,6 @@ def _missing(nodes: list[Node]) -> Unprocessable:
     needs = ", ".join(f'{node.role_id or node.agent} for "{node.label}"' for node in nodes)
     return Unprocessable(
         "role_missing",
-        f"The workflow needs a role that the squad lacks: {needs}.",
+        f"The squad lacks what the workflow needs: {needs}.",
         roles=sorted({node.role_id or node.agent for node in nodes}),
     )

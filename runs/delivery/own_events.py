@@ -2,12 +2,12 @@
 
 from django.db.models import Q
 
+from projects.git import WORK_BRANCH_PREFIX
 from projects.github.models import Connection
 from runs.delivery.models import PullRequest
 from runs.models import Run
 from workflows.triggers.events import Payload, dig, storable
 
-BRANCH_PREFIX = "agentweaver/"
 _OUR_ACTIONS = ("opened", "synchronize", "edited")
 
 
@@ -21,7 +21,7 @@ def is_own_event(connection: Connection, event: str, payload: Payload) -> bool:
     if connection.uses_app and sender.lower() == connection.login.lower():
         return True
     if event == "push" or (event == "pull_request" and payload.get("action") in _OUR_ACTIONS):
-        is_ours = _branch_in(connection, payload).startswith(BRANCH_PREFIX)
+        is_ours = _branch_in(connection, payload).startswith(WORK_BRANCH_PREFIX)
         return is_ours or run_behind(connection, payload) is not None
     return False
 

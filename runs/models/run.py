@@ -6,6 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from projects.accounts.models import User
+from projects.git import WORK_BRANCH_PREFIX
 from projects.models import Project
 from projects.providers.models import ModelCall
 from projects.providers.usage import Usage
@@ -168,7 +169,7 @@ class Run(models.Model):
 
     @property
     def worktree_branch(self) -> str:
-        return f"agentweaver/{self.pk}"
+        return f"{WORK_BRANCH_PREFIX}{self.pk}"
 
     @property
     def is_pinned(self) -> bool:

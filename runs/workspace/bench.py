@@ -7,7 +7,7 @@ from pathlib import Path
 from django.conf import settings
 
 from projects.connections import release_connection
-from projects.git import Repository
+from projects.git import WORK_BRANCH_PREFIX, Repository
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
 from projects.secrets.masking import mask
@@ -24,7 +24,7 @@ class Bench:
         self.should_stop = should_stop
         self.repository = Repository(project.path)
         self._worktree = Worktree(
-            self.repository, project.data_directory / "worktrees" / name, f"agentweaver/{name}"
+            self.repository, project.data_directory / "worktrees" / name, WORK_BRANCH_PREFIX + name
         )
         self.agent_homes = project.data_directory / "agent-homes" / name
         """Where installed coding agents keep their conversations."""

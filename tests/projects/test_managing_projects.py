@@ -89,6 +89,14 @@ def test_changing_the_branch_leaves_the_users_checkout_where_it_is(
     assert checkout.git("branch", "--show-current") == "trunk"
 
 
+def test_the_branch_of_a_run_cannot_become_the_projects(project, owner, checkout):
+    checkout.git("branch", "agentweaver/some-run")
+
+    with pytest.raises(Refusal, match="that runs could land on"):
+        actions.change_branch(owner, project, "agentweaver/some-run")
+    assert actions.branches_of(project) == ["trunk"]
+
+
 def test_an_unknown_branch_undoes_the_rename_too(project, owner):
     with pytest.raises(Refusal, match="no branch gone"):
         actions.update_project(owner, project, name="Journal", default_branch="gone")
