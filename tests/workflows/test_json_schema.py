@@ -10,7 +10,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from tests.workflows.sources import MINIMAL, valid
-from workflows.editor.actions import STARTER
+from workflows.editor.starter import STARTER
 from workflows.language import dump, load
 from workflows.library import built_in_templates, built_in_workflows
 from workflows.reference import reference_files

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -14,20 +13,13 @@ from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
 from workflows.editor.models import Draft
-from workflows.editor.operations.steps import free_id
+from workflows.editor.starter import starter_text
 from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
-from workflows.library import (
-    Entry,
-    built_in_templates,
-    built_in_workflows,
-    find_file,
-    list_workflows,
-)
+from workflows.library import Entry, built_in_templates, built_in_workflows, find_file
 from workflows.rewriting import with_gate_kinds
 from workflows.text import CannotEdit, Source, retyped
 from workflows.text.merging import merged
 
-STARTER = Path(__file__).parent / "starter.yaml"
 MAX_DRAFTS = 50
 MAX_VERSIONS = 100
 # The text that the library holds of such a file is not what the file holds.
@@ -57,7 +49,7 @@ def open_draft(
     if workflow_id and text is None:
         raise Conflict("workflow_built_in", f"{workflow_id} is built in. Duplicate it to edit it.")
     if text is None:
-        text = _starter(project)
+        text = starter_text(project)
     untouched = user.drafts.filter(project=project, workflow_id="", revision=1, text=text)
     return untouched.first() or _create(user, project, text)
 
@@ -174,13 +166,6 @@ def _create(user: User, project: Project, text: str, file: Entry | None = None) 
     )
     draft.versions.create(number=0, text=text, parses=draft.loaded.sketch is not None)
     return draft
-
-
-def _starter(project: Project) -> str:
-    source = Source(STARTER.read_text(encoding="utf-8"))
-    taken = {entry.id for entry in list_workflows(project)}
-    source.set(("id",), free_id(source.line(("id",)), taken))
-    return source.text
 
 
 def _follow(draft: Draft, file: Entry) -> None:

@@ -17,6 +17,7 @@ from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.editor.saving import plan_save
 from workflows.editor.screen import Entered, Reply, Screen
+from workflows.editor.starter import take_id_from_name
 from workflows.editor.viewpoint import Viewpoint, whole_number
 from workflows.language import Edge, EventTrigger, Node, meaning
 from workflows.text import CannotEdit, Source
@@ -135,6 +136,8 @@ def _set_field(g: Gesture, source: Source, part: str, name: str, values: list[st
     value = form.entered(name)
     if part == "workflow":
         graph.set_workflow_field(source, name, value)
+        if name == "name" and not g.draft.workflow_id:
+            take_id_from_name(source, g.draft.project)
     elif part == "schedule":
         schedule.set_schedule_field(source, name, value)
     elif part not in ("node", "edge"):
