@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from projects.connections import release_connection
 from tests.support.model_replies import Failure, Hang, Reply, call, calls, fail, hang, say
 from tests.support.model_wire import wire_format
 
@@ -137,6 +138,8 @@ class ModelServer(ThreadingHTTPServer):
         except Exception:
             self.errors.append(traceback.format_exc())
             reply = fail(400, f"The test's reply function raised: {self.errors[-1][-300:]}")
+        finally:
+            release_connection()  # A reply function may query, on a thread that then ends.
         missing = f"The script has no reply left for request {number}: {request.last[:200]}"
         return reply or fail(400, missing), released
 

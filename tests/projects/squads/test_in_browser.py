@@ -74,6 +74,7 @@ def test_the_wizard_casts_from_a_goal(sign_in, owner, project, team, model, line
 def test_a_missing_role_is_added_without_losing_the_task(sign_in, owner, project, team, model):
     actions.retire_member(owner, team["Altair"])
     page = sign_in(owner, project.get_absolute_url())
+    page.route_web_socket("**/live/**", lambda socket: None)
     page.get_by_label("Task").fill("Fix the login loop")
     page.get_by_text("Options", exact=True).click()
     page.get_by_label("Workflow", exact=True).select_option("bug-fix")

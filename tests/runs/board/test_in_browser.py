@@ -120,6 +120,7 @@ def test_on_a_phone_a_refresh_moves_neither_scroll_nor_typing(open_board, owner,
     card = page.get_by_role("button", name="Task 12", exact=True)
     card.evaluate("card => card.scrollIntoView({block: 'center'})")
     card.click()
+    expect(page.get_by_label("Title")).to_be_focused()
     page.get_by_label("Description").fill("Half a thought")
     card.element_handle().wait_for_element_state("stable")
     before = card.bounding_box()
