@@ -106,3 +106,8 @@ def test_the_check_command_looks_up_check_sets_in_the_project(checkout):
     assert (check().exit_code, f"{path}:6:" in check().output) == (1, True)
     checkout.write({".agentweaver/settings.yml": "checks: {lint: [ruff check]}"})
     assert (check().exit_code, "valid: ours" in check().output) == (0, True)
+
+
+@pytest.mark.parametrize("name", ["Mise à jour", "Mise a\N{COMBINING GRAVE ACCENT} jour"])
+def test_an_accented_letter_stays_in_the_id(name):
+    assert convert(flow(PLAN, name=name)).workflow.id == "mise-a-jour"

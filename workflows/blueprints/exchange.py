@@ -1,7 +1,8 @@
 """A blueprint as the JSON that is imported, exported and sent over REST."""
 
+import json
 from dataclasses import asdict, fields
-from io import BytesIO
+from io import StringIO
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -14,6 +15,7 @@ from projects.refusals import Refusal
 from projects.rest.bodies import StorableJSONParser
 from workflows.blueprints.checking import InvalidBlueprint, examine, yaml_size_errors
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition, Seat, differences
+from workflows.flows.document import strict_json
 from workflows.language.document import fold
 from workflows.language.problems import quoted, suggestion
 from workflows.library import Entry, built_in_workflows
@@ -100,7 +102,10 @@ def read_file(content: bytes) -> Imported:
     if len(content) > MAX_FILE_BYTES:
         raise InvalidBlueprint([f"The file is larger than {MAX_FILE_BYTES // 1024:,} KiB."])
     try:
-        return read(StorableJSONParser().parse(BytesIO(content)))
+        text = strict_json(content.decode(json.detect_encoding(content)))
+        return read(StorableJSONParser().parse(StringIO(text)))
+    except UnicodeDecodeError:
+        raise InvalidBlueprint(["The file is not UTF-8 text. Save it as UTF-8."]) from None
     except ParseError as error:
         raise InvalidBlueprint([str(error).replace("The body", "The file")]) from None
 

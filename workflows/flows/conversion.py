@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from unicodedata import combining, normalize
 
 from workflows.flows.document import parse
 from workflows.flows.reading import Flow, Step, read_flow
@@ -48,7 +49,7 @@ def _workflow(flow: Flow) -> Workflow:
     if any(edge.target == declined.id for edge in edges):
         nodes.append(declined)
     return Workflow(
-        id="-".join(re.findall(r"[a-z0-9]+", flow.name.lower()))[:80] or "flow",
+        id=_id_of(flow.name),
         name=flow.name,
         description=flow.description,
         start=nodes[0].id,
@@ -89,6 +90,11 @@ def _edges(steps: Sequence[Step], nodes: Sequence[Node], at: int, declined: Node
     if reworkers := [each for each in agents if each.type == "implement"] or agents:
         yield Edge(step.id, reworkers[-1].id, "request-changes")
     yield Edge(step.id, declined.id, "declined")
+
+
+def _id_of(name: str) -> str:
+    unaccented = "".join(each for each in normalize("NFKD", name) if not combining(each))
+    return "-".join(re.findall(r"[a-z0-9]+", unaccented.lower()))[:80] or "flow"
 
 
 def _with_branches(node: Node, edges: Sequence[Edge]) -> Node:

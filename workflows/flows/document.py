@@ -32,10 +32,13 @@ def is_flow(source: str | bytes) -> bool:
     return is_json and bool(_FLOW_KEY.search(text)) and not _WORKFLOW_KEY.search(text)
 
 
+def strict_json(text: str) -> str:
+    """Blank out the comments and trailing commas that editors allow. Every value keeps its line."""
+    return _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, LINE_END.sub("\n", text)))
+
+
 def parse(source: str | bytes, report: Report) -> Value:
-    """Comments and trailing commas are let through, as editors allow them."""
-    text = LINE_END.sub("\n", checked_text(source, report))
-    text = _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text))
+    text = strict_json(checked_text(source, report))
     tokens = list(_TOKEN.finditer(text))
     _require_small(tokens, report)
     try:

@@ -43,6 +43,7 @@ def test_everything_in_a_blueprint_survives_export(document):
         TEXT.encode(),
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
         TEXT.encode("utf-16"),
+        f"// Ours\n{TEXT.rstrip().removesuffix('}')}, /* no more */ }}".encode(),
         TEXT.replace("sandbox_profile", "sandboxProfile").replace("qa-e", " QA-E").encode(),
         json.dumps({"blueprint": {**OLDER, "workflows": None, "bespoke_roles": None}}).encode(),
     ],
@@ -102,3 +103,8 @@ def test_what_has_no_effect_is_said(change, words):
     [warning] = exchange.read(OLDER | change).warnings
 
     assert words in warning
+
+
+def test_a_file_in_a_legacy_encoding_is_refused_with_the_remedy():
+    with pytest.raises(InvalidBlueprint, match="Save it as UTF-8"):
+        exchange.read_file('{"name": "Café"}'.encode("latin-1"))
