@@ -21,6 +21,9 @@ def context_window(model: str) -> int:
 def _published(model: str) -> int | None:
     """A server of one's own has the window that it was started with, whatever its model allows."""
     provider = PROVIDERS.get(model.partition(":")[0])
-    return (
-        infer_model_profile(model).get("context_window") if provider and provider.hosted else None
-    )
+    if not (provider and provider.hosted):
+        return None
+    try:
+        return infer_model_profile(model).get("context_window")
+    except ImportError:  # pydantic-ai knows the provider, but only with the provider's own SDK.
+        return None

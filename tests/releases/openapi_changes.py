@@ -96,6 +96,8 @@ class _Requests(_Comparison):
                 yield f"{where} has another {key}"
         if "enum" in now and "enum" not in was:
             yield f"{where} takes only some values"
+        if _is_closed(now) and not _is_closed(was):
+            yield f"{where} now refuses unknown keys"
         if "default" in was and was["default"] != now.get("default"):
             yield f"{where} has another default"
 
@@ -110,6 +112,10 @@ class _Answers(_Comparison):
             yield f"{where} {name} may now be missing"
         if "format" in was and was["format"] != now.get("format"):
             yield f"{where} has another format"
+
+
+def _is_closed(schema):
+    return schema.get("additionalProperties") is False
 
 
 def _variants(schema, components):

@@ -18,6 +18,8 @@ from tests.support.runs import agreeable, write
 HOME = Path("/tmp/agentweaver-release")
 """A backup holds its paths, and a temporary folder's would name whoever saved it."""
 
+NOBODY_IN_PARTICULAR = "[user]\nname = Agentweaver\nemail = agentweaver@localhost\n"
+
 WHAT_REST_CANNOT_DO = f"""
 from projects.accounts.models import User
 from projects.providers.actions import save_credential, set_default_model
@@ -43,9 +45,11 @@ def folder():
     shutil.rmtree(HOME)
 
 
-def test_save_the_release(folder, installation, model):
+def test_save_the_release(folder, installation, model, tmp_path):
     model.respond_with(agreeable)
     installation.environment |= {"AGENTWEAVER_HOME": str(HOME), **with_stored_model(model)}
+    (git_config := tmp_path / "gitconfig").write_text(NOBODY_IN_PARTICULAR)
+    installation.environment["GIT_CONFIG_GLOBAL"] = str(git_config)
     server = installation.serve()
     project = "projects/" + server.api("projects", {"name": "Notes"})["project_id"]
     shell = ["-m", "django", "shell", "--settings=agentweaver.settings", "-c", WHAT_REST_CANNOT_DO]

@@ -9,14 +9,17 @@ from pathlib import Path
 import typer
 
 from agentweaver.cli import app
+from agentweaver.mcp_server.catalog import TOOLS as MCP_TOOLS
 from projects.policies.schema import ProjectSettings
 from runs.agents.tools import Call, Tool, ToolError
-from runs.agents.tools.registry import registry
+from runs.agents.tools.registry import ENTRY_POINT_GROUP, registry
 from workflows.language import grammar, trigger_grammar
 from workflows.language.verdicts import MEANINGS
 from workflows.library import built_in_templates, built_in_workflows
 
 HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+SOURCE = ("agentweaver", "projects", "workflows", "runs", "memory")
 RELEASES = sorted(each.parent for each in HERE.glob("*/names.txt"))
 
 PASSWORD = "saved with the release"
@@ -29,7 +32,8 @@ def saved_openapi(release):
 
 def public_names():
     """All that a script, a workflow or a settings file may name, apart from the REST routes."""
-    names = {f"python {each.__name__}" for each in (Call, Tool, ToolError)}
+    names = {f"python {name}" for name in _plug_in_names()} | {f"entry point {ENTRY_POINT_GROUP}"}
+    names |= {f"mcp tool {name}" for name in MCP_TOOLS}
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for each in command.params for flag in each.opts if flag.startswith("-")]
         names |= {f"command {name}", *(f"command {name} {flag}" for flag in flags)}
@@ -54,11 +58,25 @@ def public_names():
     return names
 
 
+def _plug_in_names():
+    """The classes, and those of their members that the manual names."""
+    words = set(re.findall(r"\w+", _text_of("tools.md", "docs")))
+    for each in (Call, Tool, ToolError):
+        yield each.__name__
+        members = {*vars(each), *each.__annotations__}
+        yield from (f"{each.__name__}.{member}" for member in members & words)
+
+
 def _variables():
-    """Those of the manual, since that is where a user learns of one."""
-    pages = (HERE.parents[1] / "docs").rglob("*.md")
-    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
-    return set(re.findall(r"AGENTWEAVER_\w*[A-Z]\b", text))
+    """Those that the manual names and the source reads, with or without their prefix."""
+    documented = re.findall(r"AGENTWEAVER_(\w*[A-Z])\b", _text_of("*.md", "docs"))
+    read = re.findall(r'"(?:AGENTWEAVER_)?([A-Z_]+)"', _text_of("*.py", *SOURCE))
+    return {f"AGENTWEAVER_{name}" for name in {*documented} & {*read}}
+
+
+def _text_of(pattern, *folders):
+    files = (file for folder in folders for file in (ROOT / folder).rglob(pattern))
+    return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def _keys(settings):

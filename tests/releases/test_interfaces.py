@@ -52,6 +52,7 @@ NEW_PARAMETER = {"in": "query", "name": "size", "schema": {"type": "integer"}}
         (lambda path, ask, answer: ask["properties"]["task"].update(type="array"), "another type"),
         (lambda path, ask, answer: ask["properties"]["task"].update(maxLength=9), "tighter"),
         (lambda path, ask, answer: ask["properties"]["task"].update(enum=["a"]), "only some"),
+        (lambda path, ask, answer: ask.update(additionalProperties=False), "unknown keys"),
         (lambda path, ask, answer: answer["properties"].pop("run_id"), "run_id is gone"),
         (lambda path, ask, answer: answer["required"].remove("run_id"), "may now be missing"),
         (

@@ -1,7 +1,8 @@
 import pytest
 
+from projects.squads import binding
 from tests.workflows.sources import valid
-from workflows.language import Meaning, dump, meaning
+from workflows.language import Meaning, dump, grammar, meaning
 from workflows.library import built_in_workflows
 
 ENTRIES = {entry.id: entry for entry in built_in_workflows()}
@@ -59,3 +60,7 @@ def test_a_built_in_round_trips(workflow_id):
 
 def test_an_evaluation_that_changes_nothing_is_still_reported():
     assert ENTRIES["agent-evaluation"].workflow.follow("safety-gate", "no-changes").id == "report"
+
+
+def test_the_squad_and_the_language_agree_on_what_is_only_a_lane():
+    assert set(grammar.LANE_LABELS) == binding.LANE_LABELS

@@ -160,7 +160,8 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
             return forms.IntegerField(min_value=least, max_value=most, **common)
     if options:
         return forms.ChoiceField(choices=choices, **common)
-    attrs: dict[str, Any] = {"data-live": field.name not in NOT_WHILE_TYPING, "autocomplete": "off"}
+    is_live = field.name not in (*NOT_WHILE_TYPING, "name")  # A first name also sets the id.
+    attrs: dict[str, Any] = {"data-live": is_live, "autocomplete": "off"}
     if field.kind is Kind.TEXT:
         area = forms.Textarea({**attrs, "rows": 2})
         return forms.CharField(max_length=field.limit, widget=area, **common)

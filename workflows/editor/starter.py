@@ -23,5 +23,5 @@ def starter_text(project: Project) -> str:
 def take_id_from_name(source: Source, project: Project) -> None:
     """Replace the starter's id, and no other, with a free one that the workflow's name gives."""
     name = slugify(source.line(("name",)))
-    if name and _PLACEHOLDER_ID.fullmatch(source.line(("id",))):
+    if re.search("[a-z]", name) and _PLACEHOLDER_ID.fullmatch(source.line(("id",))):
         source.set(("id",), free_id(name, {entry.id for entry in list_workflows(project)}))

@@ -44,7 +44,6 @@ class Record:
         self.values: dict[str, Any] = {}
         self._positions: dict[str, Position] = {}
         self.origin = Origin(value.position, self._positions)
-        self.is_mapping = isinstance(value, Mapping)
         if isinstance(value, Mapping):
             for key, item in value.pairs:
                 self._read(key, item)

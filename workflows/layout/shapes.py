@@ -99,8 +99,6 @@ class Layout:
     routes: tuple[Route, ...]
     """One for each of the workflow's edges, in the same order."""
     frames: tuple[Frame, ...]
-    card_width: int = CARD_WIDTH
-    card_height: int = CARD_HEIGHT
 
 
 def _towards(start: Point, end: Point, distance: float) -> Point:

@@ -2,6 +2,7 @@ from itertools import count
 
 import pytest
 
+from projects.providers.catalog import PROVIDERS
 from projects.providers.windows import ASSUMED_TOKENS, context_window
 from runs.actions import answer_question, carry_on, steer_run
 from tests.support.model_server import Reply, call, fail, say
@@ -110,6 +111,11 @@ def test_a_summary_waits_for_the_budget(start, model, checkout, owner):
     carry_on(owner, run, run.pending_request().pk)
 
     assert (work(run).status, len(compactions(run))) == ("completed", 1)
+
+
+def test_a_provider_that_is_added_needs_no_sdk_to_have_a_window(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "groq", PROVIDERS["openai"])
+    assert context_window("groq:any") == ASSUMED_TOKENS
 
 
 def test_a_window_comes_from_the_settings_or_else_from_what_is_published(settings):

@@ -182,6 +182,19 @@ def test_typing_goes_on_undisturbed_while_the_draft_follows_and_survives_a_reloa
     assert (node.label, node.prompt) == ("Sweep up", "Every corner.")
 
 
+def test_a_pause_in_a_first_name_does_not_cut_the_id_short(workflows_page):
+    page = workflows_page
+    page.get_by_role("button", name="New workflow").click()
+    settle(page)
+
+    page.get_by_label("Name", exact=True).fill("We")
+    page.wait_for_timeout(1000)
+    page.keyboard.type("ekly summary")
+    press(page, "Tab")
+
+    expect(page.get_by_label("Id", exact=True)).to_have_value("weekly-summary")
+
+
 def test_the_yaml_tab_and_the_canvas_share_one_history(editor, file):
     before = file.read_bytes()
     card(editor, "work").click(button="right")

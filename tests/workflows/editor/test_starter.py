@@ -15,7 +15,7 @@ def draft(project, contributor, file):
         ("Résumé", "resume"),
         ("Tidy", "tidy-2"),
         ("Bug fix", "bug-fix-2"),
-        ("周报", "new-workflow"),
+        ("周报 2", "new-workflow"),
     ],
 )
 def test_the_first_name_gives_a_free_id(draft, do, name, workflow_id):
