@@ -102,7 +102,7 @@ def test_an_empty_answer_is_returned_for_the_caller_to_judge(any_model):
         (fail(400, "prompt is too long: 210000 tokens"), "context_exceeded", "larger context"),
         (fail(400, "request exceeds the available context size"), "context_exceeded", "larger"),
         (fail(500, "context deadline exceeded"), "unreachable", "HTTP 500"),
-        (fail(529, "Overloaded"), "unreachable", "Try again"),
+        (fail(529, "Overloaded"), "unreachable", "usually temporary"),
         (Failure(502, body="<html>Bad gateway</html>"), "unreachable", "HTTP 502"),
         (Failure(200, body="<html>Welcome</html>"), "unreachable", "could not be read"),
         (Failure(200, body="event: message_start\ndata: {]\n\n"), "unreachable", "not be read"),
