@@ -39,7 +39,7 @@ def test_line_comments_by_click_and_keyboard_reach_the_agent_from_a_phone(
     work_aside(run)
     assert "`README.md`, removed line 1: Keep the title" in model.requests[asked].last
     assert "`README.md`, line 2: Why two?" in model.requests[asked].last
-    page.locator("[data-node][data-target]").first.click()
+    page.locator("[data-node][data-target]", has_text="\N{MULTIPLICATION SIGN}2").first.click()
     expect(page.locator(".chapter > summary:focus")).to_contain_text("visit 2")
 
 
