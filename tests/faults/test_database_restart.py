@@ -43,7 +43,8 @@ def test_runs_go_on_when_the_database_is_back(postgres, installation, checkout, 
     assert checkout.git("rev-list", "--count", "HEAD") == "2"
     texts = [request.text for request in model.requests]
     assert len(set(texts)) == run["usage"]["calls"]
-    assert {text for text in texts if texts.count(text) > 1} == {texts[2]}
+    # The answer that found no database is asked for again, unless its wait for the pool saved it.
+    assert {text for text in texts if texts.count(text) > 1} <= {texts[2]}
     sequences = [event["sequence"] for event in server.api(f"runs/{run_id}/events")]
     assert sequences == list(range(1, len(sequences) + 1))
     assert len(checkout.git("worktree", "list").splitlines()) == 1
