@@ -4,6 +4,7 @@ import re
 from inspect import cleandoc
 from typing import Any
 
+from django.db import connection
 from drf_spectacular import openapi
 from drf_spectacular.drainage import warn
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -100,6 +101,8 @@ class AutoSchema(openapi.AutoSchema):
         for name, described in schema.get("properties", {}).items():
             if isinstance(field := serializer.fields[name], DecimalField):
                 _mend_bounds(field, described)
+            elif direction == "response":
+                _widen_column_range(described)
         if direction == "response":
             names = schema.get("properties", {})
             schema["required"] = [name for name in names if _is_always_sent(serializer, name)]
@@ -117,6 +120,16 @@ def _mend_bounds(field: DecimalField, schema: dict[str, Any]) -> None:
         is_exclusive = schema.pop(exclusive, False) and stated is None
         if bound in schema:
             schema[exclusive if is_exclusive else bound] = float(schema.pop(bound))
+
+
+def _widen_column_range(schema: dict[str, Any]) -> None:
+    """A column's range differs by database. The document states the widest, which fits all."""
+    ranges = connection.ops.integer_field_ranges
+    if schema.get("maximum") in {highest for _, highest in ranges.values()}:
+        lowest, highest = ranges["BigIntegerField"]
+        schema.update(maximum=highest, format="int64")
+        if schema.get("minimum", 0) < 0:
+            schema["minimum"] = lowest
 
 
 def _is_always_sent(serializer: Any, name: str) -> bool:
