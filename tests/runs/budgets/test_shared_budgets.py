@@ -14,6 +14,7 @@ from projects.policies.actions import save_budget
 from projects.providers.models import ModelCall
 from runs.actions import carry_on
 from runs.board.waiting import waiting_on
+from runs.engine import clock
 from runs.worker import walk
 from tests.support.model_server import say
 from tests.support.runs import configure, work
@@ -76,6 +77,7 @@ def test_the_run_goes_on_when_the_day_starts_afresh(spend, model, checkout, monk
     assert timezone.now() < midnight <= timezone.now() + timedelta(days=1)
 
     monkeypatch.setattr(timezone, "now", lambda: midnight)
+    monkeypatch.setattr(clock, "now", lambda: midnight)
 
     assert (work(run).status_reason, len(model.requests)) == ("budget_exceeded", 2)
 
