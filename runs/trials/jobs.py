@@ -6,6 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 from projects.connections import release_connection
@@ -53,6 +54,7 @@ def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None
         except Refusal as refusal:
             row.end(Status.ERROR, refusal.message)
         except KeyboardInterrupt:
+            connection.close()  # It may have been left in the middle of a query.
             row.end(Status.CANCELLED)
             raise
         finally:

@@ -2,8 +2,10 @@ import time
 import uuid
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from agentweaver.cli.terminal.following import Watch
 from projects.accounts.actions import ensure_first_owner
 from projects.models import Project
 from runs.actions import review_run
@@ -321,3 +323,26 @@ def test_the_command_works_beside_a_memory_module_of_the_users(installation, che
     assert (installation.directory / "memory.py").exists()
     assert command.finish("a\n") == 0, command.output
     assert checkout.read("hello.txt") == "Hello\n"
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_in_the_middle_of_a_query_cancels_the_run(agentweaver, model, monkeypatch, presses):
+    left = list(range(presses))
+
+    def interrupted(watch, look, until=Watch.until):
+        if not left:
+            return until(watch, look)
+        left.pop()
+        if connection.vendor == "postgresql":
+            connection.ensure_connection()
+            connection.connection.pgconn.send_query(b"SELECT 1")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Watch, "until", interrupted)
+    model.script(GREETING)
+
+    outcome = agentweaver("run", "--as-drawn", GOAL)
+
+    run = Run.objects.get()
+    assert run.status == "cancelled" or (presses == 2 and run.cancel_requested_at)
+    assert outcome.status == (1 if run.ended_at else 3)

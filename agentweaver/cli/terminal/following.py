@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from threading import Thread
 from typing import TypeVar
 
+from django.db import connection
 from django.db.models import Q
 
 from agentweaver.cli.terminal.answering import needs_a_person, put_to_person
@@ -33,10 +33,13 @@ def follow(terminal: Terminal, user: User, run: Run) -> int:
             _introduce(terminal, run)
             _answer_requests(terminal, user, watch)
         except KeyboardInterrupt:
+            connection.close()  # It may have been left in the middle of a query.
             terminal.warn("Cancelling. Press Ctrl-C again to leave without waiting.")
             cancel_run(user, run)
-            with suppress(KeyboardInterrupt):
+            try:
                 watch.until(lambda: None)
+            except KeyboardInterrupt:
+                connection.close()
     run.refresh_from_db()
     # A cancellation leaves this to a worker, and there may be none.
     for cancelled in Run.objects.family_of(run.pk).filter(status=Run.Status.CANCELLED):
