@@ -109,7 +109,7 @@ class Worktree:
         with self._contents() as contents:
             tracked = set(contents.git.records("ls-files", "-z"))
             names = [n for path in relative_paths for n in self._sources(path) if n not in tracked]
-            self._keep_out(names)
+            self.keep_out(names)
             for name in names:
                 source = files.resolve(self.repository.path, name)
                 if files.resolve(self.path, name) != self.path / name:
@@ -156,7 +156,7 @@ class Worktree:
     def keep_untracked_out(self) -> None:
         """Never commit or remove what is untracked now. Snapshot an agent's work before this."""
         with self._contents() as contents:
-            self._keep_out(contents.untracked() + contents.ignored())
+            self.keep_out(contents.untracked() + contents.ignored())
 
     def visible_files(self) -> list[str]:
         """The files that a snapshot would hold."""
@@ -193,7 +193,7 @@ class Worktree:
             # Only we write this index and branch, so git's locks on them are left from a crash.
             for lock in (git_directory / "index.lock", git_directory / "HEAD.lock", self._ref_lock):
                 lock.unlink(missing_ok=True)
-            contents = Contents(guarded_git(git_directory, self.path), self._kept_out())
+            contents = Contents(guarded_git(git_directory, self.path), self.kept_out())
             contents.make_readable()
             self._repair_link(git_directory)
             yield contents
@@ -291,12 +291,12 @@ class Worktree:
                     found.append(str(name / candidate.relative_to(source)))
         return sorted(found)
 
-    def _kept_out(self) -> set[str]:
+    def kept_out(self) -> set[str]:
         record = self._git_directory() / KEPT_OUT
         return set(json.loads(record.read_text())) if record.exists() else set()
 
-    def _keep_out(self, paths: Iterable[str]) -> None:
+    def keep_out(self, paths: Iterable[str]) -> None:
         record = self._git_directory() / KEPT_OUT
         draft = record.with_suffix(".new")
-        draft.write_text(json.dumps(sorted(self._kept_out() | {p.rstrip("/") for p in paths})))
+        draft.write_text(json.dumps(sorted(self.kept_out() | {p.rstrip("/") for p in paths})))
         draft.replace(record)
