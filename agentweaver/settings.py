@@ -30,7 +30,15 @@ AGENTWEAVER_MODEL_CONTEXT_WINDOWS = {
     name: int(size) for name, size in env.dict("MODEL_CONTEXT_WINDOWS", default={}).items()
 }
 AGENTWEAVER_MODEL_TIMEOUT_SECONDS = env.float("MODEL_TIMEOUT_SECONDS", 600)
+AGENTWEAVER_MODEL_DEADLINE_SECONDS = env.float("MODEL_DEADLINE_SECONDS", 7200)
 AGENTWEAVER_AGENT_SILENCE_SECONDS = env.float("AGENT_SILENCE_SECONDS", 1800)
+_machine_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2**20
+AGENTWEAVER_COMMAND_MEMORY_MB = env.int("COMMAND_MEMORY_MB", _machine_mb * 3 // 4)
+AGENTWEAVER_COMMAND_PROCESSES = env.int("COMMAND_PROCESSES", 8192)
+AGENTWEAVER_COMMAND_DISK_MB = env.int("COMMAND_DISK_MB", 32_768)
+for _ceiling in ("MEMORY_MB", "PROCESSES", "DISK_MB"):
+    if env.int(f"COMMAND_{_ceiling}", 1) < 1:
+        raise ImproperlyConfigured(f"AGENTWEAVER_COMMAND_{_ceiling} must be at least 1.")
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
 AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")

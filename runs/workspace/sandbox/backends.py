@@ -47,15 +47,18 @@ class Bubblewrap(Backend):
     @property
     def gaps(self) -> str:
         return (
-            "It does not limit CPU, memory or disk, and with the network on a command can reach "
-            "whatever this machine can, including services on localhost."
+            "With the network on, a command can reach whatever this machine can, including "
+            "services on localhost."
         )
 
     def wrap(self, policy: Policy, command: list[str]) -> list[str]:
         line = [shutil.which("bwrap") or "/usr/bin/bwrap", "--unshare-all", "--cap-drop", "ALL"]
         line += ["--die-with-parent", "--new-session", *(["--share-net"] if policy.network else [])]
         line += ["--proc", "/proc", "--dev", "/dev", "--bind", str(policy.scratch / "tmp"), "/tmp"]
-        covers = []
+        # In the scratch folder, where the disk ceiling counts it.
+        (policy.scratch / "shm").mkdir(exist_ok=True)
+        line += ["--bind", str(policy.scratch / "shm"), "/dev/shm"]
+        covers = ["/dev"]
         for path, access in policy.layers():
             if access is not Access.HIDDEN:
                 line += ["--bind" if access is Access.WRITE else "--ro-bind", str(path), str(path)]
@@ -84,11 +87,11 @@ class Landlock(Backend):
             *(gap for since, gap in landlock.GAPS_BEFORE.items() if version < since),
             "see which files and processes exist",
             "change the permissions and times of this account's files",
-            "use /dev/shm",
+            "use /dev/shm, where its small files escape the disk ceiling",
         ]
         return (
-            f"It does not limit CPU, memory or disk, and a command can still "
-            f"{'; '.join(abilities)}; and, with the network on, reach services on localhost."
+            f"A command can still {'; '.join(abilities)}; and, with the network on, reach "
+            "services on localhost."
         )
 
     def works(self) -> bool:
@@ -141,7 +144,7 @@ class Seatbelt(Backend):
     @property
     def gaps(self) -> str:
         return (
-            "It has not been tested on a Mac. It does not limit CPU, memory or disk, a command can "
+            "It has not been tested on a Mac. It does not limit memory or processes, a command can "
             "see which files exist, and a process that detaches itself can outlive its command."
         )
 
@@ -166,7 +169,7 @@ class Unconfined(Backend):
     def gaps(self) -> str:
         return (
             "There is no sandbox: a command can read and change whatever this account can, "
-            "and use the network."
+            "and use the network. The disk ceiling covers only the command's own folders."
         )
 
     def wrap(self, policy: Policy, command: list[str]) -> list[str]:

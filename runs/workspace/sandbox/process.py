@@ -1,17 +1,18 @@
-"""Watching one command: its output, its time limit, and the request to stop."""
+"""Watching one command: its output, its time limit, its ceilings, and the request to stop."""
 
 import os
 import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from projects.faults import FaultPoint
+from runs.workspace.sandbox.ceilings import Ceiling
 
 WARDEN = Path(__file__).with_name("warden.py")
 POLL_SECONDS = 0.1
@@ -21,12 +22,14 @@ COMPLAINT_BYTES = 2000
 
 @dataclass(frozen=True)
 class CommandResult:
-    exit_code: int  # As in a shell: 128 + N after signal N, so 137 when stopped or timed out.
+    exit_code: int  # As in a shell: 128 + N after signal N, so 137 when it was cut short.
     output: str
     truncated: bool
     timed_out: bool
     stopped: bool
     seconds: float
+    ceiling: str = ""
+    """The ``Ceiling`` that it passed, if any. The output then ends with an explanation."""
 
 
 class Output:
@@ -51,20 +54,37 @@ class Output:
         return text.replace("\0", "\N{REPLACEMENT CHARACTER}")  # PostgreSQL cannot store NUL.
 
 
+class Report:
+    """The pipe on which the warden names the ceiling that a command has passed."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        os.set_blocking(pipe.fileno(), False)
+        self._pipe, self._name = pipe, b""
+
+    @property
+    def ceiling(self) -> str:
+        self._name += self._pipe.read() or b""
+        return self._name.decode()
+
+
 def supervise(
     command: list[str],
     *,
     directory: Path,
     scratch: Path,
+    writable: Sequence[Path] = (),
     environment: Mapping[str, str],
     timeout: float,
     max_output_bytes: int,
     should_stop: Callable[[], bool],
 ) -> CommandResult:
-    """Run `command` under the warden. When this returns or raises, all its processes are gone."""
+    """Run `command` under the warden. When this returns or raises, all its processes are gone.
+
+    What it adds to `scratch` and to the `writable` folders counts towards the disk ceiling.
+    """
     output, started = Output(max_output_bytes), time.monotonic()
     timed_out = stopped = False
-    with _warden(command, directory, scratch, environment) as warden:
+    with _warden(command, directory, scratch, writable, environment) as (warden, report):
         assert warden.stdout is not None
         pipe = warden.stdout.fileno()
         while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
@@ -72,6 +92,8 @@ def supervise(
             stopped = not timed_out and should_stop()
         _stop(warden)
         _collect(pipe, output)
+        if ceiling := report.ceiling:
+            output.add(f"\n{Ceiling(ceiling).explanation}\n".encode())
     return CommandResult(
         exit_code=warden.returncode if warden.returncode >= 0 else 128 - warden.returncode,
         output=output.text(),
@@ -79,6 +101,7 @@ def supervise(
         timed_out=timed_out,
         stopped=stopped,
         seconds=time.monotonic() - started,
+        ceiling=ceiling,
     )
 
 
@@ -89,9 +112,17 @@ class Peer:
     stdin: IO[bytes]
     stdout: IO[bytes]
     stderr: IO[bytes]
+    report: Report
+
+    @property
+    def ceiling(self) -> str:
+        """The ``Ceiling`` that it has passed, if any. It is known once `stdout` has closed."""
+        return self.report.ceiling
 
     def complaint(self) -> str:
-        """The end of what it has written to its standard error."""
+        """Why it was stopped, or else the end of what it has written to its standard error."""
+        if self.ceiling:
+            return Ceiling(self.ceiling).explanation
         file = self.stderr.fileno()
         start = max(0, os.fstat(file).st_size - COMPLAINT_BYTES)
         return os.pread(file, COMPLAINT_BYTES, start).decode(errors="replace").strip()
@@ -99,7 +130,12 @@ class Peer:
 
 @contextmanager
 def attend(
-    command: list[str], *, directory: Path, scratch: Path, environment: Mapping[str, str]
+    command: list[str],
+    *,
+    directory: Path,
+    scratch: Path,
+    writable: Sequence[Path] = (),
+    environment: Mapping[str, str],
 ) -> Iterator[Peer]:
     """Run `command` under the warden for as long as the block lasts."""
     with ExitStack() as stack:
@@ -109,11 +145,11 @@ def attend(
             stderr = stack.enter_context((scratch / "stderr").open("a+b"))
             # The warden's own input is its leash, so a shell puts the pipe in its place.
             redirected = ["/bin/sh", "-c", 'exec "$@" <"$0"', f"/dev/fd/{theirs}", *command]
-            warden = stack.enter_context(
-                _warden(redirected, directory, scratch, environment, stderr, (theirs,))
+            warden, report = stack.enter_context(
+                _warden(redirected, directory, scratch, writable, environment, stderr, (theirs,))
             )
         assert warden.stdout is not None
-        yield Peer(stdin, warden.stdout, stderr)
+        yield Peer(stdin, warden.stdout, stderr, report)
 
 
 @contextmanager
@@ -121,24 +157,35 @@ def _warden(
     command: list[str],
     directory: Path,
     scratch: Path,
+    writable: Sequence[Path],
     environment: Mapping[str, str],
     stderr: IO[bytes] | int = subprocess.STDOUT,
     pass_fds: tuple[int, ...] = (),
-) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(
-        [sys.executable, "-I", "-S", str(WARDEN), str(scratch), *command],
-        cwd=directory,
-        env=environment,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=stderr,
-        pass_fds=pass_fds,
-        bufsize=0,
-        start_new_session=True,  # So that it survives the killing of the server's process group.
-    ) as warden:
+) -> Iterator[tuple[subprocess.Popen[bytes], Report]]:
+    ours, theirs = os.pipe()
+    folders = [
+        scratch,
+        *(path for path in writable or [directory] if not path.is_relative_to(scratch)),
+    ]
+    orders = [theirs, *(ceiling.amount for ceiling in Ceiling), *folders, "--", *command]
+    with (
+        os.fdopen(ours, "rb", buffering=0) as pipe,
+        os.fdopen(theirs, "wb"),
+        subprocess.Popen(
+            [sys.executable, "-I", "-S", str(WARDEN), *map(str, orders)],
+            cwd=directory,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            pass_fds=(*pass_fds, theirs),
+            bufsize=0,
+            start_new_session=True,  # So that it survives a kill of the server's process group.
+        ) as warden,
+    ):
         try:
             FaultPoint.COMMAND_STARTED.reach()
-            yield warden
+            yield warden, Report(pipe)
         finally:
             _stop(warden)
     FaultPoint.COMMAND_ENDED.reach()
