@@ -1,10 +1,12 @@
 """The files of one commit in a throw-away folder, where no agent has been."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from runs.workspace import files
 from runs.workspace.contents import guarded_git
+from runs.workspace.private_git import PrivateGit
 from runs.workspace.worktree import Worktree
 
 
@@ -19,16 +21,31 @@ class Export:
     @property
     def git_directories(self) -> list[Path]:
         """What a sandbox must be able to read for git to work here."""
-        return []
+        return [self._private_git.path]
 
     def write(self, commit: str) -> None:
         """Replace whatever is there with the files as a worktree at `commit` would have them."""
+        repository, index = self.worktree.repository, Path(f"{self.path}.index")
+        commit = repository.id_of(commit)
         self.remove()
         self.path.mkdir(parents=True)
-        git = guarded_git(self.worktree.repository.git_directory, self.path)
-        git = git.with_environment(GIT_INDEX_FILE=f"{self.path}.index")
+        git = guarded_git(repository.git_directory, self.path)
+        git = git.with_environment(GIT_INDEX_FILE=str(index))
         git.run("read-tree", "--reset", "-u", commit)
+        self._backdate(int(index.stat().st_mtime) - 1)
+        git.run("update-index", "-q", "--refresh")
+        self._private_git.show(commit, index)
 
     def remove(self) -> None:
-        for path in (self.path, *self.path.parent.glob(f"{self.path.name}.*")):
-            files.delete(path)
+        files.delete_with_records(self.path)
+
+    @property
+    def _private_git(self) -> PrivateGit:
+        return PrivateGit(self.worktree.history, self.path)
+
+    def _backdate(self, latest: int) -> None:
+        """`git status` opens each file that is as new as the index, in whole seconds."""
+        for folder, folders, names in os.walk(self.path):
+            for path in (Path(folder, name) for name in (*folders, *names)):
+                if path.lstat().st_mtime > latest:
+                    os.utime(path, (latest, latest), follow_symlinks=False)

@@ -1,5 +1,6 @@
 """File access for agents' tools, which run on the server and so must confine themselves."""
 
+import glob
 import os
 import shutil
 import stat
@@ -86,3 +87,9 @@ def delete(path: Path) -> None:
                 if not directory.is_symlink():
                     directory.chmod(0o700)
         shutil.rmtree(path)
+
+
+def delete_with_records(path: Path) -> None:
+    """Delete a folder last, after all that is kept beside it as `PATH.*`."""
+    for each in (*path.parent.glob(f"{glob.escape(path.name)}.*"), path):
+        delete(each)

@@ -18,6 +18,7 @@ from runs.workspace import files
 from runs.workspace.contents import Contents, guarded_git
 from runs.workspace.custody import note_files, noted_commit
 from runs.workspace.manifests import manifests_among, manifests_in
+from runs.workspace.private_git import History, PrivateGit
 
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"
@@ -51,13 +52,13 @@ class Worktree:
         self.branch = branch
         self._ref = f"refs/heads/{branch}"
         self._is_lent = False
+        self.history = History(repository, self.path.parent.parent / "history")
+        self._private_git = PrivateGit(self.history, self.path, branch)
 
     @property
     def git_directories(self) -> list[Path]:
         """What a sandbox must be able to read for `git status`, `diff` and `log` to work."""
-        listing = self.repository.git_directory / "objects/info/alternates"
-        borrowed = listing.read_text().splitlines() if listing.exists() else []
-        return [self.repository.git_directory, *(listing.parents[1] / line for line in borrowed)]
+        return [self._private_git.path]
 
     @property
     def clean_at(self) -> str | None:
@@ -80,7 +81,10 @@ class Worktree:
     def prepare(self, commit: str) -> bool:
         """Make sure that the worktree exists. True means it was built afresh, at `commit`."""
         if self._is_intact():
-            self._repair_link(self._git_directory())
+            if not self._private_git.is_made:
+                with hold(self._git_directory() / LOCK):
+                    self._show(self.repository.resolve(self._ref))
+            self._private_git.repair_link()
             return False
         commit = self.repository.id_of(commit)
         if not PLAIN_NAME.fullmatch(self.branch):
@@ -95,6 +99,7 @@ class Worktree:
         git_directory = self._git_directory()
         with hold(git_directory / LOCK):
             guarded_git(git_directory, self.path).run("read-tree", "--reset", "-u", commit)
+            self._show(commit)
             (git_directory / READY).touch()
         note_files(self.path.name, commit)
         return True
@@ -128,6 +133,7 @@ class Worktree:
             if tree != self.repository.tree_of_tip(parent):
                 commit = self.repository.commit_tree(tree, [parent], message)
                 contents.git.run("update-ref", self._ref, commit, parent)
+            self._show(commit)
         note_files(self.path.name, commit)
         return Snapshot(commit, tree)
 
@@ -141,6 +147,7 @@ class Worktree:
             # Deleting a stray .gitignore can bring more files to light.
             while strays := contents.untracked():
                 self._delete(strays)
+            self._show(commit)
         note_files(self.path.name, commit)
 
     def remove_ignored(self) -> list[str]:
@@ -182,6 +189,9 @@ class Worktree:
             if delete_branch:
                 self.repository.git.run("branch", "-D", "--", self.branch, accept=(0, 1))
 
+    def _show(self, commit: str) -> None:
+        self._private_git.show(commit, self._git_directory() / "index")
+
     def _names(self) -> list[str]:
         with self._contents() as contents:
             return contents.git.records("ls-files", "-z") + contents.untracked()
@@ -195,7 +205,7 @@ class Worktree:
                 lock.unlink(missing_ok=True)
             contents = Contents(guarded_git(git_directory, self.path), self.kept_out())
             contents.make_readable()
-            self._repair_link(git_directory)
+            self._private_git.repair_link()
             yield contents
 
     def _delete(self, names: Iterable[str]) -> None:
@@ -229,14 +239,6 @@ class Worktree:
             return False
         return ready and any(self.path.iterdir()) and bool(self.repository.tip(self.branch))
 
-    def _repair_link(self, git_directory: Path) -> None:
-        """Put back the `.git` file, which not every sandbox can protect."""
-        link, content = self.path / ".git", b"gitdir: %b\n" % os.fsencode(git_directory)
-        plain = link.is_file() and not link.is_symlink() and link.stat().st_size == len(content)
-        if not plain or link.read_bytes() != content:
-            files.delete(link)
-            link.write_bytes(content)
-
     def _discard_files(self) -> None:
         """The slow half of a removal, for which other runs need not wait."""
         git_directory = self._recorded_git_directory()
@@ -247,7 +249,7 @@ class Worktree:
         if git_directory:
             with suppress(FileNotFoundError), hold(git_directory / LOCK):  # After any checkout.
                 (git_directory / READY).unlink()
-        files.delete(self.path)
+        files.delete_with_records(self.path)
         FaultPoint.WORKTREE_DELETED.reach()
 
     def _discard_records(self) -> None:
@@ -271,7 +273,7 @@ class Worktree:
             return True
         link = self.path / ".git"
         ours = b"gitdir: %b/" % os.fsencode(self.repository.git_directory / "worktrees")
-        return link.is_file() and link.read_bytes().startswith(ours)
+        return link.is_file() and link.read_bytes().startswith((ours, self._private_git.link))
 
     def _sources(self, path: str) -> list[str]:
         """The files of the checkout that one `copy` entry names."""

@@ -99,11 +99,11 @@ def test_the_environment_of_another_process_cannot_be_read(run):
     assert result.exit_code != 0
 
 
-def test_git_can_read_but_not_write(run, checkout):
+def test_git_can_read_but_not_write(run):
     result = run("echo more >> README.md; git status --short; git diff; git log --format=%s")
     assert result.output.startswith(" M README.md\n")
     assert result.output.endswith("+more\nStart\n")
-    for command in ("git add .", "git branch other", f"touch {checkout.path}/.git/hooks/new"):
+    for command in ("git add .", "git branch other", "touch $(git rev-parse --git-dir)/new"):
         assert run(command).exit_code != 0
 
 
@@ -120,11 +120,10 @@ def test_a_git_file_turned_into_a_link_opens_nothing(run, worktree, tmp_path):
     assert "private" not in run("cat .git").output
 
 
-def test_a_token_in_the_git_config_cannot_be_read(run, backend, checkout):
+def test_a_token_in_the_git_config_cannot_be_read(run, checkout):
     checkout.git("remote", "add", "origin", "https://me:s3cret@example.invalid/repo.git")
     assert "s3cret" not in run(f"git remote -v; grep -r 'me:' {checkout.path}/.git").output
-    if backend.name == "bubblewrap":
-        assert run("git log --format=%s").output == "Start\n"
+    assert run("git log --format=%s").output == "Start\n"
 
 
 def test_a_read_only_command_cannot_change_the_worktree(run, agent):

@@ -1,10 +1,10 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from projects.refusals import Refusal
+from runs.workspace.worktree import linked_worktrees
 from tests.support.repositories import Checkout
 
 
@@ -132,8 +132,8 @@ def test_pipes_and_closed_permissions_do_not_stop_a_snapshot(save, agent):
     assert save().keys() == {"closed/file"}
 
 
-def test_a_lock_left_by_a_killed_git_does_not_stop_a_snapshot(save, agent):
-    Path(agent.git("rev-parse", "--absolute-git-dir"), "index.lock").touch()
+def test_a_lock_left_by_a_killed_git_does_not_stop_a_snapshot(save, agent, worktree):
+    (linked_worktrees(worktree.repository)[worktree.path] / "index.lock").touch()
     agent.write({"a.txt": ""})
     assert "a.txt" in save()
 

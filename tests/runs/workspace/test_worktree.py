@@ -1,12 +1,11 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
 from projects.git import Repository
 from projects.refusals import Refusal
-from runs.workspace.worktree import Worktree
+from runs.workspace.worktree import Worktree, linked_worktrees
 from tests.support.repositories import Checkout
 
 
@@ -23,7 +22,7 @@ def test_a_lost_or_half_made_worktree_is_rebuilt_from_the_saved_commit(worktree,
     agent.write({"saved.txt": "saved"})
     saved = worktree.snapshot("Save")
     agent.write({"unsaved.txt": ""})
-    registration = Path(agent.git("rev-parse", "--absolute-git-dir"))
+    registration = linked_worktrees(worktree.repository)[worktree.path]
     if loss == "unfinished":
         (registration / "agentweaver-ready").unlink()
         (registration / "HEAD").write_text("0" * 40 + "\n")
@@ -44,12 +43,12 @@ def test_a_half_made_branch_does_not_block_the_retry(repository, checkout, tmp_p
     checkout.git("branch", "agentweaver/two")
     checkout.write({".git/refs/heads/agentweaver/two.lock": ""})
     newer = checkout.commit({"new": ""})
-    assert Worktree(repository, tmp_path / "two", "agentweaver/two").prepare(newer)
+    assert Worktree(repository, tmp_path / "w/two", "agentweaver/two").prepare(newer)
     assert repository.tip("agentweaver/two") == newer
 
 
 def test_a_git_directory_that_lost_its_record_is_removed_too(worktree, agent):
-    registration = Path(agent.git("rev-parse", "--absolute-git-dir"))
+    registration = linked_worktrees(worktree.repository)[worktree.path]
     (registration / "gitdir").unlink()
 
     worktree.remove(delete_branch=True)
@@ -76,14 +75,14 @@ def test_eight_runs_start_work_and_finish_at_once(checkout, tmp_path):
 def test_the_users_own_branch_is_never_taken(repository, checkout, tmp_path):
     first, second = checkout.head, checkout.commit({"a": ""})
     with pytest.raises(Refusal):
-        Worktree(repository, tmp_path / "two", "trunk").prepare(first)
+        Worktree(repository, tmp_path / "w/two", "trunk").prepare(first)
     assert checkout.head == second
 
 
 def test_a_worktree_is_whole_though_the_checkout_is_sparse(repository, checkout, tmp_path):
     checkout.commit({"a/one": "1", "b/two": "2"})
     checkout.git("sparse-checkout", "set", "a")
-    worktree = Worktree(repository, tmp_path / "two", "two")
+    worktree = Worktree(repository, tmp_path / "w/two", "two")
     worktree.prepare(checkout.head)
     assert (worktree.path / "b/two").read_text() == "2"
     assert worktree.snapshot("Nothing").commit == checkout.head
