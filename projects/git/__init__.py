@@ -1,6 +1,14 @@
 """A project's git repository, and the one way in which the server runs git."""
 
 from projects.git.command import Git, GitError, mask_credentials, require_git
-from projects.git.repository import WORK_BRANCH_PREFIX, Repository
+from projects.git.repository import WORK_BRANCH_PREFIX, Repository, SigningFailed
 
-__all__ = ["WORK_BRANCH_PREFIX", "Git", "GitError", "Repository", "mask_credentials", "require_git"]
+__all__ = [
+    "WORK_BRANCH_PREFIX",
+    "Git",
+    "GitError",
+    "Repository",
+    "SigningFailed",
+    "mask_credentials",
+    "require_git",
+]

@@ -31,6 +31,17 @@ CLONE_URL = re.compile(
 )
 LONGEST_URL = 2000
 LARGE_INDEX_BYTES = 100_000  # About a thousand files.
+SIGNING_SECONDS = 60  # Time enough to touch a hardware key.
+
+
+class SigningFailed(GitError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"Your git configuration asks for signed commits, and signing failed. {reason}\n\n"
+            "Agentweaver cannot type a passphrase. Unlock the key in gpg-agent or ssh-agent, "
+            "or correct `user.signingKey`, and try again.",
+            "signing_failed",
+        )
 
 
 class Repository:
@@ -182,23 +193,48 @@ class Repository:
         return found
 
     def commit_tree(self, tree: str, parents: list[str], message: str) -> str:
-        """Write a commit and move no ref. It bears the owner's identity, if git knows one."""
+        """Write an unsigned commit for our own use, and move no ref."""
+        return self._commit(tree, parents, message, "--no-gpg-sign")
+
+    def commit_to_publish(self, tree: str, parents: list[str], message: str) -> str:
+        """Write a commit for a user's branch or a forge, signed if their git signs commits."""
+        try:
+            signs = self.git.optional("config", "--type=bool", "commit.gpgSign") == "true"
+            if signs:  # `commit-tree` does not read that setting.
+                return self._commit(tree, parents, message, "--gpg-sign", SIGNING_SECONDS)
+        except GitError as error:
+            raise SigningFailed(error.message) from None
+        return self.commit_tree(tree, parents, message)
+
+    def _commit(
+        self,
+        tree: str,
+        parents: list[str],
+        message: str,
+        signing: str,
+        timeout: float = TIME_LIMIT_SECONDS,
+    ) -> str:
+        """It bears the owner's identity, if git knows one."""
         known = self.configured(*FALLBACK_IDENTITY)
         identity = {key: known.get(key, [""])[-1] or v for key, v in FALLBACK_IDENTITY.items()}
-        return Git(self.path, identity, self.git.environment).text(
+        # Or gpg would ask for a passphrase on the terminal that started the server.
+        git = Git(self.path, identity, self.git.environment).with_environment(GPG_TTY="")
+        done = git.run(
             "commit-tree",
-            "--no-gpg-sign",
+            signing,
             *(part for parent in parents for part in ("-p", parent)),
             tree,
             stdin=message.replace("\0", "").strip().encode(errors="replace") + b"\n",
+            timeout=timeout,
         )
+        return done.stdout.decode().strip()
 
     def create_first_commit(self, branch: str) -> str:
         """Start `branch` with an empty commit. Staged and untracked files stay as they are."""
         with self.lock():
             if self.tip(branch):
                 raise Conflict("branch_has_commits", f"The branch {branch} already has commits.")
-            commit = self.commit_tree(self.git.text("mktree"), [], "Start the repository")
+            commit = self.commit_to_publish(self.git.text("mktree"), [], "Start the repository")
             self.git.run("update-ref", f"refs/heads/{branch}", commit, "")
         return commit
 
@@ -215,7 +251,7 @@ class Repository:
             self.git.run("add", "--force", "--", *files)
             parent = self.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
             tree = self.git.text("write-tree")
-            commit = self.commit_tree(tree, [parent] if parent else [], message)
+            commit = self.commit_to_publish(tree, [parent] if parent else [], message)
             self.git.run("update-ref", "HEAD", commit, parent or "")
         return commit
 

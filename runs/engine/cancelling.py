@@ -3,10 +3,12 @@
 from django.utils import timezone
 
 from projects.background import queue_job
-from runs.engine import transitions
+from runs.engine import clock, transitions
 from runs.engine.events import emit
 from runs.engine.routing import Ending
-from runs.models import Run
+from runs.models import PendingRequest, Run
+
+_NOT_LANDED = (PendingRequest.Kind.LANDING_BLOCKED, PendingRequest.Kind.MERGE_QUEUED)
 
 
 def cancelled(run: Run) -> Ending:
@@ -24,9 +26,18 @@ def request_cancel(run: Run, reason: str, **provenance: object) -> None:
         run.cancel_requested_at, run.cancel_reason = timezone.now(), reason
         run.save(update_fields=["cancel_requested_at", "cancel_reason"])
         emit(run, "run.cancel_requested", reason=reason, **provenance)
-    if not (cancel_children(run) or run.lease_owner or run.status == Run.Status.MERGING):
+    if cancel_children(run) or run.lease_owner:
+        return
+    if _may_have_landed(run):
+        Run.objects.filter(pk=run.pk).update(claimable_at=clock.now())
+    else:
         transitions.end(run, cancelled(run))
         queue_job("runs.worker.jobs.put_away_run", run.pk)
+
+
+def _may_have_landed(run: Run) -> bool:
+    is_merging = run.steps.filter(kind="merge", ended_at=None).exists()
+    return is_merging and run.status_reason not in _NOT_LANDED
 
 
 def cancel_children(run: Run) -> bool:

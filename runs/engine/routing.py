@@ -148,14 +148,18 @@ def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
         kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
         return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)
     if run.landed_commit:
-        landed = f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
-        return Ending(Run.Status.MERGED, "merged", landed)
+        return merged_ending(run)
     if run.has_changes:
         there = f"{run.target_branch} already holds this change, so there was nothing to merge."
         return Ending(Run.Status.COMPLETED, "already_on_branch", there)
     return Ending(
         Run.Status.COMPLETED, "no_changes", "No file was changed, so there was nothing to merge."
     )
+
+
+def merged_ending(run: Run) -> Ending:
+    landed = f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
+    return Ending(Run.Status.MERGED, "merged", landed)
 
 
 def pull_request_ending(run: Run) -> Ending | None:

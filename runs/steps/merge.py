@@ -1,13 +1,16 @@
 import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any, NoReturn
 
+from projects.git import SigningFailed
 from projects.mirror.writing import give_way
 from runs.commands.environment import move_to
 from runs.engine import merge_queue
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
+from runs.engine.interrupted_landings import take_back_landing
 from runs.engine.landing import check_sets_owed
 from runs.engine.pull_requests import delivery_of
 from runs.engine.room import wait_for_room
@@ -15,14 +18,7 @@ from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
-from runs.workspace.delivery import (
-    LandingBlocked,
-    LandingCutShort,
-    Merge,
-    TargetMoved,
-    build_merge,
-    land,
-)
+from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000
@@ -36,6 +32,8 @@ def perform(context: StepContext) -> Result:
         why = "Nothing is merged here: this run delivers by pull request."
         return Result("merged", why, Step.Status.SKIPPED)
     context.announce("merge.started", branch=context.run.target_branch)
+    with suppress(LandingBlocked):  # Landing says so, if it comes to that.
+        take_back_landing(context.run)
     blocks = context.step.requests.filter(kind=PendingRequest.Kind.LANDING_BLOCKED)
     first = max((int(request.key.partition(":")[2]) for request in blocks), default=0) + 1
     for number in range(first, first + MAX_TRIES):
@@ -59,7 +57,6 @@ def commit_message(run: Run) -> str:
 def _try(context: StepContext, number: int) -> Result | None:
     """None means that the branch must be looked at afresh."""
     run, repository = context.run, context.bench.repository
-    # Journalled before the ref moves, so that a resumed step recognises its own commit.
     plan = context.journal.once(f"merge:{number}", lambda: _plan(context, number))
     built = Merge(**plan["merge"])
     context.proofs.clear()  # Those of an earlier try are about a tree that will not land.
@@ -69,16 +66,23 @@ def _try(context: StepContext, number: int) -> Result | None:
         run.landed_tree = run.tree_hash
         why = f"{run.target_branch} already holds this change."
         return Result("merged", why, Step.Status.SKIPPED)
-    tip = repository.tip(run.target_branch)
-    if not (tip and repository.is_ancestor(built.commit, tip)):
-        if tip != built.target:
+    # Journalled before the ref moves, so that a resumed step recognises its own commit.
+    if (key := f"landing:{number}") in context.journal:
+        built = replace(built, commit=context.journal[key])
+    if not (has_landed := holds(repository, run.target_branch, built.commit)):
+        if repository.tip(run.target_branch) != built.target:
             return None
         _wait_for_turn(context)  # A wait for leave to run the checks has cost the run its place.
     for name, scope in plan["checks"].items():
         if failure := check_tree(context.within(scope), built.commit, built.tree, name):
             return _send_back(context, built, _failure(run, built, failure))
     try:
-        _land(context, built)
+        if not has_landed:
+            built = _sign(context, key, built)
+            context.lease.checkpoint()
+            _land(context, built)
+    except SigningFailed as failure:
+        _block(context, number, failure.message)
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
@@ -119,14 +123,18 @@ def _wait_for_turn(context: StepContext) -> None:
         )
 
 
+def _sign(context: StepContext, key: str, built: Merge) -> Merge:
+    """Last of all, so that a key is asked only for a commit that is about to land."""
+    commit = context.bench.repository.commit_to_publish
+    message = commit_message(context.run)
+    signed = context.journal.once(key, lambda: commit(built.tree, [built.target], message))
+    return replace(built, commit=signed)
+
+
 def _land(context: StepContext, built: Merge) -> None:
-    repository, resuming = context.bench.repository, "cut-short" in context.journal
     while True:
         try:
-            return land(repository, context.run.target_branch, built, resuming=resuming)
-        except LandingCutShort:
-            context.journal.once("cut-short", lambda: True)
-            raise
+            return land(context.bench.repository, context.run.target_branch, built)
         except LandingBlocked as blocked:
             if not give_way(context.project, blocked.paths):
                 raise

@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
 from projects.connections import release_connection
+from projects.git import SigningFailed
 from projects.github.credentials import client_for
 from projects.github.models import Connection, connection_of
 from projects.github.verifying import read_repository
@@ -13,7 +14,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.landing import owed_before_pushing
 from runs.engine.pull_requests import delivered, delivery_of
-from runs.models import Step
+from runs.models import PendingRequest, Step
 from runs.steps.merge import commit_message
 
 
@@ -34,6 +35,9 @@ def perform(context: StepContext) -> Result:
     try:
         with reaching_github(context, delivery) as connection:
             return _deliver(context, connection, delivery, proposal)
+    except SigningFailed as failure:
+        key = f"signing:{context.step.requests.count()}"
+        context.park(key, PendingRequest.Kind.LANDING_BLOCKED, failure.message)
     except Refusal as refusal:
         return _fail(context, delivery, refusal)
 
@@ -64,8 +68,8 @@ def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> Pul
         context.lease.checkpoint()
         if owed := owed_before_pushing(run):  # The policy may have changed while the run waited.
             raise Conflict("gate_not_passed", f"This change has not passed {owed.label}.")
-        message = scrub(commit_message(run))
-        commit = context.bench.repository.commit_tree(run.tree_hash, [run.base_commit], message)
+        repository, message = context.bench.repository, commit_message(run)
+        commit = repository.commit_to_publish(run.tree_hash, [run.base_commit], message)
         with context.lease.fenced():
             record = delivery.pull_requests.create(
                 base=proposal.base, head=proposal.head, commit=commit, tree_hash=run.tree_hash

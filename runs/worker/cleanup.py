@@ -4,10 +4,13 @@ import logging
 
 from projects.refusals import Refusal
 from runs.engine.checkpoints import retain_checkpoints
+from runs.engine.events import emit
+from runs.engine.interrupted_landings import take_back_landing
 from runs.gates.confinement import confine, scope_of
 from runs.models import Run, Step
 from runs.workspace.bench import Bench
 from runs.workspace.custody import forget_files
+from runs.workspace.delivery import LandingBlocked
 from runs.workspace.files import delete
 from runs.workspace.worktree import Worktree
 
@@ -15,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def put_away(run: Run) -> None:
-    """Save an interrupted agent's edits, then remove the worktree. Safe to repeat.
+    """Save the last edits, take back half a landing, and remove the worktree. Safe to repeat.
 
     The run's branch stays whenever it holds changes that are kept nowhere else.
     Sets ``head_commit`` and ``tree_hash`` on the instance; the caller stores them.
@@ -29,9 +32,13 @@ def put_away(run: Run) -> None:
                 _save_edits(worktree, run, last)
             elif last.kind == "agent":
                 _recall_edits(worktree, run)
+        take_back_landing(run)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
         delete(bench.agent_homes)
+    except LandingBlocked as blocked:  # The worktree stays, so retention comes back to the run.
+        if not run.events.filter(type="run.warning", payload__message=blocked.message).exists():
+            emit(run, "run.warning", message=blocked.message)
     except (Refusal, OSError):
         logger.exception("The worktree of run %s was left in place", run.pk)
     try:

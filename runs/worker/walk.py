@@ -22,9 +22,10 @@ from runs.engine.exits import (
     StepFailed,
     WorktreeLost,
 )
+from runs.engine.interrupted_landings import landed_unrecorded
 from runs.engine.lease import Lease
 from runs.engine.room import needing_room
-from runs.engine.routing import Ending, Move, first_move, node_of, route
+from runs.engine.routing import Ending, Move, first_move, merged_ending, node_of, route
 from runs.engine.trail import Trail
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps import perform
@@ -77,9 +78,16 @@ def _finish(lease: Lease, ending: Ending) -> None:
         if cancel_children(run) and run.cancel_requested_at:
             lease.release(None)
             return
+    with suppress(Refusal):  # The repository may be gone.
+        if commit := landed_unrecorded(run):
+            run.landed_commit, run.landed_tree = commit, run.tree_hash
+            ending = merged_ending(run)
     put_away(run)
     with lease.fenced():
-        run.save(update_fields=["head_commit", "tree_hash"])
+        run.save(update_fields=["head_commit", "tree_hash", "landed_commit", "landed_tree"])
+        if ending.status == Run.Status.MERGED and (step := run.steps.filter(ended_at=None).first()):
+            emit(run, "merge.completed", step, branch=run.target_branch, commit=run.landed_commit)
+            transitions.close_step(run, step, Step.Status.COMPLETED, "merged", ending.message)
         transitions.end(run, ending)
     about = {"run_id": str(run.pk), "status": run.status, "reason": run.status_reason}
     logger.info("Run %s ended as %s", run.pk, run.status, extra=about)

@@ -1,14 +1,16 @@
 """Bringing a checkout along when its branch moves, without touching uncommitted work."""
 
+import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from projects.faults import FaultPoint
+from projects.files import replace_file
 from projects.git import Git, Repository
 from projects.git.command import join_records
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
@@ -16,6 +18,7 @@ from runs.workspace.files import is_stored_as_file
 from runs.workspace.worktree import LOCK, READY, linked_worktrees
 
 LOCK_CONTENT = b"Agentweaver is landing a change.\n"
+BLOCK_BYTES = 4096
 OPERATIONS = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -51,10 +54,18 @@ def entry_changes(repository: Repository, old: str, new: str) -> dict[str, Chang
 
 def checkouts_of(repository: Repository, branch: str) -> list["Checkout"]:
     """Every checkout that is on the branch, or that is rebasing it."""
-    ref, common = f"refs/heads/{branch}", repository.git_directory
+    ref = f"refs/heads/{branch}"
+    return [checkout for checkout, refs in _checkouts(repository) if ref in refs]
+
+
+def all_checkouts(repository: Repository) -> list["Checkout"]:
+    return [checkout for checkout, _ in _checkouts(repository)]
+
+
+def _checkouts(repository: Repository) -> Iterator[tuple["Checkout", list[str]]]:
+    common = repository.git_directory
     linked = linked_worktrees(repository)
     listing = repository.git.text("worktree", "list", "--porcelain", "-z")
-    found = []
     for position, entry in enumerate(listing.removesuffix("\0\0").split("\0\0")):
         first, *attributes = entry.split("\0")
         path = Path(first.removeprefix("worktree "))
@@ -64,9 +75,8 @@ def checkouts_of(repository: Repository, branch: str) -> list["Checkout"]:
         if git_directory is None or not path.is_dir():
             continue
         rebasing = [name.read_text().strip() for name in git_directory.glob("rebase-*/head-name")]
-        if f"branch {ref}" in attributes or ref in rebasing:
-            found.append(Checkout(path.resolve(), git_directory))
-    return found
+        on = [each.removeprefix("branch ") for each in attributes if each.startswith("branch ")]
+        yield Checkout(path.resolve(), git_directory), on + rebasing
 
 
 @dataclass(frozen=True)
@@ -84,16 +94,10 @@ class Checkout:
     def _draft(self) -> Path:
         return self.git_directory / "agentweaver-index"
 
-    def clear_abandoned_lock(self) -> bool:
-        """Remove our lock if a crash left it. Call this with the repository locked."""
-        try:
-            with self._lock.open("rb") as lock:
-                if lock.read(len(LOCK_CONTENT)) != LOCK_CONTENT:
-                    return False
-        except FileNotFoundError:
-            return False
-        self._unlock()
-        return True
+    @property
+    def _marker(self) -> Path:
+        """Lists what a landing writes here, from its first file until the branch has moved."""
+        return self.git_directory / "agentweaver-landing.json"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -112,6 +116,7 @@ class Checkout:
             ) from None
         try:
             self._lock.write_bytes(LOCK_CONTENT)
+            self._discard_drafts()
             if (self.git_directory / "index").exists():
                 # With its time, by which git knows which entries it must check again.
                 shutil.copy2(self.git_directory / "index", self._draft)
@@ -120,7 +125,7 @@ class Checkout:
         finally:
             self._unlock()
 
-    def overlap(self, changes: Mapping[str, Change], resuming: bool) -> list[str]:
+    def overlap(self, changes: Mapping[str, Change]) -> list[str]:
         """The uncommitted work that `changes` would destroy.
 
         A file that already has its new content is no obstacle, and is staged in the draft.
@@ -134,8 +139,7 @@ class Checkout:
         arrived = {}
         for path, (old, new) in pending.items():
             found = on_disk.get(path)
-            # Git deletes a file before it writes the new one, so a crash can leave neither.
-            may_be_absent = resuming or path in sparse or (old or "").startswith(SUBMODULE_MODE)
+            may_be_absent = path in sparse or (old or "").startswith(SUBMODULE_MODE)
             if staged.get(path) != old:
                 blocked.add(path)
             elif found == new:
@@ -157,21 +161,104 @@ class Checkout:
         ]
 
     def advance(self, old: str, new: str, changes: Mapping[str, Change]) -> None:
-        """Take the files and the index from one commit to the other, once `overlap` found none."""
+        """Take the files and the index from one commit to the other, once `overlap` found none.
+
+        Until `settle` is called, `take_back` undoes it.
+        """
+        before = _read_index(self._git(self.git_directory / "index"))[0]
+        staged = _read_index(self._git(self._draft))[0]
+        arrived = {p: change.new for p, change in changes.items() if staged.get(p) == change.new}
+        ours = {
+            "staged": {p: change for p, change in changes.items() if before.get(p) != change.new},
+            "written": sorted(changes.keys() - arrived.keys()),
+        }
+        replace_file(self._marker, json.dumps(ours).encode())
+        # Start from a tree that has these: git balks at a directory that is already a file.
+        self._switch(self._tree_with(old, arrived), new)
+        FaultPoint.CHECKOUT_ADVANCED.reach()
+
+    def settle(self) -> None:
+        self._marker.unlink(missing_ok=True)
+
+    def take_back(self) -> None:
+        """Undo what an interrupted landing left. Call this with the repository locked.
+
+        What the user has edited, staged or committed since is theirs, and stays. So does a change
+        that did land, since that is committed too.
+        """
+        self._clear_abandoned_lock()
+        if self._marker.exists():
+            with self.locked():
+                ours = json.loads(self._marker.read_bytes())
+                changes = {path: Change(*change) for path, change in ours["staged"].items()}
+                self._undo(changes, set(ours["written"]))
+                self.settle()
+
+    def _undo(self, changes: Mapping[str, Change], written: set[str]) -> None:
         git = self._git(self._draft)
-        staged = _read_index(git)[0]
-        if arrived := {
-            p: change.new for p, change in changes.items() if staged.get(p) == change.new
-        }:
-            # Start from a tree that has these: git balks at a directory that is already a file.
-            scratch = self._git(self._draft.with_suffix(".start"))
-            scratch.run("read-tree", old)
-            _write_entries(scratch, arrived)
-            old = scratch.text("write-tree")
+        staged, sparse, _ = _read_index(git)
+        head = self._git(self._draft.with_suffix(".head"))
+        head.run("read-tree", "HEAD")
+        committed = _read_index(head)[0]
+        changes = {
+            path: change
+            for path, change in changes.items()
+            if committed.get(path) == change.old and staged.get(path) in change
+        }
+        undoing = self._reversals({p: changes[p] for p in changes.keys() & written}, staged, sparse)
+        added = {path for path, change in undoing.items() if change.new and not change.old}
+        theirs = self._obstacles(added, undoing) - undoing.keys()
+        theirs |= _clashes(added, staged) - changes.keys()
+        for path in _clashes(theirs, undoing) | (theirs & undoing.keys()):
+            del undoing[path]
+        for path, change in undoing.items():
+            # In a sparse checkout, git would not turn such a file back into a directory.
+            if change.new is None and is_stored_as_file(self.path, path):
+                (self.path / path).unlink()
+        found = {path: change.old for path, change in undoing.items()}
+        entries = {path: change.old for path, change in changes.items()} | found
+        _write_entries(git, {p: entry for p, entry in entries.items() if staged.get(p) != entry})
+        self._switch(self._tree_with("HEAD", found), "HEAD")
+
+    def _reversals(
+        self, changes: Mapping[str, Change], staged: Mapping[str, str], sparse: set[str]
+    ) -> dict[str, Change]:
+        """The way back for each file that is as the landing left it."""
+        on_disk, reversals = self._hash_files(changes), {}
+        for path, (old, new) in changes.items():
+            is_indexed_only = path in sparse or (old or new or "").startswith(SUBMODULE_MODE)
+            found = staged.get(path) if is_indexed_only else on_disk.get(path)
+            was_writing = staged.get(path) == old  # The index is replaced after the last file.
+            if was_writing and new and found not in (old, new, None) and self._is_cut(path, new):
+                (self.path / path).unlink()
+                found = None
+            # Git deletes a file before it writes the new one, so a crash can leave neither.
+            if found != old and (found == new or (found is None and was_writing)):
+                reversals[path] = Change(found, old)
+        return reversals
+
+    def _is_cut(self, path: str, entry: str) -> bool:
+        """Whether the file holds only the first blocks of the entry, as after a power cut."""
+        file = self.path / path
+        if file.is_symlink() or file.stat().st_size % BLOCK_BYTES:
+            return False
+        git = self._git(self._draft)
+        whole = git.run("cat-file", "--filters", f"--path={path}", entry.split()[1]).stdout
+        return whole.startswith(file.read_bytes())
+
+    def _tree_with(self, commit: str, entries: Mapping[str, str | None]) -> str:
+        if not entries:
+            return commit
+        scratch = self._git(self._draft.with_suffix(".start"))
+        scratch.run("read-tree", commit)
+        _write_entries(scratch, entries)
+        return scratch.text("write-tree")
+
+    def _switch(self, old: str, new: str) -> None:
+        git = self._git(self._draft)
         git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
         git.run("read-tree", "-m", "-u", old, new)
         self._draft.replace(self.git_directory / "index")
-        FaultPoint.CHECKOUT_ADVANCED.reach()
 
     def _hash_files(self, changes: Mapping[str, Change]) -> dict[str, str]:
         """What git would store for these files now, even those marked assume-unchanged."""
@@ -204,10 +291,18 @@ class Checkout:
             git = Git(self.path, {"core.safecrlf": "false", "core.splitIndex": "false"}, location)
         return git.with_environment(GIT_INDEX_FILE=str(index))
 
+    def _clear_abandoned_lock(self) -> None:
+        with suppress(FileNotFoundError), self._lock.open("rb") as lock:
+            if lock.read(len(LOCK_CONTENT)) == LOCK_CONTENT:
+                self._unlock()
+
     def _unlock(self) -> None:
+        self._discard_drafts()
+        self._lock.unlink(missing_ok=True)
+
+    def _discard_drafts(self) -> None:
         for leftover in self.git_directory.glob(f"{self._draft.name}*"):
             leftover.unlink(missing_ok=True)
-        self._lock.unlink(missing_ok=True)
 
 
 def _read_index(git: Git) -> tuple[dict[str, str], set[str], set[str]]:
@@ -231,7 +326,7 @@ def _write_entries(git: Git, entries: Mapping[str, str | None]) -> None:
         git.run("update-index", "-z", "--index-info", stdin=join_records(records))
 
 
-def _clashes(added: set[str], staged: Mapping[str, str]) -> set[str]:
+def _clashes(added: set[str], staged: Iterable[str]) -> set[str]:
     """Staged files that lie above or below a path that is about to become a file."""
     parents = {str(parent) for path in added for parent in PurePosixPath(path).parents}
     directories = tuple(f"{path}/" for path in added)

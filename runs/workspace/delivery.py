@@ -1,7 +1,7 @@
 """Landing a run's change on a branch: build the commit first, then move the branch to it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +9,13 @@ from projects.git import GitError, Repository
 from projects.git.command import printable, split_records
 from projects.refusals import Conflict
 from runs.wording import first_few
-from runs.workspace.checkouts import Checkout, CheckoutBusy, checkouts_of, entry_changes
+from runs.workspace.checkouts import (
+    Checkout,
+    CheckoutBusy,
+    all_checkouts,
+    checkouts_of,
+    entry_changes,
+)
 from runs.workspace.conflicts import CHANGE, TARGET, labelled
 
 
@@ -26,10 +32,6 @@ class LandingBlocked(Conflict):
     def __init__(self, message: str, paths: Sequence[str] = ()) -> None:
         self.paths = [printable(path) for path in paths]
         super().__init__("landing_blocked", printable(message), paths=self.paths)
-
-
-class LandingCutShort(LandingBlocked):
-    """Git gave up while it wrote a checkout's files, so the next try must be told to resume."""
 
 
 @dataclass(frozen=True)
@@ -83,25 +85,62 @@ def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, li
     return merged.tree, merged.conflicts
 
 
-def land(repository: Repository, branch: str, merge: Merge, *, resuming: bool = False) -> None:
+def land(repository: Repository, branch: str, merge: Merge) -> None:
     """Move the branch from `merge.target` to `merge.commit`, and bring its checkouts along.
 
     Files go first and the ref last. After a crash in between, the change looks like uncommitted
-    work that equals what is landing, which a repeat accepts. In the other order it would look
-    like a staged revert, which the user might commit.
+    work until it is taken back. In the other order it would look like a staged revert, which the
+    user might commit.
     """
     if merge.conflicts:
         raise LandingBlocked("The merge has unresolved conflicts.", merge.conflicts)
-    with repository.lock(), ExitStack() as stack:
+    with repository.lock():
         checkouts = checkouts_of(repository, branch)
-        _clear_abandoned_ref_lock(repository, branch, merge)
-        interrupted = [checkout for checkout in checkouts if checkout.clear_abandoned_lock()]
-        tip = repository.tip(branch)
-        if tip and repository.is_ancestor(merge.commit, tip):
+        _clear_abandoned_ref_lock(repository, branch, merge.commit)
+        _take_back(checkouts)
+        if holds(repository, branch, merge.commit):
             return
-        if tip != merge.target:
+        if repository.tip(branch) != merge.target:
             raise TargetMoved(f"{branch} has moved since the merge was built.")
-        changes = entry_changes(repository, merge.target, merge.commit)
+        try:
+            _advance(repository, branch, merge, checkouts)
+        except (LandingBlocked, GitError):
+            with suppress(LandingBlocked):  # The first failure says more.
+                _take_back(checkouts)
+            raise
+
+
+def holds(repository: Repository, branch: str, commit: str) -> bool:
+    tip = repository.tip(branch)
+    return tip is not None and repository.is_ancestor(commit, tip)
+
+
+def take_back(repository: Repository, branch: str, commit: str) -> None:
+    """Leave no trace of an interrupted landing of `commit`, whatever is checked out by now."""
+    with repository.lock():
+        _clear_abandoned_ref_lock(repository, branch, commit)
+        _take_back(all_checkouts(repository))
+
+
+def _take_back(checkouts: Sequence[Checkout]) -> None:
+    problems = []
+    for checkout in checkouts:
+        try:
+            checkout.take_back()
+        except (CheckoutBusy, GitError, OSError) as error:
+            problems.append(
+                f"Part of an interrupted landing is still in {checkout.path}, "
+                f"and could not be taken back. {error}"
+            )
+    if problems:
+        raise LandingBlocked("\n\n".join(problems))
+
+
+def _advance(
+    repository: Repository, branch: str, merge: Merge, checkouts: Sequence[Checkout]
+) -> None:
+    changes = entry_changes(repository, merge.target, merge.commit)
+    with ExitStack() as stack:
         for checkout in checkouts:
             try:
                 stack.enter_context(checkout.locked())
@@ -109,17 +148,19 @@ def land(repository: Repository, branch: str, merge: Merge, *, resuming: bool = 
                 raise LandingBlocked(str(busy)) from None
             if paths := checkout.unwritable(changes):
                 raise LandingBlocked(f"No permission to write {checkout.path / paths[0]}.", paths)
-            if overlap := checkout.overlap(changes, resuming or checkout in interrupted):
+            if overlap := checkout.overlap(changes):
                 raise LandingBlocked(_overlap_message(checkout, overlap), overlap)
         with _moving(repository, branch, merge):
             for checkout in checkouts:
                 try:
                     checkout.advance(merge.target, merge.commit, changes)
                 except GitError as error:
-                    raise LandingCutShort(
+                    raise LandingBlocked(
                         f"Git could not update the files in {checkout.path}: {error.message}\n\n"
-                        "Part of the change may show as uncommitted. Mend the cause and try again."
+                        "Mend the cause and try again."
                     ) from None
+        for checkout in checkouts:
+            checkout.settle()
 
 
 @contextmanager
@@ -142,10 +183,10 @@ def _moving(repository: Repository, branch: str, merge: Merge) -> Iterator[None]
             raise GitError(f"Git could not move {branch}: {reason}")
 
 
-def _clear_abandoned_ref_lock(repository: Repository, branch: str, merge: Merge) -> None:
+def _clear_abandoned_ref_lock(repository: Repository, branch: str, commit: str) -> None:
     """A lock that holds our commit's id can only be left from an earlier try at this landing."""
     lock = repository.git_directory / f"refs/heads/{branch}.lock"
-    if lock.is_file() and lock.read_text().strip() == merge.commit:
+    if lock.is_file() and lock.read_text().strip() == commit:
         if repository.current_branch() == branch:
             head_lock = repository.git.text("rev-parse", "--git-path", "HEAD.lock")
             (repository.path / head_lock).unlink(missing_ok=True)

@@ -23,23 +23,13 @@ def worktree_gaps(repository: Repository, commit: str) -> list[str]:
 
 
 def commit_gaps(repository: Repository) -> list[str]:
-    gaps, configured = [], repository.configured("core.hookspath", "commit.gpgsign")
+    gaps, configured = [], repository.configured("core.hookspath")
     if hooks := _commit_hooks(repository, is_moved=len(configured["core.hookspath"]) > 1):
         gaps.append(
             f"Git hooks ({', '.join(hooks)}) do not run on a run's commits. "
             "Put what they check in the project's checks."
         )
-    if "commit.gpgsign" in configured and _signs(repository):
-        gaps.append(
-            "A run's commits are not signed. To sign the one that lands, "
-            "run `git commit --amend --no-edit` before you push it."
-        )
     return gaps
-
-
-def _signs(repository: Repository) -> bool:
-    signs = repository.git.run("config", "--type=bool", "commit.gpgSign", accept=(0, 1, 128))
-    return signs.stdout.strip() == b"true"
 
 
 def _commit_hooks(repository: Repository, *, is_moved: bool) -> list[str]:

@@ -111,10 +111,9 @@ def test_the_first_commit_is_empty_and_leaves_the_users_files_alone(tmp_path):
     assert refusal_of(repository.create_first_commit, "develop").code == "branch_has_commits"
 
 
-def test_files_are_committed_with_no_identity_despite_hooks_and_signing(tmp_path):
+def test_files_are_committed_with_no_identity_despite_hooks(tmp_path):
     repository = Repository.init(tmp_path / "new/project")
     checkout = Checkout(repository.path)
-    checkout.git("config", "commit.gpgSign", "true")
     checkout.write({".git/hooks/reference-transaction": "#!/bin/sh\nexit 1\n"})
     (checkout.path / ".git/hooks/reference-transaction").chmod(0o755)
 

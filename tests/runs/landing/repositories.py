@@ -92,16 +92,13 @@ def no_identity(checkout):
 
 
 @awkward
-def hooks_and_signing(checkout):
-    """The hooks and the signing program all refuse, and leave a file if they are ever run."""
+def hooks(checkout):
+    """The hooks all refuse, and leave a file if they are ever run."""
     refuse = f"#!/bin/sh\ntouch {checkout.path}/hook-ran\nexit 1\n"
-    names = ("pre-commit", "commit-msg", "post-checkout", "reference-transaction", "sign")
+    names = ("pre-commit", "commit-msg", "post-checkout", "reference-transaction")
     checkout.commit({f".hooks/{name}": refuse for name in names})
-    return shell(
-        checkout,
-        "chmod +x .hooks/*; git commit -am Hooks; git config core.hooksPath .hooks;"
-        "git config commit.gpgSign true; git config gpg.program $PWD/.hooks/sign",
-    )
+    install = "chmod +x .hooks/*; git commit -am Hooks; git config core.hooksPath .hooks"
+    return shell(checkout, install)
 
 
 @awkward

@@ -23,7 +23,7 @@ WARNINGS = {
     "g1_uncommitted_work": ["Uncommitted edits"],
     "g7_submodule": ["Submodules stay"],
     "g7_lfs": ["Git LFS"],
-    "hooks_and_signing": ["Git hooks (pre-commit, commit-msg)", "A run's commits are not signed"],
+    "hooks": ["Git hooks (pre-commit, commit-msg)"],
 }
 ODD_NAMES = [
     *("-rf", "with space ", "qu\"ote's", "tab\there", "new\nline", "back\\slash", "*", ":(top)x"),
@@ -60,7 +60,7 @@ def commit_aside(checkout):
     options = ["core.hooksPath=/dev/null", "user.name=Mate", "user.email=mate@example.com"]
     git = [part for option in options for part in ("-c", option)]
     checkout.git(*git, "add", "theirs.txt")
-    checkout.git(*git, "commit", "--no-gpg-sign", "--message", "Theirs", "theirs.txt")
+    checkout.git(*git, "commit", "--message", "Theirs", "theirs.txt")
     return checkout.head
 
 

@@ -251,19 +251,3 @@ def test_a_landing_killed_at_any_git_command_can_be_repeated(merge, checkout, tm
         if process.exitcode != -signal.SIGKILL:
             break
     assert (process.exitcode, fatal > 10) == (0, True)
-
-
-def test_a_power_cut_while_files_were_being_written_is_recovered(merge, repository, checkout):
-    (checkout.path / "edit").unlink()
-    (checkout.path / "gone").unlink()
-    checkout.write(
-        {
-            "lib/added": "new\n",
-            ".git/index.lock": "Agentweaver is landing a change.\n",
-            ".git/agentweaver-index.lock": "",
-            ".git/refs/heads/trunk.lock": f"{merge.commit}\n",
-            ".git/HEAD.lock": "",
-        }
-    )
-    land(repository, "trunk", merge)
-    assert (checkout.head, checkout.git("status", "--short")) == (merge.commit, "")
