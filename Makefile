@@ -10,7 +10,7 @@ PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 # What is built on the engine. Nearly every test of it drives a run, at a second or more each.
 RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents children \
-	coordinator delivery landing pages tool_servers values test_follow_ups.py \
+	coordinator delivery environments landing pages tool_servers values test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 
 .PHONY: help install run test test-runs test-slow test-faults bench lint lock snapshot

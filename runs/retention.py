@@ -22,6 +22,7 @@ from runs.engine.lease import lock
 from runs.models import Event, JournalEntry, Run
 from runs.models.run import RunQuerySet
 from runs.worker.jobs import put_away_run
+from runs.workspace.environments.store import clear_old_environments
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ def sweep() -> Counter[str]:
         try:
             if (days := settings.AGENTWEAVER_KEEP_DETAIL_DAYS) > 0:
                 swept["detail"] += _drop_detail(_ended(project, timedelta(days=days)))
+            clear_old_environments(project)
             if not project.is_available:
                 continue
             swept["worktree"] += _put_away_worktrees(project)

@@ -18,6 +18,7 @@ pytest_plugins = [
     "tests.support.postgres",
     "tests.support.receiver",
     "tests.support.runs",
+    "tests.support.sandboxes",
     "tests.support.coordination",
     "tests.support.server",
 ]

@@ -109,8 +109,6 @@ def _start_child(
         created_by=run.created_by,
         auto_approve_tools=run.auto_approve_tools,
         budget_id=run.budget_id,
-        # Setup has network, so a child asks before it installs what a predecessor changed.
-        dependencies=run.dependencies,
         target_branch=run.target_branch,
         base_commit=base,
         base_tree=tree,

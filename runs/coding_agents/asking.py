@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from acp import schema
-from django.conf import settings
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
@@ -27,6 +26,7 @@ from runs.coding_agents.launching import launch
 from runs.coding_agents.metering import Meter
 from runs.coding_agents.session import RECEIVED, Host, Session
 from runs.coding_agents.toolbox import is_ours
+from runs.workspace.bench import closed_paths
 from runs.workspace.sandbox import Sandbox, detect
 
 MAX_CALLS = 20
@@ -73,7 +73,7 @@ class _Question(Host):
         with TemporaryDirectory(prefix="agentweaver-") as scratch:
             folder, cache, home = (Path(scratch, n).resolve() for n in ("work", "cache", "home"))
             folder.mkdir()
-            sandbox = Sandbox(folder, cache, readable=[], hidden=[Path(settings.AGENTWEAVER_HOME)])
+            sandbox = Sandbox(folder, cache, readable=[], hidden=closed_paths())
             with (
                 launch(self._agent, sandbox, home, read_only=True) as peer,
                 Session.over(peer, self._agent, self, self._tools) as session,

@@ -8,11 +8,15 @@ from runs.models import PendingRequest, Run
 NO_SANDBOX = "This machine has no sandbox, so commands run with the server's own access."
 
 
-def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
-    """Ask a person, unless they allowed commands for this same reason for the rest of the run."""
+def is_allowed_in_advance(context: StepContext, reason: str) -> bool:
+    """A person has allowed all of the run's commands, or those that are held for this reason."""
     family = Run.objects.family_of(context.run.parent_id or context.run.pk)
     remembered = PendingRequest.objects.filter(run__in=family, message=reason, answer__scope="run")
-    if context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists():
+    return context.run.auto_approve_tools or remembered.filter(answer__approved=True).exists()
+
+
+def approved(context: StepContext, key: str, command: str, reason: str) -> bool:
+    if is_allowed_in_advance(context, reason):
         return True
     request = context.ask(
         f"approval:{key}:{hashlib.sha256(reason.encode()).hexdigest()[:12]}",

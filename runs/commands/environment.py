@@ -1,40 +1,41 @@
-"""Making a run's worktree ready for work, and keeping its dependencies current."""
+"""Making a run's worktree ready for work, with its own copy of the environment."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from typing import Literal
 
 from projects.connections import release_connection
-from runs.commands.approval import approved, may_run
-from runs.commands.running import failure_of, run_commands
+from runs.commands.setup import SetUp, environment_for
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
+from runs.workspace import files
+from runs.workspace.environments.inputs import listing
+from runs.workspace.environments.moving import paths_beyond
+from runs.workspace.sandbox.environment import cache_beside
 
-DEPENDENCIES_CHANGED = "The dependency files changed. Setup must run again, with network access."
-# Marks a fingerprint that a person refused. No other worktree, such as a child's, may trust it.
-_DENIED = "denied:"
 
+def open_worktree(
+    context: StepContext, packages: Literal["any", "current", "untouched"] = "current"
+) -> None:
+    """Create or rebuild the worktree. A step that begins gets the ``packages`` that it needs.
 
-def open_worktree(context: StepContext) -> None:
-    """Create or rebuild the worktree, with the ignored files and environment that it needs."""
+    "current" are those for the run's files. "untouched" are a fresh copy of them, with nothing
+    else that the change does not hold, for a reviewer whose commands must not be misled.
+    """
     context.lease.checkpoint()
-    run, worktree = context.run, context.bench.worktree
-    if worktree.prepare(run.head_commit):
-        context.save(is_set_up=False, sandbox=context.bench.backend.name)
+    run, bench = context.run, context.bench
+    if bench.worktree.prepare(run.head_commit):
+        context.save(is_set_up=False, sandbox=bench.backend.name)
         if context.journal:
             raise WorktreeLost
-    if run.is_set_up:
+    if run.is_set_up and (packages == "any" or context.journal):
         return
-    worktree.copy_in(context.settings.copy)
-    if not run.dependencies:
-        if failure := _set_up(context, "setup", run.head_commit):
-            raise StepFailed("setup_failed", f"The project's setup failed: {failure}")
-    elif not _may_install(context, "setup"):
-        context.save(is_set_up=True, dependencies=_DENIED + worktree.fingerprint())
-        return
-    elif failure := _set_up_again(context, "setup"):
-        where = "for this part" if run.parent_id else "in the rebuilt worktree"
-        raise StepFailed("setup_failed", f"Setup failed {where}: {failure}")
-    context.save(is_set_up=True, dependencies=worktree.fingerprint())
+    set_up = environment_for(context, run.head_commit)
+    if set_up.failure and not (set_up.environment or run.is_set_up):
+        raise StepFailed("setup_failed", f"The project's setup failed: {set_up.failure}")
+    if packages == "untouched" and run.is_set_up:
+        _clear(context)
+    install(context, run.head_commit, set_up)
 
 
 def open_worktree_meanwhile(context: StepContext) -> None:
@@ -56,62 +57,53 @@ def open_worktree_meanwhile(context: StepContext) -> None:
     def finish() -> None:
         release_connection()
         checkout.result()
-        context.save(is_set_up=True, dependencies=worktree.fingerprint())
+        context.save(is_set_up=True)
 
     bench.finish_opening = finish
 
 
-def refresh_dependencies(context: StepContext, key: str) -> str:
-    """Run setup again if an agent changed what it installs. Returns what failed, if anything."""
-    if not context.settings.setup:
-        return ""
-    fingerprint = context.bench.worktree.fingerprint()
-    if fingerprint == context.run.dependencies.removeprefix(_DENIED):
-        return ""
-    if not _may_install(context, f"setup:{key}"):
-        context.save(dependencies=_DENIED + fingerprint)
-        return ""
-    failure = _set_up_again(context, f"setup:{key}")
-    if not failure:
-        context.save(dependencies=fingerprint)
-    return failure
+def refresh_dependencies(context: StepContext) -> SetUp:
+    """Before an agent's command, install what it has just written into the dependency files."""
+    worktree = context.bench.worktree
+    if not context.settings.setup or worktree.fingerprint() == context.run.dependencies:
+        return SetUp()
+    commit = worktree.snapshot("Before setup").commit
+    install(context, commit, set_up := environment_for(context, commit))
+    return set_up
 
 
-def _may_install(context: StepContext, key: str) -> bool:
-    script = "\n".join(context.settings.setup)
-    if not script or f"{key}:saved" in context.journal:
-        return True
-    is_trusted = context.bench.worktree.fingerprint() == context.run.dependencies
-    return is_trusted or approved(context, key, script, DEPENDENCIES_CHANGED)
+def install(context: StepContext, commit: str, set_up: SetUp) -> None:
+    """Give the worktree, whose files are those of ``commit``, a copy of the environment.
 
-
-def _set_up_again(context: StepContext, key: str) -> str:
-    if not context.settings.setup:
-        return ""
-    worktree, saved = context.bench.worktree, f"{key}:saved"
-    if saved not in context.journal:
-        commit = worktree.snapshot("Before setup").commit
-        worktree.remove_ignored()  # Or an agent's ignored files would pass for setup's own.
-        context.journal.save(saved, commit)
-    return _set_up(context, key, context.journal[saved])
-
-
-def _set_up(context: StepContext, key: str, commit: str) -> str:
-    commands = context.settings.setup
-    if not commands:
-        return ""
-    if not may_run(context, key, "\n".join(commands)):
-        raise StepFailed("setup_denied", "The project's setup was not allowed to run.")
-    outcomes = run_commands(context, key, commands, purpose="setup", network=True)
-    context.bench.worktree.keep_untracked_out()
-    context.bench.worktree.restore(commit)
-    return failure_of(outcomes)
+    Rather than go back to the base commit's, it keeps the one that it has.
+    """
+    bench, environment = context.bench, set_up.environment
+    worktree, note = bench.worktree, bench.environment_note
+    has = note.read_text() if note.exists() else ""
+    is_fallback = set_up.failure or set_up.refused
+    if environment and has != environment.folder.name and not (has and is_fallback):
+        _clear(context)
+        worktree.keep_out(environment.entries)
+        environment.copy_to(worktree.path, listing(bench.repository.path, commit))
+        note.write_text(environment.folder.name)
+    dependencies = worktree.fingerprint() if context.settings.setup else ""
+    if not context.run.is_set_up or dependencies != context.run.dependencies:
+        context.save(is_set_up=True, dependencies=dependencies)
 
 
 def move_to(context: StepContext, commit: str) -> None:
     """Make a commit that was built elsewhere the run's own, in its worktree too."""
-    open_worktree(context)
+    open_worktree(context, "any")
     if context.bench.worktree.clean_at != commit:
         context.bench.worktree.restore(commit)
     context.run.head_commit = commit
     context.run.tree_hash = context.bench.repository.tree_of_tip(commit)
+
+
+def _clear(context: StepContext) -> None:
+    """Delete all in the worktree that a snapshot would not hold."""
+    worktree = context.bench.worktree
+    context.bench.environment_note.unlink(missing_ok=True)
+    files.delete(cache_beside(worktree.path))
+    for name in paths_beyond(worktree.path, {n.rstrip("/") for n in worktree.visible_files()}):
+        files.delete(worktree.path / name)

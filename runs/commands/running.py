@@ -1,12 +1,16 @@
 """Running the project's commands for a step, each one once."""
 
 import hashlib
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import TypedDict
+from uuid import uuid4
 
 from runs.engine.context import StepContext
 from runs.engine.room import wait_for_room
 from runs.guardrails.screening import command_output
 from runs.wording import excerpt, fenced_excerpt
+from runs.workspace.sandbox import Sandbox
 
 OUTPUT_SHOWN = 20_000
 
@@ -19,17 +23,29 @@ class Outcome(TypedDict):
 
 
 def run_commands(
-    context: StepContext, key: str, commands: tuple[str, ...], *, purpose: str, network: bool
+    context: StepContext,
+    commands: Sequence[str],
+    sandbox: Sandbox,
+    *,
+    purpose: str,
+    network: bool,
+    key: str = "",
 ) -> list[Outcome]:
-    """Run the project's own ``setup`` or ``checks`` in order, as far as the first failure."""
+    """Run the project's own ``setup`` or ``checks`` in order, as far as the first failure.
+
+    With a ``key``, a replay of the step does not run again those that finished.
+    """
     outcomes: list[Outcome] = []
     for index, command in enumerate(commands):
-        entry = f"{key}:{index}:{hashlib.sha256(command.encode()).hexdigest()[:12]}"
-        if entry not in context.journal:
+        digest = hashlib.sha256(command.encode()).hexdigest()[:12]
+        entry = f"{key or uuid4().hex}:{index}:{digest}"
+        if entry in context.journal:
+            outcomes.append(context.journal[entry])
+        else:
             context.lease.checkpoint()
-            command_id = context.scope + entry
-            context.emit("command.started", commandId=command_id, purpose=purpose, command=command)
-            result = context.bench.run(command, network=network)
+            about = {"commandId": context.scope + entry, "purpose": purpose, "command": command}
+            context.emit("command.started", **about)
+            result = context.bench.run(command, network=network, sandbox=sandbox)
             if result.stopped:
                 context.lease.checkpoint()
             if result.exit_code:
@@ -40,18 +56,16 @@ def run_commands(
                 output=excerpt(command_output(context, result.output), OUTPUT_SHOWN),
                 timed_out=result.timed_out,
             )
-            with context.journal.saving(entry, outcome):
+            with context.journal.saving(entry, outcome) if key else nullcontext():
                 context.emit(
                     "command.finished",
-                    commandId=command_id,
-                    purpose=purpose,
-                    command=command,
+                    **about,
                     exitCode=result.exit_code,
                     output=outcome["output"],
                     timedOut=result.timed_out,
                     seconds=round(result.seconds, 1),
                 )
-        outcomes.append(context.journal[entry])
+            outcomes.append(outcome)
         if failure_of(outcomes):
             break
     return outcomes

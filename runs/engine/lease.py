@@ -90,11 +90,11 @@ class Lease:
     @contextmanager
     def unbroken(self) -> Iterator[None]:
         """Work that a leaving worker finishes, since its parts depend on each other's files."""
-        self._is_unbroken = True
+        outer, self._is_unbroken = self._is_unbroken, True
         try:
             yield
         finally:
-            self._is_unbroken = False
+            self._is_unbroken = outer
 
     def _renewal(self) -> dict[str, object]:
         """Not every time: a change to an indexed column doubles PostgreSQL's work on the row."""

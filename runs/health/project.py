@@ -33,7 +33,11 @@ TRIAL_LEVELS = {
 def examine_project(user: User, project: Project) -> list[Finding]:
     require_role(user, project, Role.VIEWER)
     folder = project.data_directory
-    parts = {"worktrees": [folder / "worktrees"], "package cache": [folder / "cache"]}
+    parts = {
+        "worktrees": [folder / "worktrees"],
+        "environments": [folder / "environments"],
+        "package cache": [folder / "cache"],
+    }
     return [
         *_repository(project),
         *(model_finding("Model", name, call=False) for name in models_of(project)),

@@ -110,6 +110,7 @@ def _disk() -> Finding:
     home: Path = settings.AGENTWEAVER_HOME
     parts = {
         "worktrees": "projects/*/worktrees",
+        "environments": "projects/*/environments",
         "package caches": "projects/*/cache",
         "repositories": "repositories",
     }

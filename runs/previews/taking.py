@@ -11,12 +11,14 @@ from pydantic import Base64Bytes, BaseModel, ValidationError, field_validator
 from projects.connections import release_connection
 from projects.policies.schema import PreviewSettings
 from runs.commands.approval import may_run
-from runs.commands.environment import open_worktree, refresh_dependencies
+from runs.commands.clean_copy import clean_copy
+from runs.commands.setup import environment_for
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.models import Proof
 from runs.previews import probe
 from runs.previews.models import Preview
+from runs.workspace.sandbox import Sandbox
 
 MAX_REPORT_BYTES = 8 * 1024 * 1024
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -63,26 +65,21 @@ def take_preview(context: StepContext) -> None:
 
 
 def _look(context: StepContext, wanted: PreviewSettings) -> Sighting:
-    open_worktree(context)
     if not may_run(context, "preview", wanted.command):
         return Sighting(was_started=False, problem="The preview was not allowed to run.")
-    worktree = context.bench.worktree
-    worktree.restore(context.run.head_commit)
-    worktree.remove_ignored()
-    if failure := refresh_dependencies(context, "preview"):
-        return Sighting(problem="Setup failed with the new dependency files.", log=failure)
-    seen = _probe(context, wanted)
-    worktree.restore(context.run.head_commit)  # Whatever the app wrote is no part of the change.
-    worktree.remove_ignored()
-    return seen
+    set_up = environment_for(context, context.run.head_commit)
+    if set_up.failure:
+        return Sighting(problem="Setup failed.", log=set_up.failure)
+    with clean_copy(context, "preview", context.run.head_commit, set_up.environment) as copy:
+        return _probe(context, wanted, copy.sandbox)
 
 
-def _probe(context: StepContext, wanted: PreviewSettings) -> Sighting:
+def _probe(context: StepContext, wanted: PreviewSettings, sandbox: Sandbox) -> Sighting:
     # The server's own Python, without its virtualenv: the project need not have one.
     installation = Path(sys.base_prefix)
     python = installation / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
     source, orders = Path(probe.__file__).read_text(), json.dumps(asdict(wanted))
-    sandbox, network = context.bench.sandbox, context.settings.sandbox.network_enabled
+    network = context.settings.sandbox.network_enabled
     sandbox.readable += [python, installation / "lib"]
     fetching = (len(wanted.paths) + 2) * probe.FETCH_SECONDS
     release_connection()

@@ -1,11 +1,11 @@
+from contextlib import suppress
 from functools import partial
 from typing import NotRequired, TypedDict
 
 from projects.policies.schema import DEFAULT_CHECKS
-from projects.refusals import Refusal
+from projects.refusals import Conflict, Refusal
 from runs.commands.approval import may_run
-from runs.commands.environment import open_worktree, refresh_dependencies
-from runs.commands.running import failure_of, run_commands
+from runs.commands.clean_copy import CleanRun, run_clean
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.gates.triage import triage
@@ -15,6 +15,10 @@ from runs.wording import named_paths
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
 FAILS_ON_BASE = "It fails without the change too."
+NOT_SET_UP = (
+    "A person refused to run setup with the changes to {}, so the checks ran with the packages "
+    "of the base commit."
+)
 IGNORED_FILES_NAMED = 10
 
 
@@ -38,7 +42,7 @@ def perform(context: StepContext) -> Result:
 def check_tree(context: StepContext, commit: str, tree: str, name: str = "") -> str:
     """Prove ``tree`` with the default checks, or a named set. Returns what failed, if anything.
 
-    A replay needs no worktree and cannot be cancelled, so a merge that follows is reconciled.
+    A replay needs no files and cannot be cancelled, so a merge that follows is reconciled.
     """
     key = f"checks:{tree}"
     finding: Finding = context.journal.once(key, partial(_run_checks, context, key, commit, name))
@@ -52,34 +56,28 @@ def _run_checks(context: StepContext, key: str, commit: str, name: str) -> Findi
         raise Refusal("settings_invalid", f"The settings no longer have the check set {name}.")
     if not commands:
         return Finding(result=Proof.Result.UNVERIFIED, note=UNVERIFIED, commands=[])
-    open_worktree(context)
     if not may_run(context, key, "\n".join(commands)):
         raise StepFailed("checks_denied", "The project's checks were not allowed to run.")
+    context.save(sandbox=context.bench.backend.name)
+    # A merge stands on the branch as it is now, where people may have changed what setup reads.
+    base = context.bench.repository.resolve(f"{commit}^") if context.node.type == "merge" else ""
     with context.lease.unbroken():
-        return _check(context, key, commit, commands)
+        return _finding(
+            context, run_clean(context, key, commit, commands, purpose="check", base=base)
+        )
 
 
-def _check(context: StepContext, key: str, commit: str, commands: tuple[str, ...]) -> Finding:
-    worktree = context.bench.worktree
-    worktree.restore(commit)
-    # Only once: after a crash, a check may need what the one before it built.
-    ignored = context.journal.once(f"{key}:ignored", worktree.remove_ignored)
-    outcomes = []
-    if failure := refresh_dependencies(context, key):
-        failure = f"Setup failed with the new dependency files: {failure}"
-    else:
-        network = context.settings.sandbox.network_enabled
-        outcomes = run_commands(context, key, commands, purpose="check", network=network)
-        failure = failure_of(outcomes)
-    worktree.restore(context.run.head_commit)  # Whatever the checks wrote is no part of the change.
-    worktree.remove_ignored()
-
-    passed = "Passed: " + ", ".join(f"`{command}`" for command in commands)
+def _finding(context: StepContext, ran: CleanRun) -> Finding:
+    outcomes, failure = ran["outcomes"], ran["failure"]
+    passed = "Passed: " + ", ".join(f"`{outcome['command']}`" for outcome in outcomes)
     finding = Finding(
         result=Proof.Result.FAILED if failure else Proof.Result.PASSED,
-        note=failure + _about_ignored(ignored) if failure else passed,
+        note=failure + _about_ignored(context) if failure else passed,
         commands=[{"command": o["command"], "exit_code": o["exit_code"]} for o in outcomes],
     )
+    if ran["refused"]:
+        finding["note"] += "\n\n" + NOT_SET_UP.format(named_paths(ran["refused"]))
+        finding["result"] = Proof.Result.FAILED if failure else Proof.Result.UNVERIFIED
     if failure and context.node.type == "build_test":  # A merge sends its failures back itself.
         finding["cause"] = triage(context, outcomes) if outcomes else Proof.Cause.CHANGE
         if finding["cause"] == Proof.Cause.BASE:
@@ -87,10 +85,14 @@ def _check(context: StepContext, key: str, commit: str, commands: tuple[str, ...
     return finding
 
 
-def _about_ignored(paths: list[str]) -> str:
+def _about_ignored(context: StepContext) -> str:
+    """Why the checks may fail here though they passed for the agent."""
+    paths = []
+    with suppress(Conflict):  # There is no worktree.
+        paths = context.bench.worktree.ignored_files()
     if not paths:
         return ""
     return (
-        "\n\nGit ignores these files, so they are no part of the change and were removed before "
-        f"the checks: {named_paths(paths, IGNORED_FILES_NAMED)}."
+        "\n\nGit ignores these files, so they are no part of the change, and the checks ran "
+        f"without them: {named_paths(paths, IGNORED_FILES_NAMED)}."
     )

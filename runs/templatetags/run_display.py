@@ -6,8 +6,9 @@ from django import template
 from rich.text import Text
 
 from projects.templatetags.ui import state
-from runs.models import Proof, Run, Step
+from runs.models import PendingRequest, Proof, Run, Step
 from runs.pages import states
+from runs.pages.diff import Comparison
 from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()
@@ -21,6 +22,12 @@ def run_state(run: Run) -> str:
 @register.simple_tag
 def proof_state(proof: Proof) -> str:
     return state(*states.proof_state(proof))
+
+
+@register.simple_tag
+def setup_changes(request: PendingRequest) -> Comparison:
+    base, head = request.details["revisions"]
+    return Comparison(request.run, f"setup-{request.pk}", base, head, takes_comments=False)
 
 
 @register.simple_tag

@@ -13,7 +13,6 @@ from typing import Any
 import anyio
 import httpx2
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
-from django.conf import settings
 from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
@@ -21,7 +20,7 @@ from mcp.shared.message import SessionMessage
 from projects import outbound
 from projects.policies.reading import host_access
 from runs.tool_servers.models import ToolServer
-from runs.workspace.bench import Bench
+from runs.workspace.bench import Bench, closed_paths
 from runs.workspace.sandbox import Sandbox
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
@@ -95,7 +94,7 @@ class CommandLink(Link):
             worktree=folder,
             cache=server.directory / "cache",
             readable=[*filter(None, [worktree]), *host_access(project).readable_paths],
-            hidden=[Path(settings.AGENTWEAVER_HOME), project.path],
+            hidden=closed_paths(),
             backend=Bench(project, server.name).backend,
         )
         variables = {**server.secrets(), "AGENTWEAVER_WORKTREE": str(worktree or folder)}

@@ -19,6 +19,7 @@ from runs.commands.approval import NO_SANDBOX
 from runs.trials.jobs import Listener, carry_out
 from runs.trials.models import Status, Trial
 from runs.workspace.bench import Bench
+from runs.workspace.environments.checkout_files import copy_files, files_to_copy
 
 LONGEST_QUEUE = timedelta(minutes=10)
 TRIALS_KEPT = 20
@@ -67,7 +68,9 @@ def try_worktree(user: User, project: Project) -> None:
     worktree = Bench(project, f"trial-{uuid4()}").worktree
     try:
         worktree.prepare(commit)
-        worktree.copy_in(read_settings(project).copy)
+        copy_files(
+            project.path, files_to_copy(project.path, read_settings(project).copy), worktree.path
+        )
     finally:
         worktree.remove(delete_branch=True)
 

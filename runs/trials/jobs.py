@@ -1,7 +1,7 @@
-"""Carrying out a trial in a throw-away worktree."""
+"""Carrying out a trial as a run would: it builds an environment, and checks a copy of it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from uuid import UUID
 
@@ -15,6 +15,9 @@ from projects.policies.reading import read_settings
 from projects.refusals import Refusal
 from runs.trials.models import Result, Status, Trial
 from runs.workspace.bench import Bench
+from runs.workspace.environments.inputs import listing
+from runs.workspace.environments.store import Store
+from runs.workspace.sandbox import Sandbox
 
 OUTPUT_KEPT = 50_000
 BEAT_SECONDS = 1
@@ -68,25 +71,44 @@ def _try_commands(trial: Trial, on_result: Listener) -> Status:
     heartbeat = Heartbeat(trial)
     bench = Bench(trial.project, _worktree_name(trial), heartbeat.should_stop)
     heartbeat.running.update(sandbox=bench.backend.name)
-    bench.worktree.prepare(trial.commit)
-    bench.worktree.copy_in(read_settings(trial.project).copy)
-    status = Status.PASSED if trial.checks else Status.NO_CHECKS
-    for phase, commands in ((Result.Phase.SETUP, trial.setup), (Result.Phase.CHECK, trial.checks)):
+
+    def run_all(phase: Result.Phase, commands: Sequence[str], sandbox: Sandbox) -> Status:
+        status, is_setup = Status.PASSED, phase == Result.Phase.SETUP
         for command in commands:
-            result = None if heartbeat.should_stop() else _run(bench, trial, phase, command)
+            result = (
+                None if heartbeat.should_stop() else _run(bench, sandbox, trial, phase, command)
+            )
             if result is None:
                 return Status.CANCELLED
             on_result(result)
-            if not result.passed and phase == Result.Phase.SETUP:
+            if not result.passed and is_setup:
                 return Status.SETUP_FAILED
             if not result.passed:
                 status = Status.CHECKS_FAILED
-    return status
+        return status
+
+    def set_up() -> str:
+        sandbox = bench.sandbox_of(bench.setup_site, bench.shared_downloads)
+        status = run_all(Result.Phase.SETUP, trial.setup, sandbox)
+        return "" if status == Status.PASSED else status
+
+    store = Store(trial.project, trial.setup, read_settings(trial.project).copy)
+    built = store.build(bench.setup_site, trial.commit, trial.commit, set_up)
+    if built.environment is None:
+        return Status(built.failure)
+    if not trial.checks:
+        return Status.NO_CHECKS
+    copy = bench.clean_copy
+    copy.write(trial.commit)
+    built.environment.copy_to(copy.path, listing(trial.project.path, trial.commit))
+    return run_all(Result.Phase.CHECK, trial.checks, bench.sandbox_of(copy))
 
 
-def _run(bench: Bench, trial: Trial, phase: Result.Phase, command: str) -> Result | None:
+def _run(
+    bench: Bench, sandbox: Sandbox, trial: Trial, phase: Result.Phase, command: str
+) -> Result | None:
     network = phase == Result.Phase.SETUP or read_settings(trial.project).sandbox.network_enabled
-    outcome = bench.run(command, network=network)
+    outcome = bench.run(command, network=network, sandbox=sandbox)
     if outcome.stopped:
         return None
     return trial.results.create(
@@ -105,5 +127,7 @@ def _worktree_name(trial: Trial) -> str:
 
 
 def _remove_worktree(trial: Trial) -> None:
-    Bench(trial.project, _worktree_name(trial)).worktree.remove(delete_branch=True)
+    bench = Bench(trial.project, _worktree_name(trial))
+    bench.remove_copies()
+    bench.worktree.remove(delete_branch=True)
     Trial.objects.filter(pk=trial.pk).update(has_worktree=False)

@@ -9,6 +9,7 @@ from projects.squads.models import Member
 from runs.agents.brief import Output
 from runs.agents.briefing import brief
 from runs.agents.tools.base import Tool
+from runs.agents.tools.shell import RunReadOnlyCommand
 from runs.commands.environment import open_worktree
 from runs.engine.context import StepContext
 from runs.turns.taking import take_turn
@@ -33,7 +34,7 @@ def judge(
     constraints: object = None,
     **facts: object,
 ) -> T:
-    open_worktree(context)
+    open_worktree(context, "untouched" if RunReadOnlyCommand in tools else "any")
     answer = take_turn(
         context, brief(context, member, template, tools, output, constraints, **facts)
     )

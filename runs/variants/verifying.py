@@ -7,8 +7,7 @@ from runs.agents.skills import allows_command, playbooks_for
 from runs.agents.tools.base import ToolError
 from runs.agents.tools.shell import RunCommand, require_leave
 from runs.children.revisions import entry_at
-from runs.commands.environment import refresh_dependencies
-from runs.commands.running import run_commands
+from runs.commands.clean_copy import run_clean
 from runs.engine.context import StepContext
 from runs.guardrails.screening import Blocked, Screen
 from runs.variants.shapes import Reproduction
@@ -38,11 +37,10 @@ def doubt_about_test(context: StepContext, member: Member, commit: str, claim: R
         command = _cleared(context, member, claim.command)
     except (ToolError, Blocked) as refusal:
         return f"The test could not be run. {refusal} Give no_test_reason instead."
-    refresh_dependencies(context, "test")
-    network = context.settings.sandbox.network_enabled
-    [outcome] = run_commands(context, "test", (command,), purpose="reproduction", network=network)
-    context.bench.worktree.restore(commit)
-
+    ran = run_clean(context, "test", commit, [command], purpose="reproduction")
+    if not ran["outcomes"]:
+        return f"The test could not be run. {ran['failure']}"
+    [outcome] = ran["outcomes"]
     if outcome["timed_out"]:
         doubt = "ran into the time limit, which shows nothing"
     elif outcome["exit_code"] == 0:

@@ -1,8 +1,10 @@
 """A worktree together with the sandbox that its commands run in."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from uuid import NAMESPACE_OID, uuid5
 
 from django.conf import settings
 
@@ -10,10 +12,13 @@ from projects.connections import release_connection
 from projects.git import WORK_BRANCH_PREFIX, Repository
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
+from projects.refusals import Refusal
 from projects.secrets.masking import mask
 from projects.secrets.stored import known_secrets
+from runs.workspace.exports import Export
 from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
-from runs.workspace.worktree import Worktree
+from runs.workspace.sandbox.environment import cache_beside
+from runs.workspace.worktree import Worktree, linked_worktrees
 
 
 class Bench:
@@ -49,19 +54,45 @@ class Bench:
 
     @property
     def sandbox(self) -> Sandbox:
+        self.worktree.lend()
+        return self.sandbox_of(self.worktree)
+
+    @property
+    def setup_site(self) -> Export:
+        """Where an environment is built."""
+        return self._throwaway("setup")
+
+    @property
+    def clean_copy(self) -> Export:
+        """Where the checks run."""
+        return self._throwaway("copy")
+
+    @property
+    def shared_downloads(self) -> Path:
+        return self.project.data_directory / "cache" / "downloads"
+
+    def sandbox_of(self, place: Worktree | Export, downloads: Path | None = None) -> Sandbox:
         return Sandbox(
-            worktree=self.worktree.lend(),
-            cache=self.project.data_directory / "cache",
-            readable=[*self.worktree.git_directories, *host_access(self.project).readable_paths],
-            hidden=[Path(settings.AGENTWEAVER_HOME), self.project.path],
+            worktree=place.path,
+            cache=cache_beside(place.path),
+            readable=[*place.git_directories, *host_access(self.project).readable_paths],
+            hidden=closed_paths(),
             backend=self.backend,
+            downloads=downloads,
         )
 
-    def run(self, command: str, *, network: bool, read_only: bool = False) -> CommandResult:
+    def run(
+        self,
+        command: str,
+        *,
+        network: bool,
+        read_only: bool = False,
+        sandbox: Sandbox | None = None,
+    ) -> CommandResult:
         """Run a shell command under the project's present limits, and mask its output."""
         limits = read_settings(self.project)
         secrets = known_secrets()
-        sandbox = self.sandbox
+        sandbox = sandbox or self.sandbox
         release_connection()
         result = sandbox.run(
             command,
@@ -72,3 +103,31 @@ class Bench:
             should_stop=self.should_stop,
         )
         return replace(result, output=mask(result.output, secrets))
+
+    def remove_copies(self) -> None:
+        self.setup_site.remove()
+        self.clean_copy.remove()
+
+    @property
+    def environment_note(self) -> Path:
+        """Names the environment of which the worktree has a whole copy."""
+        return Path(f"{self._worktree.path}.environment")
+
+    def _throwaway(self, purpose: str) -> Export:
+        path = self._worktree.path
+        return Export(
+            self._worktree, path.with_name(str(uuid5(NAMESPACE_OID, path.name + purpose)))
+        )
+
+
+def closed_paths() -> list[Path]:
+    """The data directory and every project's repository, wherever they lie."""
+    home = Path(settings.AGENTWEAVER_HOME)
+    elsewhere = Project.objects.exclude(working_directory__startswith=f"{home}/")
+    paths = [home]
+    for checkout in map(Path, elsewhere.values_list("working_directory", flat=True)):
+        paths.append(checkout)
+        with suppress(Refusal, OSError):  # It has moved, or is no repository any more.
+            repository = Repository(checkout)
+            paths += [repository.git_directory, *linked_worktrees(repository)]
+    return [path for path in paths if path == home or not path.is_relative_to(home)]

@@ -13,7 +13,8 @@ MANIFESTS = (
     "constraints*.txt", "Pipfile", "pylock*.toml", "environment.y*ml", "package.json",
     "package-lock.json", "npm-shrinkwrap.json", "pnpm-*.yaml", "bun.lockb", "Cargo.toml", "go.mod",
     "go.sum", "go.work", "Gemfile", "composer.json", "pom.xml", "build.gradle*", "mix.exs",
-    "*.csproj", "*.lock",
+    "*.csproj", "*.lock", ".npmrc", ".yarnrc*", ".pnpmfile.cjs", "uv.toml", "poetry.toml",
+    ".python-version", ".nvmrc", ".node-version", ".tool-versions", "rust-toolchain*",
 )  # fmt: skip
 MANIFEST_NAME = re.compile("|".join(map(translate, MANIFESTS)))
 

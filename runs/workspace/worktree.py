@@ -3,8 +3,7 @@
 import hashlib
 import json
 import os
-import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,26 +103,6 @@ class Worktree:
         note_files(self.path.name, commit)
         return True
 
-    def copy_in(self, relative_paths: Collection[str]) -> list[str]:
-        """Copy files or directories from the user's checkout, and return the files copied.
-
-        They are never committed. Paths that are missing, or that git tracks, are passed over.
-        """
-        if not relative_paths:
-            return []
-        with self._contents() as contents:
-            tracked = set(contents.git.records("ls-files", "-z"))
-            names = [n for path in relative_paths for n in self._sources(path) if n not in tracked]
-            self.keep_out(names)
-            for name in names:
-                source = files.resolve(self.repository.path, name)
-                if files.resolve(self.path, name) != self.path / name:
-                    raise Refusal("cannot_copy", f"{name} is behind a link in the worktree.")
-                with source.open("rb") as original, files.open_file(self.path, name, "wb") as copy:
-                    os.fchmod(copy.fileno(), source.stat().st_mode & 0o777 | 0o600)
-                    shutil.copyfileobj(original, copy)
-        return names
-
     def snapshot(self, message: str) -> Snapshot:
         """Commit everything that counts to the run's branch, unless nothing has changed."""
         with self._contents() as contents:
@@ -150,20 +129,10 @@ class Worktree:
             self._show(commit)
         note_files(self.path.name, commit)
 
-    def remove_ignored(self) -> list[str]:
-        """Delete and name the files that no snapshot holds, except caches and those kept out.
-
-        Call it straight after `snapshot` or `restore`, when all other files are tracked.
-        """
+    def ignored_files(self) -> list[str]:
+        """Those that git ignores, except caches and those kept out."""
         with self._contents() as contents:
-            strays = contents.untracked(ignored_too=True)
-            self._delete(strays)
-        return strays
-
-    def keep_untracked_out(self) -> None:
-        """Never commit or remove what is untracked now. Snapshot an agent's work before this."""
-        with self._contents() as contents:
-            self.keep_out(contents.untracked() + contents.ignored())
+            return sorted({*contents.untracked(ignored_too=True)} - {*contents.untracked()})
 
     def visible_files(self) -> list[str]:
         """The files that a snapshot would hold."""
@@ -274,24 +243,6 @@ class Worktree:
         link = self.path / ".git"
         ours = b"gitdir: %b/" % os.fsencode(self.repository.git_directory / "worktrees")
         return link.is_file() and link.read_bytes().startswith((ours, self._private_git.link))
-
-    def _sources(self, path: str) -> list[str]:
-        """The files of the checkout that one `copy` entry names."""
-        root, name = self.repository.path, os.path.normpath(path)
-        try:
-            if Path(name).is_absolute() or ".." in Path(name).parts:
-                raise files.OutsideWorktree(name)
-            source = files.resolve(root, name)
-        except files.OutsideWorktree:
-            message = f"Cannot copy {path}: it is not an ordinary file inside the checkout."
-            raise Refusal("cannot_copy", message) from None
-        candidates = source.rglob("*") if source.is_dir() else [source]
-        found = []
-        for candidate in candidates:
-            with suppress(files.OutsideWorktree):
-                if files.resolve(root, candidate).is_file():
-                    found.append(str(name / candidate.relative_to(source)))
-        return sorted(found)
 
     def kept_out(self) -> set[str]:
         record = self._git_directory() / KEPT_OUT

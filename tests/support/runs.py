@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from projects.squads.actions import cast_starter_squad
-from runs.actions import review_run, start_run
-from runs.models import Run
+from runs.actions import decide_tool_approval, review_run, start_run
+from runs.models import Event, Run
 from runs.worker.claiming import claim
 from runs.worker.driver import Driver
 from runs.worker.walk import drive
@@ -48,6 +48,18 @@ def review(user, run, verdict="approved", **answer):
 
 def path_of(run):
     return [":".join(filter(None, [s.node_id, s.verdict])) for s in run.steps.all()]
+
+
+def setups(run):
+    """How many setup commands have run for it and its children."""
+    family = Run.objects.family_of(run.pk)
+    finished = Event.objects.filter(run__in=family, type="command.finished")
+    return finished.filter(payload__purpose="setup").count()
+
+
+def decide(user, run, approved=True, **more):
+    decide_tool_approval(user, run, run.pending_request().pk, approved=approved, **more)
+    return work(run)
 
 
 def write(path, content):

@@ -5,9 +5,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from agentweaver.cli.terminal.review import show_change
+from agentweaver.cli.terminal.review import show_change, show_diff
 from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn, one_line
 from projects.accounts.models import User
+from projects.git import Repository
 from projects.refusals import Refusal
 from runs import actions
 from runs.models import PendingRequest, Run
@@ -92,6 +93,9 @@ class Prompt:
     def decide_on_command(self) -> None:
         self.terminal.warn(self.request.message)
         self.terminal.quote(self.request.details["command"], "bold")
+        if self.request.details.get("paths"):
+            repository = Repository(self.run.project.path)
+            show_diff(self.terminal, repository, *self.request.details["revisions"])
         choice = self._choose("allow once", "run all such commands in this run", "deny")
         actions.decide_tool_approval(
             self.user,

@@ -19,7 +19,7 @@ PROOF_STYLES: dict[str, tuple[str, str]] = {
 
 def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
     if run.has_changes:
-        _show_diff(terminal, run, request)
+        _show_files(terminal, run, request)
     if run.has_changes and request.details.get("approves_tree", True):
         _show_proofs(terminal, run)
     for left in request.details.get("leftovers", ()):
@@ -31,22 +31,31 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
         terminal.say(request.message)
 
 
-def _show_diff(terminal: Terminal, run: Run, request: PendingRequest) -> None:
+def _show_files(terminal: Terminal, run: Run, request: PendingRequest) -> None:
     repository, (base, head) = Repository(run.project.path), run.diff_range
-    whole = shlex.join(["git", "-C", str(repository.path), "diff", base[:12], head[:12]])
+    whole = _diff_command(repository, base, head)
     if (approved := request.details.get("approved_tree")) not in (None, run.tree_hash):
         terminal.say(f"This is what is new since the last approval. For the whole change: {whole}")
         base = approved
+    show_diff(terminal, repository, base, head)
+
+
+def show_diff(terminal: Terminal, repository: Repository, base: str, head: str) -> None:
     diff = diff_text(repository, base, head, limit=DIFF_BYTES)
     for line in diff.text.split("\n"):
         is_header = line.startswith(("--- ", "+++ "))
         terminal.say((line, "bold" if is_header else LINE_STYLES.get(line[:1], "dim")))
     if diff.truncated:
-        terminal.warn(f"The diff is too long to show whole. Read the rest with: {whole}")
+        command = _diff_command(repository, base, head)
+        terminal.warn(f"The diff is too long to show whole. Read the rest with: {command}")
     for file in changed_files(repository, base, head):
         size = "binary" if file.is_binary else f"+{file.added_lines} -{file.removed_lines}"
         terminal.say((f"  {file.status:<9}", "dim"), one_line(file.path, 500), (f"  {size}", "dim"))
     terminal.say()
+
+
+def _diff_command(repository: Repository, base: str, head: str) -> str:
+    return shlex.join(["git", "-C", str(repository.path), "diff", base[:12], head[:12]])
 
 
 def _show_proofs(terminal: Terminal, run: Run) -> None:

@@ -33,6 +33,7 @@ BUILT_IN = (
     "runs.agents.tools.files.WriteFile",
     "runs.agents.tools.files.EditFile",
     "runs.agents.tools.shell.RunCommand",
+    "runs.agents.tools.install.InstallPackages",
     "runs.agents.tools.conversation.AskQuestion",
     "runs.agents.tools.memory.RecordMemory",
     "runs.agents.tools.memory.UpdateSession",

@@ -5,6 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from runs.agents.tools.base import Call, Tool, ToolError
+from runs.agents.tools.install import trouble_with
 from runs.commands.approval import approved, may_run
 from runs.commands.environment import refresh_dependencies
 from runs.engine.context import StepContext
@@ -47,7 +48,7 @@ class RunCommand(Tool):
     def run(self, call: Call) -> str:
         context, policy = call.context, call.context.settings.sandbox
         require_leave(context, call.key, self.command)
-        failure = "" if self.read_only else refresh_dependencies(context, call.key)
+        trouble = "" if self.read_only else trouble_with(refresh_dependencies(context))
 
         call.begin_effect()
         result = context.bench.run(
@@ -58,7 +59,7 @@ class RunCommand(Tool):
         ending = (
             "stopped at the time limit" if result.timed_out else f"exit code {result.exit_code}"
         )
-        preface = f"Setup failed with the new dependency files: {failure}\n\n" if failure else ""
+        preface = trouble and f"{trouble}\n\n"
         output = command_output(context, result.output)
         return f"{preface}{output.rstrip()}\n[{ending}]".lstrip("\n")
 

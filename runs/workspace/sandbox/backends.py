@@ -66,7 +66,7 @@ class Bubblewrap(Backend):
                 line += ["--tmpfs", str(path)]
                 covers.append(str(path))
             else:
-                line += ["--ro-bind", str(policy.stand_ins.get(path, "/dev/null")), str(path)]
+                line += ["--ro-bind", "/dev/null", str(path)]
         for alias, real in policy.aliases.items():
             is_outermost = policy.aliases.keys().isdisjoint(alias.parents)
             if is_outermost and policy.access(alias) is Access.HIDDEN:

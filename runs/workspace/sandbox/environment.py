@@ -3,9 +3,10 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +23,10 @@ CERTIFICATES = (
 WITH_NETWORK = (
     *CERTIFICATES,
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy",
-    "no_proxy", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST",
+    "no_proxy",
+)  # fmt: skip
+INDEXES = (
+    "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST",
     "PIP_DEFAULT_TIMEOUT", "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
     "UV_FIND_LINKS", "UV_NATIVE_TLS", "NPM_CONFIG_REGISTRY", "npm_config_registry",
     "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY", "GOPROXY", "GOSUMDB", "GONOSUMDB",
@@ -35,6 +39,9 @@ FIXED = {
     "NO_COLOR": "1",
     "PAGER": "cat",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    # Elsewhere they find a virtualenv by a digest of the project's path, which a copy changes.
+    "PIPENV_VENV_IN_PROJECT": "1",
+    "POETRY_VIRTUALENVS_IN_PROJECT": "true",
     # Python would trust old bytecode after an edit of the same size within the same second.
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONUNBUFFERED": "1",
@@ -42,17 +49,20 @@ FIXED = {
     # With hard links, an edit in one worktree's .venv would reach every other.
     "UV_LINK_MODE": "copy",
 }
+HATCH_IN_PROJECT = '[dirs.env]\nvirtual = ".hatch"\n'
+# `uv run` takes a fresh copy for out of date, and could install nothing anyway.
+WITHOUT_NETWORK = {"UV_NO_SYNC": "1"}
+# These only spare an installer a download. What the others hold, the checks may need.
+DOWNLOADS = {"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "npm_config_cache": "npm"}
 CACHES = {
     "CARGO_HOME": "cargo",
     "GOCACHE": "go-build",
     "GOPATH": "go",
-    "PIP_CACHE_DIR": "pip",
-    "UV_CACHE_DIR": "uv",
     "UV_PYTHON_INSTALL_DIR": "uv-python",
     "XDG_CACHE_HOME": "other",
     "XDG_DATA_HOME": "data",
-    "npm_config_cache": "npm",
 }
+INTERPRETERS = ("python3", "node", "ruby", "php", "java", "go", "rustc")
 
 # HOME is replaced, so each version manager must be told where it really lives.
 VERSION_MANAGERS = {
@@ -79,6 +89,12 @@ HOME_SECRETS = (
 SYSTEM_PROGRAMS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 CARGO_MIRROR_KEYS = {"source": ("replace-with", "registry"), "registries": ("index",)}
 INDEX_SETTINGS = (".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".npmrc")
+SYSTEM_INDEX_SETTINGS = (
+    "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/xdg/uv/uv.toml",
+    "/etc/npmrc",
+)  # fmt: skip
+INSTALLATION_INDEX_SETTINGS = ("pip.conf", "etc/npmrc")
+LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 CREDENTIAL = re.compile(
     r"""
       https?://[^/\s]+@ | ://[^/\s:]*:[^/\s]*@ | password=
@@ -88,22 +104,52 @@ CREDENTIAL = re.compile(
 )
 
 
+def cache_beside(place: Path) -> Path:
+    """The package cache of one worktree or throw-away copy, which no other shares."""
+    return place.with_name(f"{place.name}.cache")
+
+
 def variables(
     worktree: Path, cache: Path, scratch: Path, hidden: Sequence[Path], network: bool
 ) -> dict[str, str]:
     """The whole environment of a command."""
-    inherited = (*ALWAYS, *WITH_NETWORK) if network else ALWAYS
     path = [worktree / ".venv/bin", worktree / "node_modules/.bin", *_search_path(hidden)]
+    indexes = {name: LOGIN.sub("", value) for name, value in _inherited(INDEXES).items()}
     return {
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
-        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **_inherited(ALWAYS),
+        **(_inherited(WITH_NETWORK) | indexes if network else WITHOUT_NETWORK),
         **FIXED,
-        **{name: str(cache / directory) for name, directory in CACHES.items()},
+        **_folders(cache, CACHES | DOWNLOADS),
         **{name: str(root) for name, root in _version_managers().items()},
         "HOME": str(scratch / "home"),
         "TMPDIR": str(scratch / "tmp"),
         "PATH": os.pathsep.join(map(str, path)),
     }
+
+
+def setup_variables(downloads: Path) -> dict[str, str]:
+    """What setup alone gets: the indexes' passwords, and a place for downloads."""
+    return _inherited(INDEXES) | _folders(downloads, DOWNLOADS)
+
+
+def index_logins() -> set[str]:
+    """Each "user:password@" that setup is given."""
+    texts = [*_inherited(INDEXES).values(), *map(_text_of, index_settings_with_credentials())]
+    return {login for text in texts for login in LOGIN.findall(text) if login != "git@"}
+
+
+def index_settings_with_credentials() -> list[Path]:
+    """Those of the machine and of its toolchains, which lie where any command could read them."""
+    installations = [path.parent.parent for path in _interpreters()]
+    places = [root / name for root in installations for name in INSTALLATION_INDEX_SETTINGS]
+    places += map(Path, SYSTEM_INDEX_SETTINGS)
+    return [p for p in places if os.access(p, os.R_OK) and CREDENTIAL.search(_text_of(p))]
+
+
+def toolchain_versions() -> list[tuple[str, int]]:
+    """Changes when an interpreter is upgraded, for which packages must be installed again."""
+    return [(str(path), path.stat().st_mtime_ns) for path in _interpreters()]
 
 
 def toolchains(hidden: Sequence[Path], network: bool) -> list[Path]:
@@ -135,10 +181,12 @@ def home_secrets() -> list[Path]:
 
 def furnish_home(home: Path, network: bool) -> None:
     """Copy tool versions and package index settings, less any line that holds a credential."""
+    (home / ".config/hatch").mkdir(parents=True)
+    (home / ".config/hatch/config.toml").write_text(HATCH_IN_PROJECT)
     for name in (".tool-versions", *(INDEX_SETTINGS if network else ())):
         original = Path.home() / name
         if os.access(original, os.R_OK):
-            lines = original.read_text(errors="replace").splitlines(keepends=True)
+            lines = _text_of(original).splitlines(keepends=True)
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text("".join(line for line in lines if not CREDENTIAL.search(line)))
 
@@ -163,6 +211,24 @@ def furnish_cargo(cache: Path) -> None:
                 return
         with open_file(cache, copy, "wb") as file:
             file.write(content)
+
+
+def _inherited(names: Sequence[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def _folders(root: Path, names: Mapping[str, str]) -> dict[str, str]:
+    return {name: str(root / folder) for name, folder in names.items()}
+
+
+def _text_of(path: Path) -> str:
+    return path.read_text(errors="replace")
+
+
+def _interpreters() -> list[Path]:
+    path = os.pathsep.join(map(str, _search_path(())))
+    found = (shutil.which(name, path=path) for name in INTERPRETERS)
+    return [Path(program).resolve() for program in found if program]
 
 
 def _linked_programs(directories: Sequence[Path]) -> Iterator[Path]:

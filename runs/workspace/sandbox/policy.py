@@ -35,8 +35,6 @@ class Policy:
     rules: dict[Path, Access] = field(default_factory=dict)
     # Other names, through links, by which programs know the paths in `rules`.
     aliases: dict[Path, Path] = field(default_factory=dict)
-    # For a hidden file, a harmless one to show in its place where the backend can.
-    stand_ins: dict[Path, Path] = field(default_factory=dict)
 
     def set(self, access: Access, paths: Iterable[Path | str]) -> None:
         """Give those of `paths` that exist this access, in place of any they had."""

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from projects.git import Git
 from projects.refusals import Conflict, Refusal
 from runs.workspace.files import delete
 from runs.workspace.sandbox import environment
@@ -16,15 +15,13 @@ from runs.workspace.sandbox.policy import SYSTEM_ROOTS, SYSTEM_SECRETS, Access, 
 from runs.workspace.sandbox.process import CommandResult, Peer, attend, supervise
 
 LONGEST_COMMAND = 100_000  # Linux refuses an argument of 128 KiB.
-GIT_CONFIGS = ("config", "config.worktree", "worktrees/*/config.worktree", "modules/**/config")
-# All that git needs in order to read the repository as the server does.
-GIT_FORMAT_KEYS = r"^(core\.(repositoryformatversion|autocrlf|eol|ignorecase)|extensions\.[a-z]+)$"
 
 
 class Sandbox:
     """Commands may write `worktree` and `cache`, and read toolchains and `readable`.
 
     `hidden` is closed even under a readable root, though the other three may lie inside it.
+    `downloads` makes it setup's, which may write there too, and has the indexes' passwords.
     """
 
     def __init__(
@@ -34,12 +31,14 @@ class Sandbox:
         readable: Sequence[Path],
         hidden: Sequence[Path],
         backend: Backend | None = None,
+        downloads: Path | None = None,
     ) -> None:
         self.worktree = worktree.resolve()
         self.cache = cache.resolve()
         self.readable = list(readable)
         self.hidden = [path.resolve() for path in hidden]
         self.backend = backend or detect()
+        self.downloads = downloads
 
     def run(
         self,
@@ -113,7 +112,8 @@ class Sandbox:
             delete(scratch)
 
     def _variables(self, scratch: Path, network: bool) -> dict[str, str]:
-        return environment.variables(self.worktree, self.cache, scratch, self.hidden, network)
+        usual = environment.variables(self.worktree, self.cache, scratch, self.hidden, network)
+        return usual | (environment.setup_variables(self.downloads) if self.downloads else {})
 
     def _policy(
         self, scratch: Path, network: bool, read_only: bool, readable: Sequence[Path] = ()
@@ -123,27 +123,13 @@ class Sandbox:
         policy.set(Access.READ, [*self.readable, *readable])
         policy.set(Access.HIDDEN, [*self.hidden, *SYSTEM_SECRETS, *environment.home_secrets()])
         policy.set(Access.WRITE, [self.cache, scratch / "home", scratch / "tmp"])
+        if self.downloads:
+            self.downloads.mkdir(parents=True, exist_ok=True)
+            policy.set(Access.WRITE, [self.downloads])
+        else:
+            policy.set(Access.HIDDEN, environment.index_settings_with_credentials())
         policy.set(Access.READ if read_only else Access.WRITE, [self.worktree])
         link = self.worktree / ".git"
         if not link.is_symlink():  # A link planted here must not make its target readable.
             policy.set(Access.READ, [link])
-        for directory in self.readable:
-            if (directory / "HEAD").is_file():
-                _hide_git_credentials(policy, directory.resolve())
         return policy
-
-
-def _hide_git_credentials(policy: Policy, git_directory: Path) -> None:
-    """Hide each config file that holds a credential, such as a token in a remote's URL."""
-    for config in (file for pattern in GIT_CONFIGS for file in git_directory.glob(pattern)):
-        if config.is_file() and environment.CREDENTIAL.search(config.read_text(errors="replace")):
-            query = ["config", "--file", str(config), "--get-regexp", GIT_FORMAT_KEYS]
-            lines = []
-            for setting in (Git(policy.scratch).optional(*query) or "").splitlines():
-                key, _, value = setting.partition(" ")
-                section, _, name = key.partition(".")
-                lines.append(f"[{section}]\n{name} = {value or 'true'}\n")
-            stand_in = policy.scratch / f"git-config-{len(policy.stand_ins)}"
-            stand_in.write_text("".join(lines))
-            policy.set(Access.HIDDEN, [config])
-            policy.stand_ins[config] = stand_in

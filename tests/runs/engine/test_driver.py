@@ -9,6 +9,7 @@ from runs.actions import cancel_run
 from runs.models import Run
 from runs.worker.jobs import put_away_run
 from runs.workspace import files
+from runs.workspace.bench import Bench
 from tests.support.model_server import call, hang, say
 from tests.support.runs import configure, work, work_on_threads, work_until, write
 
@@ -109,10 +110,10 @@ def test_a_retiring_worker_finishes_a_set_of_checks(start, model, checkout, proj
     configure(checkout, checks={"default": [first, "test -e built"]})
     model.script(write("a.txt", "a"))
     run = start()
-    worktree = project.data_directory / "worktrees" / str(run.pk)
-    driver = work_until((worktree / "built").exists)
+    copy = Bench(project, str(run.pk)).clean_copy.path
+    driver = work_until((copy / "built").exists)
 
-    threading.Timer(0.2, (worktree / "go").touch).start()
+    threading.Timer(0.2, (copy / "go").touch).start()
     driver.retire()
 
     assert work(run).status == "awaiting_review"
@@ -131,7 +132,7 @@ def test_a_removal_that_was_cut_short_is_not_taken_for_an_edit(
         raise SystemExit
 
     with monkeypatch.context() as patched:
-        patched.setattr(files, "delete", die_halfway)
+        patched.setattr(files, "delete_with_records", die_halfway)
         with pytest.raises(SystemExit):
             put_away_run(run.pk)
     put_away_run(run.pk)

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
-from runs.commands.running import run_commands
+from runs.commands.clean_copy import run_clean
 from runs.engine.exits import LeaseLost
 from runs.engine.lease import release
 from runs.gates.confinement import undo_strays
@@ -66,11 +66,11 @@ def test_a_crash_while_strays_are_undone_lets_none_through(start, model, checkou
     assert any("`stray.py` were undone" in request.last for request in model.requests)
 
 
-def test_a_crash_with_the_base_commit_checked_out_loses_no_work(start, model, checkout, die_after):
+def test_a_crash_while_the_base_commit_is_checked_loses_no_work(start, model, checkout, die_after):
     configure(checkout, checks=["test ! -e a.txt || test -e b.txt"])
     model.script(write("a.txt", "a"), say("Done."), write("b.txt", "b"))
     run = start("do")
-    die_after(run, "runs.gates.triage.run_commands", run_commands)
+    die_after(run, "runs.gates.triage.run_clean", run_clean)
 
     assert path_of(work(run))[1:4] == ["check:request-changes", "implement", "check:approved"]
     changed = checkout.git("diff", "--name-only", run.base_commit, run.head_commit)

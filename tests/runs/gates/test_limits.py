@@ -72,7 +72,8 @@ def test_a_base_commit_that_fails_in_another_way_does_not_excuse_the_change(
 
 
 def test_changed_dependencies_are_the_changes_doing(run_through, model, checkout, owner):
-    configure(checkout, setup=["true"], checks=["false"])
+    checkout.commit({"requirements.txt": "old"})
+    configure(checkout, setup=["cp requirements.txt installed"], checks=["grep old installed"])
     model.script(write("requirements.txt", "new"))
     run = run_through(WRITE, CHECK, limits={"code_strikes": 1, "fixer_rounds": 0})
 

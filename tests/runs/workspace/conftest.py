@@ -3,7 +3,7 @@ import os
 import pytest
 
 from projects.git import Repository
-from runs.workspace.sandbox import Sandbox, available
+from runs.workspace.sandbox import Sandbox
 from runs.workspace.worktree import Worktree
 from tests.support.repositories import Checkout
 
@@ -29,20 +29,6 @@ def worktree(repository, checkout, tmp_path):
 def agent(worktree):
     """The worktree as an agent handles it."""
     return Checkout(worktree.path)
-
-
-@pytest.fixture(scope="session")
-def backends():
-    return {backend.name: backend for backend in available()}
-
-
-@pytest.fixture(params=["bubblewrap", "landlock", "none"])
-def backend(request, backends):
-    if request.param not in backends:
-        if os.environ.get("CI") and request.param == "bubblewrap":
-            pytest.fail("CI needs a working bubblewrap.")
-        pytest.skip(f"{request.param} does not work on this machine.")
-    return backends[request.param]
 
 
 @pytest.fixture

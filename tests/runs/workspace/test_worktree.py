@@ -5,6 +5,7 @@ import pytest
 
 from projects.git import Repository
 from projects.refusals import Refusal
+from runs.workspace.environments.checkout_files import copy_files, files_to_copy
 from runs.workspace.worktree import Worktree, linked_worktrees
 from tests.support.repositories import Checkout
 
@@ -122,8 +123,13 @@ def test_a_directory_that_is_not_ours_is_never_deleted(repository, checkout, tmp
 
 def test_copied_files_are_never_committed_or_removed(worktree, agent, checkout):
     checkout.write({".env": "KEY=1", "certs/dev/key.pem": "pem", "README.md": "unfinished edit"})
-    copied = worktree.copy_in([".env", "certs/", "README.md", "absent"])
-    assert copied == [".env", "certs/dev/key.pem"]
+    names = files_to_copy(checkout.path, [".env", "certs/", "README.md", "absent"])
+    copy_files(checkout.path, names, worktree.path)
+    worktree.keep_out([".env", "certs/dev/key.pem"])
+    assert (names, agent.read("README.md")) == (
+        [".env", "README.md", "certs/dev/key.pem"],
+        "# Notes\n",
+    )
     agent.write({".gitignore": "!.env\n"})
 
     saved = worktree.snapshot("Work")
@@ -138,21 +144,22 @@ def test_nothing_is_copied_from_outside_the_checkout(worktree, checkout, tmp_pat
     (tmp_path / "private").write_text("private")
     (checkout.path / "link").symlink_to(tmp_path / "private")
     with pytest.raises(Refusal, match="inside the checkout"):
-        worktree.copy_in([name.replace("ABSOLUTE", str(tmp_path / "private"))])
+        files_to_copy(checkout.path, [name.replace("ABSOLUTE", str(tmp_path / "private"))])
 
 
 def test_copying_passes_over_links_that_lead_out_of_a_directory(worktree, checkout, tmp_path):
     (tmp_path / "private").write_text("private")
     checkout.write({"local/settings": ""})
     (checkout.path / "local/link").symlink_to(tmp_path / "private")
-    assert worktree.copy_in(["local"]) == ["local/settings"]
+    assert files_to_copy(checkout.path, ["local"]) == ["local/settings"]
 
 
 def test_a_secret_is_not_copied_through_a_link_into_a_tracked_file(worktree, agent, checkout):
-    checkout.write({".env": "KEY=1"})
+    checkout.write({".env": "KEY=1", "local/README.md": "KEY=1", "local/key": "KEY=1"})
     (agent.path / ".env").symlink_to("README.md")
-    with pytest.raises(Refusal, match="behind a link"):
-        worktree.copy_in([".env"])
+    (agent.path / "local").symlink_to(".")
+    with pytest.raises(Refusal, match="local/key is behind a link"):
+        copy_files(checkout.path, [".env", "local/README.md", "local/key"], worktree.path)
     assert agent.read("README.md") == "# Notes\n"
 
 
@@ -160,7 +167,7 @@ def test_what_setup_left_stays_out_but_later_files_beside_it_count(worktree, age
     agent.write({".gitignore": "deps/\n*.log\n"})
     worktree.snapshot("Ignore")
     agent.write({"deps/a": "", "gen/schema.py": "", "logs/setup.log": ""})
-    worktree.keep_untracked_out()
+    worktree.keep_out(["deps", "gen/schema.py", "logs/setup.log"])
     agent.write({".gitignore": "", "deps/b": "", "gen/mine.py": "", "logs/README": ""})
 
     elsewhere = Worktree(Repository(checkout.path), worktree.path, worktree.branch)
@@ -177,7 +184,7 @@ def test_what_setup_left_stays_out_but_later_files_beside_it_count(worktree, age
 def test_the_fingerprint_follows_dependency_files_and_nothing_else(worktree, agent):
     original = worktree.fingerprint()
     agent.write({"uv.lock": "written by setup"})
-    worktree.keep_untracked_out()
+    worktree.keep_out(["uv.lock"])
     agent.write({"app.py": "", "node_modules/left/package.json": "{}"})
     assert worktree.fingerprint() == original
 

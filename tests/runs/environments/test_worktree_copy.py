@@ -2,11 +2,7 @@ import shutil
 
 from runs.actions import answer_question, decide_tool_approval
 from tests.support.model_server import call, say
-from tests.support.runs import configure, path_of, review, verdict, work, write
-
-
-def commands(run, purpose):
-    return run.events.filter(type="command.finished", payload__purpose=purpose).count()
+from tests.support.runs import configure, path_of, review, setups, verdict, work, write
 
 
 def test_setup_and_copied_files_serve_the_checks_and_never_land(start, model, checkout, owner):
@@ -18,27 +14,27 @@ def test_setup_and_copied_files_serve_the_checks_and_never_land(start, model, ch
 
     run = review(owner, work(start()))
 
-    assert (run.status, commands(run, "setup")) == ("merged", 1)
+    assert (run.status, setups(run)) == ("merged", 1)
     assert checkout.git("show", "--name-only", "--format=") == "a.txt"
 
 
 def test_a_file_that_git_ignores_cannot_make_the_checks_pass(start, model, checkout):
-    checkout.commit({".gitignore": "lib/\nvendor/\nlocal/\ntarget/\n"})
+    checkout.commit({".gitignore": "lib/\nvendor/\nlocal/\n"})
     checkout.write({"local/.env": "A=1\n"})
     configure(
         checkout,
         setup=["mkdir vendor; touch vendor/x"],
         copy=["local/.env"],
-        checks={"default": ["cat vendor/x local/.env target/CACHEDIR.TAG main.py lib/part.py"]},
+        checks={"default": ["cat vendor/x local/.env main.py lib/part.py"]},
     )
-    model.script(write("main.py", ""), write("lib/part.py", ""), write("target/CACHEDIR.TAG", ""))
+    model.script(write("main.py", ""), write("lib/part.py", ""))
     model.script(say("Done."), verdict("pass"))
-    model.script(write(".gitignore", "vendor/\nlocal/\ntarget/\n"), write("lib/part.py", ""))
+    model.script(write(".gitignore", "vendor/\nlocal/\n"), write("lib/part.py", ""))
 
     run = work(start())
 
     assert [proof.result for proof in run.proofs.filter(kind="checks")] == ["failed", "passed"]
-    assert "removed before the checks: `lib/part.py`." in model.requests[5].last
+    assert "the checks ran without them: `lib/part.py`." in model.requests[4].last
 
 
 def test_a_failed_setup_is_its_own_error_and_costs_nothing(start, model, checkout):
@@ -66,7 +62,7 @@ def test_changed_dependencies_are_installed_once_a_person_agrees(start, model, c
     run = review(owner, work(run))
 
     assert model.requests[3].last.startswith("new")
-    assert commands(run, "setup") == 2
+    assert setups(run) == 2
     assert checkout.git("show", "--name-only", "--format=").split() == ["a.txt", "requirements.txt"]
 
 

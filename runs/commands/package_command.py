@@ -1,0 +1,71 @@
+"""An agent's command that edits dependency and lock files, for which it needs the network."""
+
+from contextlib import suppress
+from typing import TypedDict
+
+from projects.git.command import printable
+from runs.commands.approval import may_run
+from runs.commands.running import failure_of, run_commands
+from runs.commands.setup import build, changes_to, committed_base, own_downloads
+from runs.commands.setup_changes import SetupChanges, is_approved
+from runs.engine.context import StepContext
+from runs.workspace import files
+from runs.workspace.environments.inputs import listing, take_paths
+from runs.workspace.manifests import manifests_in
+from runs.workspace.sandbox.environment import index_logins
+
+REFUSED = "A person refused this. Do without it, and undo your changes to the dependency files."
+NOTHING_CHANGED = (
+    "The command changed no dependency or lock file, so nothing of it was kept. Add the package "
+    "to the project's dependency file, then call this tool without a command."
+)
+
+
+class Ran(TypedDict):
+    written: list[str]
+    problem: str
+
+
+def run_package_command(context: StepContext, command: str) -> Ran:
+    """One approval covers the command, and the setup that follows on what the command wrote."""
+    bench, base = context.bench, committed_base(context.run)
+    on_base = build(context, base, base)
+    commit = bench.worktree.snapshot("Before setup").commit
+    changes = changes_to(context, on_base.inputs, base, commit)
+    if not (may_run(context, "packages", command) and is_approved(context, changes, command)):
+        return Ran(written=[], problem=REFUSED)
+
+    site, repository = bench.setup_site, bench.repository
+    try:
+        site.write(changes.commit)
+        if on_base.environment:
+            on_base.environment.copy_to(site.path, listing(repository.path, changes.commit))
+        before = _dependency_files(context, changes)
+        sandbox = bench.sandbox_of(site, own_downloads(site))
+        outcomes = run_commands(context, [command], sandbox, purpose="setup", network=True)
+        after = _dependency_files(context, changes)
+    finally:
+        site.remove()
+    written = {path: content for path, content in after.items() if content != before.get(path)}
+    if problem := failure_of(outcomes) or ("" if written else NOTHING_CHANGED):
+        return Ran(written=[], problem=problem)
+
+    bench.worktree.lend()
+    for path, content in written.items():
+        with files.open_file(bench.worktree.path, path, "wb") as file:
+            file.write(content)
+    commit, paths = bench.worktree.snapshot("Before setup").commit, {*changes.paths, *written}
+    built = build(context, take_paths(repository, base, commit, paths), base, paths)
+    problem = built.failure and f"The command worked, but setup then failed: {built.failure}"
+    return Ran(written=sorted(map(printable, written)), problem=problem)
+
+
+def _dependency_files(context: StepContext, changes: SetupChanges) -> dict[str, bytes]:
+    """Those that the repository tracks, with no index's password in them."""
+    root, found = context.bench.setup_site.path, {}
+    for path in manifests_in(changes.repository.path, changes.commit):
+        with suppress(OSError, files.OutsideWorktree), files.open_file(root, path) as file:
+            found[path] = file.read()
+            for login in index_logins():
+                found[path] = found[path].replace(login.encode(), b"")
+    return found

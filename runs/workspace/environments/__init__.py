@@ -1,0 +1,1 @@
+"""Environments: what `setup` and `copy` leave, built once and copied to wherever commands run."""
