@@ -35,6 +35,7 @@ def put_away(run: Run) -> None:
         take_back_landing(run)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
+        bench.remove_copies()
         delete(bench.agent_homes)
     except LandingBlocked as blocked:  # The worktree stays, so retention comes back to the run.
         if not run.events.filter(type="run.warning", payload__message=blocked.message).exists():
