@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -101,6 +101,27 @@ def pinned_client(addresses: Sequence[str]) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         trust_env=False,
     )
+
+
+class BoundedStream(httpx2.AsyncByteStream):
+    """A response's body, which breaks off at a size. Ask for it uncompressed."""
+
+    def __init__(
+        self, response: httpx2.Response, max_bytes: int, on_excess: Callable[[], None]
+    ) -> None:
+        assert isinstance(response.stream, httpx2.AsyncByteStream)
+        self._stream, self._max_bytes, self._on_excess = response.stream, max_bytes, on_excess
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = self._max_bytes
+        async for chunk in self._stream:
+            if (room := room - len(chunk)) < 0:
+                self._on_excess()
+                raise httpx2.ReadError(f"The body is larger than {self._max_bytes:,} bytes.")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 class _PinnedTransport(httpx2.AsyncHTTPTransport):

@@ -118,6 +118,4 @@ def _read(response: ModelResponse, shape: type[T]) -> tuple[T | None, list[str]]
             f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}."
             for fault in error.errors()
         ]
-    if "\\u0000" in value.model_dump_json().replace("\\\\", ""):  # PostgreSQL cannot store it.
-        return None, ["The answer contains a NUL character."]
     return value, []

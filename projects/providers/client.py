@@ -7,7 +7,7 @@ slices no loop is running, so the callbacks may use the ORM, and threads share n
 import asyncio
 import string
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -31,7 +31,9 @@ from pydantic_ai.tools import ToolDefinition
 from projects.providers.catalog import PROVIDERS
 from projects.providers.connectors import ssl_context
 from projects.providers.failures import Kind, ProviderError, explain
+from projects.providers.progress import Progress
 from projects.providers.selection import ModelSpec
+from projects.storable import storable, storable_json
 
 __all__ = ["Interrupted", "Kind", "ProviderError", "request"]
 
@@ -62,71 +64,111 @@ def request(
     A response that reached the output limit or a content filter is returned, since it was paid
     for; its ``finish_reason`` says so. One that had begun and was then broken off is paid for
     too, so ``on_unfinished`` is given what there is of it.
+
+    Every call ends, within the bounds of ``Progress``, and every text in a response can be stored.
     """
     if should_stop():
         raise Interrupted
     if spec.is_agent:
         ask_agent = import_string(settings.CODING_AGENT_CLIENT)
         return cast(ModelResponse, ask_agent(spec, messages, tools, on_unfinished, should_stop))
-    text = _TextBuffer()
+    call = _Call(spec)
     try:
-        response = _wait_for(_answer(spec, messages, tools, text), text, on_text, should_stop)
+        response = call.wait_for(messages, tools, on_text, should_stop)
     except Exception:
-        if text.stream and (begun := text.stream.get()).parts:
+        if (begun := call.so_far()) and begun.parts:
             # Providers count the output only at its end.
             on_unfinished(replace(begun, usage=replace(begun.usage, output_tokens=0)))
         raise
-    if text.pending:
-        on_text(text.pending)
+    if call.unsaid:
+        on_text(storable(call.unsaid))
     return response
 
 
-def _wait_for(
-    answer: Coroutine[None, None, ModelResponse],
-    text: "_TextBuffer",
-    on_text: Callable[[str], None],
-    should_stop: Callable[[], bool],
-) -> ModelResponse:
-    # Leaving the runner cancels an unfinished call, which closes its connection.
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        call = runner.get_loop().create_task(answer)
-        while True:
-            runner.run(asyncio.wait([call], timeout=SLICE_SECONDS))
-            if call.done():
-                break
-            if should_stop():
-                raise Interrupted
-            if words := text.take_whole_words():
-                on_text(words)
-    return call.result()
+class _Call:
+    def __init__(self, spec: ModelSpec) -> None:
+        self.unsaid = ""
+        """The text that has come and has not been passed on yet."""
+        self._spec, self._provider = spec, PROVIDERS[spec.provider]
+        limit = settings.AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS or self._provider.max_output_tokens
+        self._progress = Progress(spec.model, limit)
+        self._stream: StreamedResponse | None = None
 
+    def so_far(self) -> ModelResponse | None:
+        return self._stream.get() if self._stream else None
 
-class _TextBuffer:
-    def __init__(self) -> None:
-        self.pending = ""
-        self.stream: StreamedResponse | None = None
+    def wait_for(
+        self,
+        messages: list[ModelMessage],
+        tools: list[ToolDefinition],
+        on_text: Callable[[str], None],
+        should_stop: Callable[[], bool],
+    ) -> ModelResponse:
+        # Leaving the runner cancels an unfinished call, which closes its connection.
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+            answer = runner.get_loop().create_task(self._answer(messages, tools))
+            while True:
+                runner.run(asyncio.wait([answer], timeout=SLICE_SECONDS))
+                if answer.done():
+                    break
+                if should_stop():
+                    raise Interrupted
+                if fault := self._progress.fault(self.so_far()):
+                    raise explain(fault, self._spec)
+                if words := self._take_whole_words():
+                    on_text(storable(words))
+        return answer.result()
 
-    def take_whole_words(self) -> str:
+    def _take_whole_words(self) -> str:
         """Hold back a last word that may be unfinished: half a secret could not be masked."""
-        words = self.pending.rstrip(_WORD_CHARACTERS)
-        if len(self.pending) - len(words) > LONGEST_HELD_WORD:
-            words = self.pending
-        self.pending = self.pending[len(words) :]
+        words = self.unsaid.rstrip(_WORD_CHARACTERS)
+        if len(self.unsaid) - len(words) > LONGEST_HELD_WORD:
+            words = self.unsaid
+        self.unsaid = self.unsaid[len(words) :]
         return words
 
+    async def _answer(
+        self, messages: list[ModelMessage], tools: list[ToolDefinition]
+    ) -> ModelResponse:
+        patience = settings.AGENTWEAVER_MODEL_TIMEOUT_SECONDS
+        try:
+            with _connecting:
+                http = httpx2.AsyncClient(
+                    verify=ssl_context(),
+                    timeout=httpx2.Timeout(patience, connect=CONNECT_SECONDS),
+                    headers={"Accept-Encoding": "identity"},
+                    event_hooks={"response": [self._progress.bound_body]},
+                )
+            async with http:
+                return _storable_response(await self._read(http, messages, tools))
+        except Exception as error:
+            # The SDK's own exception may quote the key, so it is not chained.
+            raise explain(self._progress.excess or error, self._spec) from None
 
-async def _answer(
-    spec: ModelSpec, messages: list[ModelMessage], tools: list[ToolDefinition], text: _TextBuffer
-) -> ModelResponse:
-    timeout = httpx2.Timeout(settings.AGENTWEAVER_MODEL_TIMEOUT_SECONDS, connect=CONNECT_SECONDS)
-    try:
+    async def _read(
+        self, http: httpx2.AsyncClient, messages: list[ModelMessage], tools: list[ToolDefinition]
+    ) -> ModelResponse:
         with _connecting:
-            http = httpx2.AsyncClient(verify=ssl_context(), timeout=timeout)
-        async with http:
-            return await _stream(spec, http, messages, tools, text)
-    except Exception as error:
-        # The SDK's own exception may quote the key, so it is not chained.
-        raise explain(error, spec) from None
+            model = self._provider.connect(self._spec, http)
+        limit = ModelSettings(max_tokens=self._progress.max_tokens)
+        async with model_request_stream(
+            model,
+            messages,
+            model_settings=limit | _reasoning(self._spec),
+            model_request_parameters=ModelRequestParameters(
+                function_tools=tools, allow_text_output=True
+            ),
+        ) as self._stream:
+            async for event in self._stream:
+                match event:
+                    case PartStartEvent(part=TextPart(content=new)):
+                        self.unsaid += new
+                    case PartDeltaEvent(delta=TextPartDelta(content_delta=new)):
+                        self.unsaid += new
+            response = self._stream.get()
+        if not (response.finish_reason or (response.provider_details or {}).get("finish_reason")):
+            raise ModelConnectionError(self._spec.model, "The stream ended early", phase="read")
+        return response
 
 
 def _reasoning(spec: ModelSpec) -> ModelSettings:
@@ -135,34 +177,10 @@ def _reasoning(spec: ModelSpec) -> ModelSettings:
     return cast(ModelSettings, {name: spec.effort} if spec.effort else {})
 
 
-async def _stream(
-    spec: ModelSpec,
-    http: httpx2.AsyncClient,
-    messages: list[ModelMessage],
-    tools: list[ToolDefinition],
-    text: _TextBuffer,
-) -> ModelResponse:
-    provider = PROVIDERS[spec.provider]
-    with _connecting:
-        model = provider.connect(spec, http)
-    limit = settings.AGENTWEAVER_MODEL_MAX_OUTPUT_TOKENS or provider.max_output_tokens
-    async with model_request_stream(
-        model,
-        messages,
-        model_settings=ModelSettings(max_tokens=limit) | _reasoning(spec),
-        model_request_parameters=ModelRequestParameters(
-            function_tools=tools, allow_text_output=True
-        ),
-    ) as stream:
-        text.stream = stream
-        async for event in stream:
-            match event:
-                case PartStartEvent(part=TextPart(content=new)):
-                    text.pending += new
-                case PartDeltaEvent(delta=TextPartDelta(content_delta=new)):
-                    text.pending += new
-        response = stream.get()
-    finished = response.finish_reason or (response.provider_details or {}).get("finish_reason")
-    if not finished:
-        raise ModelConnectionError(spec.model, "The stream ended early", phase="read")
+def _storable_response(response: ModelResponse) -> ModelResponse:
+    """Every field that the server filled: text, thinking, arguments, names and ids."""
+    for holder in (response, *response.parts):
+        for name, value in vars(holder).items():
+            is_json = name == "args" and isinstance(value, str)
+            setattr(holder, name, storable_json(value) if is_json else storable(value))
     return response

@@ -37,6 +37,10 @@ class ProviderError(Exception):
         self.retry_after = retry_after
 
 
+class EndlessAnswer(Exception):
+    """We cut an answer off, for the reason given."""
+
+
 def explain(error: Exception, spec: ModelSpec) -> ProviderError:
     detail = _detail(error)
     kind, what, remedy = _diagnose(error, detail)
@@ -68,6 +72,9 @@ def _diagnose(error: Exception, detail: str) -> tuple[Kind, str, str]:
         remedy = "Split the task, or use a model with a larger context window."
         return Kind.CONTEXT_EXCEEDED, "cannot take a conversation this long", remedy
     match error:
+        case EndlessAnswer():
+            remedy = "If this repeats, use another model, or check its server's output limit."
+            return Kind.UNREACHABLE, "did not finish its answer", remedy
         case exceptions.ModelAuthenticationError():
             remedy = "Check the key, in the environment or on the Models page."
             return Kind.REFUSED, "did not accept the key", remedy

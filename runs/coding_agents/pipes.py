@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from projects.storable import storable_json
 from runs.workspace.sandbox import Peer
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
@@ -38,7 +39,8 @@ class Pipes:
         try:
             async for line in self._lines:
                 with suppress(ValueError, RecursionError):  # A banner, or a line of its log.
-                    if isinstance(message := json.loads(line), dict):
+                    message = json.loads(storable_json(line.decode(errors="replace")))
+                    if isinstance(message, dict):
                         return message
         except ValueError:
             self._excess = f"It sent a message larger than {MAX_MESSAGE_BYTES:,} bytes."

@@ -18,13 +18,13 @@ from typing import Any, TypeVar, cast
 import acp
 from acp import schema
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from django.conf import settings
 from pydantic import ValidationError
 from pydantic_ai.tools import ToolDefinition
 
 from projects.providers.coding_agents import CodingAgent
 from projects.refusals import Refusal
 from runs.coding_agents import toolbox
+from runs.coding_agents.pace import AgentEnded, Pace
 from runs.coding_agents.pipes import Pipes
 from runs.workspace.sandbox import Peer
 
@@ -36,10 +36,6 @@ RECEIVED = "Received. End your turn now, with no further call."
 PUT_OFF = "Agentweaver has paused this step. You will be told how this call ended."
 
 T = TypeVar("T")
-
-
-class AgentEnded(Refusal):
-    """Its process went away, or fell silent. A new one may do better."""
 
 
 class Host(ABC):
@@ -64,7 +60,8 @@ class Session:
         self.id = ""
         self.usage: schema.Usage | None = None
         """What the agent reported for the last prompt, even if we cut that short."""
-        self._agent, self._host, self._portal = agent, host, portal
+        self._agent, self._host, self._portal, self._peer = agent, host, portal, peer
+        self._pace = Pace(agent.label)
         self._queue: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._pipes = Pipes(peer, lambda: self._queue.qsize() > MAX_QUEUED)
         self._is_prompting = self._is_stopping = self._has_history = False
@@ -151,18 +148,19 @@ class Session:
         return self._result(reply)
 
     def _serve_until(self, reply: Future[Any]) -> None:
-        patience = settings.AGENTWEAVER_AGENT_SILENCE_SECONDS
-        heard_at = ticked_at = time.monotonic()
+        self._pace, ticked_at = Pace(self._agent.label), time.monotonic()
         while not (reply.done() and self._queue.empty()):
             with suppress(Empty):
                 self._queue.get(timeout=TICK_SECONDS)()
-                heard_at = time.monotonic()
-            if time.monotonic() - heard_at > patience:
-                message = f"{self._agent.label} said nothing for {patience:g} seconds."
-                raise AgentEnded("agent_ended", message)
+            if not reply.done():
+                self._pace.require_progress()
             if time.monotonic() - ticked_at >= TICK_SECONDS and not reply.done():
                 self._host.tick()
                 ticked_at = time.monotonic()
+
+    def _hear(self, update: object) -> None:
+        self._pace.hear(update)
+        self._host.hear(update)
 
     def _wind_down(self, reply: Future[Any]) -> None:
         """Give the agent a moment to save its conversation, and to say what it has used."""
@@ -180,6 +178,8 @@ class Session:
             return reply.result()
         except ConnectionError:
             message = f"The process of {label} ended. {self._pipes.last_words}"
+            if self._peer.ceiling:  # A new process would only reach it again.
+                raise Refusal("ceiling_reached", message) from None
             raise AgentEnded("agent_ended", message.strip()) from None
         except ValidationError:
             raise Refusal("agent_failed", f"{label} gave an answer outside the protocol.") from None
@@ -205,7 +205,7 @@ class Session:
 
     async def session_update(self, session_id: str, update: object, **meta: object) -> None:
         if self._is_prompting:
-            self._queue.put(partial(self._host.hear, update))
+            self._queue.put(partial(self._hear, update))
         elif isinstance(update, schema.UserMessageChunk | schema.AgentMessageChunk):
             self._has_history = True  # A reload replays what the timeline already has.
 
@@ -237,7 +237,8 @@ class Session:
 
         def put_to_host() -> None:
             if not self._is_stopping:
-                loop.call_soon_threadsafe(_settle, answer, question())
+                with self._pace.answering():
+                    loop.call_soon_threadsafe(_settle, answer, question())
 
         self._unanswered.add(answer)
         answer.add_done_callback(self._unanswered.discard)

@@ -17,9 +17,13 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from pydantic_ai.tools import ToolDefinition
 
+from projects.storable import storable_json
+from runs.coding_agents.pipes import MAX_MESSAGE_BYTES
+
 NAME = "agentweaver"
 
 Use = Callable[[str, dict[str, Any]], Awaitable[str]]
+Asgi = Callable[..., Awaitable[None]]
 
 
 def is_ours(title: str, tool_names: Iterable[str]) -> bool:
@@ -32,6 +36,24 @@ def is_ours(title: str, tool_names: Iterable[str]) -> bool:
 class _Listener(uvicorn.Server):
     def capture_signals(self) -> Any:
         return nullcontext()
+
+
+def _with_storable_bodies(app: Asgi) -> Asgi:
+    """The SDK would refuse a whole call for half of a surrogate pair."""
+
+    async def mended(scope: object, receive: Callable[[], Awaitable[Any]], send: object) -> None:
+        async def receive_whole() -> Any:
+            body = bytearray()
+            while (message := await receive())["type"] == "http.request":
+                body += message.get("body", b"")
+                if not message.get("more_body") or len(body) > MAX_MESSAGE_BYTES:
+                    text = storable_json(body.decode(errors="replace"))
+                    return {"type": "http.request", "body": text.encode()}
+            return message
+
+        await app(scope, receive_whole, send)
+
+    return mended
 
 
 @asynccontextmanager
@@ -59,7 +81,8 @@ async def serve(tools: Sequence[ToolDefinition], use: Use) -> AsyncIterator[Http
     app = Server(NAME, on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(
         streamable_http_path=path, stateless_http=True, json_response=True
     )
-    listener = _Listener(uvicorn.Config(app, log_config=None, ws="none", lifespan="on"))
+    config = uvicorn.Config(_with_storable_bodies(app), log_config=None, ws="none", lifespan="on")
+    listener = _Listener(config)
     with socket.create_server(("127.0.0.1", 0)) as port:
         url = f"http://127.0.0.1:{port.getsockname()[1]}{path}"
         serving = asyncio.create_task(listener.serve([port]))

@@ -52,6 +52,8 @@ class Transcript:
                     self._text = excerpt(self._text, MAX_MESSAGE_CHARACTERS // 2)
                     message = f"The agent's message ran past {MAX_MESSAGE_CHARACTERS:,} characters."
                     raise StepFailed("agent_failed", message)
+            case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
+                self._meter.wrote(text)
             case schema.ToolCallStart() | schema.ToolCallProgress():
                 self.follow(update)
             case schema.UsageUpdate():

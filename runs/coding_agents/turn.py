@@ -30,8 +30,9 @@ from runs.agents.tools.base import define, describe_invalid
 from runs.agents.tools.use import use_tool
 from runs.coding_agents.launching import launch
 from runs.coding_agents.metering import Meter
+from runs.coding_agents.pace import AgentEnded
 from runs.coding_agents.permissions import Permissions, may_write
-from runs.coding_agents.session import RECEIVED, AgentEnded, Host, Session
+from runs.coding_agents.session import RECEIVED, Host, Session
 from runs.coding_agents.tally import count_of
 from runs.coding_agents.transcript import Transcript
 from runs.commands.approval import may_run

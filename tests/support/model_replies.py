@@ -18,6 +18,12 @@ class Reply:
     """End the stream before its finish."""
     stalls: bool = False
     """Send the content, then wait for ``release()`` before the finish."""
+    rambles: bool = False
+    """Send the content, then the middle of it again and again."""
+    filler: str = ""
+    """Send the content, then these raw characters again and again."""
+    pause: float = 0
+    """Seconds between one event and the next."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ assert "def main" in model.requests[1].last
 
 import json
 import threading
+import time
 import traceback
 from collections import deque
 from contextlib import suppress
@@ -24,6 +25,7 @@ from tests.support.model_wire import wire_format
 __all__ = ["Failure", "ModelServer", "Reply", "call", "calls", "fail", "hang", "say"]
 
 KEY = "scripted-key-0123456789"
+FOR_EVER_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,13 @@ class Handler(BaseHTTPRequestHandler):
         elif reply:
             content, finish = wire.stream(reply, request.model)
             self.send_head(200, {"Content-Type": "text/event-stream"})
-            self.wfile.write("".join(content).encode())
+            for piece in content if reply.pause else ["".join(content)]:
+                self.wfile.write(piece.encode())
+                time.sleep(reply.pause)
+            if again := content[len(content) // 2] if reply.rambles else reply.filler:
+                end = time.monotonic() + FOR_EVER_SECONDS
+                while time.monotonic() < end and not released.wait(reply.pause):
+                    self.wfile.write(again.encode())
             if reply.stalls:
                 released.wait()
             if not reply.breaks_off:

@@ -53,7 +53,7 @@ def test_a_job_takes_effect_once_however_often_it_is_delivered(job, model, proje
     [
         (call("submit", name="loud"), "loud is not a colour"),
         (call("submit"), "name: Field required"),
-        (call("submit", name="r\0d"), "NUL"),
+        (call("submit", name="r\0d"), "r\ufffdd is not a colour"),
         (say("Red."), "called 0 times"),
         (say("Re", truncated=True), "output limit"),
     ],

@@ -266,3 +266,13 @@ def test_no_provider_sdk_is_imported_until_it_is_called():
     )
 
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_an_answer_holds_nothing_that_a_database_would_refuse(any_model):
+    any_model.script(calls(say("a\ud83d b\0"), call("read_file", path="\udc00\0😀")))
+    batches = []
+
+    response = ask(on_text=batches.append)
+
+    assert response.text == "".join(batches) == "a\ufffd b\ufffd"
+    assert response.tool_calls[0].args_as_dict() == {"path": "\ufffd\ufffd😀"}

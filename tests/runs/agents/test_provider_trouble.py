@@ -92,3 +92,13 @@ def test_a_priced_model_is_held_to_its_money(start, model, checkout):
 
     assert run.status_reason == "budget_exceeded"
     assert "of its $0.01" in run.status_message
+
+
+def test_an_endless_answer_is_cut_off_and_spends_the_budget(start, model, checkout):
+    configure(checkout, budget={"tokens_per_run": 30_000})
+    model.script(say(f"{'x' * 190} " * 9, rambles=True))
+
+    run = work(start())
+    assert "far past its output limit" in run.pending_request().message
+
+    assert (wake(run).status_reason, len(model.requests)) == ("budget_exceeded", 1)

@@ -218,3 +218,15 @@ def test_a_reviewer_cannot_write_and_is_corrected_until_it_gives_a_verdict(
     assert "I could not write." in run.steps.get(kind="rai").output
     assert "verdict: Input should be" in run.steps.get(kind="rai").output
     assert events(run, "agent.corrected")[0]["fault"] == "no_verdict"
+
+
+def test_text_that_no_database_holds_is_mended(take):
+    def play(agent):
+        agent.say("Hm \ud83d\0.")
+        agent.use("ask_question", question="Which \ud83d\0?")
+        agent.wait_for_cancel()
+
+    run = take(play)
+
+    assert run.pending_request().message == "Which \ufffd\ufffd?"
+    assert events(run, "agent.message")[0]["text"] == "Hm \ufffd\ufffd."
