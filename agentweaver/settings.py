@@ -249,6 +249,7 @@ CODING_AGENT_CLIENT = "runs.coding_agents.asking.request"
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
 
 SQUAD_CAPABILITIES = "runs.agents.capabilities.capabilities_of"
+SQUAD_NAMES_ON_RECORD = "runs.remembering.directory.names_on_record"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

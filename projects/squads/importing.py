@@ -15,6 +15,7 @@ from projects.refusals import Refusal, Unprocessable
 from projects.squads import catalog, seating
 from projects.squads.definitions import RoleDefinition, checked_charter, is_reserved
 from projects.squads.models import MAX_MEMBERS, Proposal, Squad, Tier, name_key
+from projects.squads.names import keys_of_the_departed
 from projects.squads.seating import Seat
 from projects.squads.team_files import TEAM_PATH
 
@@ -56,6 +57,7 @@ def read_roster(project: Project) -> tuple[list[Seat], list[str]]:
     if len(rows) > MAX_MEMBERS:
         raise Unprocessable("invalid_roster", f"{TEAM_PATH} lists over {MAX_MEMBERS} members.")
     taken = {name_key(m.name) for m in project.members.all() if m.is_built_in or not m.is_active}
+    taken |= keys_of_the_departed(project)
     seats, warnings = [], []
     for row in rows:
         name = row["name"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from django.db.models import Max
 
@@ -13,6 +14,7 @@ from projects.refusals import Conflict, Refusal
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, MAX_NAME_LENGTH, Member, name_key
+from projects.squads.names import keys_of_the_departed, keys_on_record
 
 NAME = re.compile(r"[^\W_][\w .'-]*")
 
@@ -38,13 +40,19 @@ def checked_name(name: str) -> str:
 
 
 def with_incumbents(project: Project, roles: Sequence[RoleDefinition]) -> list[Seat]:
-    """Seat each role's present holder. The other seats have no name yet."""
-    members, seats = list(project.members.assignable()), []
-    for role in map(RoleDefinition.checked, roles):
-        holder = next((member for member in members if member.role_id == role.id), None)
-        if holder:
-            members.remove(holder)
-        seats.append(Seat(role, holder.name if holder else ""))
+    """Seat each role's present holder. The other seats have no name yet.
+
+    Where several hold one role, each gets the seat that is most like their own.
+    """
+    held = {member.name: RoleDefinition.held_by(member) for member in project.members.assignable()}
+    seats = [Seat(role.checked()) for role in roles]
+    for fields in (("id", "title", "charter"), ("id", "charter"), ("id", "title"), ("id",)):
+        likeness = attrgetter(*fields)
+        for index, seat in enumerate(seats):
+            alike = [name for name, role in held.items() if likeness(role) == likeness(seat.role)]
+            if alike and not seat.name:
+                seats[index] = replace(seat, name=alike[0])
+                del held[alike[0]]
     return seats
 
 
@@ -53,6 +61,7 @@ def named(project: Project, seats: Sequence[Seat], universe: str) -> list[Seat]:
     if not 0 < len(seats) <= MAX_MEMBERS:
         raise Refusal("invalid_roster", f"A roster has 1 to {MAX_MEMBERS} members.")
     members = {name_key(member.name): member for member in project.members.all()}
+    departed = keys_of_the_departed(project)
     chosen: set[str] = set()
     for name in (checked_name(seat.name) for seat in seats if seat.name):
         holder = members.get(name_key(name))
@@ -60,9 +69,12 @@ def named(project: Project, seats: Sequence[Seat], universe: str) -> list[Seat]:
             raise Refusal("name_taken", f"Two members are called {name}.", field="name")
         if holder and (holder.is_built_in or not holder.is_active):
             raise name_taken(holder)
+        if name_key(name) in departed:
+            message = f"An earlier member left records under the name {name}. Choose another."
+            raise Conflict("name_taken", message, field="name")
         chosen.add(name_key(name))
     free = catalog.look_up(catalog.universes(), universe, "universe").free_names(
-        {*members, *chosen}
+        {*members, *departed, *chosen}
     )
     return [
         replace(seat, role=seat.role.checked(), name=checked_name(seat.name or next(free)))
@@ -88,8 +100,9 @@ def fill(user: User, project: Project, seats: Sequence[Seat], *, replacing: bool
         give_role(user, member, seat.role)
         seated.append(member)
     if replacing:
-        for member in others.values():
-            _let_go(user, member)
+        on_record = keys_on_record(project)
+        for key, member in others.items():
+            _let_go(user, member, has_records=key in on_record)
     if project.members.assignable().count() > MAX_MEMBERS:
         raise Refusal("invalid_roster", f"A squad can have {MAX_MEMBERS} active members at most.")
     return seated
@@ -107,9 +120,12 @@ def give_role(user: User, member: Member, role: RoleDefinition) -> None:
             member.project,
             member,
         )
+        description = f"{'Recast' if before.id else 'Joined'} as {role.title}"
+        if before.summary not in ("", role.summary) and before.is_bespoke:
+            description += f". The summary was: {before.summary}"
         member.changes.create(
             user=user,
-            description=f"{'Recast' if before.id else 'Joined'} as {role.title}",
+            description=description,
             previous_charter="" if before.charter == role.charter else before.charter,
         )
 
@@ -121,10 +137,24 @@ def retire(user: User, member: Member) -> None:
     record(user, "squad.member_retired", member.project, member)
 
 
-def _let_go(user: User, member: Member) -> None:
+def _let_go(user: User, member: Member, *, has_records: bool) -> None:
     """Only someone who leaves neither work nor a person's writing behind is forgotten."""
-    if member.last_step_at or member.changes.filter(is_handwritten=True).exists():
+    if has_records or member.last_step_at or not _is_stock(member):
         retire(user, member)
     else:
         member.delete()
         record(user, "squad.member_removed", member.project, member)
+
+
+def _is_stock(member: Member) -> bool:
+    """All that the member is, and has ever been, came from the catalog."""
+    roles, changes = catalog.roles().values(), member.changes.all()
+    names = {name for universe in catalog.universes().values() for name in universe.names}
+    texts = {"", *(role.charter for role in roles)}
+    descriptions = {f"{verb} as {role.title}" for verb in ("Joined", "Recast") for role in roles}
+    return (
+        re.sub(r"-\d+$", "", member.name) in names
+        and not (member.model or RoleDefinition.held_by(member).is_bespoke)
+        and not any(change.is_handwritten for change in changes)
+        and all(c.previous_charter in texts and c.description in descriptions for c in changes)
+    )

@@ -1,10 +1,15 @@
-"""Answers memory's questions about runs. ``settings.MEMORY_RUN_DIRECTORY`` points here."""
+"""Answers what memory and squads ask of the apps above them. Settings point here."""
 
 from collections.abc import Collection
 from uuid import UUID
 
+from memory.agent_memory.models import Memory
+from memory.decisions.models import Decision, InboxEntry
+from memory.messages.models import Message
+from memory.records import Provenance
 from memory.run_directory import RunFacts
-from runs.models import Run
+from projects.models import Project
+from runs.models import Run, Subtask
 
 
 def describe_runs(project_id: UUID, run_ids: Collection[UUID]) -> list[RunFacts]:
@@ -14,3 +19,23 @@ def describe_runs(project_id: UUID, run_ids: Collection[UUID]) -> list[RunFacts]
         )
         for run in Run.objects.filter(project_id=project_id, pk__in=run_ids).defer("pinned_yaml")
     ]
+
+
+def names_on_record(project: Project) -> set[str]:
+    """The agents that have memory, decisions, messages or planned work.
+
+    A note imported from the repository is left out, since it may be for a member yet to be cast.
+    """
+    messages = Message.objects.filter(project=project)
+    columns = [
+        messages.values_list("sender"),
+        messages.values_list("recipient"),
+        Subtask.objects.filter(plan__run__project=project).values_list("agent_name"),
+        *(
+            records.filter(project=project)
+            .exclude(provenance=Provenance.LEGACY)
+            .values_list("agent_name")
+            for records in (Memory.objects, Decision.objects, InboxEntry.objects)
+        ),
+    ]
+    return {name for column in columns for (name,) in column.order_by().distinct()}
