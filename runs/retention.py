@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -17,12 +17,15 @@ from projects.background import JOBS_CLUSTER, queue_job
 from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from runs.engine.archiving import archive_of
+from runs.engine.checkpoints import RUN_ID, refs_by_run, untouched_refs
 from runs.engine.events import emit
 from runs.engine.lease import lock
 from runs.models import Event, JournalEntry, Run
 from runs.models.run import RunQuerySet
 from runs.worker.jobs import put_away_run
 from runs.workspace.environments.store import clear_old_environments
+from runs.workspace.files import delete
 
 logger = logging.getLogger(__name__)
 
@@ -36,11 +39,6 @@ DETAIL = (
     *("command.started", "command.finished"),
 )
 """The events that take the room. What agents said and what people decided is kept."""
-
-_RUN_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_REF = re.compile(
-    rf"refs/(?:heads/agentweaver|agentweaver/revisions|agentweaver/steps)/({_RUN_ID})(?:/\w+)?"
-)
 
 
 def nudge() -> None:
@@ -85,7 +83,7 @@ def _held(run: Run, among: RunQuerySet) -> Iterator[bool]:
 def _put_away_worktrees(project: Project) -> int:
     """Those that outlived their runs. As at any run's end, edits are saved to its branch first."""
     folder = project.data_directory / "worktrees"
-    names = [path.name for path in folder.glob("*") if re.fullmatch(_RUN_ID, path.name)]
+    names = [path.name for path in folder.glob("*") if re.fullmatch(RUN_ID, path.name)]
     left = list(_ended(project, WORKTREE_GRACE).filter(pk__in=names).values_list("pk", flat=True))
     for run_id in left:
         put_away_run(run_id)
@@ -108,34 +106,19 @@ def _drop_detail(old: RunQuerySet) -> int:
 
 def _drop_refs(project: Project, old: RunQuerySet) -> int:
     repository = Repository(project.path)
-    refs = _refs_by_run(repository)
+    refs = refs_by_run(repository)
     count = 0
-    for run in old.only("parent", "head_commit"):
-        if not (own := refs.get(str(run.pk))):
+    for run in old.select_related("project").only(
+        "parent", "head_commit", "project__working_directory"
+    ):
+        own, archive = untouched_refs(refs, run), archive_of(run).path
+        if not own and (run.parent_id or not archive.exists()):
             continue
         with repository.lock(), _held(run, old) as is_old:
-            # A branch that someone has committed to is theirs now.
-            tip = own.get(f"refs/heads/{run.worktree_branch}", run.head_commit)
-            if is_old and tip == run.head_commit:
+            if is_old:
                 deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in own.items())
                 repository.git.run("update-ref", "--stdin", stdin=deletions.encode())
-                emit(run, "run.pruned", removed="refs", commit=tip)
+                delete(archive)
+                emit(run, "run.pruned", removed="refs", commit=run.head_commit)
                 count += 1
     return count
-
-
-def _refs_by_run(repository: Repository) -> dict[str, dict[str, str]]:
-    """Each run's refs with their commits, but for the runs whose branch is checked out."""
-    listing = repository.git.text(
-        "for-each-ref",
-        "--format=%(refname) %(objectname) %(if)%(worktreepath)%(then)in-use%(end)",
-        *("refs/heads/agentweaver/", "refs/agentweaver/"),
-    )
-    refs: dict[str, dict[str, str]] = defaultdict(dict)
-    in_use = set()
-    for ref, commit, use in (line.split(" ") for line in listing.split("\n") if line):
-        if found := _REF.fullmatch(ref):
-            refs[found[1]][ref] = commit
-            if use:
-                in_use.add(found[1])
-    return {run_id: own for run_id, own in refs.items() if run_id not in in_use}

@@ -18,6 +18,7 @@ from projects.files import unlinked
 from projects.git import Git, Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from runs.engine.archiving import DECLINED
 from runs.models import Run
 from runs.workspace.files import delete
 
@@ -46,6 +47,9 @@ def restore(
                 for saved in manifest.projects
                 for note in _put_back(manifest, saved, places[saved.path], folder)
             ]
+            undo.callback(delete, home / "projects")
+            for declined in folder.glob(f"projects/*/{DECLINED}"):
+                shutil.move(declined, home / declined.relative_to(folder))
             (folder / archive.SECRET_KEY).replace(home / "secret_key")
             database.load(folder / archive.DATABASE)
             undo.pop_all()

@@ -18,6 +18,7 @@ from agentweaver.schema import Schema
 from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from runs.engine.archiving import DECLINED
 from runs.models import Run
 
 
@@ -54,6 +55,9 @@ def back_up(file: Path) -> Manifest:
                 _describe(saved)
                 if not manifest.holds_repository_of(saved):
                     _save_our_part(saved, objects, saved.folder_in(folder))
+            for declined in project.data_directory.glob(f"{DECLINED}/*"):
+                if not declined.suffix:  # Not a draft.
+                    shutil.copytree(declined, saved.folder_in(folder) / DECLINED / declined.name)
         # A deleted project's too, since this may be the only copy.
         for git_directory in home.glob(f"{archive.REPOSITORIES}/*/.git"):
             checkout = git_directory.parent

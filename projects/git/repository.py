@@ -10,6 +10,7 @@ from typing import Self
 
 from django.utils.functional import cached_property
 
+from projects.git import lfs
 from projects.git.command import TIME_LIMIT_SECONDS, Git, GitError, mask_credentials, printable
 from projects.git.leftovers import clearing_leftovers
 from projects.git.refs import OBJECT_ID, AskGit, read_ref
@@ -262,6 +263,8 @@ class Repository:
         if self.git.optional("config", "remote.origin.url") is None:
             raise GitError("The repository has no remote named origin.", "no_remote")
         git = self.git.with_environment(**environment or {})
+        if lfs.has_files(self):
+            git.run("lfs", "push", "origin", f"refs/heads/{branch}")
         git.run("push", "--quiet", "origin", f"refs/heads/{branch}:refs/heads/{branch}")
 
 

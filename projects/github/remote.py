@@ -5,7 +5,7 @@ from base64 import b64encode
 
 from django.views.decorators.debug import sensitive_variables
 
-from projects.git import GitError, Repository
+from projects.git import GitError, Repository, lfs
 from projects.github.client import GitHubError, RateLimited, Unavailable
 from projects.github.credentials import client_for
 from projects.github.models import Connection
@@ -71,6 +71,8 @@ class Remote:
         """Set the branch to ``commit``, only if it is still at ``replacing`` (or absent)."""
         ref = f"refs/heads/{branch}"
         options = ["--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{replacing or ''}"]
+        if lfs.has_files(self.repository):
+            self._git("lfs", ["push"], commit)
         self._git("push", options, f"{commit}:{ref}")
 
     def _git(self, command: str, options: list[str], refspec: str) -> str:

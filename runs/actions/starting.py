@@ -17,6 +17,7 @@ from runs.actions.grounds import named_base, require_grounds, require_room_for_b
 from runs.agents.assignment import members_needed, require_roles
 from runs.agents.readiness import require_options
 from runs.engine import clock
+from runs.engine.archiving import bring_back
 from runs.engine.bell import wake_workers
 from runs.engine.checkpoints import files_of
 from runs.engine.events import emit
@@ -149,10 +150,10 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of_tip(tip)
     if point := run.forked_from:
-        _take_over(run, point.checkpoint["files"], repository)
+        _take_over(run, point.run, point.checkpoint["files"], repository)
         run.context = point.checkpoint["context"]
     elif run.follows and run.follows.has_unlanded_changes:
-        _take_over(run, files_of(run.follows), repository)
+        _take_over(run, run.follows, files_of(run.follows), repository)
     run.claimable_at = clock.now()
     with transaction.atomic():
         run.save()
@@ -180,9 +181,10 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
     return run
 
 
-def _take_over(run: Run, files: Mapping[str, object], repository: Repository) -> None:
+def _take_over(run: Run, source: Run, files: Mapping[str, object], repository: Repository) -> None:
     """The base stays too, so that the gates and the reviewer see the whole change."""
     commit = str(files["head_commit"])
+    bring_back(source, commit)
     if repository.git.optional("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") is None:
         message = f"The files to go on from, at commit {commit[:8]}, are gone from the repository."
         raise Conflict("run_files_gone", f"{message} Start a new run.")

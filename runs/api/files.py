@@ -10,13 +10,13 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.git import Repository
 from projects.openapi.shapes import one_of
 from projects.refusals import Refusal
 from projects.rest.paging import PAGE_PARAMETERS, page_of
 from runs.api.base import run_for
+from runs.engine.archiving import repository_of
 from runs.models import Run
-from runs.workspace.changes import ChangedFile, Status, changed_files, diff_text, file_at
+from runs.workspace.changes import ChangedFile, Status, changed_content, changed_files, diff_text
 
 MAX_BYTES = 1024 * 1024
 
@@ -47,7 +47,7 @@ def whole_diff(run: Run) -> dict[str, object]:
     if not run.has_changes:
         return {"diff": "", "diff_truncated": False}
     try:
-        diff = diff_text(Repository(run.project.path), *run.diff_range, limit=MAX_BYTES)
+        diff = diff_text(repository_of(run), *run.diff_range, limit=MAX_BYTES)
     except Refusal:  # The repository has moved. The run's record must still open.
         return {"diff": None, "diff_truncated": False}
     return {"diff": diff.text, "diff_truncated": diff.truncated}
@@ -71,7 +71,7 @@ def listing(request: Request, run_id: UUID) -> Response:
 def file(request: Request, run_id: UUID, path: str) -> Response:
     """A changed file's diff, or with ``/content`` after its path, its text."""
     run = run_for(request, run_id)
-    repository, changes = Repository(run.project.path), {c.path: c for c in _changes(run)}
+    repository, changes = repository_of(run), {c.path: c for c in _changes(run)}
     if change := changes.get(path):
         diff = diff_text(repository, *run.diff_range, path=path, limit=MAX_BYTES)
         return Response({**vars(change), "diff": diff.text, "truncated": diff.truncated})
@@ -79,7 +79,7 @@ def file(request: Request, run_id: UUID, path: str) -> Response:
     change = changes.get(path.removesuffix("/content"))
     if change is None or change.status == "deleted":
         raise Http404
-    content = file_at(repository, run.diff_range[1], change.path, MAX_BYTES + 1) or b""
+    content = changed_content(repository, *run.diff_range, change.path, MAX_BYTES + 1) or b""
     return Response(
         {
             "path": change.path,
@@ -91,4 +91,4 @@ def file(request: Request, run_id: UUID, path: str) -> Response:
 
 
 def _changes(run: Run) -> list[ChangedFile]:
-    return changed_files(Repository(run.project.path), *run.diff_range)
+    return changed_files(repository_of(run), *run.diff_range)

@@ -13,13 +13,13 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.git import Repository
 from projects.openapi.errors import errors
 from projects.refusals import Unprocessable
 from projects.rest.paging import PAGE_PARAMETERS, page_of
 from runs.api.base import run_for
 from runs.api.files import ChangedFileSerializer
 from runs.children.revisions import MAX_OUTPUT_BYTES
+from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.workspace.changes import changed_files, diff_text, file_at
 
@@ -56,7 +56,7 @@ def listing(request: Request, run_id: UUID) -> Response:
 @api_view(["GET"])
 def detail(request: Request, run_id: UUID, revision_id: UUID) -> Response:
     child = get_object_or_404(_revisions(request, run_id), pk=revision_id)
-    changes = changed_files(Repository(child.project.path), *child.diff_range)
+    changes = changed_files(repository_of(child), *child.diff_range)
     files = ChangedFileSerializer(changes, many=True).data
     return Response({**OutputRevisionSerializer(child).data, "files": files})
 
@@ -69,7 +69,7 @@ def detail(request: Request, run_id: UUID, revision_id: UUID) -> Response:
 def file(request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpResponse:
     """The exact bytes, as a download so that no browser runs what an agent wrote."""
     child = get_object_or_404(_revisions(request, run_id), pk=revision_id)
-    content = file_at(Repository(child.project.path), child.head_commit, path, MAX_OUTPUT_BYTES + 1)
+    content = file_at(repository_of(child), child.head_commit, path, MAX_OUTPUT_BYTES + 1)
     if content is None:
         raise Http404
     if len(content) > MAX_OUTPUT_BYTES:
@@ -84,7 +84,7 @@ def file(request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpRe
 def compare(request: Request, run_id: UUID, revision_id: UUID, other_id: UUID) -> Response:
     revisions = _revisions(request, run_id)
     old, new = (get_object_or_404(revisions, pk=pk) for pk in (revision_id, other_id))
-    repository = Repository(old.project.path)
+    repository = repository_of(old)
     diff = diff_text(repository, old.head_commit, new.head_commit, limit=MAX_OUTPUT_BYTES)
     return Response({"diff": diff.text, "truncated": diff.truncated})
 

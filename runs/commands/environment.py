@@ -67,7 +67,7 @@ def refresh_dependencies(context: StepContext) -> SetUp:
     worktree = context.bench.worktree
     if not context.settings.setup or worktree.fingerprint() == context.run.dependencies:
         return SetUp()
-    commit = worktree.snapshot("Before setup").commit
+    commit = worktree.interim_snapshot("Before setup").commit
     install(context, commit, set_up := environment_for(context, commit))
     return set_up
 

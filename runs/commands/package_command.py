@@ -30,7 +30,7 @@ def run_package_command(context: StepContext, command: str) -> Ran:
     """One approval covers the command, and the setup that follows on what the command wrote."""
     bench, base = context.bench, committed_base(context.run)
     on_base = build(context, base, base)
-    commit = bench.worktree.snapshot("Before setup").commit
+    commit = bench.worktree.interim_snapshot("Before setup").commit
     changes = changes_to(context, on_base.inputs, base, commit)
     if not (may_run(context, "packages", command) and is_approved(context, changes, command)):
         return Ran(written=[], problem=REFUSED)
@@ -54,7 +54,10 @@ def run_package_command(context: StepContext, command: str) -> Ran:
     for path, content in written.items():
         with files.open_file(bench.worktree.path, path, "wb") as file:
             file.write(content)
-    commit, paths = bench.worktree.snapshot("Before setup").commit, {*changes.paths, *written}
+    commit, paths = (
+        bench.worktree.interim_snapshot("Before setup").commit,
+        {*changes.paths, *written},
+    )
     built = build(context, take_paths(repository, base, commit, paths), base, paths)
     problem = built.failure and f"The command worked, but setup then failed: {built.failure}"
     return Ran(written=sorted(map(printable, written)), problem=problem)

@@ -49,17 +49,13 @@ def _authors(run: Run) -> list[Node]:
     return [node for node in nodes if node.id in wrote] or writers
 
 
-def confine(
-    worktree: Worktree, scope: Scope, start: str, message: str
-) -> tuple[Snapshot, list[str]]:
-    """Snapshot the work done since ``start``, undoing what is out of scope, and name that."""
-    return undo_strays(worktree, scope, start, worktree.snapshot(message), message)
-
-
 def undo_strays(
     worktree: Worktree, scope: Scope, start: str, snapshot: Snapshot, message: str
 ) -> tuple[Snapshot, list[str]]:
-    """What is undone stays out of the branch's history too. Safe to repeat."""
+    """Undo what is out of scope in the work done since ``start``, and name that. Safe to repeat.
+
+    What is undone stays out of the branch's history too.
+    """
     if snapshot.commit == start:
         return snapshot, []
     repository = worktree.repository

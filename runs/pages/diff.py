@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 
 from projects.git import Repository
 from projects.refusals import Refusal
+from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.pages.highlighting import highlight
 from runs.workspace.changes import ChangedFile, Line, changed_files, diff_text, parse_hunks
@@ -99,7 +100,7 @@ class Comparison:
 
     @cached_property
     def _repository(self) -> Repository:
-        return Repository(self.run.project.path)
+        return repository_of(self.run)
 
     def _rows(self, files: list[ChangedFile]) -> list[FileRow]:
         rows, files_left, lines_left = [], INLINE_FILES, INLINE_LINES

@@ -79,7 +79,9 @@ def _keep_files(context: StepContext) -> None:
 def _confine(context: StepContext) -> dict[str, Any]:
     run, label = context.run, context.step.label
     scope = scope_of(run, context.step)
-    snapshot, strays = confine_step(context, "scope", run.head_commit, label)
+    snapshot, strays, unsaved = confine_step(context, "scope", run.head_commit, label)
+    if unsaved:
+        raise StepFailed(*unsaved)
     objection = ""
     if strays:
         objection = f'"{label}" changed `{printable(strays[0])}`. {scope.objection(strays[0])}'

@@ -1,4 +1,4 @@
-"""After a turn that wrote: what strayed from the scope is undone, and the agent makes amends."""
+"""After a turn that wrote: what may not be kept is undone, and the agent makes amends."""
 
 from dataclasses import asdict, replace
 from functools import partial
@@ -13,7 +13,8 @@ from runs.engine.exits import StepFailed
 from runs.gates.confinement import scope_of, undo_strays
 from runs.turns.taking import take_turn
 from runs.wording import named_paths
-from runs.workspace.worktree import Snapshot
+from runs.workspace.staging import Objection
+from runs.workspace.worktree import PartlySaved, Snapshot, Worktree
 
 MAX_AMENDS = 2
 
@@ -21,6 +22,14 @@ MAX_AMENDS = 2
 class Work(NamedTuple):
     snapshot: Snapshot
     report: str
+
+
+class Confined(NamedTuple):
+    snapshot: Snapshot
+    strays: list[str]
+    """What was out of scope."""
+    objection: Objection | None
+    """To what no step can save."""
 
 
 def keep_in_scope(
@@ -41,38 +50,50 @@ def keep_in_scope(
         kept = context.journal.once(key, partial(_confine, context, key, start, message))
         if not (undone := kept["undone"]):
             break
+        code = kept.get("code")
         if attempt > MAX_AMENDS:
+            what = "that cannot be saved in" if code else "outside the scope of"
             raise StepFailed(
-                "write_out_of_scope",
-                f'{member.name} kept changing files outside the scope of "{context.step.label}". '
-                f"{undone}",
+                code or "write_out_of_scope",
+                f'{member.name} kept changing files {what} "{context.step.label}". {undone}',
             )
-        context.announce("agent.corrected", key, fault="out_of_scope", text=undone)
+        fault = "not_saved" if code else "out_of_scope"
+        context.announce("agent.corrected", key, fault=fault, text=undone)
         again = context.within(key)
-        told = brief(
-            again, member, "out_of_scope", WRITING, undone=undone, report=report, is_json=is_json
-        )
+        told = brief(again, member, fault, WRITING, undone=undone, report=report, is_json=is_json)
         said = take_turn(again, replace(told, wants_json=is_json))
         report = said if is_json else f"{report}\n\n{undone}\n\n{said}"
     return Work(Snapshot(**kept["snapshot"]), report)
 
 
-def confine_step(
-    context: StepContext, key: str, start: str, message: str
-) -> tuple[Snapshot, list[str]]:
+def confine_step(context: StepContext, key: str, start: str, message: str) -> Confined:
     """What the step left is journalled first, so that a replay still finds what was undone."""
     run, worktree = context.run, context.bench.worktree
     if f"{key}:left" not in context.journal and worktree.clean_at == start == run.head_commit:
-        return Snapshot(start, run.tree_hash), []
-    left = context.journal.once(f"{key}:left", lambda: asdict(worktree.snapshot(message)))
-    return undo_strays(worktree, scope_of(run, context.step), start, Snapshot(**left), message)
+        return Confined(Snapshot(start, run.tree_hash), [], None)
+    left = context.journal.once(f"{key}:left", partial(_snapshot, worktree, message))
+    snapshot, objection = Snapshot(left["commit"], left["tree"]), left.get("objection")
+    if objection:
+        worktree.restore(snapshot.commit)
+    snapshot, strays = undo_strays(worktree, scope_of(run, context.step), start, snapshot, message)
+    return Confined(snapshot, strays, Objection(*objection) if objection else None)
+
+
+def _snapshot(worktree: Worktree, message: str) -> dict[str, Any]:
+    try:
+        return asdict(worktree.snapshot(message))
+    except PartlySaved as partly:
+        return {**asdict(partly.snapshot), "objection": [partly.code, partly.message]}
 
 
 def _confine(context: StepContext, key: str, start: str, message: str) -> dict[str, Any]:
-    snapshot, strays = confine_step(context, key, start, message)
-    if not strays:
-        return {"snapshot": asdict(snapshot), "undone": ""}
-    scope = scope_of(context.run, context.step)
-    reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
-    undone = f"The changes to {named_paths(strays)} were undone. {reasons}"
-    return {"snapshot": asdict(snapshot), "undone": undone}
+    snapshot, strays, objection = confine_step(context, key, start, message)
+    kept, undone = {"snapshot": asdict(snapshot)}, []
+    if strays:
+        scope = scope_of(context.run, context.step)
+        reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
+        undone.append(f"The changes to {named_paths(strays)} were undone. {reasons}")
+    if objection:
+        undone.append(f"{objection.message}\n\nWhat could not be saved was undone.")
+        return {**kept, "undone": "\n\n".join(undone), "code": objection.code}
+    return {**kept, "undone": "".join(undone)}

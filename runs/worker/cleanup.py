@@ -6,13 +6,13 @@ from projects.refusals import Refusal
 from runs.engine.checkpoints import retain_checkpoints
 from runs.engine.events import emit
 from runs.engine.interrupted_landings import take_back_landing
-from runs.gates.confinement import confine, scope_of
+from runs.gates.confinement import scope_of, undo_strays
 from runs.models import Run, Step
 from runs.workspace.bench import Bench
 from runs.workspace.custody import forget_files
 from runs.workspace.delivery import LandingBlocked
 from runs.workspace.files import delete
-from runs.workspace.worktree import Worktree
+from runs.workspace.worktree import PartlySaved, Worktree
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,12 @@ def _recall_edits(worktree: Worktree, run: Run) -> None:
 def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:
     if step.kind == "agent":
         message = f"Unfinished: {step.label}"
-        snapshot, _ = confine(worktree, scope_of(run, step), run.head_commit, message)
+        try:
+            left = worktree.snapshot(message)
+        except PartlySaved as partly:
+            left = partly.snapshot
+            emit(run, "run.warning", message=partly.message)
+        snapshot, _ = undo_strays(worktree, scope_of(run, step), run.head_commit, left, message)
         run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
     elif step.kind in ("build-test", "merge"):  # It may have had another commit checked out.
         worktree.restore(run.head_commit)

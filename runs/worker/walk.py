@@ -9,6 +9,7 @@ from projects.locks import StillHeld
 from projects.refusals import Refusal
 from projects.secrets.stored import remembering_secrets
 from runs.engine import clock, merge_queue, transitions
+from runs.engine.archiving import archive_declined
 from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.context import Result, StepContext
@@ -83,6 +84,8 @@ def _finish(lease: Lease, ending: Ending) -> None:
             run.landed_commit, run.landed_tree = commit, run.tree_hash
             ending = merged_ending(run)
     put_away(run)
+    if ending.status == Run.Status.DECLINED and not run.parent_id:
+        archive_declined(run)
     with lease.fenced():
         run.save(update_fields=["head_commit", "tree_hash", "landed_commit", "landed_tree"])
         if ending.status == Run.Status.MERGED and (step := run.steps.filter(ended_at=None).first()):

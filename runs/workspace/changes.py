@@ -1,14 +1,19 @@
-"""What changed between two commits or trees, for review and for the secret scan."""
+"""What changed between two commits or trees, for review and for the secret scan.
+
+A file with a git filter is compared as its owner sees it, and not as it is stored.
+"""
 
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Literal
 
 from projects.git import Git, Repository
 from projects.git.command import printable
 from projects.git.refs import OBJECT_ID
+from runs.workspace.readable_trees import readable_trees
 
 DIFF_LIMIT = 2 * 1024 * 1024
 LONGEST_LINE = 1024 * 1024
@@ -52,8 +57,8 @@ class Hunk:
 
 
 def changed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
-    command = _comparison(repository, base, head)
-    entries, counts = _entries(_git(repository).records(*command, "-z", "--raw", "--numstat"))
+    with _comparing(repository, base, head) as (git, command):
+        entries, counts = _entries(git.records(*command, "-z", "--raw", "--numstat"))
     changed = []
     for status, names, note in entries:
         added, removed, _ = next(counts).split("\t", 2)
@@ -71,15 +76,15 @@ def diff_text(
     repository: Repository, base: str, head: str, path: str | None = None, limit: int = DIFF_LIMIT
 ) -> Diff:
     """The unified diff of everything or of one changed file, cut at a line end within `limit`."""
-    command = _comparison(repository, base, head)
     paths: list[str] = []
-    if path is not None:
-        entries, _ = _entries(_git(repository).records(*command, "-z", "--raw"))
-        paths = next((names for _, names, _ in entries if printable(names[-1]) == path), [])
-        if not paths:
-            return Diff("", truncated=False)
-    with _git(repository).stream(*command, "--patch", "--", *paths) as output:
-        content = output.read(limit + 1)
+    with _comparing(repository, base, head, only=path) as (git, command):
+        if path is not None:
+            entries, _ = _entries(git.records(*command, "-z", "--raw"))
+            paths = next((names for _, names, _ in entries if printable(names[-1]) == path), [])
+            if not paths:
+                return Diff("", truncated=False)
+        with git.stream(*command, "--patch", "--", *paths) as output:
+            content = output.read(limit + 1)
     truncated = len(content) > limit
     if truncated:
         content = content[: content.rfind(b"\n", 0, limit) + 1]
@@ -109,14 +114,18 @@ def parse_hunks(text: str) -> list[Hunk]:
     return hunks
 
 
-def added_lines(repository: Repository, base: str, head: str) -> Iterator[tuple[str, int, str]]:
+def added_lines(
+    repository: Repository, base: str, head: str, *, decrypt: bool = True
+) -> Iterator[tuple[str, int, str]]:
     """Every added line as (path, number, text), in binary files too, however large the diff.
 
     A line longer than LONGEST_LINE comes in overlapping pieces that share its number.
     """
-    command = _comparison(repository, base, head)
     path, number, inside = "", 0, False
-    with _git(repository).stream(*command, "--patch", "--text", "--unified=0") as output:
+    with (
+        _comparing(repository, base, head, decrypt=decrypt) as (git, command),
+        git.stream(*command, "--patch", "--text", "--unified=0") as output,
+    ):
         while row := output.readline(LONGEST_LINE):
             is_added = inside and row.startswith(b"+")
             for piece in _pieces(row[1:], output):
@@ -134,38 +143,49 @@ def added_lines(repository: Repository, base: str, head: str) -> Iterator[tuple[
 
 def file_at(repository: Repository, commit: str, path: str, limit: int) -> bytes | None:
     """The first `limit` bytes of a file in a commit or tree; None if there is no such file."""
-    tree = repository.tree_of(commit)
+    return _content(repository.git, repository.tree_of(commit), path, limit)
+
+
+def changed_content(
+    repository: Repository, base: str, head: str, path: str, limit: int
+) -> bytes | None:
+    """Like `file_at` for a file that `head` changes, but as its diff shows it."""
+    with _comparing(repository, base, head, only=path) as (git, command):
+        return _content(git, command[-1], path, limit)
+
+
+def _content(git: Git, tree: str, path: str, limit: int) -> bytes | None:
     if "\0" in path or {"", ".", ".."} & set(path.split("/")):
         return None
-    entry = repository.git.text("ls-tree", tree, "--", path).split()
+    entry = git.text("ls-tree", tree, "--", path).split()
     if not entry or entry[1] != "blob":
         return None
-    with repository.git.stream("cat-file", "blob", entry[2]) as output:
+    with git.stream("cat-file", "blob", entry[2]) as output:
         return output.read(limit)
 
 
-def _git(repository: Repository) -> Git:
+@contextmanager
+def _comparing(
+    repository: Repository, base: str, head: str, only: str | None = None, decrypt: bool = True
+) -> Iterator[tuple[Git, list[str]]]:
     """Git with no checkout or index, so that no `.gitattributes` can call a text file binary."""
     directory = repository.git_directory
-    return Git(
-        directory,
-        settings={
+    old, new = (
+        end if OBJECT_ID.fullmatch(end) else repository.tree_of(end) for end in (base, head)
+    )
+    options = ["-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
+    with readable_trees(repository, old, new, only=only, decrypt=decrypt) as trees:
+        settings = {
             "core.attributesFile": os.devnull,
             "core.quotePath": "true",
             "diff.suppressBlankEmpty": "false",
-        },
-        environment={
-            "GIT_DIR": str(directory),
-            "GIT_WORK_TREE": str(directory),
-            "GIT_INDEX_FILE": str(directory / "no-index"),
-        },
-    )
-
-
-def _comparison(repository: Repository, base: str, head: str) -> list[str]:
-    options = ["-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
-    ends = (end if OBJECT_ID.fullmatch(end) else repository.tree_of(end) for end in (base, head))
-    return ["diff-tree", *options, *(f"{end}^{{tree}}" for end in ends)]
+        }
+        git = Git(directory, settings, trees.environment).with_environment(
+            GIT_DIR=str(directory),
+            GIT_WORK_TREE=str(directory),
+            GIT_INDEX_FILE=str(directory / "no-index"),
+        )
+        yield git, ["diff-tree", *options, f"{trees.old}^{{tree}}", f"{trees.new}^{{tree}}"]
 
 
 def _entries(output: list[str]) -> tuple[list[tuple[Status, list[str], str]], Iterator[str]]:

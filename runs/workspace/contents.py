@@ -3,14 +3,16 @@
 import os
 import re
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from projects.git import Git
 from projects.git.command import join_records
-from runs.workspace.files import is_stored_as_file
+from runs.workspace.files import delete, is_directory, is_stored_as_file
 
 SUBMODULE_MODE = "160000"
 CACHED = "H"
@@ -54,6 +56,15 @@ def guarded_git(git_directory: Path, path: Path) -> Git:
     return Git(path, SETTINGS | filters, location)
 
 
+class State(NamedTuple):
+    """The paths in the index. Those that are changed or gone are among the tracked."""
+
+    tracked: list[str]
+    changed: list[str]
+    gone: list[str]
+    submodules: list[str]
+
+
 @dataclass(frozen=True)
 class Contents:
     """The files of a worktree that count as its change."""
@@ -84,22 +95,39 @@ class Contents:
         parents = {parent for path in paths for parent in PurePosixPath(path).parents}
         return [path for path in paths if PurePosixPath(path) not in parents]
 
-    def stage(self) -> None:
-        """Make the index equal to the files. `git add` would run nested repositories' filters."""
-        root = self.git.directory
+    def state(self) -> State:
+        root, state = self.git.directory, State([], [], [], [])
         listing = self.git.records("ls-files", "-z", "-t", "--stage", "--cached", "--modified")
-        tracked, changed, gone = [], [], []
         for record in listing:
             summary, _, path = record.partition("\t")
             tag, mode, _ = summary.split(" ", 2)
+            is_submodule = mode == SUBMODULE_MODE and is_directory(root, path)
             if tag == CACHED:  # If the file differs, it is listed again under another tag.
-                tracked.append(path)
+                (state.submodules if is_submodule else state.tracked).append(path)
             elif is_stored_as_file(root, path):
-                changed.append(path)
-            elif not (mode == SUBMODULE_MODE and (root / path).is_dir()):
-                gone.append(path)
-        self._update_index(["--force-remove"], gone + self._behind_links(tracked))
-        self._update_index(["--add", "--replace"], changed + self._new_files())
+                state.changed.append(path)
+            elif not is_submodule:
+                state.gone.append(path)
+        state.gone.extend(self._behind_links(state.tracked))
+        return state
+
+    def stage(self, paths: list[str]) -> None:
+        self._update_index(["--add", "--replace"], paths)
+
+    def unstage(self, paths: list[str]) -> None:
+        self._update_index(["--force-remove"], paths)
+
+    def delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            delete(self.git.directory / name)
+            with suppress(OSError):
+                for parent in Path(name).parents[:-1]:
+                    (self.git.directory / parent).rmdir()
+
+    def delete_untracked(self) -> None:
+        # Deleting a stray .gitignore can bring more files to light.
+        while strays := self.untracked():
+            self.delete(strays)
 
     def make_readable(self) -> None:
         """Remove pipes, on which git would wait for ever, and undo permissions that shut it out."""
@@ -124,7 +152,7 @@ class Contents:
         linked = {name for name in directories if os.path.realpath(root / name) != str(root / name)}
         return [path for path in paths if path.rpartition("/")[0] in linked]
 
-    def _new_files(self) -> list[str]:
+    def new_files(self) -> list[str]:
         """Untracked files, with those of nested repositories, such as a scaffolding tool makes."""
         placeholders: list[str] = []
         paths = self.untracked()
@@ -135,7 +163,7 @@ class Contents:
             self.git.run("update-index", "-z", "--index-info", stdin=entries)
             placeholders += nested
             paths = self.untracked()
-        self._update_index(["--force-remove"], placeholders)
+        self.unstage(placeholders)
         return [path for path in paths if not path.endswith("/")]
 
     def _update_index(self, options: list[str], paths: list[str]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs.workspace import files
-from runs.workspace.contents import guarded_git
+from runs.workspace.checking_out import Folder
 from runs.workspace.private_git import PrivateGit
 from runs.workspace.worktree import Worktree
 
@@ -29,11 +29,11 @@ class Export:
         commit = repository.id_of(commit)
         self.remove()
         self.path.mkdir(parents=True)
-        git = guarded_git(repository.git_directory, self.path)
-        git = git.with_environment(GIT_INDEX_FILE=str(index))
-        git.run("read-tree", "--reset", "-u", commit)
+        folder = Folder.at(self.path.resolve(), repository, index)
+        folder.write_as_stored(commit)
         self._backdate(int(index.stat().st_mtime) - 1)
-        git.run("update-index", "-q", "--refresh")
+        folder.git.run("update-index", "-q", "--refresh")
+        folder.complete(commit)
         self._private_git.show(commit, index)
 
     def remove(self) -> None:

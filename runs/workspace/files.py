@@ -73,6 +73,11 @@ def is_stored_as_file(root: Path, path: str) -> bool:
     return target.is_symlink() or target.is_file()
 
 
+def is_directory(root: Path, path: str) -> bool:
+    """Whether there is one at `path`, reached through no link."""
+    return Path(os.path.realpath(root / path)) == root / path and (root / path).is_dir()
+
+
 def delete(path: Path) -> None:
     """Delete whatever is at `path`, read-only directories included. Links are not followed."""
     if path.is_symlink() or not path.is_dir():

@@ -1,24 +1,35 @@
 """What a run does without, compared with the user's own work on the same commit."""
 
 import os
+import re
+import shutil
 from functools import lru_cache
 from pathlib import Path
 
 from projects.git import Repository
+from runs.wording import named_paths
+from runs.workspace.checking_out import submodule_at
+from runs.workspace.contents import SUBMODULE_MODE
+from runs.workspace.filters import commands_of
 
+PROGRAM = re.compile(r'"?([\w./-]+)"?(?: |$)')
 COMMIT_HOOKS = ("pre-commit", "commit-msg")
 
 
 def worktree_gaps(repository: Repository, commit: str) -> list[str]:
     gaps = []
-    if _mentions(repository.path, commit, r"^[[:space:]]*\[submodule", ".gitmodules"):
-        gaps.append("Submodules stay empty in a run, so checks that need them will fail.")
-    attributes = ".gitattributes", "*/.gitattributes"
-    if _mentions(repository.path, commit, "^[^#].*[ \t]filter=", *attributes):
+    submodules = _submodules(repository.path, commit).items()
+    if empty := [path for path, at in submodules if not submodule_at(repository, path, at)]:
         gaps.append(
-            "Git LFS and other git filters do not run in a run's worktree. Agents and checks see "
-            "such files as git stores them, and new ones are committed unfiltered."
+            f"Submodules that your checkout lacks stay empty in a run: {named_paths(empty)}. "
+            f"Run `git submodule update --init --recursive` in {repository.path}."
         )
+    gaps += (
+        f"The git filter `{name}` is not set up in {repository.path}. Agents and checks see its "
+        "files as git stores them, and no change to one can land. Install or unlock it there."
+        for name in _filters(repository.path, commit)
+        if not _can_run(repository, name)
+    )
     return gaps
 
 
@@ -41,7 +52,24 @@ def _commit_hooks(repository: Repository, *, is_moved: bool) -> list[str]:
     return [name for name in COMMIT_HOOKS if os.access(folder / name, os.X_OK)]
 
 
+def _can_run(repository: Repository, name: str) -> bool:
+    commands = commands_of(repository, name).values()
+    programs = (found[1] for command in commands if (found := PROGRAM.match(command)))
+    return bool(commands) and all(
+        shutil.which(p) or (repository.path / p).exists() for p in programs
+    )
+
+
 @lru_cache(maxsize=256)
-def _mentions(checkout: Path, commit: str, pattern: str, *globs: str) -> bool:
+def _submodules(checkout: Path, commit: str) -> dict[str, str]:
+    listing = Repository(checkout).git.records("ls-tree", "-r", "-d", "-z", commit)
+    rows = (record.partition("\t") for record in listing if record.startswith(SUBMODULE_MODE))
+    return {path: about.split()[2] for about, _, path in rows}
+
+
+@lru_cache(maxsize=256)
+def _filters(checkout: Path, commit: str) -> list[str]:
     git = Repository(checkout).git.with_environment(GIT_LITERAL_PATHSPECS="0")
-    return git.optional("grep", "--quiet", "-E", pattern, commit, "--", *globs) is not None
+    search = ("grep", "-h", "--no-color", "-E", "^[^#].*[ \t]filter=", commit)
+    lines = git.optional(*search, "--", ".gitattributes", "*/.gitattributes") or ""
+    return sorted(set(re.findall(r"\sfilter=([\w.-]+)", lines)))

@@ -29,10 +29,11 @@ _ANY = re2.compile("|".join(FORMATS.values()))
 
 
 def find_secrets(repository: Repository, base: str, head: str) -> list[str]:
+    """A file that is stored encrypted is where a credential belongs."""
     known = known_secrets()
     findings = (
         f"`{path}`, line {number}: {what}"
-        for path, number, text in added_lines(repository, base, head)
+        for path, number, text in added_lines(repository, base, head, decrypt=False)
         if (what := _secret_in(text, known))
     )
     return list(islice(findings, MAX_FINDINGS))

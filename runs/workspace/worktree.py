@@ -14,10 +14,12 @@ from projects.git.refs import PLAIN_NAME
 from projects.locks import hold
 from projects.refusals import Conflict, Refusal
 from runs.workspace import files
+from runs.workspace.checking_out import Folder, has_submodules
 from runs.workspace.contents import Contents, guarded_git
 from runs.workspace.custody import note_files, noted_commit
 from runs.workspace.manifests import manifests_among, manifests_in
 from runs.workspace.private_git import History, PrivateGit
+from runs.workspace.staging import Objection, Staging
 
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"
@@ -29,6 +31,12 @@ LOCK = "agentweaver-files.lock"
 class Snapshot:
     commit: str
     tree: str
+
+
+class PartlySaved(Refusal):
+    def __init__(self, snapshot: Snapshot, objection: Objection) -> None:
+        super().__init__(*objection)
+        self.snapshot = snapshot
 
 
 def linked_worktrees(repository: Repository, prefix: str = "") -> dict[Path, Path]:
@@ -97,35 +105,47 @@ class Worktree:
             )  # fmt: skip
         git_directory = self._git_directory()
         with hold(git_directory / LOCK):
-            guarded_git(git_directory, self.path).run("read-tree", "--reset", "-u", commit)
+            folder = self._folder(Contents(guarded_git(git_directory, self.path), ()))
+            folder.write_as_stored(commit)
+            folder.complete(commit)
             self._show(commit)
             (git_directory / READY).touch()
         note_files(self.path.name, commit)
         return True
 
     def snapshot(self, message: str) -> Snapshot:
-        """Commit everything that counts to the run's branch, unless nothing has changed."""
+        """Commit everything that counts to the run's branch, unless nothing has changed.
+
+        If some files cannot be saved, the rest are, and `PartlySaved` names those left as they lie.
+        """
+        note_files(self.path.name, None)
         with self._contents() as contents:
-            contents.stage()
+            objection = Staging(self._folder(contents)).stage()
             tree = contents.git.text("write-tree")
             commit = parent = self.repository.tip(self.branch) or self.repository.resolve(self._ref)
             if tree != self.repository.tree_of_tip(parent):
                 commit = self.repository.commit_tree(tree, [parent], message)
                 contents.git.run("update-ref", self._ref, commit, parent)
             self._show(commit)
+        if objection:
+            raise PartlySaved(Snapshot(commit, tree), objection)
         note_files(self.path.name, commit)
         return Snapshot(commit, tree)
+
+    def interim_snapshot(self, message: str) -> Snapshot:
+        """In the middle of a turn, at whose end the agent hears of what cannot be saved."""
+        try:
+            return self.snapshot(message)
+        except PartlySaved as partly:
+            return partly.snapshot
 
     def restore(self, commit: str) -> None:
         """Make the branch and the files equal to `commit`. Ignored files and caches stay."""
         commit = self.repository.id_of(commit)
         note_files(self.path.name, None)
         with self._contents() as contents:
-            contents.git.run("read-tree", "--reset", "-u", commit)
+            self._folder(contents).reset(commit)
             contents.git.run("update-ref", self._ref, commit)
-            # Deleting a stray .gitignore can bring more files to light.
-            while strays := contents.untracked():
-                self._delete(strays)
             self._show(commit)
         note_files(self.path.name, commit)
 
@@ -135,10 +155,12 @@ class Worktree:
             return sorted({*contents.untracked(ignored_too=True)} - {*contents.untracked()})
 
     def visible_files(self) -> list[str]:
-        """The files that a snapshot would hold."""
-        if commit := self.clean_at:
+        """The files that a snapshot would hold, and those of the submodules."""
+        if (commit := self.clean_at) and not has_submodules(self._git_directory() / "index"):
             return sorted(self.repository.files_in(commit))
-        return sorted(name for name in self._names() if os.path.lexists(self.path / name))
+        with self._contents() as contents:
+            names = self._folder(contents).visible_files()
+        return sorted(name for name in names if os.path.lexists(self.path / name))
 
     def fingerprint(self) -> str:
         """A digest of the dependency manifests and lock files, apart from those setup wrote."""
@@ -177,12 +199,8 @@ class Worktree:
             self._private_git.repair_link()
             yield contents
 
-    def _delete(self, names: Iterable[str]) -> None:
-        for name in names:
-            files.delete(self.path / name)
-            with suppress(OSError):
-                for parent in Path(name).parents[:-1]:
-                    (self.path / parent).rmdir()
+    def _folder(self, contents: Contents) -> Folder:
+        return Folder(self.repository, contents, self._git_directory() / "index")
 
     @property
     def _ref_lock(self) -> Path:

@@ -17,8 +17,9 @@ from projects.actions import create_project
 from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
-from runs.actions import carry_on, start_run
+from runs.actions import carry_on, follow_up_run, start_run
 from runs.models import Run
+from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work, write
 
@@ -94,6 +95,18 @@ def test_a_repository_of_ours_moves_with_the_data_directory(site, owner, model):
     assert (checkout.read("hello.txt"), checkout.read("notes.lock")) == ("Hello\n", "Uncommitted\n")
     assert str((checkout.path / "link").readlink()) == "/nowhere"
     assert site.file.stat().st_mode & 0o777 == 0o600
+
+
+def test_declined_work_that_was_moved_out_of_the_repository_is_restored(site, start, owner, model):
+    model.script(call("run_command", command="seq 300000 > numbers.txt"))
+    run = review(owner, work(start()), "declined")
+    site.back_up()
+    site.lose()
+
+    site.restore()
+
+    again = review(owner, work(follow_up_run(owner, fresh(run), "Keep it after all")))
+    assert Checkout(again.project.path).read("numbers.txt").endswith("\n300000\n")
 
 
 def test_work_that_is_newer_than_the_backup_keeps_a_branch(site, in_review, owner, model, checkout):

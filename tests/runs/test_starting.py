@@ -54,16 +54,15 @@ def test_uncommitted_edits_and_missing_checks_draw_warnings(project, checkout):
 @pytest.mark.parametrize(
     ("files", "named"),
     [
-        ({".gitmodules": '[submodule "lib"]\r\n\tpath = lib\r\n'}, ["Submodules"]),
-        ({"art/.gitattributes": "*.psd filter=lfs diff=lfs -text\n"}, ["Git"]),
-        ({".gitmodules": "", ".gitattributes": "# *.psd filter=lfs\n* text=auto\n"}, []),
+        ({"art/.gitattributes": "*.psd filter=vault -text\r\n"}, ["`vault`"]),
+        ({".gitmodules": "", ".gitattributes": "# *.psd filter=vault\n* text=auto\n"}, []),
     ],
 )
-def test_submodules_and_lfs_draw_a_warning(project, checkout, files, named):
+def test_a_filter_that_git_does_not_know_draws_a_warning(project, checkout, files, named):
     checkout.commit(files)
     configure(checkout, checks={"default": ["true"]})
 
-    assert [warning.split()[0] for warning in start_warnings(project)] == named
+    assert [warning.split()[3] for warning in start_warnings(project)] == named
 
 
 def test_a_retry_keeps_the_pin_and_starts_from_the_branch_as_it_is(start, owner, checkout):

@@ -311,7 +311,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    do_GET = do_POST = do_PATCH = respond  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = respond  # noqa: N815
 
     def _content(self):
         if self.headers.get("Transfer-Encoding") != "chunked":

@@ -1,6 +1,7 @@
 """The last lines: what became of the run, what it used, and the exit status."""
 
 from agentweaver.cli.terminal.screen import Terminal
+from runs.engine.archiving import archive_of
 from runs.engine.landing import current_proofs
 from runs.models import Proof, Run
 
@@ -46,6 +47,6 @@ def _show_outcome(terminal: Terminal, run: Run) -> int:
         terminal.say(f"Before that, {run.landed_commit[:8]} was merged into {run.target_branch}.")
     else:
         terminal.say("Nothing was merged.")
-    if run.has_unlanded_changes:
+    if run.has_unlanded_changes and not archive_of(run).path.exists():
         terminal.say(f"The work so far is on the branch {run.worktree_branch}.")
     return DID_NOT_SUCCEED

@@ -57,7 +57,7 @@ class InstallPackages(Tool):
             if ran["problem"]:
                 raise ToolError(ran["problem"])
             written = ran["written"]
-        commit = context.bench.worktree.snapshot("Before setup").commit
+        commit = context.bench.worktree.interim_snapshot("Before setup").commit
         install(context, commit, set_up := environment_for(context, commit))
         changed = f"The command changed {named_paths(written)}. " if written else ""
         if trouble := trouble_with(set_up):

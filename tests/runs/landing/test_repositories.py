@@ -21,8 +21,6 @@ from tests.support.runs import agreeable, configure, review, work, write
 
 WARNINGS = {
     "g1_uncommitted_work": ["Uncommitted edits"],
-    "g7_submodule": ["Submodules stay"],
-    "g7_lfs": ["Git LFS"],
     "hooks": ["Git hooks (pre-commit, commit-msg)"],
 }
 ODD_NAMES = [
@@ -98,16 +96,6 @@ def test_a_run_lands_on_a_branch_that_moved(name, checkout, adopt, site_admin, m
     expected = WARNINGS.get(name, [])
     assert len(warnings) == len(expected), warnings
     assert all(map(str.startswith, warnings, expected))
-
-
-@pytest.mark.parametrize("name", ["g7_submodule", "g7_lfs"])
-def test_g7_the_run_itself_says_what_it_lacks_before_it_spends(
-    name, checkout, adopt, site_admin, model, read
-):
-    run = start_run(site_admin, adopt(AWKWARD[name](checkout)), "Add a greeting")
-
-    assert WARNINGS[name][0] in read(run.get_absolute_url())
-    assert model.requests == []
 
 
 def test_g7_an_lfs_file_that_a_run_moves_stays_whole(checkout, propose, owner):

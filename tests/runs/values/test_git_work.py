@@ -47,7 +47,7 @@ def test_steps_that_change_no_file_start_no_git(walk, model, git_work):
     assert run.status == "completed"
     assert list(run.steps.values_list("node_id", flat=True)) == [*nodes, "z"]
     assert list(git_work) == ["first"]
-    assert len(git_work["first"]) <= 8
+    assert len(git_work["first"]) <= 9
 
 
 def test_a_change_is_saved_once_and_described_once(walk, model, git_work, checkout):
@@ -56,8 +56,9 @@ def test_a_change_is_saved_once_and_described_once(walk, model, git_work, checko
     run = walk(dict.fromkeys("abcd", "prompt"), "a>b b>c c>d d>z")
 
     assert changed(checkout, run) == ["a.txt"]
-    assert len(git_work["b"]) <= 10
-    assert (git_work["c"], git_work["d"]) == (["diff-tree"], [])
+    assert len(git_work["b"]) <= 11
+    assert git_work["c"] == ["diff-tree", "config", "read-tree", "check-attr", "diff-tree"]
+    assert git_work["d"] == []
 
 
 def test_what_a_command_wrote_is_saved(walk, model, checkout):

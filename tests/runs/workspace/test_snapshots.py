@@ -80,11 +80,11 @@ def test_a_tracked_file_counts_even_where_it_would_be_ignored(worktree, agent, c
 
 
 def test_nested_repositories_are_saved_as_files_and_their_filters_never_run(save, agent, tmp_path):
-    nested = Checkout.create(agent.path / "app", {"a.txt": "1", ".gitattributes": "* filter=x\n"})
+    nested = Checkout.create(agent.path / "app", {"a.txt": "1"})
     Checkout.create(agent.path / "app/deeper").write({"b.txt": ""})
     nested.git("config", "filter.x.clean", f"touch {tmp_path}/ran; cat")
-    nested.write({"a.txt": "2"})
-    assert save().keys() == {"README.md", "app/a.txt", "app/.gitattributes", "app/deeper/b.txt"}
+    nested.write({"a.txt": "2", ".git/info/attributes": "* filter=x\n"})
+    assert save().keys() == {"README.md", "app/a.txt", "app/deeper/b.txt"}
     assert not (tmp_path / "ran").exists()
 
 
@@ -105,9 +105,10 @@ def test_scripts_in_the_tree_never_run_as_hooks_or_filters(worktree, agent, chec
         (agent.path / name).chmod(0o755)
     agent.write({".gitattributes": "* filter=tidy\n", "a.txt": "text"})
 
-    saved = worktree.snapshot("Work")
+    with pytest.raises(Refusal, match="gitattributes"):
+        worktree.snapshot("Work")
     (agent.path / "a.txt").unlink()
-    worktree.restore(saved.commit)
+    worktree.restore(worktree.branch)
 
     assert agent.read("a.txt") == "text"
     assert not (tmp_path / "ran").exists()
