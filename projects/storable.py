@@ -28,6 +28,7 @@ def storable(value: Any) -> Any:
     return value
 
 
-def storable_json(document: str) -> str:
+def storable_json(document: str | bytes | bytearray) -> str:
     """JSON that is yet to be parsed, and may be faulty. All the rest of it stays as written."""
-    return _ESCAPE.sub(lambda found: REPLACEMENT if found[1] else found[0], storable(document))
+    text = document if isinstance(document, str) else document.decode(errors="replace")
+    return _ESCAPE.sub(lambda found: REPLACEMENT if found[1] else found[0], storable(text))

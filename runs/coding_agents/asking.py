@@ -105,6 +105,9 @@ class _Question(Host):
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self._text += text
+                self._meter.wrote(text)
+            case schema.AgentThoughtChunk(content=schema.TextContentBlock(text=text)):
+                self._meter.wrote(text)
             case schema.ToolCallStart():
                 self._calls.setdefault(update.tool_call_id, OwnCall()).add(update)
                 self._meter.called()

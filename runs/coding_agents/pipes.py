@@ -39,8 +39,7 @@ class Pipes:
         try:
             async for line in self._lines:
                 with suppress(ValueError, RecursionError):  # A banner, or a line of its log.
-                    message = json.loads(storable_json(line.decode(errors="replace")))
-                    if isinstance(message, dict):
+                    if isinstance(message := json.loads(storable_json(line)), dict):
                         return message
         except ValueError:
             self._excess = f"It sent a message larger than {MAX_MESSAGE_BYTES:,} bytes."

@@ -47,8 +47,7 @@ def _with_storable_bodies(app: Asgi) -> Asgi:
             while (message := await receive())["type"] == "http.request":
                 body += message.get("body", b"")
                 if not message.get("more_body") or len(body) > MAX_MESSAGE_BYTES:
-                    text = storable_json(body.decode(errors="replace"))
-                    return {"type": "http.request", "body": text.encode()}
+                    return {"type": "http.request", "body": storable_json(body).encode()}
             return message
 
         await app(scope, receive_whole, send)

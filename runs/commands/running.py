@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 from uuid import uuid4
 
 from runs.engine.context import StepContext
@@ -20,6 +20,7 @@ class Outcome(TypedDict):
     exit_code: int
     output: str
     timed_out: bool
+    ceiling: NotRequired[str]  # Older journals lack it.
 
 
 def run_commands(
@@ -55,6 +56,7 @@ def run_commands(
                 exit_code=result.exit_code,
                 output=excerpt(command_output(context, result.output), OUTPUT_SHOWN),
                 timed_out=result.timed_out,
+                ceiling=result.ceiling,
             )
             with context.journal.saving(entry, outcome) if key else nullcontext():
                 context.emit(
@@ -63,6 +65,7 @@ def run_commands(
                     exitCode=result.exit_code,
                     output=outcome["output"],
                     timedOut=result.timed_out,
+                    ceiling=result.ceiling,
                     seconds=round(result.seconds, 1),
                 )
             outcomes.append(outcome)
@@ -76,6 +79,8 @@ def failure_of(outcomes: list[Outcome]) -> str:
     for outcome in outcomes:
         if outcome["timed_out"] or outcome["exit_code"] != 0:
             how = "timed out" if outcome["timed_out"] else f"exited with {outcome['exit_code']}"
+            if ceiling := outcome.get("ceiling"):
+                how = f"was stopped at the ceiling on {ceiling}"
             output = fenced_excerpt(outcome["output"].rstrip(), 8000)
             return f"`{outcome['command']}` {how}.\n\n{output}"
     return ""

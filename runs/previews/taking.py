@@ -96,6 +96,8 @@ def _probe(context: StepContext, wanted: PreviewSettings, sandbox: Sandbox) -> S
         return Sighting.model_validate_json(result.output)
     except ValidationError:
         how = "ran out of time" if result.timed_out else "ended without a report"
+        if result.ceiling:
+            how = f"was stopped at the ceiling on {result.ceiling}"
         return Sighting(problem=f"The preview {how}.", log=result.output[-probe.LOG_BYTES :])
 
 

@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 
 from projects import outbound
 from projects.policies.reading import host_access
+from projects.storable import storable_json
 from runs.tool_servers.models import ToolServer
 from runs.workspace.bench import Bench, closed_paths
 from runs.workspace.sandbox import Sandbox
@@ -60,21 +61,26 @@ class HttpLink(Link):
             is_refused = not response.is_success
             self.problem = f"It answered with status {response.status_code}." if is_refused else ""
         response.headers.pop("Content-Encoding", None)
-        assert isinstance(response.stream, httpx2.AsyncByteStream)
-        response.stream = _Bounded(response.stream, self)
+        response.stream = _Storable(
+            outbound.BoundedStream(response, MAX_MESSAGE_BYTES, self.note_excess)
+        )
 
 
-class _Bounded(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, link: Link) -> None:
-        self._stream, self._link = stream, link
+class _Storable(httpx2.AsyncByteStream):
+    """A line at a time, since a chunk may end within an escape."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        room = MAX_MESSAGE_BYTES
+        line = bytearray()
         async for chunk in self._stream:
-            if (room := room - len(chunk)) < 0:
-                self._link.note_excess()
-                raise httpx2.ReadError(self._link.problem)
-            yield chunk
+            for piece in chunk.splitlines(keepends=True):
+                line += piece
+                if line.endswith((b"\r", b"\n")):
+                    yield storable_json(line).encode()
+                    line.clear()
+        yield storable_json(line).encode()
 
     async def aclose(self) -> None:
         await self._stream.aclose()
@@ -125,7 +131,8 @@ class CommandLink(Link):
             try:
                 async for line in lines:
                     with suppress(ValueError):  # Many a server prints a banner or its log here.
-                        message = types.jsonrpc_message_adapter.validate_json(line, by_name=False)
+                        text = storable_json(line)
+                        message = types.jsonrpc_message_adapter.validate_json(text, by_name=False)
                         await arriving.send(SessionMessage(message))
             except ValueError:
                 self.note_excess()

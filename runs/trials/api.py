@@ -26,7 +26,16 @@ class NewTrialSerializer(CommandsSerializer):
 class ResultSerializer(serializers.ModelSerializer[Result]):
     class Meta:
         model = Result
-        fields = ["phase", "command", "exit_code", "output", "truncated", "timed_out", "seconds"]
+        fields = [
+            "phase",
+            "command",
+            "exit_code",
+            "output",
+            "truncated",
+            "timed_out",
+            "ceiling",
+            "seconds",
+        ]
 
 
 class TrialSerializer(serializers.ModelSerializer[Trial]):

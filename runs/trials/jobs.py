@@ -118,6 +118,7 @@ def _run(
         output=outcome.output[-OUTPUT_KEPT:],
         truncated=outcome.truncated or len(outcome.output) > OUTPUT_KEPT,
         timed_out=outcome.timed_out,
+        ceiling=outcome.ceiling,
         seconds=outcome.seconds,
     )
 

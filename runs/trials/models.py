@@ -120,6 +120,9 @@ class Result(models.Model):
     output = models.TextField(blank=True)
     truncated = models.BooleanField()
     timed_out = models.BooleanField()
+    ceiling = models.CharField(
+        max_length=10, blank=True, db_default="", help_text="The ceiling that stopped it, if any."
+    )
     seconds = models.FloatField()
 
     class Meta:

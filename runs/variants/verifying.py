@@ -43,6 +43,8 @@ def doubt_about_test(context: StepContext, member: Member, commit: str, claim: R
     [outcome] = ran["outcomes"]
     if outcome["timed_out"]:
         doubt = "ran into the time limit, which shows nothing"
+    elif ceiling := outcome.get("ceiling"):
+        doubt = f"ran into the ceiling on {ceiling}, which shows nothing"
     elif outcome["exit_code"] == 0:
         doubt = "passed, so the test does not show the bug"
     elif outcome["exit_code"] in NOT_STARTED:

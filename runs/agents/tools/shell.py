@@ -59,6 +59,8 @@ class RunCommand(Tool):
         ending = (
             "stopped at the time limit" if result.timed_out else f"exit code {result.exit_code}"
         )
+        if result.ceiling:
+            ending = f"stopped at the ceiling on {result.ceiling}"
         preface = trouble and f"{trouble}\n\n"
         output = command_output(context, result.output)
         return f"{preface}{output.rstrip()}\n[{ending}]".lstrip("\n")

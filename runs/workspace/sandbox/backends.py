@@ -103,7 +103,7 @@ class Landlock(Backend):
         readable = [path for path, access in layers if access is Access.READ]
         rules = {
             "read": ["/proc", *(str(p) for root in readable for p in _around(root, hidden))],
-            "write": [str(path) for path, access in layers if access is Access.WRITE],
+            "write": list(map(str, policy.writable())),
             "network": policy.network,
         }
         file = policy.scratch / "landlock.json"

@@ -49,6 +49,9 @@ class Policy:
         rules = (self.rules[place] for place in (path, *path.parents) if place in self.rules)
         return next(rules, Access.HIDDEN)
 
+    def writable(self) -> list[Path]:
+        return [path for path, access in self.layers() if access is Access.WRITE]
+
     def layers(self) -> list[tuple[Path, Access]]:
         """The rules that differ from what surrounds them, outermost first."""
         return [

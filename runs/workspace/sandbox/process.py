@@ -72,7 +72,7 @@ def supervise(
     *,
     directory: Path,
     scratch: Path,
-    writable: Sequence[Path] = (),
+    writable: Sequence[Path],
     environment: Mapping[str, str],
     timeout: float,
     max_output_bytes: int,
@@ -134,7 +134,7 @@ def attend(
     *,
     directory: Path,
     scratch: Path,
-    writable: Sequence[Path] = (),
+    writable: Sequence[Path],
     environment: Mapping[str, str],
 ) -> Iterator[Peer]:
     """Run `command` under the warden for as long as the block lasts."""
@@ -165,7 +165,7 @@ def _warden(
     ours, theirs = os.pipe()
     folders = [
         scratch,
-        *(path for path in writable or [directory] if not path.is_relative_to(scratch)),
+        *(path for path in writable if not path.is_relative_to(scratch)),
     ]
     orders = [theirs, *(ceiling.amount for ceiling in Ceiling), *folders, "--", *command]
     with (

@@ -62,6 +62,7 @@ class Sandbox:
                 self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),
                 directory=self.worktree,
                 scratch=scratch,
+                writable=policy.writable(),
                 environment=self._variables(scratch, network),
                 timeout=timeout,
                 max_output_bytes=max_output_bytes,
@@ -93,6 +94,7 @@ class Sandbox:
                 self.backend.wrap(policy, list(command)),
                 directory=self.worktree,
                 scratch=scratch,
+                writable=policy.writable(),
                 environment={**inherited, **(variables or {})},
             ) as peer:
                 yield peer

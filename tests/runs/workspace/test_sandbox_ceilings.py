@@ -76,7 +76,7 @@ for _ in range(60): threading.Thread(target=time.sleep, args=[20]).start()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("folder", [".", "$TMPDIR", "$HOME"])
+@pytest.mark.parametrize("folder", [".", "$TMPDIR", "$HOME", "$(dirname $PIP_CACHE_DIR)"])
 def test_a_command_that_fills_any_of_its_folders_is_stopped(run, folder):
     result = run(f"{fill(f'{folder}/big')}; echo finished")
 
