@@ -1,5 +1,6 @@
 """Memory is read here. Its writes carry rules of trust, so the admin too goes through actions."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -7,6 +8,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from memory.agent_memory.actions import approve_memory, archive_memory, edit_memory
+from memory.context.models import lock_memory
 from memory.decisions.inbox import merge_entry, reject_entry
 from memory.decisions.ledger import approve_decision, revise_decision
 from memory.models import (
@@ -27,22 +29,15 @@ from projects.admin_access import (
     ReadOnlyInline,
     for_each,
 )
-
-
-class RevisedForm(forms.ModelForm[Any]):
-    """Carries the revision that was read, so that a later one is never overwritten."""
-
-    expected_revision = forms.IntegerField(widget=forms.HiddenInput)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial["expected_revision"] = self.instance.revision
+from projects.editing import Lock
 
 
 class RevisedAdmin(Purgeable, ProjectAdminMixin):
     writes = ["change"]
-    form = RevisedForm
     editable: list[str] = []
+
+    def locks(self, row: Any) -> list[Lock]:
+        return [partial(lock_memory, row.project)]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return [field.name for field in self.opts.fields if field.name not in self.editable]

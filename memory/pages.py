@@ -1,21 +1,25 @@
 """What the tabs of the Team Memory page share."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from memory.context.models import lock_memory
 from memory.decisions.models import InboxEntry
 from projects.access import acting_user, get_project
+from projects.editing import EditForm, locked
 from projects.models import Role
-from projects.refusals import Conflict, refusals_on
+from projects.refusals import refusals_on
 
 PAGE_SIZE = 25
 
@@ -51,26 +55,24 @@ class MemoryPage:
         }
         return render(self.request, f"memory/{template}.html", shared | context)
 
-    def edit(
-        self,
-        form: BaseForm,
-        save: Callable[..., object],
-        saved: str,
-        template: str = "form",
-        **context: object,
-    ) -> HttpResponse:
-        """Show the form, or save it. A refusal keeps what was typed."""
+    def locked(self, *rows: Model) -> AbstractContextManager[None]:
+        return locked(self.request, partial(lock_memory, self.project), *rows)
+
+    def save(
+        self, form: BaseForm, action: Callable[..., object], saved: str
+    ) -> HttpResponse | None:
+        """None if the form is to be shown. A refusal keeps what was typed."""
         if form.is_valid():
             with refusals_on(form):
-                try:
-                    save(**form.cleaned_data)
-                except Conflict as conflict:
-                    # The page now shows the newer revision, so saving again is a choice.
-                    if revision := conflict.details.get("current_revision"):
-                        form.data = {**self.request.POST.dict(), "expected_revision": revision}
-                    raise
+                action(**form.cleaned_data)
                 return self.done(saved)
-        return self.render(template, form=form, **context)
+        return None
+
+    def show(self, form: BaseForm, template: str = "form", **context: object) -> HttpResponse:
+        response = self.render(template, form=form, **context)
+        if isinstance(form, EditForm):
+            response.status_code = form.status_code
+        return response
 
     def done(self, message: str) -> HttpResponse:
         """Go back to the tab, with the filters that a button on it sent along."""

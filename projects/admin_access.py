@@ -13,6 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from projects.access import acting_user
 from projects.admin_site import owns_a_project
 from projects.audit.recording import record
+from projects.editing import EditMixin, Lock, locked
 from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 
@@ -42,6 +43,18 @@ class BaseAdmin(admin.ModelAdmin[Any]):
 
     view_on_site = False
 
+    def locks(self, row: Any) -> list[Lock]:
+        """What the action that saves this row locks first. See ``projects.editing.locked``."""
+        return [row.project.lock] if hasattr(row, "project") else []
+
+    def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """Django saves a change in one transaction, so these locks last until it is done."""
+        row = super().get_object(request, *args, **kwargs)
+        if row is None or not self.has_change_permission(request, row):
+            return row
+        with locked(request, *self.locks(row), row):
+            return row
+
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         """After a refusal, show the form again with what was typed."""
         try:
@@ -50,6 +63,14 @@ class BaseAdmin(admin.ModelAdmin[Any]):
             vars(request)["refusal"] = refusal
             return super().changeform_view(request, *args, **kwargs)
 
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        response = super().render_change_form(request, context, *args, **kwargs)
+        if isinstance(form := context["adminform"].form, EditMixin):
+            response.status_code = form.status_code
+        return response
+
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)
 
@@ -57,9 +78,8 @@ class BaseAdmin(admin.ModelAdmin[Any]):
             with refusals_on(self):
                 raise vars(request)["refusal"]
 
-        return (
-            type(form.__name__, (form,), {"clean": clean}) if "refusal" in vars(request) else form
-        )
+        methods = {"clean": clean} if "refusal" in vars(request) else {}
+        return type(form.__name__, (EditMixin, form) if kwargs.get("change") else (form,), methods)
 
     @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:

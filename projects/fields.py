@@ -46,3 +46,13 @@ class SecretInput(forms.PasswordInput):
 
     def __init__(self) -> None:
         super().__init__({"autocomplete": "new-password"})
+
+
+class SecretTextarea(forms.Textarea):
+    """A form that comes back does not repeat it, and the browser does not keep it as unsent."""
+
+    def __init__(self, *, rows: int) -> None:
+        super().__init__({"rows": rows, "data-secret": True, **CODE})
+
+    def format_value(self, value: Any) -> None:
+        return None

@@ -6,9 +6,10 @@ from django.http import QueryDict
 
 from projects import origins
 from projects.accounts.models import User
+from projects.editing import EditForm
 from projects.fields import VERBATIM
 from projects.github.forms import RepositoryField, RepositoryInput, TokenField
-from projects.models import MAX_NAME_LENGTH, Project, Role
+from projects.models import MAX_NAME_LENGTH, Membership, Project, Role
 
 LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.LOCAL: "working_directory",
@@ -83,7 +84,7 @@ class NewProjectForm(forms.Form):
         return self.cleaned_data
 
 
-class GeneralSettingsForm(forms.Form):
+class GeneralSettingsForm(EditForm):
     name = forms.CharField(max_length=MAX_NAME_LENGTH)
     default_branch = forms.CharField(
         label="Branch", widget=forms.Select, help_text="New runs start from it and land on it."
@@ -100,6 +101,12 @@ class RoleForm(forms.Form):
     role = forms.TypedChoiceField(
         choices=Role.choices, coerce=lambda value: Role(int(value)), initial=Role.CONTRIBUTOR
     )
+
+
+class MemberRoleForm(EditForm, RoleForm):
+    def __init__(self, membership: Membership, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"role": membership.role})
+        self.membership = membership
 
 
 class NewMemberForm(RoleForm):

@@ -8,7 +8,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from projects import actions, members
 from projects.access import acting_user, get_project
-from projects.forms import GeneralSettingsForm, NewMemberForm, RoleForm
+from projects.editing import locked
+from projects.forms import GeneralSettingsForm, MemberRoleForm, NewMemberForm
 from projects.git import GitError
 from projects.models import Project, Role
 from projects.providers.coding_agents import agents_to_offer
@@ -33,15 +34,16 @@ def general_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
         branches, git_problem = actions.branches_of(project), ""
     except GitError as error:
         branches, git_problem = [], error.message
-    form = GeneralSettingsForm(project, branches, request.POST or None)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.update_project(user, project, **form.cleaned_data)
-            messages.success(request, "Saved.")
-            return redirect("projects:settings", project.pk)
-        project.refresh_from_db()
+    with locked(request, project):
+        form = GeneralSettingsForm(project, branches, request.POST or None)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.update_project(user, project, **form.cleaned_data)
+                messages.success(request, "Saved.")
+                return redirect("projects:settings", project.pk)
+            project.refresh_from_db()
     context = {"project": project, "form": form, "branches": branches, "git_problem": git_problem}
-    return render(request, "projects/general.html", context)
+    return render(request, "projects/general.html", context, status=form.status_code)
 
 
 @require_POST
@@ -80,23 +82,37 @@ def people(request: HttpRequest, project_id: UUID) -> HttpResponse:
             membership = members.add_member(user, project, **form.cleaned_data)
             messages.success(request, f"Added {membership.user}.")
             return redirect("projects:people", project.pk)
-    memberships = project.memberships.select_related("user").order_by("-role", "user__username")
-    context = {"project": project, "form": form, "memberships": memberships, "roles": Role.choices}
-    return render(request, "projects/people.html", context)
+    return _people(request, project, form)
 
 
 @require_POST
 def change_role(request: HttpRequest, project_id: UUID, user_id: int) -> HttpResponse:
     user = acting_user(request)
-    membership = get_object_or_404(get_project(user, project_id).memberships, user=user_id)
-    form = RoleForm(request.POST)
-    if not form.is_valid():
+    project = get_project(user, project_id, Role.OWNER)
+    with locked(request, project.lock):
+        membership = get_object_or_404(project.memberships, user=user_id)
+        form = MemberRoleForm(membership, request.POST)
+        if form.is_valid():
+            members.change_role(user, membership, form.cleaned_data["role"])
+            role = membership.get_role_display()
+            messages.success(request, f"{membership.user} now has the {role} role.")
+            return redirect("projects:people", project_id)
+    if not form.changes:
         raise Refusal("invalid_role", "Choose Owner, Contributor or Viewer.")
-    members.change_role(user, membership, form.cleaned_data["role"])
-    messages.success(
-        request, f"{membership.user} now has the {membership.get_role_display()} role."
-    )
-    return redirect("projects:people", project_id)
+    return _people(request, project, NewMemberForm(), form)
+
+
+def _people(
+    request: HttpRequest, project: Project, form: NewMemberForm, stale: MemberRoleForm | None = None
+) -> HttpResponse:
+    memberships = project.memberships.select_related("user").order_by("-role", "user__username")
+    role_forms = [
+        stale if stale and stale.membership == each else MemberRoleForm(each)
+        for each in memberships
+    ]
+    context = {"project": project, "form": form, "role_forms": role_forms, "roles": Role.choices}
+    status = stale.status_code if stale else 200
+    return render(request, "projects/people.html", context, status=status)
 
 
 @require_POST

@@ -52,7 +52,7 @@ def record_memory(
 
 @transaction.atomic
 def edit_memory(
-    actor: Actor, memory: Memory, *, expected_revision: int | None, **changes: str
+    actor: Actor, memory: Memory, *, expected_revision: int | None = None, **changes: str
 ) -> None:
     """An approval holds for the revision that was approved, and for no later one."""
     _require_keeper(actor, memory)

@@ -4,6 +4,7 @@ from django import forms
 
 from memory.agent_memory.models import SHARED_TAG, Importance, Memory
 from memory.records import MAX_CONTENT
+from projects.editing import EditForm
 from projects.models import Project
 
 
@@ -30,5 +31,5 @@ class NewMemoryForm(MemoryForm):
         field.choices = [(member.name, str(member)) for member in project.members.active()]
 
 
-class RevisionForm(MemoryForm):
-    expected_revision = forms.IntegerField(widget=forms.HiddenInput)
+class RevisionForm(EditForm, MemoryForm):
+    pass

@@ -39,10 +39,10 @@ def memories(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 def new_memory(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.CONTRIBUTOR)
-    return page.edit(
-        NewMemoryForm(page.project, page.data),
-        partial(actions.record_memory, page.user, page.project),
-        "Added the memory.",
+    form = NewMemoryForm(page.project, page.data)
+    save = partial(actions.record_memory, page.user, page.project)
+    return page.save(form, save, "Added the memory.") or page.show(
+        form,
         heading="New memory",
         button="Add",
         explanation="It starts as pending, and informs its own agent alone.",
@@ -52,14 +52,11 @@ def new_memory(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def memory(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     shown = _memory(page, pk)
-    return page.edit(
-        RevisionForm(page.data, initial=shown.snapshot | {"expected_revision": shown.revision}),
-        partial(actions.edit_memory, page.user, copy(shown)),
-        "Saved the memory.",
-        "memory",
-        memory=shown,
-        page=page.paged(shown.revisions.all()),
-    )
+    with page.locked(shown):
+        form = RevisionForm(page.data, initial=shown.snapshot)
+        save = partial(actions.edit_memory, page.user, copy(shown))
+        done = page.save(form, save, "Saved the memory.")
+    return done or page.show(form, "memory", memory=shown, page=page.paged(shown.revisions.all()))
 
 
 @require_POST

@@ -8,10 +8,11 @@ from memory.context.actions import set_core_context
 from memory.context.models import core_context_of
 from memory.pages import MemoryPage
 from memory.records import MAX_CONTENT
+from projects.editing import EditForm
 from projects.models import Role
 
 
-class CoreContextForm(forms.Form):
+class CoreContextForm(EditForm):
     content = forms.CharField(
         max_length=MAX_CONTENT,
         required=False,
@@ -22,10 +23,13 @@ class CoreContextForm(forms.Form):
 
 def core_context(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "decisions", Role.OWNER)
-    return page.edit(
-        CoreContextForm(page.data, initial={"content": core_context_of(page.project).content}),
-        partial(set_core_context, page.user, page.project),
-        "Saved the core context.",
+    with page.locked():
+        stored = core_context_of(page.project)
+        form = CoreContextForm(page.data, initial={"content": stored.content})
+        save = partial(set_core_context, page.user, page.project)
+        done = page.save(form, save, "Saved the core context.")
+    return done or page.show(
+        form,
         heading="Core context",
         button="Save",
         explanation="Every agent receives this in every run.",

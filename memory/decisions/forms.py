@@ -4,6 +4,7 @@ from django import forms
 
 from memory.decisions.models import Decision, EntryType
 from memory.records import MAX_CONTENT
+from projects.editing import EditForm
 from projects.models import Project
 
 
@@ -38,6 +39,5 @@ class DecisionForm(ProposalForm):
         field.queryset = Decision.objects.filter(project=project, status=Decision.Status.ACTIVE)
 
 
-class RevisionForm(WordingForm):
+class RevisionForm(EditForm, WordingForm):
     status = forms.ChoiceField(choices=Decision.Status.choices)
-    expected_revision = forms.IntegerField(widget=forms.HiddenInput)

@@ -46,23 +46,25 @@ def new_decision(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.OWNER)
     form = DecisionForm(page.project, page.data, initial={"supersedes": request.GET.get("after")})
     save = partial(ledger.record_decision, page.user, page.project)
-    return page.edit(form, save, "Recorded the decision.", heading="New decision", button="Record")
+    done = page.save(form, save, "Recorded the decision.")
+    return done or page.show(form, heading="New decision", button="Record")
 
 
 def propose(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.CONTRIBUTOR)
     save = partial(inbox.submit_entry, page.user, page.project)
-    saved = "Your proposal is waiting for an owner."
-    return page.edit(ProposalForm(page.data), save, saved, heading="New proposal", button="Propose")
+    form = ProposalForm(page.data)
+    done = page.save(form, save, "Your proposal is waiting for an owner.")
+    return done or page.show(form, heading="New proposal", button="Propose")
 
 
 def promote(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id, role=Role.OWNER)
     entry = get_object_or_404(InboxEntry, project=page.project, pk=pk)
-    return page.edit(
-        DecisionForm(page.project, page.data, initial=entry.wording),
-        partial(inbox.merge_entry, page.user, entry),
-        "Promoted the proposal to a decision.",
+    form = DecisionForm(page.project, page.data, initial=entry.wording)
+    save = partial(inbox.merge_entry, page.user, entry)
+    return page.save(form, save, "Promoted the proposal to a decision.") or page.show(
+        form,
         heading="Promote a proposal",
         button="Promote",
         explanation="Your wording enters the ledger. The inbox keeps what was proposed.",
@@ -87,15 +89,12 @@ def reject(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
 def decision(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     shown = get_object_or_404(Decision, project=page.project, pk=pk)
-    initial = shown.snapshot | {"expected_revision": shown.revision}
-    return page.edit(
-        RevisionForm(page.data, initial=initial),
-        partial(ledger.revise_decision, page.user, copy(shown)),
-        "Saved the decision.",
-        "decision",
-        decision=shown,
-        page=page.paged(shown.revisions.all()),
-    )
+    with page.locked(shown):
+        form = RevisionForm(page.data, initial=shown.snapshot)
+        save = partial(ledger.revise_decision, page.user, copy(shown))
+        done = page.save(form, save, "Saved the decision.")
+    revisions = page.paged(shown.revisions.all())
+    return done or page.show(form, "decision", decision=shown, page=revisions)
 
 
 @require_POST

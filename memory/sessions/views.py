@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from memory.pages import MemoryPage
 from memory.sessions.actions import update_session
 from memory.sessions.models import MAX_SUMMARY, Session
+from projects.editing import EditForm
 from projects.models import Role
 
 
-class SessionForm(forms.Form):
+class SessionForm(EditForm):
     focus_area = forms.CharField(max_length=500)
     active_issues = forms.CharField(
         max_length=MAX_SUMMARY, required=False, widget=forms.Textarea({"rows": 3})
@@ -26,14 +27,16 @@ class SessionForm(forms.Form):
 
 def session(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "decisions", Role.CONTRIBUTOR)
-    current = Session.objects.filter(project=page.project).current()
-    form = SessionForm(page.data, initial=current.notes if current else {})
-    if current is None:
-        del form.fields["end"]
-    return page.edit(
+    with page.locked():
+        current = Session.objects.filter(project=page.project).current()
+        notes = current.notes if current else {}
+        form = SessionForm(page.data, initial=notes, stored=notes)
+        if current is None:
+            del form.fields["end"]
+        save = partial(update_session, page.user, page.project)
+        done = page.save(form, save, "Saved the session.")
+    return done or page.show(
         form,
-        partial(update_session, page.user, page.project),
-        "Saved the session.",
         heading="Open session",
         button="Save",
         explanation="Runs receive these notes until the session ends.",

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from projects.access import acting_user
 from projects.accounts import actions
 from projects.accounts.models import ApiToken, SignInLink, User
+from projects.admin_access import BaseAdmin
 from projects.models import Project
 
 # Access comes from project roles alone. Importing its admin has registered the model.
@@ -17,7 +18,7 @@ admin.site.unregister(auth_admin.Group)  # type: ignore[attr-defined]
 
 
 @admin.register(User)
-class UserAdmin(admin.ModelAdmin[User]):
+class UserAdmin(BaseAdmin):
     """Not Django's UserAdmin, which shows part of the password hash."""
 
     list_display = ["username", "is_superuser", "is_active", "last_login"]

@@ -2,6 +2,8 @@
 
 from django import forms
 
+from projects.editing import EditForm
+
 _NO_LIMIT = {"placeholder": "No limit"}
 
 
@@ -10,7 +12,7 @@ class RaiseForm(forms.Form):
     usd = forms.DecimalField(required=False, decimal_places=6)
 
 
-class SiteBudgetForm(forms.Form):
+class SiteBudgetForm(EditForm):
     tokens_per_day = forms.IntegerField(
         required=False,
         widget=forms.NumberInput(_NO_LIMIT),

@@ -12,6 +12,7 @@ from projects.budgets import actions
 from projects.budgets.allowances import Allowance, allowance, allowances
 from projects.budgets.forms import RaiseForm, SiteBudgetForm
 from projects.budgets.models import SITE_SCOPES, Scope, SiteBudget
+from projects.editing import locked
 from projects.models import Role
 from projects.refusals import Refusal, refusals_on
 
@@ -19,17 +20,19 @@ from projects.refusals import Refusal, refusals_on
 def site_budget(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
     require_site_admin(user)
-    initial = {
-        name: f"{limit.normalize():f}" if isinstance(limit, Decimal) else limit
-        for name, limit in model_to_dict(SiteBudget.current()).items()
-    }
-    form = SiteBudgetForm(request.POST if request.method == "POST" else None, initial=initial)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_site_budget(user, **form.cleaned_data)
-            messages.success(request, "Saved the site's budget.")
-            return redirect("budgets:site")
-    return render(request, "budgets/site.html", {"form": form, "allowances": allowances(None)})
+    with locked(request, SiteBudget.objects.select_for_update().get_or_create):
+        initial = {
+            name: f"{limit.normalize():f}" if isinstance(limit, Decimal) else limit
+            for name, limit in model_to_dict(SiteBudget.current()).items()
+        }
+        form = SiteBudgetForm(request.POST if request.method == "POST" else None, initial=initial)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_site_budget(user, **form.cleaned_data)
+                messages.success(request, "Saved the site's budget.")
+                return redirect("budgets:site")
+    context = {"form": form, "allowances": allowances(None)}
+    return render(request, "budgets/site.html", context, status=form.status_code)
 
 
 @require_POST

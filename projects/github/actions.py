@@ -13,6 +13,7 @@ from django.views.decorators.debug import sensitive_variables
 from projects.access import require_role, require_site_admin
 from projects.accounts.models import User
 from projects.audit.recording import record
+from projects.editing import hold_credentials
 from projects.github import verifying
 from projects.github.credentials import app_client
 from projects.github.models import Connection, Server, connection_of
@@ -60,7 +61,7 @@ def connect(user: User, project: Project, *, repository: str, token: str = "") -
         raise Conflict("demo_is_scripted", "The demo cannot be connected. Create a project.")
     connection = verifying.establish(user, repository, token)
     connection.project = project
-    with transaction.atomic():
+    with hold_credentials(), transaction.atomic():
         project.lock()
         if earlier := connection_of(project):
             connection.pk, connection.delivery = earlier.pk, earlier.delivery

@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
-from projects.fields import CODE, VERBATIM, SecretInput
+from projects.editing import EditForm
+from projects.fields import CODE, VERBATIM, SecretInput, SecretTextarea
 from projects.github.models import Connection, Server
 from projects.origins import without_credentials
 
@@ -36,7 +37,7 @@ class TokenField(forms.CharField):
         return has_app
 
 
-class ConnectForm(forms.Form):
+class ConnectForm(EditForm):
     repository = RepositoryField()
     token = TokenField()
 
@@ -56,7 +57,7 @@ class NamedTokenForm(forms.Form):
         self.fields["token"].help_text = f"It needs {NEEDS}. It is never shown again."
 
 
-class DeliveryForm(forms.Form):
+class DeliveryForm(EditForm):
     delivery = forms.ChoiceField(
         label="When a change is approved",
         choices=Connection.Delivery,
@@ -72,7 +73,7 @@ class DeliveryForm(forms.Form):
     )
 
 
-class ServerForm(forms.Form):
+class ServerForm(EditForm):
     api_base = forms.CharField(
         label="API address",
         required=False,
@@ -91,7 +92,7 @@ class ServerForm(forms.Form):
     private_key = forms.CharField(
         required=False,
         max_length=20_000,
-        widget=forms.Textarea({"rows": 4, **CODE}),
+        widget=SecretTextarea(rows=4),
         help_text="The text of the App's .pem file. It is stored encrypted and never shown again.",
     )
 
@@ -99,7 +100,3 @@ class ServerForm(forms.Form):
         super().__init__(data, initial={"api_base": server.api_base, "app_id": server.app_id})
         if server.has_app:
             self.fields["private_key"].help_text = "A key is stored. Leave this empty to keep it."
-
-    def forget_key(self) -> None:
-        """A form that comes back with an error must not repeat the key."""
-        self.data = {**self.data.dict(), "private_key": ""}  # type: ignore[attr-defined]

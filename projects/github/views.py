@@ -1,16 +1,18 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.access import acting_user, get_project, require_site_admin
+from projects.accounts.models import User
+from projects.editing import locked, locked_credentials
 from projects.github import actions, tokens
 from projects.github.forms import ConnectForm, DeliveryForm, NamedTokenForm, ServerForm
 from projects.github.models import Connection, Server, connection_of
-from projects.models import Role
+from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 
 form_page = require_http_methods(["GET", "POST"])
@@ -21,18 +23,17 @@ form_page = require_http_methods(["GET", "POST"])
 def site_settings(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
     require_site_admin(user)
-    server = Server.current()
-    form = ServerForm(server, request.POST or None)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_server(user, **form.cleaned_data)
-            messages.success(request, "Saved.")
-            return redirect("github:site")
-    if form.is_bound:
-        form.forget_key()
+    with locked_credentials(request):
+        server = Server.current()
+        form = ServerForm(server, request.POST or None)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_server(user, **form.cleaned_data)
+                messages.success(request, "Saved.")
+                return redirect("github:site")
     connections = Connection.objects.select_related("project").order_by("repository")
     context = {"server": server, "form": form, "connections": connections}
-    return render(request, "github/site.html", context)
+    return render(request, "github/site.html", context, status=form.status_code)
 
 
 @sensitive_post_parameters("token", "repository")
@@ -40,35 +41,53 @@ def site_settings(request: HttpRequest) -> HttpResponse:
 def project_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
-    connection = connection_of(project)
-    initial = {"repository": connection.repository if connection else project.source_repository}
-    form = ConnectForm(user, request.POST or None, initial=initial)
-    if form.is_valid():
-        with refusals_on(form):
-            connection = actions.connect(user, project, **form.cleaned_data)
-            messages.success(request, f"Connected to {connection} as {connection.login}.")
-            return redirect("github:settings", project.pk)
-    context = {
-        "project": project,
-        "server": Server.current(),
-        "connection": connection,
-        "form": form,
-        "delivery_form": connection and DeliveryForm(initial=vars(connection)),
-        "tokens": project.named_tokens.all(),
-        "token_form": NamedTokenForm(),
-    }
-    return render(request, "github/settings.html", context)
+    with locked_credentials(request):
+        form = _connect_form(user, project, request.POST or None)
+        if form.is_valid():
+            with refusals_on(form):
+                connection = actions.connect(user, project, **form.cleaned_data)
+                messages.success(request, f"Connected to {connection} as {connection.login}.")
+                return redirect("github:settings", project.pk)
+    return _page(request, project, form.status_code, form=form)
 
 
 @require_POST
 def delivery(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
-    project, form = get_project(user, project_id, Role.OWNER), DeliveryForm(request.POST)
-    if not form.is_valid():
+    project = get_project(user, project_id, Role.OWNER)
+    with locked(request, Connection.objects.select_for_update().filter(project=project).first):
+        form = _delivery_form(project, request.POST)
+        if form.is_valid():
+            actions.set_delivery(user, project, **form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("github:settings", project_id)
+    if not form.changes:
         raise Refusal("invalid_delivery", "Choose a pull request or a merge.")
-    actions.set_delivery(user, project, **form.cleaned_data)
-    messages.success(request, "Saved.")
-    return redirect("github:settings", project_id)
+    return _page(request, project, form.status_code, delivery_form=form)
+
+
+def _connect_form(user: User, project: Project, data: QueryDict | None = None) -> ConnectForm:
+    connection = connection_of(project)
+    initial = {"repository": connection.repository if connection else project.source_repository}
+    return ConnectForm(user, data, initial=initial)
+
+
+def _delivery_form(project: Project, data: QueryDict | None = None) -> DeliveryForm:
+    connection = connection_of(project)
+    return DeliveryForm(data, initial=vars(connection) if connection else {})
+
+
+def _page(request: HttpRequest, project: Project, status: int, **bound: object) -> HttpResponse:
+    context = {
+        "project": project,
+        "server": Server.current(),
+        "connection": connection_of(project),
+        "form": _connect_form(acting_user(request), project),
+        "delivery_form": _delivery_form(project),
+        "tokens": project.named_tokens.all(),
+        "token_form": NamedTokenForm(),
+    }
+    return render(request, "github/settings.html", context | bound, status=status)
 
 
 @require_POST

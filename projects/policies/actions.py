@@ -74,6 +74,7 @@ def save_review_policy(user: User, project: Project, gates: Iterable[str]) -> No
             "unknown_gate",
             f"{min(unknown)} is not an automatic gate. Choose from {', '.join(Gate.values)}.",
         )
+    project.lock()
     ReviewRule.objects.update_or_create(
         project=project, defaults={gate: gate in chosen for gate in Gate.values}
     )
@@ -86,6 +87,7 @@ def save_host_access(
 ) -> None:
     require_site_admin(user)
     check_readable_paths(readable_paths)
+    project.lock()
     HostGrant.objects.update_or_create(
         project=project, defaults={"direct": direct, "readable_paths": list(readable_paths)}
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from projects.editing import EditMixin
 from projects.fields import LinesField
 from projects.policies.models import Gate
 
@@ -20,7 +21,7 @@ class SettingsForm(forms.Form):
                 field.help_text = "An item spans several lines, so edit this list in the file."
 
 
-class BudgetForm(SettingsForm):
+class BudgetForm(EditMixin, SettingsForm):
     tokens_per_run = forms.IntegerField(
         help_text="Always on. It also covers models whose price is unknown."
     )
@@ -53,7 +54,9 @@ class BudgetForm(SettingsForm):
     )
 
 
-class SandboxForm(SettingsForm):
+class SandboxFields(SettingsForm):
+    """A blueprint's form has these too."""
+
     shell_enabled = forms.BooleanField(
         label="Agents may run commands",
         required=False,
@@ -84,7 +87,11 @@ class SandboxForm(SettingsForm):
     max_output_bytes = forms.IntegerField(label="Bytes of output kept per command")
 
 
-class HostAccessForm(SettingsForm):
+class SandboxForm(EditMixin, SandboxFields):
+    pass
+
+
+class HostAccessForm(EditMixin, SettingsForm):
     direct = forms.BooleanField(
         label="Run commands with no sandbox",
         required=False,
@@ -95,7 +102,7 @@ class HostAccessForm(SettingsForm):
     )
 
 
-class ReviewForm(SettingsForm):
+class ReviewFields(SettingsForm):
     rai = forms.BooleanField(
         label=Gate.RAI.label,
         required=False,
@@ -106,3 +113,7 @@ class ReviewForm(SettingsForm):
         required=False,
         help_text="A second agent questions the change's logic and assumptions.",
     )
+
+
+class ReviewForm(EditMixin, ReviewFields):
+    pass

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 from uuid import UUID
@@ -10,6 +12,7 @@ from django.views.decorators.http import require_POST
 from projects.access import acting_user, get_project
 from projects.budgets.allowances import allowance
 from projects.budgets.models import Scope
+from projects.editing import locked
 from projects.models import Project, Role
 from projects.policies import actions
 from projects.policies.forms import BudgetForm, HostAccessForm, ReviewForm, SandboxForm
@@ -36,11 +39,22 @@ class SettingsPage:
         )
         self.data: QueryDict | None = request.POST if posted else None
         self.is_owner = self.project.role_of(self.user) == Role.OWNER
+        self._read()
+
+    def _read(self) -> None:
         self.file, self.problem = None, None
         try:
             self.file = inspect_settings(self.project)
         except InvalidSettings as problem:
             self.problem = problem
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Build the form and save it in here, where the settings cannot change."""
+        with locked(self.request, self.project.lock):
+            if self.data is not None:
+                self._read()
+            yield
 
     @property
     def settings(self) -> ProjectSettings:
@@ -51,42 +65,50 @@ class SettingsPage:
         messages.success(self.request, f"Saved {what}.")
         return redirect(view, self.project.pk)
 
-    def render(self, template: str, **context: Any) -> HttpResponse:
+    def render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         shared = {"project": self.project, "file": self.file, "problem": self.problem}
-        return render(self.request, template, shared | {"is_owner": self.is_owner} | context)
+        context = shared | {"is_owner": self.is_owner} | context
+        return render(self.request, template, context, status=status)
 
 
 def budget(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
-    initial = vars(page.settings) | asdict(page.settings.budget)
-    form = BudgetForm(page.data, initial=initial, editable=page.is_owner)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_budget(page.user, page.project, **form.cleaned_data)
-            return page.saved("the budget", "policies:budget")
+    with page.locked():
+        initial = vars(page.settings) | asdict(page.settings.budget)
+        form = BudgetForm(page.data, initial=initial, editable=page.is_owner)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_budget(page.user, page.project, **form.cleaned_data)
+                return page.saved("the budget", "policies:budget")
     today = allowance(Scope.PROJECT_DAY, page.project)
-    return page.render("policies/budget.html", form=form, budget=today)
+    return page.render("policies/budget.html", form.status_code, form=form, budget=today)
 
 
 def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
-    form = _sandbox_form(page, page.data)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_sandbox_policy(page.user, page.project, **form.cleaned_data)
-            return page.saved("the sandbox policy", "policies:sandbox")
-    return page.render("policies/sandbox.html", form=form, host_form=_host_form(page, None))
+    with page.locked():
+        form = _sandbox_form(page, page.data)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_sandbox_policy(page.user, page.project, **form.cleaned_data)
+                return page.saved("the sandbox policy", "policies:sandbox")
+    return page.render(
+        "policies/sandbox.html", form.status_code, form=form, host_form=_host_form(page, None)
+    )
 
 
 @require_POST
 def host(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
-    form = _host_form(page, page.data)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_host_access(page.user, page.project, **form.cleaned_data)
-            return page.saved("the access to the server", "policies:sandbox")
-    return page.render("policies/sandbox.html", form=_sandbox_form(page, None), host_form=form)
+    with page.locked():
+        form = _host_form(page, page.data)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_host_access(page.user, page.project, **form.cleaned_data)
+                return page.saved("the access to the server", "policies:sandbox")
+    return page.render(
+        "policies/sandbox.html", form.status_code, form=_sandbox_form(page, None), host_form=form
+    )
 
 
 def _sandbox_form(page: SettingsPage, data: QueryDict | None) -> SandboxForm:
@@ -101,13 +123,14 @@ def _host_form(page: SettingsPage, data: QueryDict | None) -> HostAccessForm:
 
 def review(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
-    initial = dict.fromkeys(review_policy(page.project).gates, True)
-    form = ReviewForm(page.data, initial=initial, editable=page.is_owner)
-    if form.is_valid():
-        gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
-        actions.save_review_policy(page.user, page.project, gates)
-        return page.saved("the review policy", "policies:review")
-    return page.render("policies/review.html", form=form)
+    with page.locked():
+        initial = dict.fromkeys(review_policy(page.project).gates, True)
+        form = ReviewForm(page.data, initial=initial, editable=page.is_owner)
+        if form.is_valid():
+            gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
+            actions.save_review_policy(page.user, page.project, gates)
+            return page.saved("the review policy", "policies:review")
+    return page.render("policies/review.html", form.status_code, form=form)
 
 
 @require_POST

@@ -2,13 +2,14 @@ from typing import Any
 
 from django import forms
 
+from projects.editing import EditForm
 from projects.fields import VERBATIM, LinesField, SecretInput
 from projects.providers.catalog import PROVIDERS, Provider
 from projects.providers.models import Credential
 from projects.providers.selection import MAX_NAME_LENGTH
 
 
-class DefaultModelForm(forms.Form):
+class DefaultModelForm(EditForm):
     name = forms.CharField(
         label="Model",
         required=False,
@@ -21,7 +22,7 @@ class DefaultModelForm(forms.Form):
     )
 
 
-class CredentialForm(forms.Form):
+class CredentialForm(EditForm):
     key = forms.CharField(label="API key", required=False, max_length=4000, widget=SecretInput)
     base_url = forms.CharField(
         label="Base URL", required=False, max_length=500, widget=forms.TextInput(VERBATIM)

@@ -9,6 +9,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from projects.access import acting_user, require_site_admin
+from projects.editing import locked_credentials
 from projects.providers import actions
 from projects.providers.catalog import PROVIDERS, Provider
 from projects.providers.coding_agents import PRESETS, coding_agents
@@ -28,12 +29,16 @@ from projects.refusals import Refusal, refusals_on
 def model_settings(request: HttpRequest) -> HttpResponse:
     user = acting_user(request)
     require_site_admin(user)
-    form = DefaultModelForm(request.POST) if request.method == "POST" else None
-    if form is not None and form.is_valid():
-        with refusals_on(form):
-            actions.set_default_model(user, form.cleaned_data["name"])
-            messages.success(request, "Saved the default model.")
-            return redirect("providers:settings")
+    with locked_credentials(request):
+        form = DefaultModelForm(
+            request.POST if request.method == "POST" else None,
+            initial={"name": default_model_name()},
+        )
+        if form.is_valid():
+            with refusals_on(form):
+                actions.set_default_model(user, form.cleaned_data["name"])
+                messages.success(request, "Saved the default model.")
+                return redirect("providers:settings")
     return _page(request, default_form=form)
 
 
@@ -43,19 +48,21 @@ def model_settings(request: HttpRequest) -> HttpResponse:
 def save_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
     user = acting_user(request)
     require_site_admin(user)
-    form = CredentialForm(_provider(provider_id), request.POST)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.save_credential(user, form.provider, **form.cleaned_data)
-            messages.success(request, f"Saved the settings for {form.provider.label}.")
-            return redirect("providers:settings")
+    with locked_credentials(request):
+        form = CredentialForm(_provider(provider_id), request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_credential(user, form.provider, **form.cleaned_data)
+                messages.success(request, f"Saved the settings for {form.provider.label}.")
+                return redirect("providers:settings")
     return _page(request, credential_form=form)
 
 
 @require_POST
 def remove_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
     provider = _provider(provider_id)
-    actions.remove_credential(acting_user(request), provider.id)
+    with locked_credentials(request):
+        actions.remove_credential(acting_user(request), provider.id)
     messages.success(request, f"Removed what was stored for {provider.label}.")
     return redirect("providers:settings")
 
@@ -137,7 +144,9 @@ def _page(
         "presets": PRESETS,
         "agent_form": agent_form or CustomAgentForm(),
     }
-    return render(request, "providers/settings.html", context)
+    edited = default_form or credential_form
+    status = edited.status_code if edited else 200
+    return render(request, "providers/settings.html", context, status=status)
 
 
 def _provider(provider_id: str) -> Provider:

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
@@ -12,14 +10,7 @@ from projects.squads.models import Member, Proposal
 
 
 class MemberForm(forms.ModelForm[Member]):
-    """Carries the charter's revision, as the Team page does, so a later one is not overwritten."""
-
     charter = CharterField(rows=22)
-    revision = forms.CharField(widget=forms.HiddenInput)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial["revision"] = self.instance.charter_revision
 
 
 @admin.register(Member)
@@ -32,14 +23,14 @@ class MemberAdmin(ProjectAdminMixin):
     list_filter = ["status", "tier", "is_built_in"]
     search_fields = ["name", "role_id", "project__name"]
     readonly_fields = ["project", "name", "role_title", "status", "is_built_in"]
-    fields = [*readonly_fields, "tier", "model", "charter", "revision"]
+    fields = [*readonly_fields, "tier", "model", "charter"]
     actions = [for_each(actions.retire_member, "Retire selected members")]
 
     def save_model(self, request: HttpRequest, obj: Member, form: forms.Form, change: bool) -> None:
         user = acting_user(request)
         given = form.cleaned_data
         if "charter" in form.changed_data:
-            actions.edit_charter(user, obj, given["charter"], revision=given["revision"])
+            actions.edit_charter(user, obj, given["charter"])
         if changes := {
             name: given[name] for name in ("tier", "model") if name in form.changed_data
         }:

@@ -3,13 +3,15 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 from django.utils.text import slugify
 
+from projects.editing import EditForm
 from projects.fields import LongTextField
 from projects.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
 from projects.squads import casting, catalog
 from projects.squads.definitions import RoleDefinition
-from projects.squads.models import MAX_MEMBERS, Proposal, Tier
+from projects.squads.models import MAX_MEMBERS, Member, Proposal, Tier
 from projects.squads.seating import Seat
 
 CharterField = partial(LongTextField, attrs={"class": "mono"})
@@ -57,27 +59,36 @@ class NewMemberForm(forms.Form):
         return RoleDefinition(slugify(given["title"]), given["title"], charter=given["charter"])
 
 
-class MemberModelForm(forms.Form):
+class MemberModelForm(EditForm):
     tier = forms.ChoiceField(choices=Tier.choices, label="Model tier")
     model = model_field("Own model")
 
+    def __init__(self, member: Member, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"tier": member.tier, "model": member.model})
 
-class RoleForm(forms.Form):
+
+class RoleForm(EditForm):
     role = forms.ChoiceField(
         choices=role_choices,
         label="New role",
         help_text="It brings its own charter and tier. The present charter stays in the history.",
     )
 
+    def __init__(self, member: Member, data: QueryDict | None = None) -> None:
+        replaced = {"role": member.role_id, "Charter": member.charter, "Tier": member.tier}
+        super().__init__(data, initial={"role": member.role_id}, stored=replaced)
 
-class CharterForm(forms.Form):
+
+class CharterForm(EditForm):
     charter = CharterField(
         rows=22, help_text="Markdown. It opens the prompt of each step they take."
     )
-    revision = forms.CharField(widget=forms.HiddenInput)
+
+    def __init__(self, member: Member, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"charter": member.charter})
 
 
-class ModelsForm(forms.Form):
+class ModelsForm(EditForm):
     fast = model_field("Fast")
     standard = model_field("Standard")
     deep = model_field("Deep")
@@ -105,8 +116,7 @@ class CastingForm(forms.Form):
     universe = forms.ChoiceField(label="Names from", choices=universe_choices, required=False)
 
 
-class AmendmentForm(forms.Form):
-    revision = forms.IntegerField(widget=forms.HiddenInput)
+class AmendmentForm(EditForm):
     another = forms.ChoiceField(
         label="Add a role", choices=lambda: [("", "None"), *role_choices()], required=False
     )

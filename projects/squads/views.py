@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from django.views.decorators.vary import vary_on_headers
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.mirror import writing
 from projects.models import Project, Role
 from projects.providers.selection import choose_model, default_model_name
@@ -65,37 +66,39 @@ def capabilities(request: HttpRequest, project_id: UUID, name: str) -> HttpRespo
 def charter(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
     user = acting_user(request)
     found = get_member(user, project_id, name, Role.OWNER)
-    typed = request.POST.copy()
-    form = forms.CharterForm(typed)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.edit_charter(user, found, **form.cleaned_data)
-            return _done(request, found.project, f"Saved the charter of {found.name}.")
-    # The writer is now shown the other text, so their next save may replace it.
-    is_stale = typed.get("revision") != found.charter_revision
-    typed["revision"] = found.charter_revision
-    return _drawer(request, found, tab="charter", charter_form=form, is_stale=is_stale)
+    with locked(request, found.project.lock, found):
+        form = forms.CharterForm(found, request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.edit_charter(user, found, **form.cleaned_data)
+                return _done(request, found.project, f"Saved the charter of {found.name}.")
+    return _drawer(request, found, form.status_code, tab="charter", charter_form=form)
 
 
 @require_POST
 def member_model(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
     user = acting_user(request)
     found = get_member(user, project_id, name, Role.OWNER)
-    form = forms.MemberModelForm(request.POST)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.update_member(user, found, **form.cleaned_data)
-            return _done(request, found.project, f"Saved the model of {found.name}.")
-    return _drawer(request, get_member(user, project_id, name), model_form=form)
+    with locked(request, found.project.lock, found):
+        form = forms.MemberModelForm(found, request.POST)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.update_member(user, found, **form.cleaned_data)
+                return _done(request, found.project, f"Saved the model of {found.name}.")
+    return _drawer(request, get_member(user, project_id, name), form.status_code, model_form=form)
 
 
 @require_POST
 def re_role(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
     user = acting_user(request)
     found = get_member(user, project_id, name, Role.OWNER)
-    role = RoleDefinition.from_catalog(request.POST.get("role", ""))
-    actions.update_member(user, found, role=role)
-    return _done(request, found.project, f"{found.name} is now the {role.title}.")
+    with locked(request, found.project.lock, found):
+        form = forms.RoleForm(found, request.POST)
+        if form.is_valid():
+            role = RoleDefinition.from_catalog(form.cleaned_data["role"])
+            actions.update_member(user, found, role=role)
+            return _done(request, found.project, f"{found.name} is now the {role.title}.")
+    return _drawer(request, found, form.status_code, role_form=form)
 
 
 @require_POST
@@ -126,14 +129,15 @@ def mirror(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
-    initial = {"pin": project.model, **Squad.of(project).tier_models}
-    form = forms.ModelsForm(request.POST or None, initial=initial)
-    if form.is_valid():
-        with refusals_on(form):
-            tiers = dict(form.cleaned_data)
-            actions.set_models(user, project, pin=tiers.pop("pin"), tiers=tiers)
-            messages.success(request, "Saved. It applies from each agent's next model call.")
-            return redirect("squads:models", project.pk)
+    with locked(request, project):
+        initial = {"pin": project.model, **Squad.of(project).tier_models}
+        form = forms.ModelsForm(request.POST or None, initial=initial)
+        if form.is_valid():
+            with refusals_on(form):
+                tiers = dict(form.cleaned_data)
+                actions.set_models(user, project, pin=tiers.pop("pin"), tiers=tiers)
+                messages.success(request, "Saved. It applies from each agent's next model call.")
+                return redirect("squads:models", project.pk)
     in_force = [(each, model_for(project, each)) for each in project.members.active()]
     problems = dict.fromkeys(_model_problem(model.name) for _, model in in_force)
     context = {
@@ -143,7 +147,7 @@ def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "in_force": in_force,
         "problems": list(filter(None, problems)),
     }
-    return render(request, "squads/models.html", context)
+    return render(request, "squads/models.html", context, status=form.status_code)
 
 
 def _model_problem(name: str) -> str:
@@ -183,7 +187,9 @@ def _team_context(request: HttpRequest, project: Project) -> dict[str, Any]:
     }
 
 
-def _drawer(request: HttpRequest, member: Member, **overrides: object) -> HttpResponse:
+def _drawer(
+    request: HttpRequest, member: Member, status: int = 200, **overrides: object
+) -> HttpResponse:
     context = _team_context(request, member.project)
     context |= {
         "member": member,
@@ -191,12 +197,10 @@ def _drawer(request: HttpRequest, member: Member, **overrides: object) -> HttpRe
         "model": model_for(member.project, member),
         "changes": member.changes.select_related("user")[:20],
         "tab": "overview",
-        "model_form": forms.MemberModelForm(initial={"tier": member.tier, "model": member.model}),
-        "role_form": forms.RoleForm(initial={"role": member.role_id}),
-        "charter_form": forms.CharterForm(
-            initial={"charter": member.charter, "revision": member.charter_revision}
-        ),
+        "model_form": forms.MemberModelForm(member),
+        "role_form": forms.RoleForm(member),
+        "charter_form": forms.CharterForm(member),
         **overrides,
     }
-    is_fragment = getattr(request, "htmx", False)
-    return render(request, "squads/drawer.html" if is_fragment else "squads/team.html", context)
+    template = "squads/drawer.html" if getattr(request, "htmx", False) else "squads/team.html"
+    return render(request, template, context, status=status)

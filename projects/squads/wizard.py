@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Role
 from projects.refusals import refusals_on
 from projects.squads import casting, catalog, forms
@@ -58,12 +59,16 @@ def proposal(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpR
         messages.info(request, f"This proposal has already been {found.status}.")
         return redirect("squads:team", project.pk)
 
-    initial = {"revision": found.revision, "universe": found.universe}
-    form = forms.AmendmentForm(request.POST or None, initial=initial)
-    rows = forms.SeatFormSet(
-        request.POST or None,
-        initial=[forms.SeatForm.initial_for(seat) for seat in casting.seats_of(found)],
-    )
+    with locked(request, project.lock, found):
+        proposed = [forms.SeatForm.initial_for(seat) for seat in casting.seats_of(found)]
+        initial = {"universe": found.universe}
+        stored = initial | {f"Member {seat['name']}": seat for seat in proposed}
+        form = forms.AmendmentForm(request.POST or None, initial=initial, stored=stored)
+        rows = forms.SeatFormSet(request.POST or None, initial=proposed)
+        if form.is_valid() and rows.is_valid():
+            kept = [row for row in rows if row.cleaned_data and not row.cleaned_data["remove"]]
+            with refusals_on(form):
+                return _apply(request, found, form, [row.seat() for row in kept])
     context = {
         "project": project,
         "proposal": found,
@@ -72,11 +77,7 @@ def proposal(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpR
         "leavers": casting.leavers(found),
         "present": list(project.members.assignable().values_list("name", flat=True)),
     }
-    if form.is_valid() and rows.is_valid():
-        seats = [row.seat() for row in rows if row.cleaned_data and not row.cleaned_data["remove"]]
-        with refusals_on(form):
-            return _apply(request, found, form, seats)
-    return render(request, "squads/proposal.html", context)
+    return render(request, "squads/proposal.html", context, status=form.status_code)
 
 
 @transaction.atomic
@@ -86,9 +87,7 @@ def _apply(
     user, given = acting_user(request), form.cleaned_data
     if given["another"]:
         seats.append(Seat(RoleDefinition.from_catalog(given["another"])))
-    casting.amend(
-        user, proposal, seats=seats, universe=given["universe"], revision=given["revision"]
-    )
+    casting.amend(user, proposal, seats=seats, universe=given["universe"])
     if "intent" not in request.POST:
         return redirect(proposal)
     casting.confirm(user, proposal, request.POST.get("intent", ""))

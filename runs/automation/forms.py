@@ -3,9 +3,22 @@ from collections.abc import Iterable
 from django import forms
 from django.http import QueryDict
 
+from projects.editing import EditForm
 from projects.fields import VERBATIM
-from runs.automation.models import Firing
+from runs.automation.models import Automation, Firing
 from workflows.triggers.events import MAX_PAYLOAD_BYTES, InvalidPayload, Payload, read_payload
+
+
+class CommentPolicyForm(EditForm):
+    anyone_may_comment = forms.BooleanField(
+        label="Anyone's comment can fire a trigger",
+        required=False,
+        help_text="Otherwise its author must be the repository's owner, a member of its "
+        "organization or a collaborator.",
+    )
+
+    def __init__(self, automation: Automation, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"anyone_may_comment": automation.anyone_may_comment})
 
 
 class SampleForm(forms.Form):

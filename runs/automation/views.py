@@ -1,3 +1,4 @@
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,12 +10,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Project, Role
 from projects.refusals import refusals_on
 from runs.automation import actions
 from runs.automation.consent import project_objection
 from runs.automation.firing import own_entries
-from runs.automation.forms import LogFilterForm, SampleForm
+from runs.automation.forms import CommentPolicyForm, LogFilterForm, SampleForm
 from runs.automation.models import Automation, Receipt
 from runs.automation.standing import automated_workflows, checks
 from workflows.triggers.events import KINDS
@@ -57,10 +59,16 @@ def confirm(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @require_POST
 def comment_policy(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user, anyone = acting_user(request), "anyone_may_comment" in request.POST
-    actions.set_comment_policy(user, get_project(user, project_id), anyone_may_comment=anyone)
-    whose = "Anyone's comment" if anyone else "Only a collaborator's comment"
-    return _done(request, project_id, f"{whose} can fire a trigger.")
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    with locked(request, partial(Automation.lock, project)):
+        form = CommentPolicyForm(Automation.of(project), request.POST)
+        if form.is_valid():
+            actions.set_comment_policy(user, project, **form.cleaned_data)
+            anyone = form.cleaned_data["anyone_may_comment"]
+            whose = "Anyone's comment" if anyone else "Only a collaborator's comment"
+            return _done(request, project_id, f"{whose} can fire a trigger.")
+    return _unattended(request, project, comment_form=form)
 
 
 @require_POST
@@ -95,8 +103,14 @@ def trial(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "automation/trial.html", context)
 
 
-def _unattended(request: HttpRequest, project: Project, secret: str) -> HttpResponse:
+def _unattended(
+    request: HttpRequest,
+    project: Project,
+    secret: str = "",
+    comment_form: CommentPolicyForm | None = None,
+) -> HttpResponse:
     automation = Automation.of(project)
+    comment_form = comment_form or CommentPolicyForm(automation)
     automated = automated_workflows(automation)
     hooked = {each.id for each in automated if each.webhook}
     context = {
@@ -111,8 +125,9 @@ def _unattended(request: HttpRequest, project: Project, secret: str) -> HttpResp
         "github_path": reverse("github_webhook"),
         "last_delivery": Receipt.objects.order_by("received_at").last(),
         "secret": secret,
+        "comment_form": comment_form,
     }
-    return render(request, "automation/unattended.html", context)
+    return render(request, "automation/unattended.html", context, status=comment_form.status_code)
 
 
 def _done(request: HttpRequest, project_id: UUID, message: str) -> HttpResponse:

@@ -4,6 +4,7 @@ from django.http import HttpRequest
 
 from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin
+from projects.editing import Lock
 from runs.board.actions import change_settings
 from runs.board.models import SETTINGS, ArchivedRun, Board, Task
 
@@ -14,6 +15,10 @@ class BoardAdmin(ProjectAdminMixin):
     list_display = ["project", *SETTINGS]
     fields = ["project", *SETTINGS]
     readonly_fields = ["project"]
+
+    def locks(self, row: Board) -> list[Lock]:
+        """Not the project, which pickup locks after the board."""
+        return []
 
     def save_model(self, request: HttpRequest, obj: Board, form: forms.Form, change: bool) -> None:
         change_settings(acting_user(request), obj.project, **form.cleaned_data)

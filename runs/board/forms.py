@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from projects.editing import EditForm, EditMixin
 from projects.models import Project
 from runs.board.models import (
     MAX_EXTERNAL_ID_CHARACTERS,
@@ -16,10 +17,10 @@ from workflows.inputs_form import InputsForm
 from workflows.library import Entry, list_workflows
 
 
-class TaskForm(forms.Form):
+class TaskForm(EditForm):
     title = forms.CharField(
         max_length=MAX_TITLE_CHARACTERS,
-        widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}),
+        widget=forms.TextInput({"autofocus": True, "autocomplete": "off", "data-keep": True}),
         error_messages={"required": "Give the task a title."},
     )
     description = forms.CharField(
@@ -43,6 +44,7 @@ class TaskForm(forms.Form):
         if task:
             del self.fields["external_id"]
             self.initial = {name: getattr(task, name) for name in self.fields}
+            self.stored_values = self.initial | {"Inputs": task.inputs}
             if task.workflow_yaml:
                 choices[task.workflow_id] = f"{task.workflow_id} (as it was when queued)"
             choices.setdefault(task.workflow_id, f"{task.workflow_id} (missing or invalid)")
@@ -66,7 +68,7 @@ class MoveForm(forms.Form):
     index = forms.IntegerField(required=False, min_value=0)
 
 
-class SettingsForm(forms.ModelForm[Board]):
+class SettingsForm(EditMixin, forms.ModelForm[Board]):
     class Meta:
         model = Board
         fields = SETTINGS

@@ -1,6 +1,7 @@
 """The board's pages. A change answers 204, and the page then fetches the board afresh."""
 
 import hashlib
+from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
@@ -13,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, refusals_on
 from runs.actions import retry_run
@@ -81,11 +83,12 @@ def task_detail(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpRe
     task = get_task(user, project_id, task_id)
     if request.method == "GET" and task.project.role_of(user) == Role.VIEWER:
         return render(request, "board/task.html", {"task": task})
-    form = TaskForm(task.project, request.POST or None, task)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.edit_task(user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data)
-            return _no_content()
+    with locked(request, partial(Board.lock, task.project), task):
+        form = TaskForm(task.project, request.POST or None, task)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.edit_task(user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data)
+                return _no_content()
     return _render_form(request, task.project, form, task)
 
 
@@ -186,13 +189,14 @@ def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
     is_owner = project.role_of(user) == Role.OWNER
-    form = SettingsForm(request.POST or None, instance=Board.of(project), editable=is_owner)
-    if form.is_valid():
-        actions.change_settings(user, project, **form.cleaned_data)
-        messages.success(request, "Pickup settings saved.")
-        return redirect("board:settings", project_id)
+    with locked(request, partial(Board.lock, project)):
+        form = SettingsForm(request.POST or None, instance=Board.of(project), editable=is_owner)
+        if form.is_valid():
+            actions.change_settings(user, project, **form.cleaned_data)
+            messages.success(request, "Pickup settings saved.")
+            return redirect("board:settings", project_id)
     context = {"project": project, "form": form, "is_owner": is_owner}
-    return render(request, "board/settings.html", context)
+    return render(request, "board/settings.html", context, status=form.status_code)
 
 
 @require_safe
@@ -209,7 +213,8 @@ def _render_form(
     request: HttpRequest, project: Project, form: TaskForm, task: Task | None = None
 ) -> HttpResponse:
     context = {"project": project, "form": form, "task": task}
-    status = HTTPStatus.UNPROCESSABLE_ENTITY if form.errors else HTTPStatus.OK
+    is_invalid = form.errors and not form.changes
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if is_invalid else form.status_code
     return render(request, "board/task_form.html", context, status=status)
 
 

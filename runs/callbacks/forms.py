@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
+from projects.editing import EditForm
 from projects.fields import VERBATIM
 from projects.outbound import MAX_URL_LENGTH
 from runs.callbacks.models import Occasion
@@ -32,7 +33,7 @@ class EndpointForm(forms.Form):
             del self.fields["allow_private"]
 
 
-class EmailForm(forms.Form):
+class EmailForm(EditForm):
     email = forms.EmailField(
         label="Your address",
         required=False,

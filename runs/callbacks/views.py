@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Project, Role
 from projects.refusals import refusals_on
 from runs.callbacks import actions
@@ -50,12 +51,14 @@ def remove(request: HttpRequest, project_id: UUID, endpoint_id: int) -> HttpResp
 @require_POST
 def email(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
-    project, form = get_project(user, project_id), EmailForm(request.POST)
-    if not form.is_valid():
-        return _page(request, project, email_form=form)
-    actions.set_own_email(user, form.cleaned_data["email"])
-    messages.success(request, "Saved.")
-    return redirect("callbacks:settings", project_id)
+    project = get_project(user, project_id)
+    with locked(request, user):
+        form = EmailForm(request.POST, initial={"email": user.email})
+        if form.is_valid():
+            actions.set_own_email(user, form.cleaned_data["email"])
+            messages.success(request, "Saved.")
+            return redirect("callbacks:settings", project_id)
+    return _page(request, project, form.status_code, email_form=form)
 
 
 def _endpoint(request: HttpRequest, project_id: UUID, endpoint_id: int) -> Endpoint:
@@ -63,7 +66,9 @@ def _endpoint(request: HttpRequest, project_id: UUID, endpoint_id: int) -> Endpo
     return get_object_or_404(project.callbacks, pk=endpoint_id)
 
 
-def _page(request: HttpRequest, project: Project, **more: object) -> HttpResponse:
+def _page(
+    request: HttpRequest, project: Project, status: int = 200, **more: object
+) -> HttpResponse:
     user = acting_user(request)
     log = project.notifications.select_related("endpoint", "recipient", "run")
     context = {
@@ -74,4 +79,4 @@ def _page(request: HttpRequest, project: Project, **more: object) -> HttpRespons
         "email_form": EmailForm(initial={"email": user.email}),
         "sends_email": bool(settings.AGENTWEAVER_EMAIL_URL),
     }
-    return render(request, "callbacks/settings.html", context | more)
+    return render(request, "callbacks/settings.html", context | more, status=status)

@@ -2,11 +2,12 @@ from typing import Any
 
 from django import forms
 
+from projects.editing import EditForm
 from projects.fields import VERBATIM, LinesField
 from runs.guardrails.models import Guardrail, Stage
 
 
-class GuardrailForm(forms.Form):
+class GuardrailForm(EditForm):
     slug = forms.CharField(
         label="Id",
         max_length=60,

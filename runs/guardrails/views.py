@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Role
 from projects.refusals import refusals_on
 from runs.guardrails import actions
@@ -25,17 +26,18 @@ def edit(request: HttpRequest, project_id: UUID, slug: str = "") -> HttpResponse
     user = acting_user(request)
     project = get_project(user, project_id, Role.OWNER)
     guardrail = get_object_or_404(project.guardrails, slug=slug) if slug else None
-    form = GuardrailForm(request.POST or None, guardrail)
-    if form.is_valid():
-        with refusals_on(form):
-            if guardrail:
-                actions.change_guardrail(user, guardrail, **form.cleaned_data)
-            else:
-                guardrail = actions.add_guardrail(user, project, **form.cleaned_data)
-            messages.success(request, f"Saved {guardrail}. It applies from the next call.")
-            return redirect("guardrails:settings", project_id)
+    with locked(request, guardrail or project.lock):
+        form = GuardrailForm(request.POST or None, guardrail)
+        if form.is_valid():
+            with refusals_on(form):
+                if guardrail:
+                    actions.change_guardrail(user, guardrail, **form.cleaned_data)
+                else:
+                    guardrail = actions.add_guardrail(user, project, **form.cleaned_data)
+                messages.success(request, f"Saved {guardrail}. It applies from the next call.")
+                return redirect("guardrails:settings", project_id)
     context = {"project": project, "guardrail": guardrail, "form": form}
-    return render(request, "guardrails/edit.html", context)
+    return render(request, "guardrails/edit.html", context, status=form.status_code)
 
 
 @require_POST

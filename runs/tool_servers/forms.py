@@ -4,17 +4,13 @@ from typing import Any
 from django import forms
 
 from projects.accounts.models import User
-from projects.fields import VERBATIM
+from projects.editing import EditForm
+from projects.fields import VERBATIM, SecretTextarea
 from runs.tool_servers.models import ToolServer
 
 
-class SecretsInput(forms.Textarea):
-    def format_value(self, value: Any) -> None:
-        """A form that comes back with an error must not repeat a secret."""
-
-
 class SecretsField(forms.Field):
-    widget = SecretsInput({"rows": 2, "class": "mono", **VERBATIM})
+    widget = SecretTextarea(rows=2)
 
     def to_python(self, value: Any) -> dict[str, str] | None:
         secrets = {}
@@ -63,10 +59,10 @@ class NewServerForm(forms.Form):
         )
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(EditForm):
     def __init__(self, user: User, server: ToolServer, *args: Any, **kwargs: Any) -> None:
         initial = forms.model_to_dict(server, ToolServer.SETTINGS)
-        super().__init__(*args, **kwargs, initial=initial)  # type: ignore[misc]
+        super().__init__(*args, **kwargs, initial=initial)
         self.fields.update(_fields(*ToolServer.SETTINGS))
         self.fields["allowed_tools"] = PatternsField()
         if server.url or user.is_superuser:

@@ -7,6 +7,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Role
 from projects.refusals import refusals_on
 from runs.tool_servers import actions
@@ -33,16 +34,17 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def detail(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
     user, server = acting_user(request), _owned(request, project_id, server_id)
-    form = SettingsForm(user, server, request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        with refusals_on(form):
-            actions.change_server(user, server, **form.cleaned_data)
-            messages.success(request, "Saved.")
-            return redirect(server)
-        server.refresh_from_db()
+    with locked(request, server):
+        form = SettingsForm(user, server, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.change_server(user, server, **form.cleaned_data)
+                messages.success(request, "Saved.")
+                return redirect(server)
+            server.refresh_from_db()
     tools = [(tool, server.allows(tool["name"])) for tool in server.tested_tools]
     context = {"project": server.project, "server": server, "form": form, "tools": tools}
-    return render(request, "tool_servers/detail.html", context)
+    return render(request, "tool_servers/detail.html", context, status=form.status_code)
 
 
 @require_POST

@@ -1,8 +1,9 @@
+from projects.editing import EditMixin
 from projects.fields import LinesField
 from projects.policies.forms import SettingsForm
 
 
-class CommandsForm(SettingsForm):
+class CommandsForm(EditMixin, SettingsForm):
     setup = LinesField(
         help_text="One command a line. They run once in each new worktree, with the network."
     )

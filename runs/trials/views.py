@@ -19,31 +19,35 @@ def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
     """The form holds the commands just tried, or else the saved ones, or else a proposal."""
     page = SettingsPage(request, project_id)
     trial = page.project.trials.settled().first()
-    shown = saved = (page.settings.setup, page.settings.default_checks)
+    shown = (page.settings.setup, page.settings.default_checks)
     proposal = None
     if trial and "tried" in request.GET:
         shown = (tuple(trial.setup), tuple(trial.checks))
-    elif "detect" in request.GET or not any(saved):
+    elif "detect" in request.GET or not any(shown):
         proposal = propose(page.project.path)
         shown = (proposal.setup, proposal.checks)
     initial = {"setup": shown[0], "checks": shown[1]}
-    form = CommandsForm(page.data, initial=initial, editable=page.is_owner)
+    with page.locked():
+        saved = {"setup": page.settings.setup, "checks": page.settings.default_checks}
+        form = CommandsForm(page.data, initial=initial, stored=saved, editable=page.is_owner)
+        if form.is_valid() and "try" not in request.POST:
+            with refusals_on(form):
+                save_commands(page.user, page.project, **form.cleaned_data)
+                return page.saved("the commands", "trials:checks")
     if form.is_valid():
         with refusals_on(form):
-            if "try" in request.POST:
-                agreed = request.POST["try"] == "without_sandbox"
-                actions.start_trial(
-                    page.user, page.project, **form.cleaned_data, without_sandbox=agreed
-                )
-                return redirect(reverse("trials:checks", args=[project_id], query={"tried": 1}))
-            save_commands(page.user, page.project, **form.cleaned_data)
-            return page.saved("the commands", "trials:checks")
+            agreed = request.POST["try"] == "without_sandbox"
+            actions.start_trial(
+                page.user, page.project, **form.cleaned_data, without_sandbox=agreed
+            )
+            return redirect(reverse("trials:checks", args=[project_id], query={"tried": 1}))
     return page.render(
         "trials/checks.html",
+        form.status_code,
         form=form,
         proposal=proposal,
         trial=trial,
-        unsaved=shown != saved,
+        unsaved=initial != saved,
         sandbox_warning=actions.sandbox_warning(page.project),
     )
 

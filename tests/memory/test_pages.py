@@ -8,6 +8,7 @@ from memory.messages.sending import send_message
 from memory.models import Decision, InboxEntry, Memory
 from memory.scribe.filing import file_run, hand_to_scribe
 from memory.sessions.actions import start_session
+from tests.support.html_forms import form_values
 from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call
 from tests.support.runs import work_until
@@ -84,14 +85,13 @@ def test_each_form_needs_its_role(client, filled, viewer, contributor, outsider,
 def test_a_stale_edit_keeps_what_was_typed(client, filled, owner, base):
     client.force_login(owner)
     url = f"{base}agents/{filled['memory']}/"
-    body = {"type": "learning", "importance": "low", "expected_revision": 1}
+    body = form_values(client, url)
     client.post(url, body | {"content": "First"})
 
     page = client.post(url, body | {"content": "Typed at length"}).text
 
-    assert "changed in the meantime" in page
+    assert "<ins>First</ins>" in page
     assert "Typed at length" in page
-    assert 'type="hidden" name="expected_revision" value="2" id=' in page
     client.post(f"{url}approve/", {"expected_revision": 1})
     assert Memory.objects.values_list("content", "trust").get() == ("First", "pending")
 

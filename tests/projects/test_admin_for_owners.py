@@ -15,6 +15,7 @@ from projects.squads.models import Member
 from runs.automation.actions import activate
 from runs.automation.models import Automation
 from runs.models import Event, Run
+from tests.support.html_forms import form_values
 from tests.support.rows import make_row
 
 ADMINS = admin.site._registry
@@ -131,7 +132,6 @@ def test_a_squad_edit_goes_through_the_actions_and_a_refusal_keeps_the_text(
 ):
     member = cast_starter_squad(project)[0]
     edit = {"tier": member.tier, "charter": "Write small functions."}
-    edit["revision"] = member.charter_revision
 
     refused = client.post(url(Member, "change", member), {**edit, "model": "no provider"})
     assert "model" in refused.context["adminform"].form.errors
@@ -147,14 +147,14 @@ def test_saving_a_member_as_shown_edits_no_charter_and_undoes_no_later_edit(
     client, owner, project, theirs
 ):
     member = cast_starter_squad(project)[0]
-    form = client.get(url(Member, "change", member)).context["adminform"].form
-    shown = {**form.initial, "charter": member.charter.replace("\n", "\r\n"), "tier": "fast"}
+    form = form_values(client, url(Member, "change", member))
+    shown = {**form, "charter": member.charter.replace("\n", "\r\n"), "tier": "fast"}
 
     assert client.post(url(Member, "change", member), shown).status_code == 302
     assert not member.changes.filter(description="Charter edited").exists()
 
     edit_charter(owner, member, "Edited meanwhile.")
-    assert "Someone changed this charter" in client.post(url(Member, "change", member), shown).text
+    assert "<ins>Edited meanwhile.</ins>" in client.post(url(Member, "change", member), shown).text
     member.refresh_from_db()
     assert (member.tier, member.charter) == ("fast", "Edited meanwhile.")
 
@@ -187,11 +187,12 @@ def test_a_run_links_to_its_page(client, project, theirs):
 def test_a_memory_edit_makes_a_revision_and_overwrites_no_later_one(client, owner, project, theirs):
     name = cast_starter_squad(project)[0].name
     memory = record_memory(owner, project, content="First", agent_name=name)
-    edit_memory(owner, memory, expected_revision=1, content="Second")
+    address = url(type(memory), "change", memory)
+    stale = form_values(client, address)
+    edit_memory(owner, memory, content="Second")
 
-    for revision, content in [(1, "Stale"), (2, "Third")]:
-        edit = {"type": "learning", "importance": "high", "content": content, **INLINES}
-        client.post(url(type(memory), "change", memory), {**edit, "expected_revision": revision})
+    client.post(address, stale | {"content": "Stale"})
+    client.post(address, form_values(client, address) | {"content": "Third"})
 
     contents = {revision.snapshot["content"] for revision in memory.revisions.all()}
     assert contents == {"First", "Second", "Third"}
@@ -202,7 +203,7 @@ def test_an_owner_revises_a_decision_and_only_a_site_admin_purges_it(
 ):
     decision = record_decision(owner, project, type="scope", title="No GUI", content="None.")
     change, delete = (url(type(decision), view, decision) for view in ["change", "delete"])
-    edit = {"title": "No GUI", "content": "Not yet.", "status": "active", "expected_revision": 1}
+    edit = {"title": "No GUI", "content": "Not yet.", "status": "active"}
 
     client.post(change, edit | INLINES)
     assert client.post(delete, {"post": "yes"}).status_code == 403

@@ -13,12 +13,24 @@ class Form:
     blanks: list = field(default_factory=list)
     """The required fields that are empty."""
     numbers: list = field(default_factory=list)
+    controls: dict = field(default_factory=dict)
+    """The attributes of each control that a person can change, by its name."""
 
 
 def posting_forms(html):
     reader = _Reader()
     reader.feed(html)
     return reader.forms
+
+
+def form_values(client, address, page=None):
+    """Open a page, and read its form that posts to this address."""
+    return values_in(client.get(page or address), address)
+
+
+def values_in(response, address):
+    forms = posting_forms(response.text)
+    return next(form.values for form in forms if form.controls and form.action in ("", address))
 
 
 class _Reader(HTMLParser):
@@ -29,6 +41,9 @@ class _Reader(HTMLParser):
     def handle_starttag(self, tag, pairs):
         attributes = dict(pairs)
         name, value = attributes.get("name"), attributes.get("value") or ""
+        is_control = tag in ("input", "select", "textarea") and attributes.get("type") != "hidden"
+        if self._form and name and is_control and "disabled" not in attributes:
+            self._form.controls[name] = {"tag": tag, **attributes}
         if tag == "form" and (attributes.get("method") == "post" or "hx-post" in attributes):
             self._form = Form(attributes.get("hx-post") or attributes.get("action") or "")
             self.forms.append(self._form)

@@ -8,9 +8,10 @@ from django import forms
 from django.http import QueryDict
 
 from projects.accounts.models import User
+from projects.editing import EditMixin
 from projects.fields import CODE, LongTextField
 from projects.forms import NewProjectForm
-from projects.policies.forms import ReviewForm, SandboxForm
+from projects.policies.forms import ReviewFields, SandboxFields
 from projects.policies.parsing import validate
 from projects.squads.catalog import castable_roles
 from projects.squads.models import MAX_MEMBERS, Tier
@@ -31,7 +32,7 @@ class NameForm(forms.Form):
         return str(self.cleaned_data["description"]).strip()
 
 
-class OutlineForm(NameForm):
+class OutlineForm(EditMixin, NameForm):
     roles = forms.MultipleChoiceField(
         label="From the catalog",
         required=False,
@@ -50,7 +51,6 @@ class OutlineForm(NameForm):
     # Boxes say neither order nor number, and the first role takes the steps that name none.
     roster_order = forms.CharField(required=False, widget=forms.HiddenInput)
     workflow_order = forms.CharField(required=False, widget=forms.HiddenInput)
-    base_version = forms.IntegerField(widget=forms.HiddenInput)
 
 
 class BespokeRoleForm(forms.Form):
@@ -73,7 +73,7 @@ OwnWorkflowFormSet = forms.formset_factory(OwnWorkflowForm, max_num=checking.MAX
 class BlueprintForms:
     """The five forms of the edit page, as one."""
 
-    def __init__(self, base: Definition, version: int, data: QueryDict | None) -> None:
+    def __init__(self, base: Definition, latest: Definition, data: QueryDict | None) -> None:
         own = [entry.id for entry in base.own_workflows]
         initial = {
             "name": base.name,
@@ -83,9 +83,8 @@ class BlueprintForms:
             "default_workflow": base.workflow_ids[0],
             "roster_order": " ".join(seat.id for seat in base.roster),
             "workflow_order": " ".join(base.workflow_ids),
-            "base_version": version,
         }
-        self.outline = OutlineForm(data, initial=initial)
+        self.outline = OutlineForm(data, initial=initial, stored=_parts_of(latest))
         offered = dict.fromkeys([*own, *(entry.id for entry in built_in_workflows())])
         self.outline.fields["default_workflow"].widget.choices = [(each, each) for each in offered]
         seats = [asdict(seat) for seat in base.roster if seat.is_bespoke]
@@ -93,8 +92,8 @@ class BlueprintForms:
         texts = [{"yaml": text} for text in base.workflow_texts]
         self.own_workflows = OwnWorkflowFormSet(data, initial=texts, prefix="workflow")
         gates = dict.fromkeys(base.review_gates, True)
-        self.review = ReviewForm(data, initial=gates, editable=True)
-        self.sandbox = SandboxForm(data, initial=asdict(base.sandbox), editable=True)
+        self.review = ReviewFields(data, initial=gates, editable=True)
+        self.sandbox = SandboxFields(data, initial=asdict(base.sandbox), editable=True)
 
     def is_valid(self) -> bool:
         singles = (self.outline, self.review, self.sandbox)
@@ -133,6 +132,21 @@ class BlueprintForms:
                 waiting.remove(seat)
                 seats.append(seat)
         return (*seats, *waiting)
+
+
+def _parts_of(definition: Definition) -> dict[str, object]:
+    """A save replaces the whole blueprint."""
+    bespoke = [seat for seat in definition.roster if seat.is_bespoke]
+    return {
+        "name": definition.name,
+        "description": definition.description,
+        "Roster": [seat.id for seat in definition.roster],
+        "Bespoke roles": [asdict(seat) for seat in bespoke],
+        "Workflows": definition.workflow_ids,
+        "Workflows of its own": definition.workflow_texts,
+        "Review policy": definition.review_gates,
+        "Sandbox policy": asdict(definition.sandbox),
+    }
 
 
 def _kept(formset: forms.BaseFormSet[Any]) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.access import acting_user
+from projects.editing import locked
 from projects.jobs.actions import get_job
 from projects.models import Project, Role
 from projects.refusals import refusals_on
@@ -65,28 +66,18 @@ def edit(request: HttpRequest, blueprint_id: str, number: int | None = None) -> 
     """With a number, start from that version."""
     user = acting_user(request)
     blueprint = get_blueprint(user, blueprint_id, number)
-    latest = actions.editable(user, blueprint).latest_number
-    forms = BlueprintForms(blueprint.definition, latest, request.POST or None)
-    is_stale = False
-    if forms.is_valid():
-        base = forms.outline.cleaned_data["base_version"]
-        with refusals_on(forms.outline):
-            try:
+    with locked(request, actions.editable(user, blueprint)):
+        latest = get_blueprint(user, blueprint_id)
+        forms = BlueprintForms(blueprint.definition, latest.definition, request.POST or None)
+        if forms.is_valid():
+            with refusals_on(forms.outline):
                 saved = actions.edit_blueprint(
-                    user, blueprint, forms.definition(), base_version=base
+                    user, blueprint, forms.definition(), base_version=latest.version
                 )
-            except actions.StaleEdit:
-                is_stale = True
-            else:
                 messages.success(request, f"Saved. This is version {saved.version}.")
                 return redirect(saved)
-    if is_stale:
-        # Now that they are told, a second Save may add their edit after the other one.
-        typed = request.POST.copy()
-        typed["base_version"] = str(latest)
-        forms = BlueprintForms(blueprint.definition, latest, typed)
-    context = {"blueprint": blueprint, "forms": forms, "is_stale": is_stale}
-    return render(request, "blueprints/edit.html", context, status=409 if is_stale else 200)
+    context = {"blueprint": blueprint, "forms": forms}
+    return render(request, "blueprints/edit.html", context, status=forms.outline.status_code)
 
 
 @require_POST
@@ -149,8 +140,10 @@ def draft(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = get_job(user, job_id, kind=generation.KIND)
     forms = None
     if job.result:
-        forms = BlueprintForms(exchange.read(job.result).definition, 0, request.POST or None)
+        drafted = exchange.read(job.result).definition
+        forms = BlueprintForms(drafted, drafted, request.POST or None)
     if forms and forms.is_valid():
         with refusals_on(forms.outline):
             return redirect(actions.create_blueprint(user, forms.definition()))
-    return render(request, "blueprints/draft.html", {"job": job, "forms": forms})
+    status = forms.outline.status_code if forms else 200
+    return render(request, "blueprints/draft.html", {"job": job, "forms": forms}, status=status)

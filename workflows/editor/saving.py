@@ -1,23 +1,15 @@
 """What Save would do, for the person to see first."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import NamedTuple
 
+from projects.line_diff import Line, hunks_between
 from workflows import storage
 from workflows.actions import NO_FILE
 from workflows.editor.models import Draft
 from workflows.language.document import LINE_END
 from workflows.library import Entry, built_in_workflows, find_file
 from workflows.rewriting import with_gate_kinds
-from workflows.text.merging import MAX_COMPARED_LINES, merged
-
-
-class Line(NamedTuple):
-    kind: str
-    old: int | None
-    new: int | None
-    text: str
+from workflows.text.merging import merged
 
 
 @dataclass(frozen=True)
@@ -50,7 +42,7 @@ def plan_save(draft: Draft) -> SavePlan:
         workflow_id,
         path=file.source if file else storage.free_source(draft.project, workflow_id),
         file=file,
-        hunks=_hunks(_lines(theirs), _lines(with_gate_kinds(draft.text))),
+        hunks=hunks_between(_lines(theirs), _lines(with_gate_kinds(draft.text))),
         clash=clash,
         can_merge=clash == "changed" and merged(draft.saved_text, draft.text, theirs) is not None,
         overrides_built_in=not file and any(e.id == workflow_id for e in built_in_workflows()),
@@ -60,22 +52,3 @@ def plan_save(draft: Draft) -> SavePlan:
 def _lines(text: str) -> list[str]:
     lines = LINE_END.split(text.removeprefix("\ufeff"))
     return lines if lines[-1] else lines[:-1]
-
-
-def _hunks(old: list[str], new: list[str]) -> list[list[Line]]:
-    """A file too long to compare is shown as replaced whole."""
-    groups = [[("replace", 0, len(old), 0, len(new))]]
-    if max(len(old), len(new)) <= MAX_COMPARED_LINES:
-        groups = [[*group] for group in SequenceMatcher(None, old, new).get_grouped_opcodes()]
-    hunks = []
-    for group in groups:
-        lines = []
-        for tag, old_start, old_end, new_start, new_end in group:
-            olds, news = range(old_start, old_end), range(new_start, new_end)
-            if tag == "equal":
-                lines += [Line("", a + 1, b + 1, old[a]) for a, b in zip(olds, news, strict=True)]
-            else:
-                lines += [Line("removed", a + 1, None, old[a]) for a in olds]
-                lines += [Line("added", None, b + 1, new[b]) for b in news]
-        hunks.append(lines)
-    return hunks

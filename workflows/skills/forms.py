@@ -1,6 +1,7 @@
 import yaml
 from django import forms
 
+from projects.editing import EditForm
 from projects.fields import CODE
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
 from workflows.text import retyped
@@ -43,11 +44,10 @@ class NewSkillForm(forms.Form):
         return "---\n{}---\n\n{}\n".format(head, given["instructions"].replace("\r\n", "\n"))
 
 
-class SkillFileForm(forms.Form):
+class SkillFileForm(EditForm):
     text = forms.CharField(
         label="SKILL.md", strip=False, widget=forms.Textarea({**CODE, "rows": 26})
     )
-    digest = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def as_file(self, skill: Skill) -> str:
         """A browser sends CRLF, whatever the file had."""

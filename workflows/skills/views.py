@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.access import acting_user, get_project
+from projects.editing import locked
 from projects.models import Project, Role
 from projects.refusals import refusals_on
 from workflows.library import list_workflows
@@ -69,15 +70,16 @@ def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def edit(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.CONTRIBUTOR)
-    skill = get_skill(project, skill_id)
-    form = SkillFileForm(request.POST or None, initial={"text": skill.text, "digest": skill.digest})
-    if form.is_valid():
-        text, digest = form.as_file(skill), form.cleaned_data["digest"]
-        with refusals_on(form):
-            actions.save_skill(user, project, skill.id, text, expected_digest=digest)
-            messages.success(request, "Saved. Steps that start from now on get this version.")
-            return redirect("skills:detail", project.pk, skill.id)
-    return render(request, "skills/form.html", {"project": project, "form": form, "skill": skill})
+    with locked(request, project.lock):
+        skill = get_skill(project, skill_id)
+        form = SkillFileForm(request.POST or None, initial={"text": skill.text})
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_skill(user, project, skill.id, form.as_file(skill))
+                messages.success(request, "Saved. Steps that start from now on get this version.")
+                return redirect("skills:detail", project.pk, skill.id)
+    context = {"project": project, "form": form, "skill": skill}
+    return render(request, "skills/form.html", context, status=form.status_code)
 
 
 @require_POST

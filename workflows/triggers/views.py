@@ -8,9 +8,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from projects.access import acting_user, get_project
+from projects.editing import EditForm, locked
 from projects.models import Role
 from projects.refusals import refusals_on
 from workflows.language import EventTrigger, Schedule, Workflow
+from workflows.language.dumping import trigger_data
 from workflows.listing import get_listed
 from workflows.triggers import actions
 from workflows.triggers.forms import EventForm, ScheduleForm, TriggerForm
@@ -21,30 +23,33 @@ from workflows.triggers.text import trigger_of
 def edit(request: HttpRequest, project_id: UUID, key: str, trigger_type: str) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id, Role.CONTRIBUTOR)
-    entry = get_listed(project, key).entry
-    workflow = actions.own_workflow(entry)
-    intent, digest = request.POST.get("do"), request.POST.get("digest", entry.digest)
-    if intent == "remove":
-        actions.remove_trigger(user, project, entry, trigger_type, digest=digest)
-        messages.success(request, f"Removed the {trigger_type} trigger of {workflow.name}.")
-        return redirect("workflows:list", project.pk)
-    form = _form(request, workflow, trigger_type)
-    if form.is_valid() and intent == "save":
-        with refusals_on(form):
-            actions.set_trigger(user, project, entry, form.trigger, digest=digest)
-            messages.success(request, f"Saved the {trigger_type} trigger of {workflow.name}.")
+    intent = request.POST.get("do")
+    with locked(request, project.lock):
+        entry = get_listed(project, key).entry
+        workflow = actions.own_workflow(entry)
+        form = _form(request, workflow, trigger_type)
+        # The trigger's own form has other fields for each kind, so it is compared as a whole.
+        stored = [trigger_data(each) for each in workflow.triggers if each.type == trigger_type]
+        whole = EditForm(request.POST if intent else None, stored={"Trigger": stored})
+        if whole.is_valid() and intent == "remove":
+            actions.remove_trigger(user, project, entry, trigger_type)
+            messages.success(request, f"Removed the {trigger_type} trigger of {workflow.name}.")
             return redirect("workflows:list", project.pk)
+        if form.is_valid() and whole.is_valid() and intent == "save":
+            with refusals_on(form):
+                actions.set_trigger(user, project, entry, form.trigger)
+                messages.success(request, f"Saved the {trigger_type} trigger of {workflow.name}.")
+                return redirect("workflows:list", project.pk)
     context = {
         "project": project,
         "entry": entry,
         "workflow": workflow,
         "trigger_type": trigger_type,
-        "exists": any(each.type == trigger_type for each in workflow.triggers),
-        "is_stale": digest != entry.digest,
-        "digest": digest,
+        "exists": bool(stored),
+        "whole": whole,
         "form": form,
     }
-    return render(request, "triggers/edit.html", context)
+    return render(request, "triggers/edit.html", context, status=whole.status_code)
 
 
 def _form(request: HttpRequest, workflow: Workflow, trigger_type: str) -> TriggerForm:

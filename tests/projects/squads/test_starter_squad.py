@@ -103,7 +103,6 @@ def test_the_admin_lists_members_and_keeps_a_built_in_active(client, site_admin,
     assert "Vega" in client.get("/admin/squads/member/").text
     rai = squad["rai"]
     changes = {"role_title": "Rai", "charter": "Be careful.", "tier": "deep", "status": "retired"}
-    changes["revision"] = rai.charter_revision
     client.post(f"/admin/squads/member/{rai.pk}/change/", changes)
     rai.refresh_from_db()
     assert (rai.charter, rai.status) == ("Be careful.", "active")

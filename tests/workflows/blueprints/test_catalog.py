@@ -5,6 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from projects.editing import LOADED
 from workflows.blueprints import actions
 from workflows.blueprints.catalog import get_blueprint, list_blueprints
 
@@ -16,7 +17,8 @@ def as_shown(forms):
     formsets = [forms.bespoke_roles, forms.own_workflows]
     parts = [forms.outline, forms.review, forms.sandbox, *formsets[0], *formsets[1]]
     fields = [field for form in [*parts, *(f.management_form for f in formsets)] for field in form]
-    return {field.html_name: field.value() for field in fields if field.value() is not None}
+    values = {field.html_name: field.value() for field in fields if field.value() is not None}
+    return values | {LOADED: forms.outline.loaded_token}
 
 
 @pytest.fixture

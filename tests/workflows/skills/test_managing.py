@@ -79,8 +79,8 @@ def test_the_page_creates_a_skill_and_edits_it(client, contributor, project, che
     [skill] = list_skills(project)
     assert (skill.tags, skill.allowed_tools, skill.instructions) == (("a", "b"), ("Read",), "A\nB")
     edit = reverse("skills:edit", args=[project.pk, "notes"])
-    refused = client.post(edit, {"text": "What I typed", "digest": skill.digest})
+    refused = client.post(edit, {"text": "What I typed"})
     assert b"no front matter" in refused.content
     assert b"What I typed" in refused.content
-    client.post(edit, {"text": TEXT.replace("\n", "\r\n"), "digest": skill.digest})
+    client.post(edit, {"text": TEXT.replace("\n", "\r\n")})
     assert (checkout.path / FILE).read_bytes() == TEXT.encode()

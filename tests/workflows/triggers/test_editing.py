@@ -2,6 +2,7 @@
 
 import pytest
 
+from projects.editing import LOADED
 from tests.support.workflows import notes
 
 FILE = ".agentweaver/workflows/notes.yaml"
@@ -56,7 +57,7 @@ def page(client, contributor, project):
 def shown(response):
     """What a browser would post if nothing were touched."""
     values = {field.name: field.value() or "" for field in response.context["form"]}
-    return {**values, "digest": response.context["digest"], "do": "save"}
+    return {**values, LOADED: response.context["whole"].loaded_token, "do": "save"}
 
 
 def test_put_replaces_by_type_and_delete_removes_one_or_all(api, contributor, file, url):
@@ -174,6 +175,6 @@ def test_the_schedule_editor_shows_five_firings_and_never_covers_a_newer_file(cl
 
     assert client.post(f"{page}schedule/", form).status_code == 302
     assert "timezone: Europe/Paris" in path.read_text()
-    assert "has changed since" in client.post(f"{page}schedule/", form).text
+    assert "<ins>timezone: Europe/Paris</ins>" in client.post(f"{page}schedule/", form).text
     client.post(f"{page}schedule/", {"do": "remove"})
     assert path.read_text() == notes(root=INTAKE)
