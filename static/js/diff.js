@@ -1,5 +1,7 @@
 // Line comments. Each is a textarea of the review form, named for its line.
 
+import { forget, keptFor, keyOf } from "./unsent.js";
+
 const comments = () => [...document.querySelectorAll(".diff-comment textarea")];
 
 function countComments() {
@@ -8,23 +10,46 @@ function countComments() {
   if (output) output.value = count ? `With ${count} line comment${count > 1 ? "s" : ""}` : "";
 }
 
+const nameOf = (gutter) => `comment:${gutter.dataset.line}:${gutter.closest(".diff").dataset.path}`;
+const commentNamed = (name) => comments().find((box) => box.name === name)?.closest(".diff-comment");
+
+function newComment(name, about) {
+  const comment = document.getElementById("comment-template").content.firstElementChild.cloneNode(true);
+  comment.querySelector(".field-label").textContent = about;
+  Object.assign(comment.querySelector("textarea"), { name }).dataset.about = about;
+  return comment;
+}
+
+function placeComment(comment, gutter) {
+  comment.querySelector(".field-label").textContent = gutter.ariaLabel;
+  gutter.parentElement.after(comment);
+}
+
 function openComment(gutter) {
-  const { path } = gutter.closest(".diff").dataset;
-  const name = `comment:${gutter.dataset.line}:${path}`;
-  const line = gutter.parentElement;
-  if (!line.nextElementSibling?.matches(".diff-comment")) {
-    const comment = document.getElementById("comment-template").content.cloneNode(true);
-    comment.querySelector(".field-label").textContent = gutter.ariaLabel;
-    const box = comment.querySelector("textarea");
-    box.name = name;
-    box.dataset.about = `${gutter.ariaLabel} of ${path}: `;
-    line.after(comment);
+  const about = `${gutter.ariaLabel} of ${gutter.closest(".diff").dataset.path}`;
+  const comment = commentNamed(nameOf(gutter)) ?? newComment(nameOf(gutter), about);
+  placeComment(comment, gutter);
+  comment.querySelector("textarea").focus();
+}
+
+// A kept comment whose line is not loaded waits in the review form, and is sent with it.
+function restoreComments() {
+  const form = document.getElementById("review");
+  for (const { name, about } of form ? keptFor(form) : []) {
+    const shown = commentNamed(name);
+    if (!name.startsWith("comment:") || shown?.closest(".diff") || shown?.contains(document.activeElement)) continue;
+    const gutter = [...document.querySelectorAll("[data-line]")].find((each) => nameOf(each) === name && !each.closest("[hidden]"));
+    if (gutter) {
+      placeComment(shown ?? newComment(name, about), gutter);
+      gutter.closest("details").open = true;
+    } else if (!shown) form.prepend(newComment(name, about));
   }
-  line.nextElementSibling.querySelector("textarea").focus();
 }
 
 function removeComment(comment) {
-  focusLine(comment.previousElementSibling.querySelector("[data-line]"));
+  const gutter = comment.previousElementSibling?.querySelector("[data-line]");
+  if (gutter) focusLine(gutter);
+  forget(keyOf(comment.querySelector("textarea")));
   comment.remove();
   countComments();
 }
@@ -64,3 +89,4 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("input", countComments);
+document.addEventListener("unsent:restoring", restoreComments);

@@ -1,5 +1,7 @@
 // Keeps the run page current. The server sends HTML; see runs/pages/updates.py.
 
+import { restore } from "./unsent.js";
+
 const RUN_ENDED = 4000;
 const NO_ACCESS = 4404;
 const LONGEST_SILENCE = 45_000; // The server speaks every 15 s at least.
@@ -28,10 +30,7 @@ function beforeAttributeUpdated(name, element, change) {
 function place(piece) {
   const current = document.getElementById(piece.id);
   if (!current) return insert(piece);
-  if (piece.dataset.version) {
-    if (piece.dataset.version === current.dataset.version) return;
-    rescueTypedText(current);
-  }
+  if (piece.dataset.version && piece.dataset.version === current.dataset.version) return;
   Idiomorph.morph(current, piece, { callbacks: { beforeAttributeUpdated } });
   htmx.process(document.getElementById(piece.id));
 }
@@ -42,15 +41,6 @@ function insert(piece) {
   if (!parent || Number(piece.dataset.sequence) < Number(parent.lastElementChild?.dataset.sequence)) return;
   parent.append(piece);
   htmx.process(piece);
-}
-
-// Someone else answered first. The form goes, but what was typed into it stays on the page.
-function rescueTypedText(region) {
-  const typed = [...region.querySelectorAll("textarea")].filter((box) => box.value.trim());
-  if (!typed.length || region.querySelector("form.htmx-request")) return;
-  const card = document.getElementById("unsent-template").content.cloneNode(true);
-  card.querySelector("pre").textContent = typed.map((box) => (box.dataset.about ?? "") + box.value).join("\n\n");
-  region.after(card);
 }
 
 // Whatever the reader is looking at stays where it is when something above it changes size.
@@ -68,7 +58,10 @@ function apply({ sequence, html }) {
   if (html) {
     const template = document.createElement("template");
     template.innerHTML = html;
-    keepingPlace(() => [...template.content.children].forEach(place));
+    keepingPlace(() => {
+      [...template.content.children].forEach(place);
+      restore();
+    });
     document.dispatchEvent(new Event("run:updated"));
   }
   connection.dataset.sequence = sequence;

@@ -1,5 +1,6 @@
 """A real Chromium, which fails the test on a console error or a request to another host."""
 
+import json
 import os
 import re
 import shutil
@@ -14,6 +15,13 @@ PROGRAMS = ["chromium", "chromium-browser", "google-chrome"]
 LOOPBACK = {"127.0.0.1", "localhost"}
 # Chromium logs every 4xx answer. These are how pages refuse; a 403, 404 or 500 is still a failure.
 REFUSED = re.compile(r"Failed to load resource: .* status of (400|409|410|422)")
+
+
+def unsent_texts(page):
+    """What static/js/unsent.js has kept in this tab, for anybody."""
+    page.wait_for_load_state()
+    stored = page.evaluate("Object.entries(sessionStorage)")
+    return [json.loads(entry)["text"] for key, entry in stored if key.startswith("unsent ")]
 
 
 @pytest.fixture

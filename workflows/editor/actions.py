@@ -70,11 +70,9 @@ def editing(user: User, draft: Draft, revision: int) -> Iterator[Source]:
 
 
 @transaction.atomic
-def retype(user: User, draft: Draft, revision: int, text: str) -> bool:
-    """Typed text is never turned away as stale. True if it covered another tab's change."""
-    _lock(user, draft)
-    was_stale = draft.revision != revision
-    return _record(draft, retyped(draft.text, text)) and was_stale
+def retype(user: User, draft: Draft, revision: int, text: str) -> None:
+    _lock(user, draft, revision)
+    _record(draft, retyped(draft.text, text))
 
 
 @transaction.atomic

@@ -161,7 +161,7 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
     if options:
         return forms.ChoiceField(choices=choices, **common)
     is_live = field.name not in (*NOT_WHILE_TYPING, "name")  # A first name also sets the id.
-    attrs: dict[str, Any] = {"data-live": is_live, "autocomplete": "off"}
+    attrs: dict[str, Any] = {"data-live": is_live, "data-keep": True, "autocomplete": "off"}
     if field.kind is Kind.TEXT:
         area = forms.Textarea({**attrs, "rows": 2})
         return forms.CharField(max_length=field.limit, widget=area, **common)

@@ -8,6 +8,7 @@ from django.http import QueryDict
 from django.template.defaultfilters import pluralize
 
 from projects.accounts.models import User
+from projects.editing import LOADED, STALE, Change, unseal
 from projects.refusals import Conflict, Refusal, Unprocessable, refusals_on
 from workflows.editor import actions, nested
 from workflows.editor.forms import RenameForm
@@ -16,11 +17,12 @@ from workflows.editor.models import Draft
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.editor.saving import plan_save
-from workflows.editor.screen import Entered, Reply, Screen
+from workflows.editor.screen import TEXT, Entered, Reply, Screen, TextConflict
 from workflows.editor.starter import take_id_from_name
 from workflows.editor.viewpoint import Viewpoint, whole_number
 from workflows.language import Edge, EventTrigger, Node, meaning
-from workflows.text import CannotEdit, Source
+from workflows.text import CannotEdit, Source, retyped
+from workflows.text.merging import merged
 from workflows.triggers.forms import EventForm
 from workflows.triggers.text import remove_trigger, set_trigger, written_trigger
 
@@ -79,8 +81,19 @@ def look(g: Gesture) -> None:
 
 @gesture
 def retype(g: Gesture) -> None:
-    if actions.retype(g.user, g.draft, g.revision, g["text"]):
-        g.tell("attention", "The draft had changed in another tab. Undo brings that version back.")
+    """Typing can outlast other gestures, so it names the text that it began from."""
+    g.reply.is_retyped = True
+    if LOADED not in g.data:
+        return actions.retype(g.user, g.draft, g.revision, g["text"])
+    before, now = unseal(g[LOADED]).get(TEXT, ""), g.draft.text
+    text = retyped(now, g["text"])
+    if now not in (before, text):
+        both = merged(before, retyped(before, g["text"]), now)
+        if both is None or not g["merge"]:
+            g.reply.conflict = TextConflict(Change(TEXT, before, now), can_merge=both is not None)
+            raise Conflict("draft_changed", STALE)
+        text = both
+    return actions.retype(g.user, g.draft, g.draft.revision, text)
 
 
 @gesture
@@ -121,6 +134,8 @@ def set_field(g: Gesture) -> None:
     try:
         with g.editing() as source:
             _set_field(g, source, part, name, values)
+    except Conflict:
+        raise  # The page holds what was typed, and needs to see what the field has now.
     except Refusal as refusal:
         g.reply.refused = Entered(part, name, values, refusal.message)
         raise

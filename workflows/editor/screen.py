@@ -7,6 +7,7 @@ from json import dumps
 
 from django.utils.functional import cached_property
 
+from projects.editing import Change, seal
 from projects.squads.models import Member
 from workflows.editor import inspector, nested
 from workflows.editor.canvas import Canvas, draw
@@ -18,11 +19,12 @@ from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
 from workflows.language.problems import Origin
-from workflows.library import find_file
+from workflows.library import Entry, find_file
 from workflows.text import CannotEdit, Source
 from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)
+TEXT = "YAML"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Entered:
     name: str
     values: list[str]
     reason: str
+
+
+@dataclass(frozen=True)
+class TextConflict:
+    """What changed in the draft while YAML was typed over an earlier text of it."""
+
+    change: Change
+    can_merge: bool
 
 
 @dataclass
@@ -46,6 +56,8 @@ class Reply:
     focus: str = ""
     """The id of an element, or "selection"."""
     refused: Entered | None = None
+    is_retyped: bool = False
+    conflict: TextConflict | None = None
 
 
 @dataclass(frozen=True)
@@ -83,10 +95,21 @@ class Screen:
         return dumps([problem.as_json() for problem in self.problems])
 
     @property
-    def file_has_changed(self) -> bool:
+    def loaded_token(self) -> str:
+        return seal({TEXT: self.draft.text})
+
+    @cached_property
+    def file(self) -> Entry | None:
         draft = self.draft
-        file = find_file(draft.project, draft.workflow_id) if draft.workflow_id else None
-        return file is not None and file.digest != draft.saved_digest
+        return find_file(draft.project, draft.workflow_id) if draft.workflow_id else None
+
+    @property
+    def file_has_changed(self) -> bool:
+        return self.file is not None and self.file.digest != self.draft.saved_digest
+
+    @property
+    def is_saved(self) -> bool:
+        return self.draft.is_saved and self.file is not None and not self.file_has_changed
 
     @cached_property
     def canvas(self) -> Canvas | None:

@@ -2,9 +2,10 @@
 
 import "./dragging.js";
 import "./selection.js";
+import "./yaml.js";
 import { on, send } from "./gestures.js";
-import { commitField, hasUnsentField } from "./inspector.js";
-import { hasUnsentText } from "./yaml.js";
+import { commitField } from "./inspector.js";
+import { hasUnsavedText } from "./typing.js";
 
 // A button's data attributes are its gesture.
 on("click", "[data-do]", (button) => send({ ...button.dataset }));
@@ -36,5 +37,5 @@ document.addEventListener("keydown", (event) => {
 
 addEventListener("beforeunload", (event) => {
   commitField();
-  if (hasUnsentField() || hasUnsentText()) event.preventDefault();
+  if (hasUnsavedText()) event.preventDefault();
 });

@@ -1,6 +1,8 @@
 // The YAML tab. Its text is the draft's, and its Undo is the draft's too.
 
-import { afterTyping, send, state } from "./gestures.js";
+import { forget, keep, recall } from "../unsent.js";
+import { on, send, state } from "./gestures.js";
+import { afterTyping, failed, report } from "./typing.js";
 
 ace.config.set("useStrictCSP", true);
 const view = ace.edit("editor-ace", {
@@ -20,20 +22,43 @@ view.renderer.setScrollMargin(8, 8);
 view.commands.removeCommands(["undo", "redo", "showSettingsMenu", "openCommandPalette", "gotoline", "goToNextError", "goToPreviousError"]);
 new ResizeObserver(() => view.resize()).observe(view.container);
 
+const KEY = `${location.pathname} yaml`;
+const conflict = () => document.getElementById("editor-conflict");
 let isFollowing = false;
-let unsent = false;
+/** While the text is not the draft's: the token of the draft that it was typed over. */
+let base = null;
 
 view.on("change", () => {
   if (isFollowing) return;
-  unsent = true;
-  afterTyping(async () => {
-    const text = view.getValue();
-    const status = await send({ do: "retype", text });
-    if (status === 200 && view.getValue() === text) unsent = false;
-  });
+  base ??= state().loaded;
+  keep(KEY, { text: view.getValue(), base });
+  report(view, "typing");
+  afterTyping(post);
 });
 
-export const hasUnsentText = () => unsent;
+function post(isMerged = false) {
+  let text;
+  const gesture = () => base && { do: "retype", text: (text = view.getValue()), _loaded: base, merge: isMerged ? "on" : "" };
+  send(gesture, (status) => {
+    if (status !== 200) return failed(view, status, post);
+    if (view.getValue() === text) return followDraft();
+    if (!isMerged) keep(KEY, { text: view.getValue(), base: (base = state().loaded) });
+  });
+}
+
+function followDraft() {
+  base = null;
+  forget(KEY);
+  report(view, null);
+  conflict().hidden = true;
+  update();
+}
+
+on("click", "[data-resolve]", ({ dataset: { resolve } }) => {
+  if (resolve === "theirs") return followDraft();
+  if (resolve === "mine") base = conflict().dataset.loaded;
+  post(resolve === "both");
+});
 
 /** Replace only what differs, which keeps the cursor and the scroll position. */
 function follow(text) {
@@ -50,7 +75,7 @@ function follow(text) {
 }
 
 function update(gesture = {}) {
-  if (!unsent) follow(state().text.replace(/^\ufeff/, ""));
+  if (!base) follow(state().text.replace(/^\ufeff/, ""));
   view.session.setAnnotations(JSON.parse(state().problems).map(({ line, severity, message, remedy }) => (
     { row: Math.min(line, view.session.getLength()) - 1, type: severity, text: `${message} ${remedy}` }
   )));
@@ -64,4 +89,11 @@ function update(gesture = {}) {
 
 document.addEventListener("editor:updated", ({ detail }) => update(detail));
 update();
+const kept = recall(KEY);
+if (kept) {
+  follow(kept.text);
+  base = kept.base;
+  report(view, "typing");
+  post();
+}
 view.gotoLine(Number(state().line) || 1, 0, false);

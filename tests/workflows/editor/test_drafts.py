@@ -156,21 +156,38 @@ def test_an_invalid_draft_is_kept_but_not_saved(file, draft, do):
     assert "agent-step" in draft.text
 
 
-def test_a_gesture_from_a_stale_tab_changes_nothing_and_keeps_what_was_entered(draft, do):
+def test_a_gesture_from_a_stale_tab_changes_nothing_and_shows_the_draft_as_it_stands(draft, do):
     rename(do, "First tab")
     response = do("set_field", part="workflow", field="name", value="Second tab", revision=1)
     assert response.status_code == 409
     assert "changed in another tab" in response.text
-    assert 'value="Second tab"' in response.text
+    assert 'value="First tab"' in response.text
     assert draft.name == "First tab"
 
 
-def test_text_typed_in_a_stale_tab_loses_neither_version(draft, do):
+def test_text_typed_in_a_stale_tab_replaces_the_draft_only_on_purpose(draft, do):
+    loaded = do("look").context["screen"].loaded_token
     rename(do, "First tab")
-    assert "changed in another tab" in do("retype", text=MINIMAL, revision=1).text
-    assert draft.name == "Tidy up"
+    mine = MINIMAL.replace("Tidy up", "Second tab")
+    assert do("retype", text=mine, revision=1).status_code == 409
+
+    refused = do("retype", text=mine, _loaded=loaded, merge="on")
+    assert (refused.status_code, draft.name) == (409, "First tab")
+    assert "<ins>name: First tab</ins>" in refused.text
+    assert "Keep both" not in refused.text
+
+    do("retype", text=mine, _loaded=refused.context["screen"].loaded_token)
+    assert draft.name == "Second tab"
     do("undo")
     assert draft.name == "First tab"
+
+
+def test_a_draft_is_not_called_saved_once_its_file_has_changed_or_gone(do, file):
+    assert "Unsaved draft" not in do("look").text
+    file.write_text(MINIMAL)
+    assert "Unsaved draft" in do("look").text
+    file.unlink()
+    assert "Unsaved draft" in do("look").text
 
 
 @pytest.fixture
