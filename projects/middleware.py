@@ -73,9 +73,7 @@ class FormRateMiddleware(MiddlewareMixin):
         try:
             count_form(request)
         except TooManyRequests as refusal:
-            response = error_response(request, refusal.status, refusal.code, refusal.message)
-            response["Retry-After"] = str(refusal.details["retry_after"])
-            return response
+            return _try_later(request, refusal)
         return None
 
 
@@ -85,6 +83,8 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Refusal):
             return None
+        if isinstance(exception, TooManyRequests):
+            return _try_later(request, exception)
         # Going back from a GET could loop, and an htmx caller keeps its page and typed text.
         if request.method != "POST" or _is_htmx(request) or request.path.startswith("/api/"):
             return error_response(request, exception.status, exception.code, exception.message)
@@ -100,6 +100,12 @@ class RefusalMiddleware(MiddlewareMixin):
         if _is_htmx(request) and response.get("Location", "").startswith(reverse("account_login")):
             return HttpResponseClientRefresh()
         return response
+
+
+def _try_later(request: HttpRequest, refusal: TooManyRequests) -> HttpResponse:
+    response = error_response(request, refusal.status, refusal.code, refusal.message)
+    response["Retry-After"] = str(refusal.details["retry_after"])
+    return response
 
 
 def _is_htmx(request: HttpRequest) -> bool:

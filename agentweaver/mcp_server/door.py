@@ -12,7 +12,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from agentweaver.body_limit import Application, Receive
 from memory.rest import ActorAuthentication
-from projects.accounts.throttling import count_mcp_message
+from projects.accounts.throttling import address_of, count_failed_sign_in, count_mcp_message
 from projects.refusals import TooManyRequests
 
 NO_TOKEN = "Send an API token as 'Authorization: Bearer TOKEN'. `agentweaver token` prints one."
@@ -20,8 +20,12 @@ CHALLENGE = (b"www-authenticate", b"Bearer")
 
 
 @database_sync_to_async
-def _admit(token: str) -> None:
-    caller, _ = ActorAuthentication().authenticate_credentials(token)
+def _admit(token: str, address: str) -> None:
+    try:
+        caller, _ = ActorAuthentication().authenticate_credentials(token)
+    except AuthenticationFailed:
+        count_failed_sign_in(address)
+        raise
     count_mcp_message(caller)
 
 
@@ -37,7 +41,7 @@ def with_mcp(django: Application) -> Application:
         if scheme.lower() != "bearer":
             return await _refuse(send, 401, "unauthorized", NO_TOKEN)
         try:
-            await _admit(token.strip())
+            await _admit(token.strip(), address_of(scope))
         except AuthenticationFailed as failure:
             return await _refuse(send, 401, "unauthorized", str(failure.detail))
         except TooManyRequests as refusal:

@@ -5,6 +5,7 @@ from itertools import count
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
@@ -12,6 +13,7 @@ from django.views.decorators.debug import sensitive_variables
 from projects.access import require_full_scope, require_site_admin
 from projects.accounts.models import ApiToken, SignInLink, User, digest_of
 from projects.audit.recording import record
+from projects.invitations.models import Invitation
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 
@@ -90,14 +92,23 @@ def replace_sign_in_link(user: User, person: User) -> str:
 
 @transaction.atomic
 def set_active(user: User, person: User, *, active: bool) -> None:
-    """Deactivating stops a person's password, sessions, links and tokens, and keeps their work."""
+    """A deactivated person keeps their work. Once reactivated, they have to sign in afresh."""
     require_site_admin(user)
     if person == user and not active:
         raise Conflict("own_account", "You cannot deactivate your own account.")
     if not User.objects.filter(pk=person.pk, is_active=active).exists():
         record(user, "account.reactivated" if active else "account.deactivated", None, person)
+        _revoke_everything(person)  # Both ways: an account may have been made inactive elsewhere.
     person.is_active = active
     person.save(update_fields=["is_active"])
+
+
+def _revoke_everything(person: User) -> None:
+    User.objects.filter(pk=person.pk).update(session_generation=F("session_generation") + 1)
+    person.refresh_from_db(fields=["session_generation"])
+    person.api_tokens.all().delete()
+    person.sign_in_links.all().delete()
+    Invitation.objects.filter(invited_by=person).delete()
 
 
 @transaction.atomic

@@ -5,12 +5,17 @@ from typing import Any, Self
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from projects.accounts.scopes import Scope
 
 
 class User(AbstractUser):
     """A person. A superuser is a site admin, and an owner of every project."""
+
+    session_generation = models.PositiveIntegerField(
+        default=0, db_default=0, editable=False, help_text="Raising it ends all their sessions."
+    )
 
     scope = Scope()
     """Not stored: it is set on the instance that a token yields."""
@@ -19,6 +24,15 @@ class User(AbstractUser):
         if self.scope.is_narrow:
             raise TypeError("A user that a token has narrowed cannot be saved.")
         super().save(*args, **kwargs)
+
+    def get_session_auth_hash(self) -> str:
+        """Django ends a session when this no longer equals what it was at sign-in."""
+        usual = super().get_session_auth_hash()
+        if not self.session_generation:
+            return usual
+        return salted_hmac(
+            f"session {self.session_generation}", usual, algorithm="sha256"
+        ).hexdigest()
 
     @property
     def owns_every_project(self) -> bool:

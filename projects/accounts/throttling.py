@@ -7,6 +7,7 @@ takes its requests from the caller's allowance a few at a time, and hands them o
 import threading
 import time
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -21,6 +22,7 @@ from projects.refusals import TooManyRequests
 BATCHES_A_MINUTE = 50
 # A client may wrap one tool call in three more messages. The call's own limit is to come first.
 MCP_MESSAGES_PER_CALL = 4
+FAILED_SIGN_INS_A_MINUTE = 20
 
 
 class Limiter:
@@ -43,8 +45,7 @@ class Limiter:
                 return
         if caller in spent or not (taken := _take_batch(caller, minute, limit)):
             spent.add(caller)
-            message = f"The limit is {limit:,} requests a minute. Try again in {60 - second} s."
-            raise TooManyRequests(message, retry_after=60 - second)
+            raise _too_many(f"{limit:,} requests", second)
         with self._lock:
             in_hand[caller] += taken - 1
 
@@ -61,7 +62,31 @@ def _take_batch(caller: str, minute: int, limit: int) -> int:
     return batch
 
 
+def _too_many(limit: str, second: int) -> TooManyRequests:
+    message = f"The limit is {limit} a minute. Try again in {60 - second} s."
+    return TooManyRequests(message, retry_after=60 - second)
+
+
 _limiter = Limiter()
+
+
+def address_of(asking: HttpRequest | Mapping[str, Any]) -> str:
+    """Where a request or an ASGI scope comes from, as far as a trusted proxy has said."""
+    if isinstance(asking, Mapping):
+        return str(asking["client"][0]) if asking.get("client") else ""
+    return str(asking.META.get("REMOTE_ADDR", ""))
+
+
+def count_failed_sign_in(address: str) -> None:
+    """Call this for a token, link or session that opened nothing.
+
+    A good one never gets here, so nobody is locked out by others who share their address.
+    """
+    minute, second = divmod(int(time.time()), 60)
+    caller, limit = f"failed:{address}"[:100], FAILED_SIGN_INS_A_MINUTE
+    spent = RequestCount.objects.filter(caller=caller, minute=minute, taken__gte=limit)
+    if spent.exists() or not _take_batch(caller, minute, limit):  # A flood writes nothing.
+        raise _too_many(f"{limit} wrong tokens and links", second)
 
 
 def _name_of(caller: object, address: str = "") -> str:
@@ -74,7 +99,7 @@ def _name_of(caller: object, address: str = "") -> str:
 
 def count_form(request: HttpRequest) -> None:
     """Pages have their own count, so that a busy script cannot keep its owner from stopping it."""
-    caller = _name_of(request.user, request.META.get("REMOTE_ADDR", ""))
+    caller = _name_of(request.user, address_of(request))
     _limiter.admit(f"page:{caller}", time.time())
 
 
@@ -88,5 +113,5 @@ def count_mcp_message(caller: object) -> None:
 
 class RequestThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
-        _limiter.admit(_name_of(request.user, request.META.get("REMOTE_ADDR", "")), time.time())
+        _limiter.admit(_name_of(request.user, address_of(request)), time.time())
         return True

@@ -13,6 +13,7 @@ from projects.access import acting_user, require_site_admin
 from projects.accounts import actions
 from projects.accounts.forms import ApiTokenForm, ChoosePasswordForm, InvitationForm
 from projects.accounts.models import SignInLink, User
+from projects.accounts.throttling import address_of, count_failed_sign_in
 from projects.models import Project
 from projects.refusals import refusals_on
 
@@ -24,6 +25,7 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses the link up, so a chat app that previews it does no harm."""
     link = SignInLink.objects.opened_by(secret).select_related("user").first()
     if link is None:
+        count_failed_sign_in(address_of(request))
         if request.user.is_authenticated:
             messages.info(request, f"That link no longer works. You are still {request.user}.")
             return redirect(_destination(request))

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from projects.access import acting_user, get_project
 from projects.accounts.models import User
+from projects.accounts.throttling import address_of, count_failed_sign_in
 from projects.invitations import actions
 from projects.invitations.forms import InviteForm, NewcomerForm
 from projects.invitations.links import full_link
@@ -49,6 +50,7 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST uses the link up, so a mail scanner that opens it does no harm."""
     invitation = Invitation.objects.opened_by(secret).first()
     if invitation is None:
+        count_failed_sign_in(address_of(request))
         return render(request, "invitations/closed.html", status=410)
     if isinstance(request.user, User):
         if request.method != "POST":

@@ -12,7 +12,7 @@ from django.contrib.auth import get_user
 from django.http import Http404, HttpRequest
 
 from projects.accounts.models import User
-from projects.accounts.throttling import count_socket
+from projects.accounts.throttling import address_of, count_failed_sign_in, count_socket
 from projects.refusals import TooManyRequests
 from runs.access import get_run
 from runs.live.feed import ShutOut, changes
@@ -85,7 +85,12 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
         return self._updates.catch_up(RunPage(user, get_run(user, self._run_id)))
 
     def _admit(self) -> None:
-        user = self._user()
+        try:
+            user = self._user()
+        except Http404:
+            if self.scope["session"].session_key:
+                count_failed_sign_in(address_of(self.scope))
+            raise
         self._project = get_run(user, self._run_id).project
         count_socket(user)
 

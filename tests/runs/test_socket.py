@@ -3,11 +3,14 @@ from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
+from django.db import transaction
 from django.test import Client
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from projects.accounts import throttling
+from projects.accounts.actions import set_active
+from projects.accounts.models import User
 from runs.actions import cancel_run
 from runs.engine.events import emit
 from runs.live import feed
@@ -100,6 +103,30 @@ def test_a_removed_member_is_cut_off_before_the_next_update(watch, in_review, vi
         viewer.memberships.all().delete()
         speak(in_review, "Private")
         assert until_closed(socket) == ("", NO_ACCESS)
+
+
+def test_reactivating_an_account_does_not_save_its_open_socket(
+    watch, in_review, viewer, site_admin
+):
+    with watch(viewer, in_review) as socket:
+        receive(socket)
+        with transaction.atomic():
+            for active in (False, True):
+                set_active(site_admin, viewer, active=active)
+        speak(in_review, "For members only")
+        with pytest.raises(ConnectionClosed, match=str(NO_ACCESS)):
+            receive(socket)
+
+
+def test_a_dead_session_counts_as_a_failed_sign_in(watch, start, viewer, monkeypatch):
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(time=lambda: 6015))
+    monkeypatch.setattr(throttling, "FAILED_SIGN_INS_A_MINUTE", 1)
+    run = start()
+    User.objects.filter(pk=viewer.pk).update(is_active=False)
+
+    for code in (NO_ACCESS, TOO_MANY):
+        with watch(viewer, run) as socket:
+            assert until_closed(socket) == ("", code)
 
 
 def test_signing_out_closes_a_quiet_socket(watch, start, owner, client, monkeypatch):

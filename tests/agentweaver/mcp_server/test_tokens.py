@@ -41,6 +41,19 @@ def test_only_a_good_token_from_our_own_origin_gets_in(mcp, owner):
     assert post(Authorization=bearer).json()["error"] == "unauthorized"
 
 
+def test_wrong_tokens_are_limited_together_with_those_sent_to_rest(mcp, owner, monkeypatch):
+    monkeypatch.setattr(throttling, "time", SimpleNamespace(time=lambda: 6015))
+    monkeypatch.setattr(throttling, "FAILED_SIGN_INS_A_MINUTE", 2)
+
+    def post(path, token):
+        headers = {"Accept": "application/json, text/event-stream"}
+        headers["Authorization"] = f"Bearer {token}"
+        return httpx.post(mcp.url + path, json=PING, headers=headers, trust_env=False).status_code
+
+    assert [post(path, "aw_old") for path in ("/mcp", "/api/projects", "/mcp")] == [401, 401, 429]
+    assert post("/mcp", create_api_token(owner, "Tests")) == 200
+
+
 def test_the_bridge_names_the_setting_when_its_host_is_forbidden(mcp, owner, settings):
     settings.ALLOWED_HOSTS = ["localhost"]
     command = StdioServerParameters(

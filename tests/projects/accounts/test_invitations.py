@@ -37,7 +37,7 @@ def test_a_new_link_replaces_the_old_one(client, owner):
     assert (Client().get(old).status_code, Client().get(new).status_code) == (410, 200)
 
 
-def test_deactivating_closes_every_way_in_until_reactivated(client, api, owner):
+def test_deactivating_closes_every_way_in(client, api, owner):
     script, browser, link = api(owner), Client(), create_sign_in_link(owner)
     browser.force_login(owner)
 
@@ -48,9 +48,6 @@ def test_deactivating_closes_every_way_in_until_reactivated(client, api, owner):
     assert Client().get(link).status_code == 410
     typed = {"login": "owner", "password": "correct horse"}
     assert "Account deactivated" in Client().post(reverse("account_login"), typed, follow=True).text
-
-    client.post(reverse("accounts:reactivate", args=[owner.pk]))
-    assert script.get("/api/projects").status_code == 200
 
 
 def test_a_site_admin_cannot_lock_themselves_out(client, site_admin):

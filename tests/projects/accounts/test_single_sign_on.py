@@ -7,6 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
 from agentweaver.sign_in_providers import configured_providers
+from projects.accounts.actions import set_active
 from projects.accounts.models import User
 from projects.audit.models import AuditEntry
 from projects.invitations.actions import invite
@@ -154,6 +155,19 @@ def test_neither_another_issuer_nor_a_deactivated_account_gets_in(
     User.objects.update(is_active=True)
     start_provider()
     assert "No account here is connected" in through(fresh).text
+
+
+def test_after_reactivation_the_provider_has_to_vouch_again(client, provider, owner, site_admin):
+    client.force_login(owner)
+    through(client, process="connect")
+    through(browser := Client())
+
+    for active in (False, True):
+        set_active(site_admin, owner, active=active)
+
+    assert get_user(browser).is_anonymous
+    through(browser)
+    assert get_user(browser) == owner
 
 
 @pytest.mark.parametrize(
