@@ -87,10 +87,15 @@ class BlueprintForms:
         self.outline = OutlineForm(data, initial=initial, stored=_parts_of(latest))
         offered = dict.fromkeys([*own, *(entry.id for entry in built_in_workflows())])
         self.outline.fields["default_workflow"].widget.choices = [(each, each) for each in offered]
+        # A posted page may be older, and its blank row must not be taken for a row added since.
         seats = [asdict(seat) for seat in base.roster if seat.is_bespoke]
-        self.bespoke_roles = BespokeRoleFormSet(data, initial=seats, prefix="role")
+        self.bespoke_roles = BespokeRoleFormSet(
+            data, initial=None if data else seats, prefix="role"
+        )
         texts = [{"yaml": text} for text in base.workflow_texts]
-        self.own_workflows = OwnWorkflowFormSet(data, initial=texts, prefix="workflow")
+        self.own_workflows = OwnWorkflowFormSet(
+            data, initial=None if data else texts, prefix="workflow"
+        )
         gates = dict.fromkeys(base.review_gates, True)
         self.review = ReviewFields(data, initial=gates, editable=True)
         self.sandbox = SandboxFields(data, initial=asdict(base.sandbox), editable=True)

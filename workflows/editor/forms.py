@@ -157,7 +157,8 @@ def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
             return SwitchField(**common)
         case Kind.INTEGER if field.bounds:
             least, most = field.bounds
-            return forms.IntegerField(min_value=least, max_value=most, **common)
+            number = forms.NumberInput({"data-keep": True})
+            return forms.IntegerField(min_value=least, max_value=most, widget=number, **common)
     if options:
         return forms.ChoiceField(choices=choices, **common)
     is_live = field.name not in (*NOT_WHILE_TYPING, "name")  # A first name also sets the id.

@@ -55,6 +55,29 @@ def test_a_review_outlives_reload_and_back_for_its_writer_and_its_tree(
     assert unsent_texts(page) == []
 
 
+def test_a_comment_on_a_file_that_is_not_loaded_is_still_sent(
+    visit, start, model, owner, monkeypatch
+):
+    monkeypatch.setattr("runs.pages.diff.FILES_PER_PAGE", 1)
+    model.script(write("a.txt", ""), write("b.txt", "Two\n"), say("Done"))
+    run = work_aside(start())
+    page = visit(owner, run)
+    button(page, "Show more files").click()
+    button(page, "Comment on line 1").click()
+    page.keyboard.type("Why two?")
+
+    page.reload()
+    expect(page.locator("#review").get_by_label("line 1 of b.txt")).to_have_value("Why two?")
+    button(page, "Show more files").click()
+    expect(page.locator(".diff textarea")).to_have_value("Why two?")
+    page.reload()
+    with page.expect_navigation():
+        button(page, "Request changes").click()
+    asked = len(model.requests)
+    work_aside(run)
+    assert "`b.txt`, line 1: Why two?" in model.requests[asked].last
+
+
 def test_a_stale_core_context_covers_nothing(sign_in, owner, project):
     set_core_context(owner, project, "A notes app.")
     page = sign_in(owner, reverse("memory:core_context", args=[project.pk]))

@@ -101,6 +101,18 @@ def test_a_stale_form_keeps_what_was_typed_and_then_both_versions(signed_in, own
     assert names == ["Archive", "Theirs", "Mine"]
 
 
+def test_a_stale_form_can_be_saved_again_after_a_role_was_added(signed_in, owner, blueprint):
+    url = reverse("blueprints:edit", args=[blueprint.id])
+    typed = as_shown(signed_in.get(url).context["forms"])
+    row = f"role-{typed['role-INITIAL_FORMS']}"
+    added = {f"{row}-{name}": "cook" for name in ("id", "title", "charter")}
+    assert signed_in.post(url, typed | added).status_code == 302
+
+    refused = signed_in.post(url, typed | {"name": "Mine"})
+    assert "<ins>charter: cook</ins>" in refused.text
+    assert signed_in.post(url, as_shown(refused.context["forms"])).status_code == 302
+
+
 def test_a_form_with_broken_yaml_comes_back_with_it(signed_in, blueprint):
     url = reverse("blueprints:edit", args=[blueprint.id])
     typed = as_shown(signed_in.get(url).context["forms"]) | {"workflow-1-yaml": "id: half-done"}
