@@ -25,7 +25,7 @@ def test_an_owner_edits_the_team_in_the_drawer(sign_in, owner, project, team, ch
     page.get_by_label("Charter", exact=True).fill("<b>Mine</b>\nand more")
     actions.edit_charter(owner, team["Vega"], "Theirs.")
     press(page, "Save charter")
-    expect(page.locator("#charter pre")).to_have_text("Theirs.")
+    expect(page.locator("#charter ins")).to_have_text("Theirs.")
     expect(page.get_by_label("Charter", exact=True)).to_have_value("<b>Mine</b>\nand more")
     press(page, "Save charter")
     expect(page.get_by_text("Saved the charter of Vega.")).to_be_visible()
