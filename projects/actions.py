@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
@@ -13,6 +14,7 @@ from projects.access import require_full_scope, require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.git import WORK_BRANCH_PREFIX, Repository
+from projects.git.credentials import LENDS_CREDENTIALS
 from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import git_environment
 from projects.github.verifying import establish
@@ -57,8 +59,9 @@ def create_project(
             path = origins.new_directory(user, project.pk, project.name, folder)
             if not folder:
                 undo.callback(shutil.rmtree, path, ignore_errors=True)
-            access = git_environment(connection) if connection else None
-            repository = origins.clone(url, path, access) if url else Repository.init(path)
+            repository = (
+                _clone(user, url, path, connection, token) if url else Repository.init(path)
+            )
 
         project.working_directory = str(repository.path)
         project.default_branch = _checked_out_branch(repository)
@@ -105,6 +108,7 @@ def branches_of(project: Project) -> list[str]:
     )
 
 
+@sensitive_variables("access")
 @transaction.atomic
 def change_branch(user: User, project: Project, branch: str) -> None:
     require_role(user, project, Role.OWNER)
@@ -116,8 +120,9 @@ def change_branch(user: User, project: Project, branch: str) -> None:
     if project.origin == Project.Origin.CLONED:
         # Settings and workflows are read from the checkout, and nobody else tends a clone's.
         repository = Repository(project.path)
+        access = _access_to_origin(user, project)
         with repository.lock():
-            repository.git.run("switch", "--quiet", "--", branch)
+            origins.switch(repository, branch, access)
     project.default_branch = branch
     project.save(update_fields=["default_branch", "updated_at"])
     record(user, "project.branch_changed", project, branch)
@@ -144,18 +149,19 @@ def create_first_commit(user: User, project: Project) -> None:
     repository.create_first_commit(project.default_branch)
 
 
-@sensitive_variables("access")
-def push(user: User, project: Project) -> None:
+@sensitive_variables("token", "access")
+def push(user: User, project: Project, token: str = "") -> None:
+    """With the token, else the project's GitHub credential, else for a site admin the server's."""
     require_role(user, project, Role.OWNER)
     if project.origin != Project.Origin.CLONED:
         raise Conflict("not_cloned", "Only a cloned project has somewhere to push to.")
-    connection, access = connection_of(project), None
+    connection = connection_of(project)
     if connection and connection.opens_pull_requests:
         message = "This project delivers by pull request, so its branch is never pushed."
         raise Conflict("delivers_by_pull_request", message)
-    if connection and connection.clone_url == project.source_repository:
-        access = git_environment(connection)
-    Repository(project.path).push(project.default_branch, access)
+    access = _access_to_origin(user, project, token)
+    with origins.explaining_access(user):
+        Repository(project.path).push(project.default_branch, access)
     record(user, "project.pushed", project, project.default_branch)
 
 
@@ -167,6 +173,26 @@ def delete_project(user: User, project: Project) -> None:
     record(user, "project.deleted", project, project)
     project.delete()
     transaction.on_commit(partial(shutil.rmtree, our_files, ignore_errors=True))
+
+
+@sensitive_variables("token", "access")
+def _clone(
+    user: User, url: str, path: Path, connection: Connection | None, token: str
+) -> Repository:
+    access = git_environment(connection) if connection else origins.access_to(user, url, token)
+    with origins.explaining_access(user):
+        repository = origins.clone(origins.https_url(url) if token else url, path, access)
+    if user.is_superuser:
+        repository.git.run("config", LENDS_CREDENTIALS, "true")
+    return repository
+
+
+@sensitive_variables("token")
+def _access_to_origin(user: User, project: Project, token: str = "") -> dict[str, str]:
+    connection = connection_of(project)
+    if not token and connection and connection.clone_url == project.source_repository:
+        return git_environment(connection)
+    return origins.access_to(user, project.source_repository, token)
 
 
 @sensitive_variables("token")

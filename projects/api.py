@@ -23,6 +23,7 @@ from projects.serializers import (
     MemberSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
+    PushSerializer,
     RoleSerializer,
 )
 
@@ -77,10 +78,15 @@ class FirstCommit(APIView):
 
 
 class Push(APIView):
-    @extend_schema(summary="Push a cloned project's branch", responses={204: None, **errors(503)})
+    @extend_schema(
+        summary="Push a cloned project's branch",
+        request=PushSerializer,
+        responses={204: None, **errors(503)},
+    )
     def post(self, request: Request, project_id: UUID) -> Response:
         user = acting_user(request)
-        actions.push(user, get_project(user, project_id))
+        project = get_project(user, project_id, Role.OWNER)
+        actions.push(user, project, **validated(PushSerializer, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

@@ -36,7 +36,8 @@ class NewProjectForm(forms.Form):
         widget=RepositoryInput(
             attrs={"placeholder": "https://github.com/owner/name.git", **VERBATIM}
         ),
-        help_text="HTTPS or SSH. A token in the URL is used for this clone and then forgotten.",
+        help_text="A token in the URL is used for this clone and then forgotten. "
+        "Only a site admin can use SSH and the server's own credentials.",
     )
     repository = RepositoryField(required=False)
     token = TokenField()

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 from uuid import UUID
@@ -9,14 +11,24 @@ from uuid import UUID
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.utils.text import slugify
+from django.views.decorators.debug import sensitive_variables
 
 from projects.accounts.models import User
-from projects.git import Repository
+from projects.git import GitError, Repository
+from projects.git.credentials import with_token, without_server_credentials
 from projects.refusals import Refusal
 
 GITHUB = "github"
 """Asked for as an origin, it gives a cloned project that is connected to GitHub."""
 GITHUB_NAME = re.compile(r"(?:(?:www\.)?github\.com/)?(\w[\w-]*/[\w.-]+?)(?:\.git)?/?", re.I | re.A)
+OWN_CREDENTIALS = (
+    "Only a site admin can use the server's SSH keys and git credentials. "
+    "Use the repository's HTTPS address, with a token of your own."
+)
+
+_SSH_URL = re.compile(r"ssh://(?:[^/@]*@)?([^/:]+)(?::\d+)?/(.*)")
+_SSH_ADDRESS = re.compile(r"(?:[^/@:]*@)?([^/:]+):(?!//)/?(.*)")
+_NOT_LET_IN = re.compile(r"could not read (Username|Password)|'ssh' not allowed|error: 40[13]")
 
 
 def may_use_local_paths(user: User) -> bool:
@@ -80,14 +92,49 @@ def clone_url(user: User, source: str) -> str:
     return path.as_uri()
 
 
-def clone(url: str, path: Path, environment: dict[str, str] | None = None) -> Repository:
-    repository = Repository.clone(url, path, environment=environment)
+@sensitive_variables()
+def access_to(user: User, url: str, token: str = "") -> dict[str, str]:
+    """Git's environment when this person reaches a remote. Empty lends them the server's keys."""
+    if url.startswith("file://"):  # ``clone_url`` has judged it, and it takes no credential.
+        return {}
+    if token:
+        address = https_url(url)
+        return with_token(address, token, ("remote.origin.pushurl", without_credentials(address)))
+    return {} if user.is_superuser else without_server_credentials()
+
+
+@contextmanager
+def explaining_access(user: User) -> Iterator[None]:
+    """Git's own words do not say why a key that works on the server was not tried."""
+    try:
+        yield
+    except GitError as error:
+        if user.is_superuser or not _NOT_LET_IN.search(error.message):
+            raise
+        raise GitError(f"{error.message} {OWN_CREDENTIALS}", error.code) from None
+
+
+def https_url(url: str) -> str:
+    """Where forges serve over HTTPS what an SSH address names. Any other URL is left as it is."""
+    match = _SSH_URL.fullmatch(url) or _SSH_ADDRESS.fullmatch(url)
+    return f"https://{match[1]}/{match[2]}" if match else url
+
+
+@sensitive_variables()
+def clone(url: str, path: Path, access: dict[str, str]) -> Repository:
+    repository = Repository.clone(url, path, environment=access)
     # Agents can read the git directory, so no credential stays in its configuration.
     repository.git.run("remote", "set-url", "origin", without_credentials(url))
     # A remote's HEAD can name a branch that was never pushed.
     if not repository.branches() and (branches := remote_branches(repository)):
-        repository.git.run("switch", "--quiet", "--", "main" if "main" in branches else branches[0])
+        switch(repository, "main" if "main" in branches else branches[0], access)
     return repository
+
+
+@sensitive_variables()
+def switch(repository: Repository, branch: str, access: dict[str, str]) -> None:
+    """Git LFS may download the branch's files."""
+    repository.git.with_environment(**access).run("switch", "--quiet", "--", branch)
 
 
 def remote_branches(repository: Repository) -> list[str]:

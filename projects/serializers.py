@@ -65,6 +65,16 @@ class ProjectChangeSerializer(serializers.Serializer[None]):
     default_branch = serializers.CharField(required=False, max_length=255)
 
 
+class PushSerializer(serializers.Serializer[None]):
+    token = serializers.CharField(
+        default="",
+        allow_blank=True,
+        max_length=4000,
+        write_only=True,
+        help_text="TOKEN or USER:TOKEN, for this push alone.",
+    )
+
+
 class RoleSerializer(serializers.Serializer[None]):
     role = RoleField()
 

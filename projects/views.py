@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
 from projects import actions, members
@@ -56,10 +57,11 @@ def first_commit(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
+@sensitive_post_parameters("token")
 def push(request: HttpRequest, project_id: UUID) -> HttpResponse:
     user = acting_user(request)
     project = get_project(user, project_id)
-    actions.push(user, project)
+    actions.push(user, project, request.POST.get("token", "").strip())
     messages.success(request, f"Pushed {project.default_branch} to {project.source_repository}.")
     return redirect("projects:settings", project.pk)
 

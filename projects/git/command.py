@@ -53,6 +53,8 @@ MISLEADING_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_WORK_TREE",
 )
+# Git takes an empty one of these for a name, so giving it as empty removes it.
+UNSET_IF_EMPTY = ("GIT_CONFIG", "GIT_SSL_CERT", "GIT_SSL_KEY", "GIT_TEMPLATE_DIR")
 
 
 class GitError(Refusal):
@@ -153,6 +155,7 @@ class Git:
             for name in MISLEADING_VARIABLES
             if name in os.environ and name not in self.environment
         ]
+        unset += [f"-u{name}" for name in UNSET_IF_EMPTY if self.environment.get(name) == ""]
         settings = [f"{key}={value}" for key, value in {**SETTINGS, **self.settings}.items()]
         command = [*(["env", *unset] if unset else []), "git", "-C", str(self.directory)]
         command += [part for setting in settings for part in ("-c", setting)]

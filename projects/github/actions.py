@@ -17,7 +17,7 @@ from projects.editing import hold_credentials
 from projects.github import verifying
 from projects.github.credentials import app_client
 from projects.github.models import Connection, Server, connection_of
-from projects.github.remote import Remote
+from projects.github.remote import Remote, git_environment
 from projects.models import Project, Role
 from projects.providers.selection import url_problem
 from projects.refusals import Conflict, Refusal
@@ -132,7 +132,8 @@ def update_clone(user: User, project: Project) -> None:
     if tip is None:
         raise Conflict("unknown_branch", f"GitHub has no branch {branch}.")
     with repository.lock():
-        repository.git.run("merge", "--quiet", "--ff-only", "--no-autostash", tip)
+        git = repository.git.with_environment(**git_environment(remote.connection))  # For Git LFS.
+        git.run("merge", "--quiet", "--ff-only", "--no-autostash", tip)
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from base64 import b64encode
 from django.views.decorators.debug import sensitive_variables
 
 from projects.git import GitError, Repository, lfs
+from projects.git.credentials import TOKEN_USER, without_server_credentials
 from projects.github.client import GitHubError, RateLimited, Unavailable
 from projects.github.credentials import client_for
 from projects.github.models import Connection
@@ -13,7 +14,6 @@ from projects.locks import hold
 from projects.secrets.masking import keep_secret, mask
 from projects.secrets.stored import known_secrets
 
-GIT_USER = "x-access-token"
 TIME_LIMIT_SECONDS = 300
 
 _PASSING_TROUBLE = re.compile(
@@ -26,20 +26,16 @@ _NOT_LET_IN = re.compile(r"could not read Username|Authentication failed")
 @sensitive_variables()
 def git_environment(connection: Connection) -> dict[str, str]:
     url = connection.clone_url
-    pair = f"{GIT_USER}:{client_for(connection).token}"
+    pair = f"{TOKEN_USER}:{client_for(connection).token}"
     settings = [
         (f"http.{url}.extraHeader", ""),  # An empty value drops those of other config files.
         (f"http.{url}.extraHeader", f"Authorization: Basic {keep_secret(_base64(pair))}"),
         (f"http.{url}.followRedirects", "false"),
-        ("credential.helper", ""),
-        # The longest match wins, so no rule of the server's own can turn this into SSH.
+        # The longest match wins, so no rule of the repository's own can turn this into SSH.
         (f"url.{url}.insteadOf", url),
         (f"url.{url}.pushInsteadOf", url),
     ]
-    environment = {"GIT_CONFIG_COUNT": str(len(settings)), "LC_ALL": "C"}
-    for number, (key, value) in enumerate(settings):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return environment
+    return without_server_credentials(*settings)
 
 
 class Remote:

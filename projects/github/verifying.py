@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from projects.accounts.models import User
+from projects.git.credentials import TOKEN_USER
 from projects.github.client import Client, GitHubError
 from projects.github.credentials import (
     PERMISSIONS,
@@ -17,7 +18,6 @@ from projects.github.credentials import (
     require_same_server,
 )
 from projects.github.models import Connection, Server
-from projects.github.remote import GIT_USER
 from projects.refusals import Refusal
 from projects.secrets.encryption import encrypt
 
@@ -115,7 +115,7 @@ def _find_installation(connection: Connection) -> None:
 def _may_push(client: Client, connection: Connection) -> bool:
     """Ask as git would. The API tells what the token's user may do, not what the token may."""
     url = f"{connection.clone_url}/info/refs?service=git-receive-pack"
-    response = client.send("GET", url, auth=(GIT_USER, client.token))
+    response = client.send("GET", url, auth=(TOKEN_USER, client.token))
     if not response.is_success and response.status_code not in (401, 403, 404):
         raise client.failure(response)
     return response.is_success

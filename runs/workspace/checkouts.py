@@ -13,6 +13,7 @@ from projects.faults import FaultPoint
 from projects.files import replace_file
 from projects.git import Git, Repository
 from projects.git.command import join_records
+from projects.git.credentials import for_checking_out
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.files import is_stored_as_file
 from runs.workspace.worktree import LOCK, READY, linked_worktrees
@@ -242,7 +243,7 @@ class Checkout:
         file = self.path / path
         if file.is_symlink() or file.stat().st_size % BLOCK_BYTES:
             return False
-        git = self._git(self._draft)
+        git = self._git(self._draft).with_environment(**for_checking_out(self.git_directory))
         whole = git.run("cat-file", "--filters", f"--path={path}", entry.split()[1]).stdout
         return whole.startswith(file.read_bytes())
 
@@ -255,7 +256,7 @@ class Checkout:
         return scratch.text("write-tree")
 
     def _switch(self, old: str, new: str) -> None:
-        git = self._git(self._draft)
+        git = self._git(self._draft).with_environment(**for_checking_out(self.git_directory))
         git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
         git.run("read-tree", "-m", "-u", old, new)
         self._draft.replace(self.git_directory / "index")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from projects.git import Git, GitError, Repository
 from projects.git.command import join_records
+from projects.git.credentials import for_checking_out
 
 LFS = "lfs"
 COMMANDS = ("clean", "smudge", "process")
@@ -144,6 +145,7 @@ class Filters:
             AGENTWEAVER_FILTER_FOLDER=str(folder),
             AGENTWEAVER_FILTER_GIT=str(self.repository.git_directory),
             GIT_LFS_SKIP_DOWNLOAD_ERRORS="1",
+            **(for_checking_out(self.repository.git_directory) if name == LFS else {}),
         )
 
     def _outwait(self, paths: list[str]) -> None:

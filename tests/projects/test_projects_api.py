@@ -25,14 +25,14 @@ def test_a_local_repository_needs_a_site_admin(api, owner, site_admin, checkout)
     assert api(site_admin).post("/api/projects", body).json()["default_branch"] == "trunk"
 
 
-def test_the_github_origin_clones_owner_and_name(api, owner, checkout, tmp_path, monkeypatch):
+def test_the_github_origin_clones_owner_and_name(api, site_admin, checkout, tmp_path, monkeypatch):
     checkout.git("clone", "--quiet", "--bare", ".", str(tmp_path / "octo" / "notes.git"))
     monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
     monkeypatch.setenv("GIT_CONFIG_KEY_0", f"url.{tmp_path.as_uri()}/.insteadOf")
     monkeypatch.setenv("GIT_CONFIG_VALUE_0", "https://github.com/")
 
     body = {"origin": "GitHub", "source_repository": "octo/notes"}
-    created = api(owner).post("/api/projects", body).json()
+    created = api(site_admin).post("/api/projects", body).json()
 
     assert created["source_repository"] == "https://github.com/octo/notes.git"
     assert (created["name"], created["origin"]) == ("notes", "cloned")
