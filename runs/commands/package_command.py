@@ -1,9 +1,7 @@
 """An agent's command that edits dependency and lock files, for which it needs the network."""
 
 from contextlib import suppress
-from typing import TypedDict
 
-from projects.git.command import printable
 from runs.commands.approval import may_run
 from runs.commands.running import failure_of, run_commands
 from runs.commands.setup import build, changes_to, committed_base, own_downloads
@@ -21,19 +19,14 @@ NOTHING_CHANGED = (
 )
 
 
-class Ran(TypedDict):
-    written: list[str]
-    problem: str
-
-
-def run_package_command(context: StepContext, command: str) -> Ran:
-    """One approval covers the command, and the setup that follows on what the command wrote."""
+def run_package_command(context: StepContext, command: str) -> str:
+    """One approval covers it and the setup that follows. Returns what went wrong, if anything."""
     bench, base = context.bench, committed_base(context.run)
     on_base = build(context, base, base)
     commit = bench.worktree.interim_snapshot("Before setup").commit
     changes = changes_to(context, on_base.inputs, base, commit)
     if not (may_run(context, "packages", command) and is_approved(context, changes, command)):
-        return Ran(written=[], problem=REFUSED)
+        return REFUSED
 
     site, repository = bench.setup_site, bench.repository
     try:
@@ -48,19 +41,16 @@ def run_package_command(context: StepContext, command: str) -> Ran:
         site.remove()
     written = {path: content for path, content in after.items() if content != before.get(path)}
     if problem := failure_of(outcomes) or ("" if written else NOTHING_CHANGED):
-        return Ran(written=[], problem=problem)
+        return problem
 
     bench.worktree.lend()
     for path, content in written.items():
         with files.open_file(bench.worktree.path, path, "wb") as file:
             file.write(content)
-    commit, paths = (
-        bench.worktree.interim_snapshot("Before setup").commit,
-        {*changes.paths, *written},
-    )
+    commit = bench.worktree.interim_snapshot("Before setup").commit
+    paths = {*changes.paths, *written}
     built = build(context, take_paths(repository, base, commit, paths), base, paths)
-    problem = built.failure and f"The command worked, but setup then failed: {built.failure}"
-    return Ran(written=sorted(map(printable, written)), problem=problem)
+    return built.failure and f"The command worked, but setup then failed: {built.failure}"
 
 
 def _dependency_files(context: StepContext, changes: SetupChanges) -> dict[str, bytes]:

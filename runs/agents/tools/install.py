@@ -4,13 +4,17 @@ from functools import partial
 
 from pydantic import Field
 
+from projects.git import Repository
 from projects.models import Project
 from projects.policies.reading import read_settings
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.commands.environment import install
 from runs.commands.package_command import run_package_command
-from runs.commands.setup import SetUp, environment_for
+from runs.commands.setup import SetUp, committed_base, environment_for
+from runs.commands.setup_changes import SetupChanges
 from runs.wording import named_paths
+from runs.workspace.changes import changed_files
+from runs.workspace.manifests import manifests_among
 
 
 def trouble_with(set_up: SetUp) -> str:
@@ -26,8 +30,8 @@ def trouble_with(set_up: SetUp) -> str:
 class InstallPackages(Tool):
     """Add, remove or upgrade the project's packages, once a person agrees.
 
-    It runs the project's setup again, with the network. The checks get only what that installs, so
-    a package must be in a dependency file. Edit that file first, or give a command that does.
+    It runs the project's setup again, with the network. With a lock file, give the package
+    manager's command. Otherwise edit the dependency file first, and give no command.
     """
 
     name = "install_packages"
@@ -37,8 +41,7 @@ class InstallPackages(Tool):
         "",
         max_length=1000,
         pattern=r"^[^\x00]*$",
-        description="Needed where a lock file must change too: the package manager's own command, "
-        "such as `npm install left-pad` or `uv add httpx`. It runs first, with the network. "
+        description="Such as `npm install left-pad` or `uv add httpx`. "
         "Only its changes to dependency and lock files are kept.",
     )
 
@@ -47,19 +50,25 @@ class InstallPackages(Tool):
         return bool(read_settings(project).setup)
 
     def run(self, call: Call) -> str:
-        context, written = call.context, []
+        context = call.context
         if command := self.command.strip():
             if not context.settings.sandbox.shell_enabled:
                 raise ToolError("The shell is turned off. Edit the file, and give no command.")
-            ran = context.journal.once(
-                f"packages:{call.key}", partial(run_package_command, context, command)
-            )
-            if ran["problem"]:
-                raise ToolError(ran["problem"])
-            written = ran["written"]
+            run_command = partial(run_package_command, context, command)
+            if problem := context.journal.once(f"packages:{call.key}", run_command):
+                raise ToolError(problem)
         commit = context.bench.worktree.interim_snapshot("Before setup").commit
         install(context, commit, set_up := environment_for(context, commit))
-        changed = f"The command changed {named_paths(written)}. " if written else ""
         if trouble := trouble_with(set_up):
-            raise ToolError(changed + trouble)
-        return f"{changed}The packages that the dependency files name are installed."
+            raise ToolError(trouble)
+        return _account(context.bench.repository, committed_base(context.run), commit)
+
+
+def _account(repository: Repository, base: str, commit: str) -> str:
+    """With each file's size, since a package manager can rewrite far more than it was asked to."""
+    files = {file.path: file for file in changed_files(repository, base, commit)}
+    changes = SetupChanges(repository, base, commit, manifests_among(files))
+    if not changes.paths:
+        return "No dependency file has changed, so there was nothing new to install."
+    sizes = (f"{p} +{files[p].added_lines} -{files[p].removed_lines}" for p in changes.paths)
+    return "\n".join([f"Installed. {changes.about_dependencies}", *sizes])

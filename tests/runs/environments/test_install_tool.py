@@ -25,7 +25,9 @@ def test_one_approval_covers_the_command_and_the_setup_after_it(start, model, ch
 
     review(owner, decide(owner, run))
 
-    assert model.requests[1].last.startswith("The command changed `app.lock`, `requirements.txt`.")
+    assert model.requests[1].last.endswith(
+        "Added: left-pad==2.\napp.lock +1 -0\nrequirements.txt +1 -0"
+    )
     assert "left-pad==2" in model.requests[2].last
     assert (run.status, run.requests.filter(kind="tool_approval").count()) == ("merged", 1)
     assert checkout.git("show", "--name-only", "--format=").split() == [
