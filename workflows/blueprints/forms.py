@@ -1,7 +1,8 @@
 """The forms only turn input into a definition. ``checking`` judges it."""
 
-from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import count
 from typing import Any
 
 from django import forms
@@ -81,7 +82,7 @@ class BlueprintForms:
             "roles": [seat.id for seat in base.roster if not seat.is_bespoke],
             "workflows": [each for each in base.workflow_ids if each not in own],
             "default_workflow": base.workflow_ids[0],
-            "roster_order": " ".join(seat.id for seat in base.roster),
+            "roster_order": " ".join(_places(base.roster)),
             "workflow_order": " ".join(base.workflow_ids),
         }
         self.outline = OutlineForm(data, initial=initial, stored=_parts_of(latest))
@@ -108,7 +109,9 @@ class BlueprintForms:
 
     def definition(self) -> Definition:
         outline = self.outline.cleaned_data
-        texts = [row["yaml"] for row in _kept(self.own_workflows)]
+        texts = [
+            row.cleaned_data["yaml"] for row in self.own_workflows if _is_kept(row.cleaned_data)
+        ]
         ids = [*outline["workflows"], *(Entry.from_text(text, "new").id for text in texts)]
         earlier = [each for each in outline["workflow_order"].split() if each in ids]
         return Definition(
@@ -123,20 +126,23 @@ class BlueprintForms:
 
     def _roster(self) -> tuple[Seat, ...]:
         """The seats that were there keep their order and number. New ones follow."""
-        order = self.outline.cleaned_data["roster_order"].split()
-        waiting = [
-            Seat(row["id"].lower(), row["title"], row["summary"], row["charter"], row["tier"])
-            for row in _kept(self.bespoke_roles)
-        ]
-        plain = Counter(order) - Counter(seat.id for seat in waiting)
-        for role_id in dict.fromkeys(self.outline.cleaned_data["roles"]):
-            waiting += [Seat(role_id)] * (plain[role_id] or 1)
-        seats = []
-        for role_id in order:
-            if seat := next((seat for seat in waiting if seat.id == role_id), None):
-                waiting.remove(seat)
-                seats.append(seat)
-        return (*seats, *waiting)
+        outline = self.outline.cleaned_data
+        order = outline["roster_order"].split()
+        seats = {
+            f"#{index}": Seat(
+                row["id"].lower(), row["title"], row["summary"], row["charter"], row["tier"]
+            )
+            for index, row in enumerate(form.cleaned_data for form in self.bespoke_roles)
+            if _is_kept(row)
+        } | {role_id: Seat(role_id) for role_id in outline["roles"]}
+        places = [*order, *(place for place in seats if place not in order)]
+        return tuple(seats[place] for place in places if place in seats)
+
+
+def _places(roster: Iterable[Seat]) -> list[str]:
+    """A bespoke seat goes by its row on the page, since its id may be shared, or edited."""
+    rows = count()
+    return [f"#{next(rows)}" if seat.is_bespoke else seat.id for seat in roster]
 
 
 def _parts_of(definition: Definition) -> dict[str, object]:
@@ -154,9 +160,8 @@ def _parts_of(definition: Definition) -> dict[str, object]:
     }
 
 
-def _kept(formset: forms.BaseFormSet[Any]) -> list[dict[str, Any]]:
-    rows = [form.cleaned_data for form in formset]
-    return [row for row in rows if row and not row.get("DELETE")]
+def _is_kept(row: dict[str, Any]) -> bool:
+    return bool(row) and not row.get("DELETE")
 
 
 class ImportForm(forms.Form):
