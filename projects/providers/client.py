@@ -137,7 +137,10 @@ class _Call:
                     verify=ssl_context(),
                     timeout=httpx2.Timeout(patience, connect=CONNECT_SECONDS),
                     headers={"Accept-Encoding": "identity"},
-                    event_hooks={"response": [self._progress.bound_body]},
+                    event_hooks={
+                        "request": [self._progress.start_clock],
+                        "response": [self._progress.bound_body],
+                    },
                 )
             async with http:
                 return _storable_response(await self._read(http, messages, tools))

@@ -1,5 +1,6 @@
 """The bounds on one answer. A socket's timeout is none, since any byte puts it off."""
 
+import math
 import time
 
 import httpx2
@@ -25,6 +26,10 @@ class Progress:
         """Set when the body was broken off, which each SDK reports in a way of its own."""
         self._model, self._tokens = model, 0
         self._max_bytes = max_tokens * WIRE_BYTES_PER_TOKEN + SPARE_WIRE_BYTES
+        self._began_at = self._grew_at = math.inf
+
+    async def start_clock(self, request: httpx2.Request) -> None:
+        """Only as the request leaves, since loading an SDK takes seconds."""
         self._began_at = self._grew_at = time.monotonic()
 
     async def bound_body(self, response: httpx2.Response) -> None:

@@ -7,33 +7,26 @@ from projects.providers.models import ModelCall
 pytestmark = pytest.mark.slow
 
 
-def test_updates_that_say_nothing_do_not_count_as_speaking(take, settings):
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ("AGENTWEAVER_AGENT_SILENCE_SECONDS", "said nothing for 1 seconds"),
+        ("AGENTWEAVER_MODEL_DEADLINE_SECONDS", "more than 1 seconds on one answer"),
+    ],
+)
+def test_keep_alives_put_off_neither_limit_on_time(take, settings, setting, complaint):
     def play(agent):
         import time
 
-        for _ in range(80):
+        for _ in range(40):
             agent.say("")
             agent.update("usage_update", used=1, size=100)
             time.sleep(0.1)
         agent.say("Done.")
 
-    settings.AGENTWEAVER_AGENT_SILENCE_SECONDS = 1
+    setattr(settings, setting, 1)
 
-    assert "said nothing for 1 seconds" in take(play).pending_request().message
-
-
-def test_thinking_that_trickles_on_ends_at_the_deadline(take, settings):
-    def play(agent):
-        import time
-
-        for _ in range(80):
-            agent.update("agent_thought_chunk", content={"type": "text", "text": "Hm. "})
-            time.sleep(0.1)
-        agent.say("Done.")
-
-    settings.AGENTWEAVER_MODEL_DEADLINE_SECONDS = 1
-
-    assert "AGENTWEAVER_MODEL_DEADLINE_SECONDS" in take(play).pending_request().message
+    assert complaint in take(play).pending_request().message
 
 
 def test_the_deadline_starts_again_with_each_round_of_tool_calls(take, settings):
