@@ -9,7 +9,7 @@ BENCH := $(BIN)/pytest -q -o python_files='bench_*.py' tests/benchmarks
 PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow"
 
 # What is built on the engine. Nearly every test of it drives a run, at a second or more each.
-RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents children \
+RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents cautions children \
 	coordinator delivery environments landing pages tool_servers values test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 

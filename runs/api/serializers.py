@@ -4,9 +4,20 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from runs.actions.answering import MAX_COMMENTS
+from runs.cautions.caution import Code
 from runs.engine.landing import current_proofs
 from runs.engine.pull_requests import pull_request_of
 from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
+
+CAUTION_SCHEMA = {
+    "type": "object",
+    "required": ["code", "message", "paths"],
+    "properties": {
+        "code": {"type": "string", "enum": Code.values},
+        "message": {"type": "string", "description": "Plain text."},
+        "paths": {"type": "array", "items": {"type": "string"}},
+    },
+}
 
 
 class EventSerializer(serializers.ModelSerializer[Event]):
@@ -17,9 +28,20 @@ class EventSerializer(serializers.ModelSerializer[Event]):
         fields = ["sequence", "type", "payload", "created_at"]
 
 
+@extend_schema_field(
+    {
+        "type": "object",
+        "additionalProperties": {},
+        "properties": {"cautions": {"type": "array", "items": CAUTION_SCHEMA}},
+    }
+)
+class DetailsField(serializers.DictField):
+    pass
+
+
 class PendingRequestSerializer(serializers.ModelSerializer[PendingRequest]):
     request_id = serializers.UUIDField(source="pk")
-    details = serializers.DictField(help_text="Its keys depend on the kind.")
+    details = DetailsField(help_text="Its keys depend on the kind. A review has `cautions`.")
 
     class Meta:
         model = PendingRequest

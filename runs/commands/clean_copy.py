@@ -22,10 +22,16 @@ class CleanCopy:
     """New with each copy, since a command may need what the one before it built there."""
     sandbox: Sandbox
 
-    def run(self, commands: Sequence[str], purpose: str) -> list[Outcome]:
+    def run(self, commands: Sequence[str], purpose: str, subject: str = "") -> list[Outcome]:
         network = self.context.settings.sandbox.network_enabled
         return run_commands(
-            self.context, commands, self.sandbox, purpose=purpose, network=network, key=self.key
+            self.context,
+            commands,
+            self.sandbox,
+            purpose=purpose,
+            network=network,
+            key=self.key,
+            subject=subject,
         )
 
 

@@ -31,10 +31,12 @@ def run_commands(
     purpose: str,
     network: bool,
     key: str = "",
+    subject: str = "",
 ) -> list[Outcome]:
     """Run the project's own ``setup`` or ``checks`` in order, as far as the first failure.
 
     With a ``key``, a replay of the step does not run again those that finished.
+    A ``subject`` says what they run on, where that is not the change as it stands.
     """
     outcomes: list[Outcome] = []
     for index, command in enumerate(commands):
@@ -45,6 +47,7 @@ def run_commands(
         else:
             context.lease.checkpoint()
             about = {"commandId": context.scope + entry, "purpose": purpose, "command": command}
+            about |= {"subject": subject} if subject else {}
             context.emit("command.started", **about)
             result = context.bench.run(command, network=network, sandbox=sandbox)
             if result.stopped:

@@ -44,6 +44,13 @@ def environment_for(context: StepContext, commit: str, base: str = "") -> SetUp:
     return SetUp(built.environment or on_base.environment, built.failure)
 
 
+def built_environment(context: StepContext, commit: str) -> Environment | None:
+    """One that is there already. Nothing runs, and nobody is asked."""
+    if not (context.settings.setup or context.settings.copy):
+        return None
+    return _store(context).find(commit, committed_base(context.run))
+
+
 def committed_base(run: Run) -> str:
     """A child starts from its parent's work, which no person has committed."""
     return (run.parent or run).base_commit

@@ -10,6 +10,7 @@ from projects.budgets.models import Scope
 from projects.models import Role
 from projects.providers.models import ModelCall, Usage
 from projects.refusals import Refusal
+from runs.cautions.caution import Caution, title_of
 from runs.engine.landing import current_proofs
 from runs.engine.pin import pinned_workflow
 from runs.gates.rounds import leftovers
@@ -152,6 +153,11 @@ class RunPage:
         doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
         current = {p.key: p for p in self.proofs if p.result in doubtful}
         return list(dict.fromkeys([*current.values(), *leftovers(self.run)]))
+
+    @property
+    def cautions(self) -> list[tuple[str, Caution]]:
+        found = self.review.details.get("cautions", ()) if self.review else ()
+        return [(title_of(caution), caution) for caution in found]
 
     @cached_property
     def preview(self) -> Preview | None:

@@ -1,5 +1,6 @@
 from typing import Any
 
+from runs.cautions.finding import find_cautions
 from runs.engine.context import Result, StepContext
 from runs.engine.sign_off import is_sign_off
 from runs.gates.rounds import leftovers
@@ -19,7 +20,7 @@ def perform(context: StepContext) -> Result:
         PendingRequest.Kind.REVIEW,
         question or usual,
         tree_hash=run.tree_hash,
-        **context.journal.once("since", lambda: _since_approval(context)),
+        **context.journal.once("since", lambda: _findings(context)),
         question=question,
         approves_tree=approves_tree,
         leftovers=[{"step": each.step.label, "findings": each.note} for each in leftovers(run)],
@@ -29,6 +30,10 @@ def perform(context: StepContext) -> Result:
         result = Proof.Result.PASSED if verdict == "approved" else Proof.Result.FAILED
         context.prove(Proof.Kind.APPROVAL, result, feedback, approver=request.answered_by)
     return Result(verdict, feedback)
+
+
+def _findings(context: StepContext) -> dict[str, object]:
+    return {**_since_approval(context), "cautions": find_cautions(context)}
 
 
 def _since_approval(context: StepContext) -> dict[str, object]:

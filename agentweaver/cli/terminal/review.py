@@ -4,6 +4,7 @@ import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.git import Repository
+from runs.cautions.caution import title_of
 from runs.engine.landing import current_proofs
 from runs.gates.rounds import leftovers
 from runs.models import PendingRequest, Proof, Run
@@ -22,6 +23,9 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
         _show_files(terminal, run, request)
     if run.has_changes and request.details.get("approves_tree", True):
         _show_proofs(terminal, run)
+    for caution in request.details.get("cautions", ()):
+        terminal.say((f"  ! {title_of(caution)}", "yellow"))
+        terminal.quote(caution["message"])
     for left in request.details.get("leftovers", ()):
         terminal.say((f"  ! Findings left over from {one_line(left['step'])}", "yellow"))
         terminal.quote(left["findings"], "dim")

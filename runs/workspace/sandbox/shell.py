@@ -39,6 +39,8 @@ class Sandbox:
         self.hidden = [path.resolve() for path in hidden]
         self.backend = backend or detect()
         self.downloads = downloads
+        self.more_variables: Callable[[], dict[str, str]] = dict
+        """Asked anew for each command."""
 
     def run(
         self,
@@ -115,6 +117,7 @@ class Sandbox:
 
     def _variables(self, scratch: Path, network: bool) -> dict[str, str]:
         usual = environment.variables(self.worktree, self.cache, scratch, self.hidden, network)
+        usual |= self.more_variables()
         return usual | (environment.setup_variables(self.downloads) if self.downloads else {})
 
     def _policy(
