@@ -1,5 +1,6 @@
 """What is said to an agent while it works. It hears that at its next model call."""
 
+from runs.agents.hand_edits import hand_edits_wait, hear_of_hand_edits
 from runs.agents.steering import hear_steering, steering_waits
 from runs.engine.context import StepContext
 from runs.guardrails.screening import Screen
@@ -7,7 +8,11 @@ from runs.remembering.messages import addressed_messages, messages_wait
 
 # Whether anything waits for the step's agent, and how to take it and mark it delivered. Mostly
 # nothing does, and then no transaction is opened.
-SOURCES = ((steering_waits, hear_steering), (messages_wait, addressed_messages))
+SOURCES = (
+    (hand_edits_wait, hear_of_hand_edits),
+    (steering_waits, hear_steering),
+    (messages_wait, addressed_messages),
+)
 
 
 def arrivals(context: StepContext, turn: int) -> list[str]:

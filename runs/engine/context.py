@@ -12,6 +12,7 @@ from django.utils.functional import cached_property
 from projects.policies.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
+from runs.engine.hand_edits import HandEdits
 from runs.engine.journal import Journal
 from runs.engine.landing import FIX, REWORK
 from runs.engine.lease import Lease
@@ -45,6 +46,7 @@ class StepContext:
         self.project = run.project
         self.node = node
         self.step = step
+        self.is_new = is_new
         self.proofs: list[Proof] = []
         self.on_close: list[Callable[[], object]] = []
         self.resources = ExitStack()  # Closed when this attempt ends, however it does.
@@ -61,6 +63,10 @@ class StepContext:
     @cached_property
     def bench(self) -> Bench:
         return Bench(self.project, str(self.run.pk), self.lease.stopped.is_set)
+
+    @property
+    def hand_edits(self) -> HandEdits:
+        return HandEdits(self.run, self.step, self.bench.worktree, self.lease.fenced)
 
     @property
     def workflow(self) -> Workflow:

@@ -6,12 +6,17 @@ from runs.engine import landing, prelude, pull_requests
 from runs.engine.exits import StepFailed
 from runs.engine.limits import goes_to_fixer
 from runs.engine.pin import pinned_workflow
+from runs.engine.sign_off import is_sign_off
 from runs.engine.trail import Trail
 from runs.models import Run, Step
 from workflows.language import Meaning, Node, Workflow, meaning
 
 MAX_LOOP_ROUNDS = 25
 MAX_UNATTENDED_STEPS = 500
+
+_GATES = ("build-test", "human-review", "peer-review", "rai", "rubberduck")
+_DELIVERIES = ("merge", "open-pull-request")
+_WORK = ("agent", "coordinator-composed", "fan-in")
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,25 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     if node.type == "terminal":
         return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
     _check_bounds(trail, step)
+    if sense is Meaning.PASS and (again := _after_hand_edits(run, workflow, step)):
+        return _approach(run, workflow, again, step)
     return _route_drawn(run, workflow, step, node)
+
+
+def _after_hand_edits(run: Run, workflow: Workflow, step: Step) -> Node | None:
+    """A tree that changed under a gate or a delivery goes back to the first gate that it met."""
+    began_with = step.checkpoint.get("files", {}).get("tree_hash", run.tree_hash)
+    if began_with == run.tree_hash or step.kind not in (*_GATES, *_DELIVERIES):
+        return None
+    is_held_back = step.kind in _DELIVERIES and step.status == Step.Status.SKIPPED
+    again = workflow.node(step.destination or step.node_id) if is_held_back else None
+    for earlier in run.steps.reverse():
+        node = node_of(run, earlier)
+        if earlier.kind in _WORK or earlier.wrote_files or is_sign_off(workflow, node):
+            break
+        if earlier.kind in _GATES and not earlier.destination:
+            again = node
+    return again
 
 
 def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move | Ending:

@@ -1,15 +1,15 @@
 """Keeping a step's tree within its scope, however the files came to be written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from projects.git import Repository
-from projects.git.command import join_records
+from runs.engine.hand_edits import edits_of
 from runs.engine.pin import pinned_workflow
 from runs.gates.gate_files import GateFiles
 from runs.gates.scope import writes_of
 from runs.models import Run, Step, Subtask
+from runs.workspace.hand_edits import Edit, edited_entries
+from runs.workspace.trees import entries_at, with_entries
 from runs.workspace.worktree import Snapshot, Worktree
 from workflows.language import Node
 from workflows.language.globs import covers
@@ -19,6 +19,8 @@ from workflows.language.globs import covers
 class Scope:
     writes: tuple[str, ...] | None
     gate_files: GateFiles
+    hand_edits: Sequence[Edit] = ()
+    """No scope binds a person."""
 
     def objection(self, path: str) -> str:
         """Why this file may not be changed. Empty if it may."""
@@ -36,7 +38,8 @@ def scope_of(run: Run, step: Step) -> Scope:
     nodes = _authors(run) if step.destination else [pinned_workflow(run).node(step.node_id)]
     allowed = [writes_of(node) for node in nodes]
     patterns = dict.fromkeys(pattern for writes in allowed for pattern in writes or ())
-    return Scope(None if None in allowed else tuple(patterns), GateFiles(run.project.path))
+    writes = None if None in allowed else tuple(patterns)
+    return Scope(writes, GateFiles(run.project.path), edits_of(step))
 
 
 def _authors(run: Run) -> list[Node]:
@@ -59,28 +62,15 @@ def undo_strays(
     if snapshot.commit == start:
         return snapshot, []
     repository = worktree.repository
-    earlier = _entries_before(repository, start, snapshot.commit)
+    earlier = entries_at(repository, start, unlike=snapshot.commit)
     strays = {path: entry for path, entry in earlier.items() if scope.objection(path)}
+    if strays and (theirs := edited_entries(repository, scope.hand_edits)):
+        now = entries_at(repository, snapshot.commit, unlike=start)
+        strays = {p: theirs.get(p, was) for p, was in strays.items() if theirs.get(p) != now[p]}
     if not strays:
         return snapshot, []
-    with TemporaryDirectory() as scratch:
-        git = repository.git.with_environment(GIT_INDEX_FILE=str(Path(scratch, "index")))
-        git.run("read-tree", snapshot.tree)
-        entries = join_records(f"{entry}\t{path}" for path, entry in strays.items())
-        git.run("update-index", "-z", "--index-info", stdin=entries)
-        tree = git.text("write-tree")
+    tree = with_entries(repository, snapshot.tree, strays)
     is_unchanged = tree == repository.tree_of(start)
     commit = start if is_unchanged else repository.commit_tree(tree, [start], message)
     worktree.restore(commit)
     return Snapshot(commit, tree), list(strays)
-
-
-def _entries_before(repository: Repository, start: str, end: str) -> dict[str, str]:
-    """Each changed path's mode and object at ``start``: zeros for a new file. A rename is two."""
-    options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
-    records = repository.git.records("diff-tree", *options, start, end)
-    entries = {}
-    for record, path in zip(records[::2], records[1::2], strict=True):
-        mode, _, blob, *_ = record.removeprefix(":").split()
-        entries[path] = f"{mode} {blob}"
-    return entries

@@ -49,6 +49,9 @@ class Step(models.Model):
     checkpoint = models.JSONField(
         default=dict, blank=True, help_text="The run's files, context and plans as the step began."
     )
+    by_hand = models.JSONField(
+        default=dict, blank=True, help_text="A person's edits, which join when the step closes."
+    )
     is_carried_over = models.BooleanField(
         default=False, help_text="A fork's copy of a step that another run took."
     )

@@ -57,7 +57,7 @@ TEMPLATES = {
 }
 OUTCOMES = ("command.finished", "tool.error", "tool.result")
 NOTES = (
-    *("run.cancel_requested", "run.delegated", "run.pruned"),
+    *("run.cancel_requested", "run.delegated", "run.edited_by_hand", "run.pruned"),
     *("run.recovered", "run.retried", "run.warning"),
 )
 

@@ -8,13 +8,13 @@ MAX_ROUNDS = 3
 
 
 def perform(context: StepContext) -> Result:
-    """After a conflict with the target, no tree that holds a marker is reviewed or lands."""
+    """After a conflict with the target or a hand edit, no tree with a marker goes on."""
     run = context.run
     left = unresolved(context.bench.repository, run.base_commit, run.head_commit, run.conflicts)
     if not left:
         context.prove(Proof.Kind.CONFLICTS, Proof.Result.PASSED)
         return Result("pass", "No conflict marker is left.")
-    problem = f"The conflict with {run.target_branch} is not resolved in {named_paths(left)}."
+    problem = f"A conflict is not resolved in {named_paths(left)}."
     failures = run.steps.since_last_review().filter(kind="conflicts", verdict="request-changes")
     if failures.count() + 1 >= MAX_ROUNDS:
         kept = f"The work is on the branch {run.worktree_branch}."

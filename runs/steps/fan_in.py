@@ -16,6 +16,7 @@ def perform(context: StepContext) -> Result:
     move_to(
         context, project(context.bench.repository, plan.base_commit, branches, context.node.label)
     )
+    context.hand_edits.inherit(branch.child for branch in branches if branch.child)
     join(context, branches)
     reports = join_reports(branches)
     complete(context, plan, reports)

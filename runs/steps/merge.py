@@ -10,7 +10,8 @@ from runs.commands.environment import move_to
 from runs.engine import merge_queue
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
-from runs.engine.interrupted_landings import take_back_landing
+from runs.engine.hand_edits import edits_of
+from runs.engine.interrupted_landings import landed_unrecorded, take_back_landing
 from runs.engine.landing import check_sets_owed
 from runs.engine.pull_requests import delivery_of
 from runs.engine.room import wait_for_room
@@ -22,6 +23,10 @@ from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_me
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000
+EDITED = Result(
+    output="The files were edited by hand, so the change goes through its gates again.",
+    status=Step.Status.SKIPPED,
+)
 
 
 def perform(context: StepContext) -> Result:
@@ -34,7 +39,10 @@ def perform(context: StepContext) -> Result:
     context.announce("merge.started", branch=context.run.target_branch)
     with suppress(LandingBlocked):  # Landing says so, if it comes to that.
         take_back_landing(context.run)
-    blocks = context.step.requests.filter(kind=PendingRequest.Kind.LANDING_BLOCKED)
+    is_edited = edits_of(context.step) and context.hand_edits.change_the_tree()
+    if is_edited and not landed_unrecorded(context.run):
+        return EDITED
+    blocks = context.step.requests.filter(key__startswith="blocked:")
     first = max((int(request.key.partition(":")[2]) for request in blocks), default=0) + 1
     for number in range(first, first + MAX_TRIES):
         if f"merge:{number + 1}" not in context.journal and (result := _try(context, number)):
@@ -76,6 +84,8 @@ def _try(context: StepContext, number: int) -> Result | None:
     for name, scope in plan["checks"].items():
         if failure := check_tree(context.within(scope), built.commit, built.tree, name):
             return _send_back(context, built, _failure(run, built, failure))
+    if not has_landed and context.hand_edits.change_the_tree():
+        return EDITED
     try:
         if not has_landed:
             built = _sign(context, key, built)
@@ -169,6 +179,9 @@ def _moved(run: Run) -> str:
 def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
     """Move the run on top of the branch as it is now. No earlier proof counts there."""
     run, repository = context.run, context.bench.repository
+    if context.hand_edits.change_the_tree():
+        return EDITED
+    context.hand_edits.look_away()
     move_to(context, built.commit)
     run.base_commit, run.base_tree = built.target, repository.tree_of(built.target)
     run.landed_tree = ""

@@ -15,7 +15,7 @@ from runs.engine.events import scrub
 from runs.engine.landing import owed_before_pushing
 from runs.engine.pull_requests import delivered, delivery_of
 from runs.models import PendingRequest, Step
-from runs.steps.merge import commit_message
+from runs.steps.merge import EDITED, commit_message
 
 
 def perform(context: StepContext) -> Result:
@@ -32,6 +32,8 @@ def perform(context: StepContext) -> Result:
     )
     if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
         return _not_applicable(f"{done} already holds this change.")
+    if context.hand_edits.change_the_tree():
+        return EDITED
     try:
         with reaching_github(context, delivery) as connection:
             return _deliver(context, connection, delivery, proposal)

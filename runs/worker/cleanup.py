@@ -4,7 +4,7 @@ import logging
 
 from projects.refusals import Refusal
 from runs.engine.checkpoints import retain_checkpoints
-from runs.engine.events import emit
+from runs.engine.hand_edits import EditsUnsaved, HandEdits, edits_of, warn
 from runs.engine.interrupted_landings import take_back_landing
 from runs.gates.confinement import scope_of, undo_strays
 from runs.models import Run, Step
@@ -27,19 +27,17 @@ def put_away(run: Run) -> None:
     worktree = bench.worktree
     last = run.steps.own().last()
     try:
-        if run.is_set_up and last:
-            if worktree.path.exists() and not worktree.is_partial:
-                _save_edits(worktree, run, last)
-            elif last.kind == "agent":
-                _recall_edits(worktree, run)
-        take_back_landing(run)
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
+        try:
+            if last and not is_retained:
+                _save_edits(worktree, run, last)
+        finally:
+            take_back_landing(run)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
         bench.remove_copies()
         delete(bench.agent_homes)
-    except LandingBlocked as blocked:  # The worktree stays, so retention comes back to the run.
-        if not run.events.filter(type="run.warning", payload__message=blocked.message).exists():
-            emit(run, "run.warning", message=blocked.message)
+    except (EditsUnsaved, LandingBlocked) as trouble:
+        warn(run, trouble.message)  # The worktree stays, so retention comes back to the run.
     except (Refusal, OSError):
         logger.exception("The worktree of run %s was left in place", run.pk)
     try:
@@ -49,21 +47,27 @@ def put_away(run: Run) -> None:
     forget_files(run.pk)
 
 
-def _recall_edits(worktree: Worktree, run: Run) -> None:
-    """An earlier try may have saved them to the branch, and died before it told the database."""
-    if tip := worktree.repository.tip(worktree.branch):
+def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:
+    """Those of a person, and those of an agent that was interrupted."""
+    if worktree.clean_at == run.head_commit and not edits_of(step):
+        return
+    hand_edits = HandEdits(run, step, worktree)
+    is_edited, was_working = hand_edits.notice(), run.is_set_up and step.kind == "agent"
+    if worktree.path.exists() and not worktree.is_partial:
+        if was_working:
+            _save_unfinished(worktree, run, step)
+        hand_edits.join()
+    elif (is_edited or was_working) and (tip := worktree.repository.tip(worktree.branch)):
+        # An earlier try may have saved them to the branch, and died before it told the database.
         run.head_commit, run.tree_hash = tip, worktree.repository.tree_of(tip)
 
 
-def _save_edits(worktree: Worktree, run: Run, step: Step) -> None:
-    if step.kind == "agent":
-        message = f"Unfinished: {step.label}"
-        try:
-            left = worktree.snapshot(message)
-        except PartlySaved as partly:
-            left = partly.snapshot
-            emit(run, "run.warning", message=partly.message)
-        snapshot, _ = undo_strays(worktree, scope_of(run, step), run.head_commit, left, message)
-        run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
-    elif step.kind in ("build-test", "merge"):  # It may have had another commit checked out.
-        worktree.restore(run.head_commit)
+def _save_unfinished(worktree: Worktree, run: Run, step: Step) -> None:
+    message = f"Unfinished: {step.label}"
+    try:
+        left = worktree.snapshot(message)
+    except PartlySaved as partly:
+        left = partly.snapshot
+        warn(run, partly.message)
+    snapshot, _ = undo_strays(worktree, scope_of(run, step), run.head_commit, left, message)
+    run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree

@@ -23,6 +23,7 @@ from runs.engine.exits import (
     StepFailed,
     WorktreeLost,
 )
+from runs.engine.hand_edits import edits_of, forget_edits
 from runs.engine.interrupted_landings import landed_unrecorded
 from runs.engine.lease import Lease
 from runs.engine.room import needing_room
@@ -133,11 +134,21 @@ def _walk(lease: Lease) -> Ending:
     trail, is_new = Trail(run), False
     while True:
         context = StepContext(lease, run, node_of(run, step), step, is_new=is_new)
-        following = _take_step(context, trail)
+        try:
+            following = _take_step(context, trail)
+        except Parked:
+            _watch_files(context)
+            raise
         if isinstance(following, Ending):
             return following
         step, is_new = following, True
         lease.checkpoint()
+
+
+def _watch_files(context: StepContext) -> None:
+    context.bench.finish_opening = None  # The checkout has ended, and looking is no use of it.
+    with suppress(Refusal, OSError):  # The run may be waiting for the disk or the repository.
+        context.hand_edits.watch()
 
 
 def _take_up(lease: Lease, run: Run) -> Step:
@@ -178,7 +189,10 @@ def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
             lost = "The worktree vanished. It was rebuilt, and the step starts again."
             transitions.close_step(run, step, Step.Status.FAILED, output=lost)
             again = Move(context.node, step.destination, step.feedback)
-            return transitions.open_step(run, again, trail)
+            following = transitions.open_step(run, again, trail)
+            following.by_hand = {"edits": edits_of(step)}
+            following.save(update_fields=["by_hand"])
+            return following
 
 
 def _record(context: StepContext, result: Result) -> None:
@@ -186,6 +200,7 @@ def _record(context: StepContext, result: Result) -> None:
         Proof.objects.bulk_create(context.proofs)
     for write in context.on_close:
         write()
+    forget_edits(context.step)
     transitions.close_step(context.run, context.step, result.status, result.verdict, result.output)
 
 

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from projects.faults import FaultPoint
@@ -19,12 +20,13 @@ from runs.workspace.contents import Contents, guarded_git
 from runs.workspace.custody import note_files, noted_commit
 from runs.workspace.manifests import manifests_among, manifests_in
 from runs.workspace.private_git import History, PrivateGit
-from runs.workspace.staging import Objection, Staging
+from runs.workspace.staging import ADDED, Objection, Staging
 
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"
 KEPT_OUT = "agentweaver-kept-out.json"
 LOCK = "agentweaver-files.lock"
+PEEK = "agentweaver-peek"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Worktree:
 
     def prepare(self, commit: str) -> bool:
         """Make sure that the worktree exists. True means it was built afresh, at `commit`."""
-        if self._is_intact():
+        if self.is_intact:
             if not self._private_git.is_made:
                 with hold(self._git_directory() / LOCK):
                     self._show(self.repository.resolve(self._ref))
@@ -138,6 +140,24 @@ class Worktree:
             return self.snapshot(message)
         except PartlySaved as partly:
             return partly.snapshot
+
+    def peek(self) -> tuple[str, str]:
+        """The tree that a snapshot would hold, and why it would leave some files out, if so.
+
+        The branch, the index and the count of added bytes stay as they are.
+        """
+        with self._contents() as contents:
+            folder = self._folder(contents)
+            if not self._private_git.is_made:
+                self._show(self.repository.resolve(self._ref))
+            draft, count = (folder.index.with_name(name) for name in (PEEK, ADDED))
+            added = count.read_text() if count.exists() else ""
+            Path(f"{draft}.lock").unlink(missing_ok=True)
+            shutil.copy2(folder.index, draft)
+            git = contents.git.with_environment(GIT_INDEX_FILE=str(draft))
+            objection = Staging(replace(folder, contents=replace(contents, git=git))).stage()
+            count.write_text(added)
+            return git.text("write-tree"), objection.message if objection else ""
 
     def restore(self, commit: str) -> None:
         """Make the branch and the files equal to `commit`. Ignored files and caches stay."""
@@ -219,7 +239,8 @@ class Worktree:
             raise Conflict("worktree_missing", f"The worktree at {self.path} is gone.")
         return git_directory
 
-    def _is_intact(self) -> bool:
+    @property
+    def is_intact(self) -> bool:
         try:
             ready = (self._git_directory() / READY).exists()
         except Conflict:

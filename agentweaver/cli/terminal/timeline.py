@@ -131,6 +131,9 @@ class Narrator:
                 terminal.say(("  · heard the steering", "dim"))
             case "run.paused" | "mcp.unavailable" | "mcp.tools_left_out":
                 terminal.say((f"  ! {one_line(about['message'], 1000)}", "yellow"))
+            case "run.edited_by_hand":
+                edited = one_line(", ".join(about["paths"]), 200)
+                terminal.say((f"  ! Edits by hand join the change: {edited}", "yellow"))
             case "run.recovered":
                 terminal.say(("  ! The run was interrupted, and goes on from here.", "yellow"))
 
