@@ -46,7 +46,7 @@ def _packages(repository: Repository, commit: str, path: str) -> list[str]:
     if not (pattern or file.name in STRUCTURED):
         return []
     content = file_at(repository, commit, path, MAX_BYTES) or b""
-    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = "\n".join(content.decode("utf-8-sig", errors="replace").splitlines())
     if pattern:
         return pattern.findall(text)
     try:
