@@ -73,6 +73,15 @@ def test_a_declined_change_stays_on_its_own_branch(agentweaver, checkout, model)
     assert checkout.git("show", f"{branch}:hello.txt") == "Hello"
 
 
+def test_what_was_not_saved_and_where_large_declined_work_went_are_told(agentweaver, model):
+    model.script(call("run_command", command="touch .lfsconfig; seq 300000 > numbers.txt"))
+
+    output = agentweaver("run", "--as-drawn", GOAL, piped="d\n").output
+
+    assert "! `.lfsconfig` could not be saved" in output
+    assert f"{Run.objects.get().worktree_branch} of the repository" in " ".join(output.split())
+
+
 @pytest.mark.parametrize("piped", ["", "\n\n", "later\na\n", "y\n" * 50, "r\n"])
 def test_without_a_clear_yes_the_run_is_left_waiting(agentweaver, checkout, model, piped):
     model.script(GREETING)

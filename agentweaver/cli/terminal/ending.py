@@ -47,6 +47,8 @@ def _show_outcome(terminal: Terminal, run: Run) -> int:
         terminal.say(f"Before that, {run.landed_commit[:8]} was merged into {run.target_branch}.")
     else:
         terminal.say("Nothing was merged.")
-    if run.has_unlanded_changes and not archive_of(run).path.exists():
-        terminal.say(f"The work so far is on the branch {run.worktree_branch}.")
+    if run.has_unlanded_changes:
+        moved = archive_of(run).path
+        where = f" of the repository {moved}" if moved.exists() else ""
+        terminal.say(f"The work so far is on the branch {run.worktree_branch}{where}.")
     return DID_NOT_SUCCEED

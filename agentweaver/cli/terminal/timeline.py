@@ -108,6 +108,8 @@ class Narrator:
             case "agent.model_fallback":
                 fallback = one_line(about["fallbackModel"])
                 terminal.say((f"  ! Switched to the fallback model, {fallback}.", "yellow"))
+            case "agent.corrected" if about["fault"] == "not_saved":
+                terminal.say((f"  ! {one_line(about['text'], 1000)}", "yellow"))
             case "agent.corrected":
                 terminal.say(("  ! The model's answer could not be used. Asking again.", "yellow"))
             case "tool.call" if not about["toolName"].startswith(QUIET_TOOLS):
