@@ -96,7 +96,8 @@ class Comparison:
         """The checks can fail for want of the new tests, though no old one does."""
         change, output = self.change, old["last"]["output"]
         if not (any(map(is_test, change.before)) or change.checking & change.before.keys()):
-            return not old["results"]["count"] and bool(NOTHING_TO_RUN.search(output))
+            had_nothing = change.scripts.isdisjoint(change.before) or NOTHING_TO_RUN.search(output)
+            return bool(had_nothing) and not old["results"]["count"]
         if old["results"]["failed"]:
             return False
         if TOO_LITTLE_COVERAGE.search(output):

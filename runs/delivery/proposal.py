@@ -1,13 +1,15 @@
 """What a pull request says and where it goes: a node's templates, filled in and checked."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from textwrap import indent
+from textwrap import TextWrapper, indent
 
 from projects.git import Repository
 from projects.github.models import Connection
 from projects.refusals import Refusal
+from runs.cautions.caution import Caution, title_of
 from runs.delivery.models import PullRequest
 from runs.engine.events import scrub
 from runs.engine.landing import current_proofs
@@ -19,6 +21,8 @@ from workflows.language import Node
 MAX_TITLE_CHARACTERS = 256
 MAX_BODY_CHARACTERS = 65_536
 MAX_SUMMARY_CHARACTERS = 20_000
+MAX_CAUTION_CHARACTERS = 5000
+CAUTIONS_SECTION = re.compile(r"(?:\r?\n){2}<!-- cautions -->.*?\n<!-- /cautions -->", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Proposal:
     draft: bool
 
 
-def propose(run: Run, node: Node) -> Proposal:
+def propose(run: Run, node: Node, cautions: Sequence[Caution]) -> Proposal:
     values = {
         "run_id": str(run.pk),
         "worktree_branch": run.worktree_branch,
@@ -47,7 +51,7 @@ def propose(run: Run, node: Node) -> Proposal:
     earlier = None if node.base or node.head else _latest_pull_request(run)
     title = fill(node.title) or scrub(run.title)
     body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
-    left = scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
+    left = _cautions(cautions) + scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
     return Proposal(
         title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
         body=body[: MAX_BODY_CHARACTERS - len(left)] + left,
@@ -91,6 +95,23 @@ def _summary(run: Run) -> str:
     turns = run.steps.filter(kind="agent", status=Step.Status.COMPLETED).exclude(output="")
     report = turns.filter(wrote_files=True).last() or turns.last()
     return (run.summary or (report.output if report else run.title))[:MAX_SUMMARY_CHARACTERS]
+
+
+def with_cautions_of(new: str, old: str) -> str:
+    """The text ``old``, with its cautions replaced by those in the text ``new``."""
+    section = "".join(CAUTIONS_SECTION.findall(new)[-1:])
+    rest = CAUTIONS_SECTION.sub("", old)
+    return rest[: MAX_BODY_CHARACTERS - len(section)] + section
+
+
+def _cautions(cautions: Sequence[Caution]) -> str:
+    """Indented as code, so that a test's name mentions nobody and formats nothing."""
+    code = TextWrapper(88, "    ", "    ", break_long_words=False, break_on_hyphens=False)
+    text = ""
+    for caution in cautions:
+        message = code.fill(caution["message"])[:MAX_CAUTION_CHARACTERS]
+        text += f"### Caution: {title_of(caution)}\n\n{message}\n\n"
+    return text and f"\n\n<!-- cautions -->\n{text}<!-- /cautions -->"
 
 
 def _leftovers(run: Run) -> str:

@@ -8,7 +8,7 @@ from projects.github.models import Connection
 from projects.github.remote import Remote
 from projects.refusals import Conflict
 from runs.delivery.models import PullRequest
-from runs.delivery.proposal import Proposal
+from runs.delivery.proposal import Proposal, with_cautions_of
 
 RECENT_PULL_REQUESTS = 100
 
@@ -31,8 +31,13 @@ def publish(
     _push(connection, record)
     if still_open is None:
         return _open(client, path, proposal)
-    if reword and (still_open["title"], still_open["body"]) != (proposal.title, proposal.body):
-        client.patch(f"{path}/{still_open['number']}", title=proposal.title, body=proposal.body)
+    texts = {"title": still_open["title"], "body": still_open["body"] or ""}
+    if reword:
+        wanted = {"title": proposal.title, "body": proposal.body}
+    else:  # The cautions are about the commit, so they never stay behind it.
+        wanted = texts | {"body": with_cautions_of(proposal.body, texts["body"])}
+    if wanted != texts:
+        client.patch(f"{path}/{still_open['number']}", title=wanted["title"], body=wanted["body"])
     return still_open
 
 

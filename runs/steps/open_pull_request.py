@@ -6,6 +6,7 @@ from projects.github.credentials import client_for
 from projects.github.models import Connection, connection_of
 from projects.github.verifying import read_repository
 from projects.refusals import Conflict, Refusal
+from runs.cautions.finding import find_cautions
 from runs.delivery.models import Delivery, PullRequest
 from runs.delivery.proposal import Proposal, propose, require_safe_branches
 from runs.delivery.publishing import publish
@@ -28,7 +29,9 @@ def perform(context: StepContext) -> Result:
     if not run.has_changes:
         return _not_applicable("No pull request was opened: no file was changed.")
     proposal = Proposal(
-        **context.journal.once("proposal", lambda: asdict(propose(run, context.node)))
+        **context.journal.once(
+            "proposal", lambda: asdict(propose(run, context.node, find_cautions(context)))
+        )
     )
     if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
         return _not_applicable(f"{done} already holds this change.")

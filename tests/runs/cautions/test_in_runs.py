@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from projects.faults import FaultPoint, reached
+from projects.github.actions import set_delivery
 from runs.models import Run
 from tests.runs.cautions.calculator import (
     BROKEN,
@@ -144,3 +145,21 @@ def test_the_page_and_rest_show_them_as_text(change, client, api, owner, viewer,
         "paths": ["a.test.js"],
     }
     assert api(outsider).get(f"/api/runs/{run.pk}").status_code == 404
+
+
+def test_a_pull_request_that_nobody_reviewed_has_them_until_they_are_mended(
+    connected, github, start, model, checkout, project, owner
+):
+    github.commit(WITH_MARKUP)
+    configure(checkout, checks=[UNITTEST])
+    set_delivery(owner, project, push_unreviewed=True)
+    nodes = {"work": "prompt", "pr": "open_pull_request", "more": "prompt", "done": "terminal"}
+    text = graph(nodes, "work>pr pr>more more>done")
+    model.script(*edit({"a.test.js": None}), verdict("pass"))
+    model.script(*edit({"a.test.js": WITH_MARKUP["a.test.js"], "calc.py": FIXED}))
+
+    work(start(Entry.from_text(text, "twice.yaml")))
+
+    opened = github.received("POST .*/pulls$")[0].json["body"]
+    assert f"### Caution: The tests may be weaker\n\n    Removed: {MARKUP} (a.test.js)." in opened
+    assert github.pulls[0]["body"] == opened.partition("\n\n<!-- cautions")[0]
