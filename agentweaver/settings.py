@@ -245,6 +245,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 MEMORY_RUN_DIRECTORY = "runs.remembering.directory.describe_runs"
 # Likewise, a job may ask an installed coding agent, whose sandbox belongs to runs.
 CODING_AGENT_CLIENT = "runs.coding_agents.asking.request"
+# And it is held to the guardrails, which belong to runs too.
+JOB_SCREEN = "runs.guardrails.jobs.screen"
 
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
 

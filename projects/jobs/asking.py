@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from uuid import UUID
 
+from django.conf import settings
+from django.utils.module_loading import import_string
 from pydantic import BaseModel, ValidationError
 
 from projects.budgets.allowances import require_budget
 from projects.jobs.worker import Attempt, JobFailed, Superseded
+from projects.models import Project
 from projects.prompts import render_prompt
 from projects.providers.usage import record_call
 from projects.squads.tiers import drafting_model
@@ -45,7 +48,8 @@ def ask(
     """Have the model call ``submit`` with a ``shape`` in which ``check`` finds no problem.
 
     A faulty answer goes back once, with its problems. A second one fails the job as
-    ``invalid_model_output``. A job that serves a run names it, and the budget that pays.
+    ``invalid_model_output``. A job that serves a run names it, and the budget that pays. The
+    project's always-on guardrails, and that run's, apply both ways.
     """
     from pydantic_ai.messages import ModelRequest, ToolReturnPart, UserPromptPart
     from pydantic_ai.tools import ToolDefinition
@@ -55,19 +59,20 @@ def ask(
         description="Submit your answer.",
         parameters_json_schema=shape.model_json_schema(),
     )
-    messages: list[ModelMessage] = [ModelRequest.user_text_prompt(prompt)]
     project = attempt.job.project
+    screen = partial(_screen, project, run_id)
+    messages: list[ModelMessage] = [ModelRequest.user_text_prompt(screen("prompt", prompt))]
     record = partial(
         record_call, project, run_id=run_id, budget_id=budget_id, agent_name=agent_name
     )
     for was_corrected in (False, True):
         require_budget(project, budget_id)
         response = _call(attempt, messages, tool, record)
-        value, problems = _read(response, shape)
+        value, problems = _read(response, shape, partial(screen, "output"))
         if value is not None and not (problems := list(check(value))):
             return Answer(value, was_corrected)
         problems = problems[:MAX_PROBLEMS]
-        correction = render_prompt("job_correction", problems=problems, tool=TOOL)
+        correction = screen("prompt", render_prompt("job_correction", problems=problems, tool=TOOL))
         # A provider refuses a conversation in which a tool call has no result.
         results: list[ModelRequestPart] = [
             ToolReturnPart(call.tool_name, correction, call.tool_call_id)
@@ -78,6 +83,10 @@ def ask(
         "invalid_model_output",
         f"The model's answer was still unusable after one correction. {' '.join(problems)}",
     )
+
+
+def _screen(project: Project | None, run_id: UUID | None, stage: str, value: Any) -> Any:
+    return import_string(settings.JOB_SCREEN)(project, run_id, stage, value) if project else value
 
 
 def _call(
@@ -105,14 +114,19 @@ def _call(
     return response
 
 
-def _read(response: ModelResponse, shape: type[T]) -> tuple[T | None, list[str]]:
+def _read(
+    response: ModelResponse, shape: type[T], screen: Callable[[Any], Any]
+) -> tuple[T | None, list[str]]:
     if response.finish_reason == "length":
         return None, ["The answer ran past the output limit."]
     calls = [call for call in response.tool_calls if call.tool_name == TOOL]
     if len(calls) != 1:
         return None, [f"The {TOOL} tool was called {len(calls)} times, and not once."]
+    [call] = calls
+    if (screened := screen(call.args_as_dict())) != call.args_as_dict():
+        call = replace(call, args=screened)
     try:
-        value = shape.model_validate_json(calls[0].args_as_json_str())
+        value = shape.model_validate_json(call.args_as_json_str())
     except ValidationError as error:
         return None, [
             f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}."

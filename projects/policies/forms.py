@@ -80,9 +80,9 @@ class SandboxFields(SettingsForm):
         help_text="One RE2 regular expression a line, found anywhere in the command, in any case.",
     )
     redact_pii = forms.BooleanField(
-        label="Hide personal data in what commands print",
+        label="Hide personal data in tool calls and what commands print",
         required=False,
-        help_text="Email addresses, and card, phone and social security numbers.",
+        help_text="Email addresses, and card, phone and social security numbers. Agents see them.",
     )
     max_output_bytes = forms.IntegerField(label="Bytes of output kept per command")
 

@@ -20,6 +20,7 @@ from runs.agents.tools.memory import REMEMBERING
 from runs.engine.context import StepContext
 from runs.engine.landing import current_proofs
 from runs.gates.confinement import scope_of
+from runs.guardrails.originals import unmasked
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Step, Subtask
 from runs.remembering.recall import announce_recall, recall
@@ -54,7 +55,7 @@ def brief(
     output_format = options.output_format if template == "turn" and not output else ""
     if "brief" not in context.journal:
         facts = _facts(context) | more
-        recalled = recall(context, member)
+        recalled, screen = recall(context, member), Screen(context)
         system = render_prompt(
             "system",
             member=member,
@@ -64,9 +65,10 @@ def brief(
             memory=recalled.block.text,
             output_format=output_format,
             terse=options.terse,
+            is_redacted=screen.redacts_prompts,
             **facts,
         )
-        texts = Screen(context).prompt([system, render_prompt(template, **facts)])
+        texts = screen.prompt([system, render_prompt(template, **facts)])
         with context.journal.saving("brief", texts):
             context.step.agent_name = member.name
             context.step.save(update_fields=["agent_name"])
@@ -112,7 +114,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "node": context.node,
         "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
         "history": history_of(run),
-        "feedback": context.step.feedback,
+        "feedback": unmasked(run, context.step.feedback),
         "settings": context.settings,
         "writes": lambda: scope_of(run, context.step).writes,
         "reports": [(step, _report_of(context, step)) for step in reports.values()],
@@ -135,4 +137,5 @@ def _report_of(context: StepContext, step: Step) -> str:
     """A typed result, such as a plan, is what later steps work from, so it gets more room."""
     is_drawn_turn = step.kind == "agent" and not step.destination
     is_result = is_drawn_turn and context.workflow.node(step.node_id).has_typed_result
-    return excerpt(step.output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)
+    output = unmasked(context.run, step.output)
+    return excerpt(output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)

@@ -13,7 +13,7 @@ from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
 from runs.guardrails.models import Stage
-from runs.guardrails.screening import Screen, command_output
+from runs.guardrails.screening import Screen
 from runs.wording import excerpt
 
 MAX_MESSAGE_CHARACTERS = 200_000
@@ -118,7 +118,7 @@ class Transcript:
         self._meter.wrote(as_text(call.arguments))
         self._meter.told(call.output)
         if about := self._shown.pop(key, None):
-            output = Screen(context).shown(command_output(context, scrub(call.output)))
+            output = Screen(context).shown(scrub(call.output))
             event = "tool.result" if call.status == "completed" else "tool.error"
             if call.is_held:
                 event, output = "tool.result", "Not made yet: it is held for a person's approval."

@@ -8,6 +8,7 @@ from projects.connections import release_connection
 from runs.commands.setup import SetUp, environment_for
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
+from runs.guardrails.screening import Screen
 from runs.workspace import files
 from runs.workspace.environments.inputs import listing
 from runs.workspace.environments.moving import paths_beyond
@@ -32,7 +33,8 @@ def open_worktree(
         return
     set_up = environment_for(context, run.head_commit)
     if set_up.failure and not (set_up.environment or run.is_set_up):
-        raise StepFailed("setup_failed", f"The project's setup failed: {set_up.failure}")
+        failure = Screen(context).shown(set_up.failure)
+        raise StepFailed("setup_failed", f"The project's setup failed: {failure}")
     if packages == "untouched" and run.is_set_up:
         _clear(context)
     install(context, run.head_commit, set_up)

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from runs.engine.context import StepContext
 from runs.engine.room import wait_for_room
-from runs.guardrails.screening import command_output
+from runs.guardrails.screening import Screen
 from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.sandbox import Sandbox
 
@@ -57,7 +57,7 @@ def run_commands(
             outcome = Outcome(
                 command=command,
                 exit_code=result.exit_code,
-                output=excerpt(command_output(context, result.output), OUTPUT_SHOWN),
+                output=excerpt(result.output, OUTPUT_SHOWN),
                 timed_out=result.timed_out,
                 ceiling=result.ceiling,
             )
@@ -66,7 +66,7 @@ def run_commands(
                     "command.finished",
                     **about,
                     exitCode=result.exit_code,
-                    output=outcome["output"],
+                    output=excerpt(Screen(context).shown(result.output), OUTPUT_SHOWN),
                     timedOut=result.timed_out,
                     ceiling=result.ceiling,
                     seconds=round(result.seconds, 1),
@@ -78,7 +78,7 @@ def run_commands(
 
 
 def failure_of(outcomes: list[Outcome]) -> str:
-    """What went wrong, for an agent or a person to act on. Empty if nothing did."""
+    """What went wrong, as it was printed: mask it before it is shown. Empty if nothing did."""
     for outcome in outcomes:
         if outcome["timed_out"] or outcome["exit_code"] != 0:
             how = "timed out" if outcome["timed_out"] else f"exited with {outcome['exit_code']}"

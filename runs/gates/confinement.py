@@ -7,6 +7,7 @@ from runs.engine.hand_edits import edits_of
 from runs.engine.pin import pinned_workflow
 from runs.gates.gate_files import GateFiles
 from runs.gates.scope import writes_of
+from runs.guardrails.marks import Marks
 from runs.models import Run, Step, Subtask
 from runs.workspace.hand_edits import Edit, edited_entries
 from runs.workspace.trees import entries_at, with_entries
@@ -19,6 +20,7 @@ from workflows.language.globs import covers
 class Scope:
     writes: tuple[str, ...] | None
     gate_files: GateFiles
+    marks: Marks
     hand_edits: Sequence[Edit] = ()
     """No scope binds a person."""
 
@@ -39,7 +41,7 @@ def scope_of(run: Run, step: Step) -> Scope:
     allowed = [writes_of(node) for node in nodes]
     patterns = dict.fromkeys(pattern for writes in allowed for pattern in writes or ())
     writes = None if None in allowed else tuple(patterns)
-    return Scope(writes, GateFiles(run.project.path), edits_of(step))
+    return Scope(writes, GateFiles(run.project.path), Marks(run), edits_of(step))
 
 
 def _authors(run: Run) -> list[Node]:
@@ -54,23 +56,25 @@ def _authors(run: Run) -> list[Node]:
 
 def undo_strays(
     worktree: Worktree, scope: Scope, start: str, snapshot: Snapshot, message: str
-) -> tuple[Snapshot, list[str]]:
-    """Undo what is out of scope in the work done since ``start``, and name that. Safe to repeat.
+) -> tuple[Snapshot, dict[str, str]]:
+    """Undo each change since ``start`` that is out of scope or adds a mark, and say why by path.
 
-    What is undone stays out of the branch's history too.
+    What is undone stays out of the branch's history too. Safe to repeat.
     """
     if snapshot.commit == start:
-        return snapshot, []
+        return snapshot, {}
     repository = worktree.repository
     earlier = entries_at(repository, start, unlike=snapshot.commit)
-    strays = {path: entry for path, entry in earlier.items() if scope.objection(path)}
+    reasons = scope.marks.objections(repository, start, snapshot.commit)
+    reasons |= {path: reason for path in earlier if (reason := scope.objection(path))}
+    strays = {path: entry for path, entry in earlier.items() if path in reasons}
     if strays and (theirs := edited_entries(repository, scope.hand_edits)):
         now = entries_at(repository, snapshot.commit, unlike=start)
         strays = {p: theirs.get(p, was) for p, was in strays.items() if theirs.get(p) != now[p]}
     if not strays:
-        return snapshot, []
+        return snapshot, {}
     tree = with_entries(repository, snapshot.tree, strays)
     is_unchanged = tree == repository.tree_of(start)
     commit = start if is_unchanged else repository.commit_tree(tree, [start], message)
     worktree.restore(commit)
-    return Snapshot(commit, tree), list(strays)
+    return Snapshot(commit, tree), {path: reasons[path] for path in strays}

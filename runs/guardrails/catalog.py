@@ -2,9 +2,12 @@
 
 from projects.models import Project
 from projects.refusals import Unprocessable
+from runs.engine.pin import pinned_workflow
 from runs.guardrails.models import Guardrail, Stage
+from runs.models import Run
 from runs.workspace.secret_scan import FORMATS
 from workflows.language import AgentOptions
+from workflows.language.options import DEFAULT_OPTIONS
 
 # The scan of a diff needs only the start of a credential. A redaction must cover all of it.
 _CREDENTIALS = [
@@ -80,4 +83,21 @@ def chosen(available: list[Guardrail], options: AgentOptions) -> list[Guardrail]
             f"No guardrail of this project has {' or '.join(missing)}. "
             "Correct the workflow, or add one under Settings, Guardrails.",
         )
-    return [each for each in available if each.always_on or each.slug in ids or tags & {*each.tags}]
+    return [each for each in available if _is_chosen(each, options)]
+
+
+def used_by(run: Run | None, available: list[Guardrail]) -> list[Guardrail]:
+    """Those of any of the run's steps. With no run or no workflow, those that are always on."""
+    options = [DEFAULT_OPTIONS]
+    if run and run.is_pinned:
+        workflow = pinned_workflow(run)
+        options += [node.over(workflow) for node in workflow.nodes]
+    return [each for each in available if any(_is_chosen(each, option) for option in options)]
+
+
+def _is_chosen(guardrail: Guardrail, options: AgentOptions) -> bool:
+    return (
+        guardrail.always_on
+        or any(name.lower() == guardrail.slug for name in options.guardrails)
+        or any(name.lower() in guardrail.tags for name in options.guardrail_tags)
+    )

@@ -8,6 +8,11 @@ from projects.policies.destructive import compile_pattern
 from runs.guardrails.models import Guardrail
 
 MAX_MATCHES = 10_000
+MARK_OPENING = "[redacted: "
+
+
+def mark_of(slug: str) -> str:
+    return f"{MARK_OPENING}{slug}]"
 
 
 def redact(value: Any, guardrails: Sequence[Guardrail], counts: Counter[str]) -> Any:
@@ -26,7 +31,7 @@ def redact(value: Any, guardrails: Sequence[Guardrail], counts: Counter[str]) ->
     for start, end, slug in found:
         counts[slug] += 1
         if start >= position:
-            pieces += [text[position:start], f"[redacted: {slug}]".encode()]
+            pieces += [text[position:start], mark_of(slug).encode()]
         position = max(position, end)
     return b"".join([*pieces, text[position:]]).decode(errors="replace") if found else value
 

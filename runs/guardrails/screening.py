@@ -8,6 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from django.utils.functional import cached_property
+
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.guardrails.catalog import PII, chosen, guardrails_of
@@ -36,6 +38,10 @@ class Screen:
         """A match can span any number of fragments, so guarded output waits until it is whole."""
         return not self._at(Stage.OUTPUT)
 
+    @property
+    def redacts_prompts(self) -> bool:
+        return any(each.action == Guardrail.Action.REDACT for each in self._at(Stage.PROMPT))
+
     def prompt(self, value: T) -> T:
         """What a step starts from. Raises ``Blocked``."""
         return _apply(self._context, self._at(Stage.PROMPT), Stage.PROMPT, value, "the prompt")
@@ -62,22 +68,31 @@ class Screen:
         """An agent's message for the timeline: nothing of it, if ``output`` is going to block."""
         counts: Counter[str] = Counter()
         shown: str = redact(text, self._at(Stage.OUTPUT), counts)
-        return "" if _blocker(self._at(Stage.OUTPUT), counts) else shown
+        return "" if blocker_among(self._at(Stage.OUTPUT), counts) else shown
 
     def shown(self, value: T, *stages: Stage) -> T:
-        """For an event: without the matches of the output stage and of these. Never raises."""
+        """For an event: without the matches of the output stage, of these and of ``redact_pii``.
+
+        It blocks nothing. What it returns is for people, and not for an agent or a file.
+        """
         guardrails = self._at(Stage.OUTPUT, *stages)
-        shown: T = redact(value, guardrails, Counter()) if guardrails else value
-        return shown
+        return _without([*guardrails, PII] if self._hides_pii else guardrails, value)
+
+    def passed_on(self, text: str) -> str:
+        """An action's result for later steps: without the matches of the output stage."""
+        return _without(self._at(Stage.OUTPUT), text)
+
+    @cached_property
+    def _hides_pii(self) -> bool:
+        return self._context.settings.sandbox.redact_pii
 
     def _at(self, *stages: Stage) -> list[Guardrail]:
         return [each for each in self._guardrails if {*stages} & {*each.stages}]
 
 
-def command_output(context: StepContext, text: str) -> str:
-    """What a command printed, under the sandbox's ``redact_pii``."""
-    guardrails = [PII] if context.settings.sandbox.redact_pii else []
-    return _apply(context, guardrails, Stage.PROMPT, text, "a command's output")
+def _without(guardrails: Sequence[Guardrail], value: T) -> T:
+    redacted: T = redact(value, guardrails, Counter()) if guardrails else value
+    return redacted
 
 
 def _apply(
@@ -87,7 +102,7 @@ def _apply(
     redacted: T = redact(value, guardrails, counts) if guardrails else value
     if not counts:
         return value
-    blocker = _blocker(guardrails, counts)
+    blocker = blocker_among(guardrails, counts)
     occasion = hashlib.sha256(ascii([stage, redacted]).encode()).hexdigest()[:16]
     for slug in [blocker.slug] if blocker else counts:
         context.announce(
@@ -103,6 +118,6 @@ def _apply(
     return redacted
 
 
-def _blocker(guardrails: Sequence[Guardrail], counts: Counter[str]) -> Guardrail | None:
+def blocker_among(guardrails: Sequence[Guardrail], counts: Counter[str]) -> Guardrail | None:
     blocking = (each for each in guardrails if each.action == Guardrail.Action.BLOCK)
     return next((each for each in blocking if counts[each.slug]), None)

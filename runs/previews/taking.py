@@ -15,6 +15,7 @@ from runs.commands.clean_copy import clean_copy
 from runs.commands.setup import environment_for
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
+from runs.guardrails.screening import Screen
 from runs.models import Proof
 from runs.previews import probe
 from runs.previews.models import Preview
@@ -69,7 +70,7 @@ def _look(context: StepContext, wanted: PreviewSettings) -> Sighting:
         return Sighting(was_started=False, problem="The preview was not allowed to run.")
     set_up = environment_for(context, context.run.head_commit)
     if set_up.failure:
-        return Sighting(problem="Setup failed.", log=set_up.failure)
+        return Sighting(problem="Setup failed.", log=Screen(context).shown(set_up.failure))
     with clean_copy(context, "preview", context.run.head_commit, set_up.environment) as copy:
         return _probe(context, wanted, copy.sandbox)
 

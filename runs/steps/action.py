@@ -11,7 +11,7 @@ from runs.agents.tools.use import use_tool
 from runs.commands.environment import open_worktree
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
-from runs.gates.confinement import scope_of
+from runs.guardrails.originals import mask_for_record
 from runs.guardrails.screening import Screen
 from runs.turns.amends import confine_step
 from runs.values.filling import Values
@@ -33,10 +33,10 @@ def perform(context: StepContext) -> Result:
     except ToolError as error:
         verdict, text = "error", str(error)
     _keep_files(context)
-    text = Screen(context).shown(text)
+    text = Screen(context).passed_on(text)
     report = f"Called `{node.tool}`."
     if text:
-        report += f"\n\n{fenced_excerpt(text, REPORT_CHARACTERS)}"
+        report += f"\n\n{mask_for_record(context, fenced_excerpt(text, REPORT_CHARACTERS))}"
     if not context.workflow.edge_for(node.id, verdict):
         raise StepFailed("action_failed", f'"{node.label}" failed.\n\n{report}')
     if node.save_as:
@@ -78,11 +78,11 @@ def _keep_files(context: StepContext) -> None:
 
 def _confine(context: StepContext) -> dict[str, Any]:
     run, label = context.run, context.step.label
-    scope = scope_of(run, context.step)
     snapshot, strays, unsaved = confine_step(context, "scope", run.head_commit, label)
     if unsaved:
         raise StepFailed(*unsaved)
     objection = ""
     if strays:
-        objection = f'"{label}" changed `{printable(strays[0])}`. {scope.objection(strays[0])}'
+        path, reason = next(iter(strays.items()))
+        objection = f'"{label}" changed `{printable(path)}`. {reason}'
     return {**asdict(snapshot), "objection": objection}

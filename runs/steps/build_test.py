@@ -9,6 +9,7 @@ from runs.commands.clean_copy import CleanRun, run_clean
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.gates.triage import triage
+from runs.guardrails.originals import mask_for_record
 from runs.models import Proof
 from runs.previews.taking import take_preview
 from runs.wording import named_paths
@@ -68,7 +69,7 @@ def _run_checks(context: StepContext, key: str, commit: str, name: str) -> Findi
 
 
 def _finding(context: StepContext, ran: CleanRun) -> Finding:
-    outcomes, failure = ran["outcomes"], ran["failure"]
+    outcomes, failure = ran["outcomes"], ran["failure"] and mask_for_record(context, ran["failure"])
     passed = "Passed: " + ", ".join(f"`{outcome['command']}`" for outcome in outcomes)
     finding = Finding(
         result=Proof.Result.FAILED if failure else Proof.Result.PASSED,

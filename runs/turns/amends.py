@@ -26,8 +26,8 @@ class Work(NamedTuple):
 
 class Confined(NamedTuple):
     snapshot: Snapshot
-    strays: list[str]
-    """What was out of scope."""
+    strays: dict[str, str]
+    """Each path whose change was undone, with the reason."""
     objection: Objection | None
     """To what no step can save."""
 
@@ -70,7 +70,7 @@ def confine_step(context: StepContext, key: str, start: str, message: str) -> Co
     """What the step left is journalled first, so that a replay still finds what was undone."""
     run, worktree = context.run, context.bench.worktree
     if f"{key}:left" not in context.journal and worktree.clean_at == start == run.head_commit:
-        return Confined(Snapshot(start, run.tree_hash), [], None)
+        return Confined(Snapshot(start, run.tree_hash), {}, None)
     left = context.journal.once(f"{key}:left", partial(_snapshot, worktree, message))
     snapshot, objection = Snapshot(left["commit"], left["tree"]), left.get("objection")
     if objection:
@@ -90,9 +90,8 @@ def _confine(context: StepContext, key: str, start: str, message: str) -> dict[s
     snapshot, strays, objection = confine_step(context, key, start, message)
     kept, undone = {"snapshot": asdict(snapshot)}, []
     if strays:
-        scope = scope_of(context.run, context.step)
-        reasons = " ".join(dict.fromkeys(map(scope.objection, strays)))
-        undone.append(f"The changes to {named_paths(strays)} were undone. {reasons}")
+        reasons = " ".join(dict.fromkeys(strays.values()))
+        undone.append(f"The changes to {named_paths([*strays])} were undone. {reasons}")
     if objection:
         undone.append(f"{objection.message}\n\nWhat could not be saved was undone.")
         return {**kept, "undone": "\n\n".join(undone), "code": objection.code}

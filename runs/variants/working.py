@@ -8,6 +8,7 @@ from runs.agents.briefing import brief
 from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
+from runs.guardrails.screening import Screen
 from runs.turns.amends import Work, keep_in_scope
 from runs.turns.taking import take_turn
 from runs.values.merging import merge
@@ -32,10 +33,11 @@ def work_to_result(context: StepContext, member: Member, message: str) -> Work:
         if not doubt:
             merge(context, result.values())
             return work
-        attempt.announce("agent.corrected", "doubt", fault="result_not_confirmed", text=doubt)
+        shown = Screen(context).shown(doubt)
+        attempt.announce("agent.corrected", "doubt", fault="result_not_confirmed", text=shown)
     raise StepFailed(
         "not_reproduced" if node.variant == "reproduce" else "result_not_confirmed",
-        f"After {MAX_ATTEMPTS} attempts, {member.name}'s result still did not hold up. {doubt}",
+        f"After {MAX_ATTEMPTS} attempts, {member.name}'s result still did not hold up. {shown}",
     )
 
 

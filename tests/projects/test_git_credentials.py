@@ -202,7 +202,7 @@ def test_git_lfs_downloads_nothing_with_them_either(
     class Store(SimpleHTTPRequestHandler):
         def do_POST(self):
             asked.append(self.headers.get("Authorization"))
-            self.send_error(401)
+            self.send_error(404 if asked[-1] else 401)
 
     store = serve(ThreadingHTTPServer(("127.0.0.1", 0), Store))
     checkout.commit({".lfsconfig": f"[lfs]\nurl = http://{store}/lfs\n"})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
@@ -162,8 +163,13 @@ def _write(call: Call, path: str, text: str) -> None:
     scope = scope_of(call.context.run, call.context.step)
     if objection := scope.objection(resolve(root, path).relative_to(root).as_posix()):
         raise ToolError(objection)
+    content, before = text.encode(), b""
+    with suppress(FileNotFoundError), open_file(root, path) as file:
+        before = file.read(MAX_FILE_BYTES)
+    if objection := scope.marks.objection(before, content):
+        raise ToolError(objection)
     with open_file(root, path, "wb") as file:
-        file.write(text.encode())
+        file.write(content)
 
 
 def _files_under(call: Call, path: str, glob: str) -> list[str]:

@@ -9,7 +9,6 @@ from runs.agents.tools.install import trouble_with
 from runs.commands.approval import approved, may_run
 from runs.commands.environment import refresh_dependencies
 from runs.engine.context import StepContext
-from runs.guardrails.screening import command_output
 
 SUCCEEDED = "[exit code 0]"
 
@@ -62,8 +61,7 @@ class RunCommand(Tool):
         if result.ceiling:
             ending = f"stopped at the ceiling on {result.ceiling}"
         preface = trouble and f"{trouble}\n\n"
-        output = command_output(context, result.output)
-        return f"{preface}{output.rstrip()}\n[{ending}]".lstrip("\n")
+        return f"{preface}{result.output.rstrip()}\n[{ending}]".lstrip("\n")
 
 
 class RunReadOnlyCommand(RunCommand):

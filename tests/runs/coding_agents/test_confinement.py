@@ -65,6 +65,18 @@ def test_write_scopes_and_gate_files_hold_whether_or_not_it_asks(take):
     assert [change.path for change in changes] == ["docs/a.md"]
 
 
+def test_a_mark_that_it_writes_is_undone(take):
+    def play(agent):
+        if agent.number == 1:
+            Path("meta.py").write_text("AUTHOR = '[redacted: pii]'")
+        agent.say("Done.")
+
+    run = take(play, {"guardrails": ["pii"]})
+
+    assert "`[redacted: pii]` stands for" in events(run, "agent.corrected")[0]["text"]
+    assert not run.has_changes
+
+
 def test_an_approval_serves_one_call_and_a_denial_is_explained(take, owner):
     def play(agent):
         agent.say(agent.prompt)

@@ -87,14 +87,15 @@ def test_a_nodes_guardrail_redacts_requests_in_undrawn_rework_too(
     start, model, guard, checkout, owner
 ):
     guard("redact", "tool_request")
-    model.script(write("a.txt", f"1 {NAME}"))
+    model.script(write("a.txt", f"1 {NAME}"), write("c.txt", "3"))
     run = work(start(one_step({"guardrails": ["codename"]})))
     model.script(write("b.txt", f"2 {NAME}"))
 
     review(owner, review(owner, run, "request-changes", feedback="One more."))
 
-    written = [(checkout.path / name).read_text() for name in ("a.txt", "b.txt")]
-    assert written == ["1 [redacted: codename]", "2 [redacted: codename]"]
+    refusals = [each.payload["output"] for each in run.events.filter(type="tool.error")]
+    assert ["`[redacted: codename]` stands for" in each for each in refusals] == [True, True]
+    assert checkout.git("ls-files", "*.txt") == "c.txt"
 
 
 def test_output_is_redacted_in_messages_questions_and_verdicts_and_is_not_streamed(
@@ -143,8 +144,8 @@ def test_a_run_does_not_go_on_without_a_guardrail_that_was_removed(start, model,
     assert (work(run).status_reason, model.requests) == ("unknown_guardrail", [])
 
 
-@pytest.mark.parametrize(("is_on", "seen"), [(True, "[redacted: pii]"), (False, "ann@mail.net")])
-def test_redact_pii_covers_what_commands_print(start, model, checkout, is_on, seen):
+@pytest.mark.parametrize("is_on", [True, False])
+def test_redact_pii_covers_what_commands_print(start, model, checkout, is_on):
     configure(checkout, sandbox={"redact_pii": is_on})
     model.script(call("run_command", command="printf 'ann@%s' mail.net"))
     run = start(one_step())
@@ -152,7 +153,7 @@ def test_redact_pii_covers_what_commands_print(start, model, checkout, is_on, se
 
     work(run)
 
-    assert model.requests[1].last == f"{seen}\n[exit code 0]"
+    assert model.requests[1].last == "ann@mail.net\n[exit code 0]"
     assert ("ann@mail.net" in shown(run)) is not is_on
 
 
