@@ -37,7 +37,8 @@ class Marks:
     def objections(self, repository: Repository, start: str, end: str) -> dict[str, str]:
         """For each file that gained a mark between two commits. A renamed one has both names."""
         options = ("-r", "-z", "--raw", "--find-renames", "--pickaxe-regex", f"-S{_MARK}")
-        records, found = iter(repository.git.records("diff-tree", *options, start, end)), {}
+        records = iter(repository.git.records("diff-tree", *options, start, end))
+        found: dict[str, str] = {}
         for record in records:
             _, _, old, new, status = record.split()
             paths = [next(records) for _ in range(2 if status.startswith("R") else 1)]
