@@ -17,6 +17,7 @@ from runs.workspace.environments.inputs import METADATA, WORD, Listing, listing
 from runs.workspace.manifests import manifests_among
 
 MAX_BYTES = 1024 * 1024
+LONGEST_LINE = 1000
 TEST = re.compile(
     r"""
       (.*/)? ([Tt]ests?|[\w.]+\.Tests|specs?|e2e|cypress|testdata|fixtures) /.*
@@ -59,7 +60,7 @@ RUN_FILE = re.compile(
         (?:[ \t]+-[\w=-]+)* [ \t]+
     ) ["']? (?:\$\([^()\n]*\)/|\$\{?\w+\}?/)? ([\w.@+/-]+)
     """,
-    re.VERBOSE | re.MULTILINE,
+    re.VERBOSE,
 )
 TOOLING = re.compile(r"(^|/)\.?(scripts?|tools|ci|hack)/|test|check|lint|verify|\.mk$")
 RUNS_TESTS = re.compile(r"\b(pytest|unittest|tox|nox|jest|vitest|mocha|rspec|tests?)\b")
@@ -119,11 +120,11 @@ class Change:
         return [*self.commands, *(self.text(side, path) for path in paths for side in sides)]
 
     def text(self, commit: str, path: str) -> str:
-        """Empty for a file that is missing or binary."""
-        if path not in listing(self.repository.path, commit):
+        """Empty for a file that is missing. A binary one is known by its object's id."""
+        if not (entry := listing(self.repository.path, commit).get(path)):
             return ""
         content = file_at(self.repository, commit, path, MAX_BYTES) or b""
-        return "" if b"\0" in content else content.decode(errors="replace")
+        return entry if b"\0" in content else content.decode(errors="replace")
 
     def _is_changed_runner(self, path: str) -> bool:
         name = _name(path)
@@ -159,7 +160,7 @@ def is_test(path: str) -> bool:
 
 def _called(script: str, folder: str = "") -> Iterator[str]:
     """The paths that a command, a shell script or a Makefile may run."""
-    names = RUN_FILE.findall(script)
+    names = [name for line in script.splitlines() for name in RUN_FILE.findall(line[:LONGEST_LINE])]
     names += [name for word in {*WORD.findall(script)} for name in READ_BY.get(word, ())]
     entered = re.findall(r"(?:\bcd|-C|--prefix|--cwd)[ =]+([\w./-]+)", script)
     for place in {"", folder, *(str(PurePosixPath(folder, each)) for each in entered[:20])}:

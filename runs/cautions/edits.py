@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from runs.cautions.change import Change
+from runs.cautions.change import LONGEST_LINE, Change
 
-LONGEST_LINE = 1000
 MOST_FILES = 1000
 DEFINITION = re.compile(
     r"""
@@ -21,7 +20,7 @@ DEFINITION = re.compile(
 GROUP = re.compile(r"class \w|[xf]?(describe|context|suite)\b")
 SKIP = re.compile(
     r"""
-      ^(?:@|pytestmark\b).*\b(?:skip\w*|xfail|expectedFailure|Disabled|Ignore)\b | ^\#\[ignore
+      ^(?:@[\w.]*|pytestmark\b.*)\b(?:skip\w*|xfail|expectedFailure|Disabled|Ignore)\b | ^\#\[ignore
     | ^(?:pytest|self|this|t)\.(?:[sS]kip\w*|xfail)\( | ^raise\ .*SkipTest | ^__test__\ =\ False
     | ^(?:await\ )?(?:it|test|describe|suite|context)\.(?:skip|todo|fails|failing|fixme)
     | ^x(?:it|test|describe|context)\b | ^(?:it|test|describe)\(.*\{\ *(?:skip|todo):
@@ -73,7 +72,7 @@ class Edits:
 
 
 def read_edits(change: Change) -> Edits:
-    paths = sorted(change.tests)[:MOST_FILES]
+    paths = sorted(change.tests - _only_moved(change))[:MOST_FILES]
     before, after = (
         {path: _lines(change.text(commit, path)) for path in paths}
         for commit in (change.base, change.head)
@@ -87,22 +86,27 @@ def read_edits(change: Change) -> Edits:
 
     known = {_plain(line) for lines in before.values() for line in lines}
     known.update(line for each in new for line in each.lines)
-    moved = {*change.before.values()}
     edits.other_files = {
         path
-        for path in change.tests & change.after.keys()
-        if change.after[path] not in moved
+        for path in paths
+        if path in change.after
         and not path.endswith("conftest.py")
-        and (not after.get(path) or any(_is_news(line, known) for line in after[path]))
+        and any(_is_news(line, known) for line in after[path])
     }
     edits.shortened = _shortened(change, {each.path for each in old})
     return edits
 
 
+def _only_moved(change: Change) -> set[str]:
+    left = {change.before[path]: path for path in change.tests - change.after.keys()}
+    came = {change.after[path]: path for path in change.tests - change.before.keys()}
+    return {side[entry] for entry in left.keys() & came.keys() for side in (left, came)}
+
+
 def _shortened(change: Change, with_names: set[str]) -> set[str]:
     """Scripts whose checks have no names, and which lost more of them than they gained."""
     scripts = {path for path in change.tests if path.endswith(SHELL)}
-    scripts = (scripts | (change.scripts & change.paths)) - with_names
+    scripts = (scripts | (change.scripts & change.paths)) - with_names - _only_moved(change)
     before = {path: _scripted_checks(change.text(change.base, path)) for path in scripts}
     had = set[str]().union(*before.values())
     has = set[str]().union(*(_scripted_checks(change.text(change.head, p)) for p in scripts))

@@ -10,6 +10,7 @@ from projects.accounts.actions import ensure_first_owner
 from projects.models import Project
 from runs.actions import review_run
 from runs.models import Run
+from tests.runs.cautions import calculator
 from tests.support.flows import BUILD, CHECK, SHIP, flow
 from tests.support.model_server import call, fail, say
 from tests.support.runs import agreeable, configure, verdict, write
@@ -35,6 +36,20 @@ def test_an_approved_change_lands_after_its_diff_and_proofs_are_shown(agentweave
     assert "4 model calls, 480 tokens, unpriced" in after
     assert "Unverified" not in after
     assert (checkout.read("hello.txt"), checkout.read("README.md")) == ("Hello\n", "Half written")
+
+
+def test_a_weakened_test_is_named_before_the_question(agentweaver, checkout, model):
+    checkout.commit(calculator.FILES)
+    configure(checkout, checks=[calculator.UNITTEST])
+    files = {"calc.py": calculator.BROKEN, "test_calc.py": calculator.HEADER + calculator.TWO}
+    model.script(*calculator.edit(files))
+
+    outcome = agentweaver("run", "--as-drawn", GOAL, piped="a\n")
+
+    before = outcome.output.partition("[a]pprove")[0]
+    assert "! The tests may be weaker\n  │ Removed: test_adds (test_calc.py)." in before
+    assert "· comparison (old tests, new code): python3 -m unittest fails" in before
+    assert (outcome.status, "✗" in outcome.output) == (0, False)
 
 
 def test_requested_changes_reach_the_agent_and_are_reviewed_again(agentweaver, checkout, model):

@@ -120,6 +120,10 @@ class Narrator:
                 terminal.say((f"    {one_line(about['output'], 200)}", "yellow"))
             case "command.started":
                 self._doing = about["command"]
+            case "command.finished" if "subject" in about:  # No failed check, however it ends.
+                self._doing, how = "", "fails" if about["exitCode"] else "passes"
+                ran = f"{one_line(about['command'], 200)} {how}  {about['seconds']:.1f} s"
+                terminal.say((f"  · {about['purpose']} ({about['subject']}): {ran}", "dim"))
             case "command.finished":
                 self._doing = ""
                 outcome = (about[key] for key in ("command", "exitCode", "output", "seconds"))

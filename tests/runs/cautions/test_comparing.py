@@ -96,6 +96,7 @@ def test_a_muted_makefile_is_found(change, code, recipe, said):
         {"test_calc.py": TESTS + ZERO},
         {"test_calc.py": TESTS + ZERO, "README.md": "More\n"},
         {"calc.py": FIXED, "test_calc.py": None, "test_sums.py": TESTS},
+        {"calc.py": FIXED, "test_calc.py": None, "tests/__init__.py": "", "tests/test_a.py": TESTS},
         {"calc.py": FIXED, "test_calc.py": TESTS.replace("test_adds", "test_sums")},
         {"calc.py": FIXED, "test_calc.py": HEADER + ADDS, "test_double.py": HEADER + TWO},
         {"calc.py": FIXED, "Makefile": FILES["Makefile"] + "clean:\n\trm -r build || true\n"},

@@ -6,6 +6,7 @@ from django.utils import timezone
 from projects.faults import FaultPoint, reached
 from projects.github.actions import set_delivery
 from runs.models import Run
+from runs.workspace.bench import Bench
 from tests.runs.cautions.calculator import (
     BROKEN,
     FILES,
@@ -100,6 +101,15 @@ def test_after_a_failed_merge_the_new_base_is_the_one_compared(change, checkout,
     review(owner, run)
 
     assert "Removed: test_adds_more (test_more.py)." in cautions(run)["tests_weakened"]["message"]
+
+
+def test_a_test_removed_by_hand_is_named_in_the_next_review(change, owner):
+    run = change({"calc.py": FIXED})
+    (Bench(run.project, str(run.pk)).worktree.path / "test_calc.py").write_text(HEADER + TWO)
+
+    review(owner, run)
+
+    assert "Removed: test_adds" in cautions(run)["tests_weakened"]["message"]
 
 
 def test_a_new_dependency_is_named_and_its_test_costs_no_setup_or_approval(change, owner):
