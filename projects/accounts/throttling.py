@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import cache
 from django.db import transaction
 from django.http import HttpRequest
 from rest_framework.request import Request
@@ -80,13 +81,14 @@ def address_of(asking: HttpRequest | Mapping[str, Any]) -> str:
 def count_failed_sign_in(address: str) -> None:
     """Call this for a token, link or session that opened nothing.
 
-    A good one never gets here, so nobody is locked out by others who share their address.
+    A good one never gets here, so nobody is locked out by others who share their address. Like
+    wrong passwords, these are counted in the cache, so that a stranger writes to no table.
     """
     minute, second = divmod(int(time.time()), 60)
-    caller, limit = f"failed:{address}"[:100], FAILED_SIGN_INS_A_MINUTE
-    spent = RequestCount.objects.filter(caller=caller, minute=minute, taken__gte=limit)
-    if spent.exists() or not _take_batch(caller, minute, limit):  # A flood writes nothing.
-        raise _too_many(f"{limit} wrong tokens and links", second)
+    key = f"failed-sign-ins:{minute}:{address}"
+    if (failures := cache.get(key, 0)) >= FAILED_SIGN_INS_A_MINUTE:
+        raise _too_many(f"{FAILED_SIGN_INS_A_MINUTE} wrong tokens and links", second)
+    cache.set(key, failures + 1, timeout=60)
 
 
 def _name_of(caller: object, address: str = "") -> str:
