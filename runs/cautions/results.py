@@ -106,7 +106,7 @@ def _cases(content: bytes) -> Iterator[tuple[str, bool]]:
         return
     root = fromstring(content, XMLParser(encoding="utf-8"))
     root.tag = "testsuite"  # Node's own runner puts tests directly under the root.
-    for case in chain.from_iterable(JUnitXml.fromroot(root)):
+    for case in chain.from_iterable(JUnitXml.fromroot(root)):  # type: ignore[arg-type]
         if not case.is_skipped:
             name = "::".join(filter(None, [case.classname, case.name]))
             yield name[:LONGEST_NAME], case.is_passed
