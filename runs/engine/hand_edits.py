@@ -60,7 +60,9 @@ class HandEdits:
 
     def notice(self) -> bool:
         """Look for edits since the last sighting. Says whether the step has met any so far."""
-        if _was_checking_in_place(self._step, self._worktree):
+        was_moving = self._is_hands_off and self._last_sighting is None
+        if (was_moving or _was_checking_in_place(self._step)) and self._worktree.is_intact:
+            # The engine was cut short while it wrote there, so what it left is nobody's edit.
             self._worktree.restore(self._run.head_commit)
             self._store(seen=at_commit(self._run.head_commit))
         if (then := self._last_sighting) is None:
@@ -70,13 +72,13 @@ class HandEdits:
             raise EditsUnsaved(self._worktree, now["unsaved"])
         edits = edits_between(self._repository, then, now, continued=self._is_in_a_turn)
         if edits:
-            self._add(edits, seen=now if self.is_hands_off else None)
-        elif not self.is_hands_off:
+            self._add(edits, seen=now if self._is_hands_off else None)
+        elif not self._is_hands_off:
             self.look_away()
         return bool(edits_of(self._step))
 
     def change_the_tree(self) -> bool:
-        """Look now. If they do, what was approved is no longer the change, and must not land."""
+        """Look now. If the edits change it, the approved tree must not land."""
         run = self._run
         if not self.notice():
             return False
@@ -130,18 +132,18 @@ class HandEdits:
                     warn(run, f"The edits to {named_paths(paths)} {what}. They are kept in {kept}.")
 
     @property
-    def is_hands_off(self) -> bool:
+    def _is_hands_off(self) -> bool:
         return self._step.kind in _HANDS_OFF or self._step.status in _CLOSED
 
     @property
     def _is_in_a_turn(self) -> bool:
-        wait = None if self.is_hands_off else self._step.requests.last()
+        wait = None if self._is_hands_off else self._step.requests.last()
         return wait is not None and wait.kind != PendingRequest.Kind.CHILD_WORK
 
     @property
     def _last_sighting(self) -> Sighting | None:
         """None while the step itself may have written since."""
-        usual = at_commit(self._run.head_commit) if self.is_hands_off else None
+        usual = at_commit(self._run.head_commit) if self._is_hands_off else None
         seen: Sighting | None = self._step.by_hand.get("seen", usual)
         return seen
 
@@ -197,11 +199,11 @@ def warn(run: Run, message: str) -> None:
         emit(run, "run.warning", message=message)
 
 
-def _was_checking_in_place(step: Step, worktree: Worktree) -> bool:
+def _was_checking_in_place(step: Step) -> bool:
     """Release 0.1.0 ran checks in the worktree, with whichever commit they were about."""
     if step.kind not in ("build-test", "merge") or step.by_hand or step.status in _CLOSED:
         return False
     keys = set(step.journal.values_list("key", flat=True))
     begun = {key.removesuffix(":ignored") for key in keys if key.endswith(":ignored")}
     # A merge may wait after its checks, but Build & Test goes straight on to the preview.
-    return bool(begun - keys if step.kind == "merge" else begun) and worktree.is_intact
+    return bool(begun - keys if step.kind == "merge" else begun)
