@@ -88,13 +88,6 @@ class Contents:
             and excluded.isdisjoint(map(str, PurePosixPath(path).parents))
         ]
 
-    def ignored(self) -> list[str]:
-        """Ignored files, with a directory that is ignored as a whole given as one entry."""
-        paths = self.git.records("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
-        # Git also lists a directory that merely has nothing but ignored files in it so far.
-        parents = {parent for path in paths for parent in PurePosixPath(path).parents}
-        return [path for path in paths if PurePosixPath(path) not in parents]
-
     def state(self) -> State:
         root, state = self.git.directory, State([], [], [], [])
         listing = self.git.records("ls-files", "-z", "-t", "--stage", "--cached", "--modified")

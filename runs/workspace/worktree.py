@@ -120,26 +120,21 @@ class Worktree:
 
         If some files cannot be saved, the rest are, and `PartlySaved` names those left as they lie.
         """
-        note_files(self.path.name, None)
         with self._contents() as contents:
-            objection = Staging(self._folder(contents)).stage()
-            tree = contents.git.text("write-tree")
-            commit = parent = self.repository.tip(self.branch) or self.repository.resolve(self._ref)
-            if tree != self.repository.tree_of_tip(parent):
-                commit = self.repository.commit_tree(tree, [parent], message)
-                contents.git.run("update-ref", self._ref, commit, parent)
-            self._show(commit)
+            snapshot, objection = self._commit(contents, message)
+            self._show(snapshot.commit)
         if objection:
-            raise PartlySaved(Snapshot(commit, tree), objection)
-        note_files(self.path.name, commit)
-        return Snapshot(commit, tree)
+            raise PartlySaved(snapshot, objection)
+        note_files(self.path.name, snapshot.commit)
+        return snapshot
 
     def interim_snapshot(self, message: str) -> Snapshot:
-        """In the middle of a turn, at whose end the agent hears of what cannot be saved."""
-        try:
-            return self.snapshot(message)
-        except PartlySaved as partly:
-            return partly.snapshot
+        """In the middle of a turn, at whose end the agent hears of what cannot be saved.
+
+        Its `git diff` goes on showing all of the turn's work.
+        """
+        with self._contents() as contents:
+            return self._commit(contents, message)[0]
 
     def peek(self) -> tuple[str, str]:
         """The tree that a snapshot would hold, and why it would leave some files out, if so.
@@ -199,6 +194,16 @@ class Worktree:
             self._discard_records()
             if delete_branch:
                 self.repository.git.run("branch", "-D", "--", self.branch, accept=(0, 1))
+
+    def _commit(self, contents: Contents, message: str) -> tuple[Snapshot, Objection | None]:
+        note_files(self.path.name, None)
+        objection = Staging(self._folder(contents)).stage()
+        tree = contents.git.text("write-tree")
+        commit = parent = self.repository.tip(self.branch) or self.repository.resolve(self._ref)
+        if tree != self.repository.tree_of_tip(parent):
+            commit = self.repository.commit_tree(tree, [parent], message)
+            contents.git.run("update-ref", self._ref, commit, parent)
+        return Snapshot(commit, tree), objection
 
     def _show(self, commit: str) -> None:
         self._private_git.show(commit, self._git_directory() / "index")

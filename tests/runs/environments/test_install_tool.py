@@ -18,7 +18,7 @@ def locked(checkout):
 
 
 def test_one_approval_covers_the_command_and_the_setup_after_it(start, model, checkout, owner):
-    model.script(install(ADD), call("run_command", command="cat installed"))
+    model.script(install(ADD), call("run_command", command="cat installed; git status --short"))
     run = work(start())
     assert "call install_packages" in model.requests[0].system
     assert ADD in run.pending_request().message
@@ -28,7 +28,7 @@ def test_one_approval_covers_the_command_and_the_setup_after_it(start, model, ch
     assert model.requests[1].last.endswith(
         "Added: left-pad==2.\napp.lock +1 -0\nrequirements.txt +1 -0"
     )
-    assert "left-pad==2" in model.requests[2].last
+    assert "left-pad==2\n M app.lock\n M requirements.txt\n" in model.requests[2].last
     assert (run.status, run.requests.filter(kind="tool_approval").count()) == ("merged", 1)
     assert checkout.git("show", "--name-only", "--format=").split() == [
         "app.lock",
