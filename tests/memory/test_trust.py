@@ -4,6 +4,7 @@ from datetime import timedelta
 from itertools import product
 
 import pytest
+from django.core.cache import cache
 from django.db import transaction
 from django.utils import timezone
 from rest_framework.test import APIClient
@@ -90,6 +91,7 @@ def test_each_actor_against_each_entry_type(actor, client_of, agent, project):
             reaches_others = entry.status == "merged" and type in LESSONS | BOUNDARIES
             assert hears(project, "Altair") == reaches_others, (type, verb)
             transaction.set_rollback(True)
+        cache.clear()  # Or an ended run's token would pass the limit on failed sign-ins.
 
     for type in EntryType.values:
         body = {"type": type, "title": "A", "content": "B"}

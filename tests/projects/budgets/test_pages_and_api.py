@@ -71,7 +71,7 @@ def test_the_site_page_saves_shows_and_raises(client, site_admin):
     url = reverse("budgets:site")
     for amount in ("0", "1e99", "0.0000001"):
         assert 'aria-invalid="true"' in client.post(url, {"usd_per_day": amount}).text
-    assert not SiteBudget.objects.exists()
+    assert SiteBudget.current().usd_per_day is None
 
     assert 'value="50"' in client.post(url, {"usd_per_day": "50"}, follow=True).text
     raising = reverse("budgets:raise_for_site", args=["site_day"])

@@ -141,7 +141,7 @@ def test_leftovers_outlast_a_later_change_and_reach_the_pull_request(run_through
 
     assert run.pending_request().details["leftovers"][0]["step"] == "duck"
     for node in (PULL_REQUEST, replace(PULL_REQUEST, body="Our own text.")):
-        assert "    Handle zero." in propose(run, node).body
+        assert "    Handle zero." in propose(run, node, []).body
 
 
 @pytest.mark.slow
