@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
-from projects.git import Repository
+from projects.git import Git, Repository
 from projects.policies.reading import read_settings
-from projects.secrets.masking import MASK
+from projects.secrets.masking import MASK, mask
 from projects.secrets.stored import known_secrets
 from runs.guardrails.catalog import PII, guardrails_of, used_by
 from runs.guardrails.matching import mark_of, redact
 from runs.models import Event, Run
+from runs.workspace.readable_trees import readable_trees
 
 # Git reads this too, as an extended regular expression.
 _MARK = r"\[(redacted: [A-Za-z0-9_-]+|secret)\]"
@@ -37,22 +38,25 @@ class Marks:
     def objections(self, repository: Repository, start: str, end: str) -> dict[str, str]:
         """For each file that gained a mark between two commits. A renamed one has both names."""
         options = ("-r", "-z", "--raw", "--find-renames", "--pickaxe-regex", f"-S{_MARK}")
-        records = iter(repository.git.records("diff-tree", *options, start, end))
         found: dict[str, str] = {}
-        for record in records:
-            _, _, old, new, status = record.split()
-            paths = [next(records) for _ in range(2 if status.startswith("R") else 1)]
-            if objection := self.objection(_blob(repository, old), _blob(repository, new)):
-                found |= dict.fromkeys(paths, objection)
+        with readable_trees(repository, start, end, only=None, decrypt=True) as trees:
+            git = repository.git.with_environment(**trees.environment)
+            records = iter(git.records("diff-tree", *options, trees.old, trees.new))
+            for record in records:
+                _, _, old, new, status = record.split()
+                paths = [next(records) for _ in range(2 if status.startswith("R") else 1)]
+                if objection := self.objection(_blob(git, old), _blob(git, new)):
+                    found |= dict.fromkeys(paths, objection)
         return found
 
     def _hides_something(self, mark: str, before: bytes) -> bool:
-        if mark == MASK:
-            return self._repository_holds_a_secret
+        text = before.decode(errors="replace")
+        if mark == MASK:  # No search of the repository sees into an encrypted file.
+            return mask(text, known_secrets()) != text or self._repository_holds_a_secret
         if mark in self._of_guardrails:
             return True
         if mark == mark_of(PII.slug) and read_settings(self.run.project).sandbox.redact_pii:
-            text = before.decode(errors="replace")  # A follow-up is told the masked timeline.
+            # A follow-up is told the masked timeline.
             return bool(redact(text, [PII], Counter()) != text)
         return False
 
@@ -78,6 +82,6 @@ def _marks_in(content: bytes) -> Counter[str]:
     return Counter(match[0].decode() for match in re.finditer(_MARK.encode(), content))
 
 
-def _blob(repository: Repository, object_id: str) -> bytes:
+def _blob(git: Git, object_id: str) -> bytes:
     """Empty for the side on which there is no file, or a submodule."""
-    return repository.git.run("cat-file", "blob", object_id, accept=(0, 128)).stdout
+    return git.run("cat-file", "blob", object_id, accept=(0, 128)).stdout

@@ -6,6 +6,7 @@ from runs.actions import answer_question
 from runs.guardrails.actions import add_guardrail
 from runs.models import Run
 from tests.runs.guardrails.test_in_runs import shown
+from tests.support.filters import use_git_crypt
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write
 from tests.workflows.sources import graph
@@ -146,3 +147,15 @@ def test_an_action_fails_when_a_redacted_request_leaves_a_mark(run_with, owner, 
 
     assert run.status_reason == "write_out_of_scope"
     assert "`[redacted: code]` stands for" in run.status_message
+
+
+@pytest.mark.parametrize("mark", ["[secret]", "[redacted: pii]"])
+def test_no_mark_is_written_back_to_an_encrypted_file(mark, run_with, model, checkout, monkeypatch):
+    monkeypatch.setenv("SERVICE_API_KEY", KEY)
+    use_git_crypt(checkout).commit({"old.key": f"{KEY} {ADDRESS}\n"})
+    model.script(write("old.key", f"{mark}\n"), shell(f"echo '{mark}' > old.key"))
+
+    run = run_with(one_step(guardrails=["pii"]))
+
+    assert f"`{mark}` stands for" in model.requests[1].last
+    assert run.status_reason == "no_changes"
