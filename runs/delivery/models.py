@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 
@@ -52,3 +52,8 @@ class PullRequest(models.Model):
 
     def __str__(self) -> str:
         return f"{self.delivery.repository}#{self.number}" if self.number else self.head
+
+    def take_number(self, pull: dict[str, Any]) -> None:
+        """From GitHub's description of the pull request. The caller saves."""
+        self.number, self.url = pull["number"], pull["html_url"]
+        self.is_draft = bool(pull.get("draft"))

@@ -18,13 +18,10 @@ def publish(
 ) -> dict[str, Any]:
     """GitHub's description of the pull request. ``reword`` lets an open one's texts be replaced."""
     path = f"{connection.path}/pulls"
-    head = f"{connection.repository.partition('/')[0]}:{record.head}"
-    known: list[dict[str, Any]] = client.items(
-        path, RECENT_PULL_REQUESTS, state="all", head=head, base=record.base
-    )
+    known = pull_requests_for(client, connection, record)
     still_open = next((pull for pull in known if pull["state"] == "open"), None)
     # While this run was down, someone may have merged its pull request and deleted the branch.
-    finished = next((pull for pull in known if pull["head"]["sha"] == record.commit), None)
+    finished = pull_request_holding(known, record)
     if finished and not still_open:
         return finished
 
@@ -39,6 +36,19 @@ def publish(
     if wanted != texts:
         client.patch(f"{path}/{still_open['number']}", title=wanted["title"], body=wanted["body"])
     return still_open
+
+
+def pull_requests_for(
+    client: Client, connection: Connection, record: PullRequest
+) -> list[dict[str, Any]]:
+    """Those between the record's branches, open or closed."""
+    path = f"{connection.path}/pulls"
+    head = f"{connection.repository.partition('/')[0]}:{record.head}"
+    return client.items(path, RECENT_PULL_REQUESTS, state="all", head=head, base=record.base)
+
+
+def pull_request_holding(known: list[dict[str, Any]], record: PullRequest) -> dict[str, Any] | None:
+    return next((pull for pull in known if pull["head"]["sha"] == record.commit), None)
 
 
 def _push(connection: Connection, record: PullRequest) -> None:

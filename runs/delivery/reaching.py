@@ -13,7 +13,8 @@ from projects.github.tokens import connection_with
 from runs.delivery.models import Delivery
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.models import PendingRequest
+from runs.engine.pin import pinned_workflow
+from runs.models import PendingRequest, Run
 
 Kind = PendingRequest.Kind
 
@@ -22,15 +23,20 @@ RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
 LONGEST_WAIT_SECONDS = 6 * 3600
 
 
-@contextmanager
-def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connection]:
-    """Trouble that will pass parks the run. A rate limit may last, and costs no retry."""
-    connection = connection_of(context.project)
+def connection_for(run: Run, delivery: Delivery) -> Connection:
+    connection = connection_of(run.project)
     if connection is None or connection.repository_id != delivery.repository_id:
         message = f"The project is no longer connected to {delivery.repository}."
         raise StepFailed("github_not_connected", message)
-    if context.run.is_pinned and (credential := context.workflow.credential):
-        connection = connection_with(context.project, credential)
+    if run.is_pinned and (credential := pinned_workflow(run).credential):
+        return connection_with(run.project, credential)
+    return connection
+
+
+@contextmanager
+def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connection]:
+    """Trouble that will pass parks the run. A rate limit may last, and costs no retry."""
+    connection = connection_for(context.run, delivery)
     try:
         yield connection
     except RateLimited as limit:

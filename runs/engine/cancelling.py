@@ -5,6 +5,7 @@ from django.utils import timezone
 from projects.background import queue_job
 from runs.engine import clock, transitions
 from runs.engine.events import emit
+from runs.engine.pull_requests import unconfirmed
 from runs.engine.routing import Ending
 from runs.models import PendingRequest, Run
 
@@ -20,7 +21,7 @@ def cancelled(run: Run) -> Ending:
 def request_cancel(run: Run, reason: str, **provenance: object) -> None:
     """The run ends now, unless a worker must first end its commands or those of a child.
 
-    So must a worker settle a merge that was interrupted: the branch may have moved already.
+    So must a worker settle a merge or a push that was interrupted: it may have gone through.
     """
     if not run.cancel_requested_at:
         run.cancel_requested_at, run.cancel_reason = timezone.now(), reason
@@ -28,7 +29,7 @@ def request_cancel(run: Run, reason: str, **provenance: object) -> None:
         emit(run, "run.cancel_requested", reason=reason, **provenance)
     if cancel_children(run) or run.lease_owner:
         return
-    if _may_have_landed(run):
+    if _may_have_landed(run) or unconfirmed(run):
         Run.objects.filter(pk=run.pk).update(claimable_at=clock.now())
     else:
         transitions.end(run, cancelled(run))

@@ -41,6 +41,14 @@ def delivered(run: Run) -> PullRequest | None:
     return last if last and last.tree_hash == run.tree_hash and not failure_of(run) else None
 
 
+def unconfirmed(run: Run) -> PullRequest | None:
+    """The commit that the run's open step may have pushed."""
+    if not run.steps.filter(kind="open-pull-request", ended_at=None).exists():
+        return None
+    last = PullRequest.objects.of(run).select_related("delivery").last()
+    return last if last and last.number is None else None
+
+
 def failure_of(run: Run) -> str:
     """Why the run's present tree has no pull request, if one was tried."""
     failed = Delivery.objects.filter(run=run, failed_tree=run.tree_hash).first()

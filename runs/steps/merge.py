@@ -20,6 +20,7 @@ from runs.steps.build_test import check_tree
 from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
+from runs.workspace.filters import FilterFailed
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000
@@ -112,7 +113,11 @@ def _plan(context: StepContext, number: int) -> dict[str, Any]:
         gone = f"The branch {run.target_branch} no longer exists. Create it, then try again."
         _block(context, number, gone)
     since = run.landed_tree or run.base_tree
-    built = build_merge(repository, run.target_branch, run.head_commit, commit_message(run), since)
+    message = commit_message(run)
+    try:
+        built = build_merge(repository, run.target_branch, run.head_commit, message, since)
+    except FilterFailed as failure:
+        _block(context, number, str(failure))
     # Not by the try's number: the same commands never run twice on the same tree.
     checks = {
         name: "set:" + hashlib.sha256(repr((name, commands)).encode()).hexdigest()[:12]

@@ -4,6 +4,7 @@ from projects.connections import release_connection
 from projects.git import SigningFailed
 from projects.github.credentials import client_for
 from projects.github.models import Connection, connection_of
+from projects.github.remote import Remote
 from projects.github.verifying import read_repository
 from projects.refusals import Conflict, Refusal
 from runs.cautions.finding import find_cautions
@@ -17,6 +18,8 @@ from runs.engine.landing import owed_before_pushing
 from runs.engine.pull_requests import delivered, delivery_of
 from runs.models import PendingRequest, Step
 from runs.steps.merge import EDITED, commit_message
+from runs.wording import named_paths
+from runs.workspace.new_filters import missed_filters
 
 
 def perform(context: StepContext) -> Result:
@@ -54,25 +57,28 @@ def _deliver(
     release_connection()
     read_repository(client, connection)
     require_safe_branches(context.run, connection, proposal)
-    record = _intend(context, delivery, proposal)
+    record = _intend(context, connection, delivery, proposal)
+    context.lease.checkpoint()
     # Landing's own step has no texts, and must not replace those of a drawn one.
     pull = publish(client, connection, record, proposal, reword=not _is_follow_up(context))
 
-    record.number, record.url = pull["number"], pull["html_url"]
-    record.is_draft = bool(pull.get("draft"))
+    record.take_number(pull)
     delivery.failed_tree = delivery.failure = ""
     context.on_close += [record.save, delivery.save]
     context.announce("pull_request.opened", number=record.number, url=record.url, head=record.head)
     return Result(output=f"{record} holds the change as {record.commit[:8]}.")
 
 
-def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> PullRequest:
+def _intend(
+    context: StepContext, connection: Connection, delivery: Delivery, proposal: Proposal
+) -> PullRequest:
     """Record the commit before GitHub hears of it, so that a resumed step knows it as its own."""
     run = context.run
     if "intent" not in context.journal:
         context.lease.checkpoint()
         if owed := owed_before_pushing(run):  # The policy may have changed while the run waited.
             raise Conflict("gate_not_passed", f"This change has not passed {owed.label}.")
+        _require_filters(context, connection, proposal)
         repository, message = context.bench.repository, commit_message(run)
         commit = repository.commit_to_publish(run.tree_hash, [run.base_commit], message)
         with context.lease.fenced():
@@ -81,6 +87,21 @@ def _intend(context: StepContext, delivery: Delivery, proposal: Proposal) -> Pul
             )
             context.journal.save("intent", record.pk)
     return delivery.pull_requests.get(pk=context.journal["intent"])
+
+
+def _require_filters(context: StepContext, connection: Connection, proposal: Proposal) -> None:
+    """A pull request stands on the run's base, which lacks the rules that were committed since."""
+    run, repository = context.run, context.bench.repository
+    base, head = run.base_commit, run.head_commit
+    for tip in {Remote(connection).fetch(proposal.base), repository.tip(run.target_branch)}:
+        if tip is None or repository.is_ancestor(tip, base):
+            continue
+        if missed := missed_filters(repository, base, head, saved_in=head, rules=tip):
+            raise Conflict(
+                "file_cannot_land",
+                f"The commit {tip[:8]} asks for a git filter that this run did not apply to "
+                f"{named_paths([*missed])}, so nothing was pushed. Start a new run from it.",
+            )
 
 
 def _is_follow_up(context: StepContext) -> bool:

@@ -8,6 +8,7 @@ from django.db import OperationalError
 from projects.locks import StillHeld
 from projects.refusals import Refusal
 from projects.secrets.stored import remembering_secrets
+from runs.delivery.interrupted import record_interrupted_delivery
 from runs.engine import clock, merge_queue, transitions
 from runs.engine.archiving import archive_declined
 from runs.engine.budget_waits import free_budget_waits
@@ -84,6 +85,7 @@ def _finish(lease: Lease, ending: Ending) -> None:
         if commit := landed_unrecorded(run):
             run.landed_commit, run.landed_tree = commit, run.tree_hash
             ending = merged_ending(run)
+    record_interrupted_delivery(lease, run)
     put_away(run)
     if ending.status == Run.Status.DECLINED and not run.parent_id:
         archive_declined(run)

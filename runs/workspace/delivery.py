@@ -17,6 +17,7 @@ from runs.workspace.checkouts import (
     entry_changes,
 )
 from runs.workspace.conflicts import CHANGE, TARGET, labelled
+from runs.workspace.new_filters import apply_new_filters
 
 
 class TargetMoved(Conflict):
@@ -56,7 +57,8 @@ def build_merge(
     """Write one commit on top of the branch's tip that holds the run's change. No ref moves.
 
     The change is what `head` adds to the tree `since`. Without that, history decides, and it
-    would bring back commits that were dropped from the branch.
+    would bring back commits that were dropped from the branch. Raises `FilterFailed` if a file of
+    the change cannot be stored as the branch now asks.
     """
     target = repository.tip(branch)
     if target is None:
@@ -65,6 +67,8 @@ def build_merge(
         merged = carry_change(repository, since, head, onto=target)
     else:
         merged = _merge(repository, target, repository.resolve(head))
+    if merged.tree != repository.tree_of(head):
+        merged = merged._replace(tree=apply_new_filters(repository, target, head, merged.tree))
     return Merge(target, repository.commit_tree(merged.tree, [target], message), *merged)
 
 

@@ -77,9 +77,13 @@ class Filters:
         """The filter of each path that has one, by the attributes in the index."""
         return self._chosen(paths, "--cached")
 
+    def written(self, paths: Collection[str]) -> dict[str, str]:
+        """The same, by the attributes among the files."""
+        return self._chosen(paths)
+
     def require_unchanged(self, paths: Collection[str], saved: Mapping[str, str]) -> None:
         """Git goes by the attributes among the files, even by those that it was told to ignore."""
-        if self._chosen(paths) != saved:
+        if self.written(paths) != saved:
             raise FilterFailed(
                 "A `.gitattributes` in the worktree changes which files go through a git filter."
             )

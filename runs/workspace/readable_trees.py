@@ -44,7 +44,7 @@ def readable_trees(
         environment = writing_to(Path(scratch, "objects"), repository)
         trees = []
         for tree, filters in zip((old, new), sides, strict=True):
-            with _indexed(repository, tree) as folder:
+            with indexed(repository, tree) as folder:
                 git = replace(folder.git, settings={**folder.git.settings, "core.compression": "0"})
                 contents = replace(folder.contents, git=git.with_environment(**environment))
                 for name, paths in by_filter(filters, filters).items():
@@ -61,7 +61,7 @@ def _filtered(checkout: Path, old: str, new: str) -> tuple[dict[str, str], dict[
     repository = Repository(checkout)
     if not (changes := entry_changes(repository, old, new)):
         return {}, {}
-    with _indexed(repository, new) as folder:
+    with indexed(repository, new) as folder:
         filters = folder.filters.saved(changes)
     return (
         {p: name for p, name in filters.items() if (changes[p].old or "").startswith("100")},
@@ -70,7 +70,8 @@ def _filtered(checkout: Path, old: str, new: str) -> tuple[dict[str, str], dict[
 
 
 @contextmanager
-def _indexed(repository: Repository, tree: str) -> Iterator[Folder]:
+def indexed(repository: Repository, tree: str) -> Iterator[Folder]:
+    """An empty folder, whose index holds the tree."""
     with TemporaryDirectory(prefix="agentweaver-") as scratch:
         Path(scratch, "files").mkdir()
         folder = Folder.at(Path(scratch, "files"), repository, Path(scratch, "index"))

@@ -58,6 +58,9 @@ class Staging:
     def _save(self, written: list[str], tracked: list[str]) -> None:
         everything = {*tracked, *written}
         filters = self.folder.filters.saved(everything)
+        if CHOOSES_FILTER in self._reasons.values():  # Those files were never meant to be plain.
+            meant = self.folder.filters.written(written)
+            self._refuse([path for path in meant if path not in filters], CHOOSES_FILTER)
         encrypted = {path: name for path, name in filters.items() if encrypts(name)}
         self._refuse_decrypted([path for path in written if path not in encrypted], encrypted)
         self._refuse(self._clashing(written), IN_THE_WAY)

@@ -115,21 +115,59 @@ def test_a_drawn_step_waits_for_approval_and_fills_in_its_templates(propose, git
     assert len(github.pulls) == 1
 
 
+@pytest.fixture
+def killed_after(propose, owner, monkeypatch):
+    """An approved run whose worker died as that function of ``publishing`` returned."""
+
+    def kill(victim):
+        run, real = propose(), getattr(publishing, victim)
+        review_run(owner, run, "approved")
+
+        def fatal(*arguments):
+            real(*arguments)
+            raise Death
+
+        with monkeypatch.context() as patch:
+            patch.setattr(publishing, victim, fatal)
+            with pytest.raises(Death):
+                work(run)
+        return run
+
+    return kill
+
+
+def warnings_of(run):
+    return " ".join(each.payload["message"] for each in run.events.filter(type="run.warning"))
+
+
+def test_a_run_that_is_cancelled_after_a_crash_names_its_pull_request(killed_after, owner):
+    cancel_run(owner, run := killed_after("_open"))
+    assert wake(run).status_reason == "pull_request_opened"
+    assert run.events.get(type="pull_request.opened").payload["url"] in run.status_message
+
+
+def test_it_names_a_branch_that_was_only_pushed_and_opens_nothing(killed_after, github, owner):
+    cancel_run(owner, run := killed_after("_push"))
+    assert (wake(run).status, github.received(OPENING)) == ("cancelled", [])
+    assert f"was pushed to {run.worktree_branch}" in warnings_of(run)
+
+
+def test_a_run_that_is_cancelled_in_an_outage_says_what_may_be_there(killed_after, github, owner):
+    run = killed_after("_open")
+    github.fail("GET .*/pulls", refusal(502, "Bad gateway"), times=2)
+    assert wake(run).status_reason == "provider_retry"
+
+    cancel_run(owner, run)
+
+    assert work(run).status == "cancelled"
+    assert f"may have been pushed to {run.worktree_branch}" in warnings_of(run)
+
+
 @pytest.mark.parametrize("victim", ["_push", "_open"])
 def test_a_crash_between_the_push_and_the_receipt_gives_one_pull_request(
-    propose, github, owner, monkeypatch, victim
+    killed_after, github, victim
 ):
-    run, real = propose(), getattr(publishing, victim)
-    review_run(owner, run, "approved")
-
-    def fatal(*arguments):
-        real(*arguments)
-        raise Death
-
-    with monkeypatch.context() as patch:
-        patch.setattr(publishing, victim, fatal)
-        with pytest.raises(Death):
-            work(run)
+    run = killed_after(victim)
 
     assert wake(run).status_reason == "pull_request_opened"
     assert len(github.received(OPENING)) == len(github.received("POST .*receive-pack")) == 1

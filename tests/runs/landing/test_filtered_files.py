@@ -6,7 +6,7 @@ import json
 import pytest
 
 from projects.git import Repository
-from runs.actions import cancel_run, start_warnings
+from runs.actions import cancel_run, carry_on, start_warnings
 from runs.worker.jobs import put_away_run
 from tests.runs.landing.repositories import clone
 from tests.support.filters import (
@@ -157,3 +157,54 @@ def test_a_pull_request_sends_the_content_of_lfs_files(
 
     assert stored(github.bare, f"{run.worktree_branch}:new.psd").startswith(POINTER)
     assert uploads[hashlib.sha256(b"New layers").hexdigest()] == b"New layers"
+
+
+@pytest.mark.parametrize(
+    ("use", "name", "form"), [(use_git_crypt, "new.key", ENCRYPTED), (use_lfs, "new.psd", POINTER)]
+)
+def test_a_rule_that_is_committed_meanwhile_applies_to_what_the_run_has_saved(
+    use, name, form, checkout, propose, owner
+):
+    run = propose(f"echo Mine | tee {name} notes.txt")
+    use(checkout)
+
+    assert review(owner, run).status == "merged"
+
+    assert stored(checkout, f"HEAD:{name}").startswith(form)
+    assert (checkout.read(name), stored(checkout, "HEAD:notes.txt")) == ("Mine\n", b"Mine\n")
+
+
+def test_such_a_file_waits_until_its_filter_can_run(checkout, propose, owner, tmp_path):
+    run = propose("echo Mine > new.key")
+    use_git_crypt(checkout).git("crypt", "export-key", str(tmp_path / "key"))
+    checkout.git("crypt", "lock")
+
+    assert review(owner, run).status_reason == "landing_blocked"
+    assert "`new.key`" in run.pending_request().message
+
+    checkout.git("crypt", "unlock", str(tmp_path / "key"))
+    carry_on(owner, run, run.pending_request().pk)
+    assert work(run).status == "merged"
+    assert stored(checkout, "HEAD:new.key").startswith(ENCRYPTED)
+
+
+def test_a_file_does_not_land_by_way_of_a_filter_that_it_no_longer_has(checkout, propose, owner):
+    use_git_crypt(use_lfs(checkout)).commit({".gitattributes": "new.* filter=lfs\n"})
+    run = propose("echo Mine > new.key")
+    checkout.commit({".gitattributes": "new.* filter=git-crypt\n"})
+
+    assert review(owner, run).status_reason == "landing_blocked"
+    assert "`new.key`" in run.pending_request().message
+
+
+@pytest.mark.parametrize("where", ["checkout", "github"])
+def test_no_pull_request_holds_a_file_that_was_saved_before_its_rule(
+    where, checkout, connected, github, propose, owner
+):
+    run = propose("echo Mine > new.key")
+    (checkout if where == "checkout" else github).commit({".gitattributes": "*.key filter=crypt\n"})
+
+    assert review(owner, run).status_reason == "pull_request_failed"
+
+    assert "`new.key`" in run.status_message
+    assert github.branches() == ["trunk"]

@@ -107,6 +107,17 @@ def test_a_declined_fork_of_a_declined_run_gives_the_room_back_too(checkout, pro
     assert room_taken(checkout) < SIZE / 2
 
 
+def test_a_fork_keeps_its_files_when_its_run_is_declined(checkout, propose, owner):
+    run = propose(HEAVY)
+    fork = fork_run(owner, run.steps.get(kind="human-review"))
+
+    review(owner, run, "declined")
+
+    assert work(fork).status == "awaiting_review", fork.status_message
+    assert review(owner, fork).status == "merged", fork.status_message
+    assert (checkout.path / "data.psd").read_bytes() == noise()
+
+
 def test_the_command_that_the_run_names_brings_its_branch_back(
     checkout, propose, site_admin, client
 ):

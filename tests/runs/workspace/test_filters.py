@@ -216,3 +216,15 @@ def test_an_agent_cannot_say_where_lfs_files_come_from_or_go(checkout, open_work
     message, saved = refused(worktree)
 
     assert ("`.lfsconfig`" in message, saved) == (True, ["new.psd"])
+
+
+def test_a_file_is_not_stored_in_the_clear_because_its_new_rule_is_refused(checkout, open_worktree):
+    use_git_crypt(checkout)
+    worktree, agent = open_worktree()
+    rules = agent.read(".gitattributes") + "*.env filter=git-crypt\n"
+    agent.write({".gitattributes": rules, "db.env": "new plain text\n", "notes.txt": ""})
+
+    message, saved = refused(worktree)
+
+    assert ("`db.env`" in message, saved) == (True, ["notes.txt"])
+    assert b"plain text" not in everything_stored(checkout)
