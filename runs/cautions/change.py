@@ -7,6 +7,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, takewhile
 from pathlib import PurePosixPath
 
 from django.utils.functional import cached_property
@@ -38,6 +39,8 @@ TEST_SETTINGS = re.compile(
     """,
     re.VERBOSE,
 )
+# These can put something else in the place of the test runner.
+STAND_INS = re.compile(r"(.*/)?\.cargo/config(\.toml)? | (pytest|unittest)(\.py|/.*)", re.VERBOSE)
 # Files that also do other jobs, and the keys or sections that are about the checks.
 SECTIONS = {
     "package.json": re.compile("scripts|jest|mocha|ava|tap|c8|nyc"),
@@ -96,6 +99,11 @@ class Change:
         """The changed tests, fixtures and snapshots."""
         return set(filter(is_test, self.paths))
 
+    @cached_property
+    def code_with_tests(self) -> set[str]:
+        """Rust keeps unit tests in source files. They can be read, but not run on other code."""
+        return {path for path in self.paths - self.tests if path.endswith(".rs")}
+
     @property
     def checking(self) -> set[str]:
         return self.tests | self.runners
@@ -128,10 +136,12 @@ class Change:
 
     def _is_changed_runner(self, path: str) -> bool:
         name = _name(path)
-        if name in SECTIONS:
+        if name in SECTIONS or name.startswith("vite.config."):
             before, after = (_sections(name, self.text(c, path)) for c in (self.base, self.head))
             return before != after
-        return bool(TEST_SETTINGS.fullmatch(name)) or path in self.scripts
+        return (
+            bool(TEST_SETTINGS.fullmatch(name) or STAND_INS.fullmatch(path)) or path in self.scripts
+        )
 
     def _scripts_in(self, commit: str) -> set[str]:
         """A script may also call the program that it tests, which is code and not a check."""
@@ -169,6 +179,8 @@ def _called(script: str, folder: str = "") -> Iterator[str]:
 
 def _sections(name: str, text: str) -> object:
     """The whole text, if it cannot be read."""
+    if name not in SECTIONS:
+        return _vitest_settings(text)
     try:
         if name == "setup.cfg":
             parser = configparser.RawConfigParser()
@@ -181,6 +193,13 @@ def _sections(name: str, text: str) -> object:
         return {key: value for key, value in table.items() if SECTIONS[name].fullmatch(key)}
     except (ValueError, AttributeError, RecursionError, configparser.Error):
         return text
+
+
+def _vitest_settings(text: str) -> str:
+    """The `test: {…}` of Vite's configuration."""
+    rest = "".join(re.split(r"\btest\s*:\s*(?=\{)", text, maxsplit=1)[1:])
+    depths = accumulate((character == "{") - (character == "}") for character in rest)
+    return rest[: len(list(takewhile(bool, depths)))]
 
 
 def _name(path: str) -> str:

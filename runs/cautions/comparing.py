@@ -79,6 +79,8 @@ class Comparison:
             yield f"Checks were removed from {_named(edits.shortened)}.", edits.shortened
         if edits.muted:
             yield f"A command's failure is now ignored in {_named(edits.muted)}.", edits.muted
+        if not change.checking:
+            return
 
         mixed = self._mix(code=change.head, tests=change.base)
         old = self._observe("old tests, new code", mixed, change.head)

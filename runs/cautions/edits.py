@@ -10,13 +10,14 @@ from runs.cautions.change import LONGEST_LINE, Change
 MOST_FILES = 1000
 DEFINITION = re.compile(
     r"""
-      (?:async\ )?def\ (test\w*) | func\ (Test\w+) | (?:async\ )?fn\ (\w*test\w*)
+      (?:async\ )?def\ (test\w*) | func\ (Test\w+) | (?:pub\ )?(?:async\ )?fn\ (?P<rust>\w+)
     | (?:public\ )?(?:void|function)\ (test\w+)
     | (?:await\ )?(?:[xf]?it|x?test|specify|t\.test|@test)(?:\.\w+)*[(\ ]\ *
       (?:"([^"]+)"|'([^']+)'|`([^`]+)`)
     """,
     re.VERBOSE,
 )
+RUST_TEST = re.compile(r"#\[[\w:]*test")
 GROUP = re.compile(r"class \w|[xf]?(describe|context|suite)\b")
 SKIP = re.compile(
     r"""
@@ -72,7 +73,8 @@ class Edits:
 
 
 def read_edits(change: Change) -> Edits:
-    paths = sorted(change.tests - _only_moved(change))[:MOST_FILES]
+    paths = [*sorted(change.tests - _only_moved(change)), *sorted(change.code_with_tests)]
+    del paths[MOST_FILES:]
     before, after = (
         {path: _lines(change.text(commit, path)) for path in paths}
         for commit in (change.base, change.head)
@@ -83,12 +85,16 @@ def read_edits(change: Change) -> Edits:
     )
     edits = Edits(muted={path for path in change.runners if _is_muted(change, path)})
     _compare(edits, old, new)
+    edits.added, edits.rewritten = (
+        [each for each in found if each.path in change.tests]
+        for found in (edits.added, edits.rewritten)
+    )
 
     known = {_plain(line) for lines in before.values() for line in lines}
     known.update(line for each in new for line in each.lines)
     edits.other_files = {
         path
-        for path in paths
+        for path in change.tests.intersection(paths)
         if path in change.after
         and not path.endswith("conftest.py")
         and any(_is_news(line, known) for line in after[path])
@@ -173,6 +179,8 @@ def _definitions(path: str, lines: list[str]) -> Iterator[Definition]:
         line, depth = lines[number].strip(), _depth(lines[number])
         number += 1
         found, is_group = DEFINITION.match(line), GROUP.match(line)
+        if found and found["rust"] and not any(map(RUST_TEST.match, marks)):
+            found, marks = None, []
         if not (found or is_group):
             if line.startswith(("@", "#[")):
                 marks.append(line)

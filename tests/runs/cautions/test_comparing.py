@@ -24,6 +24,16 @@ from tests.runs.cautions.calculator import (
 from tests.support.runs import review
 
 MAKE = {"checks": ["make test"]}
+RUST = """fn latest() {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn adds() {
+        assert_eq!(add(1, 1), 2);
+    }
+}
+"""
 
 
 @pytest.fixture
@@ -88,6 +98,29 @@ def test_a_muted_makefile_is_found(change, code, recipe, said):
     [caution] = cautions(run).values()
     assert (caution["code"], caution["paths"]) == ("tests_weakened", ["Makefile"])
     assert said in caution["message"]
+
+
+def test_a_module_that_stands_in_for_the_test_runner_is_found(change):
+    run = change({"calc.py": BROKEN, "unittest.py": ""})
+    assert "these tests fail: test_adds" in cautions(run)["tests_weakened"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("after", "said"),
+    [
+        (RUST.partition("#[cfg")[0], "Removed: adds (src/lib.rs)."),
+        (
+            RUST.replace("#[test]", "#[test] // Slow.\n    #[ignore]"),
+            "Now skipped: adds (src/lib.rs).",
+        ),
+        (RUST.replace("fn latest() {}", ""), None),
+        (RUST.replace("2);", "2);\n        assert_eq!(add(0, 0), 0);"), None),
+    ],
+)
+def test_a_test_inside_a_rust_source_file_is_read_and_nothing_more_runs(change, after, said):
+    run = change({"src/lib.rs": after}, base={"src/lib.rs": RUST}, checks=["true"])
+    assert [each["message"] for each in cautions(run).values()] == ([said] if said else [])
+    assert comparisons(run) == []
 
 
 @pytest.mark.parametrize(

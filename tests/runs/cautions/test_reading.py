@@ -59,6 +59,9 @@ def test_what_the_checks_call_is_told_from_the_program_that_they_test(between):
         ("pyproject.toml", "[project]\n", "[project]\nname = 'a'\n", False),
         ("pyproject.toml", "", "[tool.pytest.ini_options]\naddopts = '-k a'\n", True),
         ("setup.cfg", "", "[tool:pytest]\naddopts = -k a\n", True),
+        ("vite.config.ts", "{ test: {} }", "{ test: { exclude: ['a'] } }", True),
+        ("vite.config.ts", "{ test: { a: {} }, base: 1 }", "{ test: { a: {} }, base: 2 }", False),
+        (".cargo/config.toml", "", "[target.'cfg(unix)']\nrunner = 'true'\n", True),
     ],
 )
 def test_a_file_with_other_jobs_counts_for_its_test_settings(between, path, before, after, counts):
