@@ -41,6 +41,10 @@ class Heartbeat:
             release_connection()
         return self.ended
 
+    def pause(self) -> None:
+        """No beat comes while an environment is stored and copied, which can take minutes."""
+        self.running.update(deadline=timezone.now() + timedelta(seconds=TIME_LIMIT_SECONDS))
+
 
 def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None:
     """Only the first call for a trial runs it, so a repeated message does no harm."""
@@ -90,6 +94,7 @@ def _try_commands(trial: Trial, on_result: Listener) -> Status:
     def set_up() -> str:
         sandbox = bench.sandbox_of(bench.setup_site, bench.shared_downloads)
         status = run_all(Result.Phase.SETUP, trial.setup, sandbox)
+        heartbeat.pause()
         return "" if status == Status.PASSED else status
 
     store = Store(trial.project, trial.setup, read_settings(trial.project).copy)

@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 from django_q.models import OrmQ
 
@@ -17,6 +18,7 @@ from runs.trials.actions import cancel_trial, run_trial, start_trial
 from runs.trials.jobs import carry_out
 from runs.trials.models import Trial
 from runs.workspace.bench import Bench
+from runs.workspace.environments.environment import Environment
 
 FILE = ".agentweaver/settings.yml"
 
@@ -104,6 +106,16 @@ def test_a_trial_whose_worker_died_is_lost_and_the_next_clears_up(owner, project
     assert project.trials.settled().get().status == "lost"
     assert run_trial(owner, project, [], ["true"]).status == "passed"
     assert_nothing_is_left(project, checkout)
+
+
+def test_a_trial_is_not_lost_while_a_large_environment_is_copied(owner, project, monkeypatch):
+    def take_a_minute(*arguments):
+        project.trials.update(deadline=F("deadline") - timedelta(minutes=1))
+        project.trials.settled()
+
+    monkeypatch.setattr(Environment, "copy_to", take_a_minute)
+
+    assert run_trial(owner, project, ["true"], ["true"]).status == "passed"
 
 
 @pytest.mark.django_db(transaction=True)
