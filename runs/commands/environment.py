@@ -1,5 +1,6 @@
 """Making a run's worktree ready for work, with its own copy of the environment."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Literal
@@ -10,6 +11,7 @@ from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost
 from runs.guardrails.screening import Screen
 from runs.workspace import files
+from runs.workspace.environments.environment import FILES, Environment
 from runs.workspace.environments.inputs import listing
 from runs.workspace.environments.moving import paths_beyond
 from runs.workspace.sandbox.environment import cache_beside
@@ -85,7 +87,7 @@ def install(context: StepContext, commit: str, set_up: SetUp) -> None:
     is_fallback = set_up.failure or set_up.refused
     if environment and has != environment.folder.name and not (has and is_fallback):
         _clear(context)
-        worktree.keep_out(environment.entries)
+        worktree.keep_out(_kept_out(environment))
         environment.copy_to(worktree.path, listing(bench.repository.path, commit))
         note.write_text(environment.folder.name)
     dependencies = worktree.fingerprint() if context.settings.setup else ""
@@ -100,6 +102,14 @@ def move_to(context: StepContext, commit: str) -> None:
         context.bench.worktree.restore(commit)
     context.run.head_commit = commit
     context.run.tree_hash = context.bench.repository.tree_of_tip(commit)
+
+
+def _kept_out(environment: Environment) -> Iterator[str]:
+    """What is no part of a change. An empty folder is left for an agent's own files."""
+    root = environment.folder / FILES
+    for name in environment.entries:
+        if not files.is_directory(root, name) or any((root / name).iterdir()):
+            yield name
 
 
 def _clear(context: StepContext) -> None:

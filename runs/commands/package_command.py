@@ -8,8 +8,9 @@ from runs.commands.setup import build, changes_to, committed_base, own_downloads
 from runs.commands.setup_changes import SetupChanges, is_approved
 from runs.engine.context import StepContext
 from runs.workspace import files
+from runs.workspace.environments.environment import Environment
 from runs.workspace.environments.inputs import listing, take_paths
-from runs.workspace.manifests import manifests_in
+from runs.workspace.manifests import manifests_among, manifests_in
 from runs.workspace.sandbox.environment import index_logins
 
 REFUSED = "A person refused this. Do without it, and undo your changes to the dependency files."
@@ -33,10 +34,10 @@ def run_package_command(context: StepContext, command: str) -> str:
         site.write(changes.commit)
         if on_base.environment:
             on_base.environment.copy_to(site.path, listing(repository.path, changes.commit))
-        before = _dependency_files(context, changes)
+        before = _dependency_files(context, changes, on_base.environment)
         sandbox = bench.sandbox_of(site, own_downloads(site))
         outcomes = run_commands(context, [command], sandbox, purpose="setup", network=True)
-        after = _dependency_files(context, changes)
+        after = _dependency_files(context, changes, on_base.environment)
     finally:
         site.remove()
     written = {path: content for path, content in after.items() if content != before.get(path)}
@@ -53,12 +54,21 @@ def run_package_command(context: StepContext, command: str) -> str:
     return built.failure and f"The command worked, but setup then failed: {built.failure}"
 
 
-def _dependency_files(context: StepContext, changes: SetupChanges) -> dict[str, bytes]:
-    """Those that the repository tracks, with no index's password in them."""
+def _dependency_files(
+    context: StepContext, changes: SetupChanges, environment: Environment | None
+) -> dict[str, bytes]:
+    """The tracked ones, and any beside them that setup did not make, such as a first `go.sum`.
+
+    They hold no index's password.
+    """
     root, found = context.bench.setup_site.path, {}
-    for path in manifests_in(changes.repository.path, changes.commit):
+    tracked = manifests_in(changes.repository.path, changes.commit)
+    folders = {(root / path).parent for path in tracked}
+    beside = {str(path.relative_to(root)) for folder in folders for path in folder.glob("*")}
+    beside.difference_update(environment.entries if environment else ())
+    for path in {*tracked, *manifests_among(beside)}:
         with suppress(OSError, files.OutsideWorktree), files.open_file(root, path) as file:
             found[path] = file.read()
             for login in index_logins():
-                found[path] = found[path].replace(login.encode(), b"")
+                found[path] = found[path].replace(f"://{login}".encode(), b"://")
     return found

@@ -17,7 +17,7 @@ from projects.secrets.masking import mask
 from projects.secrets.stored import known_secrets
 from runs.workspace.exports import Export
 from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
-from runs.workspace.sandbox.environment import cache_beside
+from runs.workspace.sandbox.environment import cache_beside, index_logins
 from runs.workspace.worktree import Worktree, linked_worktrees
 
 
@@ -93,6 +93,8 @@ class Bench:
         limits = read_settings(self.project)
         secrets = known_secrets()
         sandbox = sandbox or self.sandbox
+        if sandbox.downloads:
+            secrets |= {login.removesuffix("@") for login in index_logins() if ":" in login}
         release_connection()
         result = sandbox.run(
             command,

@@ -6,13 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from projects.git import Repository
 from projects.refusals import Refusal
 from runs.workspace import files
 
 
 def files_to_copy(checkout: Path, entries: Iterable[str]) -> list[str]:
-    """The files that the setting's entries name. One that is missing is passed over."""
-    return sorted({name for entry in entries for name in _files_under(checkout, entry)})
+    """The untracked files that the setting's entries name. One that is missing is passed over."""
+    names = {name for entry in entries for name in _files_under(checkout, entry)}
+    # A tracked one would come back after a change had deleted it.
+    tracked = Repository(checkout).git.records("ls-files", "-z") if names else ()
+    return sorted(names.difference(tracked))
 
 
 def copy_files(checkout: Path, names: Iterable[str], destination: Path) -> None:

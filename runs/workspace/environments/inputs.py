@@ -46,6 +46,8 @@ class Inputs:
     """As setup found them. None is for one that was not there."""
     folders: Sequence[str] = ()
     """Setup read all that these held, so it would read a new file in them too."""
+    kinds: Sequence[str] = ()
+    """Likewise where it listed a folder and read each file of one kind, such as `src/*.ts`."""
 
     @classmethod
     def seen(
@@ -55,19 +57,26 @@ class Inputs:
         entries = listing(repository.path, commit)
         opened = {_entry_of(path, entries) for path in reads.files} - {""}
         paths = {path for path in opened if not METADATA.fullmatch(PurePosixPath(path).name)}
-        paths |= {*known, *manifests_in(repository.path, commit)}
-        unread = folders_of(entries.keys() - opened)
-        folders = (reads.folders & folders_of(paths)) - unread - {"."}
-        return cls({path: entries.get(path) for path in sorted(paths)}, sorted(folders))
+        manifests, unread = {*manifests_in(repository.path, commit)}, entries.keys() - opened
+        listed = reads.folders - {"."}
+        kinds = {_kind(path) for path in paths - manifests if path.rpartition("/")[0] in listed}
+        paths |= {*known, *manifests}
+        return cls(
+            files={path: entries.get(path) for path in sorted(paths)},
+            folders=sorted((listed & folders_of(paths)) - folders_of(unread)),
+            kinds=sorted(kinds - {*map(_kind, unread)}),
+        )
 
     def changed_in(self, repository: Repository, commit: str) -> set[str]:
         entries = listing(repository.path, commit)
         candidates = {*self.files, *manifests_in(repository.path, commit)}
-        if inside := tuple(f"{folder}/" for folder in self.folders):
+        inside, kinds = tuple(f"{folder}/" for folder in self.folders), {*self.kinds}
+        if inside or kinds:
             candidates.update(
                 path
                 for path in entries
-                if path.startswith(inside) and not METADATA.fullmatch(PurePosixPath(path).name)
+                if (path.startswith(inside) or _kind(path) in kinds)
+                and not METADATA.fullmatch(PurePosixPath(path).name)
             )
         return {path for path in candidates if entries.get(path) != self.files.get(path)}
 
@@ -122,6 +131,11 @@ def _names(path: str, old_folders: Collection[str]) -> set[str]:
 def folders_of(paths: Iterable[str]) -> set[str]:
     direct = {path.rpartition("/")[0] for path in paths}
     return {str(folder) for each in direct for folder in PurePosixPath(each, "file").parents}
+
+
+def _kind(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/*.{name.partition('.')[2]}"
 
 
 def _entry_of(path: str, entries: Listing) -> str:

@@ -100,6 +100,7 @@ class Store:
             began_at = time.time()
             with watching(site.path, folders) as reads:
                 failure = run_setup()
+            reads.files.update(_hard_linked(site.path, tracked))
             known = {*named_in(self.setup), *changed}
             inputs = Inputs.seen(self._repository, commit, reads, known) if self.setup else None
             if failure:
@@ -146,6 +147,14 @@ def _contents(root: Path) -> tuple[list[str], set[str]]:
     return folders, names
 
 
+def _hard_linked(root: Path, names: Iterable[str]) -> Iterator[str]:
+    """So pnpm installs a folder of the repository, without opening any of its files."""
+    for name in names:
+        with suppress(OSError):
+            if (root / name).lstat().st_nlink > 1:
+                yield name
+
+
 def _keep(environment: Environment, site: Path, tracked: Iterable[str]) -> Environment:
     """Its record is written last, and until then it is not found."""
     folder = environment.folder
@@ -158,8 +167,8 @@ def _keep(environment: Environment, site: Path, tracked: Iterable[str]) -> Envir
     cache_beside(site).rename(folder / CACHE)
     site.rename(folder / FILES)
     for login in map(os.fsencode, index_logins()):  # Some installers note where they went.
-        for name in files_holding(folder, login):
-            replace_in(folder / name, login, b"x" * (len(login) - 1) + b"@")
+        for name in files_holding(folder, b"://" + login):
+            replace_in(folder / name, b"://" + login, b"://" + b"x" * (len(login) - 1) + b"@")
     environment = replace(environment, holding_path=files_holding(folder, os.fsencode(site.name)))
     environment.save()
     return environment

@@ -1,7 +1,10 @@
 """Setup runs only what a person has committed or approved."""
 
+import os
+
 import pytest
 
+from runs.workspace.sandbox import environment
 from tests.runs.environments.flows import STEP_THEN_FAN, TWO_STEPS
 from tests.support.model_server import call, say
 from tests.support.runs import configure, decide, review, setups, work, write
@@ -78,16 +81,33 @@ def test_a_new_script_that_a_changed_one_calls_is_shown_with_it(start, model, ch
     assert decide(owner, run).proofs.get(kind="checks").result == "passed"
 
 
+@pytest.mark.parametrize(
+    ("installing", "written"),
+    [
+        ("cp src/*.txt .venv", "src/code.txt"),
+        ("cp src/*.txt .venv", "src/plugin.txt"),
+        ("ln src/*.txt .venv", "src/code.txt"),  # As pnpm installs a `file:` dependency.
+    ],
+)
 def test_a_setup_that_installs_the_code_itself_never_proves_the_old_code(
-    start, model, checkout, owner
+    start, model, checkout, owner, installing, written
 ):
-    checkout.commit({"src/code.txt": "right"})
-    configure(checkout, setup=["mkdir .venv; cp src/* .venv"], checks=["grep right .venv/code.txt"])
-    model.script(write("src/code.txt", "wrong"))
+    checkout.commit({"src/code.txt": "right", "src/notes.md": "", "src/inner/other.txt": ""})
+    configure(checkout, setup=[f"mkdir .venv; {installing}"], checks=["! grep wrong .venv/*"])
+    model.script(write(written, "wrong"))
     run = work(start())
+    assert not run.proofs.filter(kind="checks").exists()
     model.script(call("ask_question", question="What now?"))
 
     assert decide(owner, run).proofs.get(kind="checks").result == "failed"
+
+
+def test_a_new_file_beside_what_setup_picks_out_asks_nothing(start, model, checkout):
+    checkout.commit({"app/package.json": "{}", "app/version.py": "", "app/main.py": ""})
+    configure(checkout, setup=["ls app; cat app/package.json app/version.py"], checks=["true"])
+    model.script(write("app/data.json", "{}"), write("app/more.py", ""))
+
+    assert work(start()).status == "awaiting_review"
 
 
 @pytest.mark.usefixtures("installing")
@@ -202,3 +222,29 @@ class TestTheIndexPassword:
         assert unattended("new==1").pending_request().kind == "tool_approval"
         monkeypatch.delenv("PIP_INDEX_URL")
         assert unattended("new==2").status == "awaiting_review"
+
+    def test_is_masked_when_it_comes_from_a_file(self, start, checkout, monkeypatch, tmp_path):
+        address = f"https://build:{PASSWORD}@index.example/simple"
+        (settings := tmp_path / "pip.conf").write_text(f"[global]\nindex-url = {address}\n")
+        monkeypatch.delenv("PIP_INDEX_URL")
+        monkeypatch.setattr(environment, "SYSTEM_INDEX_SETTINGS", [str(settings)])
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{tmp_path}")
+        configure(checkout, setup=[f"cat {settings}"])
+
+        printed = printed_by_setup(work(start()))
+
+        assert "index.example/simple" in printed
+        assert PASSWORD not in printed
+
+    def test_a_bare_user_name_is_not_taken_out_of_other_text(
+        self, start, model, checkout, owner, monkeypatch
+    ):
+        monkeypatch.setenv("PIP_INDEX_URL", "https://build@index.example/simple")
+        checkout.commit({"requirements.txt": "# Ask build@mail.example\n"})
+        checks = ["grep build@mail installed", "grep build@mail requirements.txt"]
+        configure(checkout, setup=["cp requirements.txt installed"], checks=checks)
+        model.script(call("install_packages", command="echo new==1 >> requirements.txt"))
+
+        run = decide(owner, work(start()))
+
+        assert run.proofs.filter(kind="checks").first().result == "passed"

@@ -108,3 +108,15 @@ def test_an_ended_run_leaves_only_the_environment(start, model, checkout, owner,
     review(owner, work(start()))
 
     assert list((project.data_directory / "worktrees").iterdir()) == []
+
+
+def test_copy_does_not_bring_back_a_tracked_file_that_the_change_deletes(start, model, checkout):
+    checkout.write({"config/app.yml": "", "config/local.yml": ""})
+    configure(checkout, copy=["config"], checks=["cat config/app.yml"])
+    work(start())
+    checkout.git("add", "config/app.yml")
+    checkout.git("commit", "--quiet", "--message=Track the settings")
+    model.script(shell("rm config/app.yml"), say("Done."), verdict("pass"))
+    model.script(call("ask_question", question="What now?"))
+
+    assert first_check(work(start())).result == "failed"

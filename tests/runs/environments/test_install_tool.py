@@ -36,6 +36,16 @@ def test_one_approval_covers_the_command_and_the_setup_after_it(start, model, ch
     ]
 
 
+def test_a_first_lock_file_is_kept_unless_setup_makes_its_own(start, model, checkout, owner):
+    checkout.commit({"go.mod": "module a\n"})
+    configure(checkout, setup=["touch own.lock"], checks=["true"])
+    model.script(install("echo require b | tee -a go.mod go.sum own.lock"))
+
+    review(owner, decide(owner, work(start())))
+
+    assert checkout.git("show", "--name-only", "--format=").split() == ["go.mod", "go.sum"]
+
+
 def test_without_a_command_it_installs_what_the_files_name(start, model, owner):
     model.script(write("requirements.txt", "new==1\n"), write("app.lock", "new==1\n"), install())
     model.script(call("run_command", command="cat installed"))

@@ -86,3 +86,12 @@ def test_a_step_whose_files_vanished_starts_again(start, model, owner):
     answer_question(owner, run, run.pending_request().pk, "Yes")
 
     assert path_of(work(run))[:3] == ["agent", "agent", "rai:review"]
+
+
+def test_work_in_a_folder_that_setup_made_empty_lands(start, model, checkout, owner):
+    configure(checkout, setup=["mkdir migrations"], checks=["test -d migrations"])
+    model.script(write("migrations/1.sql", "select 1"), write("a.txt", "a"))
+
+    review(owner, work(start()))
+
+    assert checkout.git("show", "--name-only", "--format=").split() == ["a.txt", "migrations/1.sql"]

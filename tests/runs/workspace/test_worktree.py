@@ -127,7 +127,7 @@ def test_copied_files_are_never_committed_or_removed(worktree, agent, checkout):
     copy_files(checkout.path, names, worktree.path)
     worktree.keep_out([".env", "certs/dev/key.pem"])
     assert (names, agent.read("README.md")) == (
-        [".env", "README.md", "certs/dev/key.pem"],
+        [".env", "certs/dev/key.pem"],
         "# Notes\n",
     )
     agent.write({".gitignore": "!.env\n"})
