@@ -27,6 +27,7 @@ from runs.workspace.hand_edits import (
     edits_between,
     join,
 )
+from runs.workspace.trees import entries_at
 from runs.workspace.worktree import Worktree
 
 EVENT = "run.edited_by_hand"
@@ -97,6 +98,20 @@ class HandEdits:
     def look_away(self) -> None:
         """The engine is about to write in the worktree itself."""
         self._store(seen=None)
+
+    def set_aside(self) -> None:
+        """Undo what changed under a reviewer. It may be a person's doing, so a commit keeps it."""
+        run, tree_of = self._run, self._repository.tree_of_tip
+        now = self._look(at_commit(run.head_commit))
+        known = {run.head_commit, *(edit["after"] for edit in edits_of(self._step))}
+        for commit in {now["files"], now["tip"]} - known:
+            if tree_of(commit) not in map(tree_of, known):
+                self._keep([commit])
+                paths = named_paths([*entries_at(self._repository, commit, unlike=run.head_commit)])
+                undone = f'The changes to {paths} during "{self._step.label}" were undone.'
+                with self._writing():
+                    warn(run, f"{undone} They are kept in {commit[:12]}.")
+        self._worktree.restore(run.head_commit)
 
     def inherit(self, children: Iterable[Run]) -> None:
         """Take over the edits in children of whose work only some files come back."""

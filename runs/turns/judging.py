@@ -40,5 +40,5 @@ def judge(
     )
     # With no sandbox, a reviewer's command could have written after all.
     if context.bench.worktree.clean_at != context.run.head_commit:
-        context.bench.worktree.restore(context.run.head_commit)
+        context.hand_edits.set_aside()
     return output.model_validate_json(answer, context=constraints)

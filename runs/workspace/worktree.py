@@ -173,6 +173,10 @@ class Worktree:
         """The files that a snapshot would hold, and those of the submodules."""
         if (commit := self.clean_at) and not has_submodules(self._git_directory() / "index"):
             return sorted(self.repository.files_in(commit))
+        return self.files_on_disk()
+
+    def files_on_disk(self) -> list[str]:
+        """The same, by looking: a person may have added one since the last snapshot."""
         with self._contents() as contents:
             names = self._folder(contents).visible_files()
         return sorted(name for name in names if os.path.lexists(self.path / name))

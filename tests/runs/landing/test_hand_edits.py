@@ -160,6 +160,42 @@ def test_edits_outlast_a_reviewer_that_had_to_wait(start, model, owner, checkout
     assert run.proofs.filter(kind="rai").last().tree_hash == run.tree_hash
 
 
+REVIEWED = {"agent": "prompt", "safety": "rai", "peer": "peer_review", "done": "terminal"}
+PASS = call("submit_verdict", verdict="pass", feedback="Fine")
+APPROVE = call("submit_verdict", verdict="approved", feedback="Fine")
+
+
+def start_reviewed(start):
+    return start(Entry.from_text(graph(REVIEWED, "agent>safety safety>peer peer>done"), "r.yaml"))
+
+
+def test_edits_under_a_reviewers_command_are_kept_in_a_commit(start, model, checkout, meanwhile):
+    model.script(write("a.txt", "Agent\n"), say("Done."), PASS, call("run_command", command="ls"))
+    model.script(APPROVE)
+    run = start_reviewed(start)
+    meanwhile(lambda: worktree_of(run).write({"a.txt": "Mine\n"}))
+
+    assert (work(run).status, saved(run, "a.txt")) == ("awaiting_review", "Agent")
+
+    warning = run.events.get(type="run.warning").payload["message"]
+    checkout.git("prune")
+    assert checkout.git("show", f"{warning.split()[-1].rstrip('.')}:a.txt") == "Mine"
+
+
+def test_a_new_file_is_not_cleared_away_for_a_reviewer(start, model, owner):
+    def add_a_file(request):
+        (path / "mine.txt").write_text("Mine\n")
+        return PASS
+
+    model.script(write("a.txt", "Agent\n"), say("Done."), add_a_file, APPROVE)
+    run = start_reviewed(start)
+    path = worktree_of(run).path
+
+    review(owner, work(run), "declined")
+
+    assert saved(run, "mine.txt") == "Mine"
+
+
 def test_edits_during_the_checks_are_checked_before_the_review(start, model, checkout, meanwhile):
     configure(checkout, checks={"default": ["true"]})
     model.script(write("a.txt", "Agent\n"))
