@@ -56,8 +56,8 @@ def test_a_change_is_saved_once_and_described_once(walk, model, git_work, checko
     run = walk(dict.fromkeys("abcd", "prompt"), "a>b b>c c>d d>z")
 
     assert changed(checkout, run) == ["a.txt"]
-    assert len(git_work["b"]) <= 12
-    assert git_work["c"] == ["diff-tree", "config", "read-tree", "check-attr", "diff-tree"]
+    assert len(git_work["b"]) <= 16
+    assert git_work["c"] == ["diff-tree"]  # Which files have a filter is known by then.
     assert git_work["d"] == []
 
 
