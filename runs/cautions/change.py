@@ -14,8 +14,9 @@ from django.utils.functional import cached_property
 
 from projects.git import Repository
 from runs.workspace.changes import file_at
-from runs.workspace.environments.inputs import METADATA, WORD, Listing, listing
+from runs.workspace.environments.inputs import METADATA, WORD
 from runs.workspace.manifests import manifests_among
+from runs.workspace.trees import Listing, listing
 
 MAX_BYTES = 1024 * 1024
 LONGEST_LINE = 1000

@@ -18,7 +18,7 @@ from runs.commands.setup import built_environment
 from runs.engine.context import StepContext
 from runs.engine.room import wait_for_room
 from runs.wording import first_few
-from runs.workspace.environments.inputs import take_paths
+from runs.workspace.trees import take_paths
 
 NAMED = 20
 NOTHING_TO_RUN = re.compile(

@@ -13,8 +13,9 @@ from runs.commands.running import Outcome
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.workspace.environments.environment import Environment
-from runs.workspace.environments.inputs import folders_of, listing
+from runs.workspace.environments.inputs import folders_of
 from runs.workspace.environments.reads import watching
+from runs.workspace.trees import listing
 
 PURPOSE = "comparison"
 REPORTS = "test-reports"

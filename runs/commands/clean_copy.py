@@ -11,8 +11,8 @@ from runs.commands.running import Outcome, failure_of, run_commands
 from runs.commands.setup import environment_for
 from runs.engine.context import StepContext
 from runs.workspace.environments.environment import Environment
-from runs.workspace.environments.inputs import listing
 from runs.workspace.sandbox import Sandbox
+from runs.workspace.trees import listing
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from runs.engine.exits import StepFailed, WorktreeLost
 from runs.guardrails.screening import Screen
 from runs.workspace import files
 from runs.workspace.environments.environment import FILES, Environment
-from runs.workspace.environments.inputs import listing
 from runs.workspace.environments.moving import paths_beyond
 from runs.workspace.sandbox.environment import cache_beside
+from runs.workspace.trees import listing
 
 
 def open_worktree(
@@ -117,5 +117,5 @@ def _clear(context: StepContext) -> None:
     worktree = context.bench.worktree
     context.bench.environment_note.unlink(missing_ok=True)
     files.delete(cache_beside(worktree.path))
-    for name in paths_beyond(worktree.path, {n.rstrip("/") for n in worktree.visible_files()}):
+    for name in paths_beyond(worktree.path, {n.rstrip("/") for n in worktree.files_on_disk()}):
         files.delete(worktree.path / name)

@@ -9,9 +9,9 @@ from runs.commands.setup_changes import SetupChanges, is_approved
 from runs.engine.context import StepContext
 from runs.workspace import files
 from runs.workspace.environments.environment import Environment
-from runs.workspace.environments.inputs import listing, take_paths
 from runs.workspace.manifests import manifests_among, manifests_in
 from runs.workspace.sandbox.environment import index_logins
+from runs.workspace.trees import listing, take_paths
 
 REFUSED = "A person refused this. Do without it, and undo your changes to the dependency files."
 NOTHING_CHANGED = (

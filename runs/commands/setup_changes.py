@@ -14,10 +14,10 @@ from runs.engine.context import StepContext
 from runs.models import PendingRequest, Run
 from runs.wording import first_few
 from runs.workspace.changes import diff_text
-from runs.workspace.environments.inputs import listing, take_paths
 from runs.workspace.environments.packages import changed_packages
 from runs.workspace.manifests import manifests_among
 from runs.workspace.sandbox.environment import index_logins, index_settings_with_credentials
+from runs.workspace.trees import listing, take_paths
 
 DIFF_BYTES = 200_000
 NAMED = 30

@@ -15,9 +15,9 @@ from projects.policies.reading import read_settings
 from projects.refusals import Refusal
 from runs.trials.models import Result, Status, Trial
 from runs.workspace.bench import Bench
-from runs.workspace.environments.inputs import listing
 from runs.workspace.environments.store import Store
 from runs.workspace.sandbox import Sandbox
+from runs.workspace.trees import listing
 
 OUTPUT_KEPT = 50_000
 BEAT_SECONDS = 1

@@ -1,11 +1,25 @@
-"""Comparing two trees entry by entry, and making a tree with some entries replaced."""
+"""Reading and comparing trees entry by entry, and making a tree with some entries replaced."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from projects.git import Repository
 from projects.git.command import join_records
+
+Listing = Mapping[str, str]
+"""Each path of a commit, with its "MODE OBJECT"."""
+
+
+@lru_cache(maxsize=16)
+def listing(checkout: Path, commit: str) -> Listing:
+    entries = {}
+    for record in Repository(checkout).git.records("ls-tree", "-r", "-z", commit):
+        summary, _, path = record.partition("\t")
+        mode, _, object_id = summary.split()
+        entries[path] = f"{mode} {object_id}"
+    return entries
 
 
 def entries_at(repository: Repository, revision: str, *, unlike: str) -> dict[str, str]:
@@ -26,3 +40,10 @@ def with_entries(repository: Repository, tree: str, entries: Mapping[str, str]) 
         records = join_records(f"{entry}\t{path}" for path, entry in entries.items())
         git.run("update-index", "-z", "--index-info", stdin=records)
         return git.text("write-tree")
+
+
+def take_paths(repository: Repository, base: str, source: str, paths: Collection[str]) -> str:
+    """A commit on top of `base` with these paths as `source` has them, and nothing else of it."""
+    changed = entries_at(repository, source, unlike=base)
+    tree = with_entries(repository, base, {p: changed[p] for p in changed.keys() & {*paths}})
+    return repository.commit_tree(tree, [base], "Some files of another commit")

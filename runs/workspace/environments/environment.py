@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Self
 
 from runs.workspace import files
-from runs.workspace.environments.inputs import Inputs, Listing
+from runs.workspace.environments.inputs import Inputs
 from runs.workspace.environments.moving import copy_whole, replace_in
 from runs.workspace.sandbox.environment import cache_beside
+from runs.workspace.trees import Listing
 
 RECORD = "environment.json"
 FILES, CACHE = "files", "cache"

@@ -4,18 +4,14 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import PurePosixPath
 
 from projects.git import Repository
-from projects.git.command import join_records, printable
+from projects.git.command import printable
 from runs.workspace.changes import added_lines
 from runs.workspace.environments.reads import Reads
 from runs.workspace.manifests import manifests_in
-
-Listing = Mapping[str, str]
-"""Each path of a commit, with its "MODE OBJECT"."""
+from runs.workspace.trees import Listing, listing
 
 # Packaging tools open these only to describe a package, so a change to one installs nothing.
 METADATA = re.compile(
@@ -28,16 +24,6 @@ METADATA = re.compile(
     re.VERBOSE,
 )
 WORD = re.compile(r"[\w.@+/-]+")
-
-
-@lru_cache(maxsize=16)
-def listing(checkout: Path, commit: str) -> Listing:
-    entries = {}
-    for record in Repository(checkout).git.records("ls-tree", "-r", "-z", commit):
-        summary, _, path = record.partition("\t")
-        mode, _, object_id = summary.split()
-        entries[path] = f"{mode} {object_id}"
-    return entries
 
 
 @dataclass(frozen=True)
@@ -107,18 +93,6 @@ def with_their_helpers(
         if not named:
             return found
         found |= named
-
-
-def take_paths(repository: Repository, base: str, source: str, paths: Collection[str]) -> str:
-    """A commit on top of `base` with these paths as `source` has them, and nothing else of it."""
-    entries = listing(repository.path, source)
-    gone = [f"0 {'0' * len(base)}\t{path}" for path in paths if path not in entries]
-    present = [f"{entries[path]}\t{path}" for path in paths if path in entries]
-    with TemporaryDirectory() as scratch:
-        git = repository.git.with_environment(GIT_INDEX_FILE=str(Path(scratch, "index")))
-        git.run("read-tree", base)
-        git.run("update-index", "-z", "--index-info", stdin=join_records(gone + present))
-        return repository.commit_tree(git.text("write-tree"), [base], "For setup")
 
 
 def _names(path: str, old_folders: Collection[str]) -> set[str]:
