@@ -20,7 +20,7 @@ from runs.workspace.environments.environment import (
     RECORD,
     Environment,
 )
-from runs.workspace.environments.inputs import Inputs, named_in
+from runs.workspace.environments.inputs import Inputs, folders_of, named_in
 from runs.workspace.environments.moving import files_holding, paths_beyond, replace_in
 from runs.workspace.environments.reads import watching
 from runs.workspace.exports import Export
@@ -100,7 +100,7 @@ class Store:
             began_at = time.time()
             with watching(site.path, folders) as reads:
                 failure = run_setup()
-            reads.files.update(_hard_linked(site.path, tracked))
+            reads.files.update(_used_unopened(site.path, tracked, {*reads.files}))
             known = {*named_in(self.setup), *changed}
             inputs = Inputs.seen(self._repository, commit, reads, known) if self.setup else None
             if failure:
@@ -147,11 +147,15 @@ def _contents(root: Path) -> tuple[list[str], set[str]]:
     return folders, names
 
 
-def _hard_linked(root: Path, names: Iterable[str]) -> Iterator[str]:
-    """So pnpm installs a folder of the repository, without opening any of its files."""
+def _used_unopened(root: Path, names: Iterable[str], opened: set[str]) -> Iterator[str]:
+    """Files that were hard-linked, as pnpm installs a local package, and links to what was read."""
+    targets = {root.resolve() / name for name in opened | folders_of(opened)}
     for name in names:
         with suppress(OSError):
-            if (root / name).lstat().st_nlink > 1:
+            path = root / name
+            if path.lstat().st_nlink > 1 or (
+                path.is_symlink() and Path(os.path.realpath(path)) in targets
+            ):
                 yield name
 
 

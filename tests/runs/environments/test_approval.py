@@ -102,6 +102,16 @@ def test_a_setup_that_installs_the_code_itself_never_proves_the_old_code(
     assert decide(owner, run).proofs.get(kind="checks").result == "failed"
 
 
+def test_a_link_through_which_setup_reads_is_followed_too(start, model, checkout):
+    (checkout.path / "current").symlink_to("v1")
+    checkout.git("add", "current")
+    checkout.commit({"v1/schema": "right", "v2/schema": "wrong"})
+    configure(checkout, setup=["cp current/schema built"], checks=["grep right built"])
+    model.script(shell("ln -sfn v2 current"))
+
+    assert work(start()).pending_request().details.get("paths") == ["current"]
+
+
 def test_a_new_file_beside_what_setup_picks_out_asks_nothing(start, model, checkout):
     checkout.commit({"app/package.json": "{}", "app/version.py": "", "app/main.py": ""})
     configure(checkout, setup=["ls app; cat app/package.json app/version.py"], checks=["true"])
