@@ -152,6 +152,7 @@ class PrivateGit:
             "core.repositoryformatversion": "1" if is_sha256 else "0",
             **({"extensions.objectformat": "sha256"} if is_sha256 else {}),
             "core.hookspath": os.devnull,  # A person may run git among an agent's scripts.
+            "core.trustctime": "false",  # We set files' times, which changes no content.
             **{key: values[-1] for key, values in theirs.items() if values[-1]},
         }
         for key, value in settings.items():

@@ -1,9 +1,10 @@
-"""Seeing which files of a folder a command opens. The kernel tells us, so it cannot hide any."""
+"""Seeing which files of a folder a command opens."""
 
 import os
+import stat
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,18 +21,34 @@ class Reads:
 
 
 @contextmanager
-def watching(root: Path, folders: Iterable[str]) -> Iterator[Reads]:
+def watching(root: Path, folders: Sequence[str]) -> Iterator[Reads]:
     """What is opened directly in these folders of `root`. It is known once the block has ended."""
     reads = Reads()
     with ExitStack() as stack:
         if sys.platform == "linux":
             with suppress(OSError):
                 stack.enter_context(_inotify(root, folders, reads))
+        if not reads.is_complete:
+            stack.enter_context(_access_times(root, folders, reads))
         yield reads
 
 
 @contextmanager
-def _inotify(root: Path, folders: Iterable[str], reads: Reads) -> Iterator[None]:
+def _access_times(root: Path, folders: Sequence[str], reads: Reads) -> Iterator[None]:
+    """Second best: a file system may not keep them, and a command could put them back."""
+    paths = [root, *(path for folder in folders for path in (root / folder).iterdir())]
+    for path in paths:
+        os.utime(path, ns=(0, path.lstat().st_mtime_ns), follow_symlinks=False)
+    yield
+    for path in paths:
+        with suppress(OSError):
+            if (status := path.lstat()).st_atime_ns:
+                opened = reads.folders if stat.S_ISDIR(status.st_mode) else reads.files
+                opened.add(str(path.relative_to(root)))
+
+
+@contextmanager
+def _inotify(root: Path, folders: Sequence[str], reads: Reads) -> Iterator[None]:
     from inotify_simple import INotify, flags
 
     with INotify() as kernel:

@@ -50,8 +50,8 @@ FIXED = {
     "UV_LINK_MODE": "copy",
 }
 HATCH_IN_PROJECT = '[dirs.env]\nvirtual = ".hatch"\n'
-# `uv run` takes a fresh copy for out of date, and could install nothing anyway.
-WITHOUT_NETWORK = {"UV_NO_SYNC": "1"}
+# `uv run` takes a fresh copy for out of date, and fails if it cannot reach the index.
+WITHOUT_INDEX = {"UV_NO_SYNC": "1"}
 # These only spare an installer a download. What the others hold, the checks may need.
 DOWNLOADS = {"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "npm_config_cache": "npm"}
 CACHES = {
@@ -118,7 +118,8 @@ def variables(
     return {
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         **_inherited(ALWAYS),
-        **(_inherited(WITH_NETWORK) | indexes if network else WITHOUT_NETWORK),
+        **(_inherited(WITH_NETWORK) | indexes if network else {}),
+        **({} if network and indexes == _inherited(INDEXES) else WITHOUT_INDEX),
         **FIXED,
         **_folders(cache, CACHES | DOWNLOADS),
         **{name: str(root) for name, root in _version_managers().items()},
@@ -130,7 +131,7 @@ def variables(
 
 def setup_variables(downloads: Path) -> dict[str, str]:
     """What setup alone gets: the indexes' passwords, and a place for downloads."""
-    return _inherited(INDEXES) | _folders(downloads, DOWNLOADS)
+    return _inherited(INDEXES) | _folders(downloads, DOWNLOADS) | dict.fromkeys(WITHOUT_INDEX, "0")
 
 
 def index_logins() -> set[str]:

@@ -89,6 +89,7 @@ def test_a_new_script_that_a_changed_one_calls_is_shown_with_it(start, model, ch
         ("ln src/*.txt .venv", "src/code.txt"),  # As pnpm installs a `file:` dependency.
     ],
 )
+@pytest.mark.usefixtures("with_and_without_inotify")
 def test_a_setup_that_installs_the_code_itself_never_proves_the_old_code(
     start, model, checkout, owner, installing, written
 ):

@@ -53,6 +53,7 @@ def test_a_commit_costs_a_new_setup_only_if_setup_reads_it(job, checkout, change
     assert setups(job()) == expected
 
 
+@pytest.mark.usefixtures("with_and_without_inotify")
 def test_asking_git_for_a_version_does_not_count_as_reading_every_file(job, checkout):
     checkout.commit({"code.py": "old"})
     configure(checkout, setup=["git describe --always --dirty > version"], checks=["cat version"])
