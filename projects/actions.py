@@ -182,8 +182,7 @@ def _clone(
     access = git_environment(connection) if connection else origins.access_to(user, url, token)
     with origins.explaining_access(user):
         repository = origins.clone(origins.https_url(url) if token else url, path, access)
-    if user.is_superuser:
-        repository.git.run("config", LENDS_CREDENTIALS, "true")
+    repository.git.run("config", LENDS_CREDENTIALS, "true" if user.is_superuser else "false")
     return repository
 
 

@@ -12,7 +12,7 @@ from projects.refusals import Refusal
 
 TOKEN_USER = "x-access-token"
 LENDS_CREDENTIALS = "agentweaver.serverCredentials"
-"""True in the configuration of a clone that a site admin made."""
+"""In the configuration of each clone that we make. True if a site admin made it."""
 
 _WITHOUT_CREDENTIALS = {
     "HOME": os.devnull,  # For .netrc.
@@ -70,10 +70,11 @@ def with_token(url: str, token: str, *more: tuple[str, str]) -> dict[str, str]:
 
 def for_checking_out(git_directory: Path) -> dict[str, str]:
     """Git LFS downloads what a checkout lacks, from wherever the repository's content says."""
-    if not git_directory.is_relative_to(Path(settings.AGENTWEAVER_HOME).resolve()):
-        return {}
     git = Git(git_directory, environment={"GIT_DIR": str(git_directory)})
-    is_clone = git.optional("config", "remote.origin.url") is not None
-    if not is_clone or git.optional("config", "--type=bool", LENDS_CREDENTIALS) == "true":
+    lends = git.optional("config", "--type=bool", LENDS_CREDENTIALS)
+    if lends is None:  # It was adopted, is blank, or was cloned before this was noted.
+        is_ours = git_directory.is_relative_to(Path(settings.AGENTWEAVER_HOME).resolve())
+        lends = "false" if is_ours and git.optional("config", "remote.origin.url") else "true"
+    if lends == "true":
         return {}
     return without_server_credentials()

@@ -193,9 +193,11 @@ def test_a_token_reaches_an_ssh_origin_over_https(origin):
 
 
 @pytest.mark.usefixtures("servers_helper")
+@pytest.mark.parametrize("folder", ["", "elsewhere"])
 def test_git_lfs_downloads_nothing_with_them_either(
-    owner, checkout, account, public, serve, tmp_path
+    owner, checkout, account, public, serve, tmp_path, settings, folder
 ):
+    settings.AGENTWEAVER_REPOSITORY_ROOTS = [tmp_path]
     require("git-lfs")
     asked = []
 
@@ -211,7 +213,8 @@ def test_git_lfs_downloads_nothing_with_them_either(
     large = checkout.commit({".gitattributes": "*.bin filter=lfs\n"})
     checkout.git("switch", "--quiet", "trunk")
     account.git("lfs", "install", "--skip-repo")
-    project = clone(owner, f"http://{serve(public())}/notes.git")
+    url = f"http://{serve(public())}/notes.git"
+    project = clone(owner, url, working_directory=folder and str(tmp_path / folder))
 
     Worktree(Repository(project.path), tmp_path / "worktree", "agentweaver/a").prepare(large)
     with pytest.raises(Refusal, match="git switch failed"):
