@@ -11,14 +11,14 @@ from runs.worker.walk import drive
 from tests.runs.children.test_fans import FAN
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail
-from tests.support.runs import configure, review, work, write
+from tests.support.runs import configure, review, setups, work, write
 
 pytestmark = pytest.mark.slow
 
 ADDS_A_DEPENDENCY = [write("requirements.txt", "left-pad\n")]
 
 
-def decide(owner, run, **decision):
+def decide(owner, run, approved=approved):
     decide_tool_approval(owner, run, run.pending_request().pk, **decision)
 
 
@@ -74,23 +74,19 @@ def test_a_paused_parent_that_is_cancelled_ends_after_its_last_child(coordinate,
     assert work(run).status == "cancelled"
 
 
-@pytest.mark.parametrize(
-    ("decision", "asks_again"),
-    [({"approved": False}, True), ({"approved": True}, False)],
-    ids=["denied", "approved"],
-)
-def test_a_child_installs_unasked_only_what_was_approved(
-    coordinate, team, checkout, owner, decision, asks_again
+@pytest.mark.parametrize(("approved", "expected"), [(False, 1), (True, 2)])
+def test_a_child_installs_only_what_was_approved_and_does_not_ask_again(
+    coordinate, team, checkout, owner, approved, expected
 ):
     configure(checkout, setup=["true"], checks={"default": ["true"]})
     team.does = {"Again.": [], "Do a.": ADDS_A_DEPENDENCY}
     team.routing = {"decision": "steer", "steer": [{"subtask_id": "a", "instruction": "Again."}]}
     run = work(coordinate())
-    decide(owner, run, **decision)
+    decide(owner, run, approved=approved)
 
     review(owner, work(run), "request-changes", feedback="More.")
 
-    assert run.children.filter(status_reason="tool_approval").exists() is asks_again
+    assert (run.status, run.children.count(), setups(run)) == ("awaiting_review", 2, expected)
 
 
 def test_an_approval_for_the_run_covers_its_other_children(coordinate, team, checkout, owner):
