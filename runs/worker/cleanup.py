@@ -34,6 +34,8 @@ def put_away(run: Run) -> None:
         finally:
             take_back_landing(run)
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
+        for kept in worktree.side_work.glob("*.git"):
+            warn(run, f"The stashes and branches that were made in the worktree are in {kept}.")
         bench.remove_copies()
         delete(bench.agent_homes)
     except (EditsUnsaved, LandingBlocked) as trouble:

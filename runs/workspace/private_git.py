@@ -6,8 +6,10 @@ through the files.
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,6 +107,18 @@ class PrivateGit:
     @property
     def is_made(self) -> bool:
         return (self.path / SHOWN).exists()
+
+    @property
+    def holds_side_work(self) -> bool:
+        """A person has stashed or branched here, which the folder's files do not show."""
+        if not self.is_made:
+            return False
+        refs = self.path / "refs"
+        names = {str(ref.relative_to(refs)) for ref in refs.rglob("*") if ref.is_file()}
+        with suppress(FileNotFoundError):
+            packed = (self.path / "packed-refs").read_text(errors="replace")
+            names.update(re.findall(r" refs/(\S+)$", packed, re.MULTILINE))
+        return any(not name.startswith("tags/") for name in names - {f"heads/{self.branch}"})
 
     def show(self, commit: str, index: Path) -> None:
         """Put HEAD at `commit`, with a copy of the index that the server keeps for the folder."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -62,6 +63,8 @@ class Worktree:
         self._ref = f"refs/heads/{branch}"
         self._is_lent = False
         self.history = History(repository, self.path.parent.parent / "history")
+        self.side_work = self.path.parent.parent / "kept" / self.path.name
+        """Where its git directory is kept if a person has stashed or branched there."""
         self._private_git = PrivateGit(self.history, self.path, branch)
 
     @property
@@ -266,6 +269,9 @@ class Worktree:
         if git_directory:
             with suppress(FileNotFoundError), hold(git_directory / LOCK):  # After any checkout.
                 (git_directory / READY).unlink()
+        if self._private_git.holds_side_work:
+            self.side_work.mkdir(parents=True, exist_ok=True)
+            self._private_git.path.rename(self.side_work / f"{time.time_ns()}.git")
         files.delete_with_records(self.path)
         FaultPoint.WORKTREE_DELETED.reach()
 

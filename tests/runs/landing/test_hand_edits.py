@@ -317,3 +317,25 @@ class TestWhileChildrenWork:
         answer(owner, child)
 
         assert (work(fan).status, saved(fan, "mine.txt")) == ("awaiting_review", "Mine")
+
+
+@pytest.mark.parametrize(
+    ("commands", "revision"),
+    [
+        (["stash"], "stash"),
+        (["stash", "pack-refs --all"], "stash"),
+        (["switch -c idea", "commit -am Idea", "switch -"], "idea"),
+    ],
+)
+def test_a_stash_or_a_side_branch_outlasts_the_worktree(in_review, owner, commands, revision):
+    worktree = worktree_of(in_review)
+    worktree.write({"hello.txt": "An idea"})
+    for command in commands:
+        worktree.git(*command.split())
+
+    run = review(owner, in_review)
+
+    [kept] = (run.project.data_directory / "kept" / str(run.pk)).iterdir()
+    assert (run.status, worktree.path.exists()) == ("merged", False)
+    assert Checkout(kept).git("show", f"{revision}:hello.txt") == "An idea"
+    assert str(kept) in run.events.get(type="run.warning").payload["message"]
