@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 ADDS_A_DEPENDENCY = [write("requirements.txt", "left-pad\n")]
 
 
-def decide(owner, run, approved=approved):
+def decide(owner, run, **decision):
     decide_tool_approval(owner, run, run.pending_request().pk, **decision)
 
 
