@@ -107,10 +107,10 @@ def test_scripts_in_the_tree_never_run_as_hooks_or_filters(worktree, agent, chec
 
     with pytest.raises(Refusal, match="gitattributes"):
         worktree.snapshot("Work")
-    (agent.path / "a.txt").unlink()
+    (agent.path / "README.md").unlink()
     worktree.restore(worktree.branch)
 
-    assert agent.read("a.txt") == "text"
+    assert agent.read("README.md") == "# Notes\n"
     assert not (tmp_path / "ran").exists()
 
 
