@@ -8,9 +8,11 @@ PEERS_LOCK := tests/benchmarks/peers/requirements.lock
 BENCH := $(BIN)/pytest -q -o python_files='bench_*.py' tests/benchmarks
 PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow"
 
-# What is built on the engine. Nearly every test of it drives a run, at a second or more each.
+# What is built on the engine. Nearly every test of it drives a run or many programs, in a second or more.
 RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents cautions children \
-	coordinator delivery environments landing pages tool_servers values test_follow_ups.py \
+	coordinator delivery environments gates guardrails landing pages tool_servers values \
+	engine/test_landing.py workspace/test_filters.py workspace/test_sandbox_ceilings.py \
+	workspace/test_submodules.py workspace/test_taking_back.py test_follow_ups.py \
 	test_git_arguments.py test_templates_and_flows.py)
 
 .PHONY: help install run test test-runs test-slow test-faults bench lint lock snapshot
