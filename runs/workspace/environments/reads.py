@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,7 @@ class Reads:
 
 
 @contextmanager
-def watching(root: Path, folders: Sequence[str]) -> Iterator[Reads]:
+def watching(root: Path, folders: Collection[str]) -> Iterator[Reads]:
     """What is opened directly in these folders of `root`. It is known once the block has ended."""
     reads = Reads()
     with ExitStack() as stack:
@@ -34,9 +34,11 @@ def watching(root: Path, folders: Sequence[str]) -> Iterator[Reads]:
 
 
 @contextmanager
-def _access_times(root: Path, folders: Sequence[str], reads: Reads) -> Iterator[None]:
+def _access_times(root: Path, folders: Collection[str], reads: Reads) -> Iterator[None]:
     """Second best: a file system may not keep them, and a command could put them back."""
-    paths = [root, *(path for folder in folders for path in (root / folder).iterdir())]
+    # An interrupted command may have been here, and left a link in a folder's place.
+    places = [root / name for name in folders if (root / name).resolve() == root.resolve() / name]
+    paths = [path for place in places for path in place.glob("*")]
     for path in paths:
         os.utime(path, ns=(0, path.lstat().st_mtime_ns), follow_symlinks=False)
     yield
@@ -48,7 +50,7 @@ def _access_times(root: Path, folders: Sequence[str], reads: Reads) -> Iterator[
 
 
 @contextmanager
-def _inotify(root: Path, folders: Sequence[str], reads: Reads) -> Iterator[None]:
+def _inotify(root: Path, folders: Collection[str], reads: Reads) -> Iterator[None]:
     from inotify_simple import INotify, flags
 
     with INotify() as kernel:
