@@ -16,6 +16,7 @@ from projects.git.command import join_records
 from projects.git.credentials import for_checking_out
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.files import is_stored_as_file
+from runs.workspace.trees import ABSENT_MODE, differences
 from runs.workspace.worktree import LOCK, READY, linked_worktrees
 
 LOCK_CONTENT = b"Agentweaver is landing a change.\n"
@@ -41,16 +42,10 @@ class CheckoutBusy(Exception):
 
 
 def entry_changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
-    options = ["-r", "-z", "--no-renames", "--ignore-submodules=none"]
-    records = repository.git.records("diff-tree", *options, old, new)
-    changes = {}
-    for summary, path in zip(records[::2], records[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, status = summary.removeprefix(":").split()
-        changes[path] = Change(
-            None if status == "A" else f"{old_mode} {old_id}",
-            None if status == "D" else f"{new_mode} {new_id}",
-        )
-    return changes
+    return {
+        path: Change(*(None if entry.startswith(ABSENT_MODE) else entry for entry in entries))
+        for path, entries in differences(repository, old, new).items()
+    }
 
 
 def checkouts_of(repository: Repository, branch: str) -> list["Checkout"]:

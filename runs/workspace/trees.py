@@ -10,6 +10,7 @@ from projects.git.command import join_records
 
 Listing = Mapping[str, str]
 """Each path of a commit, with its "MODE OBJECT"."""
+ABSENT_MODE = "000000"
 
 
 @lru_cache(maxsize=16)
@@ -22,15 +23,20 @@ def listing(checkout: Path, commit: str) -> Listing:
     return entries
 
 
-def entries_at(repository: Repository, revision: str, *, unlike: str) -> dict[str, str]:
-    """The mode and object of each path that differs: zeros where it is absent. A rename is two."""
+def differences(repository: Repository, old: str, new: str) -> dict[str, tuple[str, str]]:
+    """Each changed path's entry before and after: zeros where it is absent. A rename is two."""
     options = ("-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
-    records = repository.git.records("diff-tree", *options, revision, unlike)
-    entries = {}
+    records = repository.git.records("diff-tree", *options, old, new)
+    found = {}
     for record, path in zip(records[::2], records[1::2], strict=True):
-        mode, _, blob, *_ = record.removeprefix(":").split()
-        entries[path] = f"{mode} {blob}"
-    return entries
+        old_mode, new_mode, old_id, new_id, _ = record.removeprefix(":").split()
+        found[path] = f"{old_mode} {old_id}", f"{new_mode} {new_id}"
+    return found
+
+
+def entries_at(repository: Repository, revision: str, *, unlike: str) -> dict[str, str]:
+    """The entry of each path that differs, as `revision` has it."""
+    return {path: entry for path, (entry, _) in differences(repository, revision, unlike).items()}
 
 
 def with_entries(repository: Repository, tree: str, entries: Mapping[str, str]) -> str:
