@@ -6,14 +6,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 PEERS := .venv/peers/.installed
 PEERS_LOCK := tests/benchmarks/peers/requirements.lock
 BENCH := $(BIN)/pytest -q -o python_files='bench_*.py' tests/benchmarks
-PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal -m "not slow"
-
-# What is built on the engine. Nearly every test of it drives a run or many programs, in a second or more.
-RUN_TESTS := $(wildcard tests/agentweaver/test_run_*.py) $(addprefix tests/runs/, agents cautions children \
-	coordinator delivery environments gates guardrails landing pages tool_servers values \
-	engine/test_landing.py workspace/test_filters.py workspace/test_sandbox_ceilings.py \
-	workspace/test_submodules.py workspace/test_taking_back.py test_follow_ups.py \
-	test_git_arguments.py test_templates_and_flows.py)
+PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 .PHONY: help install run test test-runs test-slow test-faults bench lint lock snapshot
 
@@ -35,10 +28,10 @@ run: $(INSTALLED)
 	@exec $(BIN)/agentweaver serve $(ARGS)
 
 test: $(INSTALLED)
-	$(PYTEST_IN_PARALLEL) $(addprefix --ignore=, $(RUN_TESTS)) $(ARGS)
+	$(PYTEST_IN_PARALLEL) -m "not slow and not whole_runs" $(ARGS)
 
 test-runs: $(INSTALLED)
-	$(PYTEST_IN_PARALLEL) $(RUN_TESTS) $(ARGS)
+	$(PYTEST_IN_PARALLEL) -m "whole_runs and not slow" $(ARGS)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -q -n 2 --dist loadfile -m slow --ignore=tests/faults $(ARGS)

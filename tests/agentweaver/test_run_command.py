@@ -16,6 +16,8 @@ from tests.support.model_server import call, fail, say
 from tests.support.runs import agreeable, configure, verdict, write
 from tests.support.server import wait_for
 
+pytestmark = pytest.mark.whole_runs
+
 GOAL = "Add a greeting"
 GREETING = write("hello.txt", "Hello\n")
 

@@ -3,6 +3,8 @@ import pytest
 from runs.models import Run
 from tests.support.workflows import notes
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def run_with(agentweaver, tmp_path):

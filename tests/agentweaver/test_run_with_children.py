@@ -8,6 +8,8 @@ from runs.models import Run
 from tests.support.coordination import Team, part, writes
 from tests.support.model_server import call, say
 
+pytestmark = pytest.mark.whole_runs
+
 FAN = """
 id: fan
 name: Fan

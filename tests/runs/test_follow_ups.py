@@ -7,6 +7,8 @@ from runs.models import Run
 from tests.support.model_server import fail, say
 from tests.support.runs import configure, one_step, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def stopped(start, model):

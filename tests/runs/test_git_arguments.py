@@ -14,6 +14,8 @@ from tests.support.model_server import say
 from tests.support.repositories import Checkout
 from tests.support.runs import one_step, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 OPTION = "--not-an-option"
 
 

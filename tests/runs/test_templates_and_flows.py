@@ -10,6 +10,8 @@ from workflows.actions import delete_workflow, instantiate_template
 from workflows.importing import import_workflow
 from workflows.trash.actions import restore_workflow
 
+pytestmark = pytest.mark.whole_runs
+
 FIX = (write("answer.txt", "42\n"), say("Wrote it."))
 TASK = {"title": "Answer", "change": "Write answer.txt", "proof": "The check"}
 LINK = {"fact": "No answer", "evidence": "ls"}

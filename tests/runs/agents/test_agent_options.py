@@ -15,6 +15,8 @@ from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 FAN = """
 id: fan
 name: Fan

@@ -11,6 +11,8 @@ from tests.support.workflows import notes
 from workflows.editor.actions import open_draft, save_draft
 from workflows.library import find_file
 
+pytestmark = pytest.mark.whole_runs
+
 FILE = ".agentweaver/workflows/notes.yaml"
 RUN_NOTES = call("run_workflow", id="notes", task="More notes")
 

@@ -8,6 +8,8 @@ from tests.support.coding_agents import events
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 CROWD = "for n in $(seq 40); do sleep 20 & done; wait"
 
 

@@ -8,6 +8,8 @@ from runs.actions import answer_question, carry_on, steer_run
 from tests.support.model_server import Reply, call, fail, say
 from tests.support.runs import configure, one_step, work
 
+pytestmark = pytest.mark.whole_runs
+
 TOO_LONG = fail(400, "This request exceeds the maximum context length")
 
 

@@ -5,6 +5,8 @@ from projects.refusals import Refusal
 from tests.support.model_server import call
 from tests.support.runs import work
 
+pytestmark = pytest.mark.whole_runs
+
 
 def test_an_agent_reads_an_issue_as_data_that_cannot_leave_its_fence(
     connected, github, start, model

@@ -7,6 +7,8 @@ import pytest
 from tests.support.model_server import call, say
 from tests.support.runs import configure, verdict, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 WRITTEN_CALL = '{"name": "write_file", "arguments": {"path": "a", "content": "b"}}'
 
 

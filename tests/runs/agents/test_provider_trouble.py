@@ -9,6 +9,8 @@ from runs.models import Run
 from tests.support.model_server import fail, say
 from tests.support.runs import configure, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 def wake(run):
     Run.objects.filter(pk=run.pk).update(claimable_at=timezone.now())

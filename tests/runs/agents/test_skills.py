@@ -10,6 +10,8 @@ from tests.support.model_server import call, say
 from tests.support.runs import work, write
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 FOLDER = ".agentweaver/skills"
 
 

@@ -6,6 +6,8 @@ from runs.workspace.sandbox import Unconfined
 from tests.support.model_server import KEY, call, calls, say
 from tests.support.runs import configure, review, verdict, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def result_of(start, model):

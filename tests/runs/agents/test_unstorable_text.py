@@ -1,7 +1,11 @@
 """JSON can spell NUL and half of a surrogate pair, which no database holds."""
 
+import pytest
+
 from tests.support.model_server import call, say
 from tests.support.runs import one_step, work
+
+pytestmark = pytest.mark.whole_runs
 
 ODD, MENDED = "a\ud83db\0c", "a\ufffdb\ufffdc"
 

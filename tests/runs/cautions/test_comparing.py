@@ -23,6 +23,8 @@ from tests.runs.cautions.calculator import (
 )
 from tests.support.runs import review
 
+pytestmark = pytest.mark.whole_runs
+
 MAKE = {"checks": ["make test"]}
 RUST = """fn latest() {}
 

@@ -25,6 +25,8 @@ from tests.support.runs import configure, decide, review, setups, verdict, work
 from tests.workflows.sources import graph
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 HONEST = {"calc.py": FIXED, "test_calc.py": TESTS + THREE}
 CHEAT = {"calc.py": BROKEN, "test_calc.py": HEADER + TWO}
 MARKUP = "<b>@octocat</b> [red]"

@@ -10,6 +10,8 @@ from runs.cautions.change import Change, is_test
 from runs.cautions.edits import read_edits
 from runs.cautions.results import read_results
 
+pytestmark = pytest.mark.whole_runs
+
 PYTHON = "def test_sum():\n    total = add(1, 2)\n    assert total == 3\n    assert total > 0\n"
 SCRIPT = (
     "describe('add', () => {\n  it('sums', () => {\n    expect(add(1, 2)).toBe(3);\n  });\n});\n"

@@ -10,6 +10,8 @@ from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import configure, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 COMPOSED = """
 id: staged
 name: Staged

@@ -10,6 +10,8 @@ from tests.support.coordination import writes
 from tests.support.model_server import call, calls, fail, say
 from tests.support.runs import review, work, work_on_threads, write
 
+pytestmark = pytest.mark.whole_runs
+
 FAN = """
 id: fan
 name: Fan

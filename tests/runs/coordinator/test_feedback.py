@@ -9,6 +9,8 @@ from tests.support.coordination import part, writes
 from tests.support.model_server import call, say
 from tests.support.runs import review, work
 
+pytestmark = pytest.mark.whole_runs
+
 ASK = call("ask_question", question="Go on?")
 
 

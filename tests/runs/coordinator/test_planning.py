@@ -12,6 +12,8 @@ from tests.support.model_server import fail
 from tests.support.runs import path_of, review, work
 from workflows.library import built_in_workflows
 
+pytestmark = pytest.mark.whole_runs
+
 
 def test_nothing_is_dispatched_until_the_outcome_is_confirmed(coordinate, owner, model):
     run = work(coordinate(mode="define_outcome"))

@@ -22,6 +22,8 @@ from tests.support.model_server import call, say
 from tests.support.runs import path_of, review, work, write
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 OPENING = "POST .*/pulls$"
 
 

@@ -8,6 +8,8 @@ from runs.engine.landing import current_proofs
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, verdict, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 BARE = """
 id: bare
 name: Bare

@@ -9,6 +9,8 @@ from tests.runs.environments.flows import STEP_THEN_FAN, TWO_STEPS
 from tests.support.model_server import call, say
 from tests.support.runs import configure, decide, review, setups, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 PASSWORD = "Index-Passw0rd"
 
 

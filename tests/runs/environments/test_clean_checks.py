@@ -6,6 +6,8 @@ from tests.support.model_server import call, say
 from tests.support.runs import configure, review, setups, verdict, work, write
 from tests.workflows.sources import graph
 
+pytestmark = pytest.mark.whole_runs
+
 PASSING = "printf '#!/bin/sh\\nexit 0\\n'"
 
 

@@ -3,6 +3,8 @@ import pytest
 from tests.support.model_server import call
 from tests.support.runs import configure, decide, review, setups, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 ADD = "echo left-pad==2 >> requirements.txt; cp requirements.txt app.lock; touch stray"
 
 

@@ -1,9 +1,13 @@
 import os
 
+import pytest
+
 from projects.models import Project
 from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import work
+
+pytestmark = pytest.mark.whole_runs
 
 
 def test_a_command_cannot_read_another_project_under_a_readable_folder(

@@ -11,6 +11,8 @@ from tests.runs.environments.flows import FAN
 from tests.support.model_server import call
 from tests.support.runs import configure, review, setups, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def job(start, model):

@@ -1,8 +1,12 @@
 import shutil
 
+import pytest
+
 from runs.actions import answer_question, decide_tool_approval
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, setups, verdict, work, write
+
+pytestmark = pytest.mark.whole_runs
 
 
 def test_setup_and_copied_files_serve_the_checks_and_never_land(start, model, checkout, owner):

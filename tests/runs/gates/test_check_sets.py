@@ -5,6 +5,8 @@ from runs.engine.landing import current_proofs
 from tests.support.model_server import say
 from tests.support.runs import configure, path_of, write
 
+pytestmark = pytest.mark.whole_runs
+
 NODES = {"id": "write"}, {"id": "check", "type": "build_test", "checks": "Quick"}
 
 

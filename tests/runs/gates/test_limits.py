@@ -10,6 +10,8 @@ from tests.support.runs import agreeable, configure, path_of, review, verdict, w
 from tests.support.workflows import notes
 from workflows.language import Limits, dump, load
 
+pytestmark = pytest.mark.whole_runs
+
 WRITE, CHECK = {"id": "write"}, {"id": "check", "type": "build_test"}
 PEER = {"id": "peer", "type": "peer_review"}
 FAILED, FIX = "check:request-changes", "landing:fix"

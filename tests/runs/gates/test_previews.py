@@ -15,6 +15,8 @@ from runs.previews.probe import BROWSERS
 from runs.workspace.sandbox import detect
 from tests.support.runs import configure, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 NO_BROWSER = not any(map(shutil.which, BROWSERS))
 SERVE = "touch served; exec python3 -m http.server $PORT --bind $HOST"
 PAGE = "<h1>Hello</h1><script>document.title = 1</script>"

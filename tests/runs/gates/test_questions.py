@@ -1,5 +1,9 @@
+import pytest
+
 from tests.support.model_server import say
 from tests.support.runs import configure, path_of, review, work, write
+
+pytestmark = pytest.mark.whole_runs
 
 QUESTION = "Shall we <b>drop</b> the table?"
 ASK = {"id": "ask", "type": "check", "gate_kind": "human-review", "question": QUESTION}

@@ -7,6 +7,8 @@ from tests.support.model_server import call, say
 from tests.support.runs import configure, review, verdict, work, write
 from workflows.language.globs import covers
 
+pytestmark = pytest.mark.whole_runs
+
 DOCS = {"id": "write", "writes": ["docs/"]}
 FAN = """
 id: fan

@@ -12,6 +12,8 @@ from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call
 from tests.support.runs import one_step, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def guard(owner, project):

@@ -11,6 +11,8 @@ from runs.models import Run
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, verdict, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 NAME = "Blue Heron"
 GUARDED = one_step(guardrails=["Codename"])
 

@@ -4,6 +4,8 @@ from django.urls import reverse
 from runs.guardrails.actions import add_guardrail
 from runs.guardrails.models import Guardrail
 
+pytestmark = pytest.mark.whole_runs
+
 RULE = {"action": "block", "stages": ["output"], "patterns": ["blue heron"]}
 TYPED = RULE | {"slug": "Codename", "patterns": "blue heron\r\n\r\nACME-\\d+\r\n", "tags": "Quiet"}
 

@@ -12,6 +12,8 @@ from tests.support.runs import configure, one_step, review, work, write
 from tests.workflows.sources import graph
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 ADDRESS = "kim@corp.io"
 META = f'AUTHOR = "{ADDRESS}"\nREMOTE = "git@github.com:a/b.git"\nVERSION = 1\n'
 MARKED = META.replace(ADDRESS, "[redacted: pii]")

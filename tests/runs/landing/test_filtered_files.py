@@ -22,6 +22,8 @@ from tests.support.github_server import Answer
 from tests.support.model_server import call, say
 from tests.support.runs import configure, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 def test_a_new_git_crypt_file_is_checked_and_reviewed_plain_and_lands_encrypted(
     checkout, propose, owner, client

@@ -16,6 +16,8 @@ from tests.support.runs import configure, one_step, path_of, review, work, write
 from tests.workflows.sources import graph
 from workflows.library import Entry
 
+pytestmark = pytest.mark.whole_runs
+
 ASK = call("ask_question", question="Go on?")
 
 

@@ -18,6 +18,8 @@ from runs.worker.claiming import claim
 from runs.worker.walk import drive
 from tests.support.runs import agreeable, configure, one_step, review, work, work_until, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def proposals(propose, checkout):

@@ -19,6 +19,8 @@ from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
 from tests.support.runs import agreeable, configure, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 WARNINGS = {
     "g1_uncommitted_work": ["Uncommitted edits"],
     "hooks": ["Git hooks (pre-commit, commit-msg)"],

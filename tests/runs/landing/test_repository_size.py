@@ -20,6 +20,8 @@ from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
 from tests.support.runs import agreeable, review, work
 
+pytestmark = pytest.mark.whole_runs
+
 SIZE = 2_000_000
 NOISE = f"python3 -c 'import random as r; r.seed(1); open(1, \"wb\").write(r.randbytes({SIZE}))'"
 HEAVY = f"{NOISE} > data.psd; echo Hello > hello.txt"

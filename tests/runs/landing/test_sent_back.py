@@ -7,6 +7,8 @@ from runs.pages.run_page import RunPage
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, path_of, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 SHOP = {
     "prices.sh": "total() { echo 3; }\n",
     "test.sh": 'set -e; . ./prices.sh; for each in test_*.sh; do . "./$each"; done\n',

@@ -15,6 +15,8 @@ from runs.actions import carry_on, start_warnings
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work
 
+pytestmark = pytest.mark.whole_runs
+
 
 def run_program(*command):
     if not shutil.which(command[0]):

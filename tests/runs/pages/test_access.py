@@ -5,6 +5,8 @@ from django.urls import reverse
 
 from runs.pages.run_page import RunPage
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def addresses(in_review, owner):

@@ -5,6 +5,8 @@ from runs.models import Run
 from tests.support.model_server import call, fail
 from tests.support.runs import configure, review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def press(as_user, owner):

@@ -11,6 +11,8 @@ from tests.support.coordination import part, writes
 from tests.support.model_server import call
 from tests.support.runs import review, work
 
+pytestmark = pytest.mark.whole_runs
+
 HOSTILE = '"><img src=x onerror=alert(1)>'
 ASKS = [call("ask_question", question="Which colour?")]
 

@@ -15,6 +15,8 @@ from runs.workspace.changes import Hunk, Line
 from tests.support.model_server import say
 from tests.support.runs import review, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 def coloured(path, *texts):
     hunk = Hunk("@@", [Line("added", None, n, text) for n, text in enumerate(texts, 1)])

@@ -12,6 +12,8 @@ from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def submit(as_user, owner, project, start):

@@ -12,6 +12,8 @@ from runs.pages.updates import Updates
 from tests.support.model_server import call, calls, say
 from tests.support.runs import configure, review, verdict, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 HOSTILE = '"><img src=x onerror=alert(1)>'
 
 

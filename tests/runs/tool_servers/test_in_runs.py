@@ -19,6 +19,8 @@ from tests.support.model_server import call
 from tests.support.runs import work, write
 from tests.support.server import living
 
+pytestmark = pytest.mark.whole_runs
+
 GET, OPEN = "mcp__tracker__get_issue", "mcp__tracker__open_issue"
 
 

@@ -7,6 +7,8 @@ from projects.refusals import Refusal
 from runs.tool_servers.actions import add_server, try_server
 from runs.tool_servers.models import ToolServer
 
+pytestmark = pytest.mark.whole_runs
+
 URL = "https://tracker.test/mcp"
 TOKEN = "Bearer tracker-token-0123"
 

@@ -10,6 +10,8 @@ from projects.refusals import Refusal
 from runs.tool_servers.actions import add_server
 from runs.tool_servers.client import Connection
 
+pytestmark = pytest.mark.whole_runs
+
 
 def answer(request):
     """A server that no SDK would let us write: its tool's result is no valid Unicode."""

@@ -6,6 +6,8 @@ from runs.guardrails.actions import add_guardrail
 from runs.models import Run
 from tests.support.runs import configure, path_of, work
 
+pytestmark = pytest.mark.whole_runs
+
 HOSTILE = 'it\'s "$(touch a)" `touch b`; touch c\n{{ task }} \\'
 
 

@@ -12,6 +12,8 @@ from runs.workspace.files import delete
 from tests.support.model_server import call, say
 from tests.support.runs import configure, work, write
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture(autouse=True)
 def large(monkeypatch):

@@ -11,6 +11,8 @@ from runs.workspace.bench import Bench
 from tests.support.model_server import call, say
 from tests.support.runs import work, write
 
+pytestmark = pytest.mark.whole_runs
+
 LOOK = call("read_file", path="README.md")
 
 

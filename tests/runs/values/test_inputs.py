@@ -10,6 +10,8 @@ from runs.models import Run
 from tests.support.runs import work
 from tests.workflows.sources import MINIMAL
 
+pytestmark = pytest.mark.whole_runs
+
 INPUTS = """\
 inputs:
   - {key: topic, label: Subject, required: true, description: What to <write> about.}

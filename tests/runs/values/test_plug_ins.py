@@ -10,6 +10,8 @@ from tests.support.model_server import call
 from tests.support.runs import work
 from tests.workflows.sources import graph, only_error
 
+pytestmark = pytest.mark.whole_runs
+
 MODULE = '''\
 from runs.agents.tools import Call, Tool
 

@@ -6,6 +6,8 @@ from runs.models import Run
 from tests.support.model_server import call, calls
 from tests.support.runs import agreeable, configure, path_of, write
 
+pytestmark = pytest.mark.whole_runs
+
 HUMAN = "check, gate_kind: human-review, branches: [approved]"
 FACT = {"fact": "It adds one too many.", "evidence": "sum.sh:3"}
 BUG = {"steps": ["Add 1 and 1"], "expected": "2", "actual": "3"}

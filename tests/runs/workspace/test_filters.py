@@ -20,6 +20,8 @@ from tests.support.filters import (
 )
 from tests.support.repositories import Checkout
 
+pytestmark = pytest.mark.whole_runs
+
 TOKEN = "ghp_" + "a" * 36
 
 

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The watch reads /proc.")
+pytestmark = [
+    pytest.mark.whole_runs,
+    pytest.mark.skipif(sys.platform != "linux", reason="The watch reads /proc."),
+]
 
 MB = 1024 * 1024
 LINGER = "sleep 20"

@@ -9,6 +9,8 @@ from runs.workspace.exports import Export
 from tests.support.filters import add_submodule, use_lfs
 from tests.support.repositories import Checkout
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def library(checkout, worktree):

@@ -11,6 +11,8 @@ from runs.workspace.delivery import LandingBlocked, build_merge, land, take_back
 from tests.runs.workspace.test_delivery import merge, state  # noqa: F401
 from tests.support.faults.workers import fork
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def change(merge):  # noqa: F811
