@@ -12,7 +12,7 @@ from projects.providers.models import ModelCall
 from runs.health import pulse
 from runs.models import Event, JournalEntry, PendingRequest, Run
 
-pytestmark = pytest.mark.usefixtures("check_responses")
+pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("check_responses")]
 
 AS_PROMETHEUS_ASKS = "application/openmetrics-text;version=1.0.0;q=0.5,text/plain;version=0.0.4"
 

@@ -351,6 +351,7 @@ def test_the_command_works_beside_a_memory_module_of_the_users(installation, che
     assert checkout.read("hello.txt") == "Hello\n"
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("presses", [1, 2])
 def test_ctrl_c_in_the_middle_of_a_query_cancels_the_run(agentweaver, model, monkeypatch, presses):
     left = list(range(presses))

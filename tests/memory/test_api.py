@@ -6,7 +6,7 @@ from memory.models import InboxEntry, Memory
 from memory.records import MAX_RECORDS_PER_RUN
 from tests.support.memory import agent_api, decide, propose, remember
 
-pytestmark = pytest.mark.usefixtures("bare_run")
+pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("bare_run")]
 
 
 @pytest.fixture

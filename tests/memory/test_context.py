@@ -21,7 +21,7 @@ from projects.models import Project
 from projects.refusals import Refusal
 from tests.support.memory import decide, remember
 
-pytestmark = pytest.mark.usefixtures("bare_run")
+pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("bare_run")]
 
 
 def fill(project, texts, **fields):

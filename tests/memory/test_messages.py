@@ -10,6 +10,8 @@ from memory.models import Message
 from runs.models import Run
 from tests.support.memory import agent_api
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def url(project):

@@ -155,6 +155,7 @@ def test_our_own_files_are_not_imported_but_an_edited_one_is(
     assert [entry.slug for entry in import_inbox(owner, project).entries] == ["odd-2"]
 
 
+@pytest.mark.postgresql
 def test_a_bad_file_is_named_and_the_rest_are_imported(api, owner, project, checkout, tmp_path):
     bad = {
         "plain": ("Words.", "front matter"),

@@ -13,6 +13,8 @@ from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call
 from tests.support.runs import work_until
 
+pytestmark = pytest.mark.postgresql
+
 MARKUP = "<script>alert(1)</script>"
 
 

@@ -5,6 +5,8 @@ from django.http import Http404
 from projects.access import get_project
 from projects.models import Role
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_a_project_does_not_exist_for_an_outsider(project, outsider):
     with pytest.raises(Http404):

@@ -4,6 +4,8 @@ from django.urls import reverse
 from projects.accounts.actions import create_api_token, create_sign_in_link
 from projects.models import Project, Role
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture(autouse=True)
 def signed_in(client, site_admin):

@@ -16,6 +16,8 @@ from runs.callbacks.actions import add_endpoint
 from runs.callbacks.models import Occasion
 from workflows.actions import duplicate_workflow
 
+pytestmark = pytest.mark.postgresql
+
 
 def logged():
     return [(e.actor_name, e.action, e.target) for e in AuditEntry.objects.order_by("pk")]

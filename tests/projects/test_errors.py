@@ -9,6 +9,8 @@ from django.urls import reverse
 from agentweaver.asgi import application
 from projects.accounts.actions import create_api_token
 
+pytestmark = pytest.mark.postgresql
+
 HTMX = {"HX-Request": "true"}
 
 

@@ -53,6 +53,7 @@ def test_someone_with_an_account_signs_in_and_joins(client, project, outsider, l
     assert project.role_of(outsider) == Role.CONTRIBUTOR
 
 
+@pytest.mark.postgresql
 def test_an_invitation_raises_a_role_and_never_lowers_one(owner, viewer, project):
     for person in [owner, viewer]:
         actions.accept(person, actions.invite(owner, project, Role.CONTRIBUTOR)[0])

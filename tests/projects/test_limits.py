@@ -9,6 +9,8 @@ from django.urls import reverse
 from projects.limits import MAX_ADDRESS_CHARACTERS, MAX_VALUES
 from projects.models import Project
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.mark.parametrize(("extra", "status"), [(0, 200), (1, 414)])
 def test_an_address_has_a_longest_length(api, owner, extra, status):

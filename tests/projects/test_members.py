@@ -6,6 +6,8 @@ from projects import members
 from projects.models import Role
 from projects.refusals import Conflict
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_an_owner_adds_promotes_and_removes_a_person(client, project, owner, outsider):
     client.force_login(owner)

@@ -2,6 +2,8 @@ import pytest
 
 from projects.models import Project, Role
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_a_project_is_created_read_renamed_and_deleted(api, owner):
     client = api(owner)

@@ -15,6 +15,8 @@ from projects.policies.actions import save_commands, save_sandbox_policy
 from projects.policies.reading import read_settings
 from tests.support.html_forms import form_values, values_in
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def address(client, owner, project):

@@ -1,4 +1,7 @@
+import pytest
 from django.contrib.auth.models import Permission
+
+pytestmark = pytest.mark.postgresql
 
 
 def test_a_site_admin_reads_and_cancels_a_run(client, site_admin, in_review):

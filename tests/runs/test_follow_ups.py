@@ -84,6 +84,7 @@ def test_a_follow_up_to_work_that_git_has_lost_is_refused(stopped, owner, checko
         follow_up_run(owner, stopped, "Finish it")
 
 
+@pytest.mark.postgresql
 def test_rest_takes_one_follow_up_at_a_time_from_contributors(
     stopped, api, contributor, viewer, outsider
 ):

@@ -50,6 +50,7 @@ def source(start, model):
     return run
 
 
+@pytest.mark.postgresql
 def test_a_fork_takes_one_step_again_and_pays_for_nothing_before_it(source, model, owner, checkout):
     model.script(call("list_files"), write("other.txt", "Second\n"))
     spent = source.usage()
@@ -242,6 +243,7 @@ def test_a_fork_opens_a_pull_request_of_its_own(connected, start, model, github,
     assert heads == [opened.worktree_branch, fork.worktree_branch]
 
 
+@pytest.mark.postgresql
 def test_rest_forks_for_contributors_and_compares_for_members(
     source, model, api, contributor, viewer, outsider, check_responses
 ):

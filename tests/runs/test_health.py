@@ -15,6 +15,8 @@ from runs.workspace.sandbox import Unconfined
 from tests.support.model_server import call
 from tests.support.runs import configure
 
+pytestmark = pytest.mark.postgresql
+
 
 def about(subject, findings):
     return next(each for each in findings if each.subject == subject)

@@ -13,6 +13,8 @@ from runs.insights.charts import HEIGHT, Column, column_chart, ticks
 from runs.models import PendingRequest, Run
 from tests.support.runs import review
 
+pytestmark = pytest.mark.postgresql
+
 
 def backdate(row, **ago):
     type(row).objects.filter(pk=row.pk).update(created_at=timezone.now() - timedelta(**ago))

@@ -17,6 +17,8 @@ from runs.live import feed
 from runs.live.consumers import MAX_MESSAGES, NO_ACCESS, RUN_ENDED, TOO_MANY
 from tests.runs.pages.server import AsgiServer
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def site(transactional_db):

@@ -7,6 +7,8 @@ from runs.models import Run
 from tests.support.repositories import Checkout
 from tests.support.runs import configure, review, work
 
+pytestmark = pytest.mark.postgresql
+
 
 def refusal_of(action, *arguments, **options):
     with pytest.raises(Refusal) as raised:

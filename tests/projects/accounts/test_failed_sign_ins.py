@@ -10,6 +10,8 @@ from projects.accounts.throttling import FAILED_SIGN_INS_A_MINUTE
 from projects.invitations.actions import invite
 from projects.models import Role
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture(autouse=True)
 def clock(db, monkeypatch):

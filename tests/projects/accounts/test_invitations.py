@@ -6,6 +6,8 @@ from django.urls import reverse
 from projects.accounts.actions import create_sign_in_link
 from projects.accounts.models import User
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture(autouse=True)
 def signed_in(client, site_admin):

@@ -7,6 +7,8 @@ from projects.accounts.models import RequestCount
 from projects.accounts.throttling import Limiter
 from projects.refusals import TooManyRequests
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def clock(db, settings, monkeypatch):

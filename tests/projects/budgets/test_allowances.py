@@ -14,6 +14,8 @@ from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call
 from tests.support.runs import configure
 
+pytestmark = pytest.mark.postgresql
+
 
 def spend(project, tokens=0, cost=None):
     ModelCall.objects.create(project=project, input_tokens=tokens, output_tokens=0, cost=cost)

@@ -5,7 +5,7 @@ from projects.audit.models import AuditEntry
 from projects.budgets.models import Grant, SiteBudget
 from projects.providers.models import ModelCall
 
-pytestmark = pytest.mark.usefixtures("check_responses")
+pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("check_responses")]
 
 LIMITS = "/api/site/settings/budget"
 

@@ -170,6 +170,7 @@ def test_the_new_project_form_takes_a_repository_and_never_repeats_its_token(cli
     assert Project.objects.get().github.login == github.login
 
 
+@pytest.mark.postgresql
 def test_an_owner_connects_switches_and_disconnects_on_the_page(client, project, owner, github):
     client.force_login(owner)
     page = reverse("github:settings", args=[project.pk])

@@ -17,6 +17,8 @@ from projects.squads.actions import cast_starter_squad, set_models
 from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call, fail, hang, say
 
+pytestmark = pytest.mark.postgresql
+
 RED = call("submit", name="red")
 
 

@@ -209,6 +209,7 @@ def test_an_exception_from_on_text_reaches_the_caller_unchanged(any_model):
         ask(on_text=on_text)
 
 
+@pytest.mark.postgresql
 def test_many_threads_call_at_once_and_each_gets_its_own_answer(model):
     spec, everyone = choose_model(), threading.Barrier(20, timeout=60)
 
@@ -268,6 +269,7 @@ def test_no_provider_sdk_is_imported_until_it_is_called():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
+@pytest.mark.postgresql
 def test_an_answer_holds_nothing_that_a_database_would_refuse(any_model):
     any_model.script(calls(say("a\ud83d b\0"), call("read_file", path="\udc00\0😀")))
     batches = []

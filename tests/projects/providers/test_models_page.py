@@ -52,6 +52,7 @@ def test_the_default_can_be_changed_and_cleared_but_not_mangled(admin, unconfigu
     assert not has_model()
 
 
+@pytest.mark.postgresql
 def test_a_key_is_never_shown_again(admin):
     pages = [save(admin, key=KEY), save(admin, key=KEY, base_url="nonsense")]
     stored = Credential.objects.get()

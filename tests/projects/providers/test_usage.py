@@ -9,6 +9,8 @@ from projects.providers.selection import choose_model
 from projects.providers.usage import ModelCall, Usage, record_call
 from tests.support.model_server import Reply, say
 
+pytestmark = pytest.mark.postgresql
+
 RUN = uuid.uuid4()
 
 

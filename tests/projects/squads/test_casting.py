@@ -20,6 +20,7 @@ def suggestion(*roles):
     return call("submit", rationale="They cover the work.", roles=listed)
 
 
+@pytest.mark.postgresql
 def test_a_scenario_is_proposed_amended_and_confirmed_once(rest, propose, lineup):
     before = lineup()
     path, made = propose(mode="scenario", template_id="content-authoring", universe="austen")

@@ -48,6 +48,7 @@ def test_what_a_new_role_replaced_stays_in_the_history(owner, project, team):
     assert POET.summary in recasting.description
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("leave", [remember, decide])
 def test_a_member_with_records_in_their_name_retires_and_keeps_it(owner, project, team, leave):
     leave(owner, project, "Use tabs.", agent_name="Vega")

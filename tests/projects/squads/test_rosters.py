@@ -8,6 +8,8 @@ from projects.squads import actions, catalog, seating
 from projects.squads.definitions import RoleDefinition, roster_of
 from projects.squads.models import MAX_MEMBERS, name_key
 
+pytestmark = pytest.mark.postgresql
+
 role = RoleDefinition.from_catalog
 BESPOKE = RoleDefinition("data-engineer", "Data Engineer", "", "Keep the pipelines honest.", "fast")
 

@@ -4,6 +4,8 @@ from projects.squads import casting
 from projects.squads.catalog import roles
 from tests.support.runs import configure
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_a_member_is_added_given_another_role_and_retired(rest, lineup):
     added = rest("post", "team/members", {"role_id": "Editor", "model_id": "Ollama:small"})

@@ -121,6 +121,7 @@ def test_an_agent_finds_no_server_secret_and_events_mask_them(start, model, sett
     assert run.steps.first().output == "The key is [secret]."
 
 
+@pytest.mark.postgresql
 def test_a_nul_in_output_is_stored(start, model):
     model.script(shell(r"printf 'a\0b'"), say("c\0d"))
 

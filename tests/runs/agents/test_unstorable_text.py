@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import call, say
 from tests.support.runs import one_step, work
 
-pytestmark = pytest.mark.whole_runs
+pytestmark = [pytest.mark.postgresql, pytest.mark.whole_runs]
 
 ODD, MENDED = "a\ud83db\0c", "a\ufffdb\ufffdc"
 

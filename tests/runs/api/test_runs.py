@@ -6,6 +6,8 @@ from runs.models import Run
 from tests.support.model_server import call
 from tests.support.runs import work, write
 
+pytestmark = pytest.mark.postgresql
+
 SOME_ID = str(uuid.UUID(int=1))
 READS = ["", "/events", "/files", "/files/hello.txt", "/files/hello.txt/content"]
 WRITES = {

@@ -12,7 +12,7 @@ from projects.accounts.actions import create_api_token
 from runs.actions import cancel_run
 from runs.engine.events import emit
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]
 
 
 @pytest.fixture

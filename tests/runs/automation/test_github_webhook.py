@@ -46,6 +46,7 @@ def test_a_delivery_queues_a_task_and_leaves_the_run_to_a_job(listen, project, o
     assert (Run.objects.count(), OrmQ.objects.get().func()) == (0, "runs.board.pickup.pick_up")
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize(
     ("kind", "payload", "carried"),
     [

@@ -11,6 +11,8 @@ from runs.automation import actions, firing, schedules
 from runs.automation.models import Firing
 from runs.board import actions as board
 
+pytestmark = pytest.mark.postgresql
+
 
 def daily(time="09:00", more=""):
     return f"type: schedule, interval: daily, time_of_day: '{time}', {more}"

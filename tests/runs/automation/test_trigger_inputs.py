@@ -8,6 +8,8 @@ from tests.support.github_events import deliver, signature
 from tests.support.workflows import notes
 from tests.workflows.sources import only_warning
 
+pytestmark = pytest.mark.postgresql
+
 INPUTS = "inputs: [{key: host, required: true}, {key: days, type: number, default: 7}]\n"
 
 

@@ -3,6 +3,8 @@ import pytest
 from runs.board.models import Task
 from runs.board.pickup import pick_up
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.fixture
 def base(project):

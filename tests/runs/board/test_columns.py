@@ -10,6 +10,8 @@ from runs.board.columns import MAX_ENDED_CARDS, Stage, read_board
 from runs.board.pickup import pick_up
 from runs.models import Run
 
+pytestmark = pytest.mark.postgresql
+
 
 @pytest.mark.parametrize(
     ("fields", "column"),

@@ -110,6 +110,7 @@ def test_a_task_is_not_reached_through_another_project(client, outsider, capture
     assert client.get(f"/projects/{theirs.pk}/board/tasks/{capture().pk}/").status_code == 404
 
 
+@pytest.mark.postgresql
 def test_needs_you_lists_what_this_person_can_answer_oldest_first(
     owner, contributor, viewer, outsider, site_admin, make_run, django_assert_num_queries
 ):

@@ -16,7 +16,7 @@ from runs.models import Coordination, Run
 from tests.support.runs import work
 from workflows.library import find_workflow
 
-pytestmark = pytest.mark.usefixtures("team")
+pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("team")]
 
 FILE = ".agentweaver/workflows/mine.yaml"
 

@@ -4,6 +4,8 @@ from projects.refusals import Refusal
 from runs.board import actions
 from runs.board.models import Task
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_a_known_external_id_returns_its_task_even_from_the_archive(project, owner, capture):
     task = capture("First", external_id="GH-7")

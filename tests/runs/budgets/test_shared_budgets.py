@@ -19,6 +19,8 @@ from runs.worker import walk
 from tests.support.model_server import say
 from tests.support.runs import configure, work
 
+pytestmark = pytest.mark.postgresql
+
 
 def test_runs_share_the_day_and_one_raise_frees_them_all(spend, model, checkout, owner, project):
     configure(checkout, budget={"tokens_per_day": 200})

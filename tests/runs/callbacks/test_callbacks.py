@@ -20,6 +20,8 @@ from runs.engine.routing import Ending
 from runs.models import PendingRequest, Run
 from tests.support.runs import review, work, write
 
+pytestmark = pytest.mark.postgresql
+
 
 def send_queued():
     for message in OrmQ.objects.order_by("pk"):

@@ -74,6 +74,7 @@ def test_a_conflict_left_unresolved_fails_by_name(coordinate, team):
     assert work(coordinate()).status_reason == "assembly_conflict_unresolved"
 
 
+@pytest.mark.postgresql
 def test_a_dependent_part_starts_from_its_predecessors(coordinate, team, owner, checkout, model):
     team.parts = [part("c", "a", "b"), part("a"), part("b")]
     team.does = {
@@ -112,6 +113,7 @@ def test_children_spend_their_parents_budget(coordinate, team, checkout):
     assert run.usage().calls == 3
 
 
+@pytest.mark.postgresql
 def test_cancel_reaches_each_child_once_with_its_provenance(coordinate, team, owner):
     team.parts = [part("a"), part("b"), part("c", "a")]
     run = coordinate()

@@ -105,6 +105,7 @@ def test_a_lost_revision_fails_closed(fan, team, owner, checkout):
     assert retry_run(owner, run).retried_from == run
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_product_discovery_researches_both_questions_at_once(start, team, project):
     for role in (
@@ -137,6 +138,7 @@ def test_product_discovery_researches_both_questions_at_once(start, team, projec
     ]
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_more_parents_than_worker_slots_do_not_deadlock(fan, settings):
     settings.AGENTWEAVER_MAX_RUNS = 2

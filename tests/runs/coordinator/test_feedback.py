@@ -58,6 +58,7 @@ def test_steering_reaches_its_child_alone_and_the_rest_reaches_all(coordinate, t
         steer_run(owner, run, "send", "Too late.")
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_steering_that_arrives_during_the_last_word_is_still_heard(start, model, owner):
     def last_word(request):

@@ -15,6 +15,7 @@ from workflows.library import built_in_workflows
 pytestmark = pytest.mark.whole_runs
 
 
+@pytest.mark.postgresql
 def test_nothing_is_dispatched_until_the_outcome_is_confirmed(coordinate, owner, model):
     run = work(coordinate(mode="define_outcome"))
     assert (run.status_reason, run.children.count()) == ("awaiting_confirmation", 0)

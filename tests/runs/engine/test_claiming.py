@@ -15,6 +15,8 @@ from runs.models import Run
 from runs.worker.claiming import claim
 from runs.worker.jobs import unattended_runs
 
+pytestmark = pytest.mark.postgresql
+
 postgresql_only = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one host")
 
 

@@ -1,5 +1,6 @@
 """What `make bench` measures in time, counted in statements and rows."""
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -7,6 +8,8 @@ from runs.engine.events import emit
 from runs.models import Run
 from tests.support.model_server import say
 from tests.support.runs import conditions, one_step, work
+
+pytestmark = pytest.mark.postgresql
 
 
 def test_one_step_follows_another_without_reading_the_run_or_its_steps(start):

@@ -13,7 +13,7 @@ from runs.workspace.bench import Bench
 from tests.support.model_server import call, hang, say
 from tests.support.runs import configure, work, work_on_threads, work_until, write
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.postgresql, pytest.mark.django_db(transaction=True)]
 
 
 def settled():

@@ -23,6 +23,7 @@ def results(run):
     return {kind: proof.result for kind, proof in current_proofs(run).items()}
 
 
+@pytest.mark.postgresql
 def test_an_approved_change_lands_as_one_commit_that_names_its_run(in_review, owner, checkout):
     before = checkout.head
     assert in_review.status == "awaiting_review"

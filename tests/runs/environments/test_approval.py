@@ -48,6 +48,7 @@ def test_an_edited_script_waits_for_a_person_before_a_fan(start, model, checkout
     assert printed_by_setup(run) == "planted\n"
 
 
+@pytest.mark.postgresql
 def test_a_refusal_holds_for_the_whole_run_and_is_no_pass(start, model, checkout, owner):
     checkout.commit({"setup.sh": "true"})
     checkout.write({".agentweaver/workflows/sample.yaml": STEP_THEN_FAN})

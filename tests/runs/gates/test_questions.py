@@ -25,6 +25,7 @@ def test_a_question_stands_before_any_code(run_through, model, owner, client, ap
     assert work(run).pending_request().message == "Review the change."
 
 
+@pytest.mark.postgresql
 def test_a_no_goes_back_with_its_reason(run_through, model, owner):
     run = review(owner, run_through(*NODES), "request-changes", feedback="Keep the table.")
 

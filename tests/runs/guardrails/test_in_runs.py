@@ -47,6 +47,7 @@ def test_a_blocked_prompt_costs_nothing(start, model, guard):
     assert NAME not in shown(run)
 
 
+@pytest.mark.postgresql
 def test_a_redacted_prompt_covers_steering_and_tool_results(start, model, guard, checkout, owner):
     guard("redact", "prompt")
     checkout.commit({"plan.txt": f"Ship {NAME}"})

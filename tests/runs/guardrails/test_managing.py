@@ -15,6 +15,7 @@ def url(project):
     return f"/api/projects/{project.pk}/guardrails"
 
 
+@pytest.mark.postgresql
 def test_an_owner_manages_guardrails_over_rest(api, owner, url):
     rest = api(owner)
     assert rest.post(url, {"id": "codename", **RULE}).status_code == 201

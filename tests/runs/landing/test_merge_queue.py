@@ -46,6 +46,7 @@ def make_due(run, ago=timedelta()):
     Run.objects.filter(pk=run.pk).update(claimable_at=timezone.now() - ago)
 
 
+@pytest.mark.postgresql
 def test_runs_land_in_the_order_of_approval_with_one_round_of_checks_each(
     proposals, owner, checkout, meanwhile, client
 ):
@@ -72,6 +73,7 @@ def test_runs_land_in_the_order_of_approval_with_one_round_of_checks_each(
     assert not Run.objects.exclude(queue_place=None).exists()
 
 
+@pytest.mark.postgresql
 def test_the_run_that_leaves_wakes_the_next(proposals, owner, meanwhile, monkeypatch):
     monkeypatch.setattr(merge_queue, "LOOK_AGAIN", timedelta(days=1))
     a, b, c = proposals("abc")
@@ -271,6 +273,7 @@ def test_a_run_whose_files_a_stopped_process_holds_lets_the_next_one_by(
     assert log(checkout)[-2:] == ["Add b", "Add a"]
 
 
+@pytest.mark.postgresql
 def test_a_landing_that_git_cuts_short_pauses_and_then_finishes(propose, owner, checkout):
     checkout.commit({"a": "Old\n", "z": "Old\n"})
     run = propose("echo New > a; echo New > z")

@@ -26,6 +26,7 @@ from tests.support.runs import work
 from tests.support.server import wait_for
 
 pytestmark = [
+    pytest.mark.postgresql,
     pytest.mark.skipif(connection.vendor != "postgresql", reason="Only PostgreSQL has a pool."),
     pytest.mark.django_db(transaction=True),
 ]

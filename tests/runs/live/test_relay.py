@@ -24,6 +24,8 @@ from runs.live.feed import follow
 from tests.support.runs import work, write
 from tests.support.server import wait_for
 
+pytestmark = pytest.mark.postgresql
+
 
 class Redis:
     def __init__(self, folder):

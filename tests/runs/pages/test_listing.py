@@ -99,6 +99,7 @@ def test_a_merge_that_no_check_verified_says_so(read, in_review, owner):
     assert "Unverified</span>" in html
 
 
+@pytest.mark.postgresql
 def test_the_list_is_paged_and_its_queries_do_not_grow(
     as_user, owner, project, start, in_review, monkeypatch
 ):
@@ -118,6 +119,7 @@ def test_the_list_is_paged_and_its_queries_do_not_grow(
     assert [refresh(1), refresh(2)] == [(4, queries), (2, queries)]
 
 
+@pytest.mark.postgresql
 def test_those_that_wait_come_first_and_each_run_is_on_one_page(
     read, project, start, model, monkeypatch
 ):

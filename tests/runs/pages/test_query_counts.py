@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 from tests.support.history import add_history, pages_of
 from tests.support.runs import review
 
-pytestmark = pytest.mark.whole_runs
+pytestmark = [pytest.mark.postgresql, pytest.mark.whole_runs]
 
 
 def test_no_page_makes_more_queries_as_the_project_grows(client, in_review, owner):

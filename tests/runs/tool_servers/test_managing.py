@@ -23,6 +23,7 @@ def address(project):
     return f"/projects/{project.pk}/settings/mcp/"
 
 
+@pytest.mark.postgresql
 def test_a_server_is_added_tested_changed_and_removed(api, route, site_admin, owner, tracker_url):
     fields = {"url": tracker_url, "allow_private": True, "secrets": {"Authorization": TOKEN}}
     made = api(site_admin).post(route, {"name": "tracker", **fields}).json()

@@ -118,6 +118,7 @@ def test_a_trial_is_not_lost_while_a_large_environment_is_copied(owner, project,
     assert run_trial(owner, project, ["true"], ["true"]).status == "passed"
 
 
+@pytest.mark.postgresql
 @pytest.mark.django_db(transaction=True)
 def test_cancelling_ends_the_running_command(owner, project, checkout):
     trial = start_trial(owner, project, ["touch began; sleep 100"], ["true"])
@@ -146,6 +147,7 @@ def test_a_file_that_breaks_while_the_trial_waits_is_the_trials_error(owner, pro
     assert_nothing_is_left(project, checkout)
 
 
+@pytest.mark.postgresql
 def test_a_trial_that_cannot_run_is_refused_at_once(owner, contributor, project, checkout):
     with pytest.raises(PermissionDenied):
         start_trial(contributor, project, [], ["true"])
@@ -161,6 +163,7 @@ def test_a_trial_that_cannot_run_is_refused_at_once(owner, contributor, project,
     assert not Trial.objects.exists()
 
 
+@pytest.mark.postgresql
 def test_only_the_latest_trials_are_kept(owner, project):
     for _ in range(22):
         cancel_trial(owner, last := start_trial(owner, project, [], ["true"]))

@@ -57,6 +57,7 @@ def test_every_wrong_input_is_named_and_no_run_starts(api, owner, project):
     assert not Run.objects.exists()
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("text", ["a\0b", "\ud800", "x" * 8193], ids=["nul", "surrogate", "long"])
 def test_text_that_cannot_be_kept_is_refused(owner, project, text):
     with pytest.raises(Refusal, match="The input 'topic'"):

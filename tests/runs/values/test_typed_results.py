@@ -23,6 +23,7 @@ def submit(**result):
     return call("submit_result", report="Looked.", **result)
 
 
+@pytest.mark.postgresql
 def test_outputs_are_checked_and_reach_later_prompts_and_questions_as_data(walk, model):
     outputs = "[{key: risk, type: select, options: [low, high]}, {key: json}, {key: max-size, type: number, optional: true}]"  # noqa: E501
     nodes = {

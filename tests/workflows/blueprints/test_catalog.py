@@ -42,6 +42,7 @@ def test_a_built_in_is_read_only_and_its_fork_is_independent(api, site_admin):
     assert len(client.get("/api/blueprints").json()["blueprints"]) == 5
 
 
+@pytest.mark.postgresql
 def test_a_stale_edit_is_refused(api, owner, blueprint, document):
     def rename(name):
         body = {"blueprint": {**document, "name": name}, "expected_version": 1}

@@ -18,6 +18,7 @@ def save(do):
     return do("save", digest=do("review_save").context["reply"].details["plan"].digest)
 
 
+@pytest.mark.postgresql
 def test_each_person_has_one_draft_of_a_workflow(project, owner, contributor, draft, do):
     rename(do, "Mine")
     assert open_draft(contributor, project, workflow_id="tidy").name == "Mine"
@@ -91,6 +92,7 @@ def test_a_one_field_edit_is_shown_and_saved_as_one_line(file, draft, do):
     assert draft.is_saved
 
 
+@pytest.mark.postgresql
 def test_undo_redo_and_revert_cover_both_the_canvas_and_the_text(draft, do):
     texts = [draft.text]
     do("add_step", preset="human-review", node="work")
@@ -124,6 +126,7 @@ def test_discarding_removes_the_draft_and_not_the_file(client, project, file, dr
     assert file.read_bytes() == before
 
 
+@pytest.mark.postgresql
 def test_drafts_are_bounded_and_only_unedited_ones_make_room(
     project, contributor, draft, monkeypatch
 ):
