@@ -15,13 +15,28 @@ from rest_framework.serializers import ModelSerializer
 
 from projects.openapi.errors import error_response
 
-# A route is in the section of its app, unless that is named here.
-SECTIONS = {
-    "squads": "team",
-    "policies": "settings",
-    "trials": "settings",
-    "generation": "workflows",
-    "triggers": "workflows",
+# A route's tag is the first whose pattern matches its path, after /api/ or /api/projects/{id}/.
+# Generated clients name their classes after tags, so a released route keeps its tag.
+TAGS = {
+    "jobs": r".*/(generation-)?jobs/",
+    "automation": r"automation|(github/)?webhooks|workflow-events|workflows/.*/webhook",
+    "board": r"board|backlog|workflow-stages|workflows/.*/run$|runs/.*/archive",
+    "blueprints": r"blueprints|projects$|apply-blueprint|save-as-blueprint",
+    "budgets": r"budget|site/(settings/)?budget",
+    "callbacks": r"callbacks",
+    "github": r"github|credentials",
+    "guardrails": r"guardrails",
+    "health": r"health|relink",
+    "insights": r"insights",
+    "memory": r"memory|agents|agent-messages|decisions|sessions",
+    "monitoring": r"metrics",
+    "projects": r"$|first-commit|members|push",
+    "runs": r"runs|orchestrations|workspace",
+    "settings": r"settings|trials|host-access|review-policy|sandbox-policy",
+    "skills": r"skills",
+    "team": r"team|casting|catalog",
+    "tool servers": r"mcp-servers",
+    "workflows": r"workflow|deleted-workflows",
 }
 
 
@@ -60,11 +75,10 @@ class AutoSchema(openapi.AutoSchema):
         return cleandoc(handler.__doc__ or "")
 
     def get_tags(self) -> list[str]:
-        *packages, _ = type(self.view).__module__.split(".")
-        if packages[0] == "memory":
-            return ["memory"]
-        app = [name for name in packages if name != "api"][-1]
-        return [SECTIONS.get(app, app).replace("_", " ")]
+        route = re.sub(r"^/api/(projects/\{project_id\}/?)?", "", self.path)
+        if not (tags := [tag for tag, pattern in TAGS.items() if re.match(pattern, route)]):
+            warn(f"{self.path} matches no pattern in TAGS.")
+        return tags[:1]
 
     def get_request_serializer(self) -> Any:
         """No body, unless the route names one."""

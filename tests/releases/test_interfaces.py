@@ -17,6 +17,22 @@ def test_the_rest_api_has_no_breaking_change(release):
     assert list(breaking_changes(saved_openapi(release), document())) == []
 
 
+def names_of_operations(openapi):
+    return {
+        (method, path, operation["operationId"], *operation["tags"])
+        for path, methods in openapi["paths"].items()
+        for method, operation in methods.items()
+    }
+
+
+@each_release
+def test_a_generated_client_keeps_its_tags_operation_ids_and_type_names(release):
+    old, new = saved_openapi(release), document()
+
+    assert names_of_operations(old) - names_of_operations(new) == set()
+    assert old["components"]["schemas"].keys() - new["components"]["schemas"].keys() == set()
+
+
 @each_release
 def test_no_flag_setting_or_word_of_the_language_is_gone(release):
     assert set((release / "names.txt").read_text().splitlines()) - public_names() == set()
