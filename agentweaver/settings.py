@@ -241,17 +241,7 @@ CSRF_COOKIE_NAME = "agentweaver_csrf"
 CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
-# Memory lies below runs and cannot import them, yet must know whether one has ended.
-MEMORY_RUN_DIRECTORY = "runs.remembering.directory.describe_runs"
-# Likewise, a job may ask an installed coding agent, whose sandbox belongs to runs.
-CODING_AGENT_CLIENT = "runs.coding_agents.asking.request"
-# And it is held to the guardrails, which belong to runs too.
-JOB_SCREEN = "runs.guardrails.jobs.screen"
-
 FORM_RENDERER = "projects.form_renderer.FormRenderer"
-
-SQUAD_CAPABILITIES = "runs.agents.capabilities.capabilities_of"
-SQUAD_NAMES_ON_RECORD = "runs.remembering.directory.names_on_record"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

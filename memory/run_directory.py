@@ -1,11 +1,10 @@
-"""What memory may know about a run. The app above it answers, through a setting."""
+"""What memory may know about a run. The app above it answers, through a slot."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.conf import settings
-from django.utils.module_loading import import_string
+from projects.slots import Slot
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,12 @@ class RunFacts:
     has_ended: bool
 
 
+describe_runs: Slot[[UUID, Collection[UUID]], list[RunFacts]] = Slot("describe_runs")
+
+
 def find_runs(project_id: UUID, run_ids: Iterable[UUID | None]) -> dict[UUID, RunFacts]:
     """Those of the runs that exist in this project."""
-    describe = import_string(settings.MEMORY_RUN_DIRECTORY)
-    return {run.id: run for run in describe(project_id, set(filter(None, run_ids)))}
+    return {run.id: run for run in describe_runs(project_id, set(filter(None, run_ids)))}
 
 
 def find_run(project_id: UUID, run_id: UUID) -> RunFacts | None:

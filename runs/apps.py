@@ -1,7 +1,13 @@
-from django.apps import AppConfig
-from django.utils.module_loading import import_string
+from __future__ import annotations
 
-from workflows.language.tools import supply_catalog
+from typing import TYPE_CHECKING
+
+from django.apps import AppConfig
+
+if TYPE_CHECKING:
+    from projects.providers.coding_agents import AskAgent
+    from runs.agents.tools import Tools
+    from workflows.language.tools import Catalog
 
 
 class RunsConfig(AppConfig):
@@ -14,5 +20,42 @@ class RunsConfig(AppConfig):
 
         if relay.is_configured():
             events_added.connect(relay.ring_after_commit)
+        _fill_slots()
 
-        supply_catalog(lambda: import_string("runs.agents.tools.catalog.catalog")())
+
+def _fill_slots() -> None:
+    """Every call from a lower layer to a higher one. See ``projects.slots``."""
+    from memory.run_directory import describe_runs
+    from projects.jobs.asking import screen_for_job
+    from projects.providers.coding_agents import coding_agent_client
+    from projects.squads.names import names_on_record
+    from runs.agents import authoring_tools
+    from runs.guardrails.jobs import screen
+    from runs.remembering import directory
+    from workflows.language.tools import tool_catalog
+
+    describe_runs.fill(directory.describe_runs)
+    names_on_record.fill(directory.names_on_record)
+    screen_for_job.fill(screen)
+    # These three are slow to import, so they wait for their first call.
+    authoring_tools.fill(_authoring_tools)
+    coding_agent_client.fill(_coding_agent_client)
+    tool_catalog.fill(_tool_catalog)
+
+
+def _authoring_tools() -> Tools:
+    from runs.authoring.tools import TOOLS
+
+    return TOOLS
+
+
+def _coding_agent_client() -> AskAgent:
+    from runs.coding_agents.asking import request
+
+    return request
+
+
+def _tool_catalog() -> Catalog:
+    from runs.agents.tools.catalog import catalog
+
+    return catalog()

@@ -31,6 +31,11 @@ urlpatterns = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
     path("projects/<uuid:project_id>/runs/new/inputs/", input_fields, name="inputs"),
+    path(
+        "projects/<uuid:project_id>/team/members/<str:name>/capabilities/",
+        listing.capabilities,
+        name="capabilities",
+    ),
     path("runs/<uuid:run_id>/", include(run_patterns)),
     path("demo/", listing.demo, name="demo"),
 ]

@@ -11,7 +11,7 @@ import typer
 from agentweaver.cli.bootstrap import installed_tools
 from workflows import flows
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
-from workflows.language.tools import supply_catalog
+from workflows.language.tools import tool_catalog
 
 
 def check(
@@ -21,7 +21,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
     """Validate workflow files and JSON flows. Exits with 1 if any has an error."""
-    supply_catalog(installed_tools)
+    tool_catalog.fill(installed_tools)
     results = [(typer.format_filename(path), _load_file(path)) for path in files]
     if as_json:
         typer.echo(json.dumps([_as_json(name, loaded) for name, loaded in results], indent=2))

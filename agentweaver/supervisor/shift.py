@@ -5,7 +5,6 @@ import gc
 import os
 import time
 from functools import cache, partial
-from importlib import import_module
 from tempfile import TemporaryFile
 
 from agentweaver.supervisor.leaving import is_leaving
@@ -36,5 +35,6 @@ def take_shift(report: Reporter) -> None:
 
 @cache
 def _warm_up() -> None:
-    import_module("runs.steps.prompt")  # Now, and not while the first run waits.
+    import runs.steps  # noqa: F401 (Now, and not while the first run waits.)
+
     gc.freeze()  # Or each full collection would walk through all of that, with every run halted.

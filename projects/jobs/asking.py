@@ -8,8 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from uuid import UUID
 
-from django.conf import settings
-from django.utils.module_loading import import_string
 from pydantic import BaseModel, ValidationError
 
 from projects.budgets.allowances import require_budget
@@ -17,6 +15,7 @@ from projects.jobs.worker import Attempt, JobFailed, Superseded
 from projects.models import Project
 from projects.prompts import render_prompt
 from projects.providers.usage import record_call
+from projects.slots import Slot
 from projects.squads.tiers import drafting_model
 
 if TYPE_CHECKING:
@@ -27,6 +26,9 @@ TOOL = "submit"
 MAX_PROBLEMS = 20
 
 T = TypeVar("T", bound=BaseModel)
+
+screen_for_job: Slot[[Project, UUID | None, str, Any], Any] = Slot("screen_for_job")
+"""Holds a value to the guardrails of a project and a run, at a stage."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def ask(
 
 
 def _screen(project: Project | None, run_id: UUID | None, stage: str, value: Any) -> Any:
-    return import_string(settings.JOB_SCREEN)(project, run_id, stage, value) if project else value
+    return screen_for_job(project, run_id, stage, value) if project else value
 
 
 def _call(

@@ -13,7 +13,6 @@ from typing import cast
 
 import httpx2
 from django.conf import settings
-from django.utils.module_loading import import_string
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelConnectionError
 from pydantic_ai.messages import (
@@ -29,6 +28,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from projects.providers.catalog import PROVIDERS
+from projects.providers.coding_agents import coding_agent_client
 from projects.providers.connectors import ssl_context
 from projects.providers.failures import Kind, ProviderError, explain
 from projects.providers.progress import Progress
@@ -70,8 +70,7 @@ def request(
     if should_stop():
         raise Interrupted
     if spec.is_agent:
-        ask_agent = import_string(settings.CODING_AGENT_CLIENT)
-        return cast(ModelResponse, ask_agent(spec, messages, tools, on_unfinished, should_stop))
+        return coding_agent_client()(spec, messages, tools, on_unfinished, should_stop)
     call = _Call(spec)
     try:
         response = call.wait_for(messages, tools, on_text, should_stop)

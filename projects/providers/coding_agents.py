@@ -2,15 +2,33 @@
 
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from projects.providers.models import CustomAgent
 from projects.refusals import Refusal
+from projects.slots import Slot
+
+if TYPE_CHECKING:
+    from pydantic_ai.messages import ModelMessage, ModelResponse
+    from pydantic_ai.tools import ToolDefinition
+
+    from projects.providers.selection import ModelSpec
+
+    OnUnfinished = Callable[[ModelResponse], object]
+    ShouldStop = Callable[[], bool]
+    AskAgent = Callable[
+        [ModelSpec, list[ModelMessage], list[ToolDefinition], OnUnfinished, ShouldStop],
+        ModelResponse,
+    ]
 
 PREFIX = "acp"
+
+coding_agent_client: "Slot[[], AskAgent]" = Slot("coding_agent_client")
+"""What asks an agent in the place of one model call. It needs the sandbox of runs."""
 
 
 @dataclass(frozen=True, kw_only=True)

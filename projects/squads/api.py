@@ -19,7 +19,6 @@ from projects.rest.paging import PAGE_PARAMETERS, page_of
 from projects.squads import actions, casting, catalog, serializers
 from projects.squads import representation as shown
 from projects.squads.access import get_member, get_proposal
-from projects.squads.capabilities import capabilities_of
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
 
@@ -109,13 +108,6 @@ def history(request: Request, project_id: UUID, name: str) -> Response:
     changes, headers = page_of(request, found.changes.all())
     body = shown.MemberHistory({"member_name": found.name, "changes": changes})
     return Response(body.data, headers=headers)
-
-
-@extend_schema(summary="Read what a member can do", responses=shown.Capabilities)
-@api_view(["GET"])
-def capabilities(request: Request, project_id: UUID, name: str) -> Response:
-    found = get_member(acting_user(request), project_id, name)
-    return Response(shown.Capabilities(capabilities_of(found)).data)
 
 
 @extend_schema(methods=["GET"], summary="Read the squad's models", responses=shown.TeamModels)

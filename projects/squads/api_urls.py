@@ -16,7 +16,6 @@ urlpatterns = [
     path(MEMBER, api.member),
     path(f"{MEMBER}/charter", api.charter),
     path(f"{MEMBER}/history", api.history),
-    path(f"{MEMBER}/capabilities", api.capabilities),
     path(f"{PROJECT}/casting/universes", api.universes),
     path(f"{PROJECT}/casting/proposals", api.proposals),
     path(PROPOSAL, api.proposal),

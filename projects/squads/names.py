@@ -1,15 +1,15 @@
 """Memory, messages and plans know a member by name alone, so a name with a past is not reused."""
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
 from projects.models import Project
+from projects.slots import Slot
 from projects.squads.models import name_key
+
+names_on_record: Slot[[Project], set[str]] = Slot("names_on_record")
 
 
 def keys_on_record(project: Project) -> set[str]:
     """The key of each name that has records, whether or not a member still bears it."""
-    return set(map(name_key, import_string(settings.SQUAD_NAMES_ON_RECORD)(project)))
+    return set(map(name_key, names_on_record(project)))
 
 
 def keys_of_the_departed(project: Project) -> set[str]:

@@ -63,21 +63,6 @@ class MemberHistory(serializers.Serializer[Any]):
         return "".join(f"- {c.created_at:%Y-%m-%d}: {c.description}\n" for c in history["changes"])
 
 
-class Grant(serializers.Serializer[Any]):
-    name = serializers.CharField()
-    description = serializers.CharField()
-
-
-class Duty(serializers.Serializer[Any]):
-    name = serializers.CharField()
-    tools = Grant(many=True)
-
-
-class Capabilities(serializers.Serializer[Any]):
-    duties = Duty(many=True)
-    permissions = Grant(many=True)
-
-
 class TeamModels(serializers.Serializer[Project]):
     pin = serializers.CharField(source="model")
     tiers = serializers.SerializerMethodField()

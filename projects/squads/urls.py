@@ -11,7 +11,6 @@ urlpatterns = [
     path("team/add/", views.add_member, name="add_member"),
     path("team/mirror/", views.mirror, name="mirror"),
     path(f"{MEMBER}/", views.member, name="member"),
-    path(f"{MEMBER}/capabilities/", views.capabilities, name="capabilities"),
     path(f"{MEMBER}/charter/", views.charter, name="charter"),
     path(f"{MEMBER}/model/", views.member_model, name="member_model"),
     path(f"{MEMBER}/role/", views.re_role, name="re_role"),

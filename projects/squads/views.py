@@ -17,7 +17,6 @@ from projects.providers.selection import choose_model, default_model_name
 from projects.refusals import Refusal, refusals_on
 from projects.squads import actions, casting, forms, team_files
 from projects.squads.access import get_member
-from projects.squads.capabilities import capabilities_of
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Member, Proposal, Squad
 from projects.squads.tiers import model_for
@@ -49,17 +48,6 @@ def add_member(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def member(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
     return _drawer(request, get_member(acting_user(request), project_id, name))
-
-
-@require_safe
-def capabilities(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    found = get_member(acting_user(request), project_id, name)
-    context: dict[str, object]
-    try:
-        context = {"capabilities": capabilities_of(found)}
-    except Refusal as refusal:
-        context = {"problem": refusal.message}
-    return render(request, "squads/capabilities.html", context)
 
 
 @require_POST

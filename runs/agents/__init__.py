@@ -1,1 +1,11 @@
 """The built-in agent: a loop of model calls and tool calls, each journalled as it finishes."""
+
+from typing import TYPE_CHECKING
+
+from projects.slots import Slot
+
+if TYPE_CHECKING:
+    from runs.agents.tools import Tools
+
+authoring_tools: "Slot[[], Tools]" = Slot("authoring_tools")
+"""The built-in tools that start runs and add tasks, and so lie above the agents that call them."""

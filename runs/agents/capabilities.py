@@ -1,12 +1,31 @@
 """The tools and permissions in force for a member, from the sets and policies that steps use."""
 
+from dataclasses import dataclass
+
 from projects.models import Project
 from projects.policies.reading import host_access, read_settings
-from projects.squads.capabilities import Capabilities, Duty, Grant
 from projects.squads.models import Member
 from runs.agents.tools import READING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand
 from runs.workspace.bench import Bench
+
+
+@dataclass(frozen=True)
+class Grant:
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Duty:
+    name: str
+    tools: list[Grant]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    duties: list[Duty]
+    permissions: list[Grant]
 
 
 def capabilities_of(member: Member) -> Capabilities:

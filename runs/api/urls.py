@@ -12,6 +12,7 @@ from runs.api import (
     runs,
     workspace,
 )
+from runs.api.capabilities import capabilities
 from runs.api.previews import preview
 
 _of_a_run = [
@@ -53,6 +54,7 @@ urlpatterns = [
     path("projects/<uuid:project_id>/workspace", workspace.folder),
     path("projects/<uuid:project_id>/workspace/refs", workspace.refs),
     path("projects/<uuid:project_id>/workspace/files/<path:path>", workspace.file),
+    path("projects/<uuid:project_id>/team/members/<str:name>/capabilities", capabilities),
     path("runs/<uuid:run_id>", runs.detail),
     path("runs/<uuid:run_id>/", include(_of_a_run)),
 ]

@@ -159,3 +159,6 @@ def _draft(user: User, call: Call, text: str) -> str:
     )
     done = f"Drafted. It takes effect only if {user} saves it, on the Workflows page."
     return "\n".join([done, *map(str, loaded.warnings)])
+
+
+TOOLS = (ReadWorkflow, DraftWorkflow, InstantiateWorkflow, RunWorkflow, RequestCapability)

@@ -1,4 +1,4 @@
-"""Guardrails for a model call outside a step. The setting ``JOB_SCREEN`` names this."""
+"""Guardrails for a model call outside a step."""
 
 from collections import Counter
 from typing import Any

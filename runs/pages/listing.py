@@ -1,4 +1,4 @@
-"""A project's runs, and starting one."""
+"""A project's runs, starting one, and what a member can do in one."""
 
 from uuid import UUID
 
@@ -11,6 +11,7 @@ from django.views.decorators.vary import vary_on_headers
 from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
+from projects.squads.access import get_member
 from projects.squads.actions import staff_role
 from runs.actions.demo import start_demo
 from runs.pages.forms import StartForm
@@ -51,6 +52,19 @@ def new_run(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_POST
 def demo(request: HttpRequest) -> HttpResponse:
     return redirect(start_demo(acting_user(request)))
+
+
+@require_safe
+def capabilities(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
+    from runs.agents.capabilities import capabilities_of  # It loads every tool.
+
+    member = get_member(acting_user(request), project_id, name)
+    context: dict[str, object]
+    try:
+        context = {"capabilities": capabilities_of(member)}
+    except Refusal as refusal:
+        context = {"problem": refusal.message}
+    return render(request, "squads/capabilities.html", context)
 
 
 def _render_page(

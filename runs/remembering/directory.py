@@ -1,4 +1,4 @@
-"""Answers what memory and squads ask of the apps above them. Settings point here."""
+"""Answers what memory and squads ask of the apps above them."""
 
 from collections.abc import Collection
 from uuid import UUID

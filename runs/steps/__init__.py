@@ -1,37 +1,55 @@
 """One module per kind of node. Its ``perform`` may be run again from the top, and then replays."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from django.utils.module_loading import import_string
 
 from runs.engine.context import Result, StepContext
 from runs.engine.hand_edits import EditsUnsaved, edits_of
 from runs.engine.whereabouts import needing_repository
 from runs.models import PendingRequest
+from runs.steps import (
+    action,
+    build_test,
+    condition,
+    conflicts,
+    coordinator_composed,
+    fan_in,
+    fan_out,
+    fetch,
+    human_review,
+    merge,
+    open_pull_request,
+    outcome_spec,
+    peer_review,
+    prompt,
+    rai,
+    rubberduck,
+    scribe,
+    terminal,
+    work_plan,
+)
 from runs.values.filling import Values
 
-# Named, not imported: the model client takes seconds to load, and only workers need it.
-STEPS = {
-    "action": "action",
-    "agent": "prompt",
-    "build-test": "build_test",
-    "condition": "condition",
-    "conflicts": "conflicts",
-    "coordinator-composed": "coordinator_composed",
-    "fan-in": "fan_in",
-    "fan-out": "fan_out",
-    "fetch": "fetch",
-    "human-review": "human_review",
-    "merge": "merge",
-    "open-pull-request": "open_pull_request",
-    "outcome-spec": "outcome_spec",
-    "peer-review": "peer_review",
-    "rai": "rai",
-    "rubberduck": "rubberduck",
-    "scribe": "scribe",
-    "terminal": "terminal",
-    "work-plan": "work_plan",
+STEPS: dict[str, Callable[[StepContext], Result]] = {
+    "action": action.perform,
+    "agent": prompt.perform,
+    "build-test": build_test.perform,
+    "condition": condition.perform,
+    "conflicts": conflicts.perform,
+    "coordinator-composed": coordinator_composed.perform,
+    "fan-in": fan_in.perform,
+    "fan-out": fan_out.perform,
+    "fetch": fetch.perform,
+    "human-review": human_review.perform,
+    "merge": merge.perform,
+    "open-pull-request": open_pull_request.perform,
+    "outcome-spec": outcome_spec.perform,
+    "peer-review": peer_review.perform,
+    "rai": rai.perform,
+    "rubberduck": rubberduck.perform,
+    "scribe": scribe.perform,
+    "terminal": terminal.perform,
+    "work-plan": work_plan.perform,
 }
 
 
@@ -39,8 +57,7 @@ def perform(context: StepContext) -> Result:
     if not context.step.destination:  # A drawn node, whose texts may refer to the context.
         context.node = Values(context.run).in_node(context.node)
     with needing_repository(context), _joining_hand_edits(context):
-        result: Result = import_string(f"{__name__}.{STEPS[context.step.kind]}.perform")(context)
-    return result
+        return STEPS[context.step.kind](context)
 
 
 @contextmanager

@@ -31,7 +31,6 @@ from runs.engine.room import needing_room
 from runs.engine.routing import Ending, Move, first_move, merged_ending, node_of, route
 from runs.engine.trail import Trail
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.steps import perform
 from runs.worker.cleanup import put_away
 from runs.workspace.custody import hold_files
 
@@ -170,6 +169,8 @@ def _take_up(lease: Lease, run: Run) -> Step:
 
 
 def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
+    from runs.steps import perform  # The model client takes seconds to load. Only workers need it.
+
     run, step = context.run, context.step
     if step.ended_at:  # It was carried over to a fork, or a worker died before it ended the run.
         with context.lease.fenced():

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from projects.slots import Slot
+
 
 @dataclass(frozen=True)
 class Parameter:
@@ -31,16 +33,5 @@ class Catalog:
     """Names that are known but cannot be called, each with the reason."""
 
 
-_source: Callable[[], Catalog] | None = None
-
-
-def supply_catalog(source: Callable[[], Catalog]) -> None:
-    """``source`` is called only when an action node is met, so it may be slow the first time."""
-    global _source
-    _source = source
-
-
-def tool_catalog() -> Catalog:
-    if _source is None:
-        raise RuntimeError("No catalog of tools was supplied. Set Django up first.")
-    return _source()
+tool_catalog: Slot[[], Catalog] = Slot("tool_catalog")
+"""Slow the first time, so it is called only when an action node is met."""

@@ -1,4 +1,4 @@
-"""The tools that each duty has. A new one is a ``Tool`` subclass, named in ``registry``."""
+"""The tools that each duty has. A new one is a ``Tool`` subclass, listed in ``registry``."""
 
 from collections.abc import Sequence
 

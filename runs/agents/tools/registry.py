@@ -9,8 +9,8 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
-from django.utils.module_loading import import_string
-
+from runs.agents import authoring_tools
+from runs.agents.tools import conversation, files, github, install, memory, shell
 from runs.agents.tools.base import Tool
 
 logger = logging.getLogger(__name__)
@@ -19,29 +19,23 @@ ENTRY_POINT_GROUP = "agentweaver.tools"
 # What every provider accepts as the name of a function.
 NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}")
 
-# Named, not imported: a tool may use the actions that start the steps which use this list.
 BUILT_IN = (
-    "runs.agents.tools.files.ReadFile",
-    "runs.agents.tools.files.ListFiles",
-    "runs.agents.tools.files.SearchFiles",
-    "runs.agents.tools.conversation.ReadOutput",
-    "runs.agents.tools.github.ReadGitHubItem",
-    "runs.agents.tools.memory.SearchMemory",
-    "runs.agents.tools.memory.SubmitDecision",
-    "runs.agents.tools.memory.SendMessage",
-    "runs.agents.tools.memory.AcknowledgeMessage",
-    "runs.agents.tools.files.WriteFile",
-    "runs.agents.tools.files.EditFile",
-    "runs.agents.tools.shell.RunCommand",
-    "runs.agents.tools.install.InstallPackages",
-    "runs.agents.tools.conversation.AskQuestion",
-    "runs.agents.tools.memory.RecordMemory",
-    "runs.agents.tools.memory.UpdateSession",
-    "runs.authoring.tools.ReadWorkflow",
-    "runs.authoring.tools.DraftWorkflow",
-    "runs.authoring.tools.InstantiateWorkflow",
-    "runs.authoring.tools.RunWorkflow",
-    "runs.authoring.tools.RequestCapability",
+    files.ReadFile,
+    files.ListFiles,
+    files.SearchFiles,
+    conversation.ReadOutput,
+    github.ReadGitHubItem,
+    memory.SearchMemory,
+    memory.SubmitDecision,
+    memory.SendMessage,
+    memory.AcknowledgeMessage,
+    files.WriteFile,
+    files.EditFile,
+    shell.RunCommand,
+    install.InstallPackages,
+    conversation.AskQuestion,
+    memory.RecordMemory,
+    memory.UpdateSession,
 )
 
 
@@ -55,7 +49,7 @@ class Registry:
 @cache
 def registry() -> Registry:
     """One broken plug-in stops neither the others nor the server."""
-    tools = {tool.name: tool for tool in map(import_string, BUILT_IN)}
+    tools = {tool.name: tool for tool in (*BUILT_IN, *authoring_tools())}
     failures = {}
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda each: each.name):
         try:

@@ -4,8 +4,8 @@ import pytest
 
 from projects.refusals import Refusal
 from projects.squads import actions, team_files
-from projects.squads.capabilities import capabilities_of
 from runs.actions import start_orchestration, start_run
+from runs.agents.capabilities import capabilities_of
 from tests.support.runs import review, work, write
 
 ONE_STEP = """

@@ -9,6 +9,7 @@ from runs.engine.exits import LeaseLost
 from runs.engine.lease import release
 from runs.gates.confinement import undo_strays
 from runs.models import Run
+from runs.steps import STEPS
 from runs.worker.claiming import claim
 from runs.worker.cleanup import put_away
 from runs.workspace.bench import Bench
@@ -189,7 +190,7 @@ def test_a_step_that_keeps_killing_its_worker_fails_by_name(start, monkeypatch):
     def fatal(context):
         raise Death
 
-    monkeypatch.setattr("runs.steps.prompt.perform", fatal)
+    monkeypatch.setitem(STEPS, "agent", fatal)
     run = start()
     for _ in range(6):
         with pytest.raises(Death):

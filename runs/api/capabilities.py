@@ -1,0 +1,37 @@
+"""What a member of the squad can do in a run."""
+
+from typing import Any
+from uuid import UUID
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from projects.access import acting_user
+from projects.squads.access import get_member
+
+
+class Grant(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField()
+
+
+class Duty(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    tools = Grant(many=True)
+
+
+class Capabilities(serializers.Serializer[Any]):
+    duties = Duty(many=True)
+    permissions = Grant(many=True)
+
+
+@extend_schema(summary="Read what a member can do", responses=Capabilities, tags=["team"])
+@api_view(["GET"])
+def capabilities(request: Request, project_id: UUID, name: str) -> Response:
+    from runs.agents.capabilities import capabilities_of  # It loads every tool.
+
+    member = get_member(acting_user(request), project_id, name)
+    return Response(Capabilities(capabilities_of(member)).data)
