@@ -32,7 +32,14 @@ def logging_config(log_format: str, level: str) -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"masking": {"()": FORMATTERS[log_format]}},
-        "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "masking"}},
+        "filters": {"refusals": {"()": "agentweaver.logs.formatters.RefusalFilter"}},
+        "handlers": {
+            "console": {
+                "class": "logging.StreamHandler",
+                "formatter": "masking",
+                "filters": ["refusals"],
+            }
+        },
         "root": {"handlers": ["console"], "level": of_others},
         # Naming a logger also takes away any handler of its own, which would mask nothing.
         "loggers": {name: {"level": each, "propagate": True} for name, each in levels.items()},

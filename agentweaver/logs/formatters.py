@@ -13,6 +13,15 @@ from projects.secrets.masking import configured_secrets, mask
 LEFT_OUT = ("request", "color_message", "websocket")
 
 
+class RefusalFilter(logging.Filter):
+    """Django logs a traceback with a 400 or a 403. Nothing failed there, so one line says it."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if getattr(record, "status_code", None) in range(400, 500):
+            record.exc_info = record.exc_text = None
+        return True
+
+
 class TextFormatter(logging.Formatter):
     def __init__(self) -> None:
         super().__init__("{asctime} {levelname} {name}: {message}", style="{")

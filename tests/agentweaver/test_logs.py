@@ -6,6 +6,7 @@ from datetime import datetime
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from django.urls import reverse
 
 from agentweaver.logs.config import logging_config
 
@@ -65,6 +66,28 @@ def test_a_requests_query_stays_out_of_the_log(log_as, client):
     line = read()
     assert json.loads(line)["status_code"] == 404
     assert "once-only" not in line
+
+
+def test_a_refused_request_is_one_line(log_as, client, api, project, viewer, owner):
+    read, settings = log_as("text"), f"/projects/{project.pk}/settings/"
+    client.force_login(viewer)
+    refused = [client.post(f"{settings}guardrails/new/"), client.get("/absent/")]
+    refused.append(api(viewer).delete(f"/api/projects/{project.pk}"))
+    refused.append(client.get(settings, headers={"Host": "not a host"}))
+    client.force_login(owner)
+    refused.append(client.get(reverse("admin:accounts_user_changelist")))
+
+    assert [response.status_code for response in refused] == [403, 404, 403, 400, 403]
+    assert len(read().splitlines()) == len(refused)
+
+
+def test_a_failed_request_keeps_its_traceback(log_as, client, monkeypatch):
+    read, client.raise_request_exception = log_as("text"), False
+    monkeypatch.setattr("projects.openapi.views.document", lambda: 1 / 0)
+
+    assert client.get("/openapi/v1.json").status_code == 500
+    assert "Traceback" in (text := read())
+    assert "ZeroDivisionError" in text
 
 
 @pytest.mark.parametrize(
