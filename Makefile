@@ -33,11 +33,12 @@ test: $(INSTALLED)
 test-runs: $(INSTALLED)
 	$(PYTEST_IN_PARALLEL) -m "whole_runs and not slow" $(ARGS)
 
+# More processes than two cores could keep busy, since these tests often wait for a server or a lease.
 test-slow: $(INSTALLED)
-	$(BIN)/pytest -q -n 2 --dist loadfile -m slow --ignore=tests/faults $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist loadgroup -m slow --ignore=tests/faults $(ARGS)
 
 test-faults: $(INSTALLED)
-	$(BIN)/pytest -q -n 2 -rP --show-capture=stdout tests/faults $(ARGS)
+	$(BIN)/pytest -q -n 3 --dist loadgroup -rP --show-capture=stdout tests/faults $(ARGS)
 
 bench: $(INSTALLED) $(PEERS)
 	TEST_DATABASE_URL= $(BENCH) $(ARGS)

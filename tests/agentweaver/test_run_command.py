@@ -339,6 +339,7 @@ def test_the_demo_says_that_it_is_scripted_and_needs_no_model(agentweaver, setti
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("migrated")
 def test_the_command_works_beside_a_memory_module_of_the_users(installation, checkout, model):
     installation.environment |= model.environment()
     model.script(GREETING)

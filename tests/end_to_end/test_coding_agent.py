@@ -4,7 +4,7 @@ from tests.support.coding_agents import agreeable_agent, own_write
 from tests.support.model_server import calls, hang, say
 from tests.support.server import living, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 
 def test_opencode_reloads_its_conversation_after_kill_9_and_cancel_ends_it(

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.repositories import Checkout
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("installing")]
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = {"agentweaver", "projects", "workflows", "runs", "memory"}
@@ -45,11 +45,18 @@ def wheel(source, tmp_path_factory):
     return next(directory.glob("*.whl"))
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """The first test that installs finds it empty. The next finds the dependencies there."""
+    directory = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", directory)
+    return directory
+
+
 @pytest.fixture
-def install(installation, tmp_path):
+def install(installation, environment):
     def install_from(requirement):
-        environment = tmp_path / "environment"
-        run(sys.executable, "-m", "venv", environment)
+        run(environment / "bin/pip", "uninstall", "--yes", "agentweaver")
         pinned = ["--constraint", ROOT / "requirements.lock"]
         run(environment / "bin/pip", "install", "--no-compile", *pinned, requirement)
         installation.program = environment / "bin/agentweaver"

@@ -11,7 +11,7 @@ from tests.support.repositories import Checkout
 from tests.support.runs import agreeable, write
 from tests.support.server import PATIENCE_SECONDS
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 PATIENCE = PATIENCE_SECONDS * 1000
 

@@ -54,6 +54,7 @@ async def take_to_a_merge(connection, project_id):
         assert (await watch())[0]["status"] == "merged"
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_client_lands_a_goal_over_http_and_through_the_bridge(installation, model, checkout):
     model.respond_with(team := Team())
     team.parts = [part("a")]

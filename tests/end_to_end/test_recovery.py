@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import call, hang, say
 from tests.support.runs import write
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 FILE = ".agentweaver/workflows/greet.yaml"
 WORKFLOW = """\

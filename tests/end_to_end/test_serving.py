@@ -9,7 +9,7 @@ from tests.support.model_server import call, hang
 from tests.support.runs import write
 from tests.support.server import living, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 SLEEP = "sleep 86399"
 

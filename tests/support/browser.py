@@ -11,7 +11,8 @@ from django.db import connections
 
 from projects.accounts.actions import create_sign_in_link
 
-PROGRAMS = ["chromium", "chromium-browser", "google-chrome"]
+# The headless shell is the same engine without a window's parts, and starts in a third of the time.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 LOOPBACK = {"127.0.0.1", "localhost"}
 # Chromium logs every 4xx answer. These are how pages refuse; a 403, 404 or 500 is still a failure.
 REFUSED = re.compile(r"Failed to load resource: .* status of (400|409|410|422)")

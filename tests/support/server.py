@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -199,3 +200,33 @@ def installation(tmp_path_factory):
         for command in installation.commands:
             if command.process.poll() is None:
                 command.kill_everything()
+
+
+@pytest.fixture(scope="session")
+def first_start(tmp_path_factory):
+    """An installation in which one command has made the tables, the first owner and a token."""
+    with empty_database() as url:
+        installation = Installation(tmp_path_factory.mktemp("first-start"), url)
+        assert installation.token
+        yield installation
+
+
+@pytest.fixture
+def migrated(installation, first_start):
+    """Makes ``installation`` a copy of ``first_start``, which spares it five seconds or more."""
+    source, target = first_start.environment, installation.environment
+    shutil.copytree(source["AGENTWEAVER_HOME"], target["AGENTWEAVER_HOME"])
+    installation.token = first_start.token
+    if url := os.environ.get("TEST_DATABASE_URL"):
+        template, name = (
+            urlsplit(each["AGENTWEAVER_DATABASE_URL"]).path[1:] for each in (source, target)
+        )
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"DROP DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no process is left with one when the rest are done."""
+    items.sort(key=lambda item: {"installation", "world"}.isdisjoint(item.fixturenames))

@@ -4,6 +4,7 @@ from tests.support.server import wait_for
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("migrated")
 def test_a_running_server_fires_a_schedule_by_itself(installation, checkout, author):
     author("type: schedule, cron: '* * * * *'")
     server = installation.serve()

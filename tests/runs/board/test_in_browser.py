@@ -28,6 +28,7 @@ def drag(page, title, target):
     expect(page.locator(".sortable-fallback")).to_be_visible()
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_card_becomes_a_merged_change(installation, model, checkout, page):
     team = Team()
     team.does = {"Do a.": writes(hello="Hello\n")}
