@@ -92,6 +92,16 @@ def owed_before_pushing(run: Run) -> Node | None:
     return _unproven(run) if is_free else _unproven(run, "approval")
 
 
+def is_after_landing(run: Run, step: Step) -> bool:
+    """Whether the step only winds up a run whose change is merged or in a pull request.
+
+    Such a step waits for nothing, and its failure is not the run's.
+    """
+    if run.landed_tree and not run.has_unlanded_changes:
+        return step.kind in ("open-pull-request", "scribe", "terminal")
+    return step.kind in ("scribe", "terminal") and pull_requests.delivered(run) is not None
+
+
 def _owed_for_pull_request(
     run: Run, workflow: Workflow, node: Node, *, succeeding: bool
 ) -> Node | None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from projects.refusals import Refusal
 from runs.engine.context import StepContext
+from runs.engine.landing import is_after_landing
 from runs.models import PendingRequest
 
 RESERVE_MIB = 50
@@ -20,7 +21,8 @@ WAIT_SECONDS = (15, 60, 300, 900)
 def wait_for_room(context: StepContext) -> None:
     """Park the run if the data directory or the repository is short of space."""
     for place in filter(Path.is_dir, (settings.AGENTWEAVER_HOME, context.project.path)):
-        if shutil.disk_usage(place).free < RESERVE_MIB * 1024**2:
+        is_short = shutil.disk_usage(place).free < RESERVE_MIB * 1024**2
+        if is_short and not is_after_landing(context.run, context.step):
             kind = PendingRequest.Kind.DISK_FULL
             waits = context.step.requests.filter(kind=kind).count()
             seconds = WAIT_SECONDS[min(waits, len(WAIT_SECONDS) - 1)]

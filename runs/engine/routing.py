@@ -69,7 +69,7 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     if node.type == "fan_out":  # Its branches are child runs, for which the join waits.
         return Move(next(join for join in workflow.nodes if join.type == "fan_in"))
     if node.type == "terminal":
-        return _ending(run, node.outcome, run.steps.exclude(pk=step.pk).last())
+        return ending_of(run, node.outcome, run.steps.exclude(pk=step.pk).last())
     _check_bounds(trail, step)
     if sense is Meaning.PASS and (again := _after_hand_edits(run, workflow, step)):
         return _approach(run, workflow, again, step)
@@ -96,7 +96,7 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
     sense = meaning(step.verdict)
     drawn = None if step.destination else workflow.follow(node.id, step.verdict)
     if sense is Meaning.STOP:
-        return _approach(run, workflow, drawn, step) if drawn else _ending(run, "", step)
+        return _approach(run, workflow, drawn, step) if drawn else ending_of(run, "", step)
     if sense is Meaning.REWORK and goes_to_fixer(run, step):
         return Move(landing.FIX, step.destination or node.id, step.output)
     if sense is Meaning.REWORK and (agent := drawn or last_writer(run, workflow)):
@@ -152,7 +152,7 @@ def _outcome(stated: str, cause: Step | None) -> str:
     return stated or by_verdict.get(cause.verdict if cause else "", "success")
 
 
-def _ending(run: Run, stated: str, cause: Step | None) -> Ending:
+def ending_of(run: Run, stated: str, cause: Step | None) -> Ending:
     outcome, said = _outcome(stated, cause), cause.output if cause else ""
     if outcome == "declined":
         return Ending(Run.Status.DECLINED, "declined", said)

@@ -7,8 +7,9 @@ from django.utils import timezone
 from runs.engine import clock, merge_queue, prelude, rows
 from runs.engine.checkpoints import checkpoint
 from runs.engine.events import emit, scrub
+from runs.engine.landing import is_after_landing
 from runs.engine.lease import release
-from runs.engine.routing import Ending, Move, pull_request_ending
+from runs.engine.routing import Ending, Move, ending_of, pull_request_ending
 from runs.engine.trail import Trail
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
@@ -132,6 +133,8 @@ def end(run: Run, ending: Ending) -> None:
         ending = Ending(Run.Status.MERGED, "merged", late)
     elif cancelled:
         ending = pull_request_ending(run) or ending
+    elif step and is_after_landing(run, step):
+        ending = ending_of(run, "success", None)
     run.ended_at = timezone.now()
     run.save(update_fields=["ended_at"])
     run.requests.filter(closed_at=None).update(closed_at=run.ended_at)

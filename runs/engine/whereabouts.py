@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from projects.refusals import Refusal
 from runs.engine.context import StepContext
 from runs.engine.exits import WorktreeLost
+from runs.engine.landing import is_after_landing
 from runs.models import PendingRequest
 
 
@@ -22,7 +23,7 @@ def needing_repository(context: StepContext) -> Iterator[None]:
 
 
 def _wait_for_repository(context: StepContext) -> None:
-    if not context.project.is_available:
+    if not (context.project.is_available or is_after_landing(context.run, context.step)):
         context.park(
             f"repository:{context.step.requests.count()}",
             PendingRequest.Kind.REPOSITORY_MISSING,

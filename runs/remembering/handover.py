@@ -2,7 +2,6 @@
 
 from memory.scribe.filing import hand_to_scribe
 from projects.budgets.allowances import first_spent
-from projects.policies.schema import Budget
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import delivered
@@ -22,13 +21,13 @@ _REVIEWS = {
 }
 
 
-def hand_over(run: Run, budget: Budget) -> None:
+def hand_over(run: Run) -> None:
     names = run.steps.exclude(kind="scribe").values_list("agent_name", flat=True)
     hand_to_scribe(
         run.project,
         run.pk,
         started_by=run.created_by,
-        budget_id=None if first_spent(run.project, run.budget_id, budget) else run.budget_id,
+        budget_id=None if first_spent(run.project, run.budget_id) else run.budget_id,
         title=scrub(run.title),
         outcome=_outcome(run),
         summary=run.summary,

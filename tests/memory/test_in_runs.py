@@ -116,9 +116,9 @@ def test_setbacks_become_pending_lessons(start, model, deliver, owner, checkout)
 
 @pytest.mark.slow
 def test_a_run_that_spent_its_budget_asks_for_no_lessons(start, model, deliver, owner, monkeypatch):
-    def spend_the_rest(run, budget):
+    def spend_the_rest(run):
         ModelCall.objects.create(budget_id=run.budget_id, input_tokens=10**9, output_tokens=0)
-        hand_over(run, budget)
+        hand_over(run)
 
     monkeypatch.setattr("runs.steps.scribe.hand_over", spend_the_rest)
     model.script(write("hello.txt", "Hello\n"))

@@ -18,7 +18,7 @@ from runs.delivery import publishing
 from runs.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run
 from tests.support.github_server import invalid, refusal
-from tests.support.model_server import call, say
+from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write
 from workflows.library import Entry
 
@@ -97,6 +97,13 @@ def test_landing_opens_the_pull_request_for_a_workflow_that_draws_none(propose, 
     run = review(owner, propose(chain()))
     assert path_of(run)[-3:] == ["landing:pull-request", "landing:scribe", "done"]
     assert (run.status_reason, len(github.pulls)) == ("pull_request_opened", 1)
+
+
+def test_a_rate_limited_scribe_does_not_pause_a_delivered_run(propose, model, owner):
+    run = propose()
+    model.script(fail(429, retry_after=3600))
+
+    assert review(owner, run).status_reason == "pull_request_opened"
 
 
 def test_a_drawn_step_waits_for_approval_and_fills_in_its_templates(propose, github, owner):

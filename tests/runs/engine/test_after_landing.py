@@ -1,0 +1,96 @@
+"""Once the change has landed, nothing that the Scribe meets pauses the run or fails it."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from memory.scribe.models import RunLog
+from projects.providers.models import ModelCall
+from runs.engine import transitions
+from tests.support.model_server import fail, say
+from tests.support.runs import review, work
+
+
+@pytest.fixture
+def after_the_merge(monkeypatch):
+    """Has something happen as the step after the merge opens."""
+
+    def arrange(event):
+        def open_step(run, move, trail=None, real=transitions.open_step):
+            if move.node.type == "open_pull_request":
+                event()
+            return real(run, move, trail)
+
+        monkeypatch.setattr(transitions, "open_step", open_step)
+
+    return arrange
+
+
+def assert_merged_without_a_summary(run, why):
+    scribe = run.steps.get(kind="scribe")
+    assert (run.status, run.summary, scribe.status) == ("merged", "", "failed")
+    assert why in scribe.output
+    assert not run.events.filter(type="run.paused").exists()
+    assert RunLog.objects.get().outcome.startswith("Merged into trunk")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "calls"), [(fail(429, "Not now", retry_after=3600), 1), (fail(503, "Not now"), 2)]
+)
+def test_a_provider_in_trouble_costs_only_the_summary(in_review, model, owner, trouble, calls):
+    model.respond_with(lambda request: trouble)
+    asked = len(model.requests)
+
+    assert_merged_without_a_summary(review(owner, in_review), "Not now")
+    assert len(model.requests) == asked + calls
+
+
+def test_one_failed_call_does_not_cost_the_summary(in_review, model, owner):
+    model.script(fail(503), say("Greeted."))
+
+    run = review(owner, in_review)
+
+    assert (run.status, run.summary) == ("merged", "Greeted.")
+
+
+def test_a_spent_budget_costs_only_the_summary(in_review, owner):
+    ModelCall.objects.create(budget_id=in_review.budget_id, input_tokens=10**9, output_tokens=0)
+
+    assert_merged_without_a_summary(review(owner, in_review), "budget")
+
+
+def test_broken_settings_cost_only_the_summary(in_review, owner, checkout, after_the_merge):
+    after_the_merge(lambda: checkout.write({".agentweaver/settings.yml": "checks: ["}))
+
+    assert_merged_without_a_summary(review(owner, in_review), "settings.yml")
+
+
+def test_a_full_disk_is_not_waited_for(in_review, owner, after_the_merge, monkeypatch):
+    full = SimpleNamespace(free=0)
+    after_the_merge(lambda: monkeypatch.setattr("shutil.disk_usage", lambda path: full))
+
+    assert review(owner, in_review).status == "merged"
+
+
+def test_a_missing_repository_is_not_waited_for(in_review, owner, checkout, after_the_merge):
+    after_the_merge(lambda: checkout.path.rename(checkout.path.with_name("elsewhere")))
+
+    assert review(owner, in_review).status == "merged"
+    assert RunLog.objects.exists()
+
+
+def test_an_error_of_our_own_leaves_the_run_merged(in_review, owner, monkeypatch):
+    monkeypatch.setattr("runs.steps.scribe.built_in_member", lambda *_: 1 / 0)
+
+    run = review(owner, in_review)
+
+    assert run.status == "merged"
+    assert "ZeroDivisionError" in run.steps.get(kind="scribe", status="failed").output
+
+
+def test_a_scribe_still_waits_where_nothing_has_landed(start, model):
+    model.script(say("Nothing needs changing."), fail(429, retry_after=3600))
+
+    run = work(start())
+
+    assert (run.status_reason, run.steps.last().kind) == ("rate_limited", "scribe")
