@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from uuid import UUID
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from projects.budgets.allowances import require_budget
 from projects.jobs.worker import Attempt, JobFailed, Superseded
@@ -19,7 +19,7 @@ from projects.slots import Slot
 from projects.squads.tiers import drafting_model
 
 if TYPE_CHECKING:
-    from pydantic_ai.messages import ModelMessage, ModelRequestPart, ModelResponse
+    from pydantic_ai.messages import ModelMessage, ModelResponse
     from pydantic_ai.tools import ToolDefinition
 
 TOOL = "submit"
@@ -53,8 +53,10 @@ def ask(
     ``invalid_model_output``. A job that serves a run names it, and the budget that pays. The
     project's always-on guardrails, and that run's, apply both ways.
     """
-    from pydantic_ai.messages import ModelRequest, ToolReturnPart, UserPromptPart
+    from pydantic_ai.messages import ModelRequest
     from pydantic_ai.tools import ToolDefinition
+
+    from projects.providers.tool_calls import correcting
 
     tool = ToolDefinition(
         name=TOOL,
@@ -75,12 +77,7 @@ def ask(
             return Answer(value, was_corrected)
         problems = problems[:MAX_PROBLEMS]
         correction = screen("prompt", render_prompt("job_correction", problems=problems, tool=TOOL))
-        # A provider refuses a conversation in which a tool call has no result.
-        results: list[ModelRequestPart] = [
-            ToolReturnPart(call.tool_name, correction, call.tool_call_id)
-            for call in response.tool_calls
-        ]
-        messages += [response, ModelRequest(results or [UserPromptPart(correction)])]
+        messages += [response, ModelRequest(correcting(response, correction))]
     raise JobFailed(
         "invalid_model_output",
         f"The model's answer was still unusable after one correction. {' '.join(problems)}",
@@ -119,19 +116,14 @@ def _call(
 def _read(
     response: ModelResponse, shape: type[T], screen: Callable[[Any], Any]
 ) -> tuple[T | None, list[str]]:
+    from projects.providers.tool_calls import InvalidArguments, read_arguments, screened_call
+
     if response.finish_reason == "length":
         return None, ["The answer ran past the output limit."]
     calls = [call for call in response.tool_calls if call.tool_name == TOOL]
     if len(calls) != 1:
         return None, [f"The {TOOL} tool was called {len(calls)} times, and not once."]
-    [call] = calls
-    if (screened := screen(call.args_as_dict())) != call.args_as_dict():
-        call = replace(call, args=screened)
     try:
-        value = shape.model_validate_json(call.args_as_json_str())
-    except ValidationError as error:
-        return None, [
-            f"{'.'.join(map(str, fault['loc'])) or 'arguments'}: {fault['msg']}."
-            for fault in error.errors()
-        ]
-    return value, []
+        return read_arguments(screened_call(calls[0], screen), shape), []
+    except InvalidArguments as invalid:
+        return None, [f"{problem}." for problem in invalid.problems]

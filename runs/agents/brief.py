@@ -27,3 +27,7 @@ class Brief:
     """The last message must be one JSON value."""
     is_narrowed: bool = False
     """Whether skills have taken tools away, which an agent with tools of its own must heed."""
+
+    @property
+    def output_tool(self) -> str | None:
+        return self.output.tool_name if self.output else None

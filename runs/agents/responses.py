@@ -1,6 +1,5 @@
 """One model call: budgeted, streamed, journalled, and tried again when the provider falters."""
 
-import json
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -15,6 +14,7 @@ from projects.connections import release_connection
 from projects.faults import FaultPoint
 from projects.providers import client
 from projects.providers.selection import choose_model
+from projects.providers.tool_calls import screened_call
 from projects.providers.usage import ModelCall, record_call
 from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
@@ -63,7 +63,9 @@ def respond(
     return _RESPONSE.validate_json(context.journal[key])
 
 
-def screened(context: StepContext, response: ModelResponse, output_tool: str) -> ModelResponse:
+def screened(
+    context: StepContext, response: ModelResponse, output_tool: str | None
+) -> ModelResponse:
     """The response with its text and its typed output as the output guardrails leave them."""
     if not (response.text or output_tool):
         return response
@@ -73,9 +75,7 @@ def screened(context: StepContext, response: ModelResponse, output_tool: str) ->
         parts += [TextPart(text), *response.tool_calls]
     for index, part in enumerate(parts):
         if isinstance(part, ToolCallPart) and part.tool_name == output_tool:
-            arguments = screen.output(part.args_as_dict())
-            if arguments != part.args_as_dict():
-                parts[index] = replace(part, args=json.dumps(arguments))
+            parts[index] = screened_call(part, screen.output)
     return replace(response, parts=parts)
 
 

@@ -12,7 +12,6 @@ from typing import Any
 
 from acp import schema
 from django.utils import timezone
-from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
 from projects.connections import release_connection
@@ -23,10 +22,8 @@ from projects.providers.selection import ModelSpec
 from runs.agents.arrivals import arrivals
 from runs.agents.brief import Brief
 from runs.agents.budget import hold_to_budget
-from runs.agents.conduct import Conduct
-from runs.agents.formats import checked_json
+from runs.agents.conduct import Conduct, Correction
 from runs.agents.tools import files
-from runs.agents.tools.base import define, describe_invalid
 from runs.agents.tools.use import use_tool
 from runs.coding_agents.launching import launch
 from runs.coding_agents.metering import Meter
@@ -55,14 +52,11 @@ class Turn(Host):
         self._name = spec.name
         self._agent, self._model = find_agent(spec.model)
         self._tools = [tool for tool in brief.tools if tool not in _NOT_LENT]
-        self._definitions = [tool.definition() for tool in self._tools]
-        if brief.output:
-            self._definitions.append(define(brief.output.tool_name, brief.output))
-        self._names = [each.name for each in self._definitions]
+        self._conduct = Conduct(brief, self._tools)
+        self._names = [each.name for each in self._conduct.definitions]
         self._meter = Meter(self._agent)
         self._transcript = Transcript(context, self._meter, self._names)
         self._permissions = Permissions(context, brief)
-        self._conduct = Conduct(self._names)
         self._refused: list[tuple[str, str]] = []
         self._prompts = count_of(self._journal, "prompt")
         self._calls = self._prompts + sum(each["batches"] for each in self._readings())
@@ -89,7 +83,7 @@ class Turn(Host):
         sandbox, home = bench.sandbox, bench.agent_homes / agent.id
         with (
             launch(agent, sandbox, home, read_only=not may_write(self._brief)) as peer,
-            Session.over(peer, agent, self, self._definitions) as self._session,
+            Session.over(peer, agent, self, self._conduct.definitions) as self._session,
         ):
             text = render_prompt(
                 "coding_agent/opening",
@@ -144,7 +138,7 @@ class Turn(Host):
 
     def _reply_to(self, stop_reason: str) -> str:
         """Save the turn's result, or else return what to tell the agent next."""
-        context, brief, label = self._context, self._brief, self._agent.label
+        context, label = self._context, self._agent.label
         if "answer" in self._journal:
             return ""
         if stop_reason == "refusal":
@@ -155,24 +149,15 @@ class Turn(Host):
         # A refusal makes some agents stop where they are, and the protocol carries no reason.
         if arrivals(context, self._prompts + 1) or (self._refused and not text):
             return render_prompt("coding_agent/going_on", decisions=self._refused)
-        fault, detail = "", ""
-        if stop_reason == "max_tokens":
-            fault = "response_cut_off"
-        elif brief.output:
-            fault = "no_verdict"
-        elif stop_reason == "cancelled" or not text:
-            fault = "empty_response"
-        elif brief.wants_json:
-            try:
-                text = checked_json(text)
-            except ValueError as error:
-                fault, detail = "invalid_json", str(error)
-        if not fault:
-            self._journal.save("answer", text)
-            return ""
-        correction = self._conduct.correct(fault, detail)
-        context.emit("agent.corrected", fault=fault, text=correction)
-        return correction
+        try:
+            if stop_reason == "max_tokens":
+                raise self._conduct.correction("response_cut_off")
+            answer = self._conduct.answer_in("" if stop_reason == "cancelled" else text)
+        except Correction as correction:
+            context.emit("agent.corrected", fault=correction.fault, text=correction.text)
+            return correction.text
+        self._journal.save("answer", answer)
+        return ""
 
     def hear(self, update: object) -> None:
         self._transcript.hear(update)
@@ -194,15 +179,12 @@ class Turn(Host):
         self._hold_to_limit()
         if "answer" in self._journal:
             return RECEIVED
-        if (output := self._brief.output) and tool_name == output.tool_name:
+        if tool_name == self._brief.output_tool:
             given = ToolCallPart(tool_name, Screen(self._context).output(arguments))
             try:
-                answer = output.model_validate_json(
-                    given.args_as_json_str(), context=self._brief.constraints
-                )
-            except ValidationError as error:
-                return self._conduct.correct("no_verdict", describe_invalid(error))
-            self._journal.save("answer", answer.model_dump_json())
+                self._journal.save("answer", self._conduct.output_in(given))
+            except Correction as correction:
+                return correction.text
             return RECEIVED
         number = count_of(self._journal, "call") + 1
         self._journal.save(f"call:{number}", [tool_name, arguments])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from projects.models import Project
 from runs.engine.context import StepContext
@@ -81,11 +81,4 @@ def define(name: str, arguments: type[BaseModel]) -> "ToolDefinition":
     schema.pop("description", None)
     return ToolDefinition(
         name=name, description=inspect.getdoc(arguments), parameters_json_schema=schema
-    )
-
-
-def describe_invalid(error: ValidationError) -> str:
-    return "; ".join(
-        f"{'.'.join(map(str, problem['loc'])) or 'arguments'}: {problem['msg']}"
-        for problem in error.errors()
     )

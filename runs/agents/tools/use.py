@@ -1,13 +1,13 @@
 """Carrying out one tool call, and journalling its result."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
-from pydantic import ValidationError
 from pydantic_ai.messages import ToolCallPart
 
 from projects.faults import FaultPoint
-from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError, describe_invalid
+from projects.providers.tool_calls import InvalidArguments, read_arguments, screened_call
+from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
 from runs.agents.tools.tables import as_tsv
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
@@ -47,7 +47,8 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
     }
     context.announce("tool.call", call.key, **about, arguments=arguments)
     try:
-        event, output = "tool.result", _parse(tools, _screened(screen, part)).run(call)
+        allowed = screened_call(part, partial(screen.tool_request, part.tool_name))
+        event, output = "tool.result", _parse(tools, allowed).run(call)
     except (ToolError, OutsideWorktree, Blocked) as error:
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
@@ -62,16 +63,11 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
         context.emit(event, **about, output=excerpt(screen.shown(output), EVENT_CHARACTERS))
 
 
-def _screened(screen: Screen, part: ToolCallPart) -> ToolCallPart:
-    arguments = screen.tool_request(part.tool_name, part.args_as_dict())
-    return part if arguments == part.args_as_dict() else replace(part, args=arguments)
-
-
 def _parse(tools: Sequence[type[Tool]], part: ToolCallPart) -> Tool:
     by_name = {tool.name: tool for tool in tools}
     if part.tool_name not in by_name:
         raise ToolError(f"This step has no such tool. It has: {', '.join(by_name) or 'none'}.")
     try:
-        return by_name[part.tool_name].model_validate_json(part.args_as_json_str())
-    except ValidationError as error:
-        raise ToolError(f"Invalid arguments. {describe_invalid(error)}") from error
+        return read_arguments(part, by_name[part.tool_name])
+    except InvalidArguments as invalid:
+        raise ToolError(f"Invalid arguments. {invalid}") from invalid
