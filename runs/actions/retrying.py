@@ -72,8 +72,8 @@ def _deliver_again(user: User, run: Run) -> Run:
     Delivery.objects.filter(run=run).update(failed_tree="", failure="")
     step = run.steps.filter(kind="open-pull-request", status=Step.Status.FAILED).latest("pk")
     if owed := owed_before_pushing(run):
-        return _reopen(user, run, Move(owed, step.destination or step.node_id))
-    return _reopen(user, run, Move(node_of(run, step), step.destination))
+        return _reopen(user, run, Move(owed, step.stands_before or step.node_id))
+    return _reopen(user, run, Move(node_of(run, step), step.stands_before))
 
 
 def _can_resume(run: Run, step: Step) -> bool:
@@ -89,7 +89,7 @@ def _resume(user: User, run: Run, step: Step) -> Run:
         # The failure may have left a half-resolved merge as the run's files.
         run.head_commit = plan.base_commit
         run.tree_hash = Repository.open(run.project.path).tree_of(plan.base_commit)
-    return _reopen(user, run, Move(node_of(run, step), step.destination, step.feedback))
+    return _reopen(user, run, Move(node_of(run, step), step.stands_before, step.feedback))
 
 
 def _reopen(user: User, run: Run, move: Move) -> Run:

@@ -135,7 +135,7 @@ def _changes(checkout: Path, base: str, head: str) -> tuple[list[ChangedFile], i
 
 def _report_of(context: StepContext, step: Step) -> str:
     """A typed result, such as a plan, is what later steps work from, so it gets more room."""
-    is_drawn_turn = step.kind == "agent" and not step.destination
-    is_result = is_drawn_turn and context.workflow.node(step.node_id).has_typed_result
+    is_prompt = step.kind == "agent" and step.is_drawn
+    is_result = is_prompt and context.workflow.node(step.node_id).has_typed_result
     output = unmasked(context.run, step.output)
     return excerpt(output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)

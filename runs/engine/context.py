@@ -83,7 +83,7 @@ class StepContext:
         options: AgentOptions = self.node
         if self.run.is_pinned:
             # Work that the workflow does not draw is done as the step that wrote the change.
-            is_undrawn = self.node.id in (REWORK.id, FIX.id) and self.step.destination
+            is_undrawn = self.node.id in (REWORK.id, FIX.id) and not self.step.is_drawn
             writer = last_writer(self.run, self.workflow) if is_undrawn else None
             options = (writer or self.node).over(self.workflow)
         return options.over(DEFAULT_OPTIONS)

@@ -37,4 +37,4 @@ def is_last_safety_round(run: Run) -> bool:
 
 
 def _fixes(run: Run) -> StepQuerySet:
-    return run.steps.since_last_review().filter(node_id=FIX.id).exclude(destination="")
+    return run.steps.since_last_review().filter(node_id=FIX.id, is_drawn=False)

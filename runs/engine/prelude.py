@@ -3,8 +3,6 @@
 from runs.models import Coordination, Run
 from workflows.language import Node
 
-DESTINATION = "start"
-
 OUTCOME = Node(id="coordinator:outcome", type="check", gate_kind="outcome-spec", label="Outcome")
 PLAN = Node(id="coordinator:plan", type="check", gate_kind="work-plan", label="Work plan")
 

@@ -17,13 +17,19 @@ MAX_UNATTENDED_STEPS = 500
 _GATES = ("build-test", "human-review", "peer-review", "rai", "rubberduck")
 _DELIVERIES = ("merge", "open-pull-request")
 _WORK = ("agent", "coordinator-composed", "fan-in")
+_UNDRAWN = landing.LANDING_NODES | prelude.PRELUDE_NODES
 
 
 @dataclass(frozen=True)
 class Move:
     node: Node
-    destination: str = ""
+    stands_before: str = ""
     feedback: str = ""
+
+    @property
+    def is_drawn(self) -> bool:
+        """By identity, since a workflow may give a node of its own the same id."""
+        return self.node is not _UNDRAWN.get(self.node.id)
 
 
 @dataclass(frozen=True)
@@ -34,22 +40,16 @@ class Ending:
 
 
 def node_of(run: Run, step: Step) -> Node:
-    if step.destination:
-        return (landing.LANDING_NODES | prelude.PRELUDE_NODES)[step.node_id]
-    return pinned_workflow(run).node(step.node_id)
+    return pinned_workflow(run).node(step.node_id) if step.is_drawn else _UNDRAWN[step.node_id]
 
 
 def first_move(run: Run) -> Move:
-    return (
-        Move(landing.FETCH, prelude.DESTINATION)
-        if pull_requests.delivery_of(run)
-        else _opening(run)
-    )
+    return Move(landing.FETCH) if pull_requests.delivery_of(run) else _opening(run)
 
 
 def _opening(run: Run) -> Move:
     if node := prelude.first_node(run):
-        return Move(node, prelude.DESTINATION)
+        return Move(node)
     workflow = pinned_workflow(run)
     return Move(workflow.node(workflow.start))
 
@@ -60,9 +60,9 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     if node is landing.FETCH:
         return _opening(run)
     if node is prelude.OUTCOME and sense is Meaning.REWORK:
-        return Move(node, prelude.DESTINATION, step.output)
+        return Move(node, feedback=step.output)
     if node is prelude.OUTCOME:
-        return Move(prelude.PLAN, prelude.DESTINATION)
+        return Move(prelude.PLAN)
     workflow = pinned_workflow(run)
     if node is prelude.PLAN:
         return Move(workflow.node(workflow.start))
@@ -82,33 +82,32 @@ def _after_hand_edits(run: Run, workflow: Workflow, step: Step) -> Node | None:
     if began_with == run.tree_hash or step.kind not in (*_GATES, *_DELIVERIES):
         return None
     is_held_back = step.kind in _DELIVERIES and step.status == Step.Status.SKIPPED
-    again = workflow.node(step.destination or step.node_id) if is_held_back else None
+    again = workflow.node(step.stands_before or step.node_id) if is_held_back else None
     for earlier in run.steps.reverse():
         node = node_of(run, earlier)
         if earlier.kind in _WORK or earlier.wrote_files or is_sign_off(workflow, node):
             break
-        if earlier.kind in _GATES and not earlier.destination:
+        if earlier.kind in _GATES and earlier.is_drawn:
             again = node
     return again
 
 
 def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move | Ending:
     sense = meaning(step.verdict)
-    drawn = None if step.destination else workflow.follow(node.id, step.verdict)
+    drawn = workflow.follow(node.id, step.verdict) if step.is_drawn else None
     if sense is Meaning.STOP:
         return _approach(run, workflow, drawn, step) if drawn else ending_of(run, "", step)
     if sense is Meaning.REWORK and goes_to_fixer(run, step):
-        return Move(landing.FIX, step.destination or node.id, step.output)
+        return Move(landing.FIX, step.stands_before or node.id, step.output)
     if sense is Meaning.REWORK and (agent := drawn or last_writer(run, workflow)):
         return Move(agent, feedback=step.output)
     if sense is Meaning.BLOCKED and drawn and drawn.type == "prompt":
         return Move(drawn, feedback=step.output)
     if sense in (Meaning.REWORK, Meaning.BLOCKED):
         # No agent is drawn to take this on, so one does on the way to the next gate.
-        destination = step.destination or (drawn or node).id
-        return Move(landing.REWORK, destination, step.output)
+        return Move(landing.REWORK, step.stands_before or (drawn or node).id, step.output)
 
-    ahead = workflow.node(step.destination) if step.destination else drawn
+    ahead = workflow.node(step.stands_before) if step.stands_before else drawn
     ahead = ahead or workflow.follow(node.id, "approved")
     if ahead is None:
         raise StepFailed(
@@ -120,7 +119,7 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
 
 def last_writer(run: Run, workflow: Workflow) -> Node | None:
     """The drawn prompt or composed stage that last changed a file, or else the last that ran."""
-    turns = run.steps.filter(kind__in=("agent", "coordinator-composed"), destination="")
+    turns = run.steps.filter(kind__in=("agent", "coordinator-composed"), is_drawn=True)
     step = turns.filter(wrote_files=True).last() or turns.last()
     return workflow.node(step.node_id) if step else None
 
@@ -131,7 +130,7 @@ def _approach(run: Run, workflow: Workflow, node: Node, after: Step) -> Move:
         end = following
     succeeding = end.type == "terminal" and _outcome(end.outcome, after) == "success"
     owed = landing.owed_before(run, workflow, node, succeeding=succeeding)
-    return Move(owed, destination=node.id) if owed else Move(node)
+    return Move(owed, stands_before=node.id) if owed else Move(node)
 
 
 def _check_bounds(trail: Trail, step: Step) -> None:

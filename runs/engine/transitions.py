@@ -47,7 +47,8 @@ def open_step(run: Run, move: Move, trail: Trail | None = None) -> Step:
         visit=trail.visits[move.node.id],
         kind=kind,
         label=move.node.label,
-        destination=move.destination,
+        is_drawn=move.is_drawn,
+        stands_before=move.stands_before,
         feedback=move.feedback,
         checkpoint=checkpoint(run, plans),
     )
@@ -117,7 +118,7 @@ def begin(run: Run) -> None:
 
 def start(run: Run, move: Move) -> Step:
     begin(run)
-    if move.destination == prelude.DESTINATION:
+    if not move.is_drawn and prelude.first_node(run):
         emit(run, "coordinator.started")
     _tell_parent(run, "subtask.running")
     return open_step(run, move)

@@ -31,7 +31,7 @@ def fork_point(step: Step) -> Step:
 
 def prompted_node(point: Step) -> Node | None:
     """The drawn node whose prompt a fork may replace. A gate keeps its own."""
-    if point.kind in _PROMPTED and not point.destination:
+    if point.kind in _PROMPTED and point.is_drawn:
         return pinned_workflow(point.run).node(point.node_id)
     return None
 

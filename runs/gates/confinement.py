@@ -37,7 +37,7 @@ class Scope:
 
 def scope_of(run: Run, step: Step) -> Scope:
     """Rework that is not drawn, and the fixer, may write whatever the change's authors may."""
-    nodes = _authors(run) if step.destination else [pinned_workflow(run).node(step.node_id)]
+    nodes = [pinned_workflow(run).node(step.node_id)] if step.is_drawn else _authors(run)
     allowed = [writes_of(node) for node in nodes]
     patterns = dict.fromkeys(pattern for writes in allowed for pattern in writes or ())
     writes = None if None in allowed else tuple(patterns)
@@ -48,7 +48,7 @@ def _authors(run: Run) -> list[Node]:
     """The nodes that have written files, or with none, all those that could."""
     nodes = pinned_workflow(run).nodes
     writers = [node for node in nodes if node.type in ("prompt", "coordinator_composed")]
-    steps = run.steps.filter(wrote_files=True, destination="")
+    steps = run.steps.filter(wrote_files=True, is_drawn=True)
     branches = Subtask.objects.filter(plan__run=run, plan__kind="fan")
     wrote = {*steps.values_list("node_id", flat=True), *branches.values_list("key", flat=True)}
     return [node for node in nodes if node.id in wrote] or writers

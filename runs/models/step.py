@@ -35,8 +35,11 @@ class Step(models.Model):
     visit = models.PositiveIntegerField()
     kind = models.CharField(max_length=30)
     label = models.TextField()
-    destination = models.TextField(
-        blank=True, help_text="On a step that landing adds: the drawn node that it stands before."
+    is_drawn = models.BooleanField(
+        default=True, help_text="False for a step that landing or the Coordinator adds."
+    )
+    stands_before = models.TextField(
+        blank=True, help_text="On a step that landing puts on the way to a drawn node: that node."
     )
     feedback = models.TextField(blank=True, help_text="Why the work was sent back to this step.")
 

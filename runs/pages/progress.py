@@ -31,7 +31,7 @@ def trace(
         mark = Mark(*chapter.state, visits=step.visit, target=chapter.id)
         if step.node_id in PRELUDE_NODES:
             progress.prelude[step.node_id] = (step, mark)
-        elif step.destination:
+        elif not step.is_drawn:
             progress.added[step.node_id] = (step, mark)
         else:
             progress.marks[step.node_id] = mark
@@ -55,8 +55,8 @@ def _trace_branches(progress: Progress, workflow: Workflow, fan: Topology) -> No
 
 def _edge_between(workflow: Workflow, step: Step, following: Step) -> Edge | None:
     """None where the run went a way that is not drawn."""
-    if step.destination:
+    if not step.is_drawn:
         return None
     edge = workflow.edge_for(step.node_id, step.verdict)
     edge = edge or workflow.edge_for(step.node_id, "approved")
-    return edge if edge and edge.target == (following.destination or following.node_id) else None
+    return edge if edge and edge.target == (following.stands_before or following.node_id) else None

@@ -135,7 +135,7 @@ class Chapter:
     def __init__(self, run: Run, step: Step, planned: Collection[str]) -> None:
         """``planned`` are the nodes at which children do the work."""
         self.run = run
-        self.is_planned = step.node_id in planned and not step.destination
+        self.is_planned = step.node_id in planned and step.is_drawn
         self.step = step
         self.id = f"step-{step.pk}"
 

@@ -62,7 +62,7 @@ def _setbacks(run: Run) -> list[dict[str, str]]:
         if step.kind == "agent" and (step.wrote_files or not writer):
             writer = step.agent_name
         own = node_of(run, step).over(workflow).auto_memory if step.kind == "agent" else None
-        if step.kind == "agent" and step.agent_name == writer and not step.destination:
+        if step.kind == "agent" and step.agent_name == writer and step.is_drawn:
             learns = own
         kind = _REVIEWS.get(step.kind) if meaning(step.verdict) is Meaning.REWORK else None
         kind = "Failed checks" if step.pk in failed_checks else kind

@@ -54,7 +54,7 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
 
 
 def perform(context: StepContext) -> Result:
-    if not context.step.destination:  # A drawn node, whose texts may refer to the context.
+    if context.step.is_drawn:  # Its texts may refer to the context.
         context.node = Values(context.run).in_node(context.node)
     with needing_repository(context), _joining_hand_edits(context):
         return STEPS[context.step.kind](context)

@@ -105,7 +105,7 @@ def _require_filters(context: StepContext, connection: Connection, proposal: Pro
 
 
 def _is_follow_up(context: StepContext) -> bool:
-    return bool(context.step.destination) and PullRequest.objects.of(context.run).opened().exists()
+    return not context.step.is_drawn and PullRequest.objects.of(context.run).opened().exists()
 
 
 def _fail(context: StepContext, delivery: Delivery, refusal: Refusal) -> Result:

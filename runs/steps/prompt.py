@@ -17,11 +17,11 @@ def perform(context: StepContext) -> Result:
     run, step = context.run, context.step
     if context.node is FIX:
         return fix(context)
-    if not step.destination and run.plans.filter(node_id=step.node_id).exists():
+    if step.is_drawn and run.plans.filter(node_id=step.node_id).exists():
         return produce(context)
     open_worktree_meanwhile(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
-    writer = last_writer(run, context.workflow) if step.destination else None
+    writer = None if step.is_drawn else last_writer(run, context.workflow)
     owner = writer if writer and writer.type == "prompt" else context.node
     member = member_for(run, owner)
     message = f"{step.label} ({member.name})"

@@ -191,7 +191,7 @@ def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
         with context.lease.fenced():
             lost = "The worktree vanished. It was rebuilt, and the step starts again."
             transitions.close_step(run, step, Step.Status.FAILED, output=lost)
-            again = Move(context.node, step.destination, step.feedback)
+            again = Move(context.node, step.stands_before, step.feedback)
             following = transitions.open_step(run, again, trail)
             following.by_hand = {"edits": edits_of(step)}
             following.save(update_fields=["by_hand"])

@@ -396,6 +396,13 @@ def test_a_coordinated_run_fetches_before_it_plans(connected, start, github, own
     run = work(start_orchestration(owner, project, "Add a greeting"))
     assert path_of(run)[:2] == ["landing:fetch", "coordinator:outcome"]
     assert run.base_commit == remote
+    assert run.events.filter(type="coordinator.started").count() == 1
+
+
+def test_a_plain_run_that_fetches_announces_no_coordinator(propose):
+    run = propose()
+    assert path_of(run)[0] == "landing:fetch"
+    assert not run.events.filter(type="coordinator.started").exists()
 
 
 @pytest.mark.slow

@@ -10,6 +10,8 @@ from runs.engine import transitions
 from tests.support.model_server import fail, say
 from tests.support.runs import review, work
 
+pytestmark = pytest.mark.whole_runs
+
 
 @pytest.fixture
 def after_the_merge(monkeypatch):
