@@ -9,7 +9,7 @@ from projects.accounts.models import User
 from projects.editing import EditForm
 from projects.fields import VERBATIM
 from projects.github.forms import RepositoryField, RepositoryInput, TokenField
-from projects.models import MAX_NAME_LENGTH, Membership, Project, Role
+from projects.models import MAX_NAME_LENGTH, Project
 
 LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.LOCAL: "working_directory",
@@ -96,21 +96,3 @@ class GeneralSettingsForm(EditForm):
         super().__init__(data, initial=initial)
         names = sorted({project.default_branch, *branches})
         self.fields["default_branch"].widget.choices = [(name, name) for name in names]
-
-
-class RoleForm(forms.Form):
-    role = forms.TypedChoiceField(
-        choices=Role.choices, coerce=lambda value: Role(int(value)), initial=Role.CONTRIBUTOR
-    )
-
-
-class MemberRoleForm(EditForm, RoleForm):
-    def __init__(self, membership: Membership, data: QueryDict | None = None) -> None:
-        super().__init__(data, initial={"role": membership.role})
-        self.membership = membership
-
-
-class NewMemberForm(RoleForm):
-    username = forms.CharField(max_length=150, widget=forms.TextInput(attrs=VERBATIM))
-
-    field_order = ["username", "role"]

@@ -5,6 +5,7 @@ import socket
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -156,3 +157,18 @@ async def _exchange(
         client.stream("POST", url, content=body, headers=headers) as response,
     ):
         return response.status_code
+
+
+def url_problem(url: str) -> str:
+    advice = "A base URL looks like https://example.com/v1 or http://127.0.0.1:8080/v1."
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            return advice
+    except ValueError:
+        return advice
+    if "@" in parts.netloc or "?" in url or "#" in url:
+        return "A base URL cannot hold a password, a query or a fragment. Give the key separately."
+    if parts.path.rstrip("/").endswith("/chat/completions"):
+        return "Leave /chat/completions off the end of the base URL."
+    return "" if url.isprintable() and " " not in url else advice

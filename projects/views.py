@@ -10,8 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 from projects import actions, members
 from projects.access import acting_user, get_project
 from projects.editing import locked
-from projects.forms import GeneralSettingsForm, MemberRoleForm, NewMemberForm
+from projects.forms import GeneralSettingsForm
 from projects.git import GitError
+from projects.member_forms import MemberRoleForm, NewMemberForm
 from projects.models import Project, Role
 from projects.providers.coding_agents import agents_to_offer
 from projects.providers.selection import has_model

@@ -19,7 +19,7 @@ from projects.github.credentials import app_client
 from projects.github.models import Connection, Server, connection_of
 from projects.github.remote import Remote, git_environment
 from projects.models import Project, Role
-from projects.providers.selection import url_problem
+from projects.outbound import url_problem
 from projects.refusals import Conflict, Refusal
 from projects.secrets.encryption import encrypt
 

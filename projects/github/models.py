@@ -6,8 +6,10 @@ from django.db import models
 
 from projects.accounts.models import User
 from projects.models import Project, ProjectQuerySet
+from projects.secrets.stored import masked
 
 
+@masked("encrypted_private_key")
 class Server(models.Model):
     """Which GitHub this site talks to, and the site's App there. There is one row at most."""
 
@@ -40,6 +42,7 @@ class Server(models.Model):
         return self.has_app and user.is_superuser
 
 
+@masked("encrypted_token")
 class Connection(models.Model):
     """A project's access to one repository, through the site's App or with a token of its own."""
 
@@ -86,6 +89,7 @@ class Connection(models.Model):
         return f"/repos/{self.repository}"
 
 
+@masked("encrypted_token")
 class NamedToken(models.Model):
     """A further token for the connected repository, which a workflow asks for by its name."""
 

@@ -2,7 +2,7 @@ from django import forms
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.password_validation import validate_password
 
-from projects.forms import RoleForm
+from projects.member_forms import RoleForm
 
 
 class InviteForm(RoleForm):

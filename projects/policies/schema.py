@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import PurePosixPath
 from types import MappingProxyType
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from projects.policies.destructive import BUILT_IN_PATTERNS, compile_pattern
-from projects.providers.catalog import PROVIDERS
 
 SETTINGS_PATH = ".agentweaver/settings.yml"
 DEFAULT_CHECKS = "default"
+ProviderId = Literal["anthropic", "openai", "google", "ollama", "compatible"]
+
 MAX_LIST_ITEMS = 100
 MAX_TOKENS = 10**12
 MAX_USD = 1_000_000
@@ -61,8 +62,9 @@ def _searchable(pattern: str) -> str:
 
 def _model_name(name: str) -> str:
     provider, _, model = (part.strip() for part in name.partition(":"))
-    if provider.lower() not in PROVIDERS or not model or not model.isprintable():
-        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}")
+    known = get_args(ProviderId)
+    if provider.lower() not in known or not model or not model.isprintable():
+        raise ValueError(f"write PROVIDER:NAME, where PROVIDER is one of {', '.join(known)}")
     return f"{provider.lower()}:{model}"
 
 

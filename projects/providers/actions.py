@@ -12,10 +12,11 @@ from django.views.decorators.debug import sensitive_variables
 from projects.access import require_site_admin
 from projects.accounts.models import User
 from projects.audit.recording import record
+from projects.outbound import url_problem
 from projects.providers.catalog import Provider
 from projects.providers.coding_agents import PRESETS
 from projects.providers.models import Credential, CustomAgent, DefaultModel
-from projects.providers.selection import key_problem, parse_name, url_problem
+from projects.providers.selection import key_problem, parse_name
 from projects.refusals import Refusal
 from projects.secrets.encryption import encrypt
 

@@ -1,13 +1,14 @@
-"""The model providers. A new one is one entry in ``PROVIDERS``."""
+"""The model providers. A new one is an entry in ``PROVIDERS``, with its ``ProviderId``."""
 
 from dataclasses import dataclass
 
+from projects.policies.schema import ProviderId
 from projects.providers import connectors
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provider:
-    id: str
+    id: ProviderId
     label: str
     connect: connectors.Connector
     key_variables: tuple[str, ...]
@@ -19,7 +20,7 @@ class Provider:
     """A hosted provider needs a key and publishes its prices. Any other is unpriced."""
 
 
-PROVIDERS = {
+PROVIDERS: dict[str, Provider] = {
     provider.id: provider
     for provider in [
         Provider(

@@ -7,6 +7,7 @@ from django.db.models import Count, Q, Sum
 
 from projects.models import Project
 from projects.secrets.encryption import decrypt
+from projects.secrets.stored import masked
 
 
 class DefaultModel(models.Model):
@@ -22,6 +23,7 @@ class DefaultModel(models.Model):
         return self.name
 
 
+@masked("encrypted_key")
 class Credential(models.Model):
     """A provider's key, with the address that it was given for."""
 

@@ -3,10 +3,10 @@
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from projects.outbound import url_problem
 from projects.providers.catalog import PROVIDERS, Provider
 from projects.providers.coding_agents import PREFIX, agents_to_offer, find_agent
 from projects.providers.models import Credential, DefaultModel
@@ -140,21 +140,6 @@ def endpoint_problem(provider: Provider, endpoint: Endpoint) -> str:
     if problem := key_problem(endpoint.key):
         return f"Check {' or '.join(provider.key_variables)}. {problem}"
     return ""
-
-
-def url_problem(url: str) -> str:
-    advice = "A base URL looks like https://example.com/v1 or http://127.0.0.1:8080/v1."
-    try:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            return advice
-    except ValueError:
-        return advice
-    if "@" in parts.netloc or "?" in url or "#" in url:
-        return "A base URL cannot hold a password, a query or a fragment. Give the key separately."
-    if parts.path.rstrip("/").endswith("/chat/completions"):
-        return "Leave /chat/completions off the end of the base URL."
-    return "" if url.isprintable() and " " not in url else advice
 
 
 def key_problem(key: str) -> str:

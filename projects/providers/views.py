@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 
 from projects.access import acting_user, require_site_admin
 from projects.editing import locked_credentials
+from projects.outbound import url_problem
 from projects.providers import actions
 from projects.providers.catalog import PROVIDERS, Provider
 from projects.providers.coding_agents import PRESETS, coding_agents
@@ -20,7 +21,6 @@ from projects.providers.selection import (
     default_model_name,
     endpoint_problem,
     find_endpoint,
-    url_problem,
 )
 from projects.refusals import Refusal, refusals_on
 

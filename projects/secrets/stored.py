@@ -1,20 +1,34 @@
 """The secrets to mask where the database can be asked."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from math import inf
+from typing import TypeVar
 
-from projects.github.models import Connection, NamedToken, Server
-from projects.providers.models import Credential
+from django.db.models import Model
+
 from projects.secrets.encryption import decrypt
 from projects.secrets.masking import configured_secrets, secrets_in_use, worth_masking
 
 REMEMBER_SECONDS = 1
 
+M = TypeVar("M", bound=Model)
+
+_columns: list[tuple[type[Model], str]] = []
 _reading: tuple[float, set[str]] = (-inf, set())
 _remembering_since: ContextVar[float] = ContextVar("remembering_since", default=inf)
+
+
+def masked(field: str) -> Callable[[type[M]], type[M]]:
+    """Decorates a model that keeps an encrypted secret in this field."""
+
+    def register(model: type[M]) -> type[M]:
+        _columns.append((model, field))
+        return model
+
+    return register
 
 
 @contextmanager
@@ -41,13 +55,7 @@ def known_secrets() -> set[str]:
 
 
 def _stored_secrets() -> set[str]:
-    encrypted = (
-        Credential.objects.order_by()
-        .values_list("encrypted_key", flat=True)
-        .union(
-            Connection.objects.values_list("encrypted_token"),
-            NamedToken.objects.order_by().values_list("encrypted_token"),
-            Server.objects.values_list("encrypted_private_key"),
-        )
+    first, *others = (
+        model._default_manager.order_by().values_list(field, flat=True) for model, field in _columns
     )
-    return worth_masking(decrypt(each) or "" for each in encrypted if each)
+    return worth_masking(decrypt(each) or "" for each in first.union(*others) if each)

@@ -17,7 +17,7 @@ from runs.turns.amends import keep_in_scope
 from runs.turns.taking import take_turn
 from runs.wording import excerpt
 from runs.workspace.changes import added_lines
-from runs.workspace.delivery import merge_trees
+from runs.workspace.merging import merge_trees
 
 
 def combine(context: StepContext, subtasks: Iterable[Subtask]) -> str:

@@ -5,7 +5,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.sign_off import is_sign_off
 from runs.gates.rounds import leftovers
 from runs.models import PendingRequest, Proof
-from runs.workspace.delivery import carry_change
+from runs.workspace.merging import carry_change
 
 
 def perform(context: StepContext) -> Result:

@@ -18,9 +18,10 @@ from runs.engine.room import wait_for_room
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.wording import excerpt, fenced_excerpt
-from runs.workspace.conflicts import CHANGE, TARGET, lookalikes
+from runs.workspace.conflicts import lookalikes
 from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
 from runs.workspace.filters import FilterFailed
+from runs.workspace.merging import CHANGE, TARGET
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000

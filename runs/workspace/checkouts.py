@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from projects.faults import FaultPoint
 from projects.files import replace_file
@@ -16,7 +15,7 @@ from projects.git.command import join_records
 from projects.git.credentials import for_checking_out
 from runs.workspace.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.files import is_stored_as_file
-from runs.workspace.trees import ABSENT_MODE, differences
+from runs.workspace.trees import Change
 from runs.workspace.worktree import LOCK, READY, linked_worktrees
 
 LOCK_CONTENT = b"Agentweaver is landing a change.\n"
@@ -30,22 +29,8 @@ OPERATIONS = {
 }
 
 
-class Change(NamedTuple):
-    """One path before and after, each as "MODE OBJECT", or None where it is absent."""
-
-    old: str | None
-    new: str | None
-
-
 class CheckoutBusy(Exception):
     """Git is in the middle of something in this checkout."""
-
-
-def entry_changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
-    return {
-        path: Change(*(None if entry.startswith(ABSENT_MODE) else entry for entry in entries))
-        for path, entries in differences(repository, old, new).items()
-    }
 
 
 def checkouts_of(repository: Repository, branch: str) -> list["Checkout"]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from projects.git import Repository
 from runs.workspace.changes import added_lines, changed_files, file_at
+from runs.workspace.merging import CHANGE, TARGET
 
-TARGET, CHANGE = "target", "change"
 BYTES_READ = 16 * 1024 * 1024
 
 _LABEL = rf"(?:{TARGET}|{CHANGE})-0-g[0-9a-f]{{12}}"
@@ -14,11 +14,6 @@ _LABELLED_MARKER = re.compile(rf"[ \t]*(?:<+|>+) {_LABEL}")
 _SET_ASIDE = re.compile(rf"~{_LABEL}$")
 _OPENING = re.compile(rf"^<{{7}} {_LABEL}".encode(), re.MULTILINE)
 _ANY_MARKER = re.compile(rb"^(?:(?:<{7}|>{7})(?: .*)?|={7})\r?$", re.MULTILINE)
-
-
-def labelled(side: str, commit: str) -> str:
-    """Git labels a marker with the name it was given, and reads this one as `git describe`'s."""
-    return f"{side}-0-g{commit[:12]}"
 
 
 def lookalikes(repository: Repository, tree: str, paths: Iterable[str]) -> dict[str, int]:

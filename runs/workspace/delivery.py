@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from projects.git import GitError, Repository
-from projects.git.command import printable, split_records
+from projects.git.command import printable
 from projects.refusals import Conflict
 from runs.wording import first_few
-from runs.workspace.checkouts import (
-    Checkout,
-    CheckoutBusy,
-    all_checkouts,
-    checkouts_of,
-    entry_changes,
-)
-from runs.workspace.conflicts import CHANGE, TARGET, labelled
+from runs.workspace.checkouts import Checkout, CheckoutBusy, all_checkouts, checkouts_of
+from runs.workspace.merging import carry_change, merge_commits
 from runs.workspace.new_filters import apply_new_filters
+from runs.workspace.trees import entry_changes
 
 
 class TargetMoved(Conflict):
@@ -44,13 +38,6 @@ class Merge:
     account: str = ""
 
 
-class MergedTree(NamedTuple):
-    tree: str
-    conflicts: list[str]
-    account: str
-    """Git's own words. A deleted, renamed or binary file conflicts without any marker."""
-
-
 def build_merge(
     repository: Repository, branch: str, head: str, message: str, since: str = ""
 ) -> Merge:
@@ -66,27 +53,10 @@ def build_merge(
     if since:
         merged = carry_change(repository, since, head, onto=target)
     else:
-        merged = _merge(repository, target, repository.resolve(head))
+        merged = merge_commits(repository, target, repository.resolve(head))
     if merged.tree != repository.tree_of(head):
         merged = merged._replace(tree=apply_new_filters(repository, target, head, merged.tree))
     return Merge(target, repository.commit_tree(merged.tree, [target], message), *merged)
-
-
-def carry_change(repository: Repository, old: str, new: str, *, onto: str) -> MergedTree:
-    """Make the change from `old` to `new` in another tree. Each may be a commit or a tree."""
-    # `merge-tree --merge-base` needs git 2.40, so the base becomes a common parent.
-    base = repository.commit_tree(repository.tree_of(old), [], "Base")
-    sides = (
-        labelled(side, repository.commit_tree(repository.tree_of(revision), [base], side))
-        for side, revision in ((TARGET, onto), (CHANGE, new))
-    )
-    return _merge(repository, *sides)
-
-
-def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The merged tree of two commits, and the paths in it that are in conflict."""
-    merged = _merge(repository, ours, theirs)
-    return merged.tree, merged.conflicts
 
 
 def land(repository: Repository, branch: str, merge: Merge) -> None:
@@ -195,28 +165,6 @@ def _clear_abandoned_ref_lock(repository: Repository, branch: str, commit: str) 
             head_lock = repository.git.text("rev-parse", "--git-path", "HEAD.lock")
             (repository.path / head_lock).unlink(missing_ok=True)
         lock.unlink(missing_ok=True)
-
-
-def _merge(repository: Repository, ours: str, theirs: str) -> MergedTree:
-    """Read merge-tree's list of files, and its messages: some conflicts appear only there."""
-    git = replace(repository.git, settings={"merge.conflictStyle": "merge"})
-    done = git.run("merge-tree", "--write-tree", "-z", "--name-only", ours, theirs, accept=(0, 1))
-    if not done.stdout:  # It exits with 1 on some errors too.
-        raise GitError(f"Git could not merge: {done.stderr.decode(errors='replace').strip()}")
-    tree, *records = split_records(done.stdout)
-    if not done.returncode:
-        return MergedTree(tree, [], "")
-    divide = records.index("")
-    paths, messages, account = set(records[:divide]), iter(records[divide + 1 :]), []
-    for count in messages:
-        if not count.isdigit():  # Advice on submodules follows as free text.
-            break
-        named = [next(messages) for _ in range(int(count))]
-        kind, said = next(messages), next(messages)
-        if kind.startswith("CONFLICT"):
-            account.append(printable(said.strip()))
-            paths.update([] if divide else named)
-    return MergedTree(tree, sorted(map(printable, paths)), "\n".join(account))
 
 
 def _overlap_message(checkout: Checkout, paths: list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from projects.git import Repository
 from projects.git.command import printable
-from runs.workspace.delivery import carry_change
+from runs.workspace.merging import carry_change
 from runs.workspace.trees import entries_at, with_entries
 
 MESSAGE = "Edited by hand"

@@ -3,9 +3,9 @@
 from projects.git import Repository
 from projects.git.command import join_records
 from runs.wording import named_paths
-from runs.workspace.checkouts import entry_changes
 from runs.workspace.filters import FilterFailed, by_filter
 from runs.workspace.readable_trees import indexed
+from runs.workspace.trees import entry_changes
 
 
 def missed_filters(

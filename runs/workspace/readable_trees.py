@@ -12,8 +12,8 @@ from projects.git import Repository
 from projects.git.command import printable
 from projects.git.objects import writing_to
 from runs.workspace.checking_out import Folder
-from runs.workspace.checkouts import entry_changes
 from runs.workspace.filters import by_filter, encrypts
+from runs.workspace.trees import entry_changes
 
 
 class Trees(NamedTuple):

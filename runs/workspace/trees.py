@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from projects.git import Repository
 from projects.git.command import join_records
@@ -53,3 +54,17 @@ def take_paths(repository: Repository, base: str, source: str, paths: Collection
     changed = entries_at(repository, source, unlike=base)
     tree = with_entries(repository, base, {p: changed[p] for p in changed.keys() & {*paths}})
     return repository.commit_tree(tree, [base], "Some files of another commit")
+
+
+class Change(NamedTuple):
+    """One path before and after, each as "MODE OBJECT", or None where it is absent."""
+
+    old: str | None
+    new: str | None
+
+
+def entry_changes(repository: Repository, old: str, new: str) -> dict[str, Change]:
+    return {
+        path: Change(*(None if entry.startswith(ABSENT_MODE) else entry for entry in entries))
+        for path, entries in differences(repository, old, new).items()
+    }
