@@ -9,8 +9,8 @@ from memory.actors import Agent
 from memory.run_directory import find_run
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.secrets.masking import RUN_CREDENTIAL_PREFIX
 
-PREFIX = "awrun_"
 LIFETIME = timedelta(minutes=15)
 
 _SALT = "memory.run-credential"
@@ -25,13 +25,14 @@ class InvalidCredential(Refusal):
 
 def issue(project: Project, agent_name: str, run_id: UUID) -> str:
     """For the engine to call, with the agent that it has put to work."""
-    return PREFIX + signing.dumps([str(project.pk), agent_name, str(run_id)], salt=_SALT)
+    claims = [str(project.pk), agent_name, str(run_id)]
+    return RUN_CREDENTIAL_PREFIX + signing.dumps(claims, salt=_SALT)
 
 
 def verify(credential: str) -> Agent:
     try:
         project_id, name, run_id = signing.loads(
-            credential.removeprefix(PREFIX), salt=_SALT, max_age=LIFETIME
+            credential.removeprefix(RUN_CREDENTIAL_PREFIX), salt=_SALT, max_age=LIFETIME
         )
     except signing.BadSignature:
         raise InvalidCredential("This run credential has expired, or was never issued.") from None

@@ -12,6 +12,7 @@ from django.utils.text import normalize_newlines
 from memory.actors import Actor, Agent
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
+from projects.secrets.masking import mask_run_credentials
 
 MAX_CONTENT = 4000
 MAX_RECORDS_PER_RUN = 50
@@ -126,7 +127,7 @@ def check(record: models.Model) -> None:
             if "\0" in text:
                 message = f"{field.name}: This holds a NUL character."
                 raise Refusal("invalid_request", message, field=field.name)
-            setattr(record, field.attname, legible(text).strip())
+            setattr(record, field.attname, mask_run_credentials(legible(text)).strip())
     try:
         record.clean_fields(exclude=[field.name for field in fields if field.is_relation])
     except ValidationError as error:

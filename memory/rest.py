@@ -19,6 +19,7 @@ from projects.accounts.authentication import BearerTokenAuthentication
 from projects.models import Project
 from projects.openapi.schema import BearerScheme
 from projects.rest.bodies import validated
+from projects.secrets.masking import RUN_CREDENTIAL_PREFIX
 
 M = TypeVar("M", bound=Model)
 
@@ -28,7 +29,7 @@ TRUST_FIELDS = ["trust", "approved_by", "approved_at", "revision", "updated_at"]
 
 class ActorAuthentication(BearerTokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[Any, None]:
-        if not key.startswith(credentials.PREFIX):
+        if not key.startswith(RUN_CREDENTIAL_PREFIX):
             return super().authenticate_credentials(key)
         try:
             return credentials.verify(key), None

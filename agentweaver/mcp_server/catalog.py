@@ -252,3 +252,5 @@ TOOLSETS = {
     "messages": _MESSAGES,
 }
 TOOLS = {tool.name: tool for toolset in TOOLSETS.values() for tool in toolset}
+AGENT_TOOLS = {tool.name: tool for tool in (*_MEMORY, *_MESSAGES)}
+"""Those whose routes take a run credential."""

@@ -11,6 +11,7 @@ from django.http.request import split_domain_port, validate_host
 from rest_framework.exceptions import AuthenticationFailed
 
 from agentweaver.body_limit import Application, Receive
+from memory.actors import Actor
 from memory.rest import ActorAuthentication
 from projects.accounts.throttling import address_of, count_failed_sign_in, count_mcp_message
 from projects.refusals import TooManyRequests
@@ -20,13 +21,15 @@ CHALLENGE = (b"www-authenticate", b"Bearer")
 
 
 @database_sync_to_async
-def _admit(token: str, address: str) -> None:
+def _admit(token: str, address: str) -> Actor:
+    caller: Actor
     try:
         caller, _ = ActorAuthentication().authenticate_credentials(token)
     except AuthenticationFailed:
         count_failed_sign_in(address)
         raise
     count_mcp_message(caller)
+    return caller
 
 
 def with_mcp(django: Application) -> Application:
@@ -41,7 +44,7 @@ def with_mcp(django: Application) -> Application:
         if scheme.lower() != "bearer":
             return await _refuse(send, 401, "unauthorized", NO_TOKEN)
         try:
-            await _admit(token.strip(), address_of(scope))
+            caller = await _admit(token.strip(), address_of(scope))
         except AuthenticationFailed as failure:
             return await _refuse(send, 401, "unauthorized", str(failure.detail))
         except TooManyRequests as refusal:
@@ -49,7 +52,7 @@ def with_mcp(django: Application) -> Application:
             return await _refuse(send, refusal.status, refusal.code, refusal.message, wait)
         # On a thread, since the first import would hold up every other request for a second.
         server = await asyncio.to_thread(import_module, "agentweaver.mcp_server.server")
-        await server.serve(django, scope, receive, send)
+        await server.serve(django, caller, scope, receive, send)
         return None
 
     return application

@@ -14,27 +14,32 @@ from rest_framework.exceptions import ValidationError
 
 from agentweaver.body_limit import Application, Receive
 from agentweaver.mcp_server import INSTRUCTIONS, NAME, calling
-from agentweaver.mcp_server.catalog import TOOLS, TOOLSETS
+from agentweaver.mcp_server.catalog import AGENT_TOOLS, TOOLS, TOOLSETS
 from agentweaver.mcp_server.rest_client import RestClient
 from agentweaver.mcp_server.schemas import input_schemas
-from agentweaver.mcp_server.tool import Effect
+from agentweaver.mcp_server.tool import Effect, Tool
+from memory.actors import Actor, Agent
 from projects.refusals import Refusal
 from projects.rest.errors import handle_exception
 
 VERSION = version("agentweaver-django")
 
 
-async def serve(django: Application, scope: Any, receive: Receive, send: Any) -> None:
+async def serve(
+    django: Application, caller: Actor, scope: Any, receive: Receive, send: Any
+) -> None:
     schemas = await asyncio.to_thread(input_schemas)
+    offered = AGENT_TOOLS if isinstance(caller, Agent) else TOOLS
 
     async def list_tools(context: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         names = _listed(QueryDict(scope["query_string"]).get("toolsets", ""))
-        return types.ListToolsResult(tools=[_describe(name, schemas[name]) for name in names])
+        tools = [_describe(name, schemas[name]) for name in names if name in offered]
+        return types.ListToolsResult(tools=tools)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        return await _call(RestClient(django, scope), params.name, params.arguments or {})
+        return await _call(RestClient(django, scope), offered, params.name, params.arguments or {})
 
     server = Server(
         NAME,
@@ -76,10 +81,14 @@ def _describe(name: str, schema: dict[str, Any]) -> types.Tool:
     )
 
 
-async def _call(rest: RestClient, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+async def _call(
+    rest: RestClient, offered: dict[str, Tool], name: str, arguments: dict[str, Any]
+) -> types.CallToolResult:
     if name not in TOOLS:
         raise MCPError(types.INVALID_PARAMS, f"There is no tool called {name[:100]}.")
     try:
+        if name not in offered:  # REST would count it as a failed sign-in.
+            raise Refusal("unauthorized", "A run credential opens only memory and messages.")
         answer, is_error = await calling.call(rest, TOOLS[name], arguments), False
     except (Refusal, ValidationError) as refusal:
         response = handle_exception(refusal, {})

@@ -12,11 +12,14 @@ from urllib.parse import unquote
 from django.conf import settings
 
 MASK = "[secret]"
+RUN_CREDENTIAL_PREFIX = "awrun_"
 
 _SECRET_NAME = re.compile(
     r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|KEY_BASE|_PAT|_PASS|_PWD|_AUTH)$",
     re.IGNORECASE,
 )
+# Known by its form, since one process issues it and another may be shown it.
+_RUN_CREDENTIAL = re.compile(rf"{RUN_CREDENTIAL_PREFIX}[\w:-]{{40,}}", re.ASCII)
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 # Masking a password such as "postgres" would garble ordinary text, and give the password away.
 _TOO_ORDINARY = re.compile(r".{0,7}|[a-z]{0,15}", re.DOTALL)
@@ -52,7 +55,11 @@ def mask(text: str, secrets: Iterable[str]) -> str:
     # Longest first, so that a secret which contains another leaves nothing of itself behind.
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, MASK)
-    return text
+    return mask_run_credentials(text)
+
+
+def mask_run_credentials(text: str) -> str:
+    return _RUN_CREDENTIAL.sub(MASK, text)
 
 
 def _environment_secrets() -> Iterator[str]:

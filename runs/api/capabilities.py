@@ -28,7 +28,7 @@ class Capabilities(serializers.Serializer[Any]):
     permissions = Grant(many=True)
 
 
-@extend_schema(summary="Read what a member can do", responses=Capabilities, tags=["team"])
+@extend_schema(summary="Read what a member can do", responses=Capabilities)
 @api_view(["GET"])
 def capabilities(request: Request, project_id: UUID, name: str) -> Response:
     from runs.agents.capabilities import capabilities_of  # It loads every tool.

@@ -39,6 +39,8 @@ def add_server(
     server = ToolServer(project=project, **fields)
     if (server.command or server.allow_private) and not user.is_superuser:
         raise PermissionDenied("Only a site admin can add a command, or allow a private address.")
+    if server.acts_as_agent and not user.is_superuser:
+        raise PermissionDenied("Only a site admin can let a server act as an agent.")
     if bool(server.url) == bool(server.command):
         raise Refusal("invalid_server", "Give either a URL or a command.", field="url")
     if server.url:
@@ -50,7 +52,7 @@ def add_server(
         raise Conflict("too_many_servers", f"A project can have {MAX_SERVERS} MCP servers.")
     _set_secrets(server, secrets or {})
     _save(server)
-    settings = {name: getattr(server, name) for name in ToolServer.SETTINGS}
+    settings = {name: getattr(server, name) for name in (*ToolServer.SETTINGS, "acts_as_agent")}
     record(user, "mcp_server.added", project, server, place=server.place, **settings)
     return server
 
@@ -70,7 +72,7 @@ def change_server(
     for name, value in changes.items():
         setattr(server, name, value)
     if secrets is not None:
-        if server.command:  # Its environment decides what a command does.
+        if server.secrets_need_admin:
             require_site_admin(user)
         _set_secrets(server, secrets)
         changes["replaced"] = server.secret_names or "none"

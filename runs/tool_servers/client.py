@@ -62,9 +62,11 @@ class Connection(closing["Connection"]):
     def list_tools(self) -> list[ListedTool]:
         return self._request(_list_tools, self._server.timeout_seconds)
 
-    def call(self, name: str, arguments: dict[str, Any], seconds: float) -> tuple[str, bool]:
+    def call(
+        self, name: str, arguments: dict[str, Any], seconds: float, meta: Any = None
+    ) -> tuple[str, bool]:
         """The result as text, and whether the tool says that it failed."""
-        result = self._request(lambda client: client.call_tool(name, arguments), seconds)
+        result = self._request(lambda client: client.call_tool(name, arguments, meta=meta), seconds)
         return _text_of(result), result.is_error
 
     async def _hold(self, ready: Future[Client]) -> None:

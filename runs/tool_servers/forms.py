@@ -65,7 +65,7 @@ class SettingsForm(EditForm):
         super().__init__(*args, **kwargs, initial=initial)
         self.fields.update(_fields(*ToolServer.SETTINGS))
         self.fields["allowed_tools"] = PatternsField()
-        if server.url or user.is_superuser:
+        if user.is_superuser or not server.secrets_need_admin:
             stored = ", ".join(server.secret_names) or "none"
             self.fields["secrets"] = SecretsField(
                 label=f"Replace the {'headers' if server.url else 'variables'}",

@@ -29,7 +29,7 @@ class ListedTool(TypedDict):
 class ToolServer(models.Model):
     """Its URL or command is never edited, so its secrets and an admin's permission stay put."""
 
-    PLACE = ("name", "url", "allow_private", "command", "has_network")
+    PLACE = ("name", "url", "allow_private", "command", "has_network", "acts_as_agent")
     SETTINGS = (
         *("is_enabled", "is_required", "trusts_hints", "needs_approval"),
         *("allowed_tools", "timeout_seconds"),
@@ -58,6 +58,11 @@ class ToolServer(models.Model):
         help_text="Runs in the sandbox, and speaks MCP on its standard input and output.",
     )
     has_network = models.BooleanField("let the command use the network", default=False)
+    acts_as_agent = models.BooleanField(
+        "let it act as the agent who calls it",
+        default=False,
+        help_text="A call then brings it a run credential, for team memory and messages.",
+    )
     encrypted_secrets = models.TextField(blank=True, editable=False)
     secret_names = models.JSONField(default=list, blank=True, editable=False)
 
@@ -109,6 +114,11 @@ class ToolServer(models.Model):
     def place(self) -> str:
         """Where it is, for any member to see. A path or a command line may hold a password."""
         return urlsplit(self.url).netloc if self.url else "A command"
+
+    @property
+    def secrets_need_admin(self) -> bool:
+        """They decide what a command does, and may decide who is given a run credential."""
+        return bool(self.command) or self.acts_as_agent
 
     @property
     def terms(self) -> str:

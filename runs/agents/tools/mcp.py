@@ -15,6 +15,7 @@ from runs.commands.approval import approved, may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
+from runs.remembering.identity import delegation
 from runs.tool_servers.models import ListedTool, ToolServer
 from runs.wording import excerpt
 
@@ -26,6 +27,7 @@ MAX_NAME_LENGTH = 64
 MAX_SCHEMA_CHARACTERS = 16_000
 MAX_ARGUMENT_CHARACTERS = 100_000
 MAX_RESULT_CHARACTERS = 200_000
+RUN_META_KEY = "agentweaver/run"
 
 
 class Line:
@@ -79,9 +81,14 @@ class ServerTool(Tool):
             reason = as_data(refusal.message, source)
             raise ToolError(f"The server could not be reached. Nothing ran.\n{reason}") from None
 
+        # Issued after any wait for approval, so that it outlasts the longest call.
+        run = delegation(call.context) if server.acts_as_agent and self.may_write else None
+        meta = {RUN_META_KEY: run} if run else None
         call.begin_effect()
         try:
-            text, is_error = connection.call(self.listed["name"], arguments, server.timeout_seconds)
+            text, is_error = connection.call(
+                self.listed["name"], arguments, server.timeout_seconds, meta
+            )
         except Refusal as refusal:
             call.context.lease.checkpoint()
             reason = as_data(refusal.message, source)

@@ -19,7 +19,7 @@ ENTRY_POINT_GROUP = "agentweaver.tools"
 # What every provider accepts as the name of a function.
 NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]{0,63}")
 
-BUILT_IN = (
+BUILT_IN: tuple[type[Tool], ...] = (
     files.ReadFile,
     files.ListFiles,
     files.SearchFiles,

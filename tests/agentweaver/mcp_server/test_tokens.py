@@ -9,11 +9,12 @@ import httpx
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from agentweaver.mcp_server.catalog import TOOLS, TOOLSETS
 from memory import credentials
 from projects.accounts import throttling
 from projects.accounts.actions import create_api_token
 from projects.accounts.models import ApiToken
-from tests.support.mcp import McpUser
+from tests.support.mcp import McpUser, calls_on
 
 pytestmark = pytest.mark.slow
 
@@ -144,3 +145,18 @@ def test_a_run_credential_sends_and_acknowledges_but_cannot_review(mcp, in_revie
     assert (receipt["sender"], receipt["status"]) == (names[0], "acknowledged")
     refusal = sender.refusal("run_review", run_id=str(in_review.pk), approved=True)
     assert refusal["error"] == "unauthorized"
+
+
+def test_a_run_credential_opens_the_memory_and_message_tools_and_no_others(mcp, in_review, project):
+    calls = calls_on(in_review)
+    name = calls["memory_list"]["agent_name"]
+    agent = McpUser(mcp.url, credentials.issue(project, name, in_review.pk))
+    opened = {tool.name for tool in (*TOOLSETS["memory"], *TOOLSETS["messages"])}
+    assert agent.tools().keys() == opened
+
+    outcomes = agent.walk(calls)
+    assert {n for n in TOOLS if outcomes[n] == "unauthorized"} == TOOLS.keys() - opened
+    assert {outcomes[n] for n in ("agent_message_send", "memory_record")} == {"ok"}
+    assert {outcomes[n] for n in ("decision_create", "memory_export")} == {"forbidden"}
+    elsewhere = mcp(in_review.created_by)("project_create", name="Another")["project_id"]
+    assert agent.refusal("agent_message_list", project_id=elsewhere)["error"] == "not_found"

@@ -55,6 +55,26 @@ def test_what_reaches_the_machine_is_for_site_admins(api, route, owner, site_adm
     assert client.patch(one, {"is_enabled": False}).status_code == 200
 
 
+def test_only_a_site_admin_lets_a_server_act_as_agents(
+    api, client, route, address, site_admin, owner, contributor, viewer, outsider
+):
+    fields = {"name": "relay", "url": URL, "acts_as_agent": True}
+    answers = [api(user).post(route, fields) for user in (owner, contributor, viewer, outsider)]
+    assert [answer.status_code for answer in answers] == [403, 403, 403, 404]
+
+    plain = api(owner).post(route, {"name": "plain", "url": URL}).json()["server_id"]
+    assert api(owner).patch(f"{route}/{plain}", fields).json()["acts_as_agent"] is False
+
+    made = api(site_admin).post(route, fields).json()
+    one = f"{route}/{made['server_id']}"
+    assert made["acts_as_agent"] is True
+    assert api(owner).patch(one, {"secrets": {"X-Tenant": "mine"}}).status_code == 403
+    client.force_login(owner)
+    assert "acts_as_agent" not in client.get(address).text
+    assert "Replace the headers" not in client.get(f"{address}{made['server_id']}/").text
+    assert api(owner).patch(one, {"is_enabled": False}).status_code == 200
+
+
 def test_a_name_is_judged_by_the_address_that_it_has_when_called(
     owner, project, receiver, monkeypatch
 ):
