@@ -2,23 +2,19 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import (
-    OpenApiParameter,
-    extend_schema,
-    extend_schema_view,
-)
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import status
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from projects import actions, members
-from projects.access import acting_user, get_project
+from projects.access import acting_user
 from projects.models import Membership, Project, Role
 from projects.openapi.errors import errors
 from projects.refusals import Refusal
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from projects.serializers import (
     MemberSerializer,
     ProjectChangeSerializer,
@@ -38,10 +34,12 @@ class ProjectList(ListAPIView[Project]):
         return Project.objects.accessible_to(acting_user(self.request)).select_related("created_by")
 
 
-class ProjectDetail(APIView):
+class ProjectDetail(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Read a project", responses=ProjectSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(ProjectSerializer(get_project(acting_user(request), project_id)).data)
+        return Response(ProjectSerializer(self.project).data)
 
     @extend_schema(
         summary="Rename a project, or change its branch",
@@ -49,11 +47,9 @@ class ProjectDetail(APIView):
         responses=ProjectSerializer,
     )
     def patch(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
         body = validated(ProjectChangeSerializer, request.data)
-        actions.update_project(user, project, **body)
-        return Response(ProjectSerializer(project).data)
+        actions.update_project(self.user, self.project, **body)
+        return Response(ProjectSerializer(self.project).data)
 
     @extend_schema(
         summary="Delete a project, and keep its repository",
@@ -61,70 +57,64 @@ class ProjectDetail(APIView):
         responses={204: None},
     )
     def delete(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
         if request.query_params.get("confirm", "").lower() != "true":
             raise Refusal("confirmation_required", "Add ?confirm=true to delete the project.")
-        actions.delete_project(user, project)
+        actions.delete_project(self.user, self.project)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class FirstCommit(APIView):
+class FirstCommit(ProjectView):
     @extend_schema(summary="Give an empty repository its first commit", responses={204: None})
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        actions.create_first_commit(user, get_project(user, project_id))
+        actions.create_first_commit(self.user, self.project)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Push(APIView):
+class Push(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(
         summary="Push a cloned project's branch",
         request=PushSerializer,
         responses={204: None, **errors(503)},
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
-        actions.push(user, project, **validated(PushSerializer, request.data))
+        actions.push(self.user, self.project, **validated(PushSerializer, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 @extend_schema_view(get=extend_schema(summary="List a project's people"))
-class MemberList(ListAPIView[Membership]):
+class MemberList(ProjectView, ListAPIView[Membership]):
+    write_role = Role.OWNER
     serializer_class = MemberSerializer
 
     def get_queryset(self) -> QuerySet[Membership]:
-        project = get_project(acting_user(self.request), self.kwargs["project_id"])
-        return project.memberships.select_related("user").order_by("-role", "user__username")
+        return self.project.memberships.select_related("user").order_by("-role", "user__username")
 
     @extend_schema(
         summary="Add a person", request=MemberSerializer, responses={201: MemberSerializer}
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
         body = validated(MemberSerializer, request.data)
         username, role = body["user"]["username"], body["role"]
-        membership = members.add_member(user, project, username, role)
+        membership = members.add_member(self.user, self.project, username, role)
         return Response(MemberSerializer(membership).data, status.HTTP_201_CREATED)
 
 
-class MemberDetail(APIView):
+class MemberDetail(ProjectView):
     @extend_schema(
         summary="Change a person's role", request=RoleSerializer, responses=MemberSerializer
     )
     def patch(self, request: Request, project_id: UUID, username: str) -> Response:
-        membership = self._find(request, project_id, username)
+        membership = self._find(username)
         body = validated(RoleSerializer, request.data)
-        members.change_role(acting_user(request), membership, body["role"])
+        members.change_role(self.user, membership, body["role"])
         return Response(MemberSerializer(membership).data)
 
     @extend_schema(summary="Remove a person, or leave", responses={204: None})
     def delete(self, request: Request, project_id: UUID, username: str) -> Response:
-        members.remove_member(acting_user(request), self._find(request, project_id, username))
+        members.remove_member(self.user, self._find(username))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    def _find(self, request: Request, project_id: UUID, username: str) -> Membership:
-        project = get_project(acting_user(request), project_id)
-        return get_object_or_404(project.memberships, user__username__iexact=username)
+    def _find(self, username: str) -> Membership:
+        return get_object_or_404(self.project.memberships, user__username__iexact=username)

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.openapi.errors import errors
 from projects.openapi.shapes import one_of
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from workflows import actions, representation, shapes
 from workflows.grammar_shapes import GrammarSerializer
 from workflows.language import describe_grammar, load
@@ -40,19 +40,20 @@ class GrammarView(APIView):
         return Response(describe_grammar())
 
 
-class WorkflowList(APIView):
+class WorkflowList(ProjectView):
     @extend_schema(summary="List a project's workflows", responses=shapes.WorkflowLibrarySerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(_library(get_project(acting_user(request), project_id)))
+        return Response(_library(self.project))
 
 
-class WorkflowDetail(APIView):
+class WorkflowDetail(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Read a workflow", responses={200: shapes.WorkflowSerializer, **errors(422)}
     )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
-        project = get_project(acting_user(request), project_id)
-        return Response(representation.detail(get_listed(project, key)))
+        return Response(representation.detail(get_listed(self.project, key)))
 
     @extend_schema(
         summary="Create or replace a workflow",
@@ -60,23 +61,19 @@ class WorkflowDetail(APIView):
         responses=shapes.SavedWorkflowSerializer,
     )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
         body = validated(YamlSerializer, request.data)
         text, digest = body["yaml"], body["expected_digest"]
-        saved = actions.save_workflow(user, project, key, text, expected_digest=digest)
-        return Response({**representation.detail(get_listed(project, key)), "digest": saved.digest})
+        saved = actions.save_workflow(self.user, self.project, key, text, expected_digest=digest)
+        detail = representation.detail(get_listed(self.project, key))
+        return Response({**detail, "digest": saved.digest})
 
     @extend_schema(
         summary="Move a workflow to the trash", parameters=[EXPECTED_DIGEST], responses={204: None}
     )
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
+        entry = get_listed(self.project, key).entry
         digest = request.query_params.get("expected_digest")
-        actions.delete_workflow(
-            user, project, get_listed(project, key).entry, expected_digest=digest
-        )
+        actions.delete_workflow(self.user, self.project, entry, expected_digest=digest)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -84,6 +81,10 @@ class WorkflowDetail(APIView):
 
 
 class Default(WorkflowDetail):
+    def required_role(self) -> Role:
+        chooses = self.request.method == "PUT" and "yaml" not in self.request.data
+        return Role.OWNER if chooses else super().required_role()
+
     @extend_schema(
         summary="Choose the default workflow, or with yaml, save the one called default",
         request=one_of(DefaultSerializer, YamlSerializer),
@@ -92,65 +93,67 @@ class Default(WorkflowDetail):
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         if "yaml" in request.data:
             return super().put(request, project_id, key)
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
         body = validated(DefaultSerializer, request.data)
-        actions.set_default_workflow(user, project, body["workflow_id"] or "")
-        return Response(_library(project))
+        actions.set_default_workflow(self.user, self.project, body["workflow_id"] or "")
+        return Response(_library(self.project))
 
 
 class Sync(WorkflowDetail):
+    def required_role(self) -> Role:
+        return Role.VIEWER if self.request.method == "POST" else super().required_role()
+
     @extend_schema(
         summary="Read the workflow files again", responses=shapes.WorkflowLibrarySerializer
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
-        return Response(_library(get_project(acting_user(request), project_id)))
+        return Response(_library(self.project))
 
 
 class Validate(WorkflowDetail):
+    def required_role(self) -> Role:
+        return Role.VIEWER if self.request.method == "POST" else super().required_role()
+
     @extend_schema(
         summary="Check a workflow without saving it",
         request=YamlSerializer,
         responses=shapes.WorkflowVerdictSerializer,
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
-        get_project(acting_user(request), project_id)
         body = validated(YamlSerializer, request.data)
         return Response(representation.verdict(load(body["yaml"])))
 
 
-class Yaml(APIView):
+class Yaml(ProjectView):
     @extend_schema(summary="Read a workflow's file", responses=shapes.WorkflowTextSerializer)
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
-        project = get_project(acting_user(request), project_id)
-        entry = get_listed(project, key).entry
+        entry = get_listed(self.project, key).entry
         if entry.is_built_in:  # An unedited copy is the file that a PUT would replace.
-            entry = find_file(project, entry.id) or entry
+            entry = find_file(self.project, entry.id) or entry
         return Response({"yaml": entry.content.decode(errors="replace"), "digest": entry.digest})
 
 
-class Graph(APIView):
+class Graph(ProjectView):
     @extend_schema(
         summary="Read a workflow as a graph", responses={200: GraphSerializer, **errors(422)}
     )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
-        entry = get_listed(get_project(acting_user(request), project_id), key).entry
+        entry = get_listed(self.project, key).entry
         return Response(representation.graph(entry.valid_workflow()))
 
 
-class Duplicate(APIView):
+class Duplicate(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Copy a workflow",
         request=DuplicateSerializer,
         responses={201: shapes.WorkflowSerializer},
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        original = get_listed(project, key).entry
+        original = get_listed(self.project, key).entry
         body = validated(DuplicateSerializer, request.data)
-        copy = actions.duplicate_workflow(user, project, original.id, **body)
-        detail = representation.detail(get_listed(project, copy.id))
+        copy = actions.duplicate_workflow(self.user, self.project, original.id, **body)
+        detail = representation.detail(get_listed(self.project, copy.id))
         return Response(detail, status.HTTP_201_CREATED)
 
 

@@ -8,13 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
 from projects.models import Role
 from projects.rest.bodies import validated
 from projects.rest.fields import Texts
 from projects.rest.paging import PAGE_PARAMETERS, page_of
+from projects.rest.views import ProjectView
 from workflows import actions
 from workflows.importing import import_workflow
 from workflows.language import Input
@@ -71,85 +70,82 @@ class DeletedWorkflowSerializer(serializers.ModelSerializer[DeletedWorkflow]):
         fields = ["id", "workflow_id", "name", "file", "deleted_by", "deleted_at"]
 
 
-class TemplateList(APIView):
+class TemplateList(ProjectView):
     @extend_schema(summary="List templates", responses=WorkflowTemplateSerializer(many=True))
     def get(self, request: Request, project_id: UUID) -> Response:
-        listed = listed_templates(get_project(acting_user(request), project_id))
+        listed = listed_templates(self.project)
         templates = [each.entry.valid_workflow() for each in listed]
         return Response(WorkflowTemplateSerializer(templates, many=True).data)
 
 
-class Instantiate(APIView):
+class Instantiate(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Make a workflow from a template",
         request=InstantiateSerializer,
         responses={201: WorkflowFileSerializer},
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        template, body = get_listed(project, key), validated(InstantiateSerializer, request.data)
-        made = actions.instantiate_template(user, project, template.entry.id, **body)
+        template = get_listed(self.project, key)
+        body = validated(InstantiateSerializer, request.data)
+        made = actions.instantiate_template(self.user, self.project, template.entry.id, **body)
         return Response(WorkflowFileSerializer(made).data, status.HTTP_201_CREATED)
 
 
-class Active(APIView):
+class Active(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Activate or deactivate a workflow",
         request=WorkflowActiveSerializer,
         responses=WorkflowActiveSerializer,
     )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
         body = validated(WorkflowActiveSerializer, request.data)
-        actions.set_active(user, project, get_listed(project, key).entry.id, **body)
+        actions.set_active(self.user, self.project, get_listed(self.project, key).entry.id, **body)
         return Response(WorkflowActiveSerializer(body).data)
 
 
-class Import(APIView):
+class Import(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Import a JSON flow or a workflow",
         request=WorkflowImportSerializer,
         responses={201: ImportedWorkflowSerializer},
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
         body = validated(WorkflowImportSerializer, request.data)
-        made, warnings = import_workflow(user, project, body["text"], new_id=body["id"])
+        made, warnings = import_workflow(self.user, self.project, body["text"], new_id=body["id"])
         result = {"id": made.id, "source": made.source, "digest": made.digest, "warnings": warnings}
         return Response(ImportedWorkflowSerializer(result).data, status.HTTP_201_CREATED)
 
 
-class Trash(APIView):
+class Trash(ProjectView):
     @extend_schema(
         summary="List deleted workflows",
         parameters=PAGE_PARAMETERS,
         responses=DeletedWorkflowSerializer(many=True),
     )
     def get(self, request: Request, project_id: UUID) -> Response:
-        deleted = get_project(acting_user(request), project_id).deleted_workflows
+        deleted = self.project.deleted_workflows
         rows, headers = page_of(request, deleted.defer("content").select_related("deleted_by"))
         return Response(DeletedWorkflowSerializer(rows, many=True).data, headers=headers)
 
 
-class Purge(APIView):
+class Purge(ProjectView):
     @extend_schema(summary="Forget a deleted workflow for good", responses={204: None})
     def delete(self, request: Request, project_id: UUID, deleted_id: int) -> Response:
-        purge_workflow(acting_user(request), _deleted(request, project_id, deleted_id))
+        purge_workflow(self.user, get_object_or_404(self.project.deleted_workflows, pk=deleted_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Restore(APIView):
+class Restore(ProjectView):
     @extend_schema(
         summary="Restore a deleted workflow", request=None, responses=WorkflowFileSerializer
     )
     def post(self, request: Request, project_id: UUID, deleted_id: int) -> Response:
-        restored = restore_workflow(acting_user(request), _deleted(request, project_id, deleted_id))
+        deleted = get_object_or_404(self.project.deleted_workflows, pk=deleted_id)
+        restored = restore_workflow(self.user, deleted)
         return Response(WorkflowFileSerializer(restored).data)
-
-
-def _deleted(request: Request, project_id: UUID, deleted_id: int) -> DeletedWorkflow:
-    project = get_project(acting_user(request), project_id)
-    return get_object_or_404(project.deleted_workflows, pk=deleted_id)

@@ -1,14 +1,12 @@
 from uuid import UUID
 
-from drf_spectacular.utils import (
-    extend_schema,
-)
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project, require_site_admin
+from projects.access import acting_user, require_site_admin
 from projects.github import actions
 from projects.github.models import Connection, Server, connection_of
 from projects.models import Role
@@ -16,6 +14,7 @@ from projects.openapi.errors import errors
 from projects.openapi.shapes import one_of
 from projects.rest.bodies import validated
 from projects.rest.fields import CaselessChoiceField
+from projects.rest.views import ProjectView
 
 
 class ServerSerializer(serializers.Serializer[Server]):
@@ -70,13 +69,15 @@ class ServerDetail(APIView):
         return Response(ServerSerializer(server).data)
 
 
-class ConnectionDetail(APIView):
+class ConnectionDetail(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(
         summary="Read a project's GitHub connection",
         responses=one_of(ConnectionSerializer, NoConnectionSerializer),
     )
     def get(self, request: Request, project_id: UUID) -> Response:
-        found = connection_of(get_project(acting_user(request), project_id))
+        found = connection_of(self.project)
         return Response(ConnectionSerializer(found).data if found else {"connected": False})
 
     @extend_schema(
@@ -85,9 +86,8 @@ class ConnectionDetail(APIView):
         responses={200: ConnectionSerializer, **errors(503)},
     )
     def put(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
-        connection = actions.connect(user, project, **validated(ConnectSerializer, request.data))
+        body = validated(ConnectSerializer, request.data)
+        connection = actions.connect(self.user, self.project, **body)
         return Response(ConnectionSerializer(connection).data)
 
     @extend_schema(
@@ -96,33 +96,27 @@ class ConnectionDetail(APIView):
         responses={200: ConnectionSerializer, **errors(503)},
     )
     def patch(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
-        connection = actions.set_delivery(
-            user, project, **validated(DeliverySerializer, request.data)
-        )
+        body = validated(DeliverySerializer, request.data)
+        connection = actions.set_delivery(self.user, self.project, **body)
         return Response(ConnectionSerializer(connection).data)
 
     @extend_schema(summary="Disconnect a project from GitHub", responses={204: None})
     def delete(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        actions.disconnect(user, get_project(user, project_id))
+        actions.disconnect(self.user, self.project)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Verify(APIView):
+class Verify(ProjectView):
     @extend_schema(
         summary="Check the connection again", responses={200: ConnectionSerializer, **errors(503)}
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        connection = actions.verify_connection(user, get_project(user, project_id))
+        connection = actions.verify_connection(self.user, self.project)
         return Response(ConnectionSerializer(connection).data)
 
 
-class UpdateClone(APIView):
+class UpdateClone(ProjectView):
     @extend_schema(summary="Bring the clone up to date", responses={204: None, **errors(503)})
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        actions.update_clone(user, get_project(user, project_id))
+        actions.update_clone(self.user, self.project)
         return Response(status=status.HTTP_204_NO_CONTENT)

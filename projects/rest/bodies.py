@@ -72,8 +72,8 @@ class SettingSerializer(StrictSerializer):
     all_optional = True
 
 
-def validated(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:
+def validated(shape: type[Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
     """The fields of a body or a query, or else a 400 that names what is wrong with them."""
-    serializer = shape(data=data)
+    serializer = shape(data=data, partial=partial)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

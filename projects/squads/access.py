@@ -7,18 +7,20 @@ from django.shortcuts import get_object_or_404
 
 from projects.access import get_project
 from projects.accounts.models import User
-from projects.models import Role
+from projects.models import Project, Role
 from projects.squads.models import Member, Proposal, name_key
 
 
 def get_member(user: User, project_id: UUID, name: str, role: Role = Role.VIEWER) -> Member:
-    for member in get_project(user, project_id, role).members.all():
+    return member_named(get_project(user, project_id, role), name)
+
+
+def member_named(project: Project, name: str) -> Member:
+    for member in project.members.all():
         if name_key(member.name) == name_key(name):
             return member
     raise Http404
 
 
-def get_proposal(
-    user: User, project_id: UUID, proposal_id: UUID, role: Role = Role.VIEWER
-) -> Proposal:
-    return get_object_or_404(get_project(user, project_id, role).casting_proposals, pk=proposal_id)
+def get_proposal(user: User, project_id: UUID, proposal_id: UUID) -> Proposal:
+    return get_object_or_404(get_project(user, project_id).casting_proposals, pk=proposal_id)

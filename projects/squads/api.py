@@ -2,23 +2,22 @@
 
 from uuid import UUID
 
-from drf_spectacular.utils import (
-    extend_schema,
-)
-from rest_framework.decorators import api_view
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.jobs.models import Job
 from projects.models import Role
 from projects.refusals import Conflict
 from projects.rest.bodies import validated
 from projects.rest.paging import PAGE_PARAMETERS, page_of
+from projects.rest.views import ProjectView
 from projects.squads import actions, casting, catalog, serializers
 from projects.squads import representation as shown
-from projects.squads.access import get_member, get_proposal
+from projects.squads.access import member_named
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
 
@@ -29,204 +28,210 @@ class CastingStarted(CASTING_JOBS.job_serializer, shown.ProposalId):  # type: ig
     """The proposal will have the id of its job."""
 
 
-def _needed(request: Request) -> Role:
-    return Role.VIEWER if request.method == "GET" else Role.OWNER
+class Team(ProjectView):
+    @extend_schema(summary="Read the squad", responses=shown.Team)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(shown.Team(self.project).data)
 
 
-@extend_schema(summary="Read the squad", responses=shown.Team)
-@api_view(["GET"])
-def team(request: Request, project_id: UUID) -> Response:
-    return Response(shown.Team(get_project(acting_user(request), project_id)).data)
+class MemberList(ProjectView):
+    write_role = Role.OWNER
 
-
-@extend_schema(
-    summary="Add a member", request=serializers.NewMember, responses={201: shown.TeamMember}
-)
-@api_view(["POST"])
-def members(request: Request, project_id: UUID) -> Response:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
-    given = validated(serializers.NewMember, request.data)
-    role = RoleDefinition.described(
-        given["role_id"],
-        title=given.get("role_title", ""),
-        charter=given.get("charter", ""),
-        tier=given.get("tier", ""),
+    @extend_schema(
+        summary="Add a member", request=serializers.NewMember, responses={201: shown.TeamMember}
     )
-    added = actions.add_member(
-        user, project, role, name=given.get("name", ""), model=given.get("model_id", "")
-    )
-    return Response(shown.TeamMember(added).data, status=201)
-
-
-@extend_schema(methods=["GET"], summary="Read a member", responses=shown.TeamMember)
-@extend_schema(
-    methods=["PATCH"],
-    summary="Change a member's role or model",
-    request=serializers.MemberChanges,
-    responses=shown.TeamMember,
-)
-@extend_schema(methods=["DELETE"], summary="Retire a member", responses={204: None})
-@api_view(["GET", "PATCH", "DELETE"])
-def member(request: Request, project_id: UUID, name: str) -> Response:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, _needed(request))
-    if request.method == "DELETE":
-        actions.retire_member(user, found)
-        return Response(status=204)
-    if request.method == "PATCH":
-        given = validated(serializers.MemberChanges, request.data)
-        role_id = given.pop("new_role_id", None)
-        role = RoleDefinition.from_catalog(role_id) if role_id else None
-        actions.update_member(user, found, role=role, model=given.pop("model_id", None), **given)
-    return Response(shown.TeamMember(found).data)
-
-
-@extend_schema(methods=["GET"], summary="Read a charter", responses=shown.Charter)
-@extend_schema(
-    methods=["PUT"],
-    summary="Replace a charter",
-    request=serializers.CharterEdit,
-    responses=shown.Charter,
-)
-@api_view(["GET", "PUT"])
-def charter(request: Request, project_id: UUID, name: str) -> Response:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, _needed(request))
-    if request.method == "PUT":
-        given = validated(serializers.CharterEdit, request.data)
-        actions.edit_charter(user, found, given.pop("content"), **given)
-    return Response(shown.Charter(found).data)
-
-
-@extend_schema(
-    summary="List a member's changes", parameters=PAGE_PARAMETERS, responses=shown.MemberHistory
-)
-@api_view(["GET"])
-def history(request: Request, project_id: UUID, name: str) -> Response:
-    found = get_member(acting_user(request), project_id, name)
-    changes, headers = page_of(request, found.changes.all())
-    body = shown.MemberHistory({"member_name": found.name, "changes": changes})
-    return Response(body.data, headers=headers)
-
-
-@extend_schema(methods=["GET"], summary="Read the squad's models", responses=shown.TeamModels)
-@extend_schema(
-    methods=["PATCH"],
-    summary="Change the squad's models",
-    request=serializers.ModelChanges,
-    responses=shown.TeamModels,
-)
-@api_view(["GET", "PATCH"])
-def models(request: Request, project_id: UUID) -> Response:
-    user = acting_user(request)
-    project = get_project(user, project_id, _needed(request))
-    if request.method == "PATCH":
-        actions.set_models(user, project, **validated(serializers.ModelChanges, request.data))
-    return Response(shown.TeamModels(project).data)
-
-
-@extend_schema(
-    methods=["GET"], summary="Read the state of the mirror files", responses=shown.Mirror
-)
-@extend_schema(
-    methods=["PUT"],
-    summary="Switch the mirror files on or off",
-    request=serializers.MirrorChange,
-    responses=shown.Mirror,
-)
-@api_view(["GET", "PUT"])
-def mirror(request: Request, project_id: UUID) -> Response:
-    user = acting_user(request)
-    project = get_project(user, project_id, _needed(request))
-    if request.method == "PUT":
-        actions.set_mirror(
-            user, project, on=validated(serializers.MirrorChange, request.data)["enabled"]
+    def post(self, request: Request, project_id: UUID) -> Response:
+        given = validated(serializers.NewMember, request.data)
+        role = RoleDefinition.described(
+            given["role_id"],
+            title=given.get("role_title", ""),
+            charter=given.get("charter", ""),
+            tier=given.get("tier", ""),
         )
-    return Response(shown.Mirror(project).data)
+        name, model = given.get("name", ""), given.get("model_id", "")
+        added = actions.add_member(self.user, self.project, role, name=name, model=model)
+        return Response(shown.TeamMember(added).data, status=201)
 
 
-@extend_schema(
-    methods=["GET"],
-    summary="List open proposals",
-    parameters=PAGE_PARAMETERS,
-    responses=shown.CastingProposal(many=True),
-)
-@extend_schema(
-    methods=["POST"],
-    summary="Propose a squad; 202 if a model has to think of it",
-    parameters=[idempotency_header()],
-    request=serializers.Casting,
-    responses={201: shown.CastingProposal, 202: CastingStarted},
-)
-@api_view(["GET", "POST"])
-def proposals(request: Request, project_id: UUID) -> Response:
-    user = acting_user(request)
-    project = get_project(user, project_id, _needed(request))
-    if request.method == "GET":
-        waiting = project.casting_proposals.filter(status=Proposal.Status.OPEN)
+class MemberDetail(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Read a member", responses=shown.TeamMember)
+    def get(self, request: Request, project_id: UUID, name: str) -> Response:
+        return Response(shown.TeamMember(member_named(self.project, name)).data)
+
+    @extend_schema(
+        summary="Change a member's role or model",
+        request=serializers.MemberChanges,
+        responses=shown.TeamMember,
+    )
+    def patch(self, request: Request, project_id: UUID, name: str) -> Response:
+        member = member_named(self.project, name)
+        given = validated(serializers.MemberChanges, request.data)
+        role_id, model = given.pop("new_role_id", None), given.pop("model_id", None)
+        role = RoleDefinition.from_catalog(role_id) if role_id else None
+        actions.update_member(self.user, member, role=role, model=model, **given)
+        return Response(shown.TeamMember(member).data)
+
+    @extend_schema(summary="Retire a member", responses={204: None})
+    def delete(self, request: Request, project_id: UUID, name: str) -> Response:
+        actions.retire_member(self.user, member_named(self.project, name))
+        return Response(status=204)
+
+
+class Charter(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Read a charter", responses=shown.Charter)
+    def get(self, request: Request, project_id: UUID, name: str) -> Response:
+        return Response(shown.Charter(member_named(self.project, name)).data)
+
+    @extend_schema(
+        summary="Replace a charter", request=serializers.CharterEdit, responses=shown.Charter
+    )
+    def put(self, request: Request, project_id: UUID, name: str) -> Response:
+        member = member_named(self.project, name)
+        given = validated(serializers.CharterEdit, request.data)
+        actions.edit_charter(self.user, member, given.pop("content"), **given)
+        return Response(shown.Charter(member).data)
+
+
+class History(ProjectView):
+    @extend_schema(
+        summary="List a member's changes", parameters=PAGE_PARAMETERS, responses=shown.MemberHistory
+    )
+    def get(self, request: Request, project_id: UUID, name: str) -> Response:
+        found = member_named(self.project, name)
+        changes, headers = page_of(request, found.changes.all())
+        body = shown.MemberHistory({"member_name": found.name, "changes": changes})
+        return Response(body.data, headers=headers)
+
+
+class Models(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Read the squad's models", responses=shown.TeamModels)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(shown.TeamModels(self.project).data)
+
+    @extend_schema(
+        summary="Change the squad's models",
+        request=serializers.ModelChanges,
+        responses=shown.TeamModels,
+    )
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        given = validated(serializers.ModelChanges, request.data)
+        actions.set_models(self.user, self.project, **given)
+        return self.get(request, project_id)
+
+
+class Mirror(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Read the state of the mirror files", responses=shown.Mirror)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(shown.Mirror(self.project).data)
+
+    @extend_schema(
+        summary="Switch the mirror files on or off",
+        request=serializers.MirrorChange,
+        responses=shown.Mirror,
+    )
+    def put(self, request: Request, project_id: UUID) -> Response:
+        given = validated(serializers.MirrorChange, request.data)
+        actions.set_mirror(self.user, self.project, on=given["enabled"])
+        return self.get(request, project_id)
+
+
+class ProposalList(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(
+        summary="List open proposals",
+        parameters=PAGE_PARAMETERS,
+        responses=shown.CastingProposal(many=True),
+    )
+    def get(self, request: Request, project_id: UUID) -> Response:
+        waiting = self.project.casting_proposals.filter(status=Proposal.Status.OPEN)
         page, headers = page_of(request, waiting)
         return Response(shown.CastingProposal(page, many=True).data, headers=headers)
-    given = validated(serializers.Casting, request.data)
-    made = casting.cast(user, project, idempotency_key=idempotency_key(request), **given)
-    if isinstance(made, Job):
-        response = CASTING_JOBS.accepted(request, made)
-        response.data["proposal_id"] = made.pk
-        return response
-    return Response(shown.CastingProposal(made).data, status=201)
+
+    @extend_schema(
+        summary="Propose a squad; 202 if a model has to think of it",
+        parameters=[idempotency_header()],
+        request=serializers.Casting,
+        responses={201: shown.CastingProposal, 202: CastingStarted},
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        given, key = validated(serializers.Casting, request.data), idempotency_key(request)
+        made = casting.cast(self.user, self.project, idempotency_key=key, **given)
+        if isinstance(made, Job):
+            response = CASTING_JOBS.accepted(request, made)
+            response.data["proposal_id"] = made.pk
+            return response
+        return Response(shown.CastingProposal(made).data, status=201)
 
 
-@extend_schema(methods=["GET"], summary="Read a proposed squad", responses=shown.CastingProposal)
-@extend_schema(
-    methods=["PATCH"],
-    summary="Amend a proposed squad",
-    request=serializers.Amendment,
-    responses=shown.CastingProposal,
-)
-@extend_schema(methods=["DELETE"], summary="Discard a proposed squad", responses={204: None})
-@api_view(["GET", "PATCH", "DELETE"])
-def proposal(request: Request, project_id: UUID, proposal_id: UUID) -> Response:
-    user = acting_user(request)
-    if job := casting.unfinished_jobs(user).filter(project=project_id, pk=proposal_id).first():
-        message = f"There is no proposal yet: the status of its job is {job.status}."
-        raise Conflict("casting_not_complete", message, failure=job.failure)
-    found = get_proposal(user, project_id, proposal_id, _needed(request))
-    if request.method == "DELETE":
-        casting.discard(user, found)
+class ProposalDetail(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Read a proposed squad", responses=shown.CastingProposal)
+    def get(self, request: Request, project_id: UUID, proposal_id: UUID) -> Response:
+        return Response(shown.CastingProposal(self._find(proposal_id)).data)
+
+    @extend_schema(
+        summary="Amend a proposed squad",
+        request=serializers.Amendment,
+        responses=shown.CastingProposal,
+    )
+    def patch(self, request: Request, project_id: UUID, proposal_id: UUID) -> Response:
+        proposal = self._find(proposal_id)
+        casting.amend(self.user, proposal, **validated(serializers.Amendment, request.data))
+        return Response(shown.CastingProposal(proposal).data)
+
+    @extend_schema(summary="Discard a proposed squad", responses={204: None})
+    def delete(self, request: Request, project_id: UUID, proposal_id: UUID) -> Response:
+        casting.discard(self.user, self._find(proposal_id))
         return Response(status=204)
-    if request.method == "PATCH":
-        casting.amend(user, found, **validated(serializers.Amendment, request.data))
-    return Response(shown.CastingProposal(found).data)
+
+    def _find(self, proposal_id: UUID) -> Proposal:
+        jobs = casting.unfinished_jobs(self.user).filter(project=self.project, pk=proposal_id)
+        if job := jobs.first():
+            message = f"There is no proposal yet: the status of its job is {job.status}."
+            raise Conflict("casting_not_complete", message, failure=job.failure)
+        return get_object_or_404(self.project.casting_proposals, pk=proposal_id)
 
 
-@extend_schema(
-    summary="Confirm a proposed squad",
-    request=serializers.CastingConfirmation,
-    responses=shown.Team,
-)
-@api_view(["POST"])
-def confirm(request: Request, project_id: UUID, proposal_id: UUID) -> Response:
-    user = acting_user(request)
-    found = get_proposal(user, project_id, proposal_id, Role.OWNER)
-    casting.confirm(user, found, **validated(serializers.CastingConfirmation, request.data))
-    return Response(shown.Team(found.project).data)
+class Confirm(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(
+        summary="Confirm a proposed squad",
+        request=serializers.CastingConfirmation,
+        responses=shown.Team,
+    )
+    def post(self, request: Request, project_id: UUID, proposal_id: UUID) -> Response:
+        found = get_object_or_404(self.project.casting_proposals, pk=proposal_id)
+        body = validated(serializers.CastingConfirmation, request.data)
+        casting.confirm(self.user, found, **body)
+        return Response(shown.Team(found.project).data)
 
 
-@extend_schema(summary="List the universes of names", responses=shown.Universes)
-@api_view(["GET"])
-def universes(request: Request, project_id: UUID) -> Response:
-    project = get_project(acting_user(request), project_id)
-    listed = {"universes": catalog.universes().values(), "current": Squad.of(project).universe}
-    return Response(shown.Universes(listed).data)
+class UniverseList(ProjectView):
+    @extend_schema(summary="List the universes of names", responses=shown.Universes)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        current = Squad.of(self.project).universe
+        listed = {"universes": catalog.universes().values(), "current": current}
+        return Response(shown.Universes(listed).data)
 
 
-@extend_schema(summary="List the catalog's roles", responses=shown.CatalogRole(many=True))
-@api_view(["GET"])
-def roles(request: Request) -> Response:
-    return Response(shown.CatalogRole(catalog.castable_roles().values(), many=True).data)
+class RoleList(APIView):
+    @extend_schema(summary="List the catalog's roles", responses=shown.CatalogRole(many=True))
+    def get(self, request: Request) -> Response:
+        return Response(shown.CatalogRole(catalog.castable_roles().values(), many=True).data)
 
 
-@extend_schema(summary="List the ready-made rosters", responses=shown.Scenario(many=True))
-@api_view(["GET"])
-def scenarios(request: Request) -> Response:
-    return Response(shown.Scenario(catalog.scenarios().values(), many=True).data)
+class ScenarioList(APIView):
+    @extend_schema(summary="List the ready-made rosters", responses=shown.Scenario(many=True))
+    def get(self, request: Request) -> Response:
+        return Response(shown.Scenario(catalog.scenarios().values(), many=True).data)

@@ -1,11 +1,14 @@
-from uuid import UUID
-
-from rest_framework.request import Request
-
-from projects.access import acting_user
+from projects.models import Project
+from projects.rest.views import ProjectView
 from runs.access import get_run
 from runs.models import Run
 
 
-def run_for(request: Request, run_id: UUID) -> Run:
-    return get_run(acting_user(request), run_id)
+class RunView(ProjectView):
+    """A view below a run, which is in reach for the members of its project."""
+
+    run: Run
+
+    def find_project(self) -> Project:
+        self.run = get_run(self.user, self.kwargs["run_id"])
+        return self.run.project

@@ -7,16 +7,15 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user, get_project
 from projects.models import Role
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from runs import actions
 from runs.api import coordinator_shapes as shapes
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, PendingRequest, Run, WorkPlan
 
@@ -45,115 +44,113 @@ class SteerSerializer(serializers.Serializer[Any]):
     target_child_run_id = serializers.UUIDField(default=None, allow_null=True)
 
 
-@extend_schema(
-    summary="Give the Coordinator a goal",
-    request=OrchestrationSerializer,
-    responses={201: shapes.StartedOrchestrationSerializer},
-)
-@api_view(["POST"])
-def orchestrate(request: Request, project_id: UUID) -> Response:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
-    body = validated(OrchestrationSerializer, request.data)
-    warnings = actions.start_warnings(project)
-    run = actions.start_orchestration(
-        user,
-        project,
-        body["goal"],
-        body["workflow_override_id"] or "",
-        mode=body["start_mode"],
-        autopilot=body["autopilot"],
-        auto_approve_tools=body["auto_approve_tools"],
-        inputs=body["inputs"],
-        model=body["modelId"] or "",
+class Orchestrate(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
+    @extend_schema(
+        summary="Give the Coordinator a goal",
+        request=OrchestrationSerializer,
+        responses={201: shapes.StartedOrchestrationSerializer},
     )
-    return Response({"runId": run.pk, "warnings": warnings}, status=201)
+    def post(self, request: Request, project_id: UUID) -> Response:
+        body = validated(OrchestrationSerializer, request.data)
+        warnings = actions.start_warnings(self.project)
+        run = actions.start_orchestration(
+            self.user,
+            self.project,
+            body["goal"],
+            body["workflow_override_id"] or "",
+            mode=body["start_mode"],
+            autopilot=body["autopilot"],
+            auto_approve_tools=body["auto_approve_tools"],
+            inputs=body["inputs"],
+            model=body["modelId"] or "",
+        )
+        return Response({"runId": run.pk, "warnings": warnings}, status=201)
 
 
-@extend_schema(
-    summary="Read the outcome that a run aims at", responses=shapes.OutcomeSpecSerializer
-)
-@api_view(["GET"])
-def outcome_spec(request: Request, run_id: UUID) -> Response:
-    return _spec(run_for(request, run_id))
-
-
-@extend_schema(summary="Confirm the outcome", responses=shapes.OutcomeSpecSerializer)
-@api_view(["POST"])
-def confirm(request: Request, run_id: UUID) -> Response:
-    run = run_for(request, run_id)
-    actions.confirm_outcome(acting_user(request), run)
-    return _spec(run)
-
-
-@extend_schema(
-    summary="Have the outcome drafted again",
-    request=OutcomeFeedbackSerializer,
-    responses=shapes.OutcomeSpecSerializer,
-)
-@api_view(["POST"])
-def revise(request: Request, run_id: UUID) -> Response:
-    run, body = run_for(request, run_id), validated(OutcomeFeedbackSerializer, request.data)
-    actions.revise_outcome(acting_user(request), run, body["feedback"])
-    return _spec(run)
-
-
-@extend_schema(summary="Read a run's latest plan", responses=shapes.WorkPlanSerializer)
-@api_view(["GET"])
-def work_plan(request: Request, run_id: UUID) -> Response:
-    run = run_for(request, run_id)
-    if (plan := run.plans.last()) is None:
-        raise Http404
-    coordination = Coordination.objects.filter(run=run).first()
-    subtasks = plan.subtasks.select_related("child")
-    return Response(
-        {
-            "workPlanId": plan.pk,
-            "coordinatorRunId": run.pk,
-            "workflowId": run.workflow_id,
-            "workflowReason": coordination and coordination.workflow_reason,
-            "warnings": [coordination.warning] if coordination and coordination.warning else [],
-            "nodeId": plan.node_id,
-            "joinNodeId": _join_of(plan),
-            "kind": plan.kind,
-            "status": plan.reported_status,
-            "statusReason": plan.stop_reason,
-            "subtasks": shapes.SubtaskSerializer(subtasks, many=True).data,
-            "dependencies": [
-                {"subtaskId": subtask.key, "dependsOnSubtaskId": key}
-                for subtask in subtasks
-                for key in subtask.depends_on
-            ],
-            "joinedOutput": plan.joined_output or None,
-            "treeHash": plan.tree_hash or None,
-            "integrationBranch": run.worktree_branch,
-        }
+class OutcomeSpec(RunView):
+    @extend_schema(
+        summary="Read the outcome that a run aims at", responses=shapes.OutcomeSpecSerializer
     )
+    def get(self, request: Request, run_id: UUID) -> Response:
+        return _spec(self.run)
 
 
-@extend_schema(
-    summary="List the latest plan's children", responses=shapes.ChildRunSerializer(many=True)
-)
-@api_view(["GET"])
-def children(request: Request, run_id: UUID) -> Response:
-    plan = run_for(request, run_id).plans.last()
-    started = plan.subtasks.exclude(child=None).select_related("child") if plan else []
-    return Response(shapes.ChildRunSerializer(started, many=True).data)
+class Confirm(RunView):
+    @extend_schema(summary="Confirm the outcome", responses=shapes.OutcomeSpecSerializer)
+    def post(self, request: Request, run_id: UUID) -> Response:
+        actions.confirm_outcome(self.user, self.run)
+        return _spec(self.run)
 
 
-@extend_schema(
-    summary="Steer or stop a run or one of its children",
-    request=SteerSerializer,
-    responses=shapes.SteeredRunSerializer,
-)
-@api_view(["POST"])
-def steer(request: Request, run_id: UUID) -> Response:
-    run, body = run_for(request, run_id), validated(SteerSerializer, request.data)
-    child_id = body["target_child_run_id"]
-    actions.steer_run(
-        acting_user(request), run, body["kind"], body["instruction"] or "", child_id=child_id
+class Revise(RunView):
+    @extend_schema(
+        summary="Have the outcome drafted again",
+        request=OutcomeFeedbackSerializer,
+        responses=shapes.OutcomeSpecSerializer,
     )
-    return Response({"runId": run.pk, "kind": body["kind"], "targetChildRunId": child_id})
+    def post(self, request: Request, run_id: UUID) -> Response:
+        body = validated(OutcomeFeedbackSerializer, request.data)
+        actions.revise_outcome(self.user, self.run, body["feedback"])
+        return _spec(self.run)
+
+
+class LatestPlan(RunView):
+    @extend_schema(summary="Read a run's latest plan", responses=shapes.WorkPlanSerializer)
+    def get(self, request: Request, run_id: UUID) -> Response:
+        if (plan := self.run.plans.last()) is None:
+            raise Http404
+        coordination = Coordination.objects.filter(run=self.run).first()
+        subtasks = plan.subtasks.select_related("child")
+        return Response(
+            {
+                "workPlanId": plan.pk,
+                "coordinatorRunId": self.run.pk,
+                "workflowId": self.run.workflow_id,
+                "workflowReason": coordination and coordination.workflow_reason,
+                "warnings": [coordination.warning] if coordination and coordination.warning else [],
+                "nodeId": plan.node_id,
+                "joinNodeId": _join_of(plan),
+                "kind": plan.kind,
+                "status": plan.reported_status,
+                "statusReason": plan.stop_reason,
+                "subtasks": shapes.SubtaskSerializer(subtasks, many=True).data,
+                "dependencies": [
+                    {"subtaskId": subtask.key, "dependsOnSubtaskId": key}
+                    for subtask in subtasks
+                    for key in subtask.depends_on
+                ],
+                "joinedOutput": plan.joined_output or None,
+                "treeHash": plan.tree_hash or None,
+                "integrationBranch": self.run.worktree_branch,
+            }
+        )
+
+
+class Children(RunView):
+    @extend_schema(
+        summary="List the latest plan's children", responses=shapes.ChildRunSerializer(many=True)
+    )
+    def get(self, request: Request, run_id: UUID) -> Response:
+        plan = self.run.plans.last()
+        started = plan.subtasks.exclude(child=None).select_related("child") if plan else []
+        return Response(shapes.ChildRunSerializer(started, many=True).data)
+
+
+class Steer(RunView):
+    @extend_schema(
+        summary="Steer or stop a run or one of its children",
+        request=SteerSerializer,
+        responses=shapes.SteeredRunSerializer,
+    )
+    def post(self, request: Request, run_id: UUID) -> Response:
+        body = validated(SteerSerializer, request.data)
+        child_id = body["target_child_run_id"]
+        actions.steer_run(
+            self.user, self.run, body["kind"], body["instruction"] or "", child_id=child_id
+        )
+        return Response({"runId": self.run.pk, "kind": body["kind"], "targetChildRunId": child_id})
 
 
 def _spec(run: Run) -> Response:

@@ -9,17 +9,15 @@ from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.decorators import api_view, renderer_classes
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user
 from projects.accounts.models import User
 from projects.connections import release_connection
 from projects.rest.bodies import validated
 from runs.access import may_still_watch
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.api.serializers import EventQuerySerializer, EventSerializer
 from runs.live.feed import ShutOut, follow
 from runs.models import Run
@@ -43,40 +41,41 @@ class EventStreamRenderer(JSONRenderer):
     media_type = "text/event-stream"
 
 
-@extend_schema(
-    summary="List a run's events",
-    parameters=[EventQuerySerializer],
-    responses=EventSerializer(many=True),
-)
-@api_view(["GET"])
-def listing(request: Request, run_id: UUID) -> Response:
-    run, query = run_for(request, run_id), validated(EventQuerySerializer, request.query_params)
-    events = run.events.filter(sequence__gt=query["after"])
-    if query["type"]:
-        events = events.filter(type=query["type"])
-    return Response(EventSerializer(events[: query["limit"]], many=True).data)
-
-
-@extend_schema(
-    summary="Follow a run as server-sent events",
-    parameters=[
-        OpenApiParameter("after", _SEQUENCE),
-        OpenApiParameter("Last-Event-ID", _SEQUENCE, "header"),
-    ],
-    responses={(200, "text/event-stream"): _SENT_EVENT},
-)
-@api_view(["GET"])
-@renderer_classes([JSONRenderer, EventStreamRenderer])
-def stream(request: Request, run_id: UUID) -> StreamingHttpResponse:
-    run = run_for(request, run_id)
-    after = request.headers.get("Last-Event-ID") or request.query_params.get("after") or 0
-    query = validated(EventQuerySerializer, {"after": after})
-    release_connection()
-    return StreamingHttpResponse(
-        _messages(acting_user(request), run, query["after"]),
-        content_type="text/event-stream",
-        headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+class EventList(RunView):
+    @extend_schema(
+        summary="List a run's events",
+        parameters=[EventQuerySerializer],
+        responses=EventSerializer(many=True),
     )
+    def get(self, request: Request, run_id: UUID) -> Response:
+        query = validated(EventQuerySerializer, request.query_params)
+        events = self.run.events.filter(sequence__gt=query["after"])
+        if query["type"]:
+            events = events.filter(type=query["type"])
+        return Response(EventSerializer(events[: query["limit"]], many=True).data)
+
+
+class EventStream(RunView):
+    renderer_classes = [JSONRenderer, EventStreamRenderer]
+    http_method_names = ["get", "options"]  # A HEAD would last as long as the run.
+
+    @extend_schema(
+        summary="Follow a run as server-sent events",
+        parameters=[
+            OpenApiParameter("after", _SEQUENCE),
+            OpenApiParameter("Last-Event-ID", _SEQUENCE, "header"),
+        ],
+        responses={(200, "text/event-stream"): _SENT_EVENT},
+    )
+    def get(self, request: Request, run_id: UUID) -> StreamingHttpResponse:
+        after = request.headers.get("Last-Event-ID") or request.query_params.get("after") or 0
+        query = validated(EventQuerySerializer, {"after": after})
+        release_connection()
+        return StreamingHttpResponse(
+            _messages(self.user, self.run, query["after"]),
+            content_type="text/event-stream",
+            headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+        )
 
 
 async def _messages(user: User, run: Run, after: int) -> AsyncIterator[str]:

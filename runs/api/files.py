@@ -6,14 +6,13 @@ from uuid import UUID
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.openapi.shapes import one_of
 from projects.refusals import Refusal
 from projects.rest.paging import PAGE_PARAMETERS, page_of
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.workspace.changes import ChangedFile, Status, changed_content, changed_files, diff_text
@@ -53,41 +52,42 @@ def whole_diff(run: Run) -> dict[str, object]:
     return {"diff": diff.text, "diff_truncated": diff.truncated}
 
 
-@extend_schema(
-    summary="List a run's changed files",
-    parameters=PAGE_PARAMETERS,
-    responses=ChangedFileSerializer(many=True),
-)
-@api_view(["GET"])
-def listing(request: Request, run_id: UUID) -> Response:
-    changes, headers = page_of(request, _changes(run_for(request, run_id)))
-    return Response(ChangedFileSerializer(changes, many=True).data, headers=headers)
+def file_body(path: str, content: bytes, *, is_binary: bool) -> dict[str, object]:
+    return {
+        "path": path,
+        "is_binary": is_binary,
+        "content": None if is_binary else content[:MAX_BYTES].decode(errors="replace"),
+        "truncated": len(content) > MAX_BYTES,
+    }
 
 
-@extend_schema(
-    summary="Read a changed file", responses=one_of(FileDiffSerializer, FileContentSerializer)
-)
-@api_view(["GET"])
-def file(request: Request, run_id: UUID, path: str) -> Response:
-    """A changed file's diff, or with ``/content`` after its path, its text."""
-    run = run_for(request, run_id)
-    repository, changes = repository_of(run), {c.path: c for c in _changes(run)}
-    if change := changes.get(path):
-        diff = diff_text(repository, *run.diff_range, path=path, limit=MAX_BYTES)
-        return Response({**vars(change), "diff": diff.text, "truncated": diff.truncated})
-
-    change = changes.get(path.removesuffix("/content"))
-    if change is None or change.status == "deleted":
-        raise Http404
-    content = changed_content(repository, *run.diff_range, change.path, MAX_BYTES + 1) or b""
-    return Response(
-        {
-            "path": change.path,
-            "is_binary": change.is_binary,
-            "content": None if change.is_binary else content[:MAX_BYTES].decode(errors="replace"),
-            "truncated": len(content) > MAX_BYTES,
-        }
+class FileList(RunView):
+    @extend_schema(
+        summary="List a run's changed files",
+        parameters=PAGE_PARAMETERS,
+        responses=ChangedFileSerializer(many=True),
     )
+    def get(self, request: Request, run_id: UUID) -> Response:
+        changes, headers = page_of(request, _changes(self.run))
+        return Response(ChangedFileSerializer(changes, many=True).data, headers=headers)
+
+
+class FileDetail(RunView):
+    @extend_schema(
+        summary="Read a changed file", responses=one_of(FileDiffSerializer, FileContentSerializer)
+    )
+    def get(self, request: Request, run_id: UUID, path: str) -> Response:
+        """A changed file's diff, or with ``/content`` after its path, its text."""
+        repository, changes = repository_of(self.run), {c.path: c for c in _changes(self.run)}
+        if change := changes.get(path):
+            diff = diff_text(repository, *self.run.diff_range, path=path, limit=MAX_BYTES)
+            return Response({**vars(change), "diff": diff.text, "truncated": diff.truncated})
+
+        change = changes.get(path.removesuffix("/content"))
+        if change is None or change.status == "deleted":
+            raise Http404
+        content = changed_content(repository, *self.run.diff_range, change.path, MAX_BYTES + 1)
+        return Response(file_body(change.path, content or b"", is_binary=change.is_binary))
 
 
 def _changes(run: Run) -> list[ChangedFile]:

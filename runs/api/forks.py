@@ -4,15 +4,13 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user
 from projects.providers.selection import MAX_NAME_LENGTH
 from projects.rest.bodies import validated
 from runs import actions
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.api.files import whole_diff
 from runs.api.serializers import ProofSerializer, RunSummarySerializer, UsageSerializer
 from runs.forks.comparing import sides_of
@@ -58,26 +56,28 @@ class RunComparisonSerializer(serializers.Serializer[Any]):
     runs = ComparedRunSerializer(many=True, help_text="The two, in the order of the path.")
 
 
-@extend_schema(
-    summary="Take a step again in a new run",
-    request=ForkRequestSerializer,
-    responses={201: RunSummarySerializer},
-)
-@api_view(["POST"])
-def fork(request: Request, run_id: UUID) -> Response:
-    source, body = run_for(request, run_id), validated(ForkRequestSerializer, request.data)
-    step = get_object_or_404(source.steps, pk=body.pop("step_id"))
-    run = actions.fork_run(acting_user(request), step, **body)
-    return Response(RunSummarySerializer(run).data, status=201)
-
-
-@extend_schema(summary="Compare two runs' changes and costs", responses=RunComparisonSerializer)
-@api_view(["GET"])
-def compare(request: Request, run_id: UUID, other_id: UUID) -> Response:
-    sides = sides_of(run_for(request, run_id), other_id)
-    facts = ("run", "prompt", "models", "usage", "usage_since_fork", "proofs")
-    runs = [{name: getattr(side, name) for name in facts} | whole_diff(side.run) for side in sides]
-    point = sides[0].point
-    return Response(
-        RunComparisonSerializer({"fork_step_id": point and point.pk, "runs": runs}).data
+class Fork(RunView):
+    @extend_schema(
+        summary="Take a step again in a new run",
+        request=ForkRequestSerializer,
+        responses={201: RunSummarySerializer},
     )
+    def post(self, request: Request, run_id: UUID) -> Response:
+        body = validated(ForkRequestSerializer, request.data)
+        step = get_object_or_404(self.run.steps, pk=body.pop("step_id"))
+        run = actions.fork_run(self.user, step, **body)
+        return Response(RunSummarySerializer(run).data, status=201)
+
+
+class Compare(RunView):
+    @extend_schema(summary="Compare two runs' changes and costs", responses=RunComparisonSerializer)
+    def get(self, request: Request, run_id: UUID, other_id: UUID) -> Response:
+        sides = sides_of(self.run, other_id)
+        facts = ("run", "prompt", "models", "usage", "usage_since_fork", "proofs")
+        runs = [
+            {name: getattr(side, name) for name in facts} | whole_diff(side.run) for side in sides
+        ]
+        point = sides[0].point
+        return Response(
+            RunComparisonSerializer({"fork_step_id": point and point.pk, "runs": runs}).data
+        )

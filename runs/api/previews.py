@@ -5,11 +5,10 @@ from uuid import UUID
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.previews.models import Preview
 
 
@@ -33,9 +32,9 @@ class PreviewSerializer(serializers.ModelSerializer[Preview]):
         return b64encode(preview.screenshot).decode() or None
 
 
-@extend_schema(summary="Get the preview of a run's present tree", responses=PreviewSerializer)
-@api_view(["GET"])
-def preview(request: Request, run_id: UUID) -> Response:
-    if found := Preview.objects.of(run_for(request, run_id)).last():
-        return Response(PreviewSerializer(found).data)
-    raise Http404
+class PreviewDetail(RunView):
+    @extend_schema(summary="Get the preview of a run's present tree", responses=PreviewSerializer)
+    def get(self, request: Request, run_id: UUID) -> Response:
+        if found := Preview.objects.of(self.run).last():
+            return Response(PreviewSerializer(found).data)
+        raise Http404

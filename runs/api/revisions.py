@@ -9,14 +9,13 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.openapi.errors import errors
 from projects.refusals import Unprocessable
 from projects.rest.paging import PAGE_PARAMETERS, page_of
-from runs.api.base import run_for
+from runs.api.base import RunView
 from runs.api.files import ChangedFileSerializer
 from runs.children.revisions import MAX_OUTPUT_BYTES
 from runs.engine.archiving import repository_of
@@ -41,54 +40,56 @@ class RevisionDiffSerializer(serializers.Serializer[Any]):
     truncated = serializers.BooleanField()
 
 
-@extend_schema(
-    summary="List the children's revisions",
-    parameters=PAGE_PARAMETERS,
-    responses=OutputRevisionSerializer(many=True),
-)
-@api_view(["GET"])
-def listing(request: Request, run_id: UUID) -> Response:
-    children, headers = page_of(request, _revisions(request, run_id))
-    return Response(OutputRevisionSerializer(children, many=True).data, headers=headers)
-
-
-@extend_schema(summary="Read a revision", responses=OutputRevisionFilesSerializer)
-@api_view(["GET"])
-def detail(request: Request, run_id: UUID, revision_id: UUID) -> Response:
-    child = get_object_or_404(_revisions(request, run_id), pk=revision_id)
-    changes = changed_files(repository_of(child), *child.diff_range)
-    files = ChangedFileSerializer(changes, many=True).data
-    return Response({**OutputRevisionSerializer(child).data, "files": files})
-
-
-@extend_schema(
-    summary="Download a file of a revision",
-    responses={(200, "application/octet-stream"): OpenApiTypes.BINARY, **errors(422)},
-)
-@api_view(["GET"])
-def file(request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpResponse:
-    """The exact bytes, as a download so that no browser runs what an agent wrote."""
-    child = get_object_or_404(_revisions(request, run_id), pk=revision_id)
-    content = file_at(repository_of(child), child.head_commit, path, MAX_OUTPUT_BYTES + 1)
-    if content is None:
-        raise Http404
-    if len(content) > MAX_OUTPUT_BYTES:
-        raise Unprocessable("file_too_large", "The file is larger than 1 MiB. Read it with git.")
-    return HttpResponse(
-        content, "application/octet-stream", headers={"Content-Disposition": "attachment"}
+class RevisionList(RunView):
+    @extend_schema(
+        summary="List the children's revisions",
+        parameters=PAGE_PARAMETERS,
+        responses=OutputRevisionSerializer(many=True),
     )
+    def get(self, request: Request, run_id: UUID) -> Response:
+        children, headers = page_of(request, _revisions(self.run))
+        return Response(OutputRevisionSerializer(children, many=True).data, headers=headers)
 
 
-@extend_schema(summary="Compare two revisions", responses=RevisionDiffSerializer)
-@api_view(["GET"])
-def compare(request: Request, run_id: UUID, revision_id: UUID, other_id: UUID) -> Response:
-    revisions = _revisions(request, run_id)
-    old, new = (get_object_or_404(revisions, pk=pk) for pk in (revision_id, other_id))
-    repository = repository_of(old)
-    diff = diff_text(repository, old.head_commit, new.head_commit, limit=MAX_OUTPUT_BYTES)
-    return Response({"diff": diff.text, "truncated": diff.truncated})
+class RevisionDetail(RunView):
+    @extend_schema(summary="Read a revision", responses=OutputRevisionFilesSerializer)
+    def get(self, request: Request, run_id: UUID, revision_id: UUID) -> Response:
+        child = get_object_or_404(_revisions(self.run), pk=revision_id)
+        changes = changed_files(repository_of(child), *child.diff_range)
+        files = ChangedFileSerializer(changes, many=True).data
+        return Response({**OutputRevisionSerializer(child).data, "files": files})
 
 
-def _revisions(request: Request, run_id: UUID) -> QuerySet[Run]:
-    family = Run.objects.family_of(run_for(request, run_id).pk)
+class RevisionFile(RunView):
+    @extend_schema(
+        summary="Download a file of a revision",
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY, **errors(422)},
+    )
+    def get(self, request: Request, run_id: UUID, revision_id: UUID, path: str) -> HttpResponse:
+        """The exact bytes, as a download so that no browser runs what an agent wrote."""
+        child = get_object_or_404(_revisions(self.run), pk=revision_id)
+        content = file_at(repository_of(child), child.head_commit, path, MAX_OUTPUT_BYTES + 1)
+        if content is None:
+            raise Http404
+        if len(content) > MAX_OUTPUT_BYTES:
+            raise Unprocessable(
+                "file_too_large", "The file is larger than 1 MiB. Read it with git."
+            )
+        return HttpResponse(
+            content, "application/octet-stream", headers={"Content-Disposition": "attachment"}
+        )
+
+
+class Compare(RunView):
+    @extend_schema(summary="Compare two revisions", responses=RevisionDiffSerializer)
+    def get(self, request: Request, run_id: UUID, revision_id: UUID, other_id: UUID) -> Response:
+        revisions = _revisions(self.run)
+        old, new = (get_object_or_404(revisions, pk=pk) for pk in (revision_id, other_id))
+        repository = repository_of(old)
+        diff = diff_text(repository, old.head_commit, new.head_commit, limit=MAX_OUTPUT_BYTES)
+        return Response({"diff": diff.text, "truncated": diff.truncated})
+
+
+def _revisions(run: Run) -> QuerySet[Run]:
+    family = Run.objects.family_of(run.pk)
     return family.filter(status=Run.Status.ASSEMBLE_READY).order_by("ended_at")

@@ -6,14 +6,14 @@ from uuid import UUID
 from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user, get_project
 from projects.git import Repository
+from projects.models import Project
 from projects.rest.bodies import validated
-from runs.api.files import MAX_BYTES
+from projects.rest.views import ProjectView
+from runs.api.files import MAX_BYTES, file_body
 from runs.workspace.browsing import Ref, entries_at, refs_of
 from runs.workspace.changes import file_at
 
@@ -59,55 +59,45 @@ class WorkspaceFileSerializer(WorkspaceRefSerializer):
     truncated = serializers.BooleanField()
 
 
-@extend_schema(
-    summary="List the branches that can be browsed", responses=WorkspaceRefSerializer(many=True)
-)
-@api_view(["GET"])
-def refs(request: Request, project_id: UUID) -> Response:
-    return Response([vars(ref) for ref in refs_of(get_project(acting_user(request), project_id))])
-
-
-@extend_schema(
-    summary="List a folder of the repository",
-    parameters=[FolderQuery],
-    responses=WorkspaceFolderSerializer,
-)
-@api_view(["GET"])
-def folder(request: Request, project_id: UUID) -> Response:
-    repository, ref = _place(request, project_id)
-    query = validated(FolderQuery, request.query_params)
-    entries = entries_at(repository, ref.commit, query.get("path", "").strip("/"))
-    if entries is None:
-        raise Http404
-    items = [vars(entry) for entry in entries[query["offset"] :][:PAGE_SIZE]]
-    return Response({**vars(ref), "items": items, "total_count": len(entries)})
-
-
-@extend_schema(
-    summary="Read a file of the repository",
-    parameters=[RefQuery],
-    responses=WorkspaceFileSerializer,
-)
-@api_view(["GET"])
-def file(request: Request, project_id: UUID, path: str) -> Response:
-    repository, ref = _place(request, project_id)
-    content = file_at(repository, ref.commit, path, MAX_BYTES + 1)
-    if content is None:
-        raise Http404
-    is_binary = b"\0" in content
-    return Response(
-        {
-            **vars(ref),
-            "path": path,
-            "is_binary": is_binary,
-            "content": None if is_binary else content[:MAX_BYTES].decode(errors="replace"),
-            "truncated": len(content) > MAX_BYTES,
-        }
+class RefList(ProjectView):
+    @extend_schema(
+        summary="List the branches that can be browsed", responses=WorkspaceRefSerializer(many=True)
     )
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response([vars(ref) for ref in refs_of(self.project)])
 
 
-def _place(request: Request, project_id: UUID) -> tuple[Repository, Ref]:
-    project = get_project(acting_user(request), project_id)
+class FolderDetail(ProjectView):
+    @extend_schema(
+        summary="List a folder of the repository",
+        parameters=[FolderQuery],
+        responses=WorkspaceFolderSerializer,
+    )
+    def get(self, request: Request, project_id: UUID) -> Response:
+        repository, ref = _place(request, self.project)
+        query = validated(FolderQuery, request.query_params)
+        entries = entries_at(repository, ref.commit, query.get("path", "").strip("/"))
+        if entries is None:
+            raise Http404
+        items = [vars(entry) for entry in entries[query["offset"] :][:PAGE_SIZE]]
+        return Response({**vars(ref), "items": items, "total_count": len(entries)})
+
+
+class FileDetail(ProjectView):
+    @extend_schema(
+        summary="Read a file of the repository",
+        parameters=[RefQuery],
+        responses=WorkspaceFileSerializer,
+    )
+    def get(self, request: Request, project_id: UUID, path: str) -> Response:
+        repository, ref = _place(request, self.project)
+        content = file_at(repository, ref.commit, path, MAX_BYTES + 1)
+        if content is None:
+            raise Http404
+        return Response(vars(ref) | file_body(path, content, is_binary=b"\0" in content))
+
+
+def _place(request: Request, project: Project) -> tuple[Repository, Ref]:
     name = validated(RefQuery, request.query_params).get("ref", project.default_branch)
     for ref in refs_of(project):
         if ref.ref == name:

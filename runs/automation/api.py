@@ -1,19 +1,15 @@
 from uuid import UUID
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import (
-    extend_schema,
-    extend_schema_view,
-)
-from rest_framework import generics, status
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import status
+from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
-from projects.accounts.models import User
 from projects.models import Project, Role
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from runs.automation import actions
 from runs.automation.models import Automation, Firing
 from runs.automation.representation import AutomationStatus, EventOutcome, Forecasts, IssuedWebhook
@@ -26,30 +22,34 @@ from runs.automation.serializers import (
 )
 
 
-class Status(APIView):
+class Status(ProjectView):
     @extend_schema(summary="Read the state of automation", responses=AutomationStatus)
     def get(self, request: Request, project_id: UUID) -> Response:
         """Whether triggers fire, what is ready, and each automated workflow."""
-        return _status(get_project(acting_user(request), project_id))
+        return _status(self.project)
 
 
-class Activate(APIView):
+class Activate(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Switch triggers on", responses=AutomationStatus)
     def post(self, request: Request, project_id: UUID) -> Response:
-        user, project = _as(Role.OWNER, request, project_id)
-        actions.activate(user, project)
-        return _status(project)
+        actions.activate(self.user, self.project)
+        return _status(self.project)
 
 
-class Deactivate(APIView):
+class Deactivate(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Switch triggers off", responses=AutomationStatus)
     def post(self, request: Request, project_id: UUID) -> Response:
-        user, project = _as(Role.OWNER, request, project_id)
-        actions.deactivate(user, project)
-        return _status(project)
+        actions.deactivate(self.user, self.project)
+        return _status(self.project)
 
 
-class Confirm(APIView):
+class Confirm(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(
         summary="Confirm a workflow",
         request=WorkflowConfirmationSerializer,
@@ -57,87 +57,83 @@ class Confirm(APIView):
     )
     def post(self, request: Request, project_id: UUID) -> Response:
         """Let one version of a cloned project's workflow run unattended."""
-        user, project = _as(Role.OWNER, request, project_id)
-        actions.confirm_workflow(
-            user, project, **validated(WorkflowConfirmationSerializer, request.data)
-        )
-        return _status(project)
+        body = validated(WorkflowConfirmationSerializer, request.data)
+        actions.confirm_workflow(self.user, self.project, **body)
+        return _status(self.project)
 
 
-class Settings(APIView):
+class Settings(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(
         summary="Say whose comments may start a run",
         request=CommentPolicySerializer,
         responses=AutomationStatus,
     )
     def put(self, request: Request, project_id: UUID) -> Response:
-        user, project = _as(Role.OWNER, request, project_id)
-        actions.set_comment_policy(
-            user, project, **validated(CommentPolicySerializer, request.data)
-        )
-        return _status(project)
+        body = validated(CommentPolicySerializer, request.data)
+        actions.set_comment_policy(self.user, self.project, **body)
+        return _status(self.project)
 
 
 @extend_schema_view(
     get=extend_schema(summary="List firings, newest first", parameters=[FilterSerializer])
 )
-class Firings(generics.ListAPIView[Firing]):
+class Firings(ProjectView, ListAPIView[Firing]):
     """The firing log, newest first."""
 
     serializer_class = FiringSerializer
 
     def get_queryset(self) -> QuerySet[Firing]:
-        project = get_project(acting_user(self.request), self.kwargs["project_id"])
         wanted = validated(FilterSerializer, self.request.query_params)
-        return project.firings.filter(**wanted).select_related("task")
+        return self.project.firings.filter(**wanted).select_related("task")
 
 
-class Trial(APIView):
+class Trial(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Try a sample event", request=WorkflowEventSerializer, responses=Forecasts
     )
     def post(self, request: Request, project_id: UUID) -> Response:
         """What each event trigger would make of a sample payload. Nothing fires."""
-        user, project = _as(Role.CONTRIBUTOR, request, project_id)
         body = validated(WorkflowEventSerializer, request.data)
         name, payload = body["event_name"], body["payload"] or {}
-        forecasts = actions.try_event(user, project, name, payload, body["inputs"])
+        forecasts = actions.try_event(self.user, self.project, name, payload, body["inputs"])
         return Response(Forecasts({"workflows": forecasts}).data)
 
 
-class WorkflowEvents(APIView):
+class WorkflowEvents(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(
         summary="Announce an event", request=WorkflowEventSerializer, responses=EventOutcome
     )
     def post(self, request: Request, project_id: UUID) -> Response:
         """Fire the workflows that wait for an event of this name, once for each dedupe key."""
-        user, project = _as(Role.CONTRIBUTOR, request, project_id)
         body = validated(WorkflowEventSerializer, request.data)
         name, key = body["event_name"], body["dedupe_key"] or ""
-        firings = actions.announce_event(user, project, name, key, body["payload"], body["inputs"])
+        firings = actions.announce_event(
+            self.user, self.project, name, key, body["payload"], body["inputs"]
+        )
         return Response(EventOutcome(firings).data)
 
 
-class WorkflowWebhook(APIView):
+class WorkflowWebhook(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Issue a workflow's webhook", responses={201: IssuedWebhook})
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         """Create the workflow's webhook, or give it a new secret. The secret is shown once."""
-        user, project = _as(Role.OWNER, request, project_id)
-        webhook, secret = actions.issue_webhook(user, project, key)
-        body = IssuedWebhook(
-            {"url": request.build_absolute_uri(webhook.path), "secret": secret}
-        ).data
+        webhook, secret = actions.issue_webhook(self.user, self.project, key)
+        url = request.build_absolute_uri(webhook.path)
+        body = IssuedWebhook({"url": url, "secret": secret}).data
         return Response(body, status.HTTP_201_CREATED, headers={"Cache-Control": "no-store"})
 
     @extend_schema(summary="Delete a workflow's webhook", responses={204: None})
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
-        actions.delete_webhook(*_as(Role.OWNER, request, project_id), key)
+        actions.delete_webhook(self.user, self.project, key)
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-def _as(role: Role, request: Request, project_id: UUID) -> tuple[User, Project]:
-    user = acting_user(request)
-    return user, get_project(user, project_id, role)
 
 
 def _status(project: Project) -> Response:

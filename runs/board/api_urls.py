@@ -4,21 +4,21 @@ from runs.board import api
 from runs.board.models import Task
 
 project_patterns = [
-    path("board", api.board),
-    path("workflow-stages", api.workflow_stages),
-    path("workflows/<str:workflow_id>/run", api.run_now),
-    path("backlog/settings", api.pickup_settings),
-    path("backlog/ready-all", api.ready_all),
+    path("board", api.BoardDetail.as_view()),
+    path("workflow-stages", api.WorkflowStages.as_view()),
+    path("workflows/<str:workflow_id>/run", api.RunNow.as_view()),
+    path("backlog/settings", api.PickupSettings.as_view()),
+    path("backlog/ready-all", api.ReadyAll.as_view()),
     path("backlog/tasks", api.Tasks.as_view()),
-    path("backlog/tasks/<uuid:task_id>", api.task_detail),
-    path("backlog/tasks/<uuid:task_id>/ready", api.move, {"state": Task.State.READY}),
-    path("backlog/tasks/<uuid:task_id>/backlog", api.move, {"state": Task.State.BACKLOG}),
-    path("backlog/tasks/<uuid:task_id>/reorder", api.reorder),
-    path("backlog/tasks/<uuid:task_id>/archive", api.archive),
-    path("backlog/tasks/<uuid:task_id>/workflow-override", api.workflow_override),
+    path("backlog/tasks/<uuid:task_id>", api.TaskDetail.as_view()),
+    path("backlog/tasks/<uuid:task_id>/ready", api.Move.as_view(), {"state": Task.State.READY}),
+    path("backlog/tasks/<uuid:task_id>/backlog", api.Move.as_view(), {"state": Task.State.BACKLOG}),
+    path("backlog/tasks/<uuid:task_id>/reorder", api.Reorder.as_view()),
+    path("backlog/tasks/<uuid:task_id>/archive", api.Archive.as_view()),
+    path("backlog/tasks/<uuid:task_id>/workflow-override", api.WorkflowOverride.as_view()),
 ]
 
 urlpatterns = [
     path("projects/<uuid:project_id>/", include(project_patterns)),
-    path("runs/<uuid:run_id>/archive", api.archive_run),
+    path("runs/<uuid:run_id>/archive", api.ArchiveRun.as_view()),
 ]

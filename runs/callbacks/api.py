@@ -3,18 +3,15 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import (
-    extend_schema,
-    extend_schema_view,
-)
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers, status
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
-from projects.models import Project, Role
+from projects.models import Role
+from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from runs.callbacks import actions
 from runs.callbacks.models import Endpoint, Notification, Occasion
 
@@ -57,48 +54,47 @@ class NotificationSerializer(serializers.ModelSerializer[Notification]):
         ]
 
 
-class EndpointList(APIView):
+class EndpointList(ProjectView):
+    read_role = write_role = Role.OWNER
+
     @extend_schema(summary="List callbacks", responses=EndpointsSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        endpoints = _owned(request, project_id).callbacks.all()
+        endpoints = self.project.callbacks.all()
         return Response(EndpointsSerializer({"callbacks": endpoints}).data)
 
     @extend_schema(
         summary="Add a callback", request=EndpointSerializer, responses={201: NewEndpointSerializer}
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        project, body = _owned(request, project_id), EndpointSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        endpoint, secret = actions.add_endpoint(
-            acting_user(request), project, **body.validated_data
-        )
+        body = validated(EndpointSerializer, request.data)
+        endpoint, secret = actions.add_endpoint(self.user, self.project, **body)
         created = NewEndpointSerializer(endpoint, context={"secret": secret}).data
         return Response(created, status.HTTP_201_CREATED)
 
 
-class EndpointDetail(APIView):
+class EndpointDetail(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Remove a callback", responses={204: None})
     def delete(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
-        endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
-        actions.remove_endpoint(acting_user(request), endpoint)
+        endpoint = get_object_or_404(self.project.callbacks, pk=endpoint_id)
+        actions.remove_endpoint(self.user, endpoint)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Ping(APIView):
+class Ping(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Send a test delivery", responses=NotificationSerializer)
     def post(self, request: Request, project_id: UUID, endpoint_id: int) -> Response:
-        endpoint = get_object_or_404(_owned(request, project_id).callbacks, pk=endpoint_id)
-        return Response(NotificationSerializer(actions.ping(acting_user(request), endpoint)).data)
+        endpoint = get_object_or_404(self.project.callbacks, pk=endpoint_id)
+        return Response(NotificationSerializer(actions.ping(self.user, endpoint)).data)
 
 
 @extend_schema_view(get=extend_schema(summary="List deliveries"))
-class NotificationList(ListAPIView[Notification]):
+class NotificationList(ProjectView, ListAPIView[Notification]):
+    read_role = Role.OWNER
     serializer_class = NotificationSerializer
 
     def get_queryset(self) -> QuerySet[Notification]:
-        project = _owned(self.request, self.kwargs["project_id"])
-        return project.notifications.select_related("endpoint", "recipient")
-
-
-def _owned(request: Request, project_id: UUID) -> Project:
-    return get_project(acting_user(request), project_id, Role.OWNER)
+        return self.project.notifications.select_related("endpoint", "recipient")

@@ -7,9 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
+from projects.access import acting_user
 from projects.models import Role
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from projects.serializers import ProjectSerializer
 from runs.health.findings import Finding, Level, worst
 from runs.health.project import examine_project
@@ -39,24 +40,23 @@ class SiteHealth(APIView):
         return _answer(examine_site(acting_user(request)))
 
 
-class ProjectHealth(APIView):
+class ProjectHealth(ProjectView):
     @extend_schema(summary="Check what would stop a project's runs", responses=HealthSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        return _answer(examine_project(user, get_project(user, project_id)))
+        return _answer(examine_project(self.user, self.project))
 
 
-class Relink(APIView):
+class Relink(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(
         summary="Give the new place of a repository that has moved",
         request=RelinkSerializer,
         responses=ProjectSerializer,
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.OWNER)
-        relink(user, project, **validated(RelinkSerializer, request.data))
-        return Response(ProjectSerializer(project).data)
+        relink(self.user, self.project, **validated(RelinkSerializer, request.data))
+        return Response(ProjectSerializer(self.project).data)
 
 
 def _answer(findings: list[Finding]) -> Response:

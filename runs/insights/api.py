@@ -8,9 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
+from projects.access import acting_user
 from projects.models import Project
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from runs.insights.figures import DEFAULT_PERIOD, PERIODS, figures_for, real_projects
 
 
@@ -70,15 +71,14 @@ class InsightsSerializer(serializers.Serializer[Any]):
     by_project = ShareSerializer(many=True)
 
 
-class ProjectInsights(APIView):
+class ProjectInsights(ProjectView):
     @extend_schema(
         summary="Read a project's figures",
         parameters=[PeriodSerializer],
         responses=InsightsSerializer,
     )
     def get(self, request: Request, project_id: UUID) -> Response:
-        project = get_project(acting_user(request), project_id)
-        return _answer(request, Project.objects.filter(pk=project.pk))
+        return _answer(request, Project.objects.filter(pk=self.project.pk))
 
 
 class AllInsights(APIView):

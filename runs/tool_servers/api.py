@@ -6,11 +6,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
-from projects.models import Project, Role
+from projects.models import Role
 from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
 from runs.tool_servers import actions
 from runs.tool_servers.models import ToolServer
 
@@ -57,10 +56,12 @@ class McpServersSerializer(serializers.Serializer[Any]):
     servers = McpServerSerializer(many=True)
 
 
-class ServerList(APIView):
+class ServerList(ProjectView):
+    read_role = write_role = Role.OWNER
+
     @extend_schema(summary="List the MCP servers", responses=McpServersSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        servers = _project(request, project_id).tool_servers.all()
+        servers = self.project.tool_servers.all()
         return Response(McpServersSerializer({"servers": servers}).data)
 
     @extend_schema(
@@ -69,16 +70,18 @@ class ServerList(APIView):
         responses={201: McpServerSerializer},
     )
     def post(self, request: Request, project_id: UUID) -> Response:
-        project = _project(request, project_id)
         body = validated(NewMcpServerSerializer, request.data)
-        server = actions.add_server(acting_user(request), project, **body)
+        server = actions.add_server(self.user, self.project, **body)
         return Response(McpServerSerializer(server).data, status.HTTP_201_CREATED)
 
 
-class ServerDetail(APIView):
+class ServerDetail(ProjectView):
+    read_role = write_role = Role.OWNER
+
     @extend_schema(summary="Get an MCP server", responses=McpServerSerializer)
     def get(self, request: Request, project_id: UUID, server_id: int) -> Response:
-        return Response(McpServerSerializer(_server(request, project_id, server_id)).data)
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
+        return Response(McpServerSerializer(server).data)
 
     @extend_schema(
         summary="Change an MCP server",
@@ -86,29 +89,23 @@ class ServerDetail(APIView):
         responses=McpServerSerializer,
     )
     def patch(self, request: Request, project_id: UUID, server_id: int) -> Response:
-        server = _server(request, project_id, server_id)
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
         body = validated(McpServerChangeSerializer, request.data)
-        actions.change_server(acting_user(request), server, **body)
+        actions.change_server(self.user, server, **body)
         return Response(McpServerSerializer(server).data)
 
     @extend_schema(summary="Remove an MCP server", responses={204: None})
     def delete(self, request: Request, project_id: UUID, server_id: int) -> Response:
-        actions.remove_server(acting_user(request), _server(request, project_id, server_id))
+        actions.remove_server(self.user, get_object_or_404(self.project.tool_servers, pk=server_id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class ServerTest(APIView):
+class ServerTest(ProjectView):
+    write_role = Role.OWNER
+
     @extend_schema(summary="Test an MCP server", request=None, responses=McpServerSerializer)
     def post(self, request: Request, project_id: UUID, server_id: int) -> Response:
         """Connect and list its tools. `problem` is empty if that worked."""
-        server = _server(request, project_id, server_id)
-        actions.try_server(acting_user(request), server)
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
+        actions.try_server(self.user, server)
         return Response(McpServerSerializer(server).data)
-
-
-def _project(request: Request, project_id: UUID) -> Project:
-    return get_project(acting_user(request), project_id, Role.OWNER)
-
-
-def _server(request: Request, project_id: UUID, server_id: int) -> ToolServer:
-    return get_object_or_404(_project(request, project_id).tool_servers, pk=server_id)

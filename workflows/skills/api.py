@@ -5,12 +5,11 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.rest.bodies import validated
 from projects.rest.fields import Texts
+from projects.rest.views import ProjectView
 from workflows.serializers import ProblemSerializer
 from workflows.skills import actions
 from workflows.skills.document import Skill
@@ -41,29 +40,29 @@ class SkillTextSerializer(serializers.Serializer[None]):
     expected_digest = serializers.CharField(default=None, allow_blank=True, allow_null=True)
 
 
-class SkillList(APIView):
+class SkillList(ProjectView):
     @extend_schema(operation_id="list_skills", responses=SkillSerializer(many=True))
     def get(self, request: Request, project_id: UUID) -> Response:
         """The project's skills, valid or not."""
-        project = get_project(acting_user(request), project_id)
-        return Response(SkillSerializer(list_skills(project), many=True).data)
+        return Response(SkillSerializer(list_skills(self.project), many=True).data)
 
 
-class SkillDetail(APIView):
+class SkillDetail(ProjectView):
+    write_role = Role.CONTRIBUTOR
+
     @extend_schema(operation_id="get_skill", responses=SkillDetailSerializer)
     def get(self, request: Request, project_id: UUID, skill_id: str) -> Response:
         """A skill with its text, and the names of its other files."""
-        return _detail(get_project(acting_user(request), project_id), skill_id)
+        return _detail(self.project, skill_id)
 
     @extend_schema(
         operation_id="save_skill", request=SkillTextSerializer, responses=SkillDetailSerializer
     )
     def put(self, request: Request, project_id: UUID, skill_id: str) -> Response:
         """Create a skill, or replace its SKILL.md."""
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        actions.save_skill(user, project, skill_id, **validated(SkillTextSerializer, request.data))
-        return _detail(project, skill_id)
+        body = validated(SkillTextSerializer, request.data)
+        actions.save_skill(self.user, self.project, skill_id, **body)
+        return _detail(self.project, skill_id)
 
     @extend_schema(
         operation_id="delete_skill",
@@ -72,10 +71,9 @@ class SkillDetail(APIView):
     )
     def delete(self, request: Request, project_id: UUID, skill_id: str) -> Response:
         """Delete a skill that has no other files."""
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        skill, digest = get_skill(project, skill_id), request.query_params.get("expected_digest")
-        actions.delete_skill(user, project, skill.id, expected_digest=digest)
+        skill = get_skill(self.project, skill_id)
+        digest = request.query_params.get("expected_digest")
+        actions.delete_skill(self.user, self.project, skill.id, expected_digest=digest)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

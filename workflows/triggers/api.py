@@ -3,12 +3,11 @@ from uuid import UUID
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from projects.access import acting_user, get_project
 from projects.models import Project, Role
 from projects.openapi.errors import errors
 from projects.refusals import Refusal
+from projects.rest.views import ProjectView
 from workflows import representation
 from workflows.api import EXPECTED_DIGEST
 from workflows.language.trigger_grammar import TRIGGER_FIELDS
@@ -17,15 +16,17 @@ from workflows.shapes import TriggerChangeSerializer, TriggerSerializer, Workflo
 from workflows.triggers import actions
 
 
-class Triggers(APIView):
+class Triggers(ProjectView):
     """A workflow's triggers. A write may name the file's version in `?expected_digest=`."""
+
+    write_role = Role.CONTRIBUTOR
 
     @extend_schema(
         summary="Read a workflow's triggers",
         responses={200: WorkflowTriggersSerializer, **errors(422)},
     )
     def get(self, request: Request, project_id: UUID, key: str) -> Response:
-        return _triggers(get_project(acting_user(request), project_id), key)
+        return _triggers(self.project, key)
 
     @extend_schema(
         parameters=[EXPECTED_DIGEST],
@@ -34,11 +35,10 @@ class Triggers(APIView):
     )
     def put(self, request: Request, project_id: UUID, key: str) -> Response:
         """Add a trigger, or replace the one of its type."""
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        entry, trigger = get_listed(project, key).entry, actions.checked_trigger(dict(request.data))
-        actions.set_trigger(user, project, entry, trigger, digest=_digest(request))
-        return _triggers(project, key)
+        entry = get_listed(self.project, key).entry
+        trigger = actions.checked_trigger(dict(request.data))
+        actions.set_trigger(self.user, self.project, entry, trigger, digest=_digest(request))
+        return _triggers(self.project, key)
 
     @extend_schema(
         parameters=[EXPECTED_DIGEST],
@@ -47,11 +47,9 @@ class Triggers(APIView):
     )
     def patch(self, request: Request, project_id: UUID, key: str) -> Response:
         """Change some fields of a trigger. Null clears one."""
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        entry = get_listed(project, key).entry
-        actions.amend_trigger(user, project, entry, dict(request.data), digest=_digest(request))
-        return _triggers(project, key)
+        entry, changes = get_listed(self.project, key).entry, dict(request.data)
+        actions.amend_trigger(self.user, self.project, entry, changes, digest=_digest(request))
+        return _triggers(self.project, key)
 
     @extend_schema(
         parameters=[EXPECTED_DIGEST, OpenApiParameter("type", enum=list(TRIGGER_FIELDS))],
@@ -59,13 +57,13 @@ class Triggers(APIView):
     )
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
         """Remove the trigger of `?type=`, or else all of them."""
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
-        entry, trigger_type = get_listed(project, key).entry, request.query_params.get("type")
+        entry, trigger_type = get_listed(self.project, key).entry, request.query_params.get("type")
         if trigger_type == "":
             raise Refusal("trigger_invalid", "Give 'type' a value, or leave it out to remove all.")
-        actions.remove_trigger(user, project, entry, trigger_type or "", digest=_digest(request))
-        return _triggers(project, key)
+        actions.remove_trigger(
+            self.user, self.project, entry, trigger_type or "", digest=_digest(request)
+        )
+        return _triggers(self.project, key)
 
 
 def _digest(request: Request) -> str | None:
