@@ -22,9 +22,8 @@ CHALLENGE = (b"www-authenticate", b"Bearer")
 
 @database_sync_to_async
 def _admit(token: str, address: str) -> Actor:
-    caller: Actor
     try:
-        caller, _ = ActorAuthentication().authenticate_credentials(token)
+        caller: Actor = ActorAuthentication().authenticate_credentials(token)[0]
     except AuthenticationFailed:
         count_failed_sign_in(address)
         raise
