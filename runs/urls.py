@@ -1,10 +1,17 @@
 from django.urls import include, path
 
+from runs.api import urls as api
+from runs.automation import urls as automation
+from runs.board import urls as board
+from runs.callbacks import urls as callbacks
+from runs.guardrails import urls as guardrails
+from runs.health import urls as health
+from runs.insights import urls as insights
 from runs.pages import controls, forks, listing, views
 from runs.previews.views import screenshot
+from runs.tool_servers import urls as tool_servers
+from runs.trials import urls as trials
 from runs.values.views import input_fields
-
-app_name = "runs"
 
 run_patterns = [
     path("", views.run_detail, name="detail"),
@@ -27,7 +34,7 @@ run_patterns = [
     path("requests/<uuid:request_id>/raise/", controls.raise_budget, name="raise_budget"),
 ]
 
-urlpatterns = [
+page_patterns = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
     path("projects/<uuid:project_id>/runs/new/inputs/", input_fields, name="inputs"),
@@ -38,4 +45,28 @@ urlpatterns = [
     ),
     path("runs/<uuid:run_id>/", include(run_patterns)),
     path("demo/", listing.demo, name="demo"),
+]
+
+urlpatterns = [
+    path("", include((page_patterns, "runs"))),
+    path("", include(board)),
+    path("", include(insights)),
+    path("", include(health)),
+    path("projects/<uuid:project_id>/settings/", include(trials)),
+    path("projects/<uuid:project_id>/settings/", include(callbacks)),
+    path("projects/<uuid:project_id>/settings/", include(guardrails)),
+    path("projects/<uuid:project_id>/settings/unattended/", include(automation)),
+    path("projects/<uuid:project_id>/settings/mcp/", include(tool_servers)),
+]
+
+api_urlpatterns = [
+    *api.api_urlpatterns,
+    *automation.api_urlpatterns,
+    *board.api_urlpatterns,
+    *callbacks.api_urlpatterns,
+    *guardrails.api_urlpatterns,
+    *health.api_urlpatterns,
+    *insights.api_urlpatterns,
+    *tool_servers.api_urlpatterns,
+    *trials.api_urlpatterns,
 ]

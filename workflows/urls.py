@@ -1,12 +1,16 @@
-from django.urls import path
+from django.urls import include, path
 
-from workflows import arrival_views, views
+from workflows import api, arrival_views, library_api, views
+from workflows.blueprints import urls as blueprints
+from workflows.editor import urls as editor
+from workflows.generation import urls as generation
+from workflows.generation.api import ROUTES, Generate
+from workflows.skills import urls as skills
 from workflows.trash import views as trash
+from workflows.triggers.api import Triggers
 from workflows.triggers.views import edit as edit_trigger
 
-app_name = "workflows"
-
-urlpatterns = [
+page_patterns = [
     path("", views.workflow_list, name="list"),
     # Under "-", so that a workflow may itself be called sync or default.
     path("-/sync/", views.sync, name="sync"),
@@ -23,4 +27,45 @@ urlpatterns = [
     path("<str:key>/instantiate/", arrival_views.instantiate, name="instantiate"),
     path("<str:key>/active/", views.set_active, name="set_active"),
     path("<str:key>/delete/", views.delete, name="delete"),
+]
+
+urlpatterns = [
+    path("", include(blueprints)),
+    path("projects/<uuid:project_id>/generate/", include(generation)),
+    path("projects/<uuid:project_id>/drafts/", include(editor)),
+    path("projects/<uuid:project_id>/workflows/", include((page_patterns, "workflows"))),
+    path("projects/<uuid:project_id>/skills/", include(skills)),
+]
+
+library_patterns = [
+    path("default", api.Default.as_view(), {"key": "default"}),
+    path("generate", Generate.as_view(), {"key": "generate"}),
+    *ROUTES.urls("generation-jobs"),
+    path("sync", api.Sync.as_view(), {"key": "sync"}),
+    path("validate", api.Validate.as_view(), {"key": "validate"}),
+    path("<str:key>", api.WorkflowDetail.as_view()),
+    path("<str:key>/yaml", api.Yaml.as_view()),
+    path("<str:key>/graph", api.Graph.as_view()),
+    path("<str:key>/trigger", Triggers.as_view()),
+    path("<str:key>/duplicate", api.Duplicate.as_view()),
+    path("<str:key>/instantiate", library_api.Instantiate.as_view()),
+    path("<str:key>/active", library_api.Active.as_view()),
+]
+
+# Beside "workflows/" and not below it, where any name may be a workflow's id.
+project_api_patterns = [
+    path("workflow-templates", library_api.TemplateList.as_view()),
+    path("workflow-imports", library_api.Import.as_view()),
+    path("deleted-workflows", library_api.Trash.as_view()),
+    path("deleted-workflows/<int:deleted_id>", library_api.Purge.as_view()),
+    path("deleted-workflows/<int:deleted_id>/restore", library_api.Restore.as_view()),
+]
+
+api_urlpatterns = [
+    path("workflows/grammar", api.GrammarView.as_view()),
+    path("projects/<uuid:project_id>/workflows", api.WorkflowList.as_view()),
+    path("projects/<uuid:project_id>/workflows/", include(library_patterns)),
+    path("projects/<uuid:project_id>/", include(project_api_patterns)),
+    *blueprints.api_urlpatterns,
+    *skills.api_urlpatterns,
 ]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from projects.budgets import views
+from projects.budgets import api, views
 
 app_name = "budgets"
 
@@ -12,4 +12,12 @@ urlpatterns = [
         views.raise_for_project,
         name="raise_for_project",
     ),
+]
+
+api_urlpatterns = [
+    path("projects/<uuid:project_id>/budget", api.ProjectBudget.as_view()),
+    path("projects/<uuid:project_id>/budget/raise", api.RaiseForProject.as_view()),
+    path("site/budget", api.SiteBudgets.as_view()),
+    path("site/budget/raise", api.RaiseForSite.as_view()),
+    path("site/settings/budget", api.SiteLimits.as_view()),
 ]

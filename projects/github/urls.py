@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from projects.github import views
+from projects.github import api, token_api, views
 
 app_name = "github"
 
@@ -17,4 +17,13 @@ project_patterns = [
 urlpatterns = [
     path("github/", views.site_settings, name="site"),
     path("projects/<uuid:project_id>/settings/github/", include(project_patterns)),
+]
+
+api_urlpatterns = [
+    path("github", api.ServerDetail.as_view()),
+    path("projects/<uuid:project_id>/github", api.ConnectionDetail.as_view()),
+    path("projects/<uuid:project_id>/github/verify", api.Verify.as_view()),
+    path("projects/<uuid:project_id>/github/update-clone", api.UpdateClone.as_view()),
+    path("projects/<uuid:project_id>/credentials", token_api.CredentialList.as_view()),
+    path("projects/<uuid:project_id>/credentials/<str:name>", token_api.CredentialDetail.as_view()),
 ]

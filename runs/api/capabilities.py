@@ -5,12 +5,11 @@ from uuid import UUID
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user
-from projects.squads.access import get_member
+from projects.rest.views import ProjectView
+from projects.squads.access import member_named
 
 
 class Grant(serializers.Serializer[Any]):
@@ -28,10 +27,9 @@ class Capabilities(serializers.Serializer[Any]):
     permissions = Grant(many=True)
 
 
-@extend_schema(summary="Read what a member can do", responses=Capabilities)
-@api_view(["GET"])
-def capabilities(request: Request, project_id: UUID, name: str) -> Response:
-    from runs.agents.capabilities import capabilities_of  # It loads every tool.
+class MemberCapabilities(ProjectView):
+    @extend_schema(summary="Read what a member can do", responses=Capabilities)
+    def get(self, request: Request, project_id: UUID, name: str) -> Response:
+        from runs.agents.capabilities import capabilities_of  # It loads every tool.
 
-    member = get_member(acting_user(request), project_id, name)
-    return Response(Capabilities(capabilities_of(member)).data)
+        return Response(Capabilities(capabilities_of(member_named(self.project, name))).data)

@@ -3,6 +3,7 @@ from django.urls import include, path
 from runs.api import (
     answers,
     budgets,
+    capabilities,
     coordinator,
     events,
     files,
@@ -13,7 +14,6 @@ from runs.api import (
     runs,
     workspace,
 )
-from runs.api.capabilities import capabilities
 
 _of_a_run = [
     path("cancel", runs.Cancel.as_view()),
@@ -50,13 +50,16 @@ _of_a_run = [
     path("files/<path:path>", files.FileDetail.as_view()),
 ]
 
-urlpatterns = [
+api_urlpatterns = [
     path("projects/<uuid:project_id>/runs", runs.ProjectRuns.as_view()),
     path("projects/<uuid:project_id>/orchestrations", coordinator.Orchestrate.as_view()),
     path("projects/<uuid:project_id>/workspace", workspace.FolderDetail.as_view()),
     path("projects/<uuid:project_id>/workspace/refs", workspace.RefList.as_view()),
     path("projects/<uuid:project_id>/workspace/files/<path:path>", workspace.FileDetail.as_view()),
-    path("projects/<uuid:project_id>/team/members/<str:name>/capabilities", capabilities),
+    path(
+        "projects/<uuid:project_id>/team/members/<str:name>/capabilities",
+        capabilities.MemberCapabilities.as_view(),
+    ),
     path("runs/<uuid:run_id>", runs.RunDetail.as_view()),
     path("runs/<uuid:run_id>/", include(_of_a_run)),
 ]

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from runs.board import views
+from runs.board import api, views
 from runs.board.models import Task
 
 app_name = "board"
@@ -26,4 +26,24 @@ urlpatterns = [
     path("needs-you/", views.needs_you, name="needs_you"),
     path("projects/<uuid:project_id>/board/", include(board_patterns)),
     path("projects/<uuid:project_id>/settings/pickup/", views.pickup_settings, name="settings"),
+]
+
+project_api_patterns = [
+    path("board", api.BoardDetail.as_view()),
+    path("workflow-stages", api.WorkflowStages.as_view()),
+    path("workflows/<str:workflow_id>/run", api.RunNow.as_view()),
+    path("backlog/settings", api.PickupSettings.as_view()),
+    path("backlog/ready-all", api.ReadyAll.as_view()),
+    path("backlog/tasks", api.Tasks.as_view()),
+    path("backlog/tasks/<uuid:task_id>", api.TaskDetail.as_view()),
+    path("backlog/tasks/<uuid:task_id>/ready", api.Move.as_view(), {"state": Task.State.READY}),
+    path("backlog/tasks/<uuid:task_id>/backlog", api.Move.as_view(), {"state": Task.State.BACKLOG}),
+    path("backlog/tasks/<uuid:task_id>/reorder", api.Reorder.as_view()),
+    path("backlog/tasks/<uuid:task_id>/archive", api.Archive.as_view()),
+    path("backlog/tasks/<uuid:task_id>/workflow-override", api.WorkflowOverride.as_view()),
+]
+
+api_urlpatterns = [
+    path("projects/<uuid:project_id>/", include(project_api_patterns)),
+    path("runs/<uuid:run_id>/archive", api.ArchiveRun.as_view()),
 ]

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from runs.guardrails import views
+from runs.guardrails import api, views
 
 app_name = "guardrails"
 
@@ -9,4 +9,11 @@ urlpatterns = [
     path("guardrails/new/", views.edit, name="new"),
     path("guardrails/<slug:slug>/edit/", views.edit, name="edit"),
     path("guardrails/<slug:slug>/remove/", views.remove, name="remove"),
+]
+
+api_urlpatterns = [
+    path("projects/<uuid:project_id>/guardrails", api.GuardrailList.as_view()),
+    path(
+        "projects/<uuid:project_id>/guardrails/<slug:guardrail_id>", api.GuardrailDetail.as_view()
+    ),
 ]

@@ -1,6 +1,6 @@
-from django.urls import path
+from django.urls import include, path
 
-from runs.tool_servers import views
+from runs.tool_servers import api, views
 
 app_name = "tool_servers"
 
@@ -10,3 +10,11 @@ urlpatterns = [
     path("<int:server_id>/test/", views.test, name="test"),
     path("<int:server_id>/remove/", views.remove, name="remove"),
 ]
+
+project_api_patterns = [
+    path("mcp-servers", api.ServerList.as_view()),
+    path("mcp-servers/<int:server_id>", api.ServerDetail.as_view()),
+    path("mcp-servers/<int:server_id>/test", api.ServerTest.as_view()),
+]
+
+api_urlpatterns = [path("projects/<uuid:project_id>/", include(project_api_patterns))]
