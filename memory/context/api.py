@@ -1,8 +1,6 @@
 from typing import Any
 
-from drf_spectacular.utils import (
-    extend_schema,
-)
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -22,9 +20,12 @@ class CoreContextSerializer(serializers.Serializer[CoreContext]):
 class CoreContextView(rest.MemoryView[CoreContext]):
     serializer_class = CoreContextSerializer
 
+    def get_object(self) -> CoreContext:
+        return core_context_of(self.project)
+
     @extend_schema(summary="Read the core context")
     def get(self, request: Request, **route: Any) -> Response:
-        return self.show(core_context_of(self.project))
+        return self.show(self.get_object())
 
     @extend_schema(summary="Replace the core context", request=CoreContextSerializer)
     def put(self, request: Request, **route: Any) -> Response:

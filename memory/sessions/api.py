@@ -1,10 +1,7 @@
 from typing import Any
 
 from django.http import Http404
-from drf_spectacular.utils import (
-    extend_schema,
-    extend_schema_view,
-)
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -60,12 +57,15 @@ class SessionsView(Sessions, ListAPIView[Session]):
 
 
 class CurrentView(Sessions):
-    @extend_schema(summary="Read the current session")
-    def get(self, request: Request, **route: Any) -> Response:
+    def get_object(self) -> Session:
         session = self.get_queryset().current(actions.run_of(self.actor))
         if session is None:
             raise Http404
-        return self.show(session)
+        return session
+
+    @extend_schema(summary="Read the current session")
+    def get(self, request: Request, **route: Any) -> Response:
+        return self.show(self.get_object())
 
     @extend_schema(summary="Update or end the current session", request=SessionChange)
     def put(self, request: Request, **route: Any) -> Response:

@@ -18,6 +18,11 @@ def pick(response, *keys):
     return [response.json()[key] for key in keys]
 
 
+@pytest.mark.parametrize("route", ["memory/core-context", "sessions/current"])
+def test_options_describes_a_route_that_has_no_id(api, viewer, base, route):
+    assert "PUT" in api(viewer).options(f"{base}/{route}")["Allow"]
+
+
 def test_a_promotion_takes_edits_and_the_inbox_keeps_the_proposal(agent, api, owner, base):
     body = {"slug": "../Use It", "type": "technical", "title": "Use it", "content": "A\r\nB"}
     made = agent_api(agent("Vega")).post(f"{base}/decisions/inbox", body)
