@@ -13,8 +13,7 @@ from runs.children.revisions import entry_at, revision_of
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.models import Subtask
-from runs.turns.amends import keep_in_scope
-from runs.turns.taking import take_turn
+from runs.turns.amends import work_in_scope
 from runs.wording import excerpt
 from runs.workspace.changes import added_lines
 from runs.workspace.merging import merge_trees
@@ -65,9 +64,8 @@ def _resolve(context: StepContext, subtask: Subtask, ours: str, theirs: str) -> 
     facts = {"part": subtask, "paths": paths, "ours": ours, "theirs": theirs}
     facts["account"] = _account(repository, ours, theirs)
     start = context.journal.once("start", lambda: repository.tip(context.run.worktree_branch))
-    report = take_turn(context, brief(context, member, "coordinator/resolve", WRITING, **facts))
-
-    work = keep_in_scope(context, member, start, f"Resolve conflicts ({member.name})", report)
+    told = brief(context, member, "coordinator/resolve", WRITING, **facts)
+    work = work_in_scope(context, member, told, f"Resolve conflicts ({member.name})", start=start)
     resolved, report = work.snapshot.commit, work.report
     if left := _unresolved(repository, ours, theirs, resolved, paths):
         named = ", ".join(f"`{path}`" for path in left)

@@ -1,38 +1,57 @@
+from typing import Any
+
 from runs.agents.assignment import member_for
 from runs.agents.briefing import brief
 from runs.agents.tools import WRITING
-from runs.commands.environment import open_worktree_meanwhile
+from runs.commands.environment import open_worktree, open_worktree_meanwhile
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.landing import FIX
+from runs.engine.limits import fixer_is_spent
 from runs.engine.routing import last_writer
-from runs.turns.amends import keep_in_scope
-from runs.turns.fixer import fix
-from runs.turns.taking import take_turn
+from runs.models import PendingRequest, Proof
+from runs.turns.amends import work_in_scope
 from runs.variants.working import work_to_result
 
 
 def perform(context: StepContext) -> Result:
     """An agent works on the files. What it leaves behind becomes the run's tree."""
     run, step = context.run, context.step
-    if context.node is FIX:
-        return fix(context)
     if step.is_drawn and run.plans.filter(node_id=step.node_id).exists():
         return produce(context)
-    open_worktree_meanwhile(context)
+    if context.node is FIX:
+        template, facts = "fix", _prepare_fix(context)
+    else:
+        template, facts = "turn", {}
+        open_worktree_meanwhile(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
     writer = None if step.is_drawn else last_writer(run, context.workflow)
-    owner = writer if writer and writer.type == "prompt" else context.node
-    member = member_for(run, owner)
+    member = member_for(run, writer if writer and writer.type == "prompt" else context.node)
     message = f"{step.label} ({member.name})"
     if context.node.has_typed_result:
-        snapshot, report = work_to_result(context, member, message)
+        work = work_to_result(context, member, message)
     else:
-        told = brief(context, member, "turn", WRITING)
-        report = take_turn(context, told)
-        snapshot, report = keep_in_scope(
-            context, member, run.head_commit, message, report, is_json=told.wants_json
+        told = brief(context, member, template, WRITING, **facts)
+        work = work_in_scope(context, member, told, message)
+    step.wrote_files = work.snapshot.tree != run.tree_hash
+    run.head_commit, run.tree_hash = work.snapshot.commit, work.snapshot.tree
+    return Result(output=work.report)
+
+
+def _prepare_fix(context: StepContext) -> dict[str, Any]:
+    """The fixer takes a failure that plain rework will not mend. Returns what it is told of it."""
+    run = context.run
+    failed = run.proofs.exclude(cause="").latest("pk")
+    is_inherited = failed.cause == Proof.Cause.BASE
+    if fixer_is_spent(run, context.step):
+        how = f"fail on {run.target_branch} too" if is_inherited else "keep failing on this change"
+        context.ask(
+            "fix",
+            PendingRequest.Kind.CHECKS_FAILING,
+            f"The checks {how}, and the fixer has no rounds left. "
+            "Allow one more round, or cancel the run.",
+            cause=failed.cause,
+            failure=failed.note,
         )
-    step.wrote_files = snapshot.tree != run.tree_hash
-    run.head_commit, run.tree_hash = snapshot.commit, snapshot.tree
-    return Result(output=report)
+    open_worktree(context)
+    return {"is_inherited": is_inherited}

@@ -1,11 +1,13 @@
-"""After a turn that wrote: what may not be kept is undone, and the agent makes amends."""
+"""An agent works on the files. What may not be kept is undone, and the agent makes amends."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
 from projects.squads.models import Member
+from runs.agents.brief import Brief
 from runs.agents.briefing import brief
 from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
@@ -21,6 +23,8 @@ MAX_AMENDS = 2
 
 class Work(NamedTuple):
     snapshot: Snapshot
+    answer: str
+    """As the agent first gave it."""
     report: str
 
 
@@ -32,19 +36,21 @@ class Confined(NamedTuple):
     """To what no step can save."""
 
 
-def keep_in_scope(
+def work_in_scope(
     context: StepContext,
     member: Member,
-    start: str,
+    told: Brief,
     message: str,
-    report: str,
     *,
-    is_json: bool = False,
+    start: str = "",
+    as_report: Callable[[str], str] = str,
 ) -> Work:
-    """Snapshot the turn that began at the commit ``start`` and ended with ``report``.
+    """Have the agent work, and commit what it may keep on top of ``start``, or the run's commit.
 
     What the agent says of its amends is added to the report, or replaces one that is JSON.
     """
+    answer, is_json = take_turn(context, told), told.wants_json
+    start, report = start or context.run.head_commit, as_report(answer)
     for attempt in count(1):
         key = f"scope:{attempt}"
         kept = context.journal.once(key, partial(_confine, context, key, start, message))
@@ -63,7 +69,7 @@ def keep_in_scope(
         told = brief(again, member, fault, WRITING, undone=undone, report=report, is_json=is_json)
         said = take_turn(again, replace(told, wants_json=is_json))
         report = said if is_json else f"{report}\n\n{undone}\n\n{said}"
-    return Work(Snapshot(**kept["snapshot"]), report)
+    return Work(Snapshot(**kept["snapshot"]), answer, report)
 
 
 def confine_step(context: StepContext, key: str, start: str, message: str) -> Confined:

@@ -9,8 +9,7 @@ from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.guardrails.screening import Screen
-from runs.turns.amends import Work, keep_in_scope
-from runs.turns.taking import take_turn
+from runs.turns.amends import Work, work_in_scope
 from runs.values.merging import merge
 from runs.variants.shapes import Reproduction, StepResult, shape_of
 from runs.variants.verifying import doubt_about_file, doubt_about_test
@@ -21,14 +20,18 @@ MAX_ATTEMPTS = 3
 def work_to_result(context: StepContext, member: Member, message: str) -> Work:
     node, doubt = context.node, ""
     shape = shape_of(node.variant, node.brainstorm, node.outputs)
+
+    def as_report(answer: str) -> str:
+        result = shape.model_validate_json(answer).model_dump()
+        return render_prompt("variants/report", node=node, result=result)
+
     for number in range(1, MAX_ATTEMPTS + 1):
         attempt = context.within(f"attempt:{number}") if doubt else context
         told = brief(
             attempt, member, "typed_turn", WRITING, shape, ends_in_result=True, doubt=doubt
         )
-        result = shape.model_validate_json(take_turn(attempt, told))
-        report = render_prompt("variants/report", node=node, result=result.model_dump())
-        work = keep_in_scope(attempt, member, context.run.head_commit, message, report)
+        work = work_in_scope(attempt, member, told, message, as_report=as_report)
+        result = shape.model_validate_json(work.answer)
         doubt = attempt.journal.once("doubt", partial(_doubt, attempt, member, work, result))
         if not doubt:
             merge(context, result.values())

@@ -9,6 +9,7 @@ import pytest
 from django.db import connections
 from django.utils import timezone
 
+from runs.engine.context import StepContext
 from runs.models import Run
 from tests.runs.children.test_fans import FAN
 from tests.support.coordination import part, writes
@@ -18,7 +19,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 
 def kill_after(run, target):
-    """Work in a forked process, which dies once ``target`` has first returned."""
+    """Work in a forked process, which dies once ``target`` has first returned.
+
+    A call that is given a child's step does not count.
+    """
 
     def doomed():
         module, name = target.split(":")
@@ -26,8 +30,10 @@ def kill_after(run, target):
         function = getattr(owner, name)
 
         def fatal(*arguments):
-            function(*arguments)
-            os.kill(os.getpid(), signal.SIGKILL)
+            result = function(*arguments)
+            if not any(isinstance(each, StepContext) and each.run.parent_id for each in arguments):
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
 
         setattr(owner, name, fatal)
         work(run)
@@ -72,7 +78,7 @@ def test_a_fan_survives(start, team, checkout, target):
     [
         "runs.steps.work_plan:save_plan",
         "runs.children.merging:merge_trees",
-        "runs.children.merging:take_turn",
+        "runs.turns.amends:take_turn",  # The one that resolves the conflict.
         "runs.children.assembly:move_to",
     ],
 )
