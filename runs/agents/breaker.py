@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"0x[0-9a-f]+|\d+")
 class Breaker:
     """Progress is a tool call that succeeds, and that is new or has a new result.
 
-    The count follows from the journal, so a replayed turn arrives at the same one.
+    The count follows from the journal, so a replay arrives at the same one.
     """
 
     def __init__(self, context: StepContext) -> None:

@@ -1,4 +1,4 @@
-"""What an agent is given for one turn, and the form in which it answers."""
+"""What an agent is given for one conversation, and the form in which it answers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -42,7 +42,7 @@ def brief(
     constraints: object = None,
     **more: object,
 ) -> Brief:
-    """Written once per turn, so that a resumed turn continues the same conversation."""
+    """Written once, so that a resumed step continues the same conversation."""
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
     lend_to_strangers(context, tools)
     tools += server_tools(context, may_write=WriteFile in tools)
@@ -52,7 +52,7 @@ def brief(
     if options.bypass_memory:
         tools = [tool for tool in tools if tool not in REMEMBERING]
     # A verdict has its own form, and the Scribe writes for people.
-    output_format = options.output_format if template == "turn" and not output else ""
+    output_format = options.output_format if template == "work" and not output else ""
     if "brief" not in context.journal:
         facts = _facts(context) | more
         recalled, screen = recall(context, member), Screen(context)

@@ -41,7 +41,7 @@ class Correction(Exception):
 
 
 class Conduct:
-    """Depends on the responses alone, so a replayed turn is corrected exactly as it first was."""
+    """Depends on the responses alone, so a replay is corrected exactly as it first was."""
 
     def __init__(self, brief: Brief, tools: Iterable[type[Tool]]) -> None:
         self._brief = brief

@@ -1,4 +1,7 @@
-"""A turn of our own agent. After a crash or a wait it runs again, out of the journal."""
+"""A conversation of our own agent, in which each model call is a turn.
+
+After a crash or a wait it runs again, out of the journal.
+"""
 
 from pydantic_ai.messages import ModelRequestPart, ModelResponse
 
@@ -15,7 +18,7 @@ from runs.engine.context import StepContext
 from runs.engine.exits import OutOfTurns
 
 
-def converse(context: StepContext, brief: Brief) -> str:
+def take_turns(context: StepContext, brief: Brief) -> str:
     conduct = Conduct(brief, brief.tools)
     conversation = Conversation(brief.system, brief.prompt, conduct.definitions)
     breaker = Breaker(context)
@@ -41,7 +44,7 @@ def converse(context: StepContext, brief: Brief) -> str:
 def _reply_to(
     context: StepContext, brief: Brief, conduct: Conduct, turn: int, response: ModelResponse
 ) -> str | list[ModelRequestPart]:
-    """The turn's result, or what to send to the model next."""
+    """The agent's answer, or what to send to the model next."""
     try:
         conduct.check(response)
         if not response.tool_calls:

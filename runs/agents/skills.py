@@ -48,7 +48,7 @@ class ReadSkillFile(Tool):
 
 
 def playbooks_for(context: StepContext, member: Member) -> list[Playbook]:
-    """Read once for a turn. The Coordinator, Rai and the Scribe follow none."""
+    """Read once for a conversation. The Coordinator, Rai and the Scribe follow none."""
     options = context.options
     if member.is_built_in or not (options.skills or options.skill_tags):
         return []

@@ -17,6 +17,6 @@ def hear_steering(context: StepContext) -> list[str]:
 
 
 def _unheard(context: StepContext) -> list[Steering]:
-    """What people have said to this run or its parent, and this turn has not yet heard."""
+    """What people have said to this run or its parent, and this agent has not yet heard."""
     said = Steering.objects.filter(run__in=[context.run.pk, context.run.parent_id])
     return [each for each in said if f"steered:{each.pk}" not in context.journal]

@@ -81,7 +81,7 @@ class Permissions:
         return [resolve(root, path).relative_to(root).as_posix() for path in call.paths]
 
     def _judge_edit(self, call: OwnCall) -> None:
-        """An early word only. The sandbox and the check after the turn hold whatever it says."""
+        """An early word only. The sandbox and the check of its scope hold whatever it says."""
         if not may_write(self._brief):
             raise ToolError("This step may not change any file.")
         scope = scope_of(self._context.run, self._context.step)

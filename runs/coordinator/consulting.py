@@ -12,7 +12,7 @@ T = TypeVar("T", bound=Output)
 def consult(
     context: StepContext, subject: str, output: type[T], constraints: object = None, **facts: object
 ) -> T:
-    """One turn of the Coordinator. It may read the repository, and it ends in ``output``."""
+    """A conversation of the Coordinator. It may read the repository, and it ends in ``output``."""
     member = built_in_member(context.project, "coordinator")
     template = f"coordinator/{subject}"
     return judge(context.within(subject), member, template, READING, output, constraints, **facts)

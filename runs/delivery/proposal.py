@@ -92,8 +92,8 @@ def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) 
 
 def _summary(run: Run) -> str:
     """The Scribe usually comes later, so the last agent's report stands in for its summary."""
-    turns = run.steps.filter(kind="agent", status=Step.Status.COMPLETED).exclude(output="")
-    report = turns.filter(wrote_files=True).last() or turns.last()
+    steps = run.steps.filter(kind="agent", status=Step.Status.COMPLETED).exclude(output="")
+    report = steps.filter(wrote_files=True).last() or steps.last()
     return (run.summary or (report.output if report else run.title))[:MAX_SUMMARY_CHARACTERS]
 
 

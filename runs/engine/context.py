@@ -54,7 +54,7 @@ class StepContext:
         self.journal = Journal(lease, step, is_new=is_new)
 
     def within(self, name: str) -> Self:
-        """The same step with keys of its own, for one of several turns that it takes."""
+        """The same step with keys of its own, for one of several conversations that it holds."""
         part = copy(self)
         part.scope = f"{self.scope}{name}/"
         part.journal = Journal(self.lease, self.step, part.scope)

@@ -71,7 +71,7 @@ class HandEdits:
         now = self._look(then)
         if now["unsaved"] not in ("", then["unsaved"]):
             raise EditsUnsaved(self._worktree, now["unsaved"])
-        edits = edits_between(self._repository, then, now, continued=self._is_in_a_turn)
+        edits = edits_between(self._repository, then, now, continued=self._is_in_a_conversation)
         if edits:
             self._add(edits, seen=now if self._is_hands_off else None)
         elif not self._is_hands_off:
@@ -151,7 +151,7 @@ class HandEdits:
         return self._step.kind in _HANDS_OFF or self._step.status in _CLOSED
 
     @property
-    def _is_in_a_turn(self) -> bool:
+    def _is_in_a_conversation(self) -> bool:
         wait = None if self._is_hands_off else self._step.requests.last()
         return wait is not None and wait.kind != PendingRequest.Kind.CHILD_WORK
 

@@ -31,8 +31,8 @@ def lease_end() -> datetime:
 @contextmanager
 def writing() -> Iterator[None]:
     """A worker's transaction."""
-    takes_turns = connection.vendor == "sqlite" and not connection.in_atomic_block
-    with _sqlite_writer if takes_turns else nullcontext(), transaction.atomic():
+    needs_lock = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _sqlite_writer if needs_lock else nullcontext(), transaction.atomic():
         yield
 
 

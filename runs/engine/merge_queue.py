@@ -1,6 +1,6 @@
 """Runs land on a branch one at a time, in the order in which they reached their merge.
 
-The queue decides only whose turn it is to run the checks. What keeps an untested tree off the
+The queue decides only who is next to run the checks. What keeps an untested tree off the
 branch is the compare-and-swap of its ref, so a run that is passed over is in no danger.
 """
 
@@ -41,7 +41,7 @@ def next_look() -> datetime:
 
 
 def waits_on(lease: Lease) -> bool:
-    """Hand a claimed run back if its turn has still not come. Its request stays as it is."""
+    """Hand a claimed run back if it is still not first. Its request stays as it is."""
     queued = lease.row.filter(status_reason=KIND, cancel_requested_at=None)
     run = queued.select_related("project").first()
     if run is None or run.queue_place is None or not is_behind(run):
@@ -53,7 +53,7 @@ def waits_on(lease: Lease) -> bool:
 
 
 def leave_unless_landing(run: Run) -> None:
-    """After a change of status. A run that waits for anything but its turn holds nobody up."""
+    """After a change of status. A run that waits for anything but the queue holds nobody up."""
     if run.queue_place is None or run.status == Run.Status.MERGING or run.status_reason == KIND:
         return
     run.queue_place = None

@@ -1,4 +1,4 @@
-"""Applying a step's guardrails. Whatever runs a turn or calls a tool passes its text through here.
+"""Applying a step's guardrails. Whatever asks a model or calls a tool passes its text through here.
 
 Each method takes a text or any JSON value, and returns it redacted. A replay repeats no event.
 """

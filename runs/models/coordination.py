@@ -30,7 +30,7 @@ class Coordination(models.Model):
 
 
 class Steering(models.Model):
-    """A person's word to a run in flight. Every later turn of it, and of its children, hears it."""
+    """A person's word to a run in flight. Its agents, and its children's, hear it from then on."""
 
     class Kind(models.TextChoices):
         SEND = "send"

@@ -120,8 +120,8 @@ class RunPage:
     @property
     def report(self) -> Chapter | None:
         """The last word of an agent that worked on the task."""
-        turns = [c for c in self.chapters if c.step.kind in REPORTING_KINDS and c.step.output]
-        return turns[-1] if turns else None
+        reports = [c for c in self.chapters if c.step.kind in REPORTING_KINDS and c.step.output]
+        return reports[-1] if reports else None
 
     @cached_property
     def workflow(self) -> Workflow | None:

@@ -148,8 +148,8 @@ class Chapter:
         """The step's output, unless its entries have said the same already."""
         step = self.step
         ran_checks = step.kind == "build-test" and any(p.commands for p in step.proofs.all())
-        is_turn = step.kind == "agent" and not self.is_planned
-        is_said = ran_checks or is_turn or step.kind in ("scribe", "human-review")
+        is_conversation = step.kind == "agent" and not self.is_planned
+        is_said = ran_checks or is_conversation or step.kind in ("scribe", "human-review")
         return "" if is_said and step.status == Step.Status.COMPLETED else step.output
 
     @property

@@ -1,4 +1,4 @@
-"""What an agent remembers as it starts a turn."""
+"""What an agent remembers as it starts a conversation."""
 
 from dataclasses import replace
 

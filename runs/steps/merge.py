@@ -82,7 +82,7 @@ def _try(context: StepContext, number: int) -> Result | None:
     if not (has_landed := holds(repository, run.target_branch, built.commit)):
         if repository.tip(run.target_branch) != built.target:
             return None
-        _wait_for_turn(context)  # A wait for leave to run the checks has cost the run its place.
+        _wait_in_queue(context)  # A wait for leave to run the checks has cost the run its place.
     for name, scope in plan["checks"].items():
         if failure := check_tree(context.within(scope), built.commit, built.tree, name):
             return _send_back(context, built, _failure(run, built, failure))
@@ -108,7 +108,7 @@ def _try(context: StepContext, number: int) -> Result | None:
 def _plan(context: StepContext, number: int) -> dict[str, Any]:
     """The commit to land, and the check sets that it owes, each with the scope of its journal."""
     context.lease.checkpoint()
-    _wait_for_turn(context)
+    _wait_in_queue(context)
     run, repository = context.run, context.bench.repository
     if repository.tip(run.target_branch) is None:
         gone = f"The branch {run.target_branch} no longer exists. Create it, then try again."
@@ -127,7 +127,7 @@ def _plan(context: StepContext, number: int) -> dict[str, Any]:
     return {"merge": asdict(built), "checks": checks}
 
 
-def _wait_for_turn(context: StepContext) -> None:
+def _wait_in_queue(context: StepContext) -> None:
     run = context.run
     merge_queue.join(context.lease, run)
     if merge_queue.is_behind(run):

@@ -22,7 +22,7 @@ def perform(context: StepContext) -> Result:
     if context.node is FIX:
         template, facts = "fix", _prepare_fix(context)
     else:
-        template, facts = "turn", {}
+        template, facts = "work", {}
         open_worktree_meanwhile(context)
     # Rework that the workflow does not draw falls to whoever wrote the change.
     writer = None if step.is_drawn else last_writer(run, context.workflow)

@@ -12,7 +12,7 @@ from runs.engine.exits import Parked, StepFailed
 from runs.engine.landing import is_after_landing
 from runs.models import Step
 from runs.remembering.handover import hand_over
-from runs.turns.taking import take_turn
+from runs.turns.conversing import converse
 
 PATIENCE_SECONDS = 5
 
@@ -35,7 +35,7 @@ def _summary(context: StepContext, *, may_retry: bool = True) -> str:
     """A landed change must not show as paused. One short wait is sat out, and any other fails."""
     try:
         member = built_in_member(context.project, "scribe")
-        return take_turn(context, brief(context, member, "scribe", tools=()))
+        return converse(context, brief(context, member, "scribe", tools=()))
     except Parked as parked:
         if not is_after_landing(context.run, context.step):
             raise

@@ -1,1 +1,1 @@
-"""An agent's turn as a step sees it, whether our own loop or a coding agent takes it."""
+"""A conversation as a step sees it, whether our own loop or a coding agent holds it."""

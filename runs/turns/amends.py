@@ -13,7 +13,7 @@ from runs.agents.tools import WRITING
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.gates.confinement import scope_of, undo_strays
-from runs.turns.taking import take_turn
+from runs.turns.conversing import converse
 from runs.wording import named_paths
 from runs.workspace.staging import Objection
 from runs.workspace.worktree import PartlySaved, Snapshot, Worktree
@@ -49,7 +49,7 @@ def work_in_scope(
 
     What the agent says of its amends is added to the report, or replaces one that is JSON.
     """
-    answer, is_json = take_turn(context, told), told.wants_json
+    answer, is_json = converse(context, told), told.wants_json
     start, report = start or context.run.head_commit, as_report(answer)
     for attempt in count(1):
         key = f"scope:{attempt}"
@@ -67,7 +67,7 @@ def work_in_scope(
         context.announce("agent.corrected", key, fault=fault, text=undone)
         again = context.within(key)
         told = brief(again, member, fault, WRITING, undone=undone, report=report, is_json=is_json)
-        said = take_turn(again, replace(told, wants_json=is_json))
+        said = converse(again, replace(told, wants_json=is_json))
         report = said if is_json else f"{report}\n\n{undone}\n\n{said}"
     return Work(Snapshot(**kept["snapshot"]), answer, report)
 

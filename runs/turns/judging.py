@@ -1,4 +1,4 @@
-"""A turn that reads the work, cannot change it, and ends in a typed output."""
+"""A conversation that reads the work, cannot change it, and ends in a typed output."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -12,7 +12,7 @@ from runs.agents.tools.base import Tool
 from runs.agents.tools.shell import RunReadOnlyCommand
 from runs.commands.environment import open_worktree
 from runs.engine.context import StepContext
-from runs.turns.taking import take_turn
+from runs.turns.conversing import converse
 
 
 class Verdict(Output):
@@ -35,7 +35,7 @@ def judge(
     **facts: object,
 ) -> T:
     open_worktree(context, "untouched" if RunReadOnlyCommand in tools else "any")
-    answer = take_turn(
+    answer = converse(
         context, brief(context, member, template, tools, output, constraints, **facts)
     )
     # With no sandbox, a reviewer's command could have written after all.

@@ -1,4 +1,4 @@
-"""An agent's turn that ends in a typed result, which joins the context once it holds up."""
+"""A conversation that ends in a typed result, which joins the context once it holds up."""
 
 from functools import partial
 
@@ -28,7 +28,7 @@ def work_to_result(context: StepContext, member: Member, message: str) -> Work:
     for number in range(1, MAX_ATTEMPTS + 1):
         attempt = context.within(f"attempt:{number}") if doubt else context
         told = brief(
-            attempt, member, "typed_turn", WRITING, shape, ends_in_result=True, doubt=doubt
+            attempt, member, "typed_work", WRITING, shape, ends_in_result=True, doubt=doubt
         )
         work = work_in_scope(attempt, member, told, message, as_report=as_report)
         result = shape.model_validate_json(work.answer)

@@ -132,9 +132,9 @@ class Worktree:
         return snapshot
 
     def interim_snapshot(self, message: str) -> Snapshot:
-        """In the middle of a turn, at whose end the agent hears of what cannot be saved.
+        """In the middle of a conversation, at whose end the agent hears of what cannot be saved.
 
-        Its `git diff` goes on showing all of the turn's work.
+        Its `git diff` goes on showing all of the agent's work.
         """
         with self._contents() as contents:
             return self._commit(contents, message)[0]

@@ -78,7 +78,7 @@ def test_a_fan_survives(start, team, checkout, target):
     [
         "runs.steps.work_plan:save_plan",
         "runs.children.merging:merge_trees",
-        "runs.turns.amends:take_turn",  # The one that resolves the conflict.
+        "runs.turns.amends:converse",  # The one that resolves the conflict.
         "runs.children.assembly:move_to",
     ],
 )

@@ -1,6 +1,6 @@
-"""A turn that an installed agent takes.
+"""A conversation with an installed agent.
 
-Its conversation is its own, so there is nothing for us to replay. After a crash or a wait, a new
+The agent keeps it, so there is nothing for us to replay. After a crash or a wait, a new
 process reloads the conversation and is told what has happened. One that cannot is briefed afresh.
 """
 
@@ -46,7 +46,7 @@ LISTEN_SECONDS = 2
 _NOT_LENT = (files.ReadFile, files.ListFiles, files.SearchFiles, files.WriteFile, files.EditFile)
 
 
-class Turn(Host):
+class CodingAgentConversation(Host):
     def __init__(self, context: StepContext, brief: Brief, spec: ModelSpec) -> None:
         self._context, self._journal, self._brief = context, context.journal, brief
         self._name = spec.name
@@ -63,7 +63,7 @@ class Turn(Host):
         self._limit = context.options.max_turns or context.settings.max_turns
         self._listen_at: float | None = None
 
-    def take(self) -> str:
+    def run(self) -> str:
         """Work until the agent is done. Returns its last message, or else its output as JSON."""
         if "answer" not in self._journal:
             try:
@@ -99,7 +99,7 @@ class Turn(Host):
                 text = self._reply_to(self._prompt(text))
 
     def _open(self) -> bool:
-        """Reload this turn's conversation, and say so, or else begin one."""
+        """Reload the agent's conversation, and say so, or else begin one."""
         journal, session = self._journal, self._session
         directory, number = self._context.bench.sandbox.worktree, count_of(journal, "session")
         is_reloaded = bool(number) and session.reload(directory, journal[f"session:{number}"])
@@ -137,7 +137,7 @@ class Turn(Host):
             self._record_usage()
 
     def _reply_to(self, stop_reason: str) -> str:
-        """Save the turn's result, or else return what to tell the agent next."""
+        """Save the agent's answer, or else return what to tell the agent next."""
         context, label = self._context, self._agent.label
         if "answer" in self._journal:
             return ""
