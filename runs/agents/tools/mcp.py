@@ -113,11 +113,11 @@ class ServerTool(Tool):
 
 
 def server_tools(context: StepContext, *, may_write: bool) -> list[type[Tool]]:
-    """Listed once for a turn and journalled, so that a replay offers the model the same tools."""
+    """Listed once and journalled, so that a replay offers the model the same tools."""
     servers = {server.pk: server for server in context.project.tool_servers.all()}
     lines = {pk: Line(context, server) for pk, server in servers.items()}
     if "mcp_tools" not in context.journal:
-        # Trusting no hint, a turn that cannot write would get nothing from a server.
+        # Trusting no hint, an agent that cannot write would get nothing from a server.
         asked = [s for s in servers.values() if s.is_enabled and (may_write or s.trusts_hints)]
         if not asked or "brief" in context.journal:
             return []
