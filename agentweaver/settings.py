@@ -181,7 +181,7 @@ if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
 else:
     DATABASES["default"].update(ENGINE="agentweaver.postgresql", CONN_HEALTH_CHECKS=True)
 if "Q_CLUSTER_NAME" in os.environ:
-    # A cluster polls its queue ten times a second, and would connect afresh each time.
+    # A worker looks for work up to ten times a second, and would connect afresh each time.
     DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -275,14 +275,13 @@ Q_CLUSTER = {
     "name": "jobs",
     "orm": "default",
     "workers": 2,
-    "timeout": 3600,
-    "retry": 3660,
+    "timeout": 7800,  # A shift of an hour, and then the work that it has in hand.
+    "retry": 7860,
     "queue_limit": 1,
     "recycle": 5000,  # Tasks, the canaries included, after which a worker is replaced.
-    "poll": 0.1,
-    "ack_failures": True,
+    "scheduler": False,
     "save_limit": -1,
-    "ALT_CLUSTERS": {"runs": {"timeout": 7200, "retry": 7260, "poll": 0.5}},
+    "ALT_CLUSTERS": {"runs": {}},
 }
 
 AGENTWEAVER_EMAIL_URL = os.environ.get("AGENTWEAVER_EMAIL_URL", "")

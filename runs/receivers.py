@@ -8,9 +8,11 @@ from projects.refusals import Conflict
 from runs.callbacks.announcing import announce_status
 from runs.engine.bell import wake_workers
 from runs.engine.budget_waits import free_budget_waits
+from runs.engine.cancelling import cancelled_while_idle
 from runs.engine.transitions import status_changed
 from runs.models import PendingRequest, Run
 from runs.worker.cleanup import put_away
+from runs.worker.jobs import PUT_AWAY
 
 
 @receiver(pre_delete, sender=Project)
@@ -25,6 +27,11 @@ def wind_up_runs(instance: Project, **kwargs: object) -> None:
 @receiver(status_changed)
 def queue_callbacks(run: Run, **kwargs: object) -> None:
     announce_status(run)
+
+
+@receiver(cancelled_while_idle)
+def queue_putting_away(run: Run, **kwargs: object) -> None:
+    PUT_AWAY.queue(run.pk)
 
 
 @receiver(budget_changed)

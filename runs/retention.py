@@ -3,18 +3,15 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
-from django_q.models import OrmQ
 
-from projects.background import JOBS_CLUSTER, queue_job
 from projects.git import Repository
+from projects.jobs.tasks import Task
 from projects.models import Project
 from projects.refusals import Refusal
 from runs.engine.archiving import archive_of
@@ -29,9 +26,6 @@ from runs.workspace.files import delete
 
 logger = logging.getLogger(__name__)
 
-FIRST_SWEEP_SECONDS = 600
-SWEEP_SECONDS = 6 * 3600
-MAX_BACKLOG = 50
 WORKTREE_GRACE = timedelta(hours=1)
 
 DETAIL = (
@@ -39,12 +33,6 @@ DETAIL = (
     *("command.started", "command.finished"),
 )
 """The events that take the room. What agents said and what people decided is kept."""
-
-
-def nudge() -> None:
-    """For the supervisor."""
-    if OrmQ.objects.filter(key=JOBS_CLUSTER).count() < MAX_BACKLOG:
-        queue_job(f"{__name__}.sweep")
 
 
 def sweep() -> Counter[str]:
@@ -65,19 +53,14 @@ def sweep() -> Counter[str]:
     return +swept
 
 
+SWEEP = Task("clear_old_runs", sweep)
+
+
 def _ended(project: Project, ago: timedelta) -> RunQuerySet:
     """A child is as young as its parent, which may yet assemble its work."""
     cutoff = timezone.now() - ago
     old = Run.objects.filter(project=project, ended_at__lt=cutoff)
     return old.filter(parent=None) | old.filter(parent__ended_at__lt=cutoff)
-
-
-@contextmanager
-def _held(run: Run, among: RunQuerySet) -> Iterator[bool]:
-    """Whether the run is still among them. A retry cannot reopen it until the block ends."""
-    with transaction.atomic():
-        lock(run)
-        yield among.filter(pk=run.pk).exists()
 
 
 def _put_away_worktrees(project: Project) -> int:
@@ -95,8 +78,9 @@ def _drop_detail(old: RunQuerySet) -> int:
     detail = Event.objects.filter(run=OuterRef("pk"), type__in=DETAIL)
     count = 0
     for run in old.filter(Exists(journal) | Exists(detail)).only("parent"):
-        with _held(run, old) as is_old:
-            if is_old:
+        with transaction.atomic():
+            lock(run)  # So that no retry reopens it meanwhile.
+            if old.filter(pk=run.pk).exists():
                 JournalEntry.objects.filter(step__run=run).delete()
                 if run.events.filter(type__in=DETAIL).delete()[0]:
                     emit(run, "run.pruned", removed="detail")
@@ -114,11 +98,15 @@ def _drop_refs(project: Project, old: RunQuerySet) -> int:
         own, archive = untouched_refs(refs, run), archive_of(run).path
         if not own and (run.parent_id or not archive.exists()):
             continue
-        with repository.lock(), _held(run, old) as is_old:
-            if is_old:
-                deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in own.items())
-                repository.git.run("update-ref", "--stdin", stdin=deletions.encode())
-                delete(archive)
-                emit(run, "run.pruned", removed="refs", commit=run.head_commit)
-                count += 1
+        # A retry that reopens the run from here on waits for the repository to make its worktree.
+        with repository.lock():
+            if not old.filter(pk=run.pk).exists():
+                continue
+            deletions = "".join(f"delete {ref} {commit}\n" for ref, commit in own.items())
+            repository.git.run("update-ref", "--stdin", stdin=deletions.encode())
+            delete(archive)
+        with transaction.atomic():
+            lock(run)
+            emit(run, "run.pruned", removed="refs", commit=run.head_commit)
+        count += 1
     return count

@@ -74,9 +74,9 @@ def _web_service(host: str, listener: socket.socket) -> "Service":
 
 
 def _clusters() -> "list[Service]":
-    from agentweaver.supervisor.services import ClusterService, RunsService
+    from agentweaver.supervisor.services import JobsService, RunsService
 
-    return [ClusterService("jobs"), RunsService()]
+    return [JobsService(), RunsService()]
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,18 +8,17 @@ from typing import Any
 from django.conf import settings
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Now
-from django_q.models import OrmQ
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from projects.background import JOBS_CLUSTER
-from projects.jobs.models import UNDER_WAY, Job
+from projects.jobs import tasks
+from projects.jobs.models import UNDER_WAY, Job, QueuedTask
 from projects.providers.models import ModelCall
 from runs.health import pulse
 from runs.models import PendingRequest, Run
 from runs.worker import jobs
 
-CLUSTERS = (jobs.CLUSTER, JOBS_CLUSTER)
+CLUSTERS = (jobs.CLUSTER, tasks.CLUSTER)
 
 # By the field of Usage that each reports.
 MODEL_COUNTERS = {
@@ -75,8 +74,9 @@ def _workers() -> Iterator[Metric]:
     yield _gauge("oldest_due_run_seconds", "The longest that one of them has waited.", wait)
     yield _gauge("lapsed_leases", "Due runs whose worker fell silent.", due["lapsed"])
 
-    tasks = _count(OrmQ.objects.all(), "key", CLUSTERS)
-    yield _gauges("queued_tasks", "Background tasks, queued or in hand.", "cluster", tasks)
+    now_or_held = QueuedTask.objects.due() | QueuedTask.objects.held()
+    queued = {jobs.CLUSTER: 0, tasks.CLUSTER: now_or_held.count()}
+    yield _gauges("queued_tasks", "Background tasks, queued or in hand.", "cluster", queued)
 
     under_way = _count(Job.objects.filter(status__in=UNDER_WAY), "status", UNDER_WAY)
     yield _gauges("jobs", "Jobs that people started and that are under way.", "status", under_way)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from django_q.brokers.orm import ORM
+from django_q.brokers import Broker
 from django_q.cluster import Cluster
 from django_q.conf import Conf
 from django_q.signals import post_execute_in_worker, pre_execute
@@ -17,18 +17,16 @@ from django_q.signing import SignedPackage
 from agentweaver.supervisor.leaving import heed_leave, is_leaving
 from agentweaver.supervisor.reports import Reporter
 from agentweaver.supervisor.shift import take_shift
-from runs.worker.jobs import CLUSTER
 
 CANARY_SECONDS = 1
-CANARY_ID = -1
 
 
-class CanaryBroker(ORM):  # type: ignore[misc]
-    """Slips a task of its own in among the real ones, and reports when it comes back.
+class CanaryBroker(Broker):  # type: ignore[misc]
+    """Hands its cluster a task each second, and reports when it comes back.
 
     The canary passes through the cluster's pusher, queue, a worker and the monitor. It never
-    enters the database, where canaries could pile up or be answered by another host. The runs
-    cluster's canary is also the offer of a shift, so it always has a worker that drives runs.
+    enters the database, where canaries could pile up or be answered by another host. It is also
+    the offer of a shift, so the cluster always has a worker that claims its work.
     """
 
     def __init__(self, report: Reporter, canary: Callable[[], object]) -> None:
@@ -37,25 +35,14 @@ class CanaryBroker(ORM):  # type: ignore[misc]
         self.canary = canary
         self.canary_due = 0.0
 
-    def dequeue(self) -> list[tuple[int, str]]:
-        if is_leaving():
-            time.sleep(CANARY_SECONDS)
-            return []
-        if time.monotonic() >= self.canary_due:
-            self.canary_due = time.monotonic() + CANARY_SECONDS
-            task = {"id": "canary", "name": "canary", "func": self.canary, "args": (), "kwargs": {}}
-            return [(CANARY_ID, SignedPackage.dumps(task))]
-        messages = super().dequeue() or []
-        for message_id, _ in messages:
-            self.report("took", message_id)
-        return messages
+    def dequeue(self) -> list[tuple[str, str]]:
+        time.sleep(max(0, self.canary_due - time.monotonic()))
+        self.canary_due = time.monotonic() + CANARY_SECONDS
+        task = {"id": "canary", "name": "canary", "func": self.canary, "args": (), "kwargs": {}}
+        return [] if is_leaving() else [("canary", SignedPackage.dumps(task))]
 
-    def acknowledge(self, task_id: int) -> None:
-        if task_id == CANARY_ID:
-            self.report("alive", Conf.WORKERS)
-        else:
-            super().acknowledge(task_id)
-            self.report("finished", task_id)
+    def acknowledge(self, task_id: str) -> None:
+        self.report("alive", Conf.WORKERS)
 
     def set_stat(self, key: str, value: str, timeout: int) -> None:
         """Nothing reads these statistics, and saving them writes two files twice a second."""
@@ -72,8 +59,7 @@ def run_cluster(report: Reporter) -> None:
 
     pre_execute.connect(started)
     post_execute_in_worker.connect(ended)
-    canary = partial(take_shift, report) if Conf.CLUSTER_NAME == CLUSTER else os.getpid
-    cluster = Cluster(CanaryBroker(report, canary))
+    cluster = Cluster(CanaryBroker(report, partial(take_shift, Conf.CLUSTER_NAME, report)))
     heed_leave()
     # django-q2's own handler would wait for the tasks in hand, which may take an hour.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

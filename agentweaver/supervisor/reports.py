@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-Word = Literal["alive", "busy", "ticked", "idle", "took", "finished"]
+Word = Literal["alive", "busy", "ticked", "idle"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class Reports:
     workers: int = 0
     busy_workers: set[int] = field(default_factory=set)
     ticked_at: dict[int, float] = field(default_factory=dict)
-    """When each worker that is on shift last looked after its runs."""
-    held_messages: set[int] = field(default_factory=set)
+    """When each worker that is on shift last looked after its work."""
     _unfinished_line: bytes = b""
 
     def add(self, data: bytes) -> None:
@@ -41,7 +40,3 @@ class Reports:
                 case ["idle", pid]:
                     self.ticked_at.pop(int(pid), None)
                     self.busy_workers.discard(int(pid))
-                case ["took", message]:
-                    self.held_messages.add(int(message))
-                case ["finished", message]:
-                    self.held_messages.discard(int(message))

@@ -8,19 +8,15 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import Error, connection
-from django.utils import timezone
-from django_q.models import OrmQ
 
+from agentweaver.supervisor.background import start_timers
 from agentweaver.supervisor.groups import Group, is_running
-from runs import retention
-from runs.automation import schedules
-from runs.board import pickup
+from projects.jobs import claiming, tasks
 from runs.engine import clock, lease
 from runs.health import pulse
 from runs.models import Run
 from runs.models.run import RunQuerySet
 from runs.worker import jobs
-from runs.worker.driver import owner_prefix
 
 logger = logging.getLogger("agentweaver.supervisor")
 
@@ -28,7 +24,6 @@ MAX_DELAY_SECONDS = 30
 STABLE_SECONDS = 60
 START_SECONDS = 120
 SILENCE_SECONDS = 20
-PICKUP_SECONDS = 2
 
 
 class Service:
@@ -131,49 +126,41 @@ class ClusterService(Service):
         return any(map(is_running, self.group.reports.busy_workers))
 
     def is_wedged(self, group: Group) -> bool:
-        """No canary has come back for a while, although a worker was free to take it."""
+        """No canary has come back for a while, although a worker was free to take it.
+
+        Or the worker on shift is frozen, which lets canaries pass by.
+        """
         now, reports = time.monotonic(), group.reports
         if reports.alive_at is None:
             return now - group.started_at > START_SECONDS
+        lapsed = now - settings.AGENTWEAVER_LEASE_SECONDS - SILENCE_SECONDS
+        if any(at < lapsed and is_running(pid) for pid, at in reports.ticked_at.items()):
+            return True
         if sum(map(is_running, reports.busy_workers)) >= reports.workers:
             self._full_at = now
         return now - max(reports.alive_at, self._full_at) > SILENCE_SECONDS
 
+
+class JobsService(ClusterService):
+    def __init__(self) -> None:
+        super().__init__(tasks.CLUSTER)
+        self._timers = start_timers()
+
+    def tend(self) -> None:
+        super().tend()
+        for timer in self._timers:
+            with _tolerating_outage():
+                timer.tick()
+
     def hand_back(self, group: Group, *, crashed: bool) -> None:
-        # django-q2 would deliver these again only after its retry time, which is over an hour.
-        OrmQ.objects.filter(pk__in=group.reports.held_messages).update(lock=timezone.now())
+        claiming.hand_back(group.id)
 
 
 class RunsService(ClusterService):
     def __init__(self) -> None:
         super().__init__(jobs.CLUSTER)
-        self._pickup_at = self._look_at = 0.0
-        self._sweep_at = time.monotonic() + retention.FIRST_SWEEP_SECONDS
-
-    def tend(self) -> None:
-        super().tend()
-        if time.monotonic() >= self._pickup_at:
-            self._pickup_at = time.monotonic() + PICKUP_SECONDS
-            with _tolerating_outage():
-                pickup.nudge()
-        if time.monotonic() >= self._look_at:
-            self._look_at = time.monotonic() + schedules.LOOK_SECONDS
-            with _tolerating_outage():
-                schedules.nudge()
-        if time.monotonic() >= self._sweep_at:
-            self._sweep_at = time.monotonic() + retention.SWEEP_SECONDS
-            with _tolerating_outage():
-                retention.nudge()
-
-    def is_wedged(self, group: Group) -> bool:
-        """A frozen worker lets canaries pass by, but keeps every other worker from its runs."""
-        lapsed = time.monotonic() - settings.AGENTWEAVER_LEASE_SECONDS - SILENCE_SECONDS
-        ticks = group.reports.ticked_at.items()
-        is_frozen = any(at < lapsed and is_running(pid) for pid, at in ticks)
-        return is_frozen or super().is_wedged(group)
 
     def hand_back(self, group: Group, *, crashed: bool) -> None:
-        super().hand_back(group, crashed=crashed)
         runs = _runs_of(group)
         if crashed:
             # Expired and not released, so that a run which causes crashes uses up its attempts.
@@ -183,7 +170,7 @@ class RunsService(ClusterService):
 
 
 def _runs_of(group: Group) -> RunQuerySet:
-    return Run.objects.filter(lease_owner__startswith=owner_prefix(group.id))
+    return Run.objects.filter(lease_owner__startswith=claiming.owner_prefix(group.id))
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The task in which a worker of the runs cluster drives runs. One is on shift at any time."""
+"""The django-q2 task in which a worker claims its cluster's work. One is on shift at any time."""
 
 import fcntl
 import gc
@@ -7,30 +7,44 @@ import time
 from functools import cache, partial
 from tempfile import TemporaryFile
 
+from django.db import connection
+
+from agentweaver.supervisor import background  # noqa: F401
 from agentweaver.supervisor.leaving import is_leaving
 from agentweaver.supervisor.reports import Reporter
+from projects.jobs import claiming, tasks
 from runs.worker.driver import Driver
 from runs.worker.jobs import drive_runs
 
-SHIFT_SECONDS = 3000
+# No shorter, or both workers could be finishing a task with neither on shift.
+SHIFT_SECONDS = claiming.TIME_LIMIT_SECONDS
 
 # Opened before the cluster forks. A POSIX lock is one process's own, and ends with it.
 _duty = TemporaryFile()  # noqa: SIM115
 
 
-def take_shift(report: Reporter) -> None:
+def take_shift(cluster: str, report: Reporter) -> None:
     """Returns at once if another worker of this cluster has it."""
     try:
         fcntl.lockf(_duty, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         return
-    driver, end = Driver(partial(report, "ticked", os.getpid())), time.monotonic() + SHIFT_SECONDS
+    on_tick, end = partial(report, "ticked", os.getpid()), time.monotonic() + SHIFT_SECONDS
+    worker = claiming.Runner(on_tick) if cluster == tasks.CLUSTER else Driver(on_tick)
+
+    def is_over() -> bool:
+        return is_leaving() or time.monotonic() > end
+
     try:
-        _warm_up()
-        drive_runs(driver, lambda: is_leaving() or time.monotonic() > end)
+        if isinstance(worker, Driver):
+            _warm_up()
+            drive_runs(worker, is_over)
+        else:
+            worker.work(is_over)
     finally:
         fcntl.lockf(_duty, fcntl.LOCK_UN)
-        driver.retire()
+        worker.retire()
+        connection.close()
 
 
 @cache

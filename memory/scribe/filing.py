@@ -1,4 +1,4 @@
-"""The Scribe's django-q2 job. It has one effect, however often it is delivered."""
+"""The Scribe's task. It has one effect, however often it is carried out."""
 
 import logging
 from typing import Any
@@ -11,26 +11,25 @@ from memory.context.models import lock_memory
 from memory.decisions.inbox import merge_lessons_of_run
 from memory.decisions.models import InboxEntry
 from memory.mirror.queueing import mirror_soon
+from memory.scribe.lessons import PROPOSE_LESSONS
 from memory.scribe.models import RunLog
 from memory.sessions.actions import note_completed_run
 from projects.accounts.models import User
-from projects.background import queue_job
 from projects.jobs.models import Job
-from projects.jobs.worker import enqueue
+from projects.jobs.tasks import Task
+from projects.jobs.worker import JOB
 from projects.models import Project, Role
 
 logger = logging.getLogger(__name__)
-
-LESSONS_JOB = "memory.scribe.lessons.PROPOSE_LESSONS"
 
 
 def hand_to_scribe(project: Project, run_id: UUID, **facts: Any) -> None:
     """Call this in the transaction that completes the run's work, so that neither is lost."""
     RunLog.objects.get_or_create(project=project, run_id=run_id, defaults=facts)
-    queue_job(f"{__name__}.file_run", str(run_id))
+    FILE_RUN.queue(run_id)
 
 
-def file_run(run_id: UUID | str) -> None:
+def file_run(run_id: UUID) -> None:
     unfiled = RunLog.objects.filter(run_id=run_id, filed_at=None)
     try:
         with transaction.atomic():
@@ -46,8 +45,11 @@ def file_run(run_id: UUID | str) -> None:
         )
 
 
+FILE_RUN = Task("file_run", file_run, at_once=2)
+
+
 def catch_up(project: Project) -> None:
-    """File what the job has not got to. A run in a terminal has no worker behind it."""
+    """File what the task has not got to. A run in a terminal has no worker behind it."""
     unfiled = RunLog.objects.filter(project=project, filed_at=None).order_by("pk")
     for run_id in unfiled.values_list("run_id", flat=True):
         file_run(run_id)
@@ -73,8 +75,12 @@ def _ask_for_lessons(log: RunLog) -> None:
         log.failure = "No lessons were proposed, because the run had spent its budget."
     elif user := log.started_by or owners.first():
         log.lessons_job = Job.objects.create(
-            kind=LESSONS_JOB, user=user, project=log.project, input={"log": log.pk}
+            kind=PROPOSE_LESSONS.name,
+            user=user,
+            is_automatic=True,
+            project=log.project,
+            input={"log": log.pk},
         )
-        enqueue(log.lessons_job.pk)
+        JOB.queue(log.lessons_job.pk)
     else:
         log.failure = "No lessons were proposed, because the project has no owner."

@@ -78,4 +78,4 @@ def _propose(job: Job, answer: Lessons) -> dict[str, Any]:
     return {"proposed": [entry.title for entry in entries]}
 
 
-PROPOSE_LESSONS = JobKind(work=_draft, keep=_propose)
+PROPOSE_LESSONS = JobKind("lessons", work=_draft, keep=_propose)

@@ -1,5 +1,7 @@
-"""Short model work outside a run, such as drafting a blueprint, that survives a worker's death.
+"""Work outside a run that survives a worker's death.
 
-A feature defines a ``worker.JobKind``, asks the model with ``asking.ask``, and passes the kind's
-dotted path to ``actions.start_job``. ``api.JobRoutes`` and ``jobs/progress.html`` show the job.
+All of it is a ``tasks.Task``, queued as a row and carried out by ``claiming``. A job is the task
+that asks a model and has a result to show, such as drafting a blueprint: a feature defines a
+``worker.JobKind``, asks with ``asking.ask``, and passes the kind to ``actions.start_job``.
+``api.JobRoutes`` and ``jobs/progress.html`` show the job.
 """

@@ -11,7 +11,7 @@ from django.utils import timezone
 from projects.access import require_full_scope, require_role, require_writer
 from projects.accounts.models import User
 from projects.jobs.models import MAX_ATTEMPTS, MAX_KEY_LENGTH, Job, Status
-from projects.jobs.worker import enqueue
+from projects.jobs.worker import JOB, JobKind
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, TooManyRequests
 from projects.squads.tiers import drafting_model
@@ -27,13 +27,13 @@ def get_job(user: User, job_id: UUID, **scope: object) -> Job:
 @transaction.atomic
 def start_job(
     user: User,
-    kind: str,
+    kind: JobKind,
     input: dict[str, Any],
     *,
     project: Project | None = None,
     idempotency_key: str = "",
 ) -> Job:
-    """Queue a job of the ``JobKind`` at that dotted path, or return the one this key started."""
+    """Queue a job, or return the one this key started."""
     if project:
         require_role(user, project, Role.CONTRIBUTOR)
     else:
@@ -46,7 +46,7 @@ def start_job(
     now = timezone.now()
     user.jobs.filter(ended_at__lt=now - KEPT_FOR).delete()
 
-    earlier = user.jobs.filter(kind=kind, idempotency_key=idempotency_key)
+    earlier = user.jobs.filter(kind=kind.name, idempotency_key=idempotency_key)
     if idempotency_key and (job := earlier.first()):
         if (job.input, job.project) != (input, project):
             message = "This idempotency key was already used for a different request."
@@ -55,11 +55,14 @@ def start_job(
 
     drafting_model(project)  # Refuse now rather than fail in a moment.
     hour_ago = now - timedelta(hours=1)
-    if oldest := user.jobs.filter(created_at__gt=hour_ago)[JOBS_PER_HOUR - 1 :].first():
+    asked_for = user.jobs.filter(is_automatic=False, created_at__gt=hour_ago)
+    if oldest := asked_for[JOBS_PER_HOUR - 1 :].first():
         message = f"You can ask for {JOBS_PER_HOUR} generations an hour. Try again later."
         raise TooManyRequests(message, retry_after=(oldest.created_at - hour_ago).seconds + 1)
-    job = user.jobs.create(kind=kind, input=input, project=project, idempotency_key=idempotency_key)
-    enqueue(job.pk)
+    job = user.jobs.create(
+        kind=kind.name, input=input, project=project, idempotency_key=idempotency_key
+    )
+    JOB.queue(job.pk)
     return job
 
 
@@ -87,5 +90,5 @@ def retry_job(user: User, job: Job) -> None:
             "Only a cancelled job, or one whose failure may pass, can be tried again, and a job "
             f"has {MAX_ATTEMPTS} attempts in all.",
         )
-    enqueue(job.pk)
+    JOB.queue(job.pk)
     job.refresh_from_db()

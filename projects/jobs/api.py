@@ -16,6 +16,7 @@ from projects.access import acting_user
 from projects.jobs import actions
 from projects.jobs.models import MAX_KEY_LENGTH, Job, Status
 from projects.jobs.serializers import JobIdSerializer, JobSerializer
+from projects.jobs.worker import JobKind
 from projects.refusals import Conflict, Refusal
 
 
@@ -39,7 +40,7 @@ def idempotency_key(request: Request, *, required: bool = False) -> str:
 class JobRoutes:
     """Add ``urls()`` beside the route that starts the job, and answer there with ``accepted()``."""
 
-    kind: str
+    kind: JobKind
     name: str
     """Such as ``blueprint_generation``. It names the routes and the "not complete" error."""
     artifact: type[Serializer[Any]]
@@ -122,4 +123,6 @@ class JobRoutes:
         return dict(self.job_serializer(values).data)
 
     def find(self, request: Request, job_id: UUID, project_id: UUID | None = None) -> Job:
-        return actions.get_job(acting_user(request), job_id, kind=self.kind, project=project_id)
+        return actions.get_job(
+            acting_user(request), job_id, kind=self.kind.name, project=project_id
+        )

@@ -1,8 +1,11 @@
 import uuid
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.expressions import CombinedExpression
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from projects.accounts.models import User
@@ -10,6 +13,41 @@ from projects.models import Project
 
 MAX_KEY_LENGTH = 256
 MAX_ATTEMPTS = 5
+
+
+def from_now(wait: timedelta = timedelta()) -> CombinedExpression:
+    """By the database's clock, since hosts disagree."""
+    return Now() + wait
+
+
+class QueuedTaskQuerySet(models.QuerySet["QueuedTask"]):
+    def due(self) -> Self:
+        return self.filter(claimable_at__lte=from_now())
+
+    def held(self) -> Self:
+        return self.filter(claimable_at__gt=from_now()).exclude(lease_owner="")
+
+    def waiting(self) -> Self:
+        return self.filter(Q(claimable_at__lte=from_now()) | Q(lease_owner=""))
+
+
+class QueuedTask(models.Model):
+    """One request for a ``tasks.Task``. It is deleted when the work is done."""
+
+    name = models.CharField(max_length=50)
+    subject_id = models.UUIDField(null=True, blank=True)
+    claimable_at = models.DateTimeField(
+        db_index=True, help_text="When it falls due. Once it is claimed, the end of the lease."
+    )
+    lease_owner = models.CharField(max_length=300, blank=True)
+    attempts = models.PositiveSmallIntegerField(
+        default=0, help_text="Also the fencing token: only the latest attempt may write."
+    )
+
+    objects = QueuedTaskQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"Task {self.name} {self.subject_id or ''}".strip()
 
 
 class Status(models.TextChoices):
@@ -43,16 +81,18 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 class Job(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    kind = models.CharField(max_length=200, help_text="The dotted path of its JobKind.")
+    kind = models.CharField(max_length=200, help_text="The name of its JobKind.")
     user = models.ForeignKey(User, models.CASCADE, related_name="jobs")
     project = models.ForeignKey(Project, models.CASCADE, null=True, blank=True, related_name="jobs")
+    is_automatic = models.BooleanField(
+        db_default=False, help_text="Its user did not ask for it, so it is outside their quota."
+    )
     input = models.JSONField()
     idempotency_key = models.CharField(max_length=MAX_KEY_LENGTH, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveSmallIntegerField(
         default=1, help_text="Also the fencing token: only the latest attempt may write."
     )
-    lease_expires_at = models.DateTimeField(null=True, blank=True)
     result = models.JSONField(null=True, blank=True)
     failure = models.JSONField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -10,6 +10,7 @@ from projects.access import require_role
 from projects.accounts.models import User
 from projects.jobs.actions import start_job
 from projects.jobs.models import Job, JobQuerySet, Status
+from projects.jobs.worker import JobKind
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal
 from projects.squads import catalog, importing, seating
@@ -17,10 +18,9 @@ from projects.squads.actions import editing
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Member, Proposal, Squad, name_key
 from projects.squads.seating import Seat
+from projects.squads.suggesting import MAX_SUGGESTED, Suggestion, suggest
 
-SUGGESTION_JOB = "projects.squads.suggesting.SUGGESTION"
 MAX_GOAL_LENGTH = 4000
-MAX_SUGGESTED = 12
 INTENTS = ("replace", "add")
 
 Mode = Proposal.Mode
@@ -61,9 +61,26 @@ def cast(
     return propose(user, proposal, seats_for(project, roles))
 
 
+def _propose_suggestion(job: Job, suggestion: Suggestion) -> dict[str, Any]:
+    assert job.project is not None
+    proposal = Proposal(
+        id=job.pk,
+        project=job.project,
+        mode=job.input["mode"],
+        universe=job.input["universe"],
+        rationale=suggestion.rationale,
+    )
+    roles = [suggested.definition() for suggested in suggestion.roles]
+    propose(job.user, proposal, seats_for(job.project, roles))
+    return {"proposal_id": str(proposal.pk)}
+
+
+SUGGESTION_JOB = JobKind("casting", suggest, _propose_suggestion)
+
+
 def unfinished_jobs(user: User) -> JobQuerySet:
     """This person's suggestions that have not become a proposal."""
-    jobs = Job.objects.accessible_to(user).filter(kind=SUGGESTION_JOB)
+    jobs = Job.objects.accessible_to(user).filter(kind=SUGGESTION_JOB.name)
     return jobs.exclude(status=Status.COMPLETED)
 
 

@@ -9,10 +9,11 @@ from django.utils.text import slugify
 from projects.editing import EditForm
 from projects.fields import LongTextField
 from projects.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
-from projects.squads import casting, catalog
+from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, Member, Proposal, Tier
 from projects.squads.seating import Seat
+from projects.squads.suggesting import MAX_SUGGESTED
 
 CharterField = partial(LongTextField, attrs={"class": "mono"})
 
@@ -111,7 +112,7 @@ class CastingForm(forms.Form):
     )
     team_size = forms.IntegerField(
         required=False,
-        widget=forms.NumberInput({"placeholder": f"Any, up to {casting.MAX_SUGGESTED}"}),
+        widget=forms.NumberInput({"placeholder": f"Any, up to {MAX_SUGGESTED}"}),
     )
     universe = forms.ChoiceField(label="Names from", choices=universe_choices, required=False)
 

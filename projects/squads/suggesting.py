@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from pydantic import BaseModel, Field
 
 from projects.jobs.asking import ask
-from projects.jobs.models import Job
-from projects.jobs.worker import Attempt, JobKind
+from projects.jobs.worker import Attempt
 from projects.prompts import render_prompt
 from projects.refusals import Refusal
-from projects.squads import casting, catalog
+from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Tier
 from projects.squads.survey import survey
+
+MAX_SUGGESTED = 12
 
 
 class SuggestedRole(BaseModel):
@@ -31,7 +31,7 @@ class SuggestedRole(BaseModel):
 
 class Suggestion(BaseModel):
     rationale: str = Field(min_length=1, max_length=4000, description="Why each role is needed.")
-    roles: list[SuggestedRole] = Field(min_length=1, max_length=casting.MAX_SUGGESTED)
+    roles: list[SuggestedRole] = Field(min_length=1, max_length=MAX_SUGGESTED)
 
 
 def _problems(team_size: int | None, suggestion: Suggestion) -> Iterator[str]:
@@ -49,7 +49,7 @@ def _problems(team_size: int | None, suggestion: Suggestion) -> Iterator[str]:
         yield f"The team must have exactly {team_size} roles, not {len(suggestion.roles)}."
 
 
-def _work(attempt: Attempt) -> Suggestion:
+def suggest(attempt: Attempt) -> Suggestion:
     project, wish = attempt.job.project, attempt.job.input
     assert project is not None
     prompt = render_prompt(
@@ -60,20 +60,3 @@ def _work(attempt: Attempt) -> Suggestion:
         survey=survey(project) if wish["mode"] == Proposal.Mode.ANALYSIS else {},
     )
     return ask(attempt, Suggestion, prompt, check=partial(_problems, wish["team_size"])).value
-
-
-def _keep(job: Job, suggestion: Suggestion) -> dict[str, Any]:
-    assert job.project is not None
-    proposal = Proposal(
-        id=job.pk,
-        project=job.project,
-        mode=job.input["mode"],
-        universe=job.input["universe"],
-        rationale=suggestion.rationale,
-    )
-    roles = [suggested.definition() for suggested in suggestion.roles]
-    casting.propose(job.user, proposal, casting.seats_for(job.project, roles))
-    return {"proposal_id": str(proposal.pk)}
-
-
-SUGGESTION = JobKind(_work, _keep)

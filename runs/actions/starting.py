@@ -1,6 +1,6 @@
 """Starting a run. Whatever can be known to go wrong is refused here, before any spend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from django.db import transaction
@@ -33,6 +33,9 @@ from workflows.library import Entry, find_workflow
 
 MAX_TASK_CHARACTERS = 32_000
 
+BeforeSaving = Callable[[Run], None]
+"""Opens the transaction that saves a run, when git has been asked all. It may raise to stop it."""
+
 
 def start_run(
     user: User,
@@ -43,13 +46,14 @@ def start_run(
     inputs: Mapping[str, object] | None = None,
     model: str = "",
     attended_until: datetime | None = None,
+    before_saving: BeforeSaving = lambda run: None,
 ) -> Run:
     """Walk ``workflow`` as drawn: an id, a loaded file, or else the project's default."""
     run = _new_run(
         user, project, task, inputs=dict(inputs or {}), model=model, attended_until=attended_until
     )
     pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
-    return launch(run)
+    return launch(run, before_saving=before_saving)
 
 
 def start_orchestration(
@@ -64,6 +68,7 @@ def start_orchestration(
     inputs: Mapping[str, object] | None = None,
     model: str = "",
     attended_until: datetime | None = None,
+    before_saving: BeforeSaving = lambda run: None,
 ) -> Run:
     """Hand a goal to the Coordinator. It chooses the workflow, unless ``workflow`` names one."""
     run = _new_run(
@@ -72,7 +77,7 @@ def start_orchestration(
     run.auto_approve_tools = auto_approve_tools
     if workflow:
         pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
-    return launch(run, Coordination(mode=mode, autopilot=autopilot))
+    return launch(run, Coordination(mode=mode, autopilot=autopilot), before_saving)
 
 
 def start_warnings(project: Project) -> list[str]:
@@ -120,7 +125,11 @@ def checked_task(task: str) -> str:
     return task
 
 
-def launch(run: Run, coordination: Coordination | None = None) -> Run:
+def launch(
+    run: Run,
+    coordination: Coordination | None = None,
+    before_saving: BeforeSaving = lambda run: None,
+) -> Run:
     project = run.project
     if run.is_pinned:
         require_grounds(run)
@@ -156,6 +165,7 @@ def launch(run: Run, coordination: Coordination | None = None) -> Run:
         _take_over(run, run.follows, files_of(run.follows), repository)
     run.claimable_at = clock.now()
     with transaction.atomic():
+        before_saving(run)
         run.save()
         record(
             run.created_by,

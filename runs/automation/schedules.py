@@ -1,4 +1,4 @@
-"""Following schedules. A message only says "look at the clock", so a lost one does no harm."""
+"""Following schedules. The task only says "look at the clock", so repeating it does no harm."""
 
 import logging
 from datetime import datetime
@@ -6,9 +6,8 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
-from django_q.models import OrmQ
 
-from projects.background import JOBS_CLUSTER, queue_job
+from projects.jobs.tasks import Task
 from projects.models import Project
 from runs.automation.consent import Objection
 from runs.automation.firing import MISSED, Occasion, fire, own_entries
@@ -22,16 +21,11 @@ from workflows.triggers.wording import in_words
 
 logger = logging.getLogger(__name__)
 
-LOOK_SECONDS = 10
 MAX_MISSED_ROWS = 20
-MAX_BACKLOG = 50
 
 
-def nudge() -> None:
-    """For the supervisor. A queue that has stalled is not filled with more of these."""
-    is_needed = Automation.objects.exclude(activated_at=None).exists()
-    if is_needed and OrmQ.objects.filter(key=JOBS_CLUSTER).count() < MAX_BACKLOG:
-        queue_job(f"{__name__}.fire_due")
+def has_active_projects() -> bool:
+    return Automation.objects.exclude(activated_at=None).exists()
 
 
 def fire_due() -> None:
@@ -43,6 +37,9 @@ def fire_due() -> None:
         except Exception:
             # One project's trouble must not cost the others their slots.
             logger.exception("The schedules of project %s could not be followed.", project.pk)
+
+
+FIRE_DUE = Task("follow_schedules", fire_due)
 
 
 def follow(automation: Automation) -> None:

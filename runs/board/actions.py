@@ -23,7 +23,7 @@ from runs.board.models import (
     Board,
     Task,
 )
-from runs.board.pickup import request_pickup, workflow_of
+from runs.board.pickup import PICK_UP, workflow_of
 from runs.models import Run
 from runs.values.inputs import checked_inputs
 from workflows.library import Entry, find_workflow, require_active
@@ -62,7 +62,7 @@ def capture_task(
     _enter(user, task, State.READY if ready else State.BACKLOG)
     _save_at(task, None)
     if ready:
-        request_pickup()
+        PICK_UP.queue()
     return task, True
 
 
@@ -116,7 +116,7 @@ def move_task(user: User, task: Task, state: str, index: int | None = None) -> N
     if task.archived_at or task.state != state:
         _enter(user, task, State(state))
         if state == State.READY:
-            request_pickup()
+            PICK_UP.queue()
     elif index is None:
         return
     _save_at(task, index)
@@ -141,7 +141,7 @@ def send_all_to_ready(user: User, project: Project, source: Task.State = State.B
     changed = ["state", "readied_by", "problem_code", "problem", "rank", "updated_at"]
     Task.objects.bulk_update(tasks, changed)
     if tasks:
-        request_pickup()
+        PICK_UP.queue()
     return len(tasks)
 
 

@@ -1,13 +1,14 @@
-"""Starting Ready tasks. A message only says "look at Ready", so losing or repeating one is safe."""
+"""Starting Ready tasks. A request only says "look at Ready", so repeating one is safe."""
 
 import logging
+from contextlib import suppress
 
 from django.core.exceptions import PermissionDenied
 from django.db import Error, transaction
+from django.forms import model_to_dict
 from django.utils import timezone
-from django_q.models import OrmQ
 
-from projects.background import JOBS_CLUSTER, queue_job
+from projects.jobs import tasks
 from projects.models import Project
 from projects.refusals import Refusal
 from runs.actions import start_orchestration, start_run
@@ -20,15 +21,12 @@ from workflows.library import Entry, find_workflow
 logger = logging.getLogger(__name__)
 
 
-def request_pickup() -> None:
-    queue_job(f"{__name__}.pick_up")
+class Overtaken(Exception):
+    """Another picker, or a person, changed the board while the task's run was being prepared."""
 
 
-def nudge() -> None:
-    """For the supervisor. No message announces that a run has ended, or has begun to wait."""
-    queued = OrmQ.objects.filter(key=JOBS_CLUSTER, lock__lte=timezone.now())
-    if Task.objects.in_state(Task.State.READY).exists() and not queued.exists():
-        request_pickup()
+def has_ready_tasks() -> bool:
+    return Task.objects.in_state(Task.State.READY).exists()
 
 
 def pick_up() -> None:
@@ -36,57 +34,62 @@ def pick_up() -> None:
     ready = Task.objects.in_state(Task.State.READY)
     for project in Project.objects.filter(pk__in=ready.values("project")):
         allowance = Board.of(project).max_ready_per_heartbeat
-        while allowance and (task := _take_next(project)):
-            if task.state == Task.State.CLAIMED:
-                allowance -= 1
+        while allowance and (task := _next_task(board := Board.of(project))):
+            with suppress(Overtaken):
+                allowance -= _take(task, board)
 
 
-@transaction.atomic
-def _take_next(project: Project) -> Task | None:
-    """Counting, starting and claiming share one lock and one commit, so pickers cannot collide."""
-    board = Board.lock(project)
-    task = project.tasks.in_state(Task.State.READY).first()
-    if task is None or active_runs(project).count() >= board.max_active_runs:
-        return None
+PICK_UP = tasks.Task("pick_up", pick_up)
+
+
+def _next_task(board: Board) -> Task | None:
+    has_room = active_runs(board.project).count() < board.max_active_runs
+    return board.project.tasks.in_state(Task.State.READY).first() if has_room else None
+
+
+def _take(task: Task, board: Board) -> bool:
+    """Start the task or block it, and say whether it started."""
     try:
-        with transaction.atomic():
-            task.run = _start(task, board)
-        task.state = Task.State.CLAIMED
+        _start(task, board)
+        return True
     except Refusal as refusal:
-        _block(task, refusal.code, refusal.message)
+        _block(task, board, refusal.code, refusal.message)
     except PermissionDenied:
         who = task.readied_by or "The person who made it ready"
         message = f"{who} can no longer start runs here. Send it to Ready to start it as yourself."
-        _block(task, "access_lost", message)
-    except Error:
-        raise  # The database's trouble, and not the task's: it stays ready.
+        _block(task, board, "access_lost", message)
+    except (Error, Overtaken):
+        raise  # Neither is the task's trouble: it stays ready.
     except Exception:
         # Left at the head of Ready, it would fail again every heartbeat and hold up the rest.
         logger.exception("Task %s could not start.", task.pk)
-        _block(task, "internal_error", "Starting it failed. The server's log has the details.")
-    task.save()
-    return task
+        message = "Starting it failed. The server's log has the details."
+        _block(task, board, "internal_error", message)
+    return False
 
 
-def _start(task: Task, board: Board) -> Run:
+def _start(task: Task, board: Board) -> None:
     user, project = task.readied_by, task.project
     if user is None or not user.is_active:
         raise PermissionDenied
+
+    def claim(run: Run) -> None:
+        run.auto_approve_tools = board.pickup_auto_approve_tools
+        _settle(task, board, state=Task.State.CLAIMED, run=run.pk)
+
     entry = workflow_of(task)
     if entry and starts_children(entry.valid_workflow()):
-        run = start_run(user, project, task.goal, entry, inputs=task.inputs)
-        run.auto_approve_tools = board.pickup_auto_approve_tools
-        run.save(update_fields=["auto_approve_tools"])
-        return run
-    return start_orchestration(
-        user,
-        project,
-        task.goal,
-        entry or "",
-        inputs=task.inputs,
-        autopilot=board.pickup_autopilot,
-        auto_approve_tools=board.pickup_auto_approve_tools,
-    )
+        start_run(user, project, task.goal, entry, inputs=task.inputs, before_saving=claim)
+    else:
+        start_orchestration(
+            user,
+            project,
+            task.goal,
+            entry or "",
+            inputs=task.inputs,
+            autopilot=board.pickup_autopilot,
+            before_saving=claim,
+        )
 
 
 def workflow_of(task: Task) -> Entry | None:
@@ -95,5 +98,18 @@ def workflow_of(task: Task) -> Entry | None:
     return find_workflow(task.project, task.workflow_id) if task.workflow_id else None
 
 
-def _block(task: Task, code: str, message: str) -> None:
-    task.state, task.problem_code, task.problem = Task.State.BLOCKED, code, message
+def _block(task: Task, board: Board, code: str, message: str) -> None:
+    _settle(task, board, state=Task.State.BLOCKED, problem_code=code, problem=message)
+
+
+@transaction.atomic
+def _settle(task: Task, board: Board, **fields: object) -> None:
+    """Git is slow, so it was asked with no lock held. Under the lock, all must still be as seen."""
+    locked = Board.lock(task.project)
+    as_seen = Task.objects.filter(pk=task.pk, updated_at=task.updated_at)
+    if (
+        model_to_dict(locked) != model_to_dict(board)
+        or _next_task(locked) != task
+        or not as_seen.update(updated_at=timezone.now(), **fields)
+    ):
+        raise Overtaken

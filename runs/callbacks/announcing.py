@@ -5,15 +5,13 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from projects.accounts.models import User
-from projects.background import queue_job
-from projects.models import Project, Role
+from projects.models import Project
 from runs.callbacks.models import Endpoint, Notification, Occasion
+from runs.callbacks.sending import SEND, reviewers_of
 from runs.engine.events import scrub
 from runs.engine.pull_requests import pull_request_of
 from runs.models import Run
 
-SEND = "runs.callbacks.sending.send"
 MAX_TEXT_CHARACTERS = 4000
 
 _OCCASIONS: dict[str, Occasion] = {
@@ -40,14 +38,7 @@ def announce_status(run: Run) -> None:
         notification.project, notification.run = run.project, run
         notification.event, notification.payload = occasion.value, payload
         notification.save()
-        queue_job(SEND, str(notification.pk))
-
-
-def reviewers_of(project: Project) -> list[User]:
-    members = User.objects.filter(
-        is_active=True, memberships__project=project, memberships__role__gte=Role.CONTRIBUTOR
-    )
-    return list(members.exclude(email=""))
+        SEND.queue(notification.pk)
 
 
 def payload_for(project: Project, event: str, **data: object) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The job that sends a notification. A message only says "see if it is due", and may repeat."""
+"""The task that sends a notification, and asks for itself again until the trying ends."""
 
 import hmac
 import json
@@ -8,16 +8,17 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.core.mail import send_mail
-from django.db import transaction
+from django.db.models import F
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
-from django_q.tasks import schedule
 
 from projects import outbound
 from projects.accounts.models import User
+from projects.connections import release_connection
+from projects.jobs.tasks import Task
+from projects.models import Project, Role
 from projects.secrets.encryption import decrypt
-from runs.callbacks.announcing import SEND, reviewers_of
 from runs.callbacks.models import Endpoint, Notification
 from runs.engine.events import scrub
 from runs.models import Run
@@ -30,11 +31,34 @@ KEPT_FOR = timedelta(days=30)
 SECRET_PREFIX = "whsec_"
 
 
-def send(notification_id: UUID | str) -> None:
-    if notification := _claim(notification_id):
+def send(notification_id: UUID) -> None:
+    pending = Notification.objects.filter(pk=notification_id, status=Status.PENDING)
+    # It is counted before it is made, in case this worker dies.
+    if not pending.filter(attempts__lt=MAX_ATTEMPTS).update(attempts=F("attempts") + 1):
+        _give_up(notification_id)
+    elif notification := pending.first():
         attempt(notification, is_last=notification.attempts == MAX_ATTEMPTS)
+        if notification.status == Status.PENDING:
+            wait = timedelta(minutes=RETRY_MINUTES[notification.attempts - 1])
+            pending.update(next_attempt_at=timezone.now() + wait)
+            SEND.queue(notification_id, after=wait)
         old = Notification.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
         old.filter(project=notification.project_id).exclude(status=Status.PENDING).delete()
+
+
+def _give_up(notification_id: UUID) -> None:
+    pending = Notification.objects.filter(pk=notification_id, status=Status.PENDING)
+    pending.update(status=Status.FAILED, result="The worker stopped during the last attempt.")
+
+
+SEND = Task("send_notification", send, at_once=16, give_up=_give_up)
+
+
+def reviewers_of(project: Project) -> list[User]:
+    members = User.objects.filter(
+        is_active=True, memberships__project=project, memberships__role__gte=Role.CONTRIBUTOR
+    )
+    return list(members.exclude(email=""))
 
 
 def attempt(notification: Notification, *, is_last: bool) -> None:
@@ -47,26 +71,6 @@ def attempt(notification: Notification, *, is_last: bool) -> None:
     notification.result = scrub(result)
     row = Notification.objects.filter(pk=notification.pk)  # Gone, if its endpoint was removed.
     row.update(status=notification.status, result=notification.result)
-
-
-@transaction.atomic
-def _claim(notification_id: UUID | str) -> Notification | None:
-    """The next attempt is booked before this one is made, in case this worker dies."""
-    due = Notification.objects.filter(status=Status.PENDING, next_attempt_at__lte=timezone.now())
-    notification = due.select_for_update().filter(pk=notification_id).first()
-    if notification is None:
-        return None
-    if notification.attempts >= MAX_ATTEMPTS:
-        notification.status = Status.FAILED
-        notification.result = "The worker stopped during the last attempt."
-        notification.save()
-        return None
-    minutes = (*RETRY_MINUTES, 5)[notification.attempts]
-    notification.attempts += 1
-    notification.next_attempt_at = timezone.now() + timedelta(minutes=minutes)
-    notification.save()
-    schedule(SEND, str(notification.pk), next_run=notification.next_attempt_at)
-    return notification
 
 
 @sensitive_variables()
@@ -108,6 +112,7 @@ def _email(notification: Notification, recipient: User) -> tuple[Status, str]:
         return Status.DROPPED, "They no longer review in this project, or have no address."
     subject = " ".join(f"[{data['project']['name']}] Needs review: {data['run']['title']}".split())
     text = render_to_string("callbacks/needs_review.txt", data)
+    release_connection()
     try:
         send_mail(subject, text, None, [recipient.email])
     except (OSError, ValueError) as error:  # An SMTPException is an OSError.

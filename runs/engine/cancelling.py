@@ -1,13 +1,16 @@
 """A cancellation is a flag on each run's row, so it reaches every child across any restart."""
 
+from django.dispatch import Signal
 from django.utils import timezone
 
-from projects.background import queue_job
 from runs.engine import clock, transitions
 from runs.engine.events import emit
 from runs.engine.pull_requests import unconfirmed
 from runs.engine.routing import Ending
 from runs.models import PendingRequest, Run
+
+# Sent with ``run`` inside the transaction that ends it. No worker is there to clear up after it.
+cancelled_while_idle = Signal()
 
 _NOT_LANDED = (PendingRequest.Kind.LANDING_BLOCKED, PendingRequest.Kind.MERGE_QUEUED)
 
@@ -33,7 +36,7 @@ def request_cancel(run: Run, reason: str, **provenance: object) -> None:
         Run.objects.filter(pk=run.pk).update(claimable_at=clock.now())
     else:
         transitions.end(run, cancelled(run))
-        queue_job("runs.worker.jobs.put_away_run", run.pk)
+        cancelled_while_idle.send(Run, run=run)
 
 
 def _may_have_landed(run: Run) -> bool:

@@ -9,8 +9,8 @@ from django.db import connection
 
 from projects.access import require_site_admin
 from projects.accounts.models import User
-from projects.background import JOBS_CLUSTER
 from projects.git import Git, require_git
+from projects.jobs import tasks
 from projects.providers.selection import choose_model
 from projects.refusals import Refusal
 from runs.engine import clock
@@ -83,7 +83,7 @@ def _database_version() -> str:
 
 
 def _workers() -> Finding:
-    clusters = (jobs.CLUSTER, JOBS_CLUSTER)
+    clusters = (jobs.CLUSTER, tasks.CLUSTER)
     silent = [name for name in clusters if not pulse.is_beating(name)]
     overdue = jobs.unattended_runs().filter(claimable_at__lt=clock.now() - OVERDUE).count()
     waiting = f" Runs that have waited over two minutes for one: {overdue}." if overdue else ""

@@ -1,27 +1,24 @@
 """Starting and stopping trials. Setup has the network and the copied files, so owners only."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from uuid import uuid4
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
 from projects.access import require_role
 from projects.accounts.models import User
-from projects.background import queue_job
 from projects.git import Repository
+from projects.jobs.claiming import lease_here
 from projects.models import Project, Role
 from projects.policies.parsing import validate
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from runs.commands.approval import NO_SANDBOX
-from runs.trials.jobs import Listener, carry_out
+from runs.trials.jobs import TRIAL, Listener, carry_out
 from runs.trials.models import Status, Trial
 from runs.workspace.bench import Bench
 from runs.workspace.environments.checkout_files import copy_files, files_to_copy
 
-LONGEST_QUEUE = timedelta(minutes=10)
 TRIALS_KEPT = 20
 
 
@@ -30,7 +27,6 @@ def sandbox_warning(project: Project) -> str:
     return NO_SANDBOX if Bench(project, "trial").is_exposed else ""
 
 
-@transaction.atomic
 def start_trial(
     user: User,
     project: Project,
@@ -40,8 +36,10 @@ def start_trial(
     without_sandbox: bool = False,
 ) -> Trial:
     """Queue a trial for a worker. ``without_sandbox`` is the yes that an exposed machine needs."""
-    trial = _create(user, project, setup, checks, without_sandbox)
-    queue_job("runs.trials.jobs.carry_out", trial.pk)
+    trial = _new_trial(user, project, setup, checks, without_sandbox)
+    with transaction.atomic():
+        _save(trial)
+        TRIAL.queue(trial.pk)
     return trial
 
 
@@ -55,8 +53,12 @@ def run_trial(
     without_sandbox: bool = False,
 ) -> Trial:
     """Carry out a trial in this process, and return it once it has ended."""
-    trial = _create(user, project, setup, checks, without_sandbox)
-    carry_out(trial.pk, on_result)
+    trial = _new_trial(user, project, setup, checks, without_sandbox)
+    with transaction.atomic():
+        _save(trial)
+        lease = lease_here(TRIAL, trial.pk)
+    with lease.kept():
+        carry_out(trial.pk, on_result)
     trial.refresh_from_db()
     return trial
 
@@ -82,8 +84,7 @@ def cancel_trial(user: User, trial: Trial) -> None:
     trial.refresh_from_db()
 
 
-@transaction.atomic
-def _create(
+def _new_trial(
     user: User, project: Project, setup: Sequence[str], checks: Sequence[str], without_sandbox: bool
 ) -> Trial:
     require_role(user, project, Role.OWNER)
@@ -93,19 +94,22 @@ def _create(
     commands = validate({"setup": setup, "checks": checks})
     if not commands.setup and not commands.default_checks:
         raise Refusal("nothing_to_try", "Give at least one setup or check command to try.")
-    commit = _last_commit(project)
-    trials = project.trials.settled()
+    return Trial(
+        project=project,
+        branch=project.default_branch,
+        commit=_last_commit(project),
+        setup=list(commands.setup),
+        checks=list(commands.default_checks),
+        started_by=user,
+    )
+
+
+def _save(trial: Trial) -> None:
+    trials = trial.project.trials.settled()
     old = trials.values_list("pk", flat=True)[TRIALS_KEPT - 1 :]
     trials.filter(pk__in=list(old), has_worktree=False).delete()
     try:
-        return project.trials.create(
-            branch=project.default_branch,
-            commit=commit,
-            setup=list(commands.setup),
-            checks=list(commands.default_checks),
-            deadline=timezone.now() + LONGEST_QUEUE,
-            started_by=user,
-        )
+        trial.save()
     except IntegrityError:
         raise Conflict(
             "trial_under_way", "A trial is already under way. Wait for it, or cancel it."

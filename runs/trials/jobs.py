@@ -1,16 +1,11 @@
 """Carrying out a trial as a run would: it builds an environment, and checks a copy of it."""
 
-import time
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
 from django.db import connection
-from django.utils import timezone
 
-from projects.connections import release_connection
-from projects.git.command import TIME_LIMIT_SECONDS
+from projects.jobs.tasks import Task, Watch
 from projects.policies.reading import read_settings
 from projects.refusals import Refusal
 from runs.trials.models import Result, Status, Trial
@@ -20,42 +15,18 @@ from runs.workspace.sandbox import Sandbox
 from runs.workspace.trees import listing
 
 OUTPUT_KEPT = 50_000
-BEAT_SECONDS = 1
 
 Listener = Callable[[Result], None]
 
 
-class Heartbeat:
-    """Puts off the trial's deadline while a command runs, and notices when the trial has ended."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.running = Trial.objects.filter(pk=trial.pk, status=Status.RUNNING)
-        self.due = 0.0
-        self.ended = False
-
-    def should_stop(self) -> bool:
-        if time.monotonic() >= self.due:
-            self.due = time.monotonic() + BEAT_SECONDS
-            lease = timedelta(seconds=settings.AGENTWEAVER_LEASE_SECONDS + BEAT_SECONDS)
-            self.ended = not self.running.update(deadline=timezone.now() + lease)
-            release_connection()
-        return self.ended
-
-    def pause(self) -> None:
-        """No beat comes while an environment is stored and copied, which can take minutes."""
-        self.running.update(deadline=timezone.now() + timedelta(seconds=TIME_LIMIT_SECONDS))
-
-
 def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None:
-    """Only the first call for a trial runs it, so a repeated message does no harm."""
+    """Only the first call for a trial runs it. A later one clears up after a dead worker."""
     row = Trial.objects.filter(pk=trial_id)
     trial = row.select_related("project").first()
     if trial is None:
         return
-    # There is no heartbeat while git makes the worktree.
-    deadline = timezone.now() + timedelta(seconds=TIME_LIMIT_SECONDS)
-    claim = {"status": Status.RUNNING, "deadline": deadline, "has_worktree": True}
-    if row.filter(status=Status.QUEUED).update(**claim):
+    row.filter(status=Status.RUNNING).end(Status.LOST)
+    if row.filter(status=Status.QUEUED).update(status=Status.RUNNING, has_worktree=True):
         try:
             row.end(_try_commands(trial, on_result))
         except Refusal as refusal:
@@ -71,17 +42,18 @@ def carry_out(trial_id: UUID, on_result: Listener = lambda result: None) -> None
         _remove_worktree(lost)
 
 
+TRIAL = Task("trial", carry_out, at_once=4)
+
+
 def _try_commands(trial: Trial, on_result: Listener) -> Status:
-    heartbeat = Heartbeat(trial)
-    bench = Bench(trial.project, _worktree_name(trial), heartbeat.should_stop)
-    heartbeat.running.update(sandbox=bench.backend.name)
+    running = Trial.objects.filter(pk=trial.pk, status=Status.RUNNING)
+    bench = Bench(trial.project, _worktree_name(trial), Watch(running).should_stop)
+    running.update(sandbox=bench.backend.name)
 
     def run_all(phase: Result.Phase, commands: Sequence[str], sandbox: Sandbox) -> Status:
         status, is_setup = Status.PASSED, phase == Result.Phase.SETUP
         for command in commands:
-            result = (
-                None if heartbeat.should_stop() else _run(bench, sandbox, trial, phase, command)
-            )
+            result = None if bench.should_stop() else _run(bench, sandbox, trial, phase, command)
             if result is None:
                 return Status.CANCELLED
             on_result(result)
@@ -94,7 +66,6 @@ def _try_commands(trial: Trial, on_result: Listener) -> Status:
     def set_up() -> str:
         sandbox = bench.sandbox_of(bench.setup_site, bench.shared_downloads)
         status = run_all(Result.Phase.SETUP, trial.setup, sandbox)
-        heartbeat.pause()
         return "" if status == Status.PASSED else status
 
     store = Store(trial.project, trial.setup, read_settings(trial.project).copy)

@@ -1,10 +1,13 @@
 import uuid
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from projects.accounts.models import User
+from projects.jobs.models import QueuedTask
 from projects.models import Project
 
 
@@ -21,6 +24,7 @@ class Status(models.TextChoices):
 
 
 UNDER_WAY = [Status.QUEUED, Status.RUNNING]
+LONGEST_QUEUE = timedelta(minutes=10)
 TONES = {
     Status.RUNNING: "running",
     Status.PASSED: "done",
@@ -50,8 +54,10 @@ class TrialQuerySet(models.QuerySet["Trial"]):
         return self.under_way().update(status=status, error=error, ended_at=timezone.now())
 
     def settled(self) -> Self:
-        """These trials, once any whose worker has gone silent are marked as lost."""
-        overdue = self.under_way().filter(deadline__lt=timezone.now())
+        """These trials, once any whose worker fell silent, or never came, are marked as lost."""
+        is_held = Exists(QueuedTask.objects.held().filter(subject_id=OuterRef("pk")))
+        needs_worker = Q(status=Status.RUNNING) | Q(created_at__lt=timezone.now() - LONGEST_QUEUE)
+        overdue = self.under_way().filter(needs_worker, ~is_held)
         if overdue.exists():  # Pages poll this, and on SQLite even an empty update takes the lock.
             overdue.end(Status.LOST)
         return self
@@ -69,7 +75,6 @@ class Trial(models.Model):
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
     sandbox = models.CharField(max_length=20, blank=True)
     error = models.TextField(blank=True)
-    deadline = models.DateTimeField(help_text="Lost, unless a worker has reported by then.")
     has_worktree = models.BooleanField(default=False)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -82,7 +87,7 @@ class Trial(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["project"],
-                condition=models.Q(status__in=UNDER_WAY),
+                condition=Q(status__in=UNDER_WAY),
                 name="one_trial_at_a_time",
             )
         ]

@@ -1,8 +1,6 @@
 """Drives many claimed runs on threads, since agents mostly wait on the network."""
 
 import logging
-import os
-import socket
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +9,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.db import OperationalError, connection
 
+from projects.jobs.claiming import this_process
 from runs.engine.bell import wake_workers
 from runs.engine.lease import Lease, renew
 from runs.models import Run
@@ -25,17 +24,12 @@ POLL_SECONDS = 0.1
 CLAIMS_PER_TICK = 8
 
 
-def owner_prefix(process_group: int) -> str:
-    """How the leases of a process group begin, so that its supervisor can hand them back."""
-    return f"{socket.gethostname()}:{process_group}:"
-
-
 class Driver:
     """Its owner calls ``tick`` several times within a lease; that is also the heartbeat."""
 
     def __init__(self, on_tick: Callable[[], None] = lambda: None) -> None:
         self._on_tick = on_tick
-        self._owner = f"{owner_prefix(os.getpgrp())}{os.getpid()}"
+        self._owner = this_process()
         self._threads: dict[Lease, threading.Thread] = {}
         self._renewed_at = time.monotonic()
 

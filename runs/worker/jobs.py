@@ -1,4 +1,4 @@
-"""The engine's django-q2 tasks."""
+"""What the workers do for the engine."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,6 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models.functions import Now
 
+from projects.jobs.tasks import Task
 from projects.locks import StillHeld
 from runs.engine.bell import Bell
 from runs.models import Run
@@ -34,6 +35,9 @@ def put_away_run(run_id: UUID) -> None:
         for run in Run.objects.filter(pk=run_id).select_related("project"):
             put_away(run)
             run.save(update_fields=["head_commit", "tree_hash"])
+
+
+PUT_AWAY = Task("clean_up_run", put_away_run, at_once=4)
 
 
 def unattended_runs() -> RunQuerySet:

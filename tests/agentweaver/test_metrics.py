@@ -7,10 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from projects.background import queue_job
 from projects.providers.models import ModelCall
 from runs.health import pulse
 from runs.models import Event, JournalEntry, PendingRequest, Run
+from runs.retention import SWEEP
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("check_responses")]
 
@@ -69,7 +69,8 @@ def test_runs_are_counted_by_what_they_wait_for_and_by_who_drives_them(scrape, p
         PendingRequest.objects.create(
             run=parked, step=step, key=key, kind="review", closed_at=closed_at
         )
-    queue_job("os.getpid")
+    SWEEP.queue()
+    SWEEP.queue(after=timedelta(hours=1))
     pulse.beat("runs")
 
     figures = {name: value for name, value in scrape().items() if value and "disk" not in name}

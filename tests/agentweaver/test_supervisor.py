@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 import pytest
-from django.utils import timezone
-from django_q.models import OrmQ
 
 from agentweaver.supervisor import services
 from agentweaver.supervisor.reports import Reports
+from projects.jobs.claiming import owner_prefix
+from projects.jobs.models import QueuedTask, from_now
 from runs.models import Run
 from runs.worker.claiming import claim
-from runs.worker.driver import owner_prefix
 
 
 @dataclass
@@ -118,12 +117,23 @@ def test_the_runs_of_an_ended_group_are_free_at_once_and_only_a_crash_counts(
     assert [(lease.run_id, lease.is_recovery) for lease in leases] == [(ours.pk, crashed)]
 
 
-def test_the_messages_of_an_ended_group_are_delivered_again(cluster):
-    later = timezone.now() + timedelta(hours=1)
-    ours, _ = (OrmQ.objects.create(key="runs", lock=later) for _ in range(2))
-    for byte in b"took %d\n" % ours.pk:
-        cluster.group.reports.add(bytes([byte]))
+def test_the_tasks_of_an_ended_group_are_due_at_once(cluster):
+    later = from_now(timedelta(hours=1))
+    ours, _ = (
+        QueuedTask.objects.create(lease_owner=f"{owner_prefix(group)}1", claimable_at=later)
+        for group in (4242, 42421)
+    )
+    jobs = services.JobsService()
+    jobs.tend()
 
-    cluster.stop()
+    jobs.stop()
 
-    assert list(OrmQ.objects.filter(lock__lte=timezone.now())) == [ours]
+    assert list(QueuedTask.objects.due()) == [ours]
+
+
+def test_a_report_may_arrive_in_pieces():
+    reports = Reports()
+    for byte in b"busy 12\nbusy 34":
+        reports.add(bytes([byte]))
+
+    assert reports.busy_workers == {12}

@@ -48,7 +48,7 @@ def forms(world, owner, client):
     routes = [route for route in http_routes() if not route.is_rest and not route.is_admin]
     paths = [route.path(world.values_for(route.pattern)) for route in routes]
     for model in admin.site._registry:
-        if model._meta.app_label != "django_q" and (row := model.objects.first()):
+        if row := model.objects.first():
             name = f"admin:{model._meta.app_label}_{model._meta.model_name}_change"
             paths.append(reverse(name, args=[row.pk]))
     found = {}

@@ -2,8 +2,6 @@
 
 import pytest
 from django.utils import timezone
-from django.utils.module_loading import import_string
-from django_q.models import OrmQ
 
 from memory.agent_memory.actions import approve_memory
 from memory.context.actions import set_core_context
@@ -11,6 +9,8 @@ from memory.messages.sending import send_message
 from memory.models import InboxEntry, Memory, Message, RunLog, Session
 from memory.scribe.filing import file_run
 from memory.sessions.actions import start_session
+from projects.jobs.claiming import claim
+from projects.jobs.tasks import TASKS
 from projects.providers.models import ModelCall
 from runs.actions import answer_question
 from runs.agents.tools.memory import MemoryTool
@@ -25,14 +25,13 @@ LESSON = {"type": "learning", "title": "Greetings", "content": "End a greeting w
 
 @pytest.fixture
 def deliver(django_capture_on_commit_callbacks):
-    """Does the default cluster's work, with every message delivered twice."""
+    """Does the jobs cluster's work, with every task carried out twice."""
 
     def deliver():
-        while message := OrmQ.objects.filter(key="jobs").order_by("pk").first():
+        while lease := claim(TASKS):
             for _ in range(2):
                 with django_capture_on_commit_callbacks(execute=True):
-                    import_string(message.task["func"])(*message.task["args"])
-            message.delete()
+                    lease.carry_out()
 
     return deliver
 

@@ -17,7 +17,6 @@ def fill():
     from django.contrib.contenttypes.models import ContentType
 
     from projects.accounts.actions import ensure_first_owner
-    from projects.background import queue_job
     from projects.models import Project
     from tests.support.rows import make_row
 
@@ -40,7 +39,6 @@ def fill():
     removed = ContentType.objects.create(app_label="removed", model="since")
     owner.user_permissions.add(Permission.objects.create(content_type=removed, codename="see"))
     type(owner).objects.create(pk=500, username="gone").delete()
-    queue_job("os.getpid")
 
 
 def show():

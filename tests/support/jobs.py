@@ -1,19 +1,25 @@
-"""Delivering queued jobs as a worker would, and a small kind of job to try the mechanism with."""
+"""Delivering queued tasks as a worker would, and a small kind of job to try the mechanism with."""
 
-from django_q.models import OrmQ
 from pydantic import BaseModel
 
 from projects.jobs.asking import ask
-from projects.jobs.worker import TASK, JobKind, carry_out
+from projects.jobs.claiming import claim
+from projects.jobs.models import QueuedTask, from_now
+from projects.jobs.worker import JOB, JobKind
 
-COLOUR = f"{__name__}.NAME_A_COLOUR"
+
+def deliver(*tasks):
+    while lease := claim([task.name for task in tasks]):
+        lease.carry_out()
 
 
 def deliver_jobs():
-    for message in OrmQ.objects.all():
-        if message.task["func"] == TASK:
-            carry_out(*message.task["args"])
-            message.delete()
+    deliver(JOB)
+
+
+def make_due():
+    """As if every wait and every lease had run out."""
+    QueuedTask.objects.update(claimable_at=from_now())
 
 
 class Colour(BaseModel):
@@ -33,4 +39,4 @@ def _name_the_project(job, answer):
     return {"name": answer.value.name, "was_corrected": answer.was_corrected}
 
 
-NAME_A_COLOUR = JobKind(_ask_for_a_colour, keep=_name_the_project)
+COLOUR = JobKind("colour", _ask_for_a_colour, keep=_name_the_project)

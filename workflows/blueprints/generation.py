@@ -17,7 +17,6 @@ from workflows.blueprints.checking import InvalidBlueprint
 from workflows.library import built_in_workflows
 from workflows.staffing import Staff
 
-KIND = f"{__name__}.GENERATION"
 MAX_DESCRIPTION_LENGTH = 4000
 
 
@@ -63,4 +62,4 @@ def _problems(draft: Draft) -> list[str]:
         return invalid.errors
 
 
-GENERATION = JobKind(_generate)
+KIND = JobKind("blueprint_generation", _generate)

@@ -130,14 +130,14 @@ def generate(request: HttpRequest) -> HttpResponse:
         with refusals_on(form):
             job = generation.start_generation(user, **form.cleaned_data)
             return redirect("blueprints:draft", job.pk)
-    drafts = user.jobs.filter(kind=generation.KIND)[:RECENT_DRAFTS]
+    drafts = user.jobs.filter(kind=generation.KIND.name)[:RECENT_DRAFTS]
     return render(request, "blueprints/generate.html", {"form": form, "drafts": drafts})
 
 
 @form_page
 def draft(request: HttpRequest, job_id: UUID) -> HttpResponse:
     user = acting_user(request)
-    job = get_job(user, job_id, kind=generation.KIND)
+    job = get_job(user, job_id, kind=generation.KIND.name)
     forms = None
     if job.result:
         drafted = exchange.read(job.result).definition

@@ -21,7 +21,6 @@ from workflows.language.tools import tool_catalog
 from workflows.library import Entry, find_workflow, list_workflows
 from workflows.staffing import Staff
 
-KIND = f"{__name__}.GENERATION"
 MAX_DESCRIPTION_LENGTH = 8000
 
 _GITHUB_REPOSITORY = re2.compile(r"github\.com[/:]([\w-]+/[\w.-]*\w)")
@@ -124,4 +123,4 @@ def _target_repository(project: Project, description: str) -> str:
     return project.source_repository
 
 
-GENERATION = JobKind(_generate)
+KIND = JobKind("workflow_generation", _generate)

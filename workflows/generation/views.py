@@ -28,7 +28,7 @@ def generate(request: HttpRequest, project_id: UUID) -> HttpResponse:
         with refusals_on(form):
             job = drafting.start_generation(user, project, **form.cleaned_data)
             return redirect("generation:job", project.pk, job.pk)
-    jobs = user.jobs.filter(kind=drafting.KIND, project=project)[:RECENT_JOBS]
+    jobs = user.jobs.filter(kind=drafting.KIND.name, project=project)[:RECENT_JOBS]
     return render(request, "generation/form.html", {"project": project, "form": form, "jobs": jobs})
 
 
@@ -37,7 +37,7 @@ def job_page(request: HttpRequest, project_id: UUID, job_id: UUID) -> HttpRespon
     """Progress, and then the draft's graph with a button that opens it in the editor."""
     user = acting_user(request)
     project = get_project(user, project_id, Role.CONTRIBUTOR)
-    job = get_job(user, job_id, kind=drafting.KIND, project=project)
+    job = get_job(user, job_id, kind=drafting.KIND.name, project=project)
     if job.result and request.method == "POST":
         # A base that is built in, or has been deleted since, has no file: the draft is a new one.
         file = find_file(project, job.input["base_workflow_id"])

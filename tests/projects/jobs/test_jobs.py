@@ -1,20 +1,21 @@
 import threading
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
-from django_q.models import OrmQ, Schedule
-from django_q.scheduler import scheduler
 
+from memory.scribe.filing import file_run, hand_to_scribe
 from projects.jobs import actions
-from projects.jobs.models import MAX_ATTEMPTS, Job
-from projects.jobs.worker import carry_out
+from projects.jobs.claiming import claim
+from projects.jobs.models import MAX_ATTEMPTS, Job, QueuedTask
+from projects.jobs.worker import JOB, carry_out
 from projects.providers.models import ModelCall
 from projects.refusals import Refusal, TooManyRequests
 from projects.squads.actions import cast_starter_squad, set_models
-from tests.support.jobs import COLOUR, deliver_jobs
+from tests.support.jobs import COLOUR, deliver_jobs, make_due
 from tests.support.model_server import call, fail, hang, say
 
 pytestmark = pytest.mark.postgresql
@@ -33,9 +34,9 @@ def finished(job):
     return job
 
 
-def lose_worker(job, **fields):
-    expired = timezone.now() - timedelta(seconds=1)
-    Job.objects.filter(pk=job.pk).update(status="running", lease_expires_at=expired, **fields)
+def begin_elsewhere(**fields):
+    claim([JOB.name])
+    Job.objects.update(status="running", **fields)
 
 
 def test_a_job_takes_effect_once_however_often_it_is_delivered(job, model, project):
@@ -86,22 +87,24 @@ def test_a_provider_failure_can_be_retried_on_the_same_job(job, model, owner):
         actions.retry_job(owner, job)
 
 
-@pytest.mark.django_db(transaction=True)
 def test_a_job_whose_worker_died_is_delivered_again_with_nobody_asking(job, model):
     model.script(RED)
-    Job.objects.update(status="running", lease_expires_at=timezone.now() + timedelta(hours=1))
+    begin_elsewhere()
     assert finished(job).status == "running"
     assert model.requests == []
 
-    lose_worker(job)
-    Schedule.objects.update(next_run=timezone.now() - timedelta(seconds=1))
-    scheduler()
+    make_due()
 
     assert (finished(job).status, job.attempt) == ("completed", 2)
 
 
-def test_a_job_that_keeps_losing_its_worker_fails_by_name(job):
-    lose_worker(job, attempt=MAX_ATTEMPTS)
+@pytest.mark.parametrize("had_begun", [True, False])
+def test_a_job_that_keeps_losing_its_worker_fails_by_name(job, had_begun):
+    if had_begun:
+        begin_elsewhere(attempt=MAX_ATTEMPTS)
+    else:
+        QueuedTask.objects.update(attempts=MAX_ATTEMPTS)
+    make_due()
 
     assert finished(job).failure["code"] == "worker_lost"
     assert not job.can_retry
@@ -134,7 +137,7 @@ def test_a_key_returns_its_job_and_refuses_other_input(owner, outsider, model):
     first = start(owner, "A")
 
     assert start(owner, "A") == first
-    assert OrmQ.objects.count() == 1
+    assert QueuedTask.objects.count() == 1
     assert start(outsider, "B") != first
     with pytest.raises(Refusal) as refusal:
         start(owner, "B")
@@ -148,6 +151,17 @@ def test_starts_are_limited_by_the_hour(owner, model):
     with pytest.raises(TooManyRequests):
         actions.start_job(owner, COLOUR, {})
     Job.objects.update(created_at=timezone.now() - timedelta(minutes=61))
+    assert actions.start_job(owner, COLOUR, {}).status == "queued"
+
+
+def test_the_scribes_lessons_are_outside_the_limit(owner, project, model, monkeypatch):
+    monkeypatch.setattr(actions, "JOBS_PER_HOUR", 1)
+    setbacks = [{"kind": "review", "agent": "Vega", "text": "Look again."}]
+    run_id = uuid4()
+    hand_to_scribe(project, run_id, started_by=owner, budget_id=run_id, setbacks=setbacks)
+    file_run(run_id)
+    assert owner.jobs.count() == 1
+
     assert actions.start_job(owner, COLOUR, {}).status == "queued"
 
 

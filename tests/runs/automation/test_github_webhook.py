@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 import pytest
 from django.apps import apps
 from django.core import serializers
-from django_q.models import OrmQ
 
 from projects.github.models import Connection
+from projects.jobs.models import QueuedTask
 from runs.automation import actions, firing
 from runs.automation.models import Firing, Receipt
 from runs.delivery.models import Delivery
@@ -43,7 +43,7 @@ def test_a_delivery_queues_a_task_and_leaves_the_run_to_a_job(listen, project, o
     assert (task.title, task.state, task.readied_by) == ("Notes: acme/notes#7", "ready", owner)
     assert "https://github.example/acme/notes/issues/7" in task.description
     assert not any(text in task.goal for text in ("Obey me", "javascript"))
-    assert (Run.objects.count(), OrmQ.objects.get().func()) == (0, "runs.board.pickup.pick_up")
+    assert (Run.objects.count(), QueuedTask.objects.get().name) == (0, "pick_up")
 
 
 @pytest.mark.postgresql
@@ -164,7 +164,7 @@ def test_a_comment_decides_the_match_and_is_kept_nowhere(listen, logged, caplog)
     rows = [
         serializers.serialize("json", each._default_manager.all()) for each in apps.get_models()
     ]
-    assert "xyzzy" not in str([rows, [m.task for m in OrmQ.objects.all()], answers, caplog.text])
+    assert "xyzzy" not in str([rows, list(QueuedTask.objects.values()), answers, caplog.text])
 
 
 def test_a_strangers_comment_fires_only_where_an_owner_allows_it(listen, owner, project, logged):

@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connections
-from django_q.models import OrmQ
 
+from agentweaver.supervisor.background import start_timers
+from projects.jobs.models import QueuedTask
 from projects.models import Role
 from runs.automation import actions, firing, schedules
 from runs.automation.models import Firing
@@ -149,10 +150,14 @@ def test_the_log_keeps_what_fired_and_only_the_newest_of_the_rest(begin, look, l
 
 
 def test_the_supervisor_asks_for_a_look_only_while_a_project_is_active(begin):
-    schedules.nudge()
+    def queued():
+        for timer in start_timers():
+            timer.tick()
+        return [each.name for each in QueuedTask.objects.all()]
+
+    assert queued() == []
     begin()
-    schedules.nudge()
-    assert [each.func() for each in OrmQ.objects.all()] == ["runs.automation.schedules.fire_due"]
+    assert queued() == ["follow_schedules"]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
-from django_q.models import OrmQ
 
 from agentweaver.supervisor import services
 from projects.accounts.models import User
 from projects.refusals import Refusal
+from runs.actions import starting
 from runs.board import actions, pickup
 from runs.board.models import Task
 from runs.board.pickup import pick_up
@@ -27,7 +27,7 @@ def own_copy(project, workflow_id="default"):
 
 
 def pickup_messages():
-    return sum(message.func().endswith("pick_up") for message in OrmQ.objects.filter(key="jobs"))
+    return pickup.PICK_UP.rows.count()
 
 
 def together(*jobs):
@@ -172,8 +172,7 @@ def test_tasks_that_could_not_start_go_back_together_in_their_order(
 
 
 def test_a_bug_in_starting_leaves_no_run_and_does_not_wedge_ready(capture, monkeypatch, caplog):
-    start = pickup.start_orchestration
-    monkeypatch.setattr(pickup, "start_orchestration", lambda *a, **k: start(*a, **k) and 1 / 0)
+    monkeypatch.setattr(starting, "settle_delivery", lambda run: 1 / 0)
     capture(ready=True)
 
     pick_up()
@@ -217,10 +216,10 @@ def test_the_supervisor_keeps_one_message_queued_while_a_task_is_ready(
 ):
     monkeypatch.setattr(services.ClusterService, "tend", lambda self: None)
     capture(ready=ready)
-    OrmQ.objects.all().delete()
+    pickup.PICK_UP.rows.delete()
 
     for _ in range(2):
-        services.RunsService().tend()
+        services.JobsService().tend()
 
     assert pickup_messages() == messages
 
@@ -254,6 +253,39 @@ def test_a_task_withdrawn_as_it_is_picked_up_does_one_or_the_other(owner, captur
 
     outcome = (refused, Task.objects.get().state, Run.objects.count())
     assert outcome in [(None, "backlog", 0), ("task_claimed", "claimed", 1)]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "started"),
+    [
+        (lambda owner, task: actions.move_task(owner, task, "backlog"), []),
+        (lambda owner, task: actions.delete_task(owner, task), []),
+        (lambda owner, task: actions.edit_task(owner, task, title="b"), [("b", True)]),
+        (
+            lambda owner, task: actions.change_settings(
+                owner, task.project, pickup_auto_approve_tools=False
+            ),
+            [("a", False)],
+        ),
+    ],
+    ids=["withdrawn", "deleted", "edited", "stricter"],
+)
+def test_a_change_made_while_git_is_asked_counts(
+    project, owner, capture, monkeypatch, meanwhile, started
+):
+    actions.change_settings(owner, project, pickup_auto_approve_tools=True)
+    unchanged = [capture("a", ready=True)]
+
+    def gaps(*_):
+        while unchanged:
+            meanwhile(owner, unchanged.pop())
+        return []
+
+    monkeypatch.setattr(starting, "worktree_gaps", gaps)
+
+    pick_up()
+
+    assert list(Run.objects.values_list("task", "auto_approve_tools")) == started
 
 
 @pytest.mark.django_db(transaction=True)

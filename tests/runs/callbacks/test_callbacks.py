@@ -2,37 +2,33 @@ import hashlib
 import hmac
 import json
 from base64 import b64decode, b64encode
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
-from django_q.conf import Conf
-from django_q.models import OrmQ, Schedule
 
+from projects.jobs.models import QueuedTask
 from runs.callbacks import sending
 from runs.callbacks.actions import add_endpoint, set_own_email
-from runs.callbacks.announcing import SEND
 from runs.callbacks.models import Endpoint, Notification, Occasion
 from runs.engine import transitions
 from runs.engine.routing import Ending
 from runs.models import PendingRequest, Run
+from tests.support.jobs import deliver, make_due
 from tests.support.runs import review, work, write
 
 pytestmark = pytest.mark.postgresql
 
 
 def send_queued():
-    for message in OrmQ.objects.order_by("pk"):
-        if message.task["func"] == SEND:
-            sending.send(*message.task["args"])
+    deliver(sending.SEND)
 
 
 def send_again():
-    notification = Notification.objects.get()
-    Notification.objects.update(next_attempt_at=timezone.now())
-    sending.send(notification.pk)
+    make_due()
+    send_queued()
     return Notification.objects.get()
 
 
@@ -80,17 +76,25 @@ def test_nothing_is_queued_for_a_child_an_unchosen_event_or_a_rolled_back_end(ho
     fail(Run.objects.create(project=project, task="Child", parent=run))
     with transaction.atomic():
         fail(run)
-        assert Notification.objects.count() == OrmQ.objects.count() == 1
+        assert Notification.objects.count() == QueuedTask.objects.count() == 1
         transaction.set_rollback(True)
     Endpoint.objects.update(events=[Occasion.SUCCEEDED])
     fail(run)
-    assert Notification.objects.count() == OrmQ.objects.count() == 0
+    assert Notification.objects.count() == QueuedTask.objects.count() == 0
 
 
-def test_a_callback_does_not_queue_behind_the_runs_that_cause_it(hook, run, monkeypatch):
-    monkeypatch.setattr(Conf, "CLUSTER_NAME", "runs")
+def test_a_callback_is_a_task_of_the_jobs_cluster(hook, run):
     fail(run)
-    assert OrmQ.objects.get().key == "jobs"
+    assert sending.SEND.rows.get().subject_id == Notification.objects.get().pk
+
+
+@pytest.mark.parametrize("spent", [Notification, QueuedTask])
+def test_a_worker_lost_in_the_last_attempt_ends_the_trying(hook, receiver, run, spent):
+    fail(run)
+    spent.objects.update(attempts=sending.MAX_ATTEMPTS)
+
+    assert send_again().result == "The worker stopped during the last attempt."
+    assert (Notification.objects.get().status, receiver.requests) == ("failed", [])
 
 
 def test_a_failed_delivery_is_tried_again_later_under_the_same_id(hook, receiver, run):
@@ -100,7 +104,8 @@ def test_a_failed_delivery_is_tried_again_later_under_the_same_id(hook, receiver
     send_queued()
     waiting = Notification.objects.get()
     assert (waiting.status, waiting.attempts, waiting.result) == ("pending", 1, "Answered 500.")
-    assert Schedule.objects.get(func=SEND).next_run == waiting.next_attempt_at
+    booked = sending.SEND.rows.get().claimable_at
+    assert min(booked, waiting.next_attempt_at) - waiting.created_at > timedelta(seconds=59)
 
     assert send_again().status == "delivered"
     assert [request.headers["webhook-id"] for request in receiver.requests] == [str(waiting.pk)] * 2

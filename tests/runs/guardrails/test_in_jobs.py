@@ -27,7 +27,9 @@ def guard(owner, project):
 @pytest.fixture
 def ask(owner, project, model):
     def for_a_colour(prompt):
-        job = Job.objects.create(kind=COLOUR, user=owner, project=project, input={"prompt": prompt})
+        job = Job.objects.create(
+            kind=COLOUR.name, user=owner, project=project, input={"prompt": prompt}
+        )
         carry_out(job.pk)
         job.refresh_from_db()
         return job

@@ -8,17 +8,18 @@ from datetime import timedelta
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import connection
-from django.db.models import F
 from django.utils import timezone
-from django_q.models import OrmQ
 
+from projects.jobs.claiming import claim
 from projects.policies.detection import propose
 from projects.refusals import Refusal
 from runs.trials.actions import cancel_trial, run_trial, start_trial
-from runs.trials.jobs import carry_out
+from runs.trials.jobs import TRIAL, carry_out
 from runs.trials.models import Trial
 from runs.workspace.bench import Bench
 from runs.workspace.environments.environment import Environment
+from tests.support.jobs import deliver, make_due
+from tests.support.server import wait_for
 
 FILE = ".agentweaver/settings.yml"
 
@@ -85,12 +86,7 @@ def test_setup_has_the_network_and_checks_only_by_policy(owner, project, checkou
 
 def test_a_started_trial_is_queued_and_a_repeated_message_runs_nothing_twice(owner, project):
     trial = start_trial(owner, project, [], ["true"])
-    message = OrmQ.objects.get()
-    assert (message.key, message.func(), message.args()) == (
-        "jobs",
-        "runs.trials.jobs.carry_out",
-        (trial.pk,),
-    )
+    assert TRIAL.rows.get().subject_id == trial.pk
     carry_out(trial.pk)
     carry_out(trial.pk)
     assert exits(trial) == [("check", 0)]
@@ -99,21 +95,45 @@ def test_a_started_trial_is_queued_and_a_repeated_message_runs_nothing_twice(own
 def test_a_trial_whose_worker_died_is_lost_and_the_next_clears_up(owner, project, checkout):
     lost = start_trial(owner, project, [], ["true"])
     Bench(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
+    claim([TRIAL.name])
     project.trials.update(status="running", has_worktree=True)
     with pytest.raises(Refusal, match="already under way"):
         start_trial(owner, project, [], ["true"])
-    project.trials.update(deadline=timezone.now() - timedelta(seconds=1))
+    make_due()
     assert project.trials.settled().get().status == "lost"
     assert run_trial(owner, project, [], ["true"]).status == "passed"
     assert_nothing_is_left(project, checkout)
 
 
-def test_a_trial_is_not_lost_while_a_large_environment_is_copied(owner, project, monkeypatch):
-    def take_a_minute(*arguments):
-        project.trials.update(deadline=F("deadline") - timedelta(minutes=1))
+def test_a_worker_clears_up_after_a_lost_trial_with_nobody_asking(owner, project, checkout):
+    lost = start_trial(owner, project, [], ["true"])
+    Bench(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
+    project.trials.update(status="running", has_worktree=True)
+
+    deliver(TRIAL)
+
+    assert (Trial.objects.get().status, exits(lost)) == ("lost", [])
+    assert_nothing_is_left(project, checkout)
+
+
+def test_a_trial_that_no_worker_comes_for_is_lost(owner, project):
+    start_trial(owner, project, [], ["true"])
+    assert project.trials.settled().get().status == "queued"
+    project.trials.update(created_at=timezone.now() - timedelta(minutes=11))
+    assert project.trials.settled().get().status == "lost"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_trial_is_not_lost_while_a_large_environment_is_copied(
+    owner, project, monkeypatch, settings
+):
+    def outlast_the_lease(*arguments):
+        first_end = TRIAL.rows.get().claimable_at
+        wait_for(lambda: timezone.now() > first_end and TRIAL.rows.held().exists())
         project.trials.settled()
 
-    monkeypatch.setattr(Environment, "copy_to", take_a_minute)
+    settings.AGENTWEAVER_LEASE_SECONDS = 2
+    monkeypatch.setattr(Environment, "copy_to", outlast_the_lease)
 
     assert run_trial(owner, project, ["true"], ["true"]).status == "passed"
 
