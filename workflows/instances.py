@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from projects.base.yaml import Data, Path
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from workflows.language.values import InvalidInputs, is_blank, resolve_inputs
 from workflows.library import find_workflow
 from workflows.rewriting import rewritten
-from workflows.text import Data, Path
 
 
 def instance_text(

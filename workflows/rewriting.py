@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from projects.base.yaml import CannotEdit, Data, Path, Source
 from workflows.language import Workflow, dump, load
 from workflows.language.context_grammar import INPUT_FIELDS
 from workflows.language.grammar import NODE_FIELDS, ROOT_FIELDS
-from workflows.text import CannotEdit, Data, Path, Source
 
 NODE_PROSE = ("label", "prompt", "charter", "title", "body")
 _ORDERS = {"inputs": INPUT_FIELDS, "nodes": NODE_FIELDS}

@@ -2,9 +2,10 @@
 
 import re
 
-import yaml
-
 from memory.decisions.models import InboxEntry
+from projects.base import yaml
+from projects.base.yaml import reading
+from projects.base.yaml.problems import Abandoned, Report
 from projects.refusals import Refusal
 
 FOLDER = ".squad/decisions/inbox"
@@ -12,6 +13,7 @@ RATIONALE = "**Rationale:**"
 MAX_FRONT_MATTER = 2000
 
 _REQUIRED = ("agent", "slug", "type", "title")
+_DIALECT = reading.Dialect(fold=str.lower, is_lenient=True)
 _SHAPE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
@@ -22,7 +24,7 @@ def path_of(entry: InboxEntry) -> str:
 def dump(entry: InboxEntry) -> str:
     values = (entry.agent_name or entry.author, entry.slug, entry.type, entry.title)
     front = dict(zip(_REQUIRED, map(str, values), strict=True))
-    header = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, width=1000)
+    header = yaml.dump(front, width=1000)
     tail = f"\n\n{RATIONALE} {entry.rationale}" if entry.rationale else ""
     return f"---\n{header}---\n\n{entry.content}{tail}\n"
 
@@ -50,13 +52,13 @@ def _front_matter(text: str) -> dict[str, str]:
     if len(text) > MAX_FRONT_MATTER:
         raise _unreadable(f"Its front matter is longer than {MAX_FRONT_MATTER:,} characters.")
     try:
-        front = yaml.load(text, yaml.BaseLoader)  # Every scalar stays as it was typed.
-    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):  # As for "\U00110000".
+        front = reading.parse(text, Report(), _DIALECT)
+    except Abandoned:
         raise _unreadable(
             "Its front matter is not valid YAML. Put quotes round a title that holds a colon."
         ) from None
-    pairs = front.items() if isinstance(front, dict) else ()
-    return {name.lower(): value.strip() for name, value in pairs if isinstance(value, str)}
+    pairs = front.pairs if isinstance(front, reading.Mapping) else ()
+    return {k.text.lower(): v.text.strip() for k, v in pairs if isinstance(v, reading.Scalar)}
 
 
 def _unreadable(message: str) -> Refusal:

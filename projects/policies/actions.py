@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
@@ -13,8 +14,7 @@ from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.budgets.signals import budget_changed
 from projects.models import Project, Role
-from projects.policies.document import load
-from projects.policies.editing import with_value
+from projects.policies.document import load, with_value
 from projects.policies.models import Confirmation, Gate, HostGrant, ReviewRule
 from projects.policies.parsing import parse, validate
 from projects.policies.reading import inspect_settings
@@ -25,7 +25,7 @@ from projects.policies.schema import (
     ProjectSettings,
     SandboxPolicy,
 )
-from projects.policies.storage import digest_of, write_text
+from projects.policies.storage import digest_of, require_small, write_text
 from projects.refusals import Conflict, Refusal
 
 Changes = dict[tuple[str, ...], object]
@@ -126,6 +126,9 @@ def _save(user: User, project: Project, changes: Changes) -> None:
         changed[".".join(keys)] = "changed" if keys[0] in ("setup", "checks") else wanted
         if keys[0] == "checks" and not isinstance(load(text).data.get("checks", {}), Mapping):
             keys = keys[:1]  # The short form, `checks: [...]`.
+        if isinstance(wanted, tuple):
+            require_small("".join(wanted))
+            wanted = list(wanted)
         text = with_value(text, keys, None if given is None else wanted)
     if text == before.text:
         return
@@ -141,7 +144,7 @@ def _nested(keys: tuple[str, ...], value: object) -> dict[str, object]:
     return {keys[0]: _nested(keys[1:], value) if keys[1:] else value}
 
 
-def _value(settings: ProjectSettings, keys: tuple[str, ...]) -> object:
+def _value(settings: ProjectSettings, keys: tuple[str, ...]) -> Any:
     return settings.default_checks if keys[0] == "checks" else reduce(getattr, keys, settings)
 
 

@@ -47,9 +47,13 @@ def read_text(root: Path) -> str:
         raise InvalidSettings(line, "this is not UTF-8 text. Save the file as UTF-8.") from error
 
 
-def write_text(root: Path, text: str) -> None:
+def require_small(text: str) -> None:
     if len(text.encode()) > MAX_BYTES:
         raise InvalidSettings(None, f"it would be larger than {MAX_BYTES // 1024} KiB.")
+
+
+def write_text(root: Path, text: str) -> None:
+    require_small(text)
     path = _locate(root)
     try:
         path.parent.mkdir(exist_ok=True)

@@ -5,11 +5,11 @@ import sys
 import time
 import timeit
 
+from projects.base.yaml import Source
 from tests.workflows.sources import graph, valid
 from workflows.editor.operations.graph import set_node_field
 from workflows.language import load
 from workflows.layout import Arrangement, lay_out
-from workflows.text import Source
 
 
 def chain(size):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hypothesis import note
 
+from projects.base.yaml import CannotEdit, Source
 from tests.support import flows as samples
 from tests.support.damage import MARKS, VALUES, damaged, fuzzed
 from workflows import flows
@@ -16,7 +17,6 @@ from workflows.language import Edge, dump, load
 from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS
 from workflows.layout import lay_out
 from workflows.library import built_in_templates, built_in_workflows
-from workflows.text import CannotEdit, Source
 
 MANUAL = "".join(
     (Path(__file__).parents[2] / f"docs/{page}.md").read_text()

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from projects.base.yaml.problems import quoted, suggestion
 from projects.refusals import Refusal
 from projects.squads.catalog import castable_roles, roles
 from projects.squads.models import MAX_MEMBERS
 from workflows.blueprints.definition import Definition, Seat
-from workflows.language.problems import quoted, suggestion
 from workflows.library import built_in_workflows
 from workflows.staffing import Staff
 from workflows.storage import FILE_STEM

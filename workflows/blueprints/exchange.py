@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from rest_framework.exceptions import ParseError
 
+from projects.base.yaml.problems import quoted, suggestion
+from projects.base.yaml.reading import fold
 from projects.policies.models import Gate
 from projects.policies.parsing import validate
 from projects.policies.schema import SandboxPolicy
@@ -16,8 +18,6 @@ from projects.rest.bodies import StorableJSONParser
 from workflows.blueprints.checking import InvalidBlueprint, examine, yaml_size_errors
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition, Seat, differences
 from workflows.flows.document import strict_json
-from workflows.language.document import fold
-from workflows.language.problems import quoted, suggestion
 from workflows.library import Entry, built_in_workflows
 
 MAX_FILE_BYTES = 1024 * 1024

@@ -9,16 +9,16 @@ from django.db.models import F
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.base.yaml import CannotEdit, Source, retyped
+from projects.base.yaml.reading import MAX_DOCUMENT_CHARACTERS
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
+from workflows.editor.merging import merged
 from workflows.editor.models import Draft
 from workflows.editor.starter import starter_text
-from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
 from workflows.library import Entry, built_in_templates, built_in_workflows, find_file
 from workflows.rewriting import with_gate_kinds
-from workflows.text import CannotEdit, Source, retyped
-from workflows.text.merging import merged
 
 MAX_DRAFTS = 50
 MAX_VERSIONS = 100

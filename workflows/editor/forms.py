@@ -5,15 +5,15 @@ from typing import Any
 
 from django import forms
 
+from projects.base.yaml import Data, Path, Source
+from projects.base.yaml.problems import Origin
 from projects.fields import CODE, LinesField
 from workflows.editor.operations.graph import NO_PATHS
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import LIMIT_FIELDS, ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
-from workflows.language.problems import Origin
 from workflows.language.records import BOOLEANS, canonical
-from workflows.text import Data, Path, Source
 
 Choices = list[tuple[str, str]]
 

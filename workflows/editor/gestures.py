@@ -8,11 +8,13 @@ from django.http import QueryDict
 from django.template.defaultfilters import pluralize
 
 from projects.accounts.models import User
+from projects.base.yaml import CannotEdit, Source, retyped
 from projects.editing import LOADED, STALE, Change, unseal
 from projects.refusals import Conflict, Refusal, Unprocessable, refusals_on
 from workflows.editor import actions, nested
 from workflows.editor.forms import RenameForm
 from workflows.editor.inspector import verdicts_between
+from workflows.editor.merging import merged
 from workflows.editor.models import Draft
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
@@ -21,8 +23,6 @@ from workflows.editor.screen import TEXT, Entered, Reply, Screen, TextConflict
 from workflows.editor.starter import take_id_from_name
 from workflows.editor.viewpoint import Viewpoint, whole_number
 from workflows.language import Edge, EventTrigger, Node, meaning
-from workflows.text import CannotEdit, Source, retyped
-from workflows.text.merging import merged
 from workflows.triggers.forms import EventForm
 from workflows.triggers.text import remove_trigger, set_trigger, written_trigger
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from projects.base.yaml import Source
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.operations import graph, schedule
 from workflows.editor.staffing import Staffing
@@ -12,7 +13,6 @@ from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
-from workflows.text import Source
 from workflows.triggers.text import CRON, NEEDS
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)

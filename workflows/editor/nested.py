@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
+from projects.base.yaml import CannotEdit, Data, Path, Source
 from workflows.editor.forms import PartForm
 from workflows.editor.operations import graph
 from workflows.language import Node, grammar
 from workflows.language.fields import Field, Kind
 from workflows.language.tools import tool_catalog
-from workflows.text import CannotEdit, Data, Path, Source
 
 PARAMS = grammar.NODE_FIELDS["params"]
 

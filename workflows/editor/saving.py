@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from projects.base.yaml.reading import LINE_END
 from projects.line_diff import Line, hunks_between
 from workflows import storage
 from workflows.actions import NO_FILE
+from workflows.editor.merging import merged
 from workflows.editor.models import Draft
-from workflows.language.document import LINE_END
 from workflows.library import Entry, built_in_workflows, find_file
 from workflows.rewriting import with_gate_kinds
-from workflows.text.merging import merged
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from json import dumps
 
 from django.utils.functional import cached_property
 
+from projects.base.yaml import CannotEdit, Source
+from projects.base.yaml.problems import Origin
 from projects.editing import Change, seal
 from projects.squads.models import Member
 from workflows.editor import inspector, nested
@@ -18,9 +20,7 @@ from workflows.editor.operations.presets import PRESETS, Preset
 from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
-from workflows.language.problems import Origin
 from workflows.library import Entry, find_file
-from workflows.text import CannotEdit, Source
 from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)

@@ -2,11 +2,11 @@
 
 from django.utils.functional import cached_property
 
+from projects.base.yaml.problems import quoted
 from projects.models import Project
 from projects.squads.binding import find_member
 from projects.squads.models import Member
 from workflows.language import Node, Problem, Severity, Workflow
-from workflows.language.problems import quoted
 from workflows.staffing import STAFFED_TYPES, Staff
 
 BUILT_IN_ROLES = {"rai": "rai", "scribe": "scribe", "coordinator-composed": "coordinator"}

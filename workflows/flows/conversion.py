@@ -8,11 +8,11 @@ from functools import cache
 from importlib.resources import files
 from unicodedata import combining, normalize
 
+from projects.base.yaml.problems import Abandoned, Report
 from workflows.flows.document import parse
 from workflows.flows.reading import Flow, Step, read_flow
 from workflows.flows.rules import DEFAULT_CHECKS, check_steps
 from workflows.language import Edge, Loaded, Node, Workflow, dump, load
-from workflows.language.problems import Abandoned, Report
 
 AGENT_STEPS = ("analyze", "plan", "implement")
 

@@ -5,17 +5,18 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from workflows.language.document import (
+from projects.base.yaml.problems import TOP, Position, Report
+from projects.base.yaml.reading import (
     LINE_END,
+    MAX_DEPTH,
+    MAX_VALUES,
     Mapping,
     Scalar,
     Sequence,
     Value,
     checked_text,
-    fold,
+    distinct_pairs,
 )
-from workflows.language.grammar import MAX_DEPTH, MAX_VALUES
-from workflows.language.problems import TOP, Position, Report, quoted
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
@@ -77,20 +78,9 @@ def _values(tokens: Iterator[tuple[Position, str]], report: Report) -> Iterator[
         if token == "[":
             yield Sequence(at, list(_values(tokens, report)))
         elif token == "{":
-            yield _mapping(at, list(_values(tokens, report)), report)
+            pairs = distinct_pairs(list(_values(tokens, report)), report)
+            yield Mapping(at, list(pairs.values()))
         elif token.startswith('"'):
             yield Scalar(at, json.loads(token), is_plain=False)
         else:
             yield Scalar(at, token, is_plain=True)
-
-
-def _mapping(at: Position, children: list[Value], report: Report) -> Mapping:
-    pairs: dict[str, tuple[Scalar, Value]] = {}
-    for key, value in zip(children[::2], children[1::2], strict=True):
-        assert isinstance(key, Scalar)
-        first, _ = pairs.setdefault(fold(key.text), (key, value))
-        if first is not key:
-            lines = f"line {first.position.line} and again on line {key.position.line}"
-            message = f"The key {quoted(key.text)} is set on {lines}."
-            report.error(key.position, "repeated_key", message, "Keep one of the two.")
-    return Mapping(at, list(pairs.values()))

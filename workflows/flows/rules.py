@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from projects.base.yaml.problems import Report, quoted, suggestion
 from workflows.flows.reading import Step
-from workflows.language.problems import Report, quoted, suggestion
 
 DEFAULT_CHECKS = "default"
 

@@ -1,8 +1,9 @@
 """The workflow language: YAML in, a checked graph or a list of problems out. No Django here."""
 
+from projects.base.yaml.problems import Problem, Severity
+from projects.base.yaml.reading import MAX_DOCUMENT_BYTES
 from workflows.language.description import describe_grammar
 from workflows.language.dumping import dump
-from workflows.language.grammar import MAX_DOCUMENT_BYTES
 from workflows.language.loading import Loaded, load
 from workflows.language.model import (
     Edge,
@@ -18,7 +19,6 @@ from workflows.language.model import (
     Workflow,
 )
 from workflows.language.options import AgentOptions
-from workflows.language.problems import Problem, Severity
 from workflows.language.verdicts import Meaning, meaning
 
 __all__ = [

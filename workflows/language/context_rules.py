@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
+from projects.base.yaml.problems import Report, either, quoted, suggestion
 from workflows.language.commands import UnsafeReference, open_quote
 from workflows.language.conditions import operator_of
 from workflows.language.context_grammar import RESERVED_KEYS
 from workflows.language.model import Input, Node, Output, Schedule, Workflow
 from workflows.language.paths import spread
-from workflows.language.problems import Report, either, quoted, suggestion
 from workflows.language.references import (
     PROSE_FIELDS,
     given_by,

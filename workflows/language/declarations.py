@@ -3,9 +3,9 @@
 import re
 from typing import TypeVar
 
+from projects.base.yaml.problems import quoted
 from workflows.language.context_grammar import OPERATORS_WITHOUT_VALUE, RESERVED_KEYS
 from workflows.language.model import Input, Output
-from workflows.language.problems import quoted
 from workflows.language.records import Record
 from workflows.language.values import InvalidValue, typed
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
+from projects.base.yaml import reading
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field, Kind
 from workflows.language.verdicts import MEANINGS
@@ -18,12 +19,12 @@ def describe_grammar() -> dict[str, Any]:
         "format": "yaml",
         "root": {
             **_fields(grammar.ROOT_FIELDS.values()),
-            "maximum_document_characters": grammar.MAX_DOCUMENT_CHARACTERS,
+            "maximum_document_characters": reading.MAX_DOCUMENT_CHARACTERS,
             "maximum_nodes": grammar.ROOT_FIELDS["nodes"].limit,
             "maximum_edges": grammar.ROOT_FIELDS["edges"].limit,
             "maximum_triggers": grammar.ROOT_FIELDS["triggers"].limit,
-            "maximum_depth": grammar.MAX_DEPTH,
-            "maximum_values": grammar.MAX_VALUES,
+            "maximum_depth": reading.MAX_DEPTH,
+            "maximum_values": reading.MAX_VALUES,
         },
         "node_fields": {
             **_fields(grammar.NODE_FIELDS.values()),

@@ -4,27 +4,10 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-import yaml
-
+from projects.base import yaml
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field
 from workflows.language.model import Edge, Limits, Node, Predicate, Stage, Trigger, Workflow
-
-
-class _Dumper(yaml.SafeDumper):
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        """Indent list items under their key, as people do."""
-        super().increase_indent(flow, indentless=False)
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in text else None
-        # YAML takes these for line ends unless they are escaped.
-        if "\u2028" in text or "\u2029" in text:
-            style = '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def dump(workflow: Workflow) -> str:
@@ -32,7 +15,7 @@ def dump(workflow: Workflow) -> str:
     data = _fields(workflow, grammar.ROOT_FIELDS)
     if len(workflow.triggers) == 1 and "triggers" not in workflow.origin.fields:
         [data["trigger"]] = data.pop("triggers")
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return yaml.dump(data)
 
 
 def trigger_data(trigger: Trigger) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from itertools import accumulate
 
+from projects.base.yaml.problems import Position, Report, quoted
 from workflows.language.model import Node, Workflow
-from workflows.language.problems import Position, Report, quoted
 
 
 def check_fans(workflow: Workflow, report: Report) -> None:

@@ -12,11 +12,6 @@ from workflows.language.verdicts import Meaning, meaning
 
 VERSION = "1.1"
 
-MAX_DOCUMENT_CHARACTERS = 262_144
-MAX_DOCUMENT_BYTES = 4 * MAX_DOCUMENT_CHARACTERS
-MAX_DEPTH = 32
-MAX_VALUES = 20_000
-
 LANE_LABELS = ("agent", "review", "plumbing", "assembly", "merge", "scribe", "action")
 PLACEHOLDERS = ("run_id", "worktree_branch", "originating_branch", "outcome_summary")
 GATE_KINDS = ("rai", "human-review", "rubberduck")

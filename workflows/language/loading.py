@@ -5,17 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self, TypeVar
 
+from projects.base.yaml.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
+from projects.base.yaml.reading import Value, parse
 from workflows.language import grammar
 from workflows.language.context_rules import check_context
 from workflows.language.declarations import read_inputs
-from workflows.language.document import Value, parse
 from workflows.language.fans import check_fans
 from workflows.language.limits import read_limits
 from workflows.language.model import Edge, Node, Stage, Workflow
 from workflows.language.nodes import read_node
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.paths import check_paths
-from workflows.language.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
 from workflows.language.records import Record, peek
 from workflows.language.routing import check_routing
 from workflows.language.standing import read_standing
@@ -56,7 +56,10 @@ def load(source: str | bytes, *, is_pinned: bool = False) -> Loaded:
     report = Report()
     workflow, declared_id = None, ""
     with suppress(Abandoned):
-        root = Record(parse(source, report), grammar.ROOT_FIELDS, "The workflow", report)
+        if (document := parse(source, report)) is None:
+            remedy = "A workflow needs an id, a name, a start and nodes."
+            raise report.abandon(TOP, "empty_file", "The file is empty.", remedy)
+        root = Record(document, grammar.ROOT_FIELDS, "The workflow", report)
         declared_id = root.values.get("id", "")
         workflow = _read_workflow(root)
         if _has_graph(root, workflow):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
+from projects.base.yaml.problems import Origin
 from workflows.language.grammar import LANE_LABELS, NODE_TYPES, RUNTIME_KINDS
 from workflows.language.options import AgentOptions
-from workflows.language.problems import Origin
 from workflows.language.verdicts import MEANINGS, Meaning
 
 

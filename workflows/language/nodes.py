@@ -2,11 +2,11 @@
 
 import re
 
+from projects.base.yaml.problems import Report, quoted, suggestion
+from projects.base.yaml.reading import Mapping, Value, fold
 from workflows.language import grammar
 from workflows.language.declarations import check_context_fields, read_outputs
-from workflows.language.document import Mapping, Value, fold
 from workflows.language.model import Node
-from workflows.language.problems import Report, quoted, suggestion
 from workflows.language.records import Record, canonical, peek
 from workflows.language.references import PROSE_FIELDS, REFERENCE
 

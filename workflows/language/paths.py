@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from projects.base.yaml.problems import Report, nearest, quoted
 from workflows.language.model import Node, Workflow
-from workflows.language.problems import Report, nearest, quoted
 from workflows.language.verdicts import MEANINGS, Meaning
 
 

@@ -2,10 +2,10 @@
 
 import re2
 
+from projects.base.yaml.problems import Report, either, quoted, suggestion
+from projects.base.yaml.reading import Mapping, Value
 from workflows.language import trigger_grammar as grammar
-from workflows.language.document import Mapping, Value
 from workflows.language.model import Predicate
-from workflows.language.problems import Report, either, quoted, suggestion
 from workflows.language.records import Record, canonical
 
 

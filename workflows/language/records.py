@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from workflows.language.document import Mapping, Scalar, Sequence, Value, fold, is_empty
+from projects.base.yaml.problems import Origin, Position, Report, either, quoted, suggestion
+from projects.base.yaml.reading import Mapping, Scalar, Sequence, Value, fold, is_empty
 from workflows.language.fields import Field, Kind
-from workflows.language.problems import Origin, Position, Report, either, quoted, suggestion
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")

@@ -1,8 +1,6 @@
 """Checks each edge, and that each node's verdicts have somewhere to go."""
 
-from workflows.language import grammar
-from workflows.language.model import Edge, Node, Workflow
-from workflows.language.problems import (
+from projects.base.yaml.problems import (
     Position,
     Report,
     TransitionIssue,
@@ -10,6 +8,8 @@ from workflows.language.problems import (
     quoted,
     suggestion,
 )
+from workflows.language import grammar
+from workflows.language.model import Edge, Node, Workflow
 
 
 def check_routing(workflow: Workflow, report: Report) -> None:

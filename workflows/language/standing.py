@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from workflows.language.problems import quoted
+from projects.base.yaml.problems import quoted
 from workflows.language.records import Record
 
 NAMES = ("active", "template", "from_template", "base_branch", "credential")

@@ -7,11 +7,11 @@ from functools import cache
 
 from cronsim import CronSim, CronSimError
 
+from projects.base.yaml.problems import Report, either, quoted, suggestion
+from projects.base.yaml.reading import Mapping, Value, fold
 from workflows.language import trigger_grammar as grammar
-from workflows.language.document import Mapping, Value, fold
 from workflows.language.model import EventTrigger, Schedule, Trigger
 from workflows.language.predicates import read_predicate
-from workflows.language.problems import Report, either, quoted, suggestion
 from workflows.language.records import Record, canonical, peek
 
 DAY_FIELDS = {"weekly": "day_of_week", "monthly": "day_of_month"}

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
+from projects.base.yaml.problems import either, quoted, suggestion
 from workflows.language.context_grammar import MAX_VALUE_CHARACTERS
 from workflows.language.model import Input
-from workflows.language.problems import either, quoted, suggestion
 from workflows.language.records import BOOLEANS
 
 Scalar = str | int | float | bool

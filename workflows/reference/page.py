@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from projects.base.yaml import reading
 from workflows.language import context_grammar, grammar, trigger_grammar
 from workflows.language.fields import Field, Kind
 from workflows.language.options import OPTION_FIELDS
@@ -45,6 +46,7 @@ def grammar_page() -> str:
     )
     return environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(
         grammar=grammar,
+        reading=reading,
         context_grammar=context_grammar,
         trigger_grammar=trigger_grammar,
         options=OPTION_FIELDS,

@@ -4,9 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from workflows.language import Problem, Severity
-from workflows.language.document import LINE_END, Mapping, Scalar, Sequence, Value, fold, parse
-from workflows.language.problems import (
+from projects.base.yaml.problems import (
     TOP,
     Abandoned,
     Position,
@@ -15,6 +13,8 @@ from workflows.language.problems import (
     quoted,
     suggestion,
 )
+from projects.base.yaml.reading import LINE_END, Mapping, Scalar, Sequence, Value, fold, parse
+from workflows.language import Problem, Severity
 from workflows.language.tools import tool_catalog
 from workflows.skills.permissions import COMMON_NAMES, ENTRY, MCP_PREFIX, Permission, permission_of
 

@@ -1,10 +1,9 @@
-import yaml
 from django import forms
 
+from projects.base.yaml import dump, retyped
 from projects.editing import EditForm
 from projects.fields import CODE
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
-from workflows.text import retyped
 
 
 class NewSkillForm(forms.Form):
@@ -39,8 +38,7 @@ class NewSkillForm(forms.Form):
             "allowed-tools": given["allowed_tools"],
             "metadata": given["tags"] and {"tags": given["tags"]},
         }
-        written = {key: value for key, value in front.items() if value}
-        head = yaml.safe_dump(written, sort_keys=False, allow_unicode=True, width=100)
+        head = dump({key: value for key, value in front.items() if value})
         return "---\n{}---\n\n{}\n".format(head, given["instructions"].replace("\r\n", "\n"))
 
 

@@ -12,11 +12,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
+from projects.base.yaml.problems import quoted, suggestion
 from projects.files import unlinked
 from projects.models import Project
 from projects.refusals import Unprocessable
 from workflows.language import AgentOptions, Loaded, Workflow
-from workflows.language.problems import quoted, suggestion
 from workflows.skills.document import MAX_BYTES, Skill, read_skill
 
 DIRECTORY = Path(".agentweaver/skills")

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from workflows.language.document import fold
+from projects.base.yaml.reading import fold
 
 SHELL = "run_command"
 MCP_PREFIX = "mcp__"

@@ -10,8 +10,8 @@ from pygments.lexer import Lexer
 from pygments.lexers.data import YamlLexer
 from pygments.token import Token
 
+from projects.base.yaml.reading import LINE_END
 from workflows.language import Node, Schedule, Workflow
-from workflows.language.document import LINE_END
 from workflows.library import Entry
 from workflows.triggers.schedules import upcoming
 from workflows.triggers.wording import in_words

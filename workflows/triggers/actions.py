@@ -5,6 +5,7 @@ from typing import Any
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.base.yaml import CannotEdit, Source
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
@@ -14,7 +15,6 @@ from workflows.language.records import canonical
 from workflows.language.trigger_grammar import INTERVALS, TRIGGER_FIELDS
 from workflows.language.triggers import DAY_FIELDS
 from workflows.library import Entry
-from workflows.text import CannotEdit, Source
 from workflows.triggers import text
 
 

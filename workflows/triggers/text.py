@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from difflib import SequenceMatcher
 from typing import Any, TypeVar
 
-import yaml
-
+from projects.base.yaml import CannotEdit, Data, Path, Source, dump
+from projects.base.yaml.reading import fold
 from workflows.language import Loaded, Trigger, Workflow, load
-from workflows.language.document import fold
 from workflows.language.dumping import trigger_data
 from workflows.language.grammar import ROOT_FIELDS
 from workflows.language.trigger_grammar import EVENT_FIELDS, SCHEDULE_FIELDS
-from workflows.text import CannotEdit, Data, Path, Source
 
 T = TypeVar("T", bound=Trigger)
 
@@ -103,7 +101,7 @@ def remove_trigger(source: Source, trigger_type: str = "") -> None:
 
 
 def _load_alone(data: Mapping[str, Any]) -> Loaded:
-    return load(yaml.safe_dump({**CARRIER, "triggers": [dict(data)]}, sort_keys=False))
+    return load(dump({**CARRIER, "triggers": [dict(data)]}))
 
 
 def trigger_path(source: Source, trigger_type: str) -> Path | None:

@@ -1,10 +1,11 @@
-"""Edits to a workflow's YAML that leave the rest of the text as it was. No Django here.
+"""The YAML that people write: read as typed, and edited in place. No Django here.
 
-``spans`` finds where each value is written, ``spelling`` writes new ones, ``splices`` works out
-what to cut and paste, and ``source`` checks that the result means what was intended.
+``reading`` makes a tree of text that knows its lines, and tells ``problems`` what is wrong.
+To edit, ``spans`` finds where each value is written, ``spelling`` writes new ones, ``splices``
+works out what to cut and paste, and ``source`` checks that the result means what was intended.
 """
 
-from workflows.text.source import CannotEdit, Path, Source, retyped
-from workflows.text.spelling import Data
+from projects.base.yaml.source import CannotEdit, Path, Source, retyped
+from projects.base.yaml.spelling import Data, dump
 
-__all__ = ["CannotEdit", "Data", "Path", "Source", "retyped"]
+__all__ = ["CannotEdit", "Data", "Path", "Source", "dump", "retyped"]

@@ -1,4 +1,4 @@
-"""What is wrong with a workflow, where, and what to do about it."""
+"""What is wrong with a file, where, and what to do about it."""
 
 import difflib
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ TOP = Position()
 
 @dataclass(frozen=True)
 class Origin:
-    """Where one part of a workflow, and the value of each of its fields, was written."""
+    """Where one part of a file, and the value of each of its fields, was written."""
 
     position: Position = TOP
     fields: Mapping[str, Position] = field(default_factory=dict)

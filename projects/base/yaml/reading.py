@@ -5,28 +5,27 @@ The tree is built from the parser's events and not with ``safe_load``, which rea
 """
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import yaml
 from yaml.reader import Reader
 
-from workflows.language.grammar import (
-    MAX_DEPTH,
-    MAX_DOCUMENT_BYTES,
-    MAX_DOCUMENT_CHARACTERS,
-    MAX_VALUES,
-)
-from workflows.language.problems import TOP, Abandoned, Position, Report, quoted
+from projects.base.yaml.problems import TOP, Abandoned, Position, Report, quoted
 
+MAX_DOCUMENT_CHARACTERS = 262_144
+MAX_DOCUMENT_BYTES = 4 * MAX_DOCUMENT_CHARACTERS
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
 NULLS = {"", "~", "null", "Null", "NULL"}
 LINE_END = re.compile(r"\r\n?|\n")
 SYNTAX_REMEDIES = (
     (r"^ *\t", "Indent with spaces, not tabs."),
     (r"^(<{7}|={7}|>{7})", "Resolve the merge conflict in this file."),
-    (r"^```", "Remove the Markdown code fence around the workflow."),
+    (r"^```", "Remove the Markdown code fence around the YAML."),
     (r"(^ *|[:-])\xa0", "Replace the no-break spaces here or just above with ordinary ones."),
-    (r"", "Check the indentation, and quote text that holds ': ' or starts with a symbol."),
+    (r"", "Check indents and brackets, and quote text that holds ': ' or starts with a symbol."),
 )
 
 
@@ -61,28 +60,68 @@ def fold(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
+@dataclass(frozen=True)
+class Dialect:
+    """How one kind of file is read and edited. The defaults are a workflow's."""
+
+    fold: Callable[[str], str] = fold
+    """Keys that fold to the same text are one key."""
+    is_lenient: bool = False
+    """Whether to use PyYAML's parser, which is slower than libyaml and accepts ``{key:[a]}``."""
+    writes_block_lists: bool = False
+    """Whether a new list of text gets a line for each item."""
+    rescues_comments: bool = False
+    """Whether comments stay when what they stood beside is removed."""
+
+    def events(self, text: str) -> Iterator[Any]:
+        return iter(yaml.parse(text, yaml.BaseLoader if self.is_lenient else yaml.CBaseLoader))
+
+
+DEFAULT_DIALECT = Dialect()
+
+
 def is_empty(value: Value) -> bool:
     return isinstance(value, Scalar) and value.is_empty
 
 
-def parse(source: str | bytes, report: Report) -> Value:
+def parse(source: str | bytes, report: Report, dialect: Dialect = DEFAULT_DIALECT) -> Value | None:
+    """None if the text holds nothing but comments."""
     text = checked_text(source, report)
     try:
-        documents = _Composer(text, report).documents()
+        documents = _Composer(text, report, dialect).documents()
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text, report) from error
     except UnicodeDecodeError as error:
         message = "This is not valid YAML: a tag holds a broken % escape."
         remedy = "Put text that starts with '!' in quotes."
         raise report.abandon(TOP, "invalid_yaml", message, remedy) from error
-    if not documents:
-        remedy = "A workflow needs an id, a name, a start and nodes."
-        raise report.abandon(TOP, "empty_file", "The file is empty.", remedy)
+    except (ValueError, OverflowError) as error:
+        message = "This is not valid YAML: a backslash in double quotes spells no character."
+        raise report.abandon(TOP, "invalid_yaml", message, "Use single quotes.") from error
     if len(documents) > 1:
         message = "The file holds more than one YAML document."
-        remedy = "Give each workflow a file of its own."
+        remedy = "Remove the --- between them, or give each a file of its own."
         raise report.abandon(documents[1].position, "several_documents", message, remedy)
-    return documents[0]
+    return documents[0] if documents else None
+
+
+def distinct_pairs(
+    children: list[Value], report: Report, dialect: Dialect = DEFAULT_DIALECT
+) -> dict[str, tuple[Scalar, Value]]:
+    """Keys and values that alternate, by folded key. A repeated key has its last value."""
+    pairs: dict[str, tuple[Scalar, Value]] = {}
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key, Scalar):
+            remedy = "Put text that starts with '{' or '[' in quotes."
+            report.error(key.position, "wrong_type", "A key must be a name.", remedy)
+            continue
+        name = dialect.fold(key.text)
+        if earlier := pairs.get(name):
+            lines = f"line {earlier[0].position.line} and again on line {key.position.line}"
+            message = f"The key {quoted(key.text)} is set on {lines}."
+            report.error(key.position, "repeated_key", message, "Keep one of the two.")
+        pairs[name] = key, value
+    return pairs
 
 
 def checked_text(source: str | bytes, report: Report) -> str:
@@ -135,8 +174,9 @@ class _Anchor:
 
 
 class _Composer:
-    def __init__(self, text: str, report: Report) -> None:
-        self.events = yaml.parse(text, yaml.CBaseLoader)
+    def __init__(self, text: str, report: Report, dialect: Dialect) -> None:
+        self.events = dialect.events(text)
+        self.dialect = dialect
         self.report = report
         self.anchors: dict[str, _Anchor] = {}
         self.values = 0
@@ -156,7 +196,7 @@ class _Composer:
             return self.alias(str(event.anchor), at, depth)
         self.limit_depth(depth, at)
         if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
-            message = f"YAML reads {quoted(event.tag)} as a tag, and workflows have none."
+            message = f"YAML reads {quoted(event.tag)} as a tag, and tags cannot be used."
             self.report.error(at, "unsupported_tag", message, "Put the whole value in quotes.")
         values, characters = self.values, self.characters
         value: Value
@@ -180,20 +220,10 @@ class _Composer:
         return children
 
     def mapping(self, at: Position, children: list[Value]) -> Mapping:
-        own: dict[str, tuple[Scalar, Value]] = {}
-        for key, value in zip(children[::2], children[1::2], strict=True):
-            if not isinstance(key, Scalar):
-                remedy = "Put text that starts with '{' or '[' in quotes."
-                self.report.error(key.position, "wrong_type", "A key must be a name.", remedy)
-            elif earlier := own.get(fold(key.text)):
-                lines = f"line {earlier[0].position.line} and again on line {key.position.line}"
-                message = f"The key {quoted(key.text)} is set on {lines}."
-                self.report.error(key.position, "repeated_key", message, "Keep one of the two.")
-            else:
-                own[fold(key.text)] = key, value
+        own = distinct_pairs(children, self.report, self.dialect)
         if merge := own.pop("<<", None):
             for key, value in self.merged_pairs(merge[1]):
-                own.setdefault(fold(key.text), (key, value))
+                own.setdefault(self.dialect.fold(key.text), (key, value))
         return Mapping(at, list(own.values()))
 
     def merged_pairs(self, merge: Value) -> list[tuple[Scalar, Value]]:

@@ -5,15 +5,15 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
-from workflows.language import document
-from workflows.language.document import LINE_END, fold
-from workflows.language.grammar import MAX_DOCUMENT_CHARACTERS
-from workflows.language.problems import Abandoned, Report, quoted
-from workflows.text.spans import Entry, Shape, Span, read_spans
-from workflows.text.spelling import Data
-from workflows.text.splices import Splice, Splicer
+from projects.base.yaml import reading
+from projects.base.yaml.problems import Abandoned, Report, quoted
+from projects.base.yaml.reading import DEFAULT_DIALECT, LINE_END, MAX_DOCUMENT_CHARACTERS, Dialect
+from projects.base.yaml.spans import Entry, Shape, Span, read_spans
+from projects.base.yaml.spelling import Data, Manner, inline
+from projects.base.yaml.splices import Splice, Splicer
 
 BOM = "\ufeff"
 Path = tuple[str | int, ...]
@@ -25,13 +25,14 @@ class CannotEdit(Exception):
 
 
 class Source:
-    def __init__(self, text: str) -> None:
-        self.data = _read(text)
+    def __init__(self, text: str, dialect: Dialect = DEFAULT_DIALECT) -> None:
+        self._dialect = dialect
+        self.data = self._read(text)
         self._bom = BOM if text.startswith(BOM) else ""
         self._newline = _usual_newline(text)
         self._added_newline = "" if text.endswith(("\n", "\r")) else self._newline
         self._body = text.removeprefix(BOM) + self._added_newline
-        self._root = read_spans(self._body)
+        self._root = read_spans(self._body, dialect)
 
     @property
     def text(self) -> str:
@@ -40,7 +41,7 @@ class Source:
     def get(self, path: Path) -> Any:
         """Text, a list or a mapping with folded keys; "" for what is empty or missing."""
         try:
-            return _at(self.data, path)
+            return self._at(self.data, path)
         except (LookupError, TypeError):
             return ""
 
@@ -55,25 +56,25 @@ class Source:
 
     def set(self, path: Path, value: Data, order: Iterable[str] = ()) -> None:
         """A new key goes after those that come before it in ``order``."""
-        if self.get(path) == _plain(value):
+        if self.get(path) == self._plain(value):
             return
         if isinstance(value, list) and value and self._is_written_list(path):
             self._set_items(path, value)
             return
         parent, key = self._span(path[:-1]), path[-1]
-        if parent.index(key) is not None:
+        if self._index(parent, key) is not None:
             self.set_all([path], value)
             return
         if parent.shape is not Shape.MAPPING or not isinstance(key, str):
             raise CannotEdit("This part is not a mapping of keys to values. Fix it in the YAML.")
-        intended = self._with(lambda data: _put(data, [path], value))
-        after = _place_for(key, parent, list(order))
-        self._commit(intended, [path], lambda splicer: splicer.insert(parent, after, key, value))
+        intended = self._with(lambda data: self._put(data, [path], value))
+        index = self._place_for(key, parent, list(order))
+        self._commit(intended, [path], lambda splicer: splicer.insert(parent, index, key, value))
 
     def set_all(self, paths: list[Path], value: Data) -> None:
         """Replace several values at once, which may be an anchor and its aliases."""
         places = [self._entry(path) for path in paths]
-        intended = self._with(lambda data: _put(data, paths, value))
+        intended = self._with(lambda data: self._put(data, paths, value))
         plans: list[Plan] = [
             lambda splicer: [each for place in places for each in splicer.replace(*place, value)]
         ]
@@ -86,16 +87,12 @@ class Source:
         if not self.get(path) and not self._holds_comments(path):
             self.set(path, [value], order)
             return 0
-        parent = self._span(path)
-        if parent.shape is not Shape.LIST:
-            raise CannotEdit(f"'{path[-1]}' is not a list. Fix it in the YAML.")
-        after = after % len(parent.entries) if parent.entries else -1
-        intended = self._with(lambda data: _at(data, path).insert(after + 1, _plain(value)))
-        self._commit(intended, [path], lambda splicer: splicer.insert(parent, after, None, value))
-        return after + 1
+        index = self.count(path) if after < 0 else after + 1
+        self._insert(path, index, value)
+        return index
 
     def remove(self, path: Path) -> None:
-        holder, step = self.get(path[:-1]), _folded(path[-1])
+        holder, step = self.get(path[:-1]), self._folded(path[-1])
         if isinstance(step, str) and not (isinstance(holder, dict) and step in holder):
             return
         parent, entry = self._entry(path)
@@ -103,14 +100,22 @@ class Source:
             self.set_all([path[:-1]], [] if parent.shape is Shape.LIST else {})
             return
         index = parent.entries.index(entry)
-        intended = self._with(lambda data: _at(data, path[:-1]).pop(step))
+        intended = self._with(lambda data: self._at(data, path[:-1]).pop(step))
         self._commit(intended, [path], lambda splicer: splicer.remove(parent, index))
 
     def enlist(self, key: str, new_key: str) -> None:
         """Turn the root's ``key: value`` into ``new_key: [value]``."""
         _, entry = self._entry((key,))
-        intended = self._with(lambda data: data.update({fold(new_key): [data.pop(fold(key))]}))
+        old, new = self._folded(key), self._folded(new_key)
+        intended = self._with(lambda data: data.update({new: [data.pop(old)]}))
         self._commit(intended, [(key,)], lambda splicer: splicer.enlist(entry, new_key))
+
+    def _insert(self, path: Path, index: int, value: Data) -> None:
+        parent = self._span(path)
+        if parent.shape is not Shape.LIST:
+            raise CannotEdit(f"'{path[-1]}' is not a list. Fix it in the YAML.")
+        intended = self._with(lambda data: self._at(data, path).insert(index, self._plain(value)))
+        self._commit(intended, [path], lambda splicer: splicer.insert(parent, index, None, value))
 
     def _holds_comments(self, path: Path) -> bool:
         """Whether an empty list has comments between its brackets."""
@@ -124,16 +129,15 @@ class Source:
 
     def _set_items(self, path: Path, items: list[Data]) -> None:
         """Item by item, so that those which stay keep their quotes and comments."""
-        for index in reversed(range(self.count(path))):
-            if self.count(path) > len(items) and self.get((*path, index)) not in items:
+        old, new = (list(map(repr, each)) for each in (self.get(path), self._plain(items)))
+        for _, start, end, first, last in reversed(SequenceMatcher(None, old, new).get_opcodes()):
+            for index in reversed(range(start + last - first, end)):
                 self.remove((*path, index))
-        for index, item in enumerate(items):
-            if index < self.count(path):
-                self.set((*path, index), item)
-            else:
-                self.add(path, item)
-        while self.count(path) > len(items):
-            self.remove((*path, len(items)))
+            for index, item in enumerate(items[first:last], start):
+                if index < end:
+                    self.set((*path, index), item)
+                else:
+                    self._insert(path, index, item)
 
     def _span(self, path: Path) -> Span:
         span = self._entry(path)[1].value if path else self._root
@@ -143,10 +147,22 @@ class Source:
 
     def _entry(self, path: Path) -> tuple[Span, Entry]:
         parent = self._span(path[:-1])
-        index = parent.index(path[-1])
+        index = self._index(parent, path[-1])
         if index is None:
             raise self._why_not([path])
         return parent, parent.entries[index]
+
+    def _index(self, parent: Span, step: str | int) -> int | None:
+        """The place of an item or a key. Keys match in any spelling that the reader accepts."""
+        if isinstance(step, int):
+            return step if parent.shape is Shape.LIST and step < len(parent.entries) else None
+        keys = [entry.key and self._folded(entry.key.text) for entry in parent.entries]
+        return keys.index(name) if (name := self._folded(step)) in keys else None
+
+    def _place_for(self, key: str, parent: Span, order: list[str]) -> int:
+        earlier = order[: order.index(key)] if key in order else []
+        places = [at + 1 for name in earlier if (at := self._index(parent, name)) is not None]
+        return max(places, default=len(parent.entries))
 
     def _with(self, change: Callable[[Any], object]) -> dict[str, Any]:
         intended = copy.deepcopy(self.data)
@@ -155,16 +171,21 @@ class Source:
 
     def _commit(self, intended: dict[str, Any], paths: list[Path], *plans: Plan) -> None:
         """Take the first way of writing the change that reads back as intended."""
+        dialect = self._dialect
         for is_cautious in (False, True):
-            splicer = Splicer(self._body, self._newline, is_cautious)
+            manner = Manner(is_cautious=is_cautious, writes_block_lists=dialect.writes_block_lists)
+            splicer = Splicer(self._body, self._newline, manner)
             for splices in filter(None, (plan(splicer) for plan in plans)):
+                if dialect.rescues_comments:
+                    splices[:0] = splicer.rescue_comments(self._root, splices)
                 body = splicer.apply(splices)
                 if len(body) > MAX_DOCUMENT_CHARACTERS:
                     limit = f"{MAX_DOCUMENT_CHARACTERS:,} characters"
-                    raise CannotEdit(f"This would make the workflow longer than {limit}.")
+                    raise CannotEdit(f"This would make the file longer than {limit}.")
                 with suppress(CannotEdit):
-                    if _read(body) == intended:
-                        self._body, self._root, self.data = body, read_spans(body), intended
+                    if self._read(body) == intended:
+                        self._body, self.data = body, intended
+                        self._root = read_spans(body, dialect)
                         return
         raise self._why_not(paths)
 
@@ -181,12 +202,57 @@ class Source:
         span = self._root
         for step in path:
             yield span
-            if (index := span.index(step)) is None:
-                index = span.index("<<")
+            if (index := self._index(span, step)) is None:
+                index = self._index(span, "<<")
                 yield from () if index is None else span.entries[index].value.walk()
                 return
             span = span.entries[index].value
         yield from (each for each in span.walk() if each.shape is not Shape.ALIAS)
+
+    def _read(self, text: str) -> dict[str, Any]:
+        report = Report()
+        with suppress(Abandoned):
+            root = reading.parse(text, report, self._dialect)
+        if report.problems:
+            raise CannotEdit(f"Fix the YAML first. {report.problems[0]}")
+        if not isinstance(root, reading.Mapping):
+            raise CannotEdit("Fix the YAML first. It must be a mapping of keys to values.")
+        data: dict[str, Any] = self._data(root)
+        return data
+
+    def _data(self, value: reading.Value) -> Any:
+        match value:
+            case reading.Mapping():
+                return {self._folded(key.text): self._data(each) for key, each in value.pairs}
+            case reading.Sequence():
+                return [self._data(each) for each in value.items]
+        # Whether a block of text ends with a line end is a matter of style.
+        return "" if value.is_empty else value.text.rstrip("\n")
+
+    def _plain(self, value: Data) -> Any:
+        """A new value as ``_data`` will read it back."""
+        match value:
+            case dict():
+                return {self._folded(key): self._plain(each) for key, each in value.items()}
+            case list():
+                return [self._plain(each) for each in value]
+            case str():
+                return value.rstrip("\n") if value.strip() else ""
+        return "" if value is None else inline(value, Manner())
+
+    def _folded(self, step: str | int) -> str | int:
+        return self._dialect.fold(step) if isinstance(step, str) else step
+
+    def _at(self, data: Any, path: Path) -> Any:
+        for step in path:
+            if isinstance(data, str):
+                raise TypeError("Text has no parts.")
+            data = data[self._folded(step)]
+        return data
+
+    def _put(self, data: Any, paths: list[Path], value: Data) -> None:
+        for path in paths:
+            self._at(data, path[:-1])[self._folded(path[-1])] = self._plain(value)
 
 
 def retyped(old: str, typed: str) -> str:
@@ -213,59 +279,3 @@ def _shared(anchor: str) -> CannotEdit:
         f"This part is shared through the anchor {quoted('&' + anchor)}, so the change could mean "
         "one place or all of them. Make it in the YAML tab."
     )
-
-
-def _place_for(key: str, parent: Span, order: list[str]) -> int:
-    earlier = order[: order.index(key)] if key in order else []
-    return max((at for name in earlier if (at := parent.index(name)) is not None), default=-1)
-
-
-def _read(text: str) -> dict[str, Any]:
-    report = Report()
-    with suppress(Abandoned):
-        root = document.parse(text, report)
-    if report.problems:
-        raise CannotEdit(f"Fix the YAML first. {report.problems[0]}")
-    if not isinstance(root, document.Mapping):
-        raise CannotEdit("Fix the YAML first. A workflow is a mapping of keys to values.")
-    data: dict[str, Any] = _data(root)
-    return data
-
-
-def _data(value: document.Value) -> Any:
-    match value:
-        case document.Mapping():
-            return {fold(key.text): _data(each) for key, each in value.pairs}
-        case document.Sequence():
-            return [_data(each) for each in value.items]
-    # Whether a block of text ends with a line end is a matter of style.
-    return "" if value.is_empty else value.text.rstrip("\n")
-
-
-def _plain(value: Data) -> Any:
-    """A new value as ``_data`` will read it back."""
-    match value:
-        case dict():
-            return {fold(key): _plain(each) for key, each in value.items()}
-        case list():
-            return [_plain(each) for each in value]
-        case str():
-            return value.rstrip("\n") if value.strip() else ""
-    return str(value).lower()
-
-
-def _folded(step: str | int) -> str | int:
-    return fold(step) if isinstance(step, str) else step
-
-
-def _at(data: Any, path: Path) -> Any:
-    for step in path:
-        if isinstance(data, str):
-            raise TypeError("Text has no parts.")
-        data = data[_folded(step)]
-    return data
-
-
-def _put(data: Any, paths: list[Path], value: Data) -> None:
-    for path in paths:
-        _at(data, path[:-1])[_folded(path[-1])] = _plain(value)

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from workflows.language.document import fold
+from projects.base.yaml.reading import Dialect
 
 GAP = re.compile(r"(?:\s|#[^\r\n]*)*+")
 PROPERTIES = re.compile(r"(?:[&!]\S*(?:\s|#[^\r\n]*)*+)*+")
@@ -44,13 +44,6 @@ class Span:
     def is_block_collection(self) -> bool:
         return bool(self.entries) and not self.is_flow
 
-    def index(self, step: str | int) -> int | None:
-        """The place of an item or a key. Keys match in any spelling that the loader accepts."""
-        if isinstance(step, int):
-            return step if self.shape is Shape.LIST and step < len(self.entries) else None
-        keys = [entry.key and fold(entry.key.text) for entry in self.entries]
-        return keys.index(fold(step)) if fold(step) in keys else None
-
     def walk(self) -> Iterator["Span"]:
         yield self
         for entry in self.entries:
@@ -72,15 +65,25 @@ class Entry:
         return self.value.end
 
 
-def read_spans(text: str) -> Span:
+def read_spans(text: str, dialect: Dialect) -> Span:
     """The root of a text that the loader has already accepted as YAML."""
-    events = yaml.parse(text, yaml.CBaseLoader)
+    events = dialect.events(text)
     roots = (
         _span(text, next(events), events)
         for event in events
         if isinstance(event, yaml.DocumentStartEvent)
     )
     return next(root for root in roots if root.shape is Shape.MAPPING)
+
+
+def comments(text: str, root: Span) -> list[re.Match[str]]:
+    """What begins with # outside every key and scalar."""
+    keys = [entry.key for span in root.walk() for entry in span.entries if entry.key]
+    outside = list(text)
+    for span in [*keys, *root.walk()]:
+        if span.shape is Shape.SCALAR:
+            outside[span.start : span.end] = " " * (span.end - span.start)
+    return list(re.finditer(r"#[^\r\n]*", "".join(outside)))
 
 
 def skip(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -1,14 +1,15 @@
-"""Writes new values in the manner of their neighbours."""
+"""Writes YAML: new values in the manner of their neighbours, and whole documents."""
 
 import json
 import re
 import textwrap
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import yaml
 
-Data = str | bool | int | list["Data"] | dict[str, "Data"]
+Data = str | bool | int | Decimal | list["Data"] | dict[str, "Data"] | None
 
 WIDTH = 100
 # YAML forbids these, or takes them for line ends, unless they are escaped.
@@ -35,6 +36,24 @@ class Manner:
     """The column of the lines below."""
     is_cautious: bool = False
     """Double quotes for all text, which mean the same wherever they stand."""
+    writes_block_lists: bool = False
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """Indent list items under their key, as people do."""
+        super().increase_indent(flow, indentless=False)
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = '"' if NEEDS_ESCAPE.search(text) else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def dump(data: dict[str, Any], width: int = WIDTH) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=width)
 
 
 def write(value: Data, manner: Manner) -> Written:
@@ -42,7 +61,7 @@ def write(value: Data, manner: Manner) -> Written:
         return Written(inline(value, manner))
     if isinstance(value, dict):
         return Written("", tuple(line for pair in value.items() for line in entry(*pair, manner)))
-    if isinstance(value, list) and isinstance(value[0], dict):
+    if isinstance(value, list) and (manner.writes_block_lists or isinstance(value[0], dict)):
         return Written("", tuple(line for each in value for line in item(each, manner)))
     if isinstance(value, str) and _suits_block(value, manner):
         return _block_text(value, manner)
@@ -72,6 +91,8 @@ def inline(value: Data, manner: Manner) -> str:
             return f"{{{manner.padding}{pairs}{manner.padding}}}" if pairs else "{}"
         case str():
             return _text(value, manner)
+        case Decimal():
+            return f"{value.normalize():f}"
     return json.dumps(value)
 
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from workflows.text import spelling
-from workflows.text.spans import GAP, Entry, Shape, Span, skip
-from workflows.text.spelling import Data, Manner
+from projects.base.yaml import spelling
+from projects.base.yaml.spans import GAP, Entry, Shape, Span, comments, skip
+from projects.base.yaml.spelling import Data, Manner
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 BLANK_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)")
@@ -26,10 +26,10 @@ class Splice(NamedTuple):
 class Splicer:
     """Splices for one text, which must end with a line end."""
 
-    def __init__(self, text: str, newline: str, is_cautious: bool) -> None:
+    def __init__(self, text: str, newline: str, manner: Manner) -> None:
         self.text = text
         self.newline = newline
-        self.manner = Manner(is_cautious=is_cautious)
+        self.manner = manner
 
     def apply(self, splices: list[Splice]) -> str:
         pieces, at = [], 0
@@ -37,6 +37,17 @@ class Splicer:
             pieces += [self.text[at:start], text]
             at = max(at, end)
         return "".join([*pieces, self.text[at:]])
+
+    def rescue_comments(self, root: Span, splices: list[Splice]) -> list[Splice]:
+        """Put each comment that these splices would cut on a line of its own, above the cut."""
+        rescued = []
+        for comment in comments(self.text, root):
+            for cut in splices:
+                if cut.start <= comment.start() < cut.end:
+                    at = self._line_start(cut.start)
+                    margin = self.text[at : skip(SPACES, self.text, at)]
+                    rescued.append(Splice(at, at, self._lines([margin + comment[0]])))
+        return rescued
 
     def replace(self, parent: Span, entry: Entry, value: Data) -> list[Splice]:
         old = entry.value
@@ -77,12 +88,12 @@ class Splicer:
         text = "".join([*written[:same_start], *middle, *written[len(written) - same_end :]])
         return None if "\n" in "".join(middle) else [Splice(start, old.end, text)]
 
-    def insert(self, parent: Span, after: int, key: str | None, value: Data) -> list[Splice]:
-        """Add an item, or a key with its value, after the entry with this index."""
+    def insert(self, parent: Span, index: int, key: str | None, value: Data) -> list[Splice]:
+        """Add an item, or a key with its value, so that it has this index."""
         if not parent.entries:
             text = self._inline(key, value, self.manner)
             return [Splice(parent.start + 1, parent.start + 1, text)]
-        neighbour = parent.entries[after]
+        neighbour = parent.entries[max(index - 1, 0)]
         manner = replace(self.manner, indent=self._column(neighbour.start))
         if key is None:
             like = neighbour.value
@@ -90,12 +101,18 @@ class Splicer:
             style = "" if like.is_block_text else like.style
             manner = replace(manner, is_flow=like.is_flow, padding=padding, style=style)
         if parent.is_flow:
-            return self._insert_in_flow(neighbour, self._inline(key, value, manner))
+            text = self._inline(key, value, manner)
+            if index == 0:
+                return [Splice(neighbour.start, neighbour.start, f"{text}, ")]
+            return self._insert_in_flow(neighbour, text)
         if key is None:
             offset = self._column(neighbour.value.start) - manner.indent
             lines = spelling.item(value, manner, offset if 2 <= offset <= 4 else 2)
         else:
             lines = spelling.entry(key, value, manner)
+        if index == 0:
+            text = self._lines(lines).lstrip(" ") + " " * manner.indent
+            return [Splice(neighbour.start, neighbour.start, text)]
         is_section = key is None or len(lines) > 1
         if is_section and len(parent.entries) > 1 and self._is_set_apart(parent.entries[-1]):
             lines.insert(0, "")

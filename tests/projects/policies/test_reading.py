@@ -92,6 +92,16 @@ def test_one_command_needs_no_list_and_an_empty_key_is_absent(read):
     assert settings.budget.tokens_per_run == 5_000_000
 
 
+def test_a_merge_key_brings_in_the_keys_of_an_anchor(read):
+    sandbox = read("x: &x {shell_enabled: no}\nsandbox:\n  <<: *x").settings.sandbox
+    assert not sandbox.shell_enabled
+
+
+def test_names_that_differ_in_punctuation_are_two_sets_and_a_list_needs_no_space_before_it(read):
+    checks = read("checks: {unit-test:[a], unit_test:[b]}").settings.checks
+    assert checks == {"unit-test": ("a",), "unit_test": ("b",)}
+
+
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"{name}: &{name} [{', '.join([f'*{before}'] * 9)}]\n"
     for before, name in zip("abcdefg", "bcdefgh", strict=True)
@@ -101,11 +111,11 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
 @pytest.mark.parametrize(
     ("text", "line", "remedy"),
     [
-        ("setup: [a]\ncopy: [b]\nSetup: [c]", 3, "already set on line 1"),
+        ("setup: [a]\ncopy: [b]\nSetup: [c]", 3, "on line 1 and again on line 3"),
         ("setup:\n\t- a", 2, "Indent with spaces"),
         ("- npm test", 1, "key: value"),
         ("checks:\n  - ok\n  - echo a: b", 3, "in quotes"),
-        ("checks:\n  - ! grep TODO", 2, "leading !"),
+        ("checks:\n  - ! grep TODO", 2, "'!' as a tag"),
         ("checks:\n  - ''", 2, "empty"),
         ("\ncommand_timeout_seconds: 1801", 2, "1800"),
         ("budget:\n  tokens_per_run: 0", 2, "greater than 0"),
@@ -119,14 +129,17 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("sandbox:\n  shell_enabled: maybe", 2, "true or false"),
         ("sandbox: restricted", 1, "key: value"),
         ("sandbox:\n  destructive_command_patterns: ['(?=x)']", 2, "RE2"),
-        ("x: &x {shell_enabled: no}\nsandbox:\n  <<: *x", 3, "Write the keys out"),
+        ("x: &x [shell_enabled]\nsandbox:\n  <<: *x", 1, "only merge mappings"),
+        ('\nsetup: ["\\0"]', 2, "single quotes"),
+        ('setup: ["\\U00110000"]', 1, "single quotes"),
+        ("setup: [a]\n<<<<<<< HEAD\ncopy: [b]", 3, "merge conflict"),
         ("copy: [../secrets]", 1, "inside the project"),
         ("copy: [/etc/hostname]", 1, "inside the project"),
         ("copy: [.git/config]", 1, "outside .git"),
         ("setup: " + "[" * 5000, 1, "levels deep"),
-        ("setup: &loop [*loop]", 1, "aliases"),
-        (BOMB, 4, "aliases"),
-        ("\nsetup: [\x07]", 2, "control character"),
+        ("setup: &loop [*loop]", 1, "no complete anchor"),
+        (BOMB, 5, "aliases"),
+        ("\nsetup: [\x07]", 2, "character U+0007"),
         (b"\nsetup: [caf\xe9]", 2, "UTF-8"),
         ("#" * 70_000, None, "64 KiB"),
     ],

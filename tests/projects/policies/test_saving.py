@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from projects.policies import actions
-from projects.policies.editing import with_value
+from projects.policies.document import with_value
 from projects.policies.parsing import parse
 from projects.policies.reading import host_access, inspect_settings, read_settings, review_policy
 from projects.refusals import Refusal
@@ -91,6 +91,22 @@ def test_the_dollar_limit_can_be_removed(owner, project):
     assert read_settings(project).budget.usd_per_run is None
 
 
+def test_a_models_name_is_saved_as_typed(owner, project):
+    actions.save_budget(owner, project, fallback_model="openai:Qwen/Qwen3 #2")
+    assert read_settings(project).fallback_model == "openai:Qwen/Qwen3 #2"
+
+
+def test_a_command_put_first_leaves_the_others_their_comments(owner, project, saved):
+    actions.save_commands(owner, project, ["nvm use", "npm ci"], ["npm run lint", "npm test"])
+    assert saved() == COMMENTED.replace("  - npm ci", "  - nvm use\n  - npm ci")
+
+
+def test_a_misspelt_key_is_not_taken_for_the_setting(owner, project, checkout):
+    checkout.write({FILE: "maxTurns: 3\n"})
+    actions.save_budget(owner, project, max_turns=5)
+    assert checkout.read(FILE) == "maxTurns: 3\nmax_turns: 5\n"
+
+
 LAYOUTS = [
     "",
     "# Only a comment",
@@ -100,6 +116,7 @@ LAYOUTS = [
     "  max_turns: 3\n",
     "checks:\nmax_turns: 3",
     "checks: {}\n",
+    "checks: {default:[a]}\n",
     "checks: {default: , lint: [x]}\n",
     "checks:\n  default:\n  - a # one\n  - |\n    b\n    c\n\n# Next\nmax_turns: 3\n",
     "checks:\n  default: [\n    a, # one\n    b,\n  ]\n",
@@ -114,7 +131,7 @@ command = st.text("ab :#,-[]{}?~'\"!&*|>%\\\n\té\x85\u2028", min_size=1)
 @given(st.lists(command.map(str.strip).filter(bool), max_size=3).map(tuple))
 @settings(max_examples=15)
 def test_any_commands_read_back_exactly_in_any_layout(layout, commands):
-    edited = with_value(layout, ("checks", "default"), commands)
+    edited = with_value(layout, ("checks", "default"), list(commands))
     read = parse(edited)[0]
     assert read.default_checks == commands
     assert read.max_turns == parse(layout)[0].max_turns
@@ -136,6 +153,8 @@ def test_a_bad_value_or_a_broken_file_loses_nothing(owner, project, checkout, sa
         actions.save_sandbox_policy(owner, project, direct=True)
     with pytest.raises(Refusal, match="64 KiB"):
         actions.save_commands(owner, project, ["x" * 4000] * 20, [])
+    with pytest.raises(Refusal, match="64 KiB"):
+        actions.save_commands(owner, project, ["x" * 4000] * 10, ["x" * 4000] * 10)
     assert saved() == COMMENTED
     checkout.write({FILE: "setup: ["})
     with pytest.raises(Refusal, match="not valid YAML"):

@@ -2,13 +2,13 @@ from difflib import ndiff
 
 import pytest
 
+from projects.base.yaml import CannotEdit, Source, retyped
 from tests.workflows.sources import MINIMAL, valid
+from workflows.editor.merging import merged
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, load
 from workflows.library import built_in_workflows
-from workflows.text import CannotEdit, Source, retyped
-from workflows.text.merging import merged
 
 BUILT_INS = {entry.id: entry.text for entry in built_in_workflows()}
 SHARED = """\

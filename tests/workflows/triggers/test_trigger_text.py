@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from projects.base.yaml import Source
 from tests.support.workflows import notes
 from workflows.language import EventTrigger, Predicate, load
-from workflows.text import Source
 from workflows.triggers.text import set_trigger
 
 values = st.sampled_from(["bug", "no", "1.10", "a: b", "#x", "[ü]"])

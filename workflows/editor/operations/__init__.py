@@ -1,1 +1,1 @@
-"""What the editor does to a draft's text, through ``workflows.text``. No Django here."""
+"""What the editor does to a draft's text, through ``projects.base.yaml``. No Django here."""

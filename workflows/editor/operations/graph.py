@@ -3,6 +3,8 @@
 A node is named by its id, and an edge by its place in the list.
 """
 
+from projects.base.yaml import CannotEdit, Data, Path, Source
+from projects.base.yaml.problems import quoted
 from workflows.language import Edge, Meaning, Node, Workflow, load
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import (
@@ -13,9 +15,7 @@ from workflows.language.grammar import (
     ROOT_FIELDS,
     RUNTIME_KINDS,
 )
-from workflows.language.problems import quoted
 from workflows.language.verdicts import MEANINGS
-from workflows.text import CannotEdit, Data, Path, Source
 
 NO_PATHS = "[]"
 """What a person types for a scope that allows nothing, since an empty field allows anything."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from projects.base.yaml import Data
 from workflows.language import Node
 from workflows.language.grammar import GATE_KINDS, NODE_TYPES, RUNTIME_KINDS, NodeType
-from workflows.text import Data
 
 GATE_LABELS = {"human-review": "Human review", "rai": "Safety check", "rubberduck": "Rubber duck"}
 # One line of the palette. A type that has none here shows the grammar's longer sentence.

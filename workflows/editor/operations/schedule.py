@@ -1,8 +1,8 @@
 """Operations on a draft's schedule. An event trigger beside it is left as it is."""
 
+from projects.base.yaml import CannotEdit, Data, Path, Source
 from workflows.editor.operations.graph import set_field
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
-from workflows.text import CannotEdit, Data, Path, Source
 from workflows.triggers.text import NEEDS, add_trigger, remove_trigger, trigger_path
 
 

@@ -5,11 +5,11 @@ from collections.abc import Container
 from dataclasses import replace
 from itertools import count
 
+from projects.base.yaml import CannotEdit, Source
 from workflows.editor.operations import graph
 from workflows.editor.operations.presets import PRESETS, Preset
 from workflows.language import Edge, Meaning, Node, Workflow, meaning
 from workflows.language.verdicts import MEANINGS
-from workflows.text import CannotEdit, Source
 
 BRANCHES = ("First branch", "Second branch")
 STOPS = {"declined": ("Declined", "declined"), "safety-failed": ("Unsafe", "failed")}
