@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from runs.commands.approval import may_run
 from runs.commands.running import failure_of, run_commands
-from runs.commands.setup import build, changes_to, committed_base, own_downloads
+from runs.commands.setup import build, changes_to, committed_base, own_downloads, store_of
 from runs.commands.setup_changes import SetupChanges, is_approved
 from runs.engine.context import StepContext
 from runs.workspace import files
@@ -22,8 +22,8 @@ NOTHING_CHANGED = (
 
 def run_package_command(context: StepContext, command: str) -> str:
     """One approval covers it and the setup that follows. Returns what went wrong, if anything."""
-    bench, base = context.bench, committed_base(context.run)
-    on_base = build(context, base, base)
+    bench, base, store = context.bench, committed_base(context.run), store_of(context)
+    on_base = build(context, store, base, base)
     commit = bench.worktree.interim_snapshot("Before setup").commit
     changes = changes_to(context, on_base.inputs, base, commit)
     if not (may_run(context, "packages", command) and is_approved(context, changes, command)):
@@ -50,7 +50,7 @@ def run_package_command(context: StepContext, command: str) -> str:
             file.write(content)
     commit = bench.worktree.interim_snapshot("Before setup").commit
     paths = {*changes.paths, *written}
-    built = build(context, take_paths(repository, base, commit, paths), base, paths)
+    built = build(context, store, take_paths(repository, base, commit, paths), base, paths)
     return built.failure and f"The command worked, but setup then failed: {built.failure}"
 
 

@@ -29,10 +29,10 @@ def environment_for(context: StepContext, commit: str, base: str = "") -> SetUp:
     """Find or build it. ``base`` is the person's commit under it, if that is not the run's base."""
     if not (context.settings.setup or context.settings.copy):
         return SetUp()
-    base = base or committed_base(context.run)
-    if found := _store(context).find(commit, base):
+    base, store = base or committed_base(context.run), store_of(context)
+    if found := store.find(commit, base):
         return SetUp(found)
-    built = on_base = build(context, base, base)
+    built = on_base = build(context, store, base, base)
     paths: set[str] = set()
     # With the changes, setup may read further files that have changed.
     while (changes := changes_to(context, built.inputs, base, commit, paths)).paths != paths:
@@ -40,7 +40,7 @@ def environment_for(context: StepContext, commit: str, base: str = "") -> SetUp:
         if not is_approved(context, changes):
             refused = [*changes.dependency_files, *changes.other_files]
             return SetUp(on_base.environment, on_base.failure, refused)
-        built = build(context, changes.commit, base, paths)
+        built = build(context, store, changes.commit, base, paths)
     return SetUp(built.environment or on_base.environment, built.failure)
 
 
@@ -48,7 +48,7 @@ def built_environment(context: StepContext, commit: str) -> Environment | None:
     """One that is there already. Nothing runs, and nobody is asked."""
     if not (context.settings.setup or context.settings.copy):
         return None
-    return _store(context).find(commit, committed_base(context.run))
+    return store_of(context).find(commit, committed_base(context.run))
 
 
 def committed_base(run: Run) -> str:
@@ -65,9 +65,11 @@ def changes_to(
     return SetupChanges(repository, base, commit, paths)
 
 
-def build(context: StepContext, commit: str, base: str, approved: Collection[str] = ()) -> Build:
+def build(
+    context: StepContext, store: Store, commit: str, base: str, approved: Collection[str] = ()
+) -> Build:
     """``commit`` is ``base``, or differs from it in the ``approved`` paths alone."""
-    store, bench, settings = _store(context), context.bench, context.settings
+    bench, settings = context.bench, context.settings
     if found := store.find(commit, base):
         return Build(found.inputs, found)
     if store.setup and not may_run(context, "setup", "\n".join(store.setup)):
@@ -94,5 +96,5 @@ def own_downloads(site: Export) -> Path:
     return Path(f"{site.path}.downloads")
 
 
-def _store(context: StepContext) -> Store:
+def store_of(context: StepContext) -> Store:
     return Store(context.project, context.settings.setup, context.settings.copy)
