@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from projects.access import acting_user
@@ -48,7 +47,3 @@ class GuardrailAdmin(ProjectAdminMixin):
 
     def delete_model(self, request: HttpRequest, obj: Guardrail) -> None:
         actions.remove_guardrail(acting_user(request), obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Guardrail]) -> None:
-        for guardrail in queryset:
-            self.delete_model(request, guardrail)
