@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 from projects.connections import release_connection
 from projects.faults import FaultPoint
@@ -93,6 +93,14 @@ def split_records(output: bytes) -> list[str]:
     return [os.fsdecode(record) for record in output.split(b"\0")[:-1]]
 
 
+class TreeEntry(NamedTuple):
+    mode: str
+    kind: str
+    object_id: str
+    size: int | None
+    """Of a blob, if `--long` asked for it."""
+
+
 @dataclass(frozen=True)
 class Git:
     """Git as run in one directory, with some extra settings and environment variables."""
@@ -132,6 +140,15 @@ class Git:
 
     def records(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         return split_records(self.run(*arguments, stdin=stdin).stdout)
+
+    def ls_tree(self, *arguments: str) -> dict[str, TreeEntry]:
+        """Entries by their path. GitPython's trees cannot read a SHA-256 repository."""
+        entries = {}
+        for record in self.records("ls-tree", "-z", *arguments):
+            about, _, path = record.partition("\t")
+            mode, kind, object_id, size, *_ = *about.split(), ""
+            entries[path] = TreeEntry(mode, kind, object_id, int(size) if size.isdigit() else None)
+        return entries
 
     @contextmanager
     def stream(self, *arguments: str) -> Iterator[IO[bytes]]:

@@ -27,13 +27,13 @@ def survey(project: Project) -> dict[str, str]:
     """Text by title. Only what is committed is read, so an ignored secret stays at home."""
     repository = Repository(project.path)
     tip = repository.tip(project.default_branch)
-    entries = repository.git.records("ls-tree", "-r", "-l", "-z", tip) if tip else []
+    entries = repository.git.ls_tree("-r", "--long", tip) if tip else {}
     if not tip or not entries:
         raise Unprocessable(
             "nothing_to_analyse",
             f"The branch {project.default_branch} has no files. Describe a goal instead.",
         )
-    files = {printable(path): facts for facts, path in (e.split("\t", 1) for e in entries)}
+    files = {printable(path): entry for path, entry in entries.items()}
     kinds = Counter(PurePosixPath(path).suffix.lower() or "(none)" for path in files)
     shallow_first = sorted(files, key=lambda path: path.count("/"))
     log = repository.git.run("log", "--no-show-signature", f"-{MAX_COMMITS}", "--format=%s", tip)
@@ -44,8 +44,8 @@ def survey(project: Project) -> dict[str, str]:
     }
     secrets = known_secrets()
     for path in list(filter(TELLING.fullmatch, files))[:MAX_EXCERPTS]:
-        _, kind, blob, size = files[path].split()
-        if kind == "blob" and int(size) <= MAX_FILE_BYTES:
+        _, _, blob, size = files[path]
+        if size is not None and size <= MAX_FILE_BYTES:
             content = repository.git.run("cat-file", "blob", blob).stdout.decode(errors="replace")
             sections[f"start of {path}"] = mask(content, secrets)[:EXCERPT_CHARACTERS]
     return {title: mask(text, secrets)[:SECTION_CHARACTERS] for title, text in sections.items()}

@@ -2,20 +2,14 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from projects.git import Repository
+from projects.git.command import TreeEntry
 from runs.engine.exits import StepFailed
 from runs.models import Run, Subtask
 
 MAX_OUTPUT_BYTES = 1024 * 1024
 _REGULAR_MODES = ("100644", "100755")
-
-
-class TreeEntry(NamedTuple):
-    mode: str
-    blob: str
-    size: int
 
 
 def revision_ref(child: Run) -> str:
@@ -30,10 +24,7 @@ def retain(repository: Repository, child: Run) -> None:
 
 
 def entry_at(repository: Repository, commit: str, path: str) -> TreeEntry | None:
-    fields = repository.git.text("ls-tree", "--long", commit, "--", path).split()
-    if not fields:
-        return None
-    return TreeEntry(fields[0], fields[2], int(fields[3]) if fields[1] == "blob" else 0)
+    return next(iter(repository.git.ls_tree("--long", commit, "--", path).values()), None)
 
 
 def declared_file(repository: Repository, commit: str, path: str) -> TreeEntry:
@@ -42,7 +33,7 @@ def declared_file(repository: Repository, commit: str, path: str) -> TreeEntry:
         raise StepFailed("fan_output_missing", f"The branch did not write its declared `{path}`.")
     if entry.mode not in _REGULAR_MODES:
         raise StepFailed("fan_output_not_regular", f"`{path}` is a link or a directory.")
-    if entry.size > MAX_OUTPUT_BYTES:
+    if (entry.size or 0) > MAX_OUTPUT_BYTES:
         raise StepFailed("fan_output_too_large", f"`{path}` is larger than 1 MiB.")
     return entry
 
@@ -53,7 +44,7 @@ def project(repository: Repository, base: str, subtasks: list[Subtask], message:
     for subtask in subtasks:
         for path in subtask.output_paths:
             entry = declared_file(repository, revision_of(repository, subtask), path)
-            additions += ["--cacheinfo", entry.mode, entry.blob, path]
+            additions += ["--cacheinfo", entry.mode, entry.object_id, path]
     if not additions:
         return base
     with TemporaryDirectory() as scratch:

@@ -39,10 +39,8 @@ def entries_at(repository: Repository, commit: str, folder: str) -> list[Entry] 
     if folder and {"", ".", ".."} & set(folder.split("/")):
         return None
     within = [f"{folder}/"] if folder else []
-    entries = []
-    for record in repository.git.records("ls-tree", "--long", "-z", commit, "--", *within):
-        about, _, path = record.partition("\t")
-        mode, _, _, size = about.split()
-        kind = KINDS.get(mode, "folder")
-        entries.append(Entry(printable(path), kind, int(size) if size.isdigit() else None))
+    entries = [
+        Entry(printable(path), KINDS.get(entry.mode, "folder"), entry.size)
+        for path, entry in repository.git.ls_tree("--long", commit, "--", *within).items()
+    ]
     return None if folder and not entries else entries

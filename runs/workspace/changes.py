@@ -157,10 +157,10 @@ def changed_content(
 def _content(git: Git, tree: str, path: str, limit: int) -> bytes | None:
     if "\0" in path or {"", ".", ".."} & set(path.split("/")):
         return None
-    entry = git.text("ls-tree", tree, "--", path).split()
-    if not entry or entry[1] != "blob":
+    entry = next(iter(git.ls_tree(tree, "--", path).values()), None)
+    if not entry or entry.kind != "blob":
         return None
-    with git.stream("cat-file", "blob", entry[2]) as output:
+    with git.stream("cat-file", "blob", entry.object_id) as output:
         return output.read(limit)
 
 

@@ -5,27 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from projects.git import Git, GitError, Repository
+from projects.git.command import TreeEntry
 from runs.workspace import files
 from runs.workspace.contents import SUBMODULE_MODE, Contents, guarded_git
 from runs.workspace.filters import FilterFailed, Filters, by_filter
-
-
-class Entry(NamedTuple):
-    mode: str
-    object_id: str
-    size: str
-
-
-def entries_of(git: Git, commit: str) -> dict[str, Entry]:
-    entries = {}
-    for record in git.records("ls-tree", "-r", "-z", "--long", commit):
-        about, _, path = record.partition("\t")
-        mode, _, object_id, size = about.split()
-        entries[path] = Entry(mode, object_id, size)
-    return entries
 
 
 def submodule_at(repository: Repository, path: str, commit: str) -> Repository | None:
@@ -75,7 +61,7 @@ class Folder:
 
     def complete(self, commit: str) -> None:
         """After `write_as_stored`: run the filters, and fill the submodules."""
-        entries = entries_of(self.git, commit)
+        entries = self.git.ls_tree("-r", "--long", commit)
         self._smudge(entries)
         for path, entry in entries.items():
             if entry.mode == SUBMODULE_MODE:
@@ -98,14 +84,14 @@ class Folder:
             edits = (*state.changed, *state.gone, *inner.contents.untracked())
             yield from (f"{path}/{name}" for name in (*edits, *inner.edits_in(state.submodules)))
 
-    def _smudge(self, entries: dict[str, Entry]) -> None:
+    def _smudge(self, entries: dict[str, TreeEntry]) -> None:
         filters = self.filters.saved(entries)
         # A file of another size than what is stored has been through its filter already.
         pending = [
             path
             for path in filters
             if entries[path].mode.startswith("100")
-            and (self.git.directory / path).stat().st_size == int(entries[path].size)
+            and (self.git.directory / path).stat().st_size == entries[path].size
         ]
         if pending:
             with suppress(FilterFailed):

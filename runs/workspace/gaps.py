@@ -62,9 +62,8 @@ def _can_run(repository: Repository, name: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _submodules(checkout: Path, commit: str) -> dict[str, str]:
-    listing = Repository(checkout).git.records("ls-tree", "-r", "-d", "-z", commit)
-    rows = (record.partition("\t") for record in listing if record.startswith(SUBMODULE_MODE))
-    return {path: about.split()[2] for about, _, path in rows}
+    entries = Repository(checkout).git.ls_tree("-r", "-d", commit)
+    return {path: each.object_id for path, each in entries.items() if each.mode == SUBMODULE_MODE}
 
 
 @lru_cache(maxsize=256)

@@ -16,12 +16,8 @@ ABSENT_MODE = "000000"
 
 @lru_cache(maxsize=16)
 def listing(checkout: Path, commit: str) -> Listing:
-    entries = {}
-    for record in Repository(checkout).git.records("ls-tree", "-r", "-z", commit):
-        summary, _, path = record.partition("\t")
-        mode, _, object_id = summary.split()
-        entries[path] = f"{mode} {object_id}"
-    return entries
+    entries = Repository(checkout).git.ls_tree("-r", commit)
+    return {path: f"{entry.mode} {entry.object_id}" for path, entry in entries.items()}
 
 
 def differences(repository: Repository, old: str, new: str) -> dict[str, tuple[str, str]]:
