@@ -48,11 +48,16 @@ class Endpoint:
 
 def has_model() -> bool:
     """Whether the site has a default model, with all that is needed to call it."""
+    return not model_problem()
+
+
+def model_problem(pin: str = "") -> str:
+    """Why that model cannot be called, or nothing."""
     try:
-        choose_model()
-    except Refusal:
-        return False
-    return True
+        choose_model(pin)
+    except Refusal as refusal:
+        return refusal.message
+    return ""
 
 
 def choose_model(pin: str = "") -> ModelSpec:

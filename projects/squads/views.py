@@ -13,8 +13,8 @@ from projects.access import acting_user, get_project
 from projects.editing import locked
 from projects.mirror import writing
 from projects.models import Project, Role
-from projects.providers.selection import choose_model, default_model_name
-from projects.refusals import Refusal, refusals_on
+from projects.providers.selection import default_model_name, model_problem
+from projects.refusals import refusals_on
 from projects.squads import actions, casting, forms, team_files
 from projects.squads.access import get_member
 from projects.squads.definitions import RoleDefinition
@@ -127,7 +127,7 @@ def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 messages.success(request, "Saved. It applies from each agent's next model call.")
                 return redirect("squads:models", project.pk)
     in_force = [(each, model_for(project, each)) for each in project.members.active()]
-    problems = dict.fromkeys(_model_problem(model.name) for _, model in in_force)
+    problems = dict.fromkeys(model_problem(model.name) for _, model in in_force)
     context = {
         "project": project,
         "form": form,
@@ -136,14 +136,6 @@ def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "problems": list(filter(None, problems)),
     }
     return render(request, "squads/models.html", context, status=form.status_code)
-
-
-def _model_problem(name: str) -> str:
-    try:
-        choose_model(name)
-    except Refusal as refusal:
-        return refusal.message
-    return ""
 
 
 def _done(request: HttpRequest, project: Project, message: str) -> HttpResponse:

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from projects.providers.client import Kind, ProviderError
-from projects.providers.selection import choose_model
-from projects.refusals import Refusal
+from projects.providers.selection import model_problem
 from runs.engine.context import StepContext
 
 EVENT = "agent.model_fallback"
@@ -25,7 +24,7 @@ def ask_with_fallback(context: StepContext, model: str, ask: Callable[[str], Non
         return
     trouble = ""
     if _is_staying(context, model, fallback):
-        trouble = _why_unusable(fallback) or _failure_of(fallback, ask)
+        trouble = model_problem(fallback) or _failure_of(fallback, ask)
         if not trouble:
             return
     try:
@@ -33,21 +32,13 @@ def ask_with_fallback(context: StepContext, model: str, ask: Callable[[str], Non
     except ProviderError as error:
         if error.kind not in (Kind.UNREACHABLE, Kind.RATE_LIMITED):
             raise
-        trouble = trouble or _why_unusable(fallback)
+        trouble = trouble or model_problem(fallback)
         if not trouble:
             _switch(context, model, fallback, error)
             trouble = _failure_of(fallback, ask)
         if trouble:
             message = f"{error.message} The fallback model failed too: {trouble}"
             raise ProviderError(error.kind, message, error.retry_after) from None
-
-
-def _why_unusable(model: str) -> str:
-    try:
-        choose_model(model)
-    except Refusal as refusal:
-        return refusal.message
-    return ""
 
 
 def _failure_of(model: str, ask: Callable[[str], None]) -> str:
