@@ -1,10 +1,16 @@
-"""A PostgreSQL server of the test's own, with the default limit of 100 connections."""
+"""A temporary PostgreSQL server, with the default limit of 100 connections.
+
+A test gets one of its own from the ``postgres`` fixture. ``python -m tests.support.postgres
+COMMAND...`` runs a command with TEST_DATABASE_URL set to one.
+"""
 
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -34,13 +40,36 @@ class Postgres:
         subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=DEVNULL)
 
 
+def find_programs():
+    found = [shutil.which("pg_ctl"), *Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")]
+    return next((Path(program).parent for program in found if program), None)
+
+
+@contextmanager
+def temporary_server(programs):
+    with tempfile.TemporaryDirectory() as folder:
+        server = Postgres(programs, Path(folder))
+        server.start()
+        try:
+            yield server
+        finally:
+            server.crash()
+
+
 @pytest.fixture
 def postgres():
-    found = [shutil.which("pg_ctl"), *Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")]
-    if not (program := next(filter(None, found), None)):
+    if not (programs := find_programs()):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    with tempfile.TemporaryDirectory() as folder:
-        server = Postgres(Path(program).parent, Path(folder))
-        server.start()
+    with temporary_server(programs) as server:
         yield server
-        server.crash()
+
+
+def run_with_server(command):
+    if not (programs := find_programs()):
+        return "PostgreSQL is not installed. Install it, or set TEST_DATABASE_URL to a server."
+    with temporary_server(programs) as server:
+        return subprocess.call(command, env=os.environ | {"TEST_DATABASE_URL": server.url})
+
+
+if __name__ == "__main__":
+    sys.exit(run_with_server(sys.argv[1:]))
