@@ -2,8 +2,10 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
@@ -27,6 +29,12 @@ class Forbidden(Refusal):
 class Unreachable(Refusal):
     def __init__(self, message: str) -> None:
         super().__init__("unreachable", message)
+
+
+@cache
+def ssl_context(*, trust_env: bool = True) -> ssl.SSLContext:
+    """Loading the certificate store costs more than all the rest of a call, so it is done once."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 def is_public(address: str) -> bool:
@@ -129,7 +137,7 @@ class _PinnedTransport(httpx2.AsyncHTTPTransport):
     """The name, which might now resolve elsewhere, is only said."""
 
     def __init__(self, addresses: Sequence[str]) -> None:
-        super().__init__(trust_env=False)
+        super().__init__(verify=ssl_context(trust_env=False), trust_env=False)
         self._addresses = addresses
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

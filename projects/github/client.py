@@ -10,6 +10,7 @@ import httpx2
 from django.views.decorators.debug import sensitive_variables
 
 from projects.connections import release_connection
+from projects.outbound import ssl_context
 from projects.refusals import Refusal
 from projects.secrets.masking import mask
 
@@ -93,7 +94,14 @@ class Client:
         }
         release_connection()
         try:
-            return httpx2.request(method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options)
+            return httpx2.request(
+                method,
+                url,
+                headers=headers,
+                verify=ssl_context(),
+                timeout=TIMEOUT_SECONDS,
+                **options,
+            )
         except httpx2.RequestError as error:
             reason = mask(str(error), [self.token]) or type(error).__name__
             raise Unavailable(f"GitHub did not answer at {self.base}: {reason}") from None

@@ -27,9 +27,9 @@ from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from projects.outbound import ssl_context
 from projects.providers.catalog import PROVIDERS
 from projects.providers.coding_agents import coding_agent_client
-from projects.providers.connectors import ssl_context
 from projects.providers.failures import Kind, ProviderError, explain
 from projects.providers.progress import Progress
 from projects.providers.selection import ModelSpec

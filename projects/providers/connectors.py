@@ -7,13 +7,10 @@ Each has its retries turned off: the engine waits and retries, where that surviv
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
-    from ssl import SSLContext
-
     from httpx2 import AsyncClient
     from openai import AsyncOpenAI
     from pydantic_ai.models import Model
@@ -23,14 +20,6 @@ if TYPE_CHECKING:
 Connector = Callable[["ModelSpec", "AsyncClient"], "Model"]
 
 OPENAI_URL = "https://api.openai.com/v1"
-
-
-@cache
-def ssl_context() -> SSLContext:
-    """Loading the certificate store costs more than all the rest of a call, so it is done once."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
 
 
 def anthropic(spec: ModelSpec, http: AsyncClient) -> Model:
@@ -73,6 +62,8 @@ def google(spec: ModelSpec, http: AsyncClient) -> Model:
     from google.genai.types import HttpOptions
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
+
+    from projects.outbound import ssl_context
 
     options = HttpOptions(
         base_url=spec.base_url,
