@@ -264,4 +264,4 @@ def _version_managers() -> dict[str, Path]:
 
 
 def _within(path: Path, directories: Sequence[Path]) -> bool:
-    return any(path.resolve().is_relative_to(directory) for directory in directories)
+    return any(map(path.resolve().is_relative_to, directories))
