@@ -6,21 +6,28 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 PEERS := .venv/peers/.installed
 PEERS_LOCK := tests/benchmarks/peers/requirements.lock
 BENCH := $(BIN)/pytest -q -o python_files='bench_*.py' tests/benchmarks
-PYTEST_IN_PARALLEL := $(BIN)/pytest -q -n auto --maxprocesses 8 --dist worksteal
+PYTEST_IN_PARALLEL := $(BIN)/pytest -q --maxprocesses 8 --dist worksteal
+CORES_AND_ONE := $$(($$(getconf _NPROCESSORS_ONLN) + 1))
+ON_POSTGRESQL := $(if $(TEST_DATABASE_URL),,$(BIN)/python -m tests.support.postgres)
 
-.PHONY: help install run test test-runs test-slow test-faults bench lint lock snapshot
+# The tests start many processes, and each would compile the source.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help install run test test-runs test-slow test-faults test-postgresql test-all bench lint lock snapshot
 
 help:
-	@echo 'make run          Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
-	@echo 'make test         Run the quick tests'
-	@echo 'make test-runs    Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
-	@echo 'make test-slow    Run the long tests: servers, a browser, an installer, many runs'
-	@echo 'make test-faults  Kill, freeze and starve workers, and see that no run suffers'
-	@echo 'make bench        Measure speed and size, as ratios. Set TEST_DATABASE_URL for PostgreSQL too'
-	@echo 'make lint         Check style, types, imports and migrations'
-	@echo 'make install      Build .venv, as the targets above do when they need to'
-	@echo 'make lock         Bring requirements.lock in line with pyproject.toml (needs uv)'
-	@echo 'make snapshot     Save what a release promises, for the tests of later ones'
+	@echo 'make run              Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
+	@echo 'make test             Run the quick tests'
+	@echo 'make test-runs        Run the tests that drive whole runs: agents, Coordinator, pages, terminal'
+	@echo 'make test-slow        Run the long tests: servers, a browser, an installer, many runs'
+	@echo 'make test-faults      Kill, freeze and starve workers, and see that no run suffers'
+	@echo 'make test-postgresql  Run what depends on the database, on a temporary server or TEST_DATABASE_URL'
+	@echo 'make test-all         Run every test on SQLite and then on PostgreSQL, as before a release'
+	@echo 'make bench            Measure speed and size, as ratios. Set TEST_DATABASE_URL for PostgreSQL too'
+	@echo 'make lint             Check style, types, imports and migrations'
+	@echo 'make install          Build .venv, as the targets above do when they need to'
+	@echo 'make lock             Bring requirements.lock in line with pyproject.toml (needs uv)'
+	@echo 'make snapshot         Save what a release promises, for the tests of later ones'
 
 install: $(INSTALLED)
 
@@ -28,10 +35,11 @@ run: $(INSTALLED)
 	@exec $(BIN)/agentweaver serve $(ARGS)
 
 test: $(INSTALLED)
-	$(PYTEST_IN_PARALLEL) -m "not slow and not whole_runs" $(ARGS)
+	$(PYTEST_IN_PARALLEL) -n auto -m "not slow and not whole_runs" $(ARGS)
 
+# One process more than there are cores, since a run often waits for git, the disk or a command.
 test-runs: $(INSTALLED)
-	$(PYTEST_IN_PARALLEL) -m "whole_runs and not slow" $(ARGS)
+	$(PYTEST_IN_PARALLEL) -n $(CORES_AND_ONE) -m "whole_runs and not slow" $(ARGS)
 
 # More processes than two cores could keep busy, since these tests often wait for a server or a lease.
 test-slow: $(INSTALLED)
@@ -39,6 +47,13 @@ test-slow: $(INSTALLED)
 
 test-faults: $(INSTALLED)
 	$(BIN)/pytest -q -n 3 --dist loadgroup -rP --show-capture=stdout tests/faults $(ARGS)
+
+test-postgresql: $(INSTALLED)
+	$(ON_POSTGRESQL) $(BIN)/pytest -q -n 3 --dist loadgroup -m postgresql $(ARGS)
+
+test-all: $(INSTALLED)
+	$(MAKE) test test-runs test-slow test-faults TEST_DATABASE_URL=
+	$(ON_POSTGRESQL) $(BIN)/pytest -q -n 3 --dist loadgroup -m "not own_database" $(ARGS)
 
 bench: $(INSTALLED) $(PEERS)
 	TEST_DATABASE_URL= $(BENCH) $(ARGS)
