@@ -1,5 +1,7 @@
 """The standing cast: one project with an owner, a contributor and a viewer, and an outsider."""
 
+import gc
+
 import pytest
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
@@ -19,9 +21,13 @@ pytest_plugins = [
     "tests.support.receiver",
     "tests.support.runs",
     "tests.support.sandboxes",
+    "tests.support.saved_database",
     "tests.support.coordination",
     "tests.support.server",
 ]
+
+# By default the collector walks through every imported library again and again.
+gc.set_threshold(50_000)
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -34,9 +40,18 @@ def home(settings, tmp_path_factory):
     return settings.AGENTWEAVER_HOME
 
 
+@pytest.fixture(scope="session")
+def checkout_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("template")
+    template = Checkout.create(folder / "checkout", {"README.md": "# Notes\n"})
+    for sample in sorted(template.path.glob(".git/hooks/*.sample"))[1:]:  # One stands for all.
+        sample.unlink()
+    return template
+
+
 @pytest.fixture
-def checkout(tmp_path):
-    return Checkout.create(tmp_path / "checkout", {"README.md": "# Notes\n"})
+def checkout(checkout_template, tmp_path):
+    return checkout_template.copy_to(tmp_path / "checkout")
 
 
 @pytest.fixture

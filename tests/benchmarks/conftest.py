@@ -1,11 +1,17 @@
 """`make bench`. A benchmark fails only if the work went wrong; a missed target is reported."""
 
+import gc
 import os
 import platform
 
 import pytest
 
 ROWS = pytest.StashKey[list]()
+
+
+@pytest.fixture(autouse=True)
+def _usual_garbage_collection():
+    gc.set_threshold(700)  # Python 3.11's own, which tests/conftest.py has raised.
 
 
 @pytest.fixture

@@ -10,12 +10,11 @@ import os
 import re
 import secrets
 import subprocess
-import threading
 from base64 import b64decode
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 import jwt
@@ -24,6 +23,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from projects.github.actions import connect, save_server, set_delivery
+from tests.support.http_server import LoopbackServer
 from tests.support.repositories import Checkout
 
 API = "/api/v3"
@@ -93,15 +93,14 @@ class GitHub:
         self.token = self.issue_token()
         self.pulls, self.issues, self.lists = [], {}, {}
         self.requests, self._faults = [], []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = LoopbackServer(_Handler)
         self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self._server.url
         self.api_base = self.url + API
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        self._server.start()
 
     def stop(self):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.stop()
 
     def issue_token(self, prefix="github_pat_", **permissions):
         token = prefix + secrets.token_hex(20)

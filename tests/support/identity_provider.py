@@ -2,24 +2,24 @@
 
 import json
 import secrets
-import threading
 import time
 from base64 import urlsafe_b64encode
 from hashlib import sha256
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
 
+from tests.support.http_server import LoopbackServer
+
 CLIENT_ID, CLIENT_SECRET = "agentweaver", "stand-in-client-secret-0123456789abcdef"
 
 
-class IdentityProvider(ThreadingHTTPServer):
+class IdentityProvider(LoopbackServer):
     """Vouches for ``person`` without asking. ``claims`` overrides what the ID token says."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.person = {
             "sub": "1815",
             "preferred_username": "ada",
@@ -28,11 +28,7 @@ class IdentityProvider(ThreadingHTTPServer):
         }
         self.claims, self.error, self.is_down = {}, "", False
         self.grants, self.tokens = {}, set()
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
+        self.start()
 
 
 class Handler(BaseHTTPRequestHandler):

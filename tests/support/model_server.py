@@ -13,12 +13,13 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
 
 from projects.connections import release_connection
+from tests.support.http_server import LoopbackServer
 from tests.support.model_replies import Failure, Hang, Reply, call, calls, fail, hang, say
 from tests.support.model_wire import wire_format
 
@@ -64,12 +65,9 @@ class Request:
         return "\n".join(texts)
 
 
-class ModelServer(ThreadingHTTPServer):
-    request_queue_size = 512
-
+class ModelServer(LoopbackServer):
     def __init__(self, configure=lambda name, value: None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.requests = []
         self.errors = []
         """Tracebacks of reply functions that raised. The fixture fails the test on any."""
@@ -81,14 +79,9 @@ class ModelServer(ThreadingHTTPServer):
         self._released = threading.Event()
         self.use_compatible()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self.shutdown()
+    def stop(self):
+        super().stop()
         self._released.set()
-        self.server_close()
 
     def use_compatible(self, name="scripted"):
         self._use(f"compatible:{name}", AGENTWEAVER_MODEL_BASE_URL=f"{self.url}/v1")

@@ -2,10 +2,12 @@
 
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
+
+from tests.support.http_server import LoopbackServer
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -25,18 +27,14 @@ class _Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def receiver():
     """``statuses`` are its next answers. It never finishes the part that ``drips`` names."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-    port = server.server_port
-    server.state = SimpleNamespace(
-        port=port,
-        url=f"http://127.0.0.1:{port}/hook",
-        requests=[],
-        statuses=[],
-        drips="",
-        closed=threading.Event(),
-    )
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield server.state
-    server.state.closed.set()
-    server.shutdown()
-    server.server_close()
+    with LoopbackServer(_Handler) as server:
+        server.state = SimpleNamespace(
+            port=server.server_port,
+            url=f"{server.url}/hook",
+            requests=[],
+            statuses=[],
+            drips="",
+            closed=threading.Event(),
+        )
+        yield server.state
+        server.state.closed.set()

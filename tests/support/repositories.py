@@ -1,5 +1,6 @@
 """Real git repositories, handled as their owner would."""
 
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,13 @@ class Checkout:
         if files:
             checkout.commit(files, "Start")
         return checkout
+
+    def copy_to(self, path):
+        """Quicker than ``create``. Git's own upkeep may still hold a lock in the original."""
+        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("maintenance.lock"))
+        copy = type(self)(path)
+        copy.git("update-index", "--refresh")  # The index knows files by inode and time.
+        return copy
 
     def git(self, *args):
         done = subprocess.run(["git", *args], cwd=self.path, capture_output=True, text=True)

@@ -21,7 +21,7 @@ OIDC, GITHUB = "/accounts/oidc/sso/login/", "/accounts/github/login/"
 def start_provider(settings, monkeypatch, request):
     def start():
         server = IdentityProvider()
-        request.addfinalizer(server.close)
+        request.addfinalizer(server.stop)
         monkeypatch.setenv("AGENTWEAVER_OIDC_ISSUER", server.url + "/")
         for name in ["OIDC", "GITHUB"]:
             monkeypatch.setenv(f"AGENTWEAVER_{name}_CLIENT_ID", CLIENT_ID)
