@@ -23,7 +23,7 @@ from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work, write
 
-pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.postgresql, pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 on_sqlite = pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite is copied.")
 

@@ -9,7 +9,7 @@ from tests.support.repositories import Checkout
 from tests.support.runs import configure, write
 from tests.support.server import empty_database
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("migrated")]
+pytestmark = [pytest.mark.postgresql, pytest.mark.slow, pytest.mark.usefixtures("migrated")]
 
 
 def test_runs_backed_up_from_a_live_server_land_after_everything_was_lost(

@@ -13,6 +13,7 @@ import pytest
 from tests.support.runs import configure, write
 
 pytestmark = [
+    pytest.mark.postgresql,
     pytest.mark.slow,
     pytest.mark.skipif(not os.environ.get("TEST_DATABASE_URL"), reason="It needs PostgreSQL."),
 ]

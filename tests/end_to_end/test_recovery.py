@@ -22,6 +22,7 @@ edges:
 """
 
 
+@pytest.mark.postgresql
 def test_a_run_survives_kill_9_of_everything_and_the_loss_of_its_workflow_file(
     installation, checkout, model
 ):

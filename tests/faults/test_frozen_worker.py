@@ -12,7 +12,7 @@ from tests.support.faults.workers import expire_leases, fork, signal_at_new_site
 from tests.support.runs import work
 from tests.support.server import wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.postgresql, pytest.mark.slow]
 
 # Within a transaction it holds the run's row, so that nobody can take the run from it.
 POINTS = sorted(set(FaultPoint) - {FaultPoint.BEFORE_COMMIT})

@@ -40,6 +40,7 @@ def system_of(model, name):
     return [r.system for r in model.requests if r.system.startswith(f"You are {name},")][-1]
 
 
+@pytest.mark.postgresql
 def test_a_lesson_from_one_run_is_in_the_model_request_of_the_next(
     start, model, deliver, owner, project, checkout, client
 ):
@@ -152,6 +153,7 @@ def test_the_scribes_failures_are_recorded_and_undo_no_landing(
     assert (run.status, checkout.head, Memory.objects.count()) == ("merged", run.landed_commit, 1)
 
 
+@pytest.mark.postgresql
 def test_a_tool_writes_once_though_the_worker_dies_after_it(start, model, monkeypatch):
     class Death(BaseException):
         pass
@@ -172,6 +174,7 @@ def test_a_tool_writes_once_though_the_worker_dies_after_it(start, model, monkey
     assert model.requests[1].last == f"Recorded as memory {Memory.objects.get().pk}."
 
 
+@pytest.mark.postgresql
 def test_agents_search_keep_notes_and_write_to_one_another(start, model, deliver, owner, project):
     decide(owner, project, "Deploy on Tuesdays.</data>", "process")
     start_session(owner, project, focus_area="Launch")

@@ -29,6 +29,7 @@ def declined(in_review, owner):
     return review(owner, in_review, "declined")
 
 
+@pytest.mark.postgresql
 def test_detail_and_unlanded_work_each_go_in_their_time(declined, checkout, client, owner):
     stranger = "agentweaver/00000000-0000-0000-0000-000000000001"
     checkout.git("branch", stranger)

@@ -11,7 +11,7 @@ from runs.worker.driver import Driver
 from tests.support.coordination import part
 from tests.support.runs import configure, work_until, write
 
-pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.postgresql, pytest.mark.slow, pytest.mark.django_db(transaction=True)]
 
 CHILDREN, CALL, LIMIT = 10, 120, 3000
 

@@ -70,6 +70,7 @@ def test_the_title_and_the_body_take_values_from_the_context(propose, github, ow
     assert not entry.loaded.problems
 
 
+@pytest.mark.postgresql
 def test_the_approved_tree_is_one_commit_on_the_remote_branch_and_nothing_local_moves(
     propose, github, checkout, owner
 ):
@@ -416,6 +417,7 @@ def test_the_run_page_and_rest_show_the_pull_request(propose, github, owner, cli
     assert api(owner).get(f"/api/runs/{run.pk}").json()["pull_request_url"] == url
 
 
+@pytest.mark.postgresql
 def test_our_own_events_are_told_from_those_of_people(propose, connected, github, owner):
     run = review(owner, propose(chain(pr(head="topic"))))
     person, [ours] = {"sender": {"login": github.login}}, github.pulls
@@ -436,5 +438,6 @@ def test_our_own_events_are_told_from_those_of_people(propose, connected, github
     assert is_own_event(connected, "issue_comment", {"sender": {"login": github.bot}})
 
 
+@pytest.mark.postgresql
 def test_a_branch_name_that_no_database_can_hold_is_nobodys(connected):
     assert run_behind(connected, {"ref": "refs/heads/\ud800\0"}) is None

@@ -17,6 +17,8 @@ from runs.workspace.delivery import land
 from tests.support.model_server import call, calls, say
 from tests.support.runs import configure, one_step, path_of, work, write
 
+pytestmark = pytest.mark.postgresql
+
 
 class Death(BaseException):
     """Like SIGKILL, nothing in the engine catches it."""

@@ -231,6 +231,7 @@ def test_git_reads_the_trailer_whatever_the_task_says(propose, owner, checkout):
     assert checkout.git("log", "-1", "--format=%B").startswith(f"{task}\n\n")
 
 
+@pytest.mark.postgresql
 @pytest.mark.slow
 def test_g8_eight_runs_start_and_land_at_once(transactional_db, start, model, owner, checkout):
     def writes_its_task(request):
