@@ -38,8 +38,8 @@ def prices(tmp_path):
     """A src-layout package, installed editable in its own .venv, with one uncommitted edit."""
     checkout = Checkout.create(tmp_path / "prices", FILES)
     for command in (
-        [sys.executable, "-m", "venv", ".venv"],
-        [".venv/bin/python", "-m", "pip", "install", "--editable", "."],
+        [sys.executable, "-m", "venv", "--without-pip", ".venv"],
+        [sys.executable, "-m", "pip", "--python", ".venv", "install", "--editable", "."],
     ):
         subprocess.run(command, cwd=checkout.path, check=True, capture_output=True)
     checkout.write({"NOTES.md": "# Notes\n\nHalf a thought\n"})

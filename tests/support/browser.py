@@ -85,7 +85,8 @@ def page(browser, browser_problems):
         if urlsplit(request.url).hostname not in (*LOOPBACK, None):
             browser_problems.append(f"Request to another host: {request.url}")
 
-    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    # With no graphics card, a spinner keeps a processor busy for as long as the test waits.
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
     context.set_default_timeout(20_000)
     context.on("request", note_request)
     page = context.new_page()
