@@ -7,17 +7,40 @@ from uuid import UUID
 from django.urls import URLPattern, path, reverse
 from django.utils.functional import cached_property
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.decorators import api_view
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
+from rest_framework.views import APIView
 
 from projects.access import acting_user
 from projects.jobs import actions
 from projects.jobs.models import MAX_KEY_LENGTH, Job, Status
-from projects.jobs.serializers import JobIdSerializer, JobSerializer
 from projects.jobs.worker import JobKind
 from projects.refusals import Conflict, Refusal
+
+
+class JobFailureSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    message = serializers.CharField()
+    retryable = serializers.BooleanField()
+
+
+class JobIdSerializer(serializers.Serializer[Any]):
+    job_id = serializers.UUIDField()
+
+
+class JobSerializer(JobIdSerializer):
+    """Each kind of job adds its own ``artifact``."""
+
+    status = serializers.ChoiceField(Status.choices)
+    attempt = serializers.IntegerField()
+    failure = JobFailureSerializer(allow_null=True)
+    created_at = serializers.DateTimeField()
+    ended_at = serializers.DateTimeField(allow_null=True)
+    status_url = serializers.CharField()
+    result_url = serializers.CharField()
+    cancel_url = serializers.CharField()
+    retry_url = serializers.CharField()
 
 
 def idempotency_header(*, required: bool = False) -> OpenApiParameter:
@@ -43,60 +66,63 @@ class JobRoutes:
     kind: JobKind
     name: str
     """Such as ``blueprint_generation``. It names the routes and the "not complete" error."""
-    artifact: type[Serializer[Any]]
+    artifact: type[serializers.Serializer[Any]]
     """The shape of what the job makes."""
 
     @cached_property
-    def job_serializer(self) -> type[Serializer[Any]]:
+    def job_serializer(self) -> type[serializers.Serializer[Any]]:
         return self._serializer("Job", JobSerializer, artifact=self.artifact(allow_null=True))
 
     @cached_property
-    def result_serializer(self) -> type[Serializer[Any]]:
+    def result_serializer(self) -> type[serializers.Serializer[Any]]:
         return self._serializer("Result", self.artifact, JobIdSerializer)
 
-    def _serializer(self, noun: str, *bases: type, **fields: object) -> type[Serializer[Any]]:
+    def _serializer(
+        self, noun: str, *bases: type, **fields: object
+    ) -> type[serializers.Serializer[Any]]:
         return type(self.name.title().replace("_", "") + noun, bases, fields)
 
     def urls(self, prefix: str) -> list[URLPattern]:
         """For jobs of a project, the prefix captures ``project_id``."""
-        job = self.job_serializer
+        routes, job = self, self.job_serializer
 
-        @extend_schema(summary="Read a job", responses=job)
-        @api_view(["GET"])
-        def status(request: Request, /, **ids: UUID) -> Response:
-            return Response(self.describe(request, self.find(request, **ids)))
+        class JobDetail(APIView):
+            @extend_schema(summary="Read a job", responses=job)
+            def get(self, request: Request, **ids: UUID) -> Response:
+                return Response(routes.describe(request, routes.find(request, **ids)))
 
-        @extend_schema(summary="Read what a completed job made", responses=self.result_serializer)
-        @api_view(["GET"])
-        def result(request: Request, /, **ids: UUID) -> Response:
-            found = self.find(request, **ids)
-            if found.status != Status.COMPLETED:
-                message = f"The job has no result: its status is {found.status}."
-                raise Conflict(f"{self.name}_not_complete", message)
-            return Response(
-                self.result_serializer({"job_id": found.pk, **(found.result or {})}).data
+        class JobResult(APIView):
+            @extend_schema(
+                summary="Read what a completed job made", responses=routes.result_serializer
             )
+            def get(self, request: Request, **ids: UUID) -> Response:
+                found = routes.find(request, **ids)
+                if found.status != Status.COMPLETED:
+                    message = f"The job has no result: its status is {found.status}."
+                    raise Conflict(f"{routes.name}_not_complete", message)
+                result = {"job_id": found.pk, **(found.result or {})}
+                return Response(routes.result_serializer(result).data)
 
-        @extend_schema(summary="Cancel a job", responses=job)
-        @api_view(["POST"])
-        def cancel(request: Request, /, **ids: UUID) -> Response:
-            found = self.find(request, **ids)
-            actions.cancel_job(acting_user(request), found)
-            return Response(self.describe(request, found))
+        class Cancel(APIView):
+            @extend_schema(summary="Cancel a job", responses=job)
+            def post(self, request: Request, **ids: UUID) -> Response:
+                found = routes.find(request, **ids)
+                actions.cancel_job(acting_user(request), found)
+                return Response(routes.describe(request, found))
 
-        @extend_schema(summary="Try a job again", responses={202: job})
-        @api_view(["POST"])
-        def retry(request: Request, /, **ids: UUID) -> Response:
-            found = self.find(request, **ids)
-            actions.retry_job(acting_user(request), found)
-            return self.accepted(request, found)
+        class Retry(APIView):
+            @extend_schema(summary="Try a job again", responses={202: job})
+            def post(self, request: Request, **ids: UUID) -> Response:
+                found = routes.find(request, **ids)
+                actions.retry_job(acting_user(request), found)
+                return routes.accepted(request, found)
 
         base = f"{prefix}/<uuid:job_id>"
         return [
-            path(base, status, name=f"{self.name}_status"),
-            path(f"{base}/result", result, name=f"{self.name}_result"),
-            path(f"{base}/cancel", cancel, name=f"{self.name}_cancel"),
-            path(f"{base}/retry", retry, name=f"{self.name}_retry"),
+            path(base, JobDetail.as_view(), name=f"{self.name}_status"),
+            path(f"{base}/result", JobResult.as_view(), name=f"{self.name}_result"),
+            path(f"{base}/cancel", Cancel.as_view(), name=f"{self.name}_cancel"),
+            path(f"{base}/retry", Retry.as_view(), name=f"{self.name}_retry"),
         ]
 
     def accepted(self, request: Request, job: Job) -> Response:

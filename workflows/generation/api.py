@@ -1,16 +1,12 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import (
-    extend_schema,
-)
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.access import acting_user, get_project
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
-from projects.models import Role
 from projects.rest.bodies import validated
 from workflows.api import WorkflowDetail
 from workflows.generation import drafting
@@ -48,11 +44,8 @@ class Generate(WorkflowDetail):
         responses={202: ROUTES.job_serializer},
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
-        user = acting_user(request)
-        project = get_project(user, project_id, Role.CONTRIBUTOR)
         body = validated(GenerationSerializer, request.data)
         given = {name: value for name, value in body.items() if value is not None}
-        job = drafting.start_generation(
-            user, project, **given, idempotency_key=idempotency_key(request, required=True)
-        )
+        once = idempotency_key(request, required=True)
+        job = drafting.start_generation(self.user, self.project, **given, idempotency_key=once)
         return ROUTES.accepted(request, job)
