@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -16,6 +17,10 @@ from projects.refusals import Refusal
 logger = logging.getLogger(__name__)
 
 KINDS: dict[str, "JobKind"] = {}
+
+# Nobody is there to try an automatic job again, so it waits these out, longer after each attempt.
+PASSING_FAILURES = ("model_rate_limited", "model_unreachable")
+WAIT_MINUTES = (1, 10, 60, 360)
 
 
 class JobFailed(Exception):
@@ -71,7 +76,10 @@ def carry_out(job_id: UUID) -> None:
     except Superseded:
         pass
     except JobFailed as failure:
-        attempt.held.fail(failure.code, failure.message, retryable=failure.retryable)
+        if job.is_automatic and failure.code in PASSING_FAILURES and job.attempt < MAX_ATTEMPTS:
+            _put_off(attempt)
+        else:
+            attempt.held.fail(failure.code, failure.message, retryable=failure.retryable)
     except Refusal as refusal:
         attempt.held.fail(refusal.code, refusal.message)
     except PermissionDenied as denial:
@@ -94,6 +102,13 @@ def _begin(job_id: UUID) -> Job | None:
     job.status = Status.RUNNING
     job.save()
     return job
+
+
+@transaction.atomic
+def _put_off(attempt: Attempt) -> None:
+    job = attempt.job
+    if attempt.held.update(status=Status.QUEUED, attempt=job.attempt + 1):
+        JOB.queue(job.pk, after=timedelta(minutes=WAIT_MINUTES[job.attempt - 1]))
 
 
 def _give_up(job_id: UUID) -> None:

@@ -76,6 +76,29 @@ def test_a_second_faulty_answer_fails_the_job_by_name(job, model):
     assert (len(model.requests), job.result) == (2, None)
 
 
+@pytest.mark.parametrize("status", [429, 503])
+def test_an_automatic_job_is_put_off_while_the_provider_is_in_trouble(job, model, status):
+    Job.objects.update(is_automatic=True)
+    model.script(fail(status), RED)
+    assert (finished(job).status, len(model.requests)) == ("queued", 1)
+
+    make_due()
+
+    assert (finished(job).status, job.attempt) == ("completed", 2)
+
+
+@pytest.mark.parametrize(("status", "calls"), [(429, MAX_ATTEMPTS), (401, 1)])
+def test_an_automatic_job_fails_once_waiting_is_of_no_use(job, model, status, calls):
+    Job.objects.update(is_automatic=True)
+    model.respond_with(fail(status))
+
+    for _ in range(MAX_ATTEMPTS):
+        make_due()
+        finished(job)
+
+    assert (job.status, len(model.requests)) == ("failed", calls)
+
+
 def test_a_provider_failure_can_be_retried_on_the_same_job(job, model, owner):
     model.script(fail(503), RED)
     assert finished(job).failure["code"] == "model_unreachable"
