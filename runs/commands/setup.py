@@ -84,7 +84,7 @@ def build(
         )
 
     patience = settings.command_timeout_seconds * len(store.setup)
-    with store.turn_to_build(patience, context.lease.checkpoint):
+    with store.build_lock(patience, context.lease.checkpoint):
         if found := store.find(commit, base):
             return Build(found.inputs, found)
         with context.lease.unbroken():

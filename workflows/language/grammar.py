@@ -128,7 +128,7 @@ NODE_TYPES = {
             "prompt",
             "Agent step",
             AGENTS,
-            "An agent takes one turn in the worktree.",
+            "An agent works in the worktree.",
             runtime_kinds=("agent",),
             takes_options=True,
             fields=(
@@ -316,7 +316,7 @@ STAGE_FIELDS = by_name(
 
 LIMIT_FIELDS = by_name(
     Field("code_strikes", Kind.INTEGER, "Failed checks before the fixer takes over: 1 to 3."),
-    Field("fixer_rounds", Kind.INTEGER, "Turns of the fixer before a person is asked: 0 to 2."),
+    Field("fixer_rounds", Kind.INTEGER, "Rounds of the fixer before a person is asked: 0 to 2."),
     Field("review_rounds", Kind.INTEGER, "Rounds of each agent's review: 1 to 3."),
 )
 

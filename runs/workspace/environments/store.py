@@ -69,7 +69,7 @@ class Store:
         return None
 
     @contextmanager
-    def turn_to_build(self, patience: float, on_wait: Callable[[], None]) -> Iterator[None]:
+    def build_lock(self, patience: float, on_wait: Callable[[], None]) -> Iterator[None]:
         """Wait for another build, whose result may do. Two at once are wasteful, but harmless."""
         self._root.mkdir(parents=True, exist_ok=True)
         deadline = time.monotonic() + patience

@@ -19,7 +19,7 @@ SUMMARIES = {
     "human-review": "A person decides",
     "open_pull_request": "On the connected repository",
     "peer_review": "An agent judges the work",
-    "prompt": "An agent takes one turn",
+    "prompt": "An agent works on the files",
     "rai": "Looks for harm and secrets",
     "rubberduck": "Asks what was missed",
     "terminal": "Ends the run",
