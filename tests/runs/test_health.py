@@ -10,8 +10,9 @@ from runs.health.project import examine_project
 from runs.health.site import examine_site
 from runs.models import Run
 from runs.trials.actions import run_trial
-from runs.trials.jobs import carry_out
+from runs.trials.jobs import TRIAL
 from runs.workspace.sandbox import Unconfined
+from tests.support.jobs import deliver
 from tests.support.model_server import call
 from tests.support.runs import configure
 
@@ -132,6 +133,6 @@ def test_a_site_admin_tests_the_model_and_tries_a_project(
     page.get_by_role("main").get_by_role("link", name="Notes").click()
     page.get_by_role("button", name="Try setup and checks").click()
     expect(page.locator("#findings")).to_contain_text("A trial is under way")
-    carry_out(project.trials.get().pk)
+    deliver(TRIAL)
 
     expect(page.locator("#findings")).to_contain_text("every check passes", timeout=60_000)

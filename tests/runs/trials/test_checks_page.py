@@ -3,8 +3,9 @@ from django.urls import reverse
 
 from projects.policies.reading import read_settings
 from runs.trials.actions import run_trial, start_trial
-from runs.trials.jobs import carry_out
+from runs.trials.jobs import TRIAL
 from runs.workspace.sandbox import Unconfined
+from tests.support.jobs import deliver
 
 FILE = ".agentweaver/settings.yml"
 
@@ -73,7 +74,7 @@ def test_a_trial_of_the_saved_commands_over_rest(
     assert [api(user).post(trials).status_code for user in (contributor, outsider)] == [403, 404]
     started = api(owner).post(trials)
     assert (started.status_code, started.json()["status"]) == (202, "queued")
-    carry_out(started.json()["trial_id"])
+    deliver(TRIAL)
     one = f"{trials}/{started.json()['trial_id']}"
     trial = api(viewer).get(one).json()
     assert trial["status"] == "checks_failed"
@@ -98,7 +99,7 @@ def test_an_owner_tries_the_proposal_watches_it_pass_and_saves(sign_in, url, own
     page.get_by_role("button", name="Try on trunk").click()
     page.get_by_text("Waiting for a worker").wait_for()
     page.get_by_label("Setup").fill("true")
-    carry_out(project.trials.first().pk)
+    deliver(TRIAL)
     page.get_by_text("Passed", exact=True).wait_for()
     page.locator("#trial summary").click()
     page.get_by_text("<b>all good</b>").wait_for()
