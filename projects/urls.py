@@ -44,7 +44,7 @@ urlpatterns = [
     path("openapi/", include(openapi)),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>", api.ProjectDetail.as_view()),
     path("projects/<uuid:project_id>/first-commit", api.FirstCommit.as_view()),
     path("projects/<uuid:project_id>/push", api.Push.as_view()),

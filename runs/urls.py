@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from runs.api import urls as api
 from runs.automation import urls as automation
@@ -34,7 +34,7 @@ run_patterns = [
     path("requests/<uuid:request_id>/raise/", controls.raise_budget, name="raise_budget"),
 ]
 
-page_patterns = [
+page_patterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
     path("projects/<uuid:project_id>/runs/new/inputs/", input_fields, name="inputs"),
@@ -59,7 +59,7 @@ urlpatterns = [
     path("projects/<uuid:project_id>/settings/mcp/", include(tool_servers)),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     *api.api_urlpatterns,
     *automation.api_urlpatterns,
     *board.api_urlpatterns,

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from workflows import api, arrival_views, library_api, views
 from workflows.blueprints import urls as blueprints
@@ -61,7 +61,7 @@ project_api_patterns = [
     path("deleted-workflows/<int:deleted_id>/restore", library_api.Restore.as_view()),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("workflows/grammar", api.GrammarView.as_view()),
     path("projects/<uuid:project_id>/workflows", api.WorkflowList.as_view()),
     path("projects/<uuid:project_id>/workflows/", include(library_patterns)),

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from runs.api import (
     answers,
@@ -50,7 +50,7 @@ _of_a_run = [
     path("files/<path:path>", files.FileDetail.as_view()),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/runs", runs.ProjectRuns.as_view()),
     path("projects/<uuid:project_id>/orchestrations", coordinator.Orchestrate.as_view()),
     path("projects/<uuid:project_id>/workspace", workspace.FolderDetail.as_view()),

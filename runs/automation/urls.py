@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from runs.automation import api, receiving, views
 
@@ -27,7 +27,7 @@ project_api_patterns = [
     path("workflows/<str:key>/webhook", api.WorkflowWebhook.as_view()),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("github/webhooks/repo-app", receiving.GitHubWebhook.as_view()),
     path("webhooks/github", receiving.GitHubWebhook.as_view(), name="github_webhook"),
     path("webhooks/<uuid:webhook_id>", receiving.WorkflowWebhook.as_view()),

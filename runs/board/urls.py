@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from runs.board import api, views
 from runs.board.models import Task
@@ -43,7 +43,7 @@ project_api_patterns = [
     path("backlog/tasks/<uuid:task_id>/workflow-override", api.WorkflowOverride.as_view()),
 ]
 
-api_urlpatterns = [
+api_urlpatterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/", include(project_api_patterns)),
     path("runs/<uuid:run_id>/archive", api.ArchiveRun.as_view()),
 ]
