@@ -5,7 +5,7 @@ import pytest
 from tests.support.model_server import call, hang
 from tests.support.server import wait_for
 
-pytestmark = [pytest.mark.slow, pytest.mark.postgresql]
+pytestmark = [pytest.mark.slow, pytest.mark.postgresql, pytest.mark.usefixtures("migrated")]
 
 SLEEP = "sleep 3217"
 SUGGESTION = call("submit", rationale="It needs polish.", roles=[{"id": "editor"}])

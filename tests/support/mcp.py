@@ -27,7 +27,7 @@ from workflows.skills.actions import save_skill
 async def connect(url, token, mode="auto", query=""):
     headers = {"Authorization": f"Bearer {token}"}
     async with (
-        httpx2.AsyncClient(headers=headers, trust_env=False, timeout=120) as http,
+        httpx2.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=120) as http,
         Client(streamable_http_client(f"{url}/mcp{query}", http_client=http), mode=mode) as client,
     ):
         yield client

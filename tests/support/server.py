@@ -20,11 +20,11 @@ import pytest
 PATIENCE_SECONDS = 180
 
 
-def wait_for(condition, explain=lambda: ""):
+def wait_for(condition, explain=lambda: "", pause=0.1):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, f"It never happened.\n{explain()}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -129,6 +129,7 @@ class Server(Command):
             headers={"Authorization": f"Bearer {self.installation.token}"},
             timeout=PATIENCE_SECONDS,
             trust_env=False,
+            verify=False,  # There is no TLS here, and loading certificates costs more than a call.
         )
         assert response.is_success, response.text + self.output
         return response.json()
@@ -143,7 +144,7 @@ class Server(Command):
             run = self.api(f"runs/{run_id}")
             return run if run["status"] == status or run["ended_at"] else None
 
-        run = wait_for(settled, lambda: self.output)
+        run = wait_for(settled, lambda: self.output, pause=0.3)  # Each look costs git commands.
         assert run["status"] == status, run["result"] + self.output
         return run
 
@@ -203,10 +204,13 @@ def installation(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def first_start(tmp_path_factory):
+def first_start(tmp_path_factory, saved_database):
     """An installation in which one command has made the tables, the first owner and a token."""
     with empty_database() as url:
         installation = Installation(tmp_path_factory.mktemp("first-start"), url)
+        if saved_database and saved_database.exists():
+            (home := Path(installation.environment["AGENTWEAVER_HOME"])).mkdir(mode=0o700)
+            shutil.copy(saved_database, home / "db.sqlite3")
         assert installation.token
         yield installation
 
