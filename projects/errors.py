@@ -2,9 +2,15 @@
 
 from http import HTTPStatus
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    JsonResponse,
+)
 from django.template.loader import render_to_string
 from django_htmx.http import reswap, retarget
+
+from projects.refusals import TooManyRequests
 
 NOT_FOUND = "There is nothing at this address, or you do not have access to it."
 FORBIDDEN = "You do not have permission to do this."
@@ -43,3 +49,9 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     message = "The server failed to handle this request. Its log has the details."
     return error_response(request, HTTPStatus.INTERNAL_SERVER_ERROR, "server_error", message)
+
+
+def try_later(request: HttpRequest, refusal: TooManyRequests) -> HttpResponse:
+    response = error_response(request, refusal.status, refusal.code, refusal.message)
+    response["Retry-After"] = str(refusal.details["retry_after"])
+    return response

@@ -11,8 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from whitenoise.middleware import WhiteNoiseMiddleware
 from whitenoise.responders import StaticFile
 
-from projects.accounts.throttling import count_form
-from projects.errors import error_response
+from projects.errors import error_response, try_later
 from projects.limits import require_within_limits
 from projects.refusals import Refusal, TooManyRequests
 
@@ -64,19 +63,6 @@ class InputLimitsMiddleware(MiddlewareMixin):
         return None
 
 
-class FormRateMiddleware(MiddlewareMixin):
-    """Count each form once it has passed the CSRF check. The API counts its own requests."""
-
-    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
-        if request.method != "POST" or request.path.startswith("/api/"):
-            return None
-        try:
-            count_form(request)
-        except TooManyRequests as refusal:
-            return _try_later(request, refusal)
-        return None
-
-
 class RefusalMiddleware(MiddlewareMixin):
     """Let page views call actions without catching what they refuse."""
 
@@ -84,7 +70,7 @@ class RefusalMiddleware(MiddlewareMixin):
         if not isinstance(exception, Refusal):
             return None
         if isinstance(exception, TooManyRequests):
-            return _try_later(request, exception)
+            return try_later(request, exception)
         # Going back from a GET could loop, and an htmx caller keeps its page and typed text.
         if request.method != "POST" or _is_htmx(request) or request.path.startswith("/api/"):
             return error_response(request, exception.status, exception.code, exception.message)
@@ -100,12 +86,6 @@ class RefusalMiddleware(MiddlewareMixin):
         if _is_htmx(request) and response.get("Location", "").startswith(reverse("account_login")):
             return HttpResponseClientRefresh()
         return response
-
-
-def _try_later(request: HttpRequest, refusal: TooManyRequests) -> HttpResponse:
-    response = error_response(request, refusal.status, refusal.code, refusal.message)
-    response["Retry-After"] = str(refusal.details["retry_after"])
-    return response
 
 
 def _is_htmx(request: HttpRequest) -> bool:

@@ -13,11 +13,13 @@ from typing import Any
 from django.conf import settings
 from django.core.cache import cache
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
 from projects.accounts.models import RequestCount, User
+from projects.errors import try_later
 from projects.refusals import TooManyRequests
 
 BATCHES_A_MINUTE = 50
@@ -117,3 +119,16 @@ class RequestThrottle(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
         _limiter.admit(_name_of(request.user, address_of(request)), time.time())
         return True
+
+
+class FormRateMiddleware(MiddlewareMixin):
+    """Count each form once it has passed the CSRF check. The API counts its own requests."""
+
+    def process_view(self, request: HttpRequest, *view: object) -> HttpResponse | None:
+        if request.method != "POST" or request.path.startswith("/api/"):
+            return None
+        try:
+            count_form(request)
+        except TooManyRequests as refusal:
+            return try_later(request, refusal)
+        return None

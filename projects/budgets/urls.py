@@ -7,6 +7,7 @@ app_name = "budgets"
 urlpatterns = [
     path("budget/", views.site_budget, name="site"),
     path("budget/<slug:scope>/raise/", views.raise_for_site, name="raise_for_site"),
+    path("projects/<uuid:project_id>/settings/budget/", views.project_budget, name="project"),
     path(
         "projects/<uuid:project_id>/settings/budget/raise/",
         views.raise_for_project,

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from decimal import Decimal
 from uuid import UUID
 
@@ -14,6 +15,9 @@ from projects.budgets.forms import RaiseForm, SiteBudgetForm
 from projects.budgets.models import SITE_SCOPES, Scope, SiteBudget
 from projects.editing import locked
 from projects.models import Role
+from projects.policies.actions import save_budget
+from projects.policies.forms import BudgetForm
+from projects.policies.views import SettingsPage
 from projects.refusals import Refusal, refusals_on
 
 
@@ -48,7 +52,7 @@ def raise_for_site(request: HttpRequest, scope: str) -> HttpResponse:
 def raise_for_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(acting_user(request), project_id, Role.OWNER)
     _raise(request, allowance(Scope.PROJECT_DAY, project))
-    return redirect("policies:budget", project.pk)
+    return redirect("budgets:project", project.pk)
 
 
 def _raise(request: HttpRequest, budget: Allowance) -> None:
@@ -58,3 +62,16 @@ def _raise(request: HttpRequest, budget: Allowance) -> None:
         raise Refusal("invalid_budget", " ".join(problems))
     actions.raise_budget(acting_user(request), budget, **form.cleaned_data)
     messages.success(request, f"{budget.scope.label} is raised.")
+
+
+def project_budget(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    with page.locked():
+        initial = vars(page.settings) | asdict(page.settings.budget)
+        form = BudgetForm(page.data, initial=initial, editable=page.is_owner)
+        if form.is_valid():
+            with refusals_on(form):
+                save_budget(page.user, page.project, **form.cleaned_data)
+                return page.saved("the budget", "budgets:project")
+    today = allowance(Scope.PROJECT_DAY, page.project)
+    return page.render("budgets/project.html", form.status_code, form=form, budget=today)

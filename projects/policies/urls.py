@@ -5,7 +5,6 @@ from projects.policies import api, views
 app_name = "policies"
 
 urlpatterns = [
-    path("budget/", views.budget, name="budget"),
     path("sandbox/", views.sandbox, name="sandbox"),
     path("host-access/", views.host, name="host"),
     path("review/", views.review, name="review"),

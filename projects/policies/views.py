@@ -10,12 +10,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from projects.access import acting_user, get_project
-from projects.budgets.allowances import allowance
-from projects.budgets.models import Scope
 from projects.editing import locked
 from projects.models import Project, Role
 from projects.policies import actions
-from projects.policies.forms import BudgetForm, HostAccessForm, ReviewForm, SandboxForm
+from projects.policies.forms import HostAccessForm, ReviewForm, SandboxForm
 from projects.policies.models import Gate
 from projects.policies.reading import (
     InvalidSettings,
@@ -69,19 +67,6 @@ class SettingsPage:
         shared = {"project": self.project, "file": self.file, "problem": self.problem}
         context = shared | {"is_owner": self.is_owner} | context
         return render(self.request, template, context, status=status)
-
-
-def budget(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    page = SettingsPage(request, project_id)
-    with page.locked():
-        initial = vars(page.settings) | asdict(page.settings.budget)
-        form = BudgetForm(page.data, initial=initial, editable=page.is_owner)
-        if form.is_valid():
-            with refusals_on(form):
-                actions.save_budget(page.user, page.project, **form.cleaned_data)
-                return page.saved("the budget", "policies:budget")
-    today = allowance(Scope.PROJECT_DAY, page.project)
-    return page.render("policies/budget.html", form.status_code, form=form, budget=today)
 
 
 def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:

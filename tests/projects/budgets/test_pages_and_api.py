@@ -81,7 +81,7 @@ def test_the_site_page_saves_shows_and_raises(client, site_admin):
 def test_the_project_page_shows_the_day_and_lets_owners_raise_it(client, project, owner, viewer):
     url = reverse("budgets:raise_for_project", args=[project.pk])
     client.force_login(viewer)
-    page = client.get(reverse("policies:budget", args=[project.pk])).text
+    page = client.get(reverse("budgets:project", args=[project.pk])).text
     assert "of 50,000,000" in page
     assert url not in page
     assert client.post(url, {"tokens": 1}).status_code == 403

@@ -4,7 +4,7 @@ from django.urls import reverse
 from projects.policies.reading import host_access, inspect_settings, read_settings, review_policy
 
 FILE = ".agentweaver/settings.yml"
-PAGES = ["policies:budget", "policies:sandbox", "policies:review", "trials:checks"]
+PAGES = ["budgets:project", "policies:sandbox", "policies:review", "trials:checks"]
 EDITABLE = ["settings/commands", "settings/budget", "sandbox-policy", "review-policy"]
 BUDGET = {"tokens_per_run": 1234, "max_turns": 80, "command_timeout_seconds": 60}
 BUDGET |= {"tokens_per_day": 9999, "max_stalled_turns": 10}
@@ -47,7 +47,7 @@ def test_only_owners_write_over_rest(api, project, route, owner, contributor, ou
 
 
 def test_the_forms_save(visit, owner, project):
-    visit(owner, "policies:budget", BUDGET)
+    visit(owner, "budgets:project", BUDGET)
     patterns = {"destructive_command_patterns": "deploy\r\n\r\nprod \r\n", "max_output_bytes": 2048}
     visit(owner, "policies:sandbox", {"network_enabled": "on", **patterns})
     visit(owner, "policies:review", {"rubberduck": "on"})
@@ -59,14 +59,14 @@ def test_the_forms_save(visit, owner, project):
 
 
 def test_a_refused_value_is_shown_at_its_field_with_the_rest_kept(visit, owner):
-    page = visit(owner, "policies:budget", {**BUDGET, "command_timeout_seconds": 5000})
+    page = visit(owner, "budgets:project", {**BUDGET, "command_timeout_seconds": 5000})
     assert "1800" in page.context["form"].errors["command_timeout_seconds"][0]
     assert 'value="1234"' in page.text
 
 
 def test_a_broken_file_is_explained_in_place_of_the_form(visit, owner, checkout):
     checkout.write({FILE: "\nmax_turns: many"})
-    for page in (visit(owner, "policies:budget"), visit(owner, "policies:budget", BUDGET)):
+    for page in (visit(owner, "budgets:project"), visit(owner, "budgets:project", BUDGET)):
         assert "settings.yml, line 2" in page.text
         assert "tokens_per_run" not in page.text
 
@@ -77,7 +77,7 @@ def test_an_owner_reads_a_clones_file_as_text_and_confirms_it(
     project.origin = "cloned"
     project.save()
     checkout.write({FILE: "setup: [echo <b>]\n<i>: 1\n"})
-    page = visit(owner, "policies:budget").text
+    page = visit(owner, "budgets:project").text
     assert "echo &lt;b&gt;" in page
     assert "<i>" not in page
     digest = {"digest": inspect_settings(project).digest}
