@@ -1,7 +1,9 @@
+from collections.abc import Callable
 from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,7 +21,7 @@ from projects.policies.serializers import (
     SettingsConfirmationSerializer,
     SettingsFileSerializer,
 )
-from projects.rest.bodies import validated
+from projects.rest.bodies import SettingSerializer, validated
 from projects.rest.views import ProjectView
 
 
@@ -37,99 +39,77 @@ class Proposal(ProjectView):
         return Response(ProposalSerializer(propose(self.project.path)).data)
 
 
-class Commands(ProjectView):
-    write_role = Role.OWNER
+class Setting(ProjectView):
+    """A PATCH lays what it names over what a GET gives, and saves the whole."""
 
-    @extend_schema(summary="Read setup and checks", responses=CommandsSerializer)
+    write_role = Role.OWNER
+    shape: type[SettingSerializer]
+    save: Callable[..., None]
+
+    def read(self) -> object:
+        raise NotImplementedError
+
     def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(self.shape(self.read()).data)
+
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        changes = validated(self.shape, request.data, partial=True)
+        self.save(self.user, self.project, **self.shape(self.read()).data | changes)
+        return self.get(request, project_id)
+
+
+def _documented(subject: str, shape: type[SettingSerializer]) -> Callable[[Any], Any]:
+    return extend_schema_view(
+        get=extend_schema(summary=f"Read {subject}", responses=shape),
+        patch=extend_schema(summary=f"Change {subject}", request=shape, responses=shape),
+    )
+
+
+@_documented("setup and checks", CommandsSerializer)
+class Commands(Setting):
+    shape = CommandsSerializer
+    save = staticmethod(actions.save_commands)
+
+    def read(self) -> object:
         settings = inspect_settings(self.project).settings
-        commands = {"setup": settings.setup, "checks": settings.default_checks}
-        return Response(CommandsSerializer(commands).data)
-
-    @extend_schema(
-        summary="Change setup and checks", request=CommandsSerializer, responses=CommandsSerializer
-    )
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        changes = validated(CommandsSerializer, request.data, partial=True)
-        values = self.get(request, project_id).data | changes
-        actions.save_commands(self.user, self.project, **values)
-        return self.get(request, project_id)
+        return {"setup": settings.setup, "checks": settings.default_checks}
 
 
-class Budget(ProjectView):
-    write_role = Role.OWNER
+@_documented("the budget", BudgetSerializer)
+class Budget(Setting):
+    shape = BudgetSerializer
+    save = staticmethod(actions.save_budget)
 
-    @extend_schema(summary="Read the budget", responses=BudgetSerializer)
-    def get(self, request: Request, project_id: UUID) -> Response:
+    def read(self) -> object:
         settings = inspect_settings(self.project).settings
-        return Response(BudgetSerializer(vars(settings) | asdict(settings.budget)).data)
-
-    @extend_schema(
-        summary="Change the budget", request=BudgetSerializer, responses=BudgetSerializer
-    )
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        changes = validated(BudgetSerializer, request.data, partial=True)
-        values = self.get(request, project_id).data | changes
-        actions.save_budget(self.user, self.project, **values)
-        return self.get(request, project_id)
+        return vars(settings) | asdict(settings.budget)
 
 
-class SandboxPolicy(ProjectView):
-    write_role = Role.OWNER
+@_documented("the sandbox policy", SandboxPolicySerializer)
+class SandboxPolicy(Setting):
+    shape = SandboxPolicySerializer
+    save = staticmethod(actions.save_sandbox_policy)
 
-    @extend_schema(summary="Read the sandbox policy", responses=SandboxPolicySerializer)
-    def get(self, request: Request, project_id: UUID) -> Response:
-        settings = inspect_settings(self.project).settings
-        return Response(SandboxPolicySerializer(settings.sandbox).data)
-
-    @extend_schema(
-        summary="Change the sandbox policy",
-        request=SandboxPolicySerializer,
-        responses=SandboxPolicySerializer,
-    )
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        changes = validated(SandboxPolicySerializer, request.data, partial=True)
-        values = self.get(request, project_id).data | changes
-        actions.save_sandbox_policy(self.user, self.project, **values)
-        return self.get(request, project_id)
+    def read(self) -> object:
+        return inspect_settings(self.project).settings.sandbox
 
 
-class ReviewPolicy(ProjectView):
-    write_role = Role.OWNER
+@_documented("the review policy", ReviewPolicySerializer)
+class ReviewPolicy(Setting):
+    shape = ReviewPolicySerializer
+    save = staticmethod(actions.save_review_policy)
 
-    @extend_schema(summary="Read the review policy", responses=ReviewPolicySerializer)
-    def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(ReviewPolicySerializer(review_policy(self.project)).data)
-
-    @extend_schema(
-        summary="Change the review policy",
-        request=ReviewPolicySerializer,
-        responses=ReviewPolicySerializer,
-    )
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        changes = validated(ReviewPolicySerializer, request.data, partial=True)
-        values = self.get(request, project_id).data | changes
-        actions.save_review_policy(self.user, self.project, **values)
-        return self.get(request, project_id)
+    def read(self) -> object:
+        return review_policy(self.project)
 
 
-class HostAccess(ProjectView):
-    write_role = Role.OWNER
+@_documented("access to the host", HostAccessSerializer)
+class HostAccess(Setting):
+    shape = HostAccessSerializer
+    save = staticmethod(actions.save_host_access)
 
-    @extend_schema(summary="Read access to the host", responses=HostAccessSerializer)
-    def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(HostAccessSerializer(host_access(self.project)).data)
-
-    @extend_schema(
-        summary="Change access to the host",
-        request=HostAccessSerializer,
-        responses=HostAccessSerializer,
-    )
-    def patch(self, request: Request, project_id: UUID) -> Response:
-        changes = validated(HostAccessSerializer, request.data, partial=True)
-        values = self.get(request, project_id).data | changes
-        actions.save_host_access(self.user, self.project, **values)
-        return self.get(request, project_id)
+    def read(self) -> object:
+        return host_access(self.project)
 
 
 class Confirm(ProjectView):
