@@ -2,8 +2,12 @@
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+from projects.refusals import Conflict
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -27,3 +31,20 @@ def unlinked(root: Path, relative: Path) -> Path:
         if (root / part).is_symlink():
             raise OSError(f"{part.name} is a symbolic link")
     return root / relative
+
+
+def write_below(root: Path, relative: Path, content: bytes) -> None:
+    path = unlinked(root, relative)
+    # Not `parents=True`, which would make a repository that has gone missing look present.
+    for folder in reversed(relative.parents[:-1]):
+        (root / folder).mkdir(exist_ok=True)
+    replace_file(path, content)
+
+
+@contextmanager
+def changing(subject: str, code: str) -> Iterator[None]:
+    """Turn an ``OSError`` into a refusal with this code."""
+    try:
+        yield
+    except OSError as error:
+        raise Conflict(code, f"{subject} cannot be changed: {error.strerror or error}.") from error

@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from projects.files import replace_file, unlinked
+from projects.files import changing, unlinked, write_below
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from workflows.library import DIRECTORY, MAX_FILES, SUFFIXES
 
 FILE_STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+NOT_WRITABLE = "workflow_not_writable"
 
 
 def check_new_id(workflow_id: str) -> None:
@@ -29,7 +28,7 @@ def check_new_id(workflow_id: str) -> None:
 def free_source(project: Project, workflow_id: str) -> str:
     """Where a new workflow goes: a name that no file has, in any letter case."""
     check_new_id(workflow_id)
-    with _explaining(DIRECTORY.as_posix()):
+    with changing(DIRECTORY.as_posix(), NOT_WRITABLE):
         directory = unlinked(project.path, DIRECTORY)
         taken = {path.name.lower() for path in directory.glob("*")}
     if sum(name.endswith(SUFFIXES) for name in taken) >= MAX_FILES:
@@ -46,24 +45,11 @@ def source_again(project: Project, source: str) -> str:
 
 
 def write(project: Project, source: str, content: bytes) -> None:
-    with _explaining(source):
-        path = unlinked(project.path, Path(source))
-        # Not `parents=True`, which would make a repository that has gone missing look present.
-        path.parent.parent.mkdir(exist_ok=True)
-        path.parent.mkdir(exist_ok=True)
-        replace_file(path, content)
+    with changing(source, NOT_WRITABLE):
+        write_below(project.path, Path(source), content)
 
 
 def remove(project: Project, source: str) -> None:
     """A link in the file's own place is removed, and what it points to stays."""
-    with _explaining(source):
+    with changing(source, NOT_WRITABLE):
         (unlinked(project.path, Path(source).parent) / Path(source).name).unlink()
-
-
-@contextmanager
-def _explaining(source: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        message = f"{source} cannot be changed: {error.strerror or error}."
-        raise Conflict("workflow_not_writable", message) from error

@@ -1,14 +1,11 @@
 """Every write to a project's skills."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.db import transaction
 
 from projects.access import require_role
 from projects.accounts.models import User
 from projects.audit.recording import record
-from projects.files import replace_file, unlinked
+from projects.files import changing, unlinked, write_below
 from projects.models import Project, Role
 from projects.refusals import Conflict, Refusal
 from workflows.skills.document import NAME, NAME_RULE, read_skill
@@ -43,12 +40,8 @@ def save_skill(
         raise Conflict("too_many_skills", f"A project has at most {MAX_SKILLS} skills.")
     source = source_of(project, skill_id)
     record(user, "skill.saved", project, skill_id)
-    with _explaining(skill_id):
-        path = unlinked(project.path, source)
-        # Not `parents=True`, which would make a repository that has gone missing look present.
-        for folder in reversed(path.parents[: len(source.parts) - 1]):
-            folder.mkdir(exist_ok=True)
-        replace_file(path, text.encode())
+    with changing(f"The skill {skill_id}", "skill_not_writable"):
+        write_below(project.path, source, text.encode())
 
 
 @transaction.atomic
@@ -61,7 +54,7 @@ def delete_skill(
     if find_skill(project, skill_id) is None:
         raise Refusal("skill_not_found", f"This project has no skill {skill_id!r}.")
     record(user, "skill.deleted", project, skill_id)
-    with _explaining(skill_id):
+    with changing(f"The skill {skill_id}", "skill_not_writable"):
         path = unlinked(project.path, source_of(project, skill_id))
         if any(other != path for other in path.parent.iterdir()):
             folder = (DIRECTORY / skill_id).as_posix()
@@ -80,12 +73,3 @@ def _lock(project: Project, skill_id: str, expected_digest: str | None) -> None:
     if expected_digest not in (None, digest):
         message = f"{skill_id} has changed since you read it, and was left as it is."
         raise Conflict("skill_changed", message, digest=digest)
-
-
-@contextmanager
-def _explaining(skill_id: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        message = f"The skill {skill_id} cannot be changed: {error.strerror or error}."
-        raise Conflict("skill_not_writable", message) from error
