@@ -180,10 +180,10 @@ def _text_of(file: Entry) -> str:
     return file.content.decode()
 
 
-def _record(draft: Draft, text: str) -> bool:
-    """Make this the draft's text, as a new step of its history. False if it already is."""
+def _record(draft: Draft, text: str) -> None:
+    """Make this the draft's text, as a new step of its history, unless it already is."""
     if text == draft.text:
-        return False
+        return
     _require_storable(text)
     draft.text, draft.position, draft.revision = text, draft.position + 1, draft.revision + 1
     draft.save()
@@ -191,7 +191,6 @@ def _record(draft: Draft, text: str) -> bool:
         number__range=(draft.position - MAX_VERSIONS, draft.position - 1)
     ).delete()
     draft.versions.create(number=draft.position, text=text, parses=draft.loaded.sketch is not None)
-    return True
 
 
 def _require_storable(text: str) -> None:

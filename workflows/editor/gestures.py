@@ -156,7 +156,7 @@ def _set_field(g: Gesture, source: Source, part: str, name: str, values: list[st
     elif part == "schedule":
         schedule.set_schedule_field(source, name, value)
     elif part not in ("node", "edge"):
-        nested.set_field(source, form, name, value)
+        graph.set_part(source, (*form.path, name), value or None, form.fields)
     elif viewpoint.edge is not None:
         graph.set_edge_field(source, viewpoint.edge, name, value)
     else:

@@ -4,8 +4,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-# Comparing takes quadratic time at worst.
-MAX_COMPARED_LINES = 6000
+from projects.line_diff import MAX_COMPARED_LINES
 
 
 class _Change(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from projects.base.yaml import CannotEdit, Data, Path, Source
+from projects.base.yaml import CannotEdit, Path, Source
 from workflows.editor.forms import PartForm
 from workflows.editor.operations import graph
 from workflows.language import Node, grammar
@@ -47,7 +47,7 @@ class RecordList:
     def remove(self, source: Source, index: int | None) -> None:
         if index is None or index not in range(source.count(self.path)):
             raise CannotEdit(f"The draft no longer has that {self.noun}.")
-        _remove(source, (*self.path, index))
+        graph.set_part(source, (*self.path, index), None)
 
     def _form(self, source: Source, index: int) -> PartForm:
         path = (*self.path, index)
@@ -89,19 +89,3 @@ def params_form(source: Source, node: Node) -> PartForm | None:
     ]
     path = (*graph.node_path(source, node.id), PARAMS.name)
     return PartForm(PARAMS.name, source, path, fields, {}) if fields else None
-
-
-def set_field(source: Source, form: PartForm, name: str, value: Data) -> None:
-    if not value:
-        _remove(source, (*form.path, name))
-    elif source.get(form.path):
-        source.set((*form.path, name), value, form.fields)
-    else:
-        source.set(form.path, {name: value}, grammar.NODE_FIELDS)
-
-
-def _remove(source: Source, path: Path) -> None:
-    """The field that held it goes too, once it is empty."""
-    source.remove(path)
-    if isinstance(path[-2], str) and not source.get(path[:-1]):
-        source.remove(path[:-1])

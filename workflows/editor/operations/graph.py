@@ -3,6 +3,8 @@
 A node is named by its id, and an edge by its place in the list.
 """
 
+from collections.abc import Iterable
+
 from projects.base.yaml import CannotEdit, Data, Path, Source
 from projects.base.yaml.problems import quoted
 from workflows.language import Edge, Meaning, Node, Workflow, load
@@ -28,7 +30,8 @@ def sketch_of(source: Source) -> Workflow:
 def set_workflow_field(source: Source, name: str, value: Data) -> None:
     """Here and below, an empty value removes the key. So does false, but for a switch."""
     if name in LIMIT_FIELDS:
-        _set_limit(source, name, str(value))
+        limit = None if value == "" else int(str(value))
+        set_part(source, ("limits", name), limit, LIMIT_FIELDS)
     elif name not in ON_BY_DEFAULT:
         set_field(source, (), ROOT_FIELDS, name, value)
     elif value:  # These switches are on by default.
@@ -37,15 +40,17 @@ def set_workflow_field(source: Source, name: str, value: Data) -> None:
         source.set((name,), False, ROOT_FIELDS)
 
 
-def _set_limit(source: Source, name: str, value: str) -> None:
-    if not value:
-        source.remove(("limits", name))
-        if not source.get(("limits",)):
-            source.remove(("limits",))
-    elif source.get(("limits",)):
-        source.set(("limits", name), int(value), LIMIT_FIELDS)
+def set_part(source: Source, path: Path, value: Data | None, order: Iterable[str] = ()) -> None:
+    """A part of a field that holds fields. None removes it, and the field too once it is empty."""
+    holder = path[:-1]
+    if value is None:
+        source.remove(path)
+        if isinstance(holder[-1], str) and not source.get(holder):
+            source.remove(holder)
+    elif source.get(holder):
+        source.set(path, value, order)
     else:
-        source.set(("limits",), {name: int(value)}, ROOT_FIELDS)
+        source.set(holder, {str(path[-1]): value}, NODE_FIELDS if holder[1:] else ROOT_FIELDS)
 
 
 def set_node_field(source: Source, node_id: str, name: str, value: Data) -> None:
