@@ -90,13 +90,10 @@ class BaseAdmin(admin.ModelAdmin[Any]):
 class SiteAdminOnly(BaseAdmin):
     """These rows span every project, so a model permission is not enough to reach them."""
 
-    def has_module_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_superuser
-
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
 
-    has_add_permission = has_module_permission
+    has_module_permission = has_add_permission = has_view_permission
     has_change_permission = has_delete_permission = has_view_permission
 
 

@@ -49,19 +49,14 @@ def load_settings() -> None:
 
 def installed_tools() -> Catalog:
     """Tools import models, so Django is loaded, but with no database and no data directory."""
-    import django
     from django.apps import apps
 
     if not apps.ready:
         for name in [name for name in os.environ if name.startswith("AGENTWEAVER_")]:
             del os.environ[name]
         with TemporaryDirectory() as home:
-            os.environ.update(
-                AGENTWEAVER_HOME=home,
-                DJANGO_SETTINGS_MODULE="agentweaver.settings",
-                GIT_PYTHON_REFRESH="quiet",
-            )
-            django.setup()
+            os.environ["AGENTWEAVER_HOME"] = home
+            load_settings()
 
     from runs.agents.tools.catalog import catalog
 

@@ -3,14 +3,13 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from projects.access import acting_user
 from projects.accounts import actions
 from projects.accounts.models import ApiToken, SignInLink, User
-from projects.admin_access import BaseAdmin
+from projects.admin_access import BaseAdmin, Unwritable
 from projects.models import Project
 
 # Access comes from project roles alone. Importing its admin has registered the model.
@@ -40,20 +39,10 @@ class UserAdmin(BaseAdmin):
         actions.set_site_admin(acting_user(request), obj, site_admin=obj.is_superuser)
 
 
-class RevokeOnlyAdmin(admin.ModelAdmin[Any]):
+class RevokeOnlyAdmin(Unwritable, BaseAdmin):
     """A secret is shown once, where it is made. Here it can only be listed and revoked."""
 
     search_fields = ["user__username"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return False
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        for secret in queryset:
-            self.delete_model(request, secret)
 
 
 @admin.register(ApiToken)

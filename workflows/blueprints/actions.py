@@ -19,12 +19,6 @@ from workflows.blueprints.models import SavedBlueprint
 MAX_BLUEPRINTS_PER_PERSON = 200
 
 
-class StaleEdit(Conflict):
-    def __init__(self, latest: int) -> None:
-        message = f"Version {latest} was saved while you were editing, so this edit was not."
-        super().__init__("blueprint_changed", message, version=latest)
-
-
 @transaction.atomic
 def create_blueprint(user: User, definition: Definition) -> Blueprint:
     require_full_scope(user)
@@ -54,8 +48,9 @@ def edit_blueprint(
     latest = get_blueprint(user, saved.pk)
     if definition == latest.definition:
         return latest
-    if base_version != saved.latest_number:
-        raise StaleEdit(saved.latest_number)
+    if base_version != (number := saved.latest_number):
+        message = f"Version {number} was saved while you were editing, so this edit was not."
+        raise Conflict("blueprint_changed", message, version=number)
     saved.latest_number += 1
     saved.save(update_fields=["latest_number"])
     return _add_version(user, saved, definition)

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple
 
 from django.db import transaction
 
@@ -24,18 +23,15 @@ from workflows.blueprints.loosening import loosenings, require_accepted
 from workflows.library import find_file
 
 
-class Created(NamedTuple):
-    project: Project
-    kept_files: list[str]
-    """The project's own workflow files that stand where the blueprint has another."""
-
-
 def create_project(
     user: User, *, blueprint: Blueprint | None, accepted: Collection[str] = (), **where: str
-) -> Created:
-    """``where`` is as for a plain project. If the blueprint cannot be applied, none is made."""
+) -> tuple[Project, list[str]]:
+    """``where`` is as for a plain project. If the blueprint cannot be applied, none is made.
+
+    Also returns the project's own workflow files that stand where the blueprint has another.
+    """
     if blueprint is None:
-        return Created(project_actions.create_project(user, set_up=None, **where), [])
+        return project_actions.create_project(user, set_up=None, **where), []
     require_valid(blueprint.definition)
     require_accepted(loosenings(blueprint.definition), accepted)
     kept: list[str] = []
@@ -44,7 +40,7 @@ def create_project(
         sandbox = _laid_over(inspect_settings(project).settings.sandbox, blueprint.definition)
         kept.extend(_instantiate(user, project, blueprint, sandbox))
 
-    return Created(project_actions.create_project(user, set_up=set_up, **where), kept)
+    return project_actions.create_project(user, set_up=set_up, **where), kept
 
 
 @transaction.atomic

@@ -14,7 +14,6 @@ class LooseningNotAccepted(Conflict):
         super().__init__(
             "policy_loosened", f"{message} Accept each change to go on.", loosens=changes
         )
-        self.changes = changes
 
 
 def loosenings(
