@@ -11,7 +11,14 @@ from projects.accounts.models import User
 from projects.models import Project, Role
 
 
+class UserRequest(HttpRequest):
+    """What a page's view gets, since ``LoginRequiredMiddleware`` has sent everyone else away."""
+
+    user: User
+
+
 def acting_user(request: HttpRequest | Request) -> User:
+    """For REST and the admin, whose base classes fix the type of the request."""
     if not isinstance(request.user, User):
         raise PermissionDenied("Sign in first.")
     return request.user

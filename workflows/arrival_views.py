@@ -4,11 +4,11 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.models import Role
 from projects.refusals import Refusal, refusals_on
 from workflows import actions
@@ -18,12 +18,10 @@ from workflows.inputs_form import InputsForm
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.listing import get_listed
 
-form_page = require_http_methods(["GET", "POST"])
 
-
-@form_page
-def instantiate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
-    user = acting_user(request)
+@require_http_methods(["GET", "POST"])
+def instantiate(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     listed = get_listed(project, key)
     template = listed.entry.valid_workflow()
@@ -42,9 +40,9 @@ def instantiate(request: HttpRequest, project_id: UUID, key: str) -> HttpRespons
     return render(request, "workflows/instantiate.html", context)
 
 
-@form_page
-def import_file(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
+@require_http_methods(["GET", "POST"])
+def import_file(request: UserRequest, project_id: UUID) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():

@@ -1,12 +1,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.models import Role
 from projects.refusals import refusals_on
 from workflows import actions
@@ -17,8 +17,8 @@ from workflows.listing import get_listed, listed_templates, listed_workflows
 
 
 @require_safe
-def workflow_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def workflow_list(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
     listed, templates = listed_workflows(project), listed_templates(project)
     context = {
         "project": project,
@@ -36,8 +36,8 @@ def workflow_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_safe
-def detail(request: HttpRequest, project_id: UUID, key: str, view: str = "graph") -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def detail(request: UserRequest, project_id: UUID, key: str, view: str = "graph") -> HttpResponse:
+    project = get_project(request.user, project_id)
     listed = get_listed(project, key)
     workflow = listed.entry.workflow
     context = {
@@ -52,9 +52,9 @@ def detail(request: HttpRequest, project_id: UUID, key: str, view: str = "graph"
 
 
 @require_POST
-def sync(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def sync(request: UserRequest, project_id: UUID) -> HttpResponse:
     """Files are read afresh on every request, so this only reports what is there."""
-    project = get_project(acting_user(request), project_id)
+    project = get_project(request.user, project_id)
     files = [each.entry for each in listed_workflows(project) if not each.entry.is_built_in]
     found = f"Found {len(files)} workflow{pluralize(files)} in {DIRECTORY}"
     if invalid := sum(entry.workflow is None for entry in files):
@@ -65,44 +65,41 @@ def sync(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def set_default(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    actions.set_default_workflow(user, project, request.POST.get("workflow_id", ""))
+def set_default(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    actions.set_default_workflow(request.user, project, request.POST.get("workflow_id", ""))
     messages.success(request, f"The default is now {project.default_workflow_id or DEFAULT_ID}.")
     return redirect("workflows:list", project.pk)
 
 
 @require_POST
-def set_active(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
+def set_active(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
+    project = get_project(request.user, project_id)
     listed, active = get_listed(project, key), request.POST.get("active") == "true"
-    actions.set_active(user, project, listed.entry.id, active=active)
+    actions.set_active(request.user, project, listed.entry.id, active=active)
     messages.success(request, f"{listed.name} is {'active' if active else 'inactive'}.")
     return redirect("workflows:list", project.pk)
 
 
 @require_http_methods(["GET", "POST"])
-def duplicate(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def duplicate(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     listed = get_listed(project, key)
     form = DuplicateForm(request.POST or None)
     if form.is_valid():
         new_id, name = form.cleaned_data["id"], form.cleaned_data["name"]
         with refusals_on(form):
             copy = actions.duplicate_workflow(
-                user, project, listed.entry.id, new_id=new_id, name=name
+                request.user, project, listed.entry.id, new_id=new_id, name=name
             )
-            return redirect(open_draft(user, project, workflow_id=copy.id))
+            return redirect(open_draft(request.user, project, workflow_id=copy.id))
     context = {"project": project, "listed": listed, "form": form}
     return render(request, "workflows/duplicate.html", context)
 
 
 @require_POST
-def delete(request: HttpRequest, project_id: UUID, key: str) -> HttpResponse:
-    user = acting_user(request)
+def delete(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id)
     entry = get_listed(project, key).entry
     actions.delete_workflow(user, project, entry, expected_digest=request.POST.get("digest"))

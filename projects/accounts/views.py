@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from projects.access import acting_user, require_site_admin
+from projects.access import UserRequest, require_site_admin
 from projects.accounts import actions
 from projects.accounts.forms import ApiTokenForm, ChoosePasswordForm, InvitationForm
 from projects.accounts.models import SignInLink, User
@@ -49,8 +49,8 @@ def _destination(request: HttpRequest) -> str:
 
 
 @never_cache
-def tokens(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
+def tokens(request: UserRequest) -> HttpResponse:
+    user = request.user
     form, secret = ApiTokenForm(user, request.POST or None), ""
     if form.is_valid():
         form, secret = ApiTokenForm(user), actions.create_api_token(user, **form.cleaned_data)
@@ -61,45 +61,41 @@ def tokens(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    user = acting_user(request)
-    token = get_object_or_404(user.api_tokens, pk=token_id)
-    actions.revoke_api_token(user, token)
+def revoke_token(request: UserRequest, token_id: int) -> HttpResponse:
+    token = get_object_or_404(request.user.api_tokens, pk=token_id)
+    actions.revoke_api_token(request.user, token)
     messages.success(request, f"Revoked {token.name}.")
     return redirect("accounts:tokens")
 
 
 @never_cache
-def account_list(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def account_list(request: UserRequest) -> HttpResponse:
+    require_site_admin(request.user)
     form = InvitationForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            return _show_link(request, *actions.invite(user, **form.cleaned_data))
+            return _show_link(request, *actions.invite(request.user, **form.cleaned_data))
     people = User.objects.order_by("-is_active", "username")
     return render(request, "account/list.html", {"form": form, "people": people})
 
 
 @require_POST
 @never_cache
-def new_link(request: HttpRequest, user_id: int) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def new_link(request: UserRequest, user_id: int) -> HttpResponse:
+    require_site_admin(request.user)
     person = get_object_or_404(User, pk=user_id)
-    return _show_link(request, person, actions.replace_sign_in_link(user, person))
+    return _show_link(request, person, actions.replace_sign_in_link(request.user, person))
 
 
-def _show_link(request: HttpRequest, person: User, path: str) -> HttpResponse:
+def _show_link(request: UserRequest, person: User, path: str) -> HttpResponse:
     context = {"person": person, "link": request.build_absolute_uri(path)}
     return render(request, "account/invitation.html", context)
 
 
 @require_POST
-def set_active(request: HttpRequest, user_id: int, active: bool) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def set_active(request: UserRequest, user_id: int, active: bool) -> HttpResponse:
+    require_site_admin(request.user)
     person = get_object_or_404(User, pk=user_id)
-    actions.set_active(user, person, active=active)
+    actions.set_active(request.user, person, active=active)
     messages.success(request, f"{'Reactivated' if active else 'Deactivated'} {person}.")
     return redirect("accounts:list")

@@ -1,12 +1,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
-from projects.access import acting_user, get_project, require_site_admin
+from projects.access import UserRequest, get_project, require_site_admin
 from projects.accounts.models import User
 from projects.editing import locked, locked_credentials
 from projects.github import actions, tokens
@@ -15,20 +15,17 @@ from projects.github.models import Connection, Server, connection_of
 from projects.models import Project, Role
 from projects.refusals import Refusal, refusals_on
 
-form_page = require_http_methods(["GET", "POST"])
-
 
 @sensitive_post_parameters("private_key")
-@form_page
-def site_settings(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+@require_http_methods(["GET", "POST"])
+def site_settings(request: UserRequest) -> HttpResponse:
+    require_site_admin(request.user)
     with locked_credentials(request):
         server = Server.current()
         form = ServerForm(server, request.POST or None)
         if form.is_valid():
             with refusals_on(form):
-                actions.save_server(user, **form.cleaned_data)
+                actions.save_server(request.user, **form.cleaned_data)
                 messages.success(request, "Saved.")
                 return redirect("github:site")
     connections = Connection.objects.select_related("project").order_by("repository")
@@ -37,28 +34,26 @@ def site_settings(request: HttpRequest) -> HttpResponse:
 
 
 @sensitive_post_parameters("token", "repository")
-@form_page
-def project_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+@require_http_methods(["GET", "POST"])
+def project_settings(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER if request.POST else Role.VIEWER)
     with locked_credentials(request):
-        form = _connect_form(user, project, request.POST or None)
+        form = _connect_form(request.user, project, request.POST or None)
         if form.is_valid():
             with refusals_on(form):
-                connection = actions.connect(user, project, **form.cleaned_data)
+                connection = actions.connect(request.user, project, **form.cleaned_data)
                 messages.success(request, f"Connected to {connection} as {connection.login}.")
                 return redirect("github:settings", project.pk)
     return _page(request, project, form.status_code, form=form)
 
 
 @require_POST
-def delivery(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def delivery(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     with locked(request, Connection.objects.select_for_update().filter(project=project).first):
         form = _delivery_form(project, request.POST)
         if form.is_valid():
-            actions.set_delivery(user, project, **form.cleaned_data)
+            actions.set_delivery(request.user, project, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect("github:settings", project_id)
     if not form.changes:
@@ -77,12 +72,12 @@ def _delivery_form(project: Project, data: QueryDict | None = None) -> DeliveryF
     return DeliveryForm(data, initial=vars(connection) if connection else {})
 
 
-def _page(request: HttpRequest, project: Project, status: int, **bound: object) -> HttpResponse:
+def _page(request: UserRequest, project: Project, status: int, **bound: object) -> HttpResponse:
     context = {
         "project": project,
         "server": Server.current(),
         "connection": connection_of(project),
-        "form": _connect_form(acting_user(request), project),
+        "form": _connect_form(request.user, project),
         "delivery_form": _delivery_form(project),
         "tokens": project.named_tokens.all(),
         "token_form": NamedTokenForm(),
@@ -91,47 +86,42 @@ def _page(request: HttpRequest, project: Project, status: int, **bound: object) 
 
 
 @require_POST
-def verify(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    connection = actions.verify_connection(user, get_project(user, project_id))
+def verify(request: UserRequest, project_id: UUID) -> HttpResponse:
+    connection = actions.verify_connection(request.user, get_project(request.user, project_id))
     if not connection.problem:
         messages.success(request, f"{connection.login} can reach {connection}.")
     return redirect("github:settings", project_id)
 
 
 @require_POST
-def update_clone(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    actions.update_clone(user, project)
+def update_clone(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    actions.update_clone(request.user, project)
     messages.success(request, f"The clone has all of {project.default_branch} from GitHub.")
     return redirect("github:settings", project_id)
 
 
 @require_POST
-def disconnect(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.disconnect(user, get_project(user, project_id))
+def disconnect(request: UserRequest, project_id: UUID) -> HttpResponse:
+    actions.disconnect(request.user, get_project(request.user, project_id))
     messages.success(request, "Disconnected. New runs merge on this server.")
     return redirect("github:settings", project_id)
 
 
 @sensitive_post_parameters("token")
 @require_POST
-def save_token(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project, form = get_project(user, project_id, Role.OWNER), NamedTokenForm(request.POST)
+def save_token(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project, form = get_project(request.user, project_id, Role.OWNER), NamedTokenForm(request.POST)
     if not form.is_valid():
         raise Refusal("invalid_credential", "Give a name of up to 64 characters, and a token.")
-    token = tokens.save_token(user, project, **form.cleaned_data)
+    token = tokens.save_token(request.user, project, **form.cleaned_data)
     messages.success(request, f"Stored {token}, which acts as {token.login}.")
     return redirect("github:settings", project_id)
 
 
 @require_POST
-def delete_token(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
-    token = get_object_or_404(get_project(user, project_id).named_tokens, name=name)
-    tokens.delete_token(user, token)
+def delete_token(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    token = get_object_or_404(get_project(request.user, project_id).named_tokens, name=name)
+    tokens.delete_token(request.user, token)
     messages.success(request, f"Deleted {name}.")
     return redirect("github:settings", project_id)

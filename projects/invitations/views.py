@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.accounts.models import User
 from projects.accounts.throttling import address_of, count_failed_sign_in
 from projects.invitations import actions
@@ -20,13 +20,12 @@ from projects.refusals import refusals_on
 
 
 @never_cache
-def invite(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def invite(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     form = InviteForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            invitation, path = actions.invite(user, project, **form.cleaned_data)
+            invitation, path = actions.invite(request.user, project, **form.cleaned_data)
             link = full_link(request, path)
             not_sent = actions.email_link(invitation, link)
             made = {"invitation": invitation, "link": link, "not_sent": not_sent}
@@ -35,10 +34,9 @@ def invite(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def revoke(request: HttpRequest, project_id: UUID, invitation_id: int) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
-    actions.revoke(user, get_object_or_404(project.invitations, pk=invitation_id))
+def revoke(request: UserRequest, project_id: UUID, invitation_id: int) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
+    actions.revoke(request.user, get_object_or_404(project.invitations, pk=invitation_id))
     messages.success(request, "Revoked the invitation.")
     return redirect("projects:people", project.pk)
 

@@ -2,13 +2,13 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from projects.access import acting_user, require_site_admin
+from projects.access import UserRequest, require_site_admin
 from projects.editing import locked_credentials
 from projects.outbound import url_problem
 from projects.providers import actions
@@ -17,18 +17,17 @@ from projects.providers.coding_agents import PRESETS, coding_agents
 from projects.providers.forms import CredentialForm, CustomAgentForm, DefaultModelForm
 from projects.providers.selection import (
     Endpoint,
-    choose_model,
     default_model_name,
     endpoint_problem,
     find_endpoint,
+    model_problem,
 )
-from projects.refusals import Refusal, refusals_on
+from projects.refusals import refusals_on
 
 
 @never_cache
-def model_settings(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def model_settings(request: UserRequest) -> HttpResponse:
+    require_site_admin(request.user)
     with locked_credentials(request):
         form = DefaultModelForm(
             request.POST if request.method == "POST" else None,
@@ -36,7 +35,7 @@ def model_settings(request: HttpRequest) -> HttpResponse:
         )
         if form.is_valid():
             with refusals_on(form):
-                actions.set_default_model(user, form.cleaned_data["name"])
+                actions.set_default_model(request.user, form.cleaned_data["name"])
                 messages.success(request, "Saved the default model.")
                 return redirect("providers:settings")
     return _page(request, default_form=form)
@@ -45,55 +44,53 @@ def model_settings(request: HttpRequest) -> HttpResponse:
 @require_POST
 @never_cache
 @sensitive_post_parameters()
-def save_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def save_credential(request: UserRequest, provider_id: str) -> HttpResponse:
+    require_site_admin(request.user)
     with locked_credentials(request):
         form = CredentialForm(_provider(provider_id), request.POST)
         if form.is_valid():
             with refusals_on(form):
-                actions.save_credential(user, form.provider, **form.cleaned_data)
+                actions.save_credential(request.user, form.provider, **form.cleaned_data)
                 messages.success(request, f"Saved the settings for {form.provider.label}.")
                 return redirect("providers:settings")
     return _page(request, credential_form=form)
 
 
 @require_POST
-def remove_credential(request: HttpRequest, provider_id: str) -> HttpResponse:
+def remove_credential(request: UserRequest, provider_id: str) -> HttpResponse:
     provider = _provider(provider_id)
     with locked_credentials(request):
-        actions.remove_credential(acting_user(request), provider.id)
+        actions.remove_credential(request.user, provider.id)
     messages.success(request, f"Removed what was stored for {provider.label}.")
     return redirect("providers:settings")
 
 
 @require_POST
 @never_cache
-def save_agent(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
-    require_site_admin(user)
+def save_agent(request: UserRequest) -> HttpResponse:
+    require_site_admin(request.user)
     form = CustomAgentForm(request.POST)
     if form.is_valid():
         with refusals_on(form):
-            agent = actions.save_custom_agent(user, **form.cleaned_data)
+            agent = actions.save_custom_agent(request.user, **form.cleaned_data)
             messages.success(request, f"Saved acp:{agent.name}.")
             return redirect("providers:settings")
     return _page(request, agent_form=form)
 
 
 @require_POST
-def remove_agent(request: HttpRequest, name: str) -> HttpResponse:
-    actions.remove_custom_agent(acting_user(request), name)
+def remove_agent(request: UserRequest, name: str) -> HttpResponse:
+    actions.remove_custom_agent(request.user, name)
     messages.success(request, f"Removed acp:{name}.")
     return redirect("providers:settings")
 
 
 @require_POST
-def check_connection(request: HttpRequest) -> HttpResponse:
+def check_connection(request: UserRequest) -> HttpResponse:
     """Try the name as typed, so that a model can be tested before it is saved."""
     from projects.providers.probe import probe  # Spares every start-up pydantic-ai's import.
 
-    require_site_admin(acting_user(request))
+    require_site_admin(request.user)
     finding = probe(request.POST.get("name", ""))
     return render(request, "providers/finding.html", {"finding": finding})
 
@@ -115,16 +112,12 @@ class ProviderRow:
 
 
 def _page(
-    request: HttpRequest,
+    request: UserRequest,
     default_form: DefaultModelForm | None = None,
     credential_form: CredentialForm | None = None,
     agent_form: CustomAgentForm | None = None,
 ) -> HttpResponse:
-    name, problem = default_model_name(), ""
-    try:
-        choose_model()
-    except Refusal as refusal:
-        problem = refusal.message
+    name = default_model_name()
     submitted = {credential_form.provider.id: credential_form} if credential_form else {}
     rows = [
         ProviderRow(
@@ -136,7 +129,7 @@ def _page(
     ]
     context = {
         "name": name,
-        "problem": problem,
+        "problem": model_problem(),
         "from_environment": bool(settings.AGENTWEAVER_MODEL.strip()),
         "form": default_form or DefaultModelForm(initial={"name": name}),
         "rows": rows,

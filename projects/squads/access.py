@@ -1,14 +1,13 @@
-"""Reaching a member or a proposal through a project that the person can see."""
+"""Reaching a member through a project that the person can see."""
 
 from uuid import UUID
 
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 
 from projects.access import get_project
 from projects.accounts.models import User
 from projects.models import Project, Role
-from projects.squads.models import Member, Proposal, name_key
+from projects.squads.models import Member, name_key
 
 
 def get_member(user: User, project_id: UUID, name: str, role: Role = Role.VIEWER) -> Member:
@@ -20,7 +19,3 @@ def member_named(project: Project, name: str) -> Member:
         if name_key(member.name) == name_key(name):
             return member
     raise Http404
-
-
-def get_proposal(user: User, project_id: UUID, proposal_id: UUID) -> Proposal:
-    return get_object_or_404(get_project(user, project_id).casting_proposals, pk=proposal_id)

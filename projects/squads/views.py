@@ -4,12 +4,12 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.editing import locked
 from projects.mirror import writing
 from projects.models import Project, Role
@@ -23,22 +23,21 @@ from projects.squads.tiers import model_for
 
 
 @require_safe
-def team(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def team(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
     return render(request, "squads/team.html", _team_context(request, project))
 
 
 @require_http_methods(["GET", "POST"])
-def add_member(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def add_member(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     title = request.GET.get("title", "")
     initial = {"title": title, "role": "" if title else actions.STARTER_ROLES[0]}
     form = forms.NewMemberForm(request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
             added = actions.add_member(
-                user, project, form.definition(), name=form.cleaned_data["name"]
+                request.user, project, form.definition(), name=form.cleaned_data["name"]
             )
             return _done(request, project, f"{added.name} has joined as {added.role_title}.")
     return render(request, "squads/add_member.html", {"project": project, "form": form})
@@ -46,26 +45,25 @@ def add_member(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @require_safe
 @vary_on_headers("HX-Request")
-def member(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    return _drawer(request, get_member(acting_user(request), project_id, name))
+def member(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    return _drawer(request, get_member(request.user, project_id, name))
 
 
 @require_POST
-def charter(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, Role.OWNER)
+def charter(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    found = get_member(request.user, project_id, name, Role.OWNER)
     with locked(request, found.project.lock, found):
         form = forms.CharterForm(found, request.POST)
         if form.is_valid():
             with refusals_on(form):
-                actions.edit_charter(user, found, **form.cleaned_data)
+                actions.edit_charter(request.user, found, **form.cleaned_data)
                 return _done(request, found.project, f"Saved the charter of {found.name}.")
     return _drawer(request, found, form.status_code, tab="charter", charter_form=form)
 
 
 @require_POST
-def member_model(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
+def member_model(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    user = request.user
     found = get_member(user, project_id, name, Role.OWNER)
     with locked(request, found.project.lock, found):
         form = forms.MemberModelForm(found, request.POST)
@@ -77,53 +75,48 @@ def member_model(request: HttpRequest, project_id: UUID, name: str) -> HttpRespo
 
 
 @require_POST
-def re_role(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, Role.OWNER)
+def re_role(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    found = get_member(request.user, project_id, name, Role.OWNER)
     with locked(request, found.project.lock, found):
         form = forms.RoleForm(found, request.POST)
         if form.is_valid():
             role = RoleDefinition.from_catalog(form.cleaned_data["role"])
-            actions.update_member(user, found, role=role)
+            actions.update_member(request.user, found, role=role)
             return _done(request, found.project, f"{found.name} is now the {role.title}.")
     return _drawer(request, found, form.status_code, role_form=form)
 
 
 @require_POST
-def lead(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, Role.OWNER)
-    actions.update_member(user, found, lead=True)
+def lead(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    found = get_member(request.user, project_id, name, Role.OWNER)
+    actions.update_member(request.user, found, lead=True)
     return _done(request, found.project, f"{found.name} now takes the steps that name nobody.")
 
 
 @require_POST
-def retire(request: HttpRequest, project_id: UUID, name: str) -> HttpResponse:
-    user = acting_user(request)
-    found = get_member(user, project_id, name, Role.OWNER)
-    actions.retire_member(user, found)
+def retire(request: UserRequest, project_id: UUID, name: str) -> HttpResponse:
+    found = get_member(request.user, project_id, name, Role.OWNER)
+    actions.retire_member(request.user, found)
     return _done(request, found.project, f"{found.name} has retired.")
 
 
 @require_POST
-def mirror(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project, on = get_project(user, project_id), "on" in request.POST
-    actions.set_mirror(user, project, on=on)
+def mirror(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project, on = get_project(request.user, project_id), "on" in request.POST
+    actions.set_mirror(request.user, project, on=on)
     return _done(request, project, f"The mirror is {'on' if on else 'off. Its files stay'}.")
 
 
 @require_http_methods(["GET", "POST"])
-def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+def models(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER if request.POST else Role.VIEWER)
     with locked(request, project):
         initial = {"pin": project.model, **Squad.of(project).tier_models}
         form = forms.ModelsForm(request.POST or None, initial=initial)
         if form.is_valid():
             with refusals_on(form):
                 tiers = dict(form.cleaned_data)
-                actions.set_models(user, project, pin=tiers.pop("pin"), tiers=tiers)
+                actions.set_models(request.user, project, pin=tiers.pop("pin"), tiers=tiers)
                 messages.success(request, "Saved. It applies from each agent's next model call.")
                 return redirect("squads:models", project.pk)
     in_force = [(each, model_for(project, each)) for each in project.members.active()]
@@ -138,13 +131,13 @@ def models(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "squads/models.html", context, status=form.status_code)
 
 
-def _done(request: HttpRequest, project: Project, message: str) -> HttpResponse:
+def _done(request: UserRequest, project: Project, message: str) -> HttpResponse:
     messages.success(request, message)
     return redirect("squads:team", project.pk)
 
 
-def _team_context(request: HttpRequest, project: Project) -> dict[str, Any]:
-    user, everyone = acting_user(request), list(project.members.all())
+def _team_context(request: UserRequest, project: Project) -> dict[str, Any]:
+    everyone = list(project.members.all())
     groups = {
         "all": everyone,
         "active": [each for each in everyone if each.is_active],
@@ -154,13 +147,13 @@ def _team_context(request: HttpRequest, project: Project) -> dict[str, Any]:
     files = project.mirrored_files.filter(collection=team_files.COLLECTION)
     return {
         "project": project,
-        "is_owner": project.role_of(user) == Role.OWNER,
+        "is_owner": project.role_of(request.user) == Role.OWNER,
         "groups": groups,
         "shown": shown,
         "members": groups[shown],
         "lead": project.members.assignable().first(),
         "proposals": project.casting_proposals.filter(status=Proposal.Status.OPEN),
-        "jobs": casting.unfinished_jobs(user).filter(project=project, ended_at=None),
+        "jobs": casting.unfinished_jobs(request.user).filter(project=project, ended_at=None),
         "mirror_is_on": writing.is_on(project),
         "mirror_is_written": files.exists(),
         "mirror_problems": sorted({file.problem for file in files if file.problem}),
@@ -168,7 +161,7 @@ def _team_context(request: HttpRequest, project: Project) -> dict[str, Any]:
 
 
 def _drawer(
-    request: HttpRequest, member: Member, status: int = 200, **overrides: object
+    request: UserRequest, member: Member, status: int = 200, **overrides: object
 ) -> HttpResponse:
     context = _team_context(request, member.project)
     context |= {

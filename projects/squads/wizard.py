@@ -4,25 +4,23 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.editing import locked
 from projects.models import Role
 from projects.refusals import refusals_on
 from projects.squads import casting, catalog, forms
-from projects.squads.access import get_proposal
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
 from projects.squads.seating import Seat
 
 
 @require_http_methods(["GET", "POST"])
-def cast(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def cast(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     initial = {
         "mode": Proposal.Mode.SCENARIO,
         "template_id": "software-development",
@@ -31,7 +29,7 @@ def cast(request: HttpRequest, project_id: UUID) -> HttpResponse:
     form = forms.CastingForm(request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            made = casting.cast(user, project, **form.cleaned_data)
+            made = casting.cast(request.user, project, **form.cleaned_data)
             return redirect("squads:proposal", project.pk, made.pk)
     scenarios = [
         (scenario, [catalog.roles()[role_id].title for role_id in scenario.role_ids])
@@ -42,19 +40,17 @@ def cast(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def import_roster(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    return redirect("squads:proposal", project.pk, casting.cast(user, project, "import").pk)
+def import_roster(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    return redirect("squads:proposal", project.pk, casting.cast(request.user, project, "import").pk)
 
 
 @require_http_methods(["GET", "POST"])
-def proposal(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
-    if job := casting.unfinished_jobs(user).filter(project=project, pk=proposal_id).first():
+def proposal(request: UserRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
+    if job := casting.unfinished_jobs(request.user).filter(project=project, pk=proposal_id).first():
         return render(request, "squads/suggesting.html", {"project": project, "job": job})
-    found = get_proposal(user, project_id, proposal_id)
+    found = get_object_or_404(project.casting_proposals, pk=proposal_id)
     if found.status != Proposal.Status.OPEN:
         messages.info(request, f"This proposal has already been {found.status}.")
         return redirect("squads:team", project.pk)
@@ -82,9 +78,9 @@ def proposal(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpR
 
 @transaction.atomic
 def _apply(
-    request: HttpRequest, proposal: Proposal, form: forms.AmendmentForm, seats: list[Seat]
+    request: UserRequest, proposal: Proposal, form: forms.AmendmentForm, seats: list[Seat]
 ) -> HttpResponse:
-    user, given = acting_user(request), form.cleaned_data
+    user, given = request.user, form.cleaned_data
     if given["another"]:
         seats.append(Seat(RoleDefinition.from_catalog(given["another"])))
     casting.amend(user, proposal, seats=seats, universe=given["universe"])
@@ -96,8 +92,8 @@ def _apply(
 
 
 @require_POST
-def discard(request: HttpRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    casting.discard(user, get_proposal(user, project_id, proposal_id))
+def discard(request: UserRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    casting.discard(request.user, get_object_or_404(project.casting_proposals, pk=proposal_id))
     messages.success(request, "The proposal is discarded. The team is as it was.")
     return redirect("squads:team", project_id)

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from requests import RequestException
 
-from projects.access import acting_user
+from projects.access import UserRequest
 from projects.sso import actions
 from projects.sso.adapter import turn_back
 
@@ -49,18 +49,18 @@ def departing(view: View) -> View:
 
 
 @require_safe
-def methods(request: HttpRequest) -> HttpResponse:
+def methods(request: UserRequest) -> HttpResponse:
     names = {app.provider_id or app.provider: app.name for app in get_adapter().list_apps(request)}
     identities = [
         (identity, names.get(identity.provider, identity.provider))
-        for identity in SocialAccount.objects.filter(user=acting_user(request)).order_by("pk")
+        for identity in SocialAccount.objects.filter(user=request.user).order_by("pk")
     ]
     return render(request, "sso/methods.html", {"identities": identities})
 
 
 @require_POST
-def disconnect(request: HttpRequest, identity_id: int) -> HttpResponse:
-    user = acting_user(request)
+def disconnect(request: UserRequest, identity_id: int) -> HttpResponse:
+    user = request.user
     actions.unlink(user, get_object_or_404(SocialAccount, user=user, pk=identity_id))
     messages.success(request, "Disconnected.")
     return redirect("sso:methods")

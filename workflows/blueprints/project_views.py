@@ -4,12 +4,12 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_safe
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.models import Role
 from projects.refusals import Conflict, Refusal, refusals_on
 from workflows.blueprints import instantiation
@@ -21,15 +21,14 @@ from workflows.library import list_workflows
 
 
 @sensitive_post_parameters("source_repository", "token")
-def new_project(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
+def new_project(request: UserRequest) -> HttpResponse:
     initial = {"blueprint": request.GET.get("blueprint", "")}
-    form = NewProjectFromBlueprintForm(user, request.POST or None, initial=initial)
+    form = NewProjectFromBlueprintForm(request.user, request.POST or None, initial=initial)
     if chosen := form.blueprints.get(form["blueprint"].value()):
         form.acceptance.offer(loosenings(chosen.definition))
     if form.is_valid():
         try:
-            project, kept = instantiation.create_project(user, **form.cleaned_data)
+            project, kept = instantiation.create_project(request.user, **form.cleaned_data)
         except LooseningNotAccepted:
             form.add_error("accepted", "Tick each change to go on, or choose another blueprint.")
         except (Refusal, PermissionDenied) as refusal:
@@ -43,7 +42,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-def choose_project(request: HttpRequest, blueprint_id: str) -> HttpResponse:
+def choose_project(request: UserRequest, blueprint_id: str) -> HttpResponse:
     try:
         return redirect("blueprints:apply", UUID(request.GET.get("project", "")), blueprint_id)
     except ValueError:
@@ -51,8 +50,8 @@ def choose_project(request: HttpRequest, blueprint_id: str) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def apply(request: HttpRequest, project_id: UUID, blueprint_id: str) -> HttpResponse:
-    user = acting_user(request)
+def apply(request: UserRequest, project_id: UUID, blueprint_id: str) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id, Role.OWNER)
     blueprint = get_blueprint(user, blueprint_id)
     changes = instantiation.loosenings_in(project, blueprint.definition)
@@ -71,13 +70,12 @@ def apply(request: HttpRequest, project_id: UUID, blueprint_id: str) -> HttpResp
 
 
 @require_http_methods(["GET", "POST"])
-def save(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def save(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     form = NameForm(request.POST or None, initial={"name": project.name})
     if form.is_valid():
         with refusals_on(form):
-            blueprint = save_as_blueprint(user, project, **form.cleaned_data)
+            blueprint = save_as_blueprint(request.user, project, **form.cleaned_data)
             messages.success(request, "Saved. It is private until you share it.")
             return redirect(blueprint)
     context = {
@@ -89,7 +87,7 @@ def save(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "blueprints/save.html", context)
 
 
-def _mention(request: HttpRequest, kept: list[str]) -> None:
+def _mention(request: UserRequest, kept: list[str]) -> None:
     if kept:
         files = ", ".join(kept)
         messages.warning(

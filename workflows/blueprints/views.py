@@ -3,12 +3,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user
+from projects.access import UserRequest
 from projects.editing import locked
 from projects.jobs.actions import get_job
 from projects.models import Project, Role
@@ -21,12 +21,10 @@ from workflows.blueprints.loosening import loosenings
 
 RECENT_DRAFTS = 5
 
-form_page = require_http_methods(["GET", "POST"])
-
 
 @require_safe
-def catalog(request: HttpRequest) -> HttpResponse:
-    blueprints = list_blueprints(acting_user(request))
+def catalog(request: UserRequest) -> HttpResponse:
+    blueprints = list_blueprints(request.user)
     context = {
         "built_in": [each for each in blueprints if not each.saved],
         "saved": [each for each in blueprints if each.saved],
@@ -35,8 +33,8 @@ def catalog(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-def detail(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
-    user = acting_user(request)
+def detail(request: UserRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+    user = request.user
     blueprint = get_blueprint(user, blueprint_id, number)
     definition = blueprint.definition
     context = {
@@ -52,8 +50,8 @@ def detail(request: HttpRequest, blueprint_id: str, number: int | None = None) -
 
 
 @require_safe
-def export(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
-    blueprint = get_blueprint(acting_user(request), blueprint_id, number)
+def export(request: UserRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+    blueprint = get_blueprint(request.user, blueprint_id, number)
     return JsonResponse(
         {"id": blueprint.id, **exchange.export(blueprint.definition)},
         json_dumps_params={"indent": 2, "ensure_ascii": False},
@@ -61,10 +59,10 @@ def export(request: HttpRequest, blueprint_id: str, number: int | None = None) -
     )
 
 
-@form_page
-def edit(request: HttpRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
+@require_http_methods(["GET", "POST"])
+def edit(request: UserRequest, blueprint_id: str, number: int | None = None) -> HttpResponse:
     """With a number, start from that version."""
-    user = acting_user(request)
+    user = request.user
     blueprint = get_blueprint(user, blueprint_id, number)
     with locked(request, actions.editable(user, blueprint)):
         latest = get_blueprint(user, blueprint_id)
@@ -81,9 +79,8 @@ def edit(request: HttpRequest, blueprint_id: str, number: int | None = None) -> 
 
 
 @require_POST
-def fork(request: HttpRequest, blueprint_id: str) -> HttpResponse:
-    user = acting_user(request)
-    copy = actions.fork_blueprint(user, get_blueprint(user, blueprint_id))
+def fork(request: UserRequest, blueprint_id: str) -> HttpResponse:
+    copy = actions.fork_blueprint(request.user, get_blueprint(request.user, blueprint_id))
     messages.success(
         request, "Forked. This copy is yours, and the blueprint it came from is unchanged."
     )
@@ -91,29 +88,27 @@ def fork(request: HttpRequest, blueprint_id: str) -> HttpResponse:
 
 
 @require_POST
-def share(request: HttpRequest, blueprint_id: str) -> HttpResponse:
-    user = acting_user(request)
-    blueprint = get_blueprint(user, blueprint_id)
-    actions.share_blueprint(user, blueprint, is_shared="is_shared" in request.POST)
+def share(request: UserRequest, blueprint_id: str) -> HttpResponse:
+    blueprint = get_blueprint(request.user, blueprint_id)
+    actions.share_blueprint(request.user, blueprint, is_shared="is_shared" in request.POST)
     return redirect(blueprint)
 
 
 @require_POST
-def delete(request: HttpRequest, blueprint_id: str) -> HttpResponse:
-    user = acting_user(request)
-    blueprint = get_blueprint(user, blueprint_id)
-    actions.delete_blueprint(user, blueprint)
+def delete(request: UserRequest, blueprint_id: str) -> HttpResponse:
+    blueprint = get_blueprint(request.user, blueprint_id)
+    actions.delete_blueprint(request.user, blueprint)
     messages.success(request, f"Deleted {blueprint.definition.name}.")
     return redirect("blueprints:catalog")
 
 
-@form_page
-def import_file(request: HttpRequest) -> HttpResponse:
+@require_http_methods(["GET", "POST"])
+def import_file(request: UserRequest) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_on(form):
             definition, warnings = exchange.read_file(form.cleaned_data["file"].read())
-            blueprint = actions.create_blueprint(acting_user(request), definition)
+            blueprint = actions.create_blueprint(request.user, definition)
             messages.success(request, f"Imported {definition.name}.")
             gaps = list(staffing_gaps(definition))  # The next page shows these itself.
             if remarks := [warning for warning in warnings if warning not in gaps]:
@@ -122,28 +117,26 @@ def import_file(request: HttpRequest) -> HttpResponse:
     return render(request, "blueprints/import.html", {"form": form})
 
 
-@form_page
-def generate(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
+@require_http_methods(["GET", "POST"])
+def generate(request: UserRequest) -> HttpResponse:
     form = GenerateForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            job = generation.start_generation(user, **form.cleaned_data)
+            job = generation.start_generation(request.user, **form.cleaned_data)
             return redirect("blueprints:draft", job.pk)
-    drafts = user.jobs.filter(kind=generation.KIND.name)[:RECENT_DRAFTS]
+    drafts = request.user.jobs.filter(kind=generation.KIND.name)[:RECENT_DRAFTS]
     return render(request, "blueprints/generate.html", {"form": form, "drafts": drafts})
 
 
-@form_page
-def draft(request: HttpRequest, job_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    job = get_job(user, job_id, kind=generation.KIND.name)
+@require_http_methods(["GET", "POST"])
+def draft(request: UserRequest, job_id: UUID) -> HttpResponse:
+    job = get_job(request.user, job_id, kind=generation.KIND.name)
     forms = None
     if job.result:
         drafted = exchange.read(job.result).definition
         forms = BlueprintForms(drafted, drafted, request.POST or None)
     if forms and forms.is_valid():
         with refusals_on(forms.outline):
-            return redirect(actions.create_blueprint(user, forms.definition()))
+            return redirect(actions.create_blueprint(request.user, forms.definition()))
     status = forms.outline.status_code if forms else 200
     return render(request, "blueprints/draft.html", {"job": job, "forms": forms}, status=status)

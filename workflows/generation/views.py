@@ -1,11 +1,11 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.jobs.actions import get_job
 from projects.models import Role
 from projects.refusals import refusals_on
@@ -19,30 +19,28 @@ RECENT_JOBS = 5
 
 
 @require_http_methods(["GET", "POST"])
-def generate(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def generate(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     initial = {"base_workflow_id": request.GET.get("from", "")}
     form = GenerateForm(project, request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            job = drafting.start_generation(user, project, **form.cleaned_data)
+            job = drafting.start_generation(request.user, project, **form.cleaned_data)
             return redirect("generation:job", project.pk, job.pk)
-    jobs = user.jobs.filter(kind=drafting.KIND.name, project=project)[:RECENT_JOBS]
+    jobs = request.user.jobs.filter(kind=drafting.KIND.name, project=project)[:RECENT_JOBS]
     return render(request, "generation/form.html", {"project": project, "form": form, "jobs": jobs})
 
 
 @require_http_methods(["GET", "POST"])
-def job_page(request: HttpRequest, project_id: UUID, job_id: UUID) -> HttpResponse:
+def job_page(request: UserRequest, project_id: UUID, job_id: UUID) -> HttpResponse:
     """Progress, and then the draft's graph with a button that opens it in the editor."""
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
-    job = get_job(user, job_id, kind=drafting.KIND.name, project=project)
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
+    job = get_job(request.user, job_id, kind=drafting.KIND.name, project=project)
     if job.result and request.method == "POST":
         # A base that is built in, or has been deleted since, has no file: the draft is a new one.
         file = find_file(project, job.input["base_workflow_id"])
         base_id = file.id if file else ""
-        draft = open_draft(user, project, text=job.result["yaml"], workflow_id=base_id)
+        draft = open_draft(request.user, project, text=job.result["yaml"], workflow_id=base_id)
         if file and base_id and file.digest != job.result["base_digest"]:
             message = f"{file.source} has changed since the model read it. Check Save's diff."
             messages.warning(request, message)

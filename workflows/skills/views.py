@@ -1,11 +1,11 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.editing import locked
 from projects.models import Project, Role
 from projects.refusals import refusals_on
@@ -22,8 +22,6 @@ from workflows.skills.library import (
     supporting_files,
 )
 
-form_page = require_http_methods(["GET", "POST"])
-
 
 def get_skill(project: Project, skill_id: str) -> Skill:
     if skill := find_skill(project, skill_id):
@@ -32,15 +30,15 @@ def get_skill(project: Project, skill_id: str) -> Skill:
 
 
 @require_safe
-def skill_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def skill_list(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
     context = {"project": project, "skills": list_skills(project), "directory": DIRECTORY}
     return render(request, "skills/list.html", context)
 
 
 @require_safe
-def detail(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def detail(request: UserRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    project = get_project(request.user, project_id)
     skill = get_skill(project, skill_id)
     workflows = [entry.workflow for entry in list_workflows(project) if entry.workflow]
     context = {
@@ -53,9 +51,9 @@ def detail(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpRespons
     return render(request, "skills/detail.html", context)
 
 
-@form_page
-def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
+@require_http_methods(["GET", "POST"])
+def new(request: UserRequest, project_id: UUID) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id, Role.CONTRIBUTOR)
     form = NewSkillForm(request.POST or None)
     if form.is_valid():
@@ -66,16 +64,15 @@ def new(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "skills/form.html", {"project": project, "form": form})
 
 
-@form_page
-def edit(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+@require_http_methods(["GET", "POST"])
+def edit(request: UserRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     with locked(request, project.lock):
         skill = get_skill(project, skill_id)
         form = SkillFileForm(request.POST or None, initial={"text": skill.text})
         if form.is_valid():
             with refusals_on(form):
-                actions.save_skill(user, project, skill.id, form.as_file(skill))
+                actions.save_skill(request.user, project, skill.id, form.as_file(skill))
                 messages.success(request, "Saved. Steps that start from now on get this version.")
                 return redirect("skills:detail", project.pk, skill.id)
     context = {"project": project, "form": form, "skill": skill}
@@ -83,8 +80,8 @@ def edit(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
 
 
 @require_POST
-def delete(request: HttpRequest, project_id: UUID, skill_id: str) -> HttpResponse:
-    user = acting_user(request)
+def delete(request: UserRequest, project_id: UUID, skill_id: str) -> HttpResponse:
+    user = request.user
     project = get_project(user, project_id)
     skill = get_skill(project, skill_id)
     actions.delete_skill(user, project, skill.id, expected_digest=request.POST.get("digest"))

@@ -3,11 +3,11 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import acting_user, get_project
+from projects.access import UserRequest, get_project
 from projects.editing import EditForm, locked
 from projects.models import Role
 from projects.refusals import refusals_on
@@ -20,9 +20,8 @@ from workflows.triggers.text import trigger_of
 
 
 @require_http_methods(["GET", "POST"])
-def edit(request: HttpRequest, project_id: UUID, key: str, trigger_type: str) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def edit(request: UserRequest, project_id: UUID, key: str, trigger_type: str) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     intent = request.POST.get("do")
     with locked(request, project.lock):
         entry = get_listed(project, key).entry
@@ -32,12 +31,12 @@ def edit(request: HttpRequest, project_id: UUID, key: str, trigger_type: str) ->
         stored = [trigger_data(each) for each in workflow.triggers if each.type == trigger_type]
         whole = EditForm(request.POST if intent else None, stored={"Trigger": stored})
         if whole.is_valid() and intent == "remove":
-            actions.remove_trigger(user, project, entry, trigger_type)
+            actions.remove_trigger(request.user, project, entry, trigger_type)
             messages.success(request, f"Removed the {trigger_type} trigger of {workflow.name}.")
             return redirect("workflows:list", project.pk)
         if form.is_valid() and whole.is_valid() and intent == "save":
             with refusals_on(form):
-                actions.set_trigger(user, project, entry, form.trigger)
+                actions.set_trigger(request.user, project, entry, form.trigger)
                 messages.success(request, f"Saved the {trigger_type} trigger of {workflow.name}.")
                 return redirect("workflows:list", project.pk)
     context = {
@@ -52,7 +51,7 @@ def edit(request: HttpRequest, project_id: UUID, key: str, trigger_type: str) ->
     return render(request, "triggers/edit.html", context, status=whole.status_code)
 
 
-def _form(request: HttpRequest, workflow: Workflow, trigger_type: str) -> TriggerForm:
+def _form(request: UserRequest, workflow: Workflow, trigger_type: str) -> TriggerForm:
     if trigger_type == Schedule.type:  # Always judged, since it shows the next firings.
         return ScheduleForm(trigger_of(workflow, Schedule), request.POST, is_final=True)
     is_final = request.POST.get("do") == "save"
