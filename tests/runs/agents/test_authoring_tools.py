@@ -69,6 +69,7 @@ def test_an_instance_is_a_draft_too(use, owner, project):
     )
 
 
+@pytest.mark.postgresql
 def test_a_started_run_shares_the_budget_and_no_approval(use, start, owner, client):
     origin = start("notes")
     Run.objects.update(auto_approve_tools=True)

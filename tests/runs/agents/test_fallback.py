@@ -20,6 +20,7 @@ def asked(model):
     return [request.model for request in model.requests]
 
 
+@pytest.mark.postgresql
 @pytest.mark.parametrize("status", [429, 503])
 def test_the_fallback_takes_over_for_the_step_and_the_timeline_says_so(
     start, model, client, viewer, status

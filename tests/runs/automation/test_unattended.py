@@ -112,6 +112,7 @@ def test_the_page_shows_a_webhooks_secret_once(author, client, page):
     assert ("/api/webhooks/" in later, response.context["secret"] in later) == (True, False)
 
 
+@pytest.mark.postgresql
 def test_the_log_filters_and_shows_a_payloads_text_as_text(
     listen, connection, client, page, api, viewer, base
 ):

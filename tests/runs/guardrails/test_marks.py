@@ -40,6 +40,7 @@ def left_in(run, checkout):
     return checkout.git("diff", "--name-status", run.base_commit, run.head_commit)
 
 
+@pytest.mark.postgresql
 def test_by_default_only_what_is_shown_is_masked(run_with, model, checkout, owner):
     newer = META.replace("= 1", "= 2")
     model.script(shell("cat meta.py"), call("ask_question", question="Which version?"))

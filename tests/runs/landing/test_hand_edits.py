@@ -171,6 +171,7 @@ def start_reviewed(start):
     return start(Entry.from_text(graph(REVIEWED, "agent>safety safety>peer peer>done"), "r.yaml"))
 
 
+@pytest.mark.postgresql
 def test_edits_under_a_reviewers_command_are_kept_in_a_commit(start, model, checkout, meanwhile):
     model.script(write("a.txt", "Agent\n"), say("Done."), PASS, call("run_command", command="ls"))
     model.script(APPROVE)

@@ -127,6 +127,7 @@ def test_a_message_replaces_its_fragments_and_an_abandoned_call_leaves_none(step
     assert "Cut off" not in read(log_url(step))
 
 
+@pytest.mark.postgresql
 def test_a_result_reaches_the_call_that_the_page_already_shows(step, owner):
     about = {"callId": "1:1.0", "toolName": "run_command"}
     emit(step.run, "tool.call", step, **about, arguments={"command": "make"})
