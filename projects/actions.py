@@ -64,7 +64,7 @@ def create_project(
             )
 
         project.working_directory = str(repository.path)
-        project.default_branch = _checked_out_branch(repository)
+        project.default_branch = repository.require_branch()
         if origin in (Project.Origin.BLANK, Project.Origin.DEMO):
             repository.create_first_commit(project.default_branch)
         with transaction.atomic():
@@ -220,11 +220,3 @@ def _clean_name(name: str) -> str:
         message = f"A project needs a name of 1 to {MAX_NAME_LENGTH} characters."
         raise Refusal("invalid_name", message, field="name")
     return name
-
-
-def _checked_out_branch(repository: Repository) -> str:
-    branch = repository.current_branch()
-    if branch is None:
-        message = f"{repository.path} is not on a branch. Run `git switch BRANCH` there first."
-        raise Refusal("detached_head", message)
-    return branch

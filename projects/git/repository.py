@@ -135,6 +135,12 @@ class Repository:
         ref = self.git.optional("symbolic-ref", "--quiet", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
+    def require_branch(self) -> str:
+        if branch := self.current_branch():
+            return branch
+        message = f"{self.path} is not on a branch. Run `git switch BRANCH` there first."
+        raise Refusal("detached_head", message)
+
     def branches(self) -> list[str]:
         listing = self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
         return listing.split("\n") if listing else []

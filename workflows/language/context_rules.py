@@ -1,5 +1,6 @@
 """Checks what nodes take from the context, and the tools that action nodes call."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from projects.base.yaml.problems import Report, either, quoted, suggestion
@@ -43,14 +44,12 @@ def _check_triggers(workflow: Workflow, report: Report) -> None:
             report.warn(trigger.origin.position, "trigger_lacks_input", message, remedy)
 
 
+@dataclass
 class _NodeRules:
-    def __init__(
-        self, workflow: Workflow, known: tuple[str, ...], node: Node, report: Report
-    ) -> None:
-        self.workflow = workflow
-        self.known = known
-        self.node = node
-        self.report = report
+    workflow: Workflow
+    known: tuple[str, ...]
+    node: Node
+    report: Report
 
     def check_text(self, name: str, text: str, *, is_prose: bool = False) -> None:
         found = (

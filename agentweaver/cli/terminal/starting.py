@@ -80,10 +80,7 @@ def project_at(user: User, folder: Path) -> Project:
     if not folder.is_dir():
         raise Refusal("not_a_repository", f"There is no folder {folder}.")
     repository = Repository.open(folder.resolve())
-    branch = repository.current_branch()
-    if branch is None:
-        message = f"{repository.path} is not on a branch. Run `git switch BRANCH` there first."
-        raise Refusal("detached_head", message)
+    branch = repository.require_branch()
     path = str(repository.path)
     known = Project.objects.accessible_to(user).filter(working_directory=path).first()
     project = known or create_project(
