@@ -56,7 +56,6 @@ def survive(workload, crew, random, kills):
     assert_nothing_lost(workload, calls_in_flight=recoveries)
 
 
-@pytest.mark.postgresql
 def test_bare_workers(workload, settings, random):
     workload.warm_up()
     settings.AGENTWEAVER_LEASE_SECONDS = 1
