@@ -1,5 +1,6 @@
 """What memory's routes share. Beside a person's token, they take a run credential."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -73,6 +74,14 @@ class MemoryView(GenericAPIView[M]):
 
     def show(self, instance: M, status: int = 200) -> Response:
         return Response(self.get_serializer(instance).data, status)
+
+    def change(
+        self, action: Callable[..., object], shape: type[serializers.Serializer[Any]] | None = None
+    ) -> Response:
+        """Have the action change the route's row, with the body's fields if it takes any."""
+        instance = self.get_object()
+        action(self.actor, instance, **self.body(shape) if shape else {})
+        return self.show(instance)
 
     def revisions_of(self, revisions: QuerySet[Any]) -> Response:
         if is_ordinary_agent(self.actor):

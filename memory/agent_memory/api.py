@@ -85,17 +85,13 @@ class AgentMemoryView(SearchView):
 class EntryView(Memories, RetrieveAPIView[Memory]):
     @extend_schema(summary="Edit a memory", request=MemoryChange)
     def put(self, request: Request, **route: Any) -> Response:
-        memory = self.get_object()
-        actions.edit_memory(self.actor, memory, **self.body(MemoryChange))
-        return self.show(memory)
+        return self.change(actions.edit_memory, MemoryChange)
 
 
 class ApproveView(Memories):
     @extend_schema(summary="Approve a memory", request=rest.ExpectedRevision)
     def post(self, request: Request, **route: Any) -> Response:
-        memory = self.get_object()
-        actions.approve_memory(self.actor, memory, **self.body(rest.ExpectedRevision))
-        return self.show(memory)
+        return self.change(actions.approve_memory, rest.ExpectedRevision)
 
 
 class ArchiveView(Memories):
@@ -119,6 +115,4 @@ class RevisionsView(Memories):
 class RestoreView(Memories):
     @extend_schema(summary="Restore a memory's revision", request=rest.Restoration)
     def post(self, request: Request, **route: Any) -> Response:
-        memory = self.get_object()
-        actions.restore_memory(self.actor, memory, **self.body(rest.Restoration))
-        return self.show(memory)
+        return self.change(actions.restore_memory, rest.Restoration)

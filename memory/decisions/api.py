@@ -104,8 +104,7 @@ class InboxView(Inbox, ListAPIView[InboxEntry]):
         filters = self.query(InboxQuery)
         if filters["status"] == "all":
             del filters["status"]
-        words = mentioning(filters.pop("q", ""), "title", "content")
-        return queryset.filter(words, **filters)
+        return _search(queryset, **filters)
 
     @extend_schema(summary="Propose a decision", request=NewEntry, responses={201: EntrySerializer})
     def post(self, request: Request, **route: Any) -> Response:
@@ -137,9 +136,7 @@ class PromoteView(MergeView):
 class RejectView(Inbox):
     @extend_schema(summary="Reject a proposal", request=Rejection)
     def post(self, request: Request, **route: Any) -> Response:
-        entry = self.get_object()
-        inbox.reject_entry(self.actor, entry, **self.body(Rejection))
-        return self.show(entry)
+        return self.change(inbox.reject_entry, Rejection)
 
 
 class Ledger(rest.MemoryView[Decision]):
@@ -152,9 +149,7 @@ class Ledger(rest.MemoryView[Decision]):
 @extend_schema_view(get=extend_schema(summary="List decisions", parameters=[LedgerQuery]))
 class LedgerView(Ledger, ListAPIView[Decision]):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        filters = self.query(LedgerQuery)
-        words = mentioning(filters.pop("q", ""), "title", "content")
-        return queryset.filter(words, **filters)
+        return _search(queryset, **self.query(LedgerQuery))
 
     @extend_schema(
         summary="Record a decision", request=NewDecision, responses={201: DecisionSerializer}
@@ -168,17 +163,13 @@ class LedgerView(Ledger, ListAPIView[Decision]):
 class DecisionView(Ledger, RetrieveAPIView[Decision]):
     @extend_schema(summary="Revise a decision", request=DecisionChange)
     def put(self, request: Request, **route: Any) -> Response:
-        decision = self.get_object()
-        ledger.revise_decision(self.actor, decision, **self.body(DecisionChange))
-        return self.show(decision)
+        return self.change(ledger.revise_decision, DecisionChange)
 
 
 class ApproveView(Ledger):
     @extend_schema(summary="Approve a decision", request=rest.ExpectedRevision)
     def post(self, request: Request, **route: Any) -> Response:
-        decision = self.get_object()
-        ledger.approve_decision(self.actor, decision, **self.body(rest.ExpectedRevision))
-        return self.show(decision)
+        return self.change(ledger.approve_decision, rest.ExpectedRevision)
 
 
 class RevisionsView(Ledger):
@@ -192,6 +183,8 @@ class RevisionsView(Ledger):
 class RestoreView(Ledger):
     @extend_schema(summary="Restore a decision's revision", request=rest.Restoration)
     def post(self, request: Request, **route: Any) -> Response:
-        decision = self.get_object()
-        ledger.restore_decision(self.actor, decision, **self.body(rest.Restoration))
-        return self.show(decision)
+        return self.change(ledger.restore_decision, rest.Restoration)
+
+
+def _search(rows: QuerySet[Any], q: str = "", **filters: str) -> QuerySet[Any]:
+    return rows.filter(mentioning(q, "title", "content"), **filters)

@@ -89,22 +89,16 @@ class ClaimView(Messages):
 class DeliverView(Messages):
     @extend_schema(summary="Mark a message as delivered")
     def post(self, request: Request, **route: Any) -> Response:
-        message = self.get_object()
-        delivery.mark_delivered(self.actor, message)
-        return self.show(message)
+        return self.change(delivery.mark_delivered)
 
 
 class AcknowledgeView(Messages):
     @extend_schema(summary="Acknowledge a message")
     def post(self, request: Request, **route: Any) -> Response:
-        message = self.get_object()
-        delivery.acknowledge_message(self.actor, message)
-        return self.show(message)
+        return self.change(delivery.acknowledge_message)
 
 
 class RetryView(Messages):
     @extend_schema(summary="Send an expired or undeliverable message again", request=Target)
     def post(self, request: Request, **route: Any) -> Response:
-        message = self.get_object()
-        sending.retry_message(self.actor, message, **self.body(Target))
-        return self.show(message)
+        return self.change(sending.retry_message, Target)

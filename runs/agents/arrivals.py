@@ -1,7 +1,7 @@
 """What is said to an agent while it works. It hears that at its next model call."""
 
-from runs.agents.hand_edits import hand_edits_wait, hear_of_hand_edits
-from runs.agents.steering import hear_steering, steering_waits
+from runs.agents.hand_edits import hear_of_hand_edits, unheard_edits
+from runs.agents.steering import hear_steering, unheard_steering
 from runs.engine.context import StepContext
 from runs.guardrails.screening import Screen
 from runs.remembering.messages import addressed_messages, messages_wait
@@ -9,8 +9,8 @@ from runs.remembering.messages import addressed_messages, messages_wait
 # Whether anything waits for the step's agent, and how to take it and mark it delivered. Mostly
 # nothing does, and then no transaction is opened.
 SOURCES = (
-    (hand_edits_wait, hear_of_hand_edits),
-    (steering_waits, hear_steering),
+    (unheard_edits, hear_of_hand_edits),
+    (unheard_steering, hear_steering),
     (messages_wait, addressed_messages),
 )
 

@@ -8,18 +8,14 @@ from runs.engine.hand_edits import edits_of
 from runs.wording import named_paths
 
 
-def hand_edits_wait(context: StepContext) -> bool:
-    return bool(_unheard(context))
-
-
 def hear_of_hand_edits(context: StepContext) -> list[str]:
-    unheard = _unheard(context)
+    unheard = unheard_edits(context)
     for commit in unheard:
         context.journal.save(f"edited:{commit}", True)
     return [render_prompt("hand_edits", paths=named_paths(sorted({*chain(*unheard.values())})))]
 
 
-def _unheard(context: StepContext) -> dict[str, list[str]]:
+def unheard_edits(context: StepContext) -> dict[str, list[str]]:
     return {
         edit["after"]: edit["paths"]
         for edit in edits_of(context.step)

@@ -7,19 +7,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.budgets.actions import raise_budget
-from projects.budgets.allowances import Allowance, allowance
-from projects.budgets.models import Scope
 from projects.budgets.serializers import AllowanceSerializer, RaiseSerializer
 from projects.models import Role
 from projects.rest.bodies import validated
 from runs.api.base import RunView
-from runs.models import Run
 
 
 class RunBudget(RunView):
     @extend_schema(summary="Read what is left of a run's budget", responses=AllowanceSerializer)
     def get(self, request: Request, run_id: UUID) -> Response:
-        return Response(AllowanceSerializer(_allowance(self.run)).data)
+        return Response(AllowanceSerializer(self.run.allowance()).data)
 
 
 class RaiseForRun(RunView):
@@ -29,9 +26,5 @@ class RaiseForRun(RunView):
         summary="Add to a run's budget", request=RaiseSerializer, responses=AllowanceSerializer
     )
     def post(self, request: Request, run_id: UUID) -> Response:
-        raise_budget(self.user, _allowance(self.run), **validated(RaiseSerializer, request.data))
-        return Response(AllowanceSerializer(_allowance(self.run)).data)
-
-
-def _allowance(run: Run) -> Allowance:
-    return allowance(Scope.RUN, run.project, run.budget_id)
+        raise_budget(self.user, self.run.allowance(), **validated(RaiseSerializer, request.data))
+        return Response(AllowanceSerializer(self.run.allowance()).data)

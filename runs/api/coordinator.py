@@ -16,18 +16,15 @@ from projects.rest.views import ProjectView
 from runs import actions
 from runs.api import coordinator_shapes as shapes
 from runs.api.base import RunView
+from runs.api.serializers import OptionalText
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, PendingRequest, Run, WorkPlan
 
 
-def _optional_text(**options: Any) -> serializers.CharField:
-    return serializers.CharField(default="", allow_blank=True, allow_null=True, **options)
-
-
 class OrchestrationSerializer(serializers.Serializer[Any]):
     goal = serializers.CharField()
-    workflow_override_id = _optional_text()
-    modelId = _optional_text(max_length=200)  # noqa: N815
+    workflow_override_id = OptionalText(default="")
+    modelId = OptionalText(default="", max_length=200)  # noqa: N815
     inputs = serializers.DictField(default=dict, allow_null=True)
     start_mode = serializers.ChoiceField(Coordination.Mode.values, default="define_outcome")
     auto_approve_tools = serializers.BooleanField(default=False)
@@ -40,7 +37,7 @@ class OutcomeFeedbackSerializer(serializers.Serializer[Any]):
 
 class SteerSerializer(serializers.Serializer[Any]):
     kind = serializers.ChoiceField(shapes.STEERING_KINDS)
-    instruction = _optional_text()
+    instruction = OptionalText(default="")
     target_child_run_id = serializers.UUIDField(default=None, allow_null=True)
 
 
@@ -59,12 +56,12 @@ class Orchestrate(ProjectView):
             self.user,
             self.project,
             body["goal"],
-            body["workflow_override_id"] or "",
+            body["workflow_override_id"],
             mode=body["start_mode"],
             autopilot=body["autopilot"],
             auto_approve_tools=body["auto_approve_tools"],
             inputs=body["inputs"],
-            model=body["modelId"] or "",
+            model=body["modelId"],
         )
         return Response({"runId": run.pk, "warnings": warnings}, status=201)
 
@@ -147,9 +144,7 @@ class Steer(RunView):
     def post(self, request: Request, run_id: UUID) -> Response:
         body = validated(SteerSerializer, request.data)
         child_id = body["target_child_run_id"]
-        actions.steer_run(
-            self.user, self.run, body["kind"], body["instruction"] or "", child_id=child_id
-        )
+        actions.steer_run(self.user, self.run, body["kind"], body["instruction"], child_id=child_id)
         return Response({"runId": self.run.pk, "kind": body["kind"], "targetChildRunId": child_id})
 
 

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from projects.providers.selection import MAX_NAME_LENGTH
 from projects.rest.bodies import validated
+from projects.rest.fields import Texts
 from runs import actions
 from runs.api.base import RunView
 from runs.api.files import whole_diff
@@ -39,7 +40,7 @@ class ForkRequestSerializer(serializers.Serializer[Any]):
 class ComparedRunSerializer(serializers.Serializer[Any]):
     run = RunSummarySerializer()
     prompt = serializers.CharField(allow_null=True, help_text="Of the step at which they parted.")
-    models = serializers.ListField(child=serializers.CharField())
+    models = Texts(source="run.models_used")
     usage = UsageSerializer()
     usage_since_fork = UsageSerializer(
         allow_null=True, help_text="Without what a source paid for the steps before its fork."
@@ -73,7 +74,7 @@ class Compare(RunView):
     @extend_schema(summary="Compare two runs' changes and costs", responses=RunComparisonSerializer)
     def get(self, request: Request, run_id: UUID, other_id: UUID) -> Response:
         sides = sides_of(self.run, other_id)
-        facts = ("run", "prompt", "models", "usage", "usage_since_fork", "proofs")
+        facts = ("run", "prompt", "usage", "usage_since_fork", "proofs")
         runs = [
             {name: getattr(side, name) for name in facts} | whole_diff(side.run) for side in sides
         ]

@@ -38,7 +38,7 @@ class ProjectRuns(ProjectView, ListAPIView[Run]):
             self.user,
             self.project,
             body["task"],
-            body["workflow_id"] or "",
+            body["workflow_id"],
             inputs=body["inputs"],
             model=body["model"],
         )

@@ -20,6 +20,16 @@ CAUTION_SCHEMA = {
 }
 
 
+class OptionalText(serializers.CharField):
+    """Null and the empty string both mean none."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, allow_blank=True, allow_null=True, **options)
+
+    def run_validation(self, *args: Any, **kwargs: Any) -> str:
+        return super().run_validation(*args, **kwargs) or ""
+
+
 class EventSerializer(serializers.ModelSerializer[Event]):
     payload = serializers.DictField(help_text="Its keys depend on the type.")
 
@@ -183,7 +193,7 @@ class RetriedRunSerializer(RunStateSerializer):
 
 class StartSerializer(serializers.Serializer[Any]):
     task = serializers.CharField()
-    workflow_id = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    workflow_id = OptionalText(default="")
     model = serializers.CharField(default="", allow_blank=True, max_length=200)
     inputs = serializers.DictField(default=dict, allow_null=True)
 
@@ -199,13 +209,13 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     comments = serializers.ListField(
         child=LineCommentSerializer(), default=list, max_length=MAX_COMMENTS
     )
-    tree_hash = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    tree_hash = OptionalText(default="")
 
 
 class ReviewSerializer(FeedbackSerializer):
     approved = serializers.BooleanField(default=None, allow_null=True)
     request_changes = serializers.BooleanField(default=False)
-    feedback = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    feedback = OptionalText(default="")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         match attrs["approved"], attrs["request_changes"]:

@@ -13,7 +13,7 @@ from projects.git import Repository
 from projects.models import Project
 from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
-from runs.api.files import MAX_BYTES, file_body
+from runs.api.files import MAX_BYTES, FileContentSerializer, file_body
 from runs.workspace.browsing import Ref, entries_at, refs_of
 from runs.workspace.changes import file_at
 
@@ -52,11 +52,8 @@ class WorkspaceFolderSerializer(WorkspaceRefSerializer):
     total_count = serializers.IntegerField()
 
 
-class WorkspaceFileSerializer(WorkspaceRefSerializer):
-    path = serializers.CharField()
-    is_binary = serializers.BooleanField()
-    content = serializers.CharField(allow_null=True)
-    truncated = serializers.BooleanField()
+class WorkspaceFileSerializer(WorkspaceRefSerializer, FileContentSerializer):
+    pass
 
 
 class RefList(ProjectView):

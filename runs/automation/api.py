@@ -7,7 +7,7 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.models import Project, Role
+from projects.models import Role
 from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
 from runs.automation import actions
@@ -22,58 +22,50 @@ from runs.automation.serializers import (
 )
 
 
-class Status(ProjectView):
-    @extend_schema(summary="Read the state of automation", responses=AutomationStatus)
+class AutomationView(ProjectView):
+    write_role = Role.OWNER
+    serializer_class = AutomationStatus
+
+    def status(self) -> Response:
+        return Response(AutomationStatus(Automation.of(self.project)).data)
+
+
+class Status(AutomationView):
+    @extend_schema(summary="Read the state of automation")
     def get(self, request: Request, project_id: UUID) -> Response:
         """Whether triggers fire, what is ready, and each automated workflow."""
-        return _status(self.project)
+        return self.status()
 
 
-class Activate(ProjectView):
-    write_role = Role.OWNER
-
-    @extend_schema(summary="Switch triggers on", responses=AutomationStatus)
+class Activate(AutomationView):
+    @extend_schema(summary="Switch triggers on")
     def post(self, request: Request, project_id: UUID) -> Response:
         actions.activate(self.user, self.project)
-        return _status(self.project)
+        return self.status()
 
 
-class Deactivate(ProjectView):
-    write_role = Role.OWNER
-
-    @extend_schema(summary="Switch triggers off", responses=AutomationStatus)
+class Deactivate(AutomationView):
+    @extend_schema(summary="Switch triggers off")
     def post(self, request: Request, project_id: UUID) -> Response:
         actions.deactivate(self.user, self.project)
-        return _status(self.project)
+        return self.status()
 
 
-class Confirm(ProjectView):
-    write_role = Role.OWNER
-
-    @extend_schema(
-        summary="Confirm a workflow",
-        request=WorkflowConfirmationSerializer,
-        responses=AutomationStatus,
-    )
+class Confirm(AutomationView):
+    @extend_schema(summary="Confirm a workflow", request=WorkflowConfirmationSerializer)
     def post(self, request: Request, project_id: UUID) -> Response:
         """Let one version of a cloned project's workflow run unattended."""
         body = validated(WorkflowConfirmationSerializer, request.data)
         actions.confirm_workflow(self.user, self.project, **body)
-        return _status(self.project)
+        return self.status()
 
 
-class Settings(ProjectView):
-    write_role = Role.OWNER
-
-    @extend_schema(
-        summary="Say whose comments may start a run",
-        request=CommentPolicySerializer,
-        responses=AutomationStatus,
-    )
+class Settings(AutomationView):
+    @extend_schema(summary="Say whose comments may start a run", request=CommentPolicySerializer)
     def put(self, request: Request, project_id: UUID) -> Response:
         body = validated(CommentPolicySerializer, request.data)
         actions.set_comment_policy(self.user, self.project, **body)
-        return _status(self.project)
+        return self.status()
 
 
 @extend_schema_view(
@@ -112,7 +104,7 @@ class WorkflowEvents(ProjectView):
     def post(self, request: Request, project_id: UUID) -> Response:
         """Fire the workflows that wait for an event of this name, once for each dedupe key."""
         body = validated(WorkflowEventSerializer, request.data)
-        name, key = body["event_name"], body["dedupe_key"] or ""
+        name, key = body["event_name"], body["dedupe_key"]
         firings = actions.announce_event(
             self.user, self.project, name, key, body["payload"], body["inputs"]
         )
@@ -134,7 +126,3 @@ class WorkflowWebhook(ProjectView):
     def delete(self, request: Request, project_id: UUID, key: str) -> Response:
         actions.delete_webhook(self.user, self.project, key)
         return Response(status=status.HTTP_204_NO_CONTENT)
-
-
-def _status(project: Project) -> Response:
-    return Response(AutomationStatus(Automation.of(project)).data)

@@ -2,14 +2,13 @@ from typing import Any
 
 from rest_framework import serializers
 
+from runs.api.serializers import OptionalText
 from runs.automation.models import Firing
 
 
 class WorkflowEventSerializer(serializers.Serializer[Any]):
     event_name = serializers.CharField(max_length=255)
-    dedupe_key = serializers.CharField(
-        max_length=255, default="", allow_blank=True, allow_null=True
-    )
+    dedupe_key = OptionalText(max_length=255, default="")
     payload = serializers.DictField(default=dict, allow_null=True)
     inputs = serializers.DictField(default=dict, allow_null=True)
 

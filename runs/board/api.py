@@ -2,7 +2,6 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import status
 from rest_framework.generics import ListAPIView
@@ -15,6 +14,7 @@ from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
 from runs.api.base import RunView
 from runs.board import actions, serializers
+from runs.board.access import get_task
 from runs.board.columns import Column, Stage, read_board
 from runs.board.models import Board, Task
 from runs.board.serializers import PickupSettingsSerializer, TaskSerializer
@@ -70,71 +70,61 @@ class Tasks(ProjectView, ListAPIView[Task]):
         return Response(TaskSerializer(task).data, code)
 
 
-class TaskDetail(ProjectView):
-    @extend_schema(summary="Read a task", responses=TaskSerializer)
-    def get(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        return Response(TaskSerializer(get_object_or_404(self.project.tasks, pk=task_id)).data)
+class TaskView(ProjectView):
+    serializer_class = TaskSerializer
+    task: Task
 
-    @extend_schema(
-        summary="Edit a task", request=serializers.TaskEditSerializer, responses=TaskSerializer
-    )
+    def find_project(self) -> Project:
+        self.task = get_task(self.user, self.kwargs["project_id"], self.kwargs["task_id"])
+        return self.task.project
+
+
+class TaskDetail(TaskView):
+    @extend_schema(summary="Read a task")
+    def get(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
+        return Response(TaskSerializer(self.task).data)
+
+    @extend_schema(summary="Edit a task", request=serializers.TaskEditSerializer)
     def patch(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        task = get_object_or_404(self.project.tasks, pk=task_id)
         body = validated(serializers.TaskEditSerializer, request.data)
-        actions.edit_task(self.user, task, **body)
-        return Response(TaskSerializer(task).data)
+        actions.edit_task(self.user, self.task, **body)
+        return Response(TaskSerializer(self.task).data)
 
     @extend_schema(summary="Delete a task", responses={204: None})
     def delete(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        actions.delete_task(self.user, get_object_or_404(self.project.tasks, pk=task_id))
+        actions.delete_task(self.user, self.task)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
-class Move(ProjectView):
-    @extend_schema(
-        summary="Move a task to this column",
-        request=serializers.MoveSerializer,
-        responses=TaskSerializer,
-    )
+class Move(TaskView):
+    @extend_schema(summary="Move a task to this column", request=serializers.MoveSerializer)
     def post(self, request: Request, project_id: UUID, task_id: UUID, state: str) -> Response:
-        task = get_object_or_404(self.project.tasks, pk=task_id)
         body = validated(serializers.MoveSerializer, request.data)
-        actions.move_task(self.user, task, state, body["target_index"])
-        return Response(TaskSerializer(task).data)
+        actions.move_task(self.user, self.task, state, body["target_index"])
+        return Response(TaskSerializer(self.task).data)
 
 
-class Reorder(ProjectView):
-    @extend_schema(
-        summary="Move a task within its column",
-        request=serializers.ReorderSerializer,
-        responses=TaskSerializer,
-    )
+class Reorder(TaskView):
+    @extend_schema(summary="Move a task within its column", request=serializers.ReorderSerializer)
     def post(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        task = get_object_or_404(self.project.tasks, pk=task_id)
         body = validated(serializers.ReorderSerializer, request.data)
-        actions.reorder_task(self.user, task, body["target_index"])
-        return Response(TaskSerializer(task).data)
+        actions.reorder_task(self.user, self.task, body["target_index"])
+        return Response(TaskSerializer(self.task).data)
 
 
-class Archive(ProjectView):
-    @extend_schema(summary="Archive a task", responses=TaskSerializer)
+class Archive(TaskView):
+    @extend_schema(summary="Archive a task")
     def post(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        task = get_object_or_404(self.project.tasks, pk=task_id)
-        actions.archive_task(self.user, task)
-        return Response(TaskSerializer(task).data)
+        actions.archive_task(self.user, self.task)
+        return Response(TaskSerializer(self.task).data)
 
 
-class WorkflowOverride(ProjectView):
-    @extend_schema(
-        summary="Choose a task's workflow",
-        request=serializers.OverrideSerializer,
-        responses=TaskSerializer,
-    )
+class WorkflowOverride(TaskView):
+    @extend_schema(summary="Choose a task's workflow", request=serializers.OverrideSerializer)
     def put(self, request: Request, project_id: UUID, task_id: UUID) -> Response:
-        task = get_object_or_404(self.project.tasks, pk=task_id)
         body = validated(serializers.OverrideSerializer, request.data)
-        actions.edit_task(self.user, task, **body)
-        return Response(TaskSerializer(task).data)
+        actions.edit_task(self.user, self.task, **body)
+        return Response(TaskSerializer(self.task).data)
 
 
 class ReadyAll(ProjectView):
@@ -145,16 +135,14 @@ class ReadyAll(ProjectView):
 
 
 class PickupSettings(ProjectView):
-    @extend_schema(summary="Read how tasks are picked up", responses=PickupSettingsSerializer)
+    serializer_class = PickupSettingsSerializer
+
+    @extend_schema(summary="Read how tasks are picked up")
     def get(self, request: Request, project_id: UUID) -> Response:
         """A setting that the body leaves out keeps its value."""
         return Response(PickupSettingsSerializer(Board.of(self.project)).data)
 
-    @extend_schema(
-        summary="Change how tasks are picked up",
-        request=PickupSettingsSerializer,
-        responses=PickupSettingsSerializer,
-    )
+    @extend_schema(summary="Change how tasks are picked up", request=PickupSettingsSerializer)
     def put(self, request: Request, project_id: UUID) -> Response:
         """A setting that the body leaves out keeps its value."""
         body = validated(PickupSettingsSerializer, request.data)

@@ -131,6 +131,11 @@ class Task(models.Model):
     def goal(self) -> str:
         return f"{self.title}\n\n{self.description}".strip()
 
+    @property
+    def order_key(self) -> str:
+        """Text that sorts as the rank does."""
+        return f"{self.rank:010}"
+
     def current_run(self) -> Run | None:
         """The try that is under way, or else the last to end. Retries share their budget's id."""
         if self.run is None:

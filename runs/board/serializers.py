@@ -1,25 +1,14 @@
 from typing import Any, Literal
-from uuid import UUID
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from projects.openapi.shapes import one_of
 from projects.rest.fields import TextOrNull
-from runs.api.serializers import PendingRequestSerializer
+from runs.api.serializers import OptionalText, PendingRequestSerializer
 from runs.board.columns import Card, Column, Stage
 from runs.board.models import SETTINGS, Board, Task
 from runs.models import Run
-
-
-class OptionalText(serializers.CharField):
-    """Null and the empty string both mean none."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, allow_blank=True, allow_null=True, **options)
-
-    def run_validation(self, *args: Any, **kwargs: Any) -> str:
-        return super().run_validation(*args, **kwargs) or ""
 
 
 class TaskEditSerializer(serializers.Serializer[Any]):
@@ -60,8 +49,8 @@ class PickupSettingsSerializer(serializers.ModelSerializer[Board]):
 class TaskSerializer(serializers.ModelSerializer[Task]):
     task_id = serializers.UUIDField(source="pk")
     external_id = TextOrNull()
-    order_key = serializers.SerializerMethodField()
-    run_id = serializers.SerializerMethodField()
+    order_key = serializers.CharField(read_only=True)
+    run_id = serializers.UUIDField(source="current_run.pk", read_only=True, allow_null=True)
     workflow_override_id = TextOrNull(source="workflow_id")
     problem_code = TextOrNull()
     problem = TextOrNull()
@@ -85,18 +74,6 @@ class TaskSerializer(serializers.ModelSerializer[Task]):
             "archived_at",
         ]
 
-    def get_order_key(self, task: Task) -> str:
-        return order_key(task)
-
-    def get_run_id(self, task: Task) -> UUID | None:
-        run = task.current_run()
-        return run.pk if run else None
-
-
-def order_key(task: Task) -> str:
-    """Text that sorts as the rank does."""
-    return f"{task.rank:010}"
-
 
 class TaskQuerySerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Task.State.choices, required=False)
@@ -108,12 +85,9 @@ class TaskCardSerializer(serializers.Serializer[Card]):
     title = serializers.CharField()
     task_id = serializers.UUIDField(source="subject.pk")
     state = serializers.ChoiceField(Task.State.choices, source="subject.state")
-    order_key = serializers.SerializerMethodField()
+    order_key = serializers.CharField(source="subject.order_key", read_only=True)
     workflow_override_id = TextOrNull(source="subject.workflow_id")
     problem = TextOrNull(source="subject.problem")
-
-    def get_order_key(self, card: Any) -> str:
-        return order_key(card.subject)
 
 
 class CardRequestSerializer(PendingRequestSerializer):

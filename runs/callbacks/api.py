@@ -26,13 +26,12 @@ class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
 
 
 class NewEndpointSerializer(EndpointSerializer):
-    secret = serializers.SerializerMethodField(help_text="Signs each delivery. It is shown once.")
+    secret = serializers.CharField(
+        read_only=True, help_text="Signs each delivery. It is shown once."
+    )
 
     class Meta(EndpointSerializer.Meta):
         fields = [*EndpointSerializer.Meta.fields, "secret"]
-
-    def get_secret(self, endpoint: Endpoint) -> str:
-        return str(self.context["secret"])
 
 
 class EndpointsSerializer(serializers.Serializer[Any]):
@@ -68,7 +67,7 @@ class EndpointList(ProjectView):
     def post(self, request: Request, project_id: UUID) -> Response:
         body = validated(EndpointSerializer, request.data)
         endpoint, secret = actions.add_endpoint(self.user, self.project, **body)
-        created = NewEndpointSerializer(endpoint, context={"secret": secret}).data
+        created = {**EndpointSerializer(endpoint).data, "secret": secret}
         return Response(created, status.HTTP_201_CREATED)
 
 

@@ -16,7 +16,7 @@ from runs.models import Subtask
 from runs.turns.amends import work_in_scope
 from runs.wording import excerpt
 from runs.workspace.changes import added_lines
-from runs.workspace.merging import merge_trees
+from runs.workspace.merging import merge_commits
 
 
 def combine(context: StepContext, subtasks: Iterable[Subtask]) -> str:
@@ -47,7 +47,7 @@ def _merge(context: StepContext, ours: str, subtask: Subtask) -> str:
     repository = context.bench.repository
     theirs = revision_of(repository, subtask)
     if "conflicts" not in context.journal:
-        tree, paths = merge_trees(repository, ours, theirs)
+        tree, paths, _ = merge_commits(repository, ours, theirs)
         commit = repository.commit_tree(tree, [ours, theirs], f"Assemble: {subtask.title}")
         if not paths:
             return commit

@@ -61,17 +61,11 @@ def requested(run: Run) -> Choice:
     return Choice(entry, "It was chosen before the run started.")
 
 
-def match(context: StepContext) -> Choice:
-    return _choose(context, for_code=False)
+def match(context: StepContext, *, for_code: bool = False) -> Choice:
+    """``for_code`` offers only the workflows that have Build & Test.
 
-
-def match_for_code(context: StepContext) -> Choice:
-    """A second choice, among the workflows that have Build & Test."""
-    return _choose(context.within("again"), for_code=True)
-
-
-def _choose(context: StepContext, *, for_code: bool) -> Choice:
-    """The chosen file's text is journalled, so that no later edit can change the choice."""
+    The chosen file's text is journalled, so that no later edit can change the choice.
+    """
     if "choice" not in context.journal:
         choice = _ask(context, for_code)
         context.journal.save(

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from django.utils.functional import cached_property
 
-from projects.providers.models import ModelCall, ModelCallQuerySet, Usage
+from projects.providers.models import Usage
 from runs.engine.landing import current_proofs
 from runs.engine.pin import pinned_workflow
 from runs.forks.points import prompted_node
@@ -30,11 +30,7 @@ class Side:
             return None
         if self.point.run_id != self.run.pk:
             return self.usage
-        return self._calls.filter(created_at__gte=self.point.started_at).totals()
-
-    @property
-    def models(self) -> list[str]:
-        return list(self._calls.order_by("model").values_list("model", flat=True).distinct())
+        return self.run.model_calls().filter(created_at__gte=self.point.started_at).totals()
 
     @cached_property
     def prompt(self) -> str | None:
@@ -45,10 +41,6 @@ class Side:
     @property
     def proofs(self) -> list[Proof]:
         return list(current_proofs(self.run).values())
-
-    @property
-    def _calls(self) -> ModelCallQuerySet:
-        return ModelCall.objects.filter(run_id__in=Run.objects.family_of(self.run.pk).values("pk"))
 
 
 def sides_of(run: Run, other_id: UUID) -> tuple[Side, Side]:

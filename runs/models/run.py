@@ -6,9 +6,11 @@ from django.db import models
 from django.urls import reverse
 
 from projects.accounts.models import User
+from projects.budgets.allowances import Allowance, allowance
+from projects.budgets.models import Scope
 from projects.git import WORK_BRANCH_PREFIX
 from projects.models import Project
-from projects.providers.models import ModelCall
+from projects.providers.models import ModelCall, ModelCallQuerySet
 from projects.providers.usage import Usage
 
 if TYPE_CHECKING:
@@ -168,6 +170,12 @@ class Run(models.Model):
         return line if len(line) <= 72 else textwrap.wrap(line, 71)[0] + "…"
 
     @property
+    def brief(self) -> str:
+        """What the task says beyond its title."""
+        first, _, rest = self.task.partition("\n")
+        return rest.strip() if first.strip() == self.title else self.task
+
+    @property
     def worktree_branch(self) -> str:
         return f"{WORK_BRANCH_PREFIX}{self.pk}"
 
@@ -213,7 +221,16 @@ class Run(models.Model):
     def pending_request(self) -> "PendingRequest | None":
         return self.requests.filter(closed_at=None).first()
 
+    def model_calls(self) -> ModelCallQuerySet:
+        """Those of the run and of its children."""
+        return ModelCall.objects.filter(run_id__in=Run.objects.family_of(self.pk).values("pk"))
+
     def usage(self) -> Usage:
-        """What the run and its children have spent."""
-        family = Run.objects.family_of(self.pk).values("pk")
-        return ModelCall.objects.filter(run_id__in=family).totals()
+        return self.model_calls().totals()
+
+    def models_used(self) -> list[str]:
+        return list(self.model_calls().order_by("model").values_list("model", flat=True).distinct())
+
+    def allowance(self) -> Allowance:
+        """The budget that it shares with its children, retries and follow-ups."""
+        return allowance(Scope.RUN, self.project, self.budget_id)

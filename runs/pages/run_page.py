@@ -5,10 +5,8 @@ from typing import NamedTuple
 from django.utils.functional import cached_property
 
 from projects.accounts.models import User
-from projects.budgets.allowances import Allowance, allowance
-from projects.budgets.models import Scope
 from projects.models import Role
-from projects.providers.models import ModelCall, Usage
+from projects.providers.models import Usage
 from projects.refusals import Refusal
 from runs.cautions.caution import Caution, title_of
 from runs.engine.landing import current_proofs
@@ -59,12 +57,6 @@ class RunPage:
     @property
     def context(self) -> dict[str, object]:
         return {"page": self, "run": self.run, "project": self.run.project}
-
-    @property
-    def brief(self) -> str:
-        """What the task says beyond its title."""
-        first, _, rest = self.run.task.partition("\n")
-        return rest.strip() if first.strip() == self.run.title else self.run.task
 
     @cached_property
     def pending(self) -> PendingRequest | None:
@@ -166,16 +158,6 @@ class RunPage:
     @cached_property
     def usage(self) -> Usage:
         return self.run.usage()
-
-    @cached_property
-    def budget(self) -> Allowance:
-        return allowance(Scope.RUN, self.run.project, self.run.budget_id)
-
-    @cached_property
-    def models(self) -> list[str]:
-        family = Run.objects.family_of(self.run.pk).values("pk")
-        calls = ModelCall.objects.filter(run_id__in=family).order_by("model")
-        return list(calls.values_list("model", flat=True).distinct())
 
     @cached_property
     def sandbox(self) -> Backend | None:

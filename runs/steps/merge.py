@@ -58,9 +58,7 @@ def perform(context: StepContext) -> Result:
 
 
 def commit_message(run: Run) -> str:
-    first, _, rest = run.task.partition("\n")
-    body = rest.strip() if first.strip() == run.title else run.task
-    paragraphs = (run.title, body, f"Agentweaver-Run: {run.pk}\n")
+    paragraphs = (run.title, run.brief, f"Agentweaver-Run: {run.pk}\n")
     return str(scrub("\n\n".join(filter(None, paragraphs))))
 
 

@@ -21,7 +21,7 @@ def perform(context: StepContext) -> Result:
     draft = _plan_for(context, choice)
     untested = (draft or choice).produces_code and not builds_and_tests(choice.workflow)
     if untested and not run.is_pinned:
-        choice, untested = matching.match_for_code(context), False
+        choice, untested = matching.match(context.within("again"), for_code=True), False
         draft = _plan_for(context, choice)
 
     def save() -> None:

@@ -32,12 +32,6 @@ def carry_change(repository: Repository, old: str, new: str, *, onto: str) -> Me
     return merge_commits(repository, *sides)
 
 
-def merge_trees(repository: Repository, ours: str, theirs: str) -> tuple[str, list[str]]:
-    """The merged tree of two commits, and the paths in it that are in conflict."""
-    merged = merge_commits(repository, ours, theirs)
-    return merged.tree, merged.conflicts
-
-
 def merge_commits(repository: Repository, ours: str, theirs: str) -> MergedTree:
     """Read merge-tree's list of files, and its messages: some conflicts appear only there."""
     git = replace(repository.git, settings={"merge.conflictStyle": "merge"})

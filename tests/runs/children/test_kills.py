@@ -77,7 +77,7 @@ def test_a_fan_survives(start, team, checkout, target):
     "target",
     [
         "runs.steps.work_plan:save_plan",
-        "runs.children.merging:merge_trees",
+        "runs.children.merging:merge_commits",
         "runs.turns.amends:converse",  # The one that resolves the conflict.
         "runs.children.assembly:move_to",
     ],
