@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
@@ -99,9 +100,7 @@ class ArchiveView(Memories):
 
     @extend_schema(summary="Archive a memory, or bring it back")
     def post(self, request: Request, **route: Any) -> Response:
-        memory = self.get_object()
-        actions.archive_memory(self.actor, memory, archived=self.archived)
-        return self.show(memory)
+        return self.change(partial(actions.archive_memory, archived=self.archived))
 
 
 class RevisionsView(Memories):

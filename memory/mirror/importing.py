@@ -13,6 +13,7 @@ from projects.accounts.models import User
 from projects.mirror.paths import Unusable, locate, read_bytes
 from projects.models import Project, Role
 from projects.refusals import Refusal
+from projects.storable import storable
 
 MAX_FILES = 500
 MAX_BYTES = 64 * 1024
@@ -56,7 +57,7 @@ def _import(project: Project, path: str) -> InboxEntry | None:
         raise Unusable("It is not UTF-8 text.") from None
     text = legible(text)
     fields = inbox_file.parse(text)
-    if any("\0" in value or not _is_text(value) for value in fields.values()):
+    if storable(fields) != fields:
         raise Unusable("It holds a NUL or half of a surrogate pair.")
     with suppress(Refusal):  # The file may come from a squad with other names.
         fields["agent_name"] = member_name(project, fields["agent_name"])
@@ -65,7 +66,3 @@ def _import(project: Project, path: str) -> InboxEntry | None:
     entries = InboxEntry.objects.filter(project=project)
     is_our_copy = any(inbox_file.dump(ours) == text for ours in entries.filter(slug=entry.slug))
     return None if is_our_copy or entries.filter(**entry.wording).exists() else file_entry(entry)
-
-
-def _is_text(value: str) -> bool:
-    return value.encode(errors="replace").decode() == value

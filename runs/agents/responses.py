@@ -1,11 +1,9 @@
 """One model call: budgeted, streamed, journalled, and tried again when the provider falters."""
 
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from typing import NoReturn
 
-from django.utils import timezone
 from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
@@ -28,7 +26,6 @@ from runs.models import PendingRequest
 
 RETRY_SECONDS = (1, 2, 5, 15, 30, 60)
 RATE_LIMIT_SECONDS = (5, 15, 60, 300, 900)
-LONGEST_WAIT_SECONDS = 6 * 3600
 
 _RESPONSE = TypeAdapter(ModelResponse)
 
@@ -154,5 +151,4 @@ def _back_off(context: StepContext, key: str, error: client.ProviderError) -> No
         raise StepFailed("model_unreachable", f"Gave up after {waits + 1} tries. {error.message}")
     schedule = RATE_LIMIT_SECONDS if limited else RETRY_SECONDS
     seconds = max(error.retry_after or 0, schedule[min(waits, len(schedule) - 1)])
-    wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
-    context.park(f"{key}:{kind}:{waits}", kind, error.message, wake_at=wake_at)
+    context.back_off(f"{key}:{kind}:{waits}", kind, error.message, seconds)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from django.conf import settings
 from django.urls import reverse
@@ -84,7 +85,7 @@ def automated_workflows(automation: Automation) -> list[Automated]:
 
 
 def checks(project: Project, automated: list[Automated]) -> list[Check]:
-    readiness = assess(project)
+    check, readiness = partial(_check, project), assess(project)
     no_commit = "The repository has no commit to start from." if readiness.is_empty else ""
     repository = readiness.repository_problem or readiness.settings_problem or no_commit
     ids = {each.id for each in automated}
@@ -94,34 +95,14 @@ def checks(project: Project, automated: list[Automated]) -> list[Check]:
     squad = f"It lacks {roles}." if roles else nobody
     no_trigger = "" if automated else "No workflow has one. Duplicate a built-in, then add one."
     found = [
-        _check(
-            "triggers",
-            "Triggers",
-            no_trigger,
-            "At least one workflow has one.",
-            _page("workflows:list", project),
+        check(
+            "triggers", "Triggers", no_trigger, "At least one workflow has one.", "workflows:list"
         ),
-        _check(
-            "repository",
-            "Repository",
-            repository,
-            "Runs can start from it.",
-            _page("projects:settings", project),
+        check(
+            "repository", "Repository", repository, "Runs can start from it.", "projects:settings"
         ),
-        _check(
-            "model",
-            "Model",
-            readiness.model_problem,
-            "One is set up.",
-            _page("squads:models", project),
-        ),
-        _check(
-            "squad",
-            "Squad",
-            squad,
-            "No needed role is missing.",
-            _page("squads:team", project),
-        ),
+        check("model", "Model", readiness.model_problem, "One is set up.", "squads:models"),
+        check("squad", "Squad", squad, "No needed role is missing.", "squads:team"),
     ]
     if any(each.listens_to_github for each in automated):
         found += _github_checks(project)
@@ -129,19 +110,13 @@ def checks(project: Project, automated: list[Automated]) -> list[Check]:
 
 
 def _github_checks(project: Project) -> list[Check]:
-    connection = connection_of(project)
+    check, connection = partial(_check, project), connection_of(project)
     problem = connection.problem if connection else "GitHub events need a connected repository."
     no_secret = "Every delivery is refused until AGENTWEAVER_GITHUB_WEBHOOK_SECRET is set."
     has_secret = bool(settings.AGENTWEAVER_GITHUB_WEBHOOK_SECRET)
     return [
-        _check(
-            "github",
-            "GitHub access",
-            problem,
-            f"Connected to {connection}.",
-            _page("github:settings", project),
-        ),
-        _check(
+        check("github", "GitHub access", problem, f"Connected to {connection}.", "github:settings"),
+        check(
             "github_webhook",
             "GitHub webhook",
             "" if has_secret else no_secret,
@@ -158,12 +133,11 @@ def _pickup_check(project: Project) -> Check:
         status, detail = READY, "Runs begin by themselves. A person still reviews each change."
     else:
         detail = "A coordinated run waits for a person to confirm its outcome before work begins."
-    return Check("pickup", "Pickup", status, detail, _page("board:settings", project))
+    return Check("pickup", "Pickup", status, detail, reverse("board:settings", args=[project.pk]))
 
 
-def _check(check_id: str, label: str, problem: str, all_well: str, url: str = "") -> Check:
+def _check(
+    project: Project, check_id: str, label: str, problem: str, all_well: str, page: str = ""
+) -> Check:
+    url = page and reverse(page, args=[project.pk])
     return Check(check_id, label, MISSING if problem else READY, problem or all_well, url)
-
-
-def _page(name: str, project: Project) -> str:
-    return reverse(name, args=[project.pk])

@@ -25,7 +25,6 @@ from runs.coding_agents.calls import OwnCall
 from runs.coding_agents.launching import launch
 from runs.coding_agents.metering import Meter
 from runs.coding_agents.session import RECEIVED, Host, Session
-from runs.coding_agents.toolbox import is_ours
 from runs.workspace.bench import closed_paths
 from runs.workspace.sandbox import Sandbox, detect
 
@@ -117,7 +116,7 @@ class _Question(Host):
     def permit(self, call: schema.ToolCallUpdate) -> bool:
         own = self._calls.setdefault(call.tool_call_id, OwnCall())
         own.add(call)
-        return own.kind == "other" and any(is_ours(name, self._names) for name in own.names)
+        return own.is_ours(self._names)
 
     def use(self, tool_name: str, arguments: dict[str, Any]) -> str:
         self._answers = self._answers or [ToolCallPart(tool_name, arguments)]

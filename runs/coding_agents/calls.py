@@ -2,10 +2,13 @@
 
 import json
 import shlex
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from acp import schema
+
+from runs.coding_agents.toolbox import is_ours
 
 Instalment = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
@@ -40,6 +43,10 @@ class OwnCall:
             and isinstance(each.content, schema.TextContentBlock)
         ]
         self.output = "\n".join(texts) or as_text(news.raw_output or self.output)
+
+    def is_ours(self, tool_names: Collection[str]) -> bool:
+        """Our own tools write their own events, and ask for their own approvals."""
+        return self.kind == "other" and any(is_ours(name, tool_names) for name in self.names)
 
     @property
     def is_over(self) -> bool:

@@ -6,12 +6,10 @@ process reloads the conversation and is told what has happened. One that cannot 
 
 import time
 from dataclasses import asdict
-from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
 from acp import schema
-from django.utils import timezone
 from pydantic_ai.messages import ToolCallPart
 
 from projects.connections import release_connection
@@ -165,7 +163,7 @@ class CodingAgentConversation(Host):
     def permit(self, call: schema.ToolCallUpdate) -> bool:
         own = self._transcript.follow(call)
         self._hold_to_limit()
-        if self._transcript.is_ours(own):
+        if own.is_ours(self._names):
             return True
         if "answer" in self._journal:
             return False
@@ -266,5 +264,4 @@ class CodingAgentConversation(Host):
         tries = context.step.requests.filter(key__startswith=f"{context.scope}restart:").count()
         if tries >= len(RESTART_SECONDS):
             raise StepFailed(ended.code, f"Gave up after {tries + 1} tries. {ended.message}")
-        wake_at = timezone.now() + timedelta(seconds=RESTART_SECONDS[tries])
-        context.park(f"restart:{tries}", kind, ended.message, wake_at=wake_at)
+        context.back_off(f"restart:{tries}", kind, ended.message, RESTART_SECONDS[tries])

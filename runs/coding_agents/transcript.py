@@ -8,7 +8,6 @@ from acp import schema
 from runs.agents.tools.use import EVENT_CHARACTERS
 from runs.coding_agents.calls import Instalment, OwnCall, as_text
 from runs.coding_agents.metering import Meter
-from runs.coding_agents.toolbox import is_ours
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
@@ -40,10 +39,6 @@ class Transcript:
     def is_busy(self) -> bool:
         return bool(self._calls)
 
-    def is_ours(self, call: OwnCall) -> bool:
-        """Our own tools write their own events, and ask for their own approvals."""
-        return call.kind == "other" and any(is_ours(name, self._our_tools) for name in call.names)
-
     def hear(self, update: object) -> None:
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
@@ -71,7 +66,7 @@ class Transcript:
         call = self._calls.setdefault(key, OwnCall())
         call.add(news)
         has_begun = call.status != "pending" or isinstance(news, schema.ToolCallUpdate)
-        if has_begun and key not in self._shown and not self.is_ours(call):
+        if has_begun and key not in self._shown and not call.is_ours(self._our_tools):
             self._show(key, call)
         if call.is_over:
             self._end_call(key)

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import NoReturn
-
-from django.utils import timezone
 
 from projects.github.client import RateLimited, Unavailable
 from projects.github.models import Connection, connection_of
@@ -20,7 +17,6 @@ Kind = PendingRequest.Kind
 
 RETRY_SECONDS = (2, 10, 30, 60, 300, 900)
 RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
-LONGEST_WAIT_SECONDS = 6 * 3600
 
 
 def connection_for(run: Run, delivery: Delivery) -> Connection:
@@ -52,6 +48,5 @@ def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connec
 
 
 def _park(context: StepContext, kind: Kind, message: str, seconds: float) -> NoReturn:
-    wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
     key = f"github:{context.step.requests.count()}"
-    context.park(key, kind, message, {"service": "GitHub"}, wake_at)
+    context.back_off(key, kind, message, seconds, service="GitHub")

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from copy import copy
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NoReturn, Self
 
+from django.utils import timezone
 from django.utils.functional import cached_property
 
 from projects.policies.reading import ProjectSettings, read_settings
@@ -22,6 +23,8 @@ from runs.models import PendingRequest, Proof, Run, Step
 from runs.workspace.bench import Bench
 from workflows.language import AgentOptions, Node, Workflow
 from workflows.language.options import DEFAULT_OPTIONS
+
+LONGEST_WAIT_SECONDS = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,13 @@ class StepContext:
         """Return the answered request, or park the run until there is one."""
         answered = self.step.requests.filter(key=self.scope + key).first()
         return answered or self.park(key, kind, message, details)
+
+    def back_off(
+        self, key: str, kind: PendingRequest.Kind, message: str, seconds: float, **details: object
+    ) -> NoReturn:
+        """Park the run, which goes on by itself after a while."""
+        wake_at = timezone.now() + timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS))
+        self.park(key, kind, message, details, wake_at)
 
     def park(
         self,

@@ -3,11 +3,9 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
-from django.utils import timezone
 
 from projects.refusals import Refusal
 from runs.engine.context import StepContext
@@ -26,12 +24,8 @@ def wait_for_room(context: StepContext) -> None:
             kind = PendingRequest.Kind.DISK_FULL
             waits = context.step.requests.filter(kind=kind).count()
             seconds = WAIT_SECONDS[min(waits, len(WAIT_SECONDS) - 1)]
-            context.park(
-                f"room:{waits}",
-                kind,
-                f"The disk that holds {place} has less than {RESERVE_MIB} MiB free. Make room.",
-                wake_at=timezone.now() + timedelta(seconds=seconds),
-            )
+            message = f"The disk that holds {place} has less than {RESERVE_MIB} MiB free."
+            context.back_off(f"room:{waits}", kind, f"{message} Make room.", seconds)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from projects.faults import FaultPoint
+from projects.files import replace_file
 from projects.git import Repository
 from projects.git.refs import PLAIN_NAME
 from projects.locks import hold
@@ -303,7 +304,5 @@ class Worktree:
         return set(json.loads(record.read_text())) if record.exists() else set()
 
     def keep_out(self, paths: Iterable[str]) -> None:
-        record = self._git_directory() / KEPT_OUT
-        draft = record.with_suffix(".new")
-        draft.write_text(json.dumps(sorted(self.kept_out() | {p.rstrip("/") for p in paths})))
-        draft.replace(record)
+        names = sorted(self.kept_out() | {path.rstrip("/") for path in paths})
+        replace_file(self._git_directory() / KEPT_OUT, json.dumps(names).encode())

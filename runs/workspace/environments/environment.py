@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from projects.files import replace_file
 from runs.workspace import files
 from runs.workspace.environments.inputs import Inputs
 from runs.workspace.environments.moving import copy_whole, replace_in
@@ -40,9 +41,7 @@ class Environment:
         return cls(**saved | {"folder": folder, "inputs": inputs})
 
     def save(self) -> None:
-        draft = self.folder / f"{RECORD}.new"
-        draft.write_text(json.dumps(asdict(self) | {"folder": None}))
-        draft.replace(self.folder / RECORD)
+        replace_file(self.folder / RECORD, json.dumps(asdict(self) | {"folder": None}).encode())
 
     def copy_to(self, place: Path, tracked: Listing) -> list[str]:
         """Add a fresh copy to a commit's files, which win any clash. Returns the paths added."""

@@ -43,13 +43,10 @@ class Backend(ABC):
 
 class Bubblewrap(Backend):
     name = "bubblewrap"
-
-    @property
-    def gaps(self) -> str:
-        return (
-            "With the network on, a command can reach whatever this machine can, including "
-            "services on localhost."
-        )
+    gaps = (
+        "With the network on, a command can reach whatever this machine can, including "
+        "services on localhost."
+    )
 
     def wrap(self, policy: Policy, command: list[str]) -> list[str]:
         line = [shutil.which("bwrap") or "/usr/bin/bwrap", "--unshare-all", "--cap-drop", "ALL"]
@@ -140,13 +137,10 @@ class Seatbelt(Backend):
 (allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd")
   (global-name "com.apple.SystemConfiguration.configd")
   (global-name "com.apple.SystemConfiguration.DNSConfiguration"))"""
-
-    @property
-    def gaps(self) -> str:
-        return (
-            "It has not been tested on a Mac. It does not limit memory or processes, a command can "
-            "see which files exist, and a process that detaches itself can outlive its command."
-        )
+    gaps = (
+        "It has not been tested on a Mac. It does not limit memory or processes, a command can "
+        "see which files exist, and a process that detaches itself can outlive its command."
+    )
 
     def wrap(self, policy: Policy, command: list[str]) -> list[str]:
         # The last matching rule wins. Paths are parameters, so none can alter the profile.
@@ -164,13 +158,10 @@ class Seatbelt(Backend):
 class Unconfined(Backend):
     name = "none"
     confines = False
-
-    @property
-    def gaps(self) -> str:
-        return (
-            "There is no sandbox: a command can read and change whatever this account can, "
-            "and use the network. The disk ceiling covers only the command's own folders."
-        )
+    gaps = (
+        "There is no sandbox: a command can read and change whatever this account can, "
+        "and use the network. The disk ceiling covers only the command's own folders."
+    )
 
     def wrap(self, policy: Policy, command: list[str]) -> list[str]:
         return command

@@ -5,7 +5,7 @@ import selectors
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import IO
 
 from projects.faults import FaultPoint
 from runs.workspace.sandbox.ceilings import Ceiling
+from runs.workspace.sandbox.policy import Policy
 
 WARDEN = Path(__file__).with_name("warden.py")
 POLL_SECONDS = 0.1
@@ -71,8 +72,7 @@ def supervise(
     command: list[str],
     *,
     directory: Path,
-    scratch: Path,
-    writable: Sequence[Path],
+    policy: Policy,
     environment: Mapping[str, str],
     timeout: float,
     max_output_bytes: int,
@@ -80,11 +80,11 @@ def supervise(
 ) -> CommandResult:
     """Run `command` under the warden. When this returns or raises, all its processes are gone.
 
-    What it adds to `scratch` and to the `writable` folders counts towards the disk ceiling.
+    What it adds to the policy's scratch and writable folders counts towards the disk ceiling.
     """
     output, started = Output(max_output_bytes), time.monotonic()
     timed_out = stopped = False
-    with _warden(command, directory, scratch, writable, environment) as (warden, report):
+    with _warden(command, directory, policy, environment) as (warden, report):
         assert warden.stdout is not None
         pipe = warden.stdout.fileno()
         while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
@@ -133,8 +133,7 @@ def attend(
     command: list[str],
     *,
     directory: Path,
-    scratch: Path,
-    writable: Sequence[Path],
+    policy: Policy,
     environment: Mapping[str, str],
 ) -> Iterator[Peer]:
     """Run `command` under the warden for as long as the block lasts."""
@@ -142,11 +141,11 @@ def attend(
         theirs, ours = os.pipe()
         stdin = stack.enter_context(os.fdopen(ours, "wb", buffering=0))
         with os.fdopen(theirs, "rb"):
-            stderr = stack.enter_context((scratch / "stderr").open("a+b"))
+            stderr = stack.enter_context((policy.scratch / "stderr").open("a+b"))
             # The warden's own input is its leash, so a shell puts the pipe in its place.
             redirected = ["/bin/sh", "-c", 'exec "$@" <"$0"', f"/dev/fd/{theirs}", *command]
             warden, report = stack.enter_context(
-                _warden(redirected, directory, scratch, writable, environment, stderr, (theirs,))
+                _warden(redirected, directory, policy, environment, stderr, (theirs,))
             )
         assert warden.stdout is not None
         yield Peer(stdin, warden.stdout, stderr, report)
@@ -156,17 +155,14 @@ def attend(
 def _warden(
     command: list[str],
     directory: Path,
-    scratch: Path,
-    writable: Sequence[Path],
+    policy: Policy,
     environment: Mapping[str, str],
     stderr: IO[bytes] | int = subprocess.STDOUT,
     pass_fds: tuple[int, ...] = (),
 ) -> Iterator[tuple[subprocess.Popen[bytes], Report]]:
     ours, theirs = os.pipe()
-    folders = [
-        scratch,
-        *(path for path in writable if not path.is_relative_to(scratch)),
-    ]
+    elsewhere = (path for path in policy.writable() if not path.is_relative_to(policy.scratch))
+    folders = [policy.scratch, *elsewhere]
     orders = [theirs, *(ceiling.amount for ceiling in Ceiling), *folders, "--", *command]
     with (
         os.fdopen(ours, "rb", buffering=0) as pipe,

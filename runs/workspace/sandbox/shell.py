@@ -63,8 +63,7 @@ class Sandbox:
             return supervise(
                 self.backend.wrap(policy, [shell, "-c", "--", encoded.decode()]),
                 directory=self.worktree,
-                scratch=scratch,
-                writable=policy.writable(),
+                policy=policy,
                 environment=self._variables(scratch, network),
                 timeout=timeout,
                 max_output_bytes=max_output_bytes,
@@ -95,8 +94,7 @@ class Sandbox:
             with attend(
                 self.backend.wrap(policy, list(command)),
                 directory=self.worktree,
-                scratch=scratch,
-                writable=policy.writable(),
+                policy=policy,
                 environment={**inherited, **(variables or {})},
             ) as peer:
                 yield peer
