@@ -82,7 +82,7 @@ def test_pages_from_libraries_work_under_the_policy(
 ):
     page = sign_in(site_admin, path.format(user=site_admin.pk))
 
-    page.locator(landmark).first.wait_for()
+    page.locator(landmark).first.wait_for(timeout=60_000)  # Swagger UI computes for seconds.
     page.wait_for_load_state("load")
 
     assert browser_problems == []
