@@ -49,6 +49,6 @@ def take_shift(cluster: str, report: Reporter) -> None:
 
 @cache
 def _warm_up() -> None:
-    import runs.steps  # noqa: F401 (Now, and not while the first run waits.)
+    import runs.steps.performing  # noqa: F401 (Now, and not while the first run waits.)
 
     gc.freeze()  # Or each full collection would walk through all of that, with every run halted.

@@ -169,7 +169,8 @@ def _take_up(lease: Lease, run: Run) -> Step:
 
 
 def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
-    from runs.steps import perform  # The model client takes seconds to load. Only workers need it.
+    # The model client takes seconds to load. Only workers need it.
+    from runs.steps.performing import perform
 
     run, step = context.run, context.step
     if step.ended_at:  # It was carried over to a fork, or a worker died before it ended the run.

@@ -9,7 +9,7 @@ from runs.engine.exits import LeaseLost
 from runs.engine.lease import release
 from runs.gates.confinement import undo_strays
 from runs.models import Run
-from runs.steps import STEPS
+from runs.steps.performing import STEPS
 from runs.worker.claiming import claim
 from runs.worker.cleanup import put_away
 from runs.workspace.bench import Bench

@@ -1,0 +1,79 @@
+"""Which function carries out which kind of step, and what happens around every one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from runs.engine.context import Result, StepContext
+from runs.engine.hand_edits import EditsUnsaved, edits_of
+from runs.engine.whereabouts import needing_repository
+from runs.models import PendingRequest
+from runs.steps import (
+    action,
+    build_test,
+    condition,
+    conflicts,
+    coordinator_composed,
+    fan_in,
+    fan_out,
+    fetch,
+    human_review,
+    merge,
+    open_pull_request,
+    outcome_spec,
+    peer_review,
+    prompt,
+    rai,
+    rubberduck,
+    scribe,
+    terminal,
+    work_plan,
+)
+from runs.values.filling import Values
+
+STEPS: dict[str, Callable[[StepContext], Result]] = {
+    "action": action.perform,
+    "agent": prompt.perform,
+    "build-test": build_test.perform,
+    "condition": condition.perform,
+    "conflicts": conflicts.perform,
+    "coordinator-composed": coordinator_composed.perform,
+    "fan-in": fan_in.perform,
+    "fan-out": fan_out.perform,
+    "fetch": fetch.perform,
+    "human-review": human_review.perform,
+    "merge": merge.perform,
+    "open-pull-request": open_pull_request.perform,
+    "outcome-spec": outcome_spec.perform,
+    "peer-review": peer_review.perform,
+    "rai": rai.perform,
+    "rubberduck": rubberduck.perform,
+    "scribe": scribe.perform,
+    "terminal": terminal.perform,
+    "work-plan": work_plan.perform,
+}
+
+
+def perform(context: StepContext) -> Result:
+    if context.step.is_drawn:  # Its texts may refer to the context.
+        context.node = Values(context.run).in_node(context.node)
+    with needing_repository(context), _joining_hand_edits(context):
+        return STEPS[context.step.kind](context)
+
+
+@contextmanager
+def _joining_hand_edits(context: StepContext) -> Iterator[None]:
+    """Looking costs git processes, so it is done only after a wait, a crash or the checks."""
+    try:
+        if not context.is_new:
+            context.hand_edits.notice()
+        yield
+        if context.step.kind == "build-test" or edits_of(context.step):
+            context.hand_edits.notice()
+            context.hand_edits.join()
+    except EditsUnsaved as unsaved:
+        context.park(
+            f"edits:{context.step.requests.count()}",
+            PendingRequest.Kind.LANDING_BLOCKED,
+            f"{unsaved.message}\n\nUndo them, or move them out of the worktree, and try again.",
+            {"by_hand": True},
+        )
