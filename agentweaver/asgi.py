@@ -6,15 +6,14 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from channels.sessions import SessionMiddlewareStack
 from django.core.asgi import get_asgi_application
 
-from agentweaver.body_limit import limit_body
-from agentweaver.socket_origin import same_origin_only
+from agentweaver.asgi_middleware import limit_body, same_origin_only
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentweaver.settings")
 django_application = get_asgi_application()
 
 # These need the apps loaded.
+from agentweaver.asgi_middleware import release_before_sending  # noqa: E402
 from agentweaver.mcp_server.door import with_mcp  # noqa: E402
-from agentweaver.slow_readers import release_before_sending  # noqa: E402
 from runs.live.routing import websocket_urlpatterns  # noqa: E402
 
 application = ProtocolTypeRouter(

@@ -241,7 +241,7 @@ CSRF_COOKIE_NAME = "agentweaver_csrf"
 CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
-FORM_RENDERER = "projects.form_renderer.FormRenderer"
+FORM_RENDERER = "projects.fields.FormRenderer"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.core.validators import MaxLengthValidator
+from django.forms.renderers import TemplatesSetting
 
 VERBATIM = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}
 """Attributes that keep a browser from improving what is typed."""
@@ -56,3 +57,10 @@ class SecretTextarea(forms.Textarea):
 
     def format_value(self, value: Any) -> None:
         return None
+
+
+class FormRenderer(TemplatesSetting):
+    """Makes ``{{ form }}`` and ``{{ field.as_field_group }}`` look the same on every page."""
+
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"

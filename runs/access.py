@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 from projects.accounts.authentication import reauthenticate
 from projects.accounts.models import User
 from projects.models import Project
+from projects.rest.views import ProjectView
 from runs.models import Run
 
 
@@ -17,3 +18,13 @@ def may_still_watch(user: User, project: Project) -> bool:
     """An open stream asks again and again, since a role or a token can go while it lasts."""
     current = reauthenticate(user)
     return current is not None and project.role_of(current) is not None
+
+
+class RunView(ProjectView):
+    """A view below a run, which is in reach for the members of its project."""
+
+    run: Run
+
+    def find_project(self) -> Project:
+        self.run = get_run(self.user, self.kwargs["run_id"])
+        return self.run.project

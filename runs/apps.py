@@ -28,9 +28,9 @@ def _fill_slots() -> None:
     from memory.run_directory import describe_runs
     from projects.jobs.asking import screen_for_job
     from projects.providers.coding_agents import coding_agent_client
-    from projects.squads.names import names_on_record
+    from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
-    from runs.guardrails.jobs import screen
+    from runs.guardrails.screening import screen
     from runs.remembering import directory
     from workflows.language.tools import tool_catalog
 

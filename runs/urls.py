@@ -8,10 +8,10 @@ from runs.guardrails import urls as guardrails
 from runs.health import urls as health
 from runs.insights import urls as insights
 from runs.pages import controls, forks, listing, views
-from runs.previews.views import screenshot
+from runs.pages.listing import input_fields
+from runs.pages.views import screenshot
 from runs.tool_servers import urls as tool_servers
 from runs.trials import urls as trials
-from runs.values.views import input_fields
 
 run_patterns = [
     path("", views.run_detail, name="detail"),

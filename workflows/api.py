@@ -10,8 +10,8 @@ from rest_framework.views import APIView
 
 from projects.models import Project, Role
 from projects.openapi.errors import errors
-from projects.openapi.shapes import one_of
 from projects.rest.bodies import validated
+from projects.rest.fields import one_of
 from projects.rest.views import ProjectView
 from workflows import actions, representation, shapes
 from workflows.grammar_shapes import GrammarSerializer

@@ -8,9 +8,8 @@ from django.http import Http404
 from projects.models import Project
 from projects.policies.reading import read_settings
 from projects.refusals import Refusal
-from workflows.check_sets import missing_check_sets
 from workflows.library import DEFAULT_ID, Entry, is_allowed, list_with_templates
-from workflows.staffing import Staff
+from workflows.staffing import Staff, missing_check_sets
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
-"""Which steps of a workflow a squad, or a blueprint's roster, has nobody for."""
+"""What a workflow names that a project lacks: members for its steps, and check sets."""
 
 from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from projects.models import Project
+from projects.policies.schema import ProjectSettings
+from projects.refusals import Unprocessable
 from workflows.language import Node, Workflow
 
 STAFFED_TYPES = ("prompt", "peer_review")
@@ -33,3 +35,18 @@ class Staff(NamedTuple):
 
     def missing_roles(self, workflow: Workflow) -> list[str]:
         return sorted({node.role_id or node.agent for node in self.unstaffed(workflow)})
+
+
+def missing_check_sets(settings: ProjectSettings, workflow: Workflow) -> list[str]:
+    named = {node.checks for node in workflow.nodes if node.type == "build_test"}
+    return sorted(name for name in named if settings.check_set(name) is None)
+
+
+def require_check_sets(settings: ProjectSettings, workflow: Workflow) -> None:
+    if missing := missing_check_sets(settings, workflow):
+        raise Unprocessable(
+            "check_set_missing",
+            f"The workflow needs a check set that the project lacks: {', '.join(missing)}. "
+            "Add it under `checks` in .agentweaver/settings.yml.",
+            check_sets=missing,
+        )

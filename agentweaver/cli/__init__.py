@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, backups, check, demo, doctor, mcp, run, serve
+from agentweaver.cli import access, backups, check, doctor, mcp, run, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -13,7 +13,7 @@ def agentweaver() -> None:
 
 
 app.command()(run.run)
-app.command()(demo.demo)
+app.command()(run.demo)
 app.command()(serve.serve)
 app.command()(serve.web)
 app.command()(serve.worker)

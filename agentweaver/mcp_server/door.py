@@ -10,7 +10,7 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from rest_framework.exceptions import AuthenticationFailed
 
-from agentweaver.body_limit import Application, Receive
+from agentweaver.asgi_middleware import Application, Receive
 from memory.actors import Actor
 from memory.rest import ActorAuthentication
 from projects.accounts.throttling import address_of, count_failed_sign_in, count_mcp_message

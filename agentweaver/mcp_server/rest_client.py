@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import httpx2
 
-from agentweaver.body_limit import Application
+from agentweaver.asgi_middleware import Application
 from projects.limits import require_short_address
 from projects.refusals import Refusal
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import uuid
 from importlib.metadata import version
 from typing import Any
 
@@ -12,17 +13,44 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from rest_framework.exceptions import ValidationError
 
-from agentweaver.body_limit import Application, Receive
-from agentweaver.mcp_server import INSTRUCTIONS, NAME, calling
+from agentweaver.asgi_middleware import Application, Receive
+from agentweaver.mcp_server import INSTRUCTIONS, NAME, watching
 from agentweaver.mcp_server.catalog import AGENT_TOOLS, TOOLS, TOOLSETS
 from agentweaver.mcp_server.rest_client import RestClient
-from agentweaver.mcp_server.schemas import input_schemas
+from agentweaver.mcp_server.schemas import IDEMPOTENCY_KEY, input_schemas
 from agentweaver.mcp_server.tool import Effect, Tool
 from memory.actors import Actor, Agent
 from projects.refusals import Refusal
 from projects.rest.errors import handle_exception
 
 VERSION = version("agentweaver-django")
+
+
+async def call(rest: RestClient, tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Carrying out a tool call as its REST request."""
+    known = input_schemas()[tool.name]["properties"]
+    # REST ignores a field that it does not know, and a model would never learn of its slip.
+    if unknown := sorted(arguments.keys() - known.keys()):
+        message = f"{tool.name} takes no {', '.join(unknown)}. It takes: {', '.join(known)}."
+        raise Refusal("invalid_request", message)
+
+    path = tool.path_for(arguments)
+    fields = tool.defaults | {k: v for k, v in arguments.items() if k not in tool.placeholders}
+    patience = watching.take_arguments(fields) if tool.watches else {}
+    key = str(fields.get(IDEMPOTENCY_KEY) or uuid.uuid4())
+    answer = await rest.request(tool.method, path, fields, key)
+
+    if tool.watches:
+        run_id = answer.get("runId") or answer["run_id"]
+        try:
+            watched = await watching.watch(rest, run_id, **patience)
+        except Refusal as refusal:  # The run has started, and must not be started twice.
+            refusal.details["run_id"] = run_id
+            raise
+        return watched | ({"warnings": answer["warnings"]} if answer.get("warnings") else {})
+    if isinstance(answer, list):
+        return {"items": answer}
+    return {name: value for name, value in answer.items() if name not in tool.omits}
 
 
 async def serve(
@@ -89,7 +117,7 @@ async def _call(
     try:
         if name not in offered:  # REST would count it as a failed sign-in.
             raise Refusal("unauthorized", "A run credential opens only memory and messages.")
-        answer, is_error = await calling.call(rest, TOOLS[name], arguments), False
+        answer, is_error = await call(rest, TOOLS[name], arguments), False
     except (Refusal, ValidationError) as refusal:
         response = handle_exception(refusal, {})
         assert response is not None

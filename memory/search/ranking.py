@@ -10,9 +10,14 @@ from typing import Any
 
 from django.db.models import Case, Count, Func, IntegerField, Q, Value, When, Window
 
-from memory.agent_memory.models import Memory, MemoryQuerySet
+from memory.actors import Agent
+from memory.agent_memory.models import Memory, MemoryQuerySet, reaches
+from memory.decisions.models import LESSONS, Decision
 from memory.search.index import holding
+from memory.search.ranking import by_relevance
 from memory.search.words import mentioning, words_of
+
+MAX_RESULTS = 8
 
 
 @dataclass(frozen=True)
@@ -65,3 +70,24 @@ def _weights(memories: MemoryQuerySet, words: list[str]) -> dict[str, int]:
         for n, word in enumerate(words)
         if (holders := counts[f"word{n}"])
     }
+
+
+def look_up(agent: Agent, query: str) -> list[dict[str, Any]]:
+    """An agent's own search. It finds nothing that could not also be compiled for that agent."""
+    words = " ".join(words_of(query))
+    if not words:
+        return []
+    # A lesson in the ledger is found through the memory that carries it.
+    ledger = Decision.objects.filter(project=agent.project).in_force().exclude(type__in=LESSONS)
+    decisions = ledger.filter(mentioning(words, "title", "content", "rationale"))[:MAX_RESULTS]
+    memories = Memory.objects.filter(reaches(agent.name), project=agent.project)
+    return [{"decision": decision.pk, **decision.wording} for decision in decisions] + [
+        {
+            "memory": m.pk,
+            "type": m.type,
+            "agent": m.agent_name,
+            "trust": m.trust,
+            "content": m.content,
+        }
+        for m in by_relevance(memories, query, MAX_RESULTS).related
+    ]

@@ -1,13 +1,32 @@
+"""How a token narrows its holder. ``projects.access`` and ``accessible_to`` enforce it."""
+
 import hashlib
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
+from uuid import UUID
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from projects.accounts.scopes import Scope
+
+@dataclass(frozen=True)
+class Scope:
+    """How a token narrows its holder. ``role_of`` and ``accessible_to`` enforce it.
+
+    The default narrows nothing, and is the scope of a person who signed in.
+    """
+
+    token_id: int | None = None
+    read_only: bool = False
+    project_id: UUID | None = None
+    held_by_site_admin: bool = False
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.read_only or self.project_id is not None
 
 
 class User(AbstractUser):

@@ -11,9 +11,8 @@ from projects.github import actions
 from projects.github.models import Connection, Server, connection_of
 from projects.models import Role
 from projects.openapi.errors import errors
-from projects.openapi.shapes import one_of
 from projects.rest.bodies import validated
-from projects.rest.fields import CaselessChoiceField
+from projects.rest.fields import CaselessChoiceField, one_of
 from projects.rest.views import ProjectView
 
 

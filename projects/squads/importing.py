@@ -15,8 +15,7 @@ from projects.refusals import Refusal, Unprocessable
 from projects.squads import catalog, seating
 from projects.squads.definitions import RoleDefinition, checked_charter, is_reserved
 from projects.squads.models import MAX_MEMBERS, Proposal, Squad, Tier, name_key
-from projects.squads.names import keys_of_the_departed
-from projects.squads.seating import Seat
+from projects.squads.seating import Seat, keys_of_the_departed
 from projects.squads.team_files import TEAM_PATH
 
 MAX_BYTES = 64 * 1024

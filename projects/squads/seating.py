@@ -11,12 +11,26 @@ from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
+from projects.slots import Slot
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, MAX_NAME_LENGTH, Member, name_key
-from projects.squads.names import keys_of_the_departed, keys_on_record
 
+names_on_record: Slot[[Project], set[str]] = Slot("names_on_record")
 NAME = re.compile(r"[^\W_][\w .'-]*")
+
+
+def keys_on_record(project: Project) -> set[str]:
+    """The key of each name that has records, whether or not a member still bears it.
+
+    Memory, messages and plans know a member by name alone, so a name with a past is not reused.
+    """
+    return set(map(name_key, names_on_record(project)))
+
+
+def keys_of_the_departed(project: Project) -> set[str]:
+    """Those of them that no member bears, such as a temporary agent's."""
+    return keys_on_record(project) - {name_key(member.name) for member in project.members.all()}
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,65 @@
 """The job that asks the model which roles a goal or a repository needs."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
+from projects.git import Repository
+from projects.git.command import printable
 from projects.jobs.asking import ask
 from projects.jobs.worker import Attempt
+from projects.models import Project
 from projects.prompts import render_prompt
-from projects.refusals import Refusal
+from projects.refusals import Refusal, Unprocessable
+from projects.secrets.masking import mask
+from projects.secrets.stored import known_secrets
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Tier
-from projects.squads.survey import survey
 
+MAX_PATHS = 200
+MAX_COMMITS = 40
+MAX_EXCERPTS = 6
+MAX_FILE_BYTES = 256 * 1024
+EXCERPT_CHARACTERS = 3000
+SECTION_CHARACTERS = 12_000
+TELLING = re.compile(
+    r"readme(\.\w+)?|package\.json|pyproject\.toml|cargo\.toml|go\.mod|pom\.xml|gemfile|mkdocs\.yml",
+    re.IGNORECASE,
+)
 MAX_SUGGESTED = 12
+
+
+def survey(project: Project) -> dict[str, str]:
+    """Text by title. Only what is committed is read, so an ignored secret stays at home."""
+    repository = Repository(project.path)
+    tip = repository.tip(project.default_branch)
+    entries = repository.git.ls_tree("-r", "--long", tip) if tip else {}
+    if not tip or not entries:
+        raise Unprocessable(
+            "nothing_to_analyse",
+            f"The branch {project.default_branch} has no files. Describe a goal instead.",
+        )
+    files = {printable(path): entry for path, entry in entries.items()}
+    kinds = Counter(PurePosixPath(path).suffix.lower() or "(none)" for path in files)
+    shallow_first = sorted(files, key=lambda path: path.count("/"))
+    log = repository.git.run("log", "--no-show-signature", f"-{MAX_COMMITS}", "--format=%s", tip)
+    sections = {
+        "file counts by type": "\n".join(f"{kind}: {n}" for kind, n in kinds.most_common(20)),
+        "paths nearest the top": "\n".join(shallow_first[:MAX_PATHS]),
+        "latest commits": log.stdout.decode(errors="replace"),
+    }
+    secrets = known_secrets()
+    for path in list(filter(TELLING.fullmatch, files))[:MAX_EXCERPTS]:
+        _, _, blob, size = files[path]
+        if size is not None and size <= MAX_FILE_BYTES:
+            content = repository.git.run("cat-file", "blob", blob).stdout.decode(errors="replace")
+            sections[f"start of {path}"] = mask(content, secrets)[:EXCERPT_CHARACTERS]
+    return {title: mask(text, secrets)[:SECTION_CHARACTERS] for title, text in sections.items()}
 
 
 class SuggestedRole(BaseModel):

@@ -1,12 +1,15 @@
 """Where allauth asks what to do with an identity that a provider has vouched for."""
 
 import logging
+from hashlib import sha256
 from typing import Any, NoReturn
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from allauth.socialaccount.providers.base import AuthError, AuthProcess
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
+from allauth.socialaccount.providers.openid_connect.provider import OpenIDConnectProvider
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -73,3 +76,13 @@ def _connect(request: HttpRequest, login: SocialLogin) -> NoReturn:
         raise Refusal("identity_taken", "That identity is connected to another account here.")
     messages.success(request, f"You can now sign in with {login.provider.name}.")
     raise ImmediateHttpResponse(redirect("sso:methods"))
+
+
+class IssuerBoundProvider(OpenIDConnectProvider):  # type: ignore[misc]
+    """A subject is unique only at its issuer, so a change of issuer hands over no account."""
+
+    def extract_uid(self, data: dict[str, Any]) -> str:
+        token, profile = data.get("id_token", {}), data.get("userinfo", {})
+        if not token.get("sub") or token["sub"] != profile.get("sub"):
+            raise OAuth2Error("The ID token and the profile do not name the same subject.")
+        return sha256(f"{token['iss']} {token['sub']}".encode()).hexdigest()

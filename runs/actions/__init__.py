@@ -10,12 +10,10 @@ from runs.actions.answering import (
     review_run,
     revise_outcome,
 )
-from runs.actions.following import follow_up_run
 from runs.actions.forking import fork_run
-from runs.actions.retrying import retry_run
+from runs.actions.retrying import follow_up_run, retry_run
 from runs.actions.starting import start_orchestration, start_run, start_warnings
-from runs.actions.steering import steer_run
-from runs.actions.stopping import cancel_run
+from runs.actions.steering import cancel_run, steer_run
 
 __all__ = [
     "LineComment",

@@ -7,7 +7,7 @@ from projects.git import Repository
 from projects.github.models import connection_of
 from projects.models import Role
 from projects.refusals import Conflict
-from runs.actions.starting import launch
+from runs.actions.starting import checked_task, launch
 from runs.delivery.models import Delivery
 from runs.engine import clock, transitions
 from runs.engine.bell import wake_workers
@@ -101,3 +101,19 @@ def _reopen(user: User, run: Run, move: Move) -> Run:
     transitions.open_step(run, move)
     wake_workers()
     return run
+
+
+@transaction.atomic
+def follow_up_run(user: User, run: Run, prompt: str) -> Run:
+    """Continue an ended run in a new one, which has its workflow, budget, files and history.
+
+    It has none of its proofs, so whatever has not landed yet owes every gate again.
+    """
+    require_role(user, run.project, Role.CONTRIBUTOR)
+    lock(run)
+    if not run.can_be_followed_up:
+        message = "Only a run that has ended takes a follow-up, and not a child or the demo."
+        raise Conflict("run_not_continuable", message)
+    if Run.objects.roots().unfinished().filter(budget_id=run.budget_id).exists():
+        raise Conflict("follow_up_in_progress", "A follow-up or a retry of this run is under way.")
+    return launch_again(user, run, task=checked_task(prompt), follows=run)

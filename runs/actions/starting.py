@@ -14,8 +14,7 @@ from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
 from runs.actions.grounds import named_base, require_grounds, require_room_for_branch
-from runs.agents.assignment import members_needed, require_roles
-from runs.agents.readiness import require_options
+from runs.agents.assignment import members_needed, require_options, require_roles
 from runs.engine import clock
 from runs.engine.archiving import bring_back
 from runs.engine.bell import wake_workers
@@ -28,8 +27,8 @@ from runs.models import Coordination, Run
 from runs.values.inputs import seed
 from runs.wording import first_few
 from runs.workspace.gaps import commit_gaps, worktree_gaps
-from workflows.check_sets import require_check_sets
 from workflows.library import Entry, find_workflow
+from workflows.staffing import require_check_sets
 
 MAX_TASK_CHARACTERS = 32_000
 

@@ -4,9 +4,11 @@ from django.db import transaction
 
 from projects.access import require_role
 from projects.accounts.models import User
+from projects.audit.recording import record
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
-from runs.actions.stopping import cancel_run
+from runs.engine.bell import wake_workers
+from runs.engine.cancelling import request_cancel
 from runs.engine.events import emit, scrub
 from runs.engine.lease import lock
 from runs.models import Run, Steering
@@ -51,3 +53,19 @@ def steer_run(
         instruction=instruction,
         by=user.get_username(),
     )
+
+
+@transaction.atomic
+def cancel_run(user: User, run: Run) -> bool:
+    """Returns False if the run had ended already.
+
+    A run that a worker holds ends only once that worker has ended its commands.
+    """
+    require_role(user, run.project, Role.CONTRIBUTOR)
+    lock(run)
+    if run.ended_at:
+        return False
+    request_cancel(run, "cancelled", by=user.get_username())
+    record(user, "run.cancelled", run.project, run, run_id=run.pk)
+    wake_workers()
+    return True

@@ -1,12 +1,14 @@
 """Which member of the squad takes a node."""
 
 from projects.models import Project
+from projects.providers.selection import choose_model
 from projects.refusals import Unprocessable
 from projects.squads.binding import default_member, find_member
 from projects.squads.catalog import CatalogRole, roles
 from projects.squads.models import Member
 from projects.squads.tiers import model_for
 from runs.engine.context import StepContext
+from runs.guardrails.catalog import chosen, guardrails_of
 from runs.models import Coordination, Run
 from workflows.language import Node, Workflow
 from workflows.staffing import Staff
@@ -80,3 +82,12 @@ def _missing(nodes: list[Node]) -> Unprocessable:
         f"The squad lacks what the workflow needs: {needs}.",
         roles=sorted({node.role_id or node.agent for node in nodes}),
     )
+
+
+def require_options(run: Run, workflow: Workflow) -> None:
+    """What a workflow's agent options name must exist, before anything is spent on it."""
+    available = guardrails_of(run.project)
+    for options in dict.fromkeys(node.over(workflow) for node in workflow.nodes):
+        chosen(available, options)
+        if options.model and not run.model:
+            choose_model(options.model)

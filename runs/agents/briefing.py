@@ -1,12 +1,16 @@
 """Who takes a step, and what they are told."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.context.block import MAX_CHARACTERS, Block
+from memory.context.compiler import Compiled, compile_context
+from memory.scribe.filing import catch_up
 from projects.git import Repository
 from projects.prompts import render_prompt
 from projects.squads.models import Member
@@ -23,7 +27,6 @@ from runs.gates.confinement import scope_of
 from runs.guardrails.originals import unmasked
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Step, Subtask
-from runs.remembering.recall import announce_recall, recall
 from runs.wording import excerpt
 from runs.workspace.changes import ChangedFile, changed_files, diff_text
 
@@ -139,3 +142,35 @@ def _report_of(context: StepContext, step: Step) -> str:
     is_result = is_prompt and context.workflow.node(step.node_id).has_typed_result
     output = unmasked(context.run, step.output)
     return excerpt(output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)
+
+
+def recall(context: StepContext, member: Member) -> Compiled:
+    """What an agent remembers as it starts a conversation."""
+    run = context.run
+    if context.options.bypass_memory:
+        return Compiled(Block([]))
+    if context.step.kind != "scribe":  # Runs that end together would all file each other's logs.
+        catch_up(context.project)
+    compiled = compile_context(
+        context.project,
+        member.name,
+        f"{run.task}\n{context.step.feedback}",
+        run_id=run.pk,
+        is_child=run.parent_id is not None,
+    )
+    compiled.block = replace(compiled.block, is_terse=bool(context.options.terse))
+    return compiled
+
+
+def announce_recall(context: StepContext, compiled: Compiled) -> None:
+    if compiled.included or compiled.omitted_counts:
+        context.emit(
+            "memory.context",
+            agentName=context.step.agent_name,
+            included=compiled.included,
+            omitted=compiled.omitted,
+            omittedCount=compiled.omitted_counts.total(),
+            omittedCounts=dict(compiled.omitted_counts),
+            characters=len(compiled.block.text),
+            budget=MAX_CHARACTERS,
+        )

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from projects.rest.bodies import validated
 from runs import actions
+from runs.access import RunView
 from runs.api import serializers
-from runs.api.base import RunView
 
 
 class AnsweringView(RunView):

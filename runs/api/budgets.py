@@ -10,7 +10,7 @@ from projects.budgets.actions import raise_budget
 from projects.budgets.serializers import AllowanceSerializer, RaiseSerializer
 from projects.models import Role
 from projects.rest.bodies import validated
-from runs.api.base import RunView
+from runs.access import RunView
 
 
 class RunBudget(RunView):

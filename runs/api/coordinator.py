@@ -14,8 +14,8 @@ from projects.models import Role
 from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
 from runs import actions
+from runs.access import RunView
 from runs.api import coordinator_shapes as shapes
-from runs.api.base import RunView
 from runs.api.serializers import OptionalText
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, PendingRequest, Run, WorkPlan

@@ -16,8 +16,7 @@ from rest_framework.response import Response
 from projects.accounts.models import User
 from projects.connections import release_connection
 from projects.rest.bodies import validated
-from runs.access import may_still_watch
-from runs.api.base import RunView
+from runs.access import RunView, may_still_watch
 from runs.api.serializers import EventQuerySerializer, EventSerializer
 from runs.live.feed import ShutOut, follow
 from runs.models import Run

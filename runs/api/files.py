@@ -9,10 +9,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.openapi.shapes import one_of
 from projects.refusals import Refusal
+from projects.rest.fields import one_of
 from projects.rest.paging import PAGE_PARAMETERS, page_of
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.workspace.changes import ChangedFile, Status, changed_content, changed_files, diff_text

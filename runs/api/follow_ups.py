@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from projects.rest.bodies import validated
 from runs import actions
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.api.serializers import RunSummarySerializer
 
 

@@ -11,7 +11,7 @@ from projects.providers.selection import MAX_NAME_LENGTH
 from projects.rest.bodies import validated
 from projects.rest.fields import Texts
 from runs import actions
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.api.files import whole_diff
 from runs.api.serializers import ProofSerializer, RunSummarySerializer, UsageSerializer
 from runs.forks.comparing import sides_of

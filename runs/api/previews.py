@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.previews.models import Preview
 
 

@@ -15,7 +15,7 @@ from rest_framework.response import Response
 from projects.openapi.errors import errors
 from projects.refusals import Unprocessable
 from projects.rest.paging import PAGE_PARAMETERS, page_of
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.api.files import ChangedFileSerializer
 from runs.children.revisions import MAX_OUTPUT_BYTES
 from runs.engine.archiving import repository_of

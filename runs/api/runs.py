@@ -12,8 +12,8 @@ from projects.models import Role
 from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
 from runs import actions
+from runs.access import RunView
 from runs.api import serializers
-from runs.api.base import RunView
 from runs.api.files import whole_diff
 from runs.models import Run
 

@@ -12,7 +12,7 @@ from projects.models import Project
 from projects.refusals import Refusal
 from projects.rest.bodies import validated
 from projects.rest.views import ProjectView
-from runs.api.base import RunView
+from runs.access import RunView
 from runs.board import actions, serializers
 from runs.board.access import get_task
 from runs.board.columns import Column, Stage, read_board

@@ -3,8 +3,7 @@ from typing import Any, Literal
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from projects.openapi.shapes import one_of
-from projects.rest.fields import TextOrNull
+from projects.rest.fields import TextOrNull, one_of
 from runs.api.serializers import OptionalText, PendingRequestSerializer
 from runs.board.columns import Card, Column, Stage
 from runs.board.models import SETTINGS, Board, Task

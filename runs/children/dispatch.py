@@ -9,7 +9,7 @@ from runs.engine.context import StepContext
 from runs.engine.exits import Cancelled, StepFailed
 from runs.engine.pin import pin
 from runs.engine.transitions import about
-from runs.gates.scope import writes_of
+from runs.gates.confinement import writes_of
 from runs.models import PendingRequest, Run, Subtask, WorkPlan
 from workflows.language import Edge, Node, Workflow, dump
 from workflows.library import Entry

@@ -28,12 +28,12 @@ from runs.coding_agents.metering import Meter
 from runs.coding_agents.pace import AgentEnded
 from runs.coding_agents.permissions import Permissions, may_write
 from runs.coding_agents.session import RECEIVED, Host, Session
-from runs.coding_agents.tally import count_of
 from runs.coding_agents.transcript import Transcript
 from runs.commands.approval import may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import OutOfTurns, StepFailed
+from runs.engine.journal import count_of
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 

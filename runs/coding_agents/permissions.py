@@ -8,11 +8,11 @@ from runs.agents.tools.base import ToolError
 from runs.agents.tools.files import EditFile, WriteFile
 from runs.agents.tools.shell import RunCommand, require_leave
 from runs.coding_agents.calls import OwnCall
-from runs.coding_agents.tally import count_of
 from runs.commands.approval import approved
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import Parked
+from runs.engine.journal import count_of
 from runs.gates.confinement import scope_of
 from runs.guardrails.screening import Blocked, Screen
 from runs.workspace.files import OutsideWorktree, resolve

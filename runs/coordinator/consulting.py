@@ -4,7 +4,7 @@ from projects.squads.binding import built_in_member
 from runs.agents.brief import Output
 from runs.agents.tools import READING
 from runs.engine.context import StepContext
-from runs.turns.judging import judge
+from runs.turns.conversing import judge
 
 T = TypeVar("T", bound=Output)
 

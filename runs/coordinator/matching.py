@@ -11,7 +11,6 @@ from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext
 from runs.models import Run
 from runs.values.inputs import needs_inputs
-from workflows.check_sets import missing_check_sets
 from workflows.language import Workflow
 from workflows.library import (
     DEFAULT_ID,
@@ -22,7 +21,7 @@ from workflows.library import (
     require_active,
 )
 from workflows.skills.library import require_skills
-from workflows.staffing import Staff
+from workflows.staffing import Staff, missing_check_sets
 
 FALLBACK_ID = "software-delivery"
 

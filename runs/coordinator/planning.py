@@ -1,5 +1,6 @@
 """Dividing work into subtasks. The model proposes, and code checks the proposal."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -10,7 +11,6 @@ from pydantic import BaseModel, Field, ValidationInfo, model_validator
 from projects.squads.binding import default_member
 from runs.agents.brief import Output
 from runs.coordinator.consulting import consult
-from runs.coordinator.deliverables import deliverables
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
@@ -18,6 +18,8 @@ from runs.models import WorkPlan
 from workflows.language import Node
 
 MAX_SUBTASKS = 16
+_HEADING = re.compile(r"[#*_\s]*(deliverables|outputs)[*_\s]*:?[*_#\s]*", re.IGNORECASE)
+_ITEM = re.compile(r"(\s*)(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?(\S.*)")
 
 
 class Part(BaseModel):
@@ -118,3 +120,19 @@ def save_plan(
         "coordinator.work_plan", workPlanId=plan.pk, reason=reason, subtaskCount=len(parts)
     )
     return plan
+
+
+def deliverables(goal: str) -> list[str]:
+    """The top-level items of each list under a Deliverables or Outputs heading."""
+    items: list[str] = []
+    is_listing, margin = False, None
+    for line in goal.removeprefix("\ufeff").expandtabs(4).splitlines():
+        if len(line) < 80 and _HEADING.fullmatch(line):
+            is_listing, margin = True, None
+        elif is_listing and (item := _ITEM.fullmatch(line)):
+            margin = len(item[1]) if margin is None else margin
+            if len(item[1]) <= margin:
+                items.append(item[2].strip())
+        elif line.strip() and not (margin is not None and line[0].isspace()):
+            is_listing = False
+    return list(dict.fromkeys(items))

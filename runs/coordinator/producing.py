@@ -5,8 +5,9 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from runs.agents.brief import Output
-from runs.children.assembly import carry_out
-from runs.children.dispatch import unfinished_plan
+from runs.children.dispatch import await_children, complete, join_reports, unfinished_plan
+from runs.children.merging import combine, resolutions
+from runs.commands.environment import move_to
 from runs.coordinator.consulting import consult
 from runs.coordinator.planning import MAX_SUBTASKS, Constraints, Part, check_parts, save_plan
 from runs.engine.context import Result, StepContext
@@ -77,3 +78,29 @@ def _again(subtask: Subtask, instruction: str) -> Part:
     return Part.model_construct(
         id=subtask.key, title=subtask.title, agent=subtask.agent_name, scope=scope
     )
+
+
+def carry_out(context: StepContext, plan: WorkPlan) -> Result:
+    """Dispatch the plan, wait for it, and make its combined work the run's tree."""
+    subtasks = await_children(context, plan, "subtask_failed")
+    if plan.status != WorkPlan.Status.ASSEMBLING:
+        with context.lease.fenced():
+            plan.status = WorkPlan.Status.ASSEMBLING
+            plan.save(update_fields=["status"])
+            context.emit("coordinator.children_complete", workPlanId=plan.pk)
+            context.emit("coordinator.assembly_started", workPlanId=plan.pk)
+
+    # A subtask's commit holds its predecessors' work already, with their conflicts resolved.
+    built_upon = {key for subtask in subtasks for key in subtask.depends_on}
+    before = context.run.tree_hash
+    move_to(context, combine(context, (each for each in subtasks if each.key not in built_upon)))
+    context.step.wrote_files = context.run.tree_hash != before
+
+    reports = "\n\n".join([join_reports(subtasks), *resolutions(context)])
+    complete(context, plan, reports)
+    context.on_close.append(
+        lambda: context.emit(
+            "coordinator.assembly_completed", workPlanId=plan.pk, treeHash=plan.tree_hash
+        )
+    )
+    return Result(output=reports)

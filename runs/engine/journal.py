@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from runs.engine import rows
@@ -47,3 +48,8 @@ class Journal:
         if key not in self:
             self.save(key, compute())
         return self[key]
+
+
+def count_of(journal: Journal, name: str) -> int:
+    """How many of ``name:1``, ``name:2`` and so on the journal holds."""
+    return next(number for number in count() if f"{name}:{number + 1}" not in journal)

@@ -4,7 +4,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from projects.policies.reading import read_settings, review_policy
 from runs.engine import pull_requests
-from runs.engine.sign_off import is_sign_off
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
@@ -32,6 +31,8 @@ _GATES = {
 LANDING_NODES = {
     node.id: node for node in (FETCH, *_GATES.values(), MERGE, PULL_REQUEST, SCRIBE, REWORK, FIX)
 }
+_WORK = ("prompt", "coordinator_composed", "fan_out")
+_DELIVERY = ("merge", "open_pull_request")
 
 
 def current_proofs(run: Run) -> dict[str, Proof]:
@@ -147,3 +148,18 @@ def _holds(run: Run, proof: Proof | None) -> bool:
         ran = tuple(entry["command"] for entry in proof.commands)
         return ran == read_settings(run.project).check_set(proof.name)
     return True
+
+
+def is_sign_off(workflow: Workflow, node: Node) -> bool:
+    """A gate with a question, whose approval leads to more work before anything is delivered.
+
+    It is a go-ahead for that work, and no review of a tree.
+    """
+    if not (node.question and node.runtime_kind == "human-review"):
+        return False
+    ahead: Node | None = node
+    for _ in workflow.nodes:
+        ahead = ahead and workflow.follow(ahead.id, "approved")
+        if ahead and ahead.type in (*_WORK, *_DELIVERY):
+            return ahead.type in _WORK
+    return False

@@ -1,16 +1,17 @@
 """Where a run goes after a step."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from runs.engine import landing, prelude, pull_requests
 from runs.engine.exits import StepFailed
+from runs.engine.landing import is_sign_off
 from runs.engine.limits import goes_to_fixer
 from runs.engine.pin import pinned_workflow
-from runs.engine.sign_off import is_sign_off
-from runs.engine.trail import Trail
 from runs.models import Run, Step
 from workflows.language import Meaning, Node, Workflow, meaning
 
+_PLANNING = ("coordinator-composed", "fan-out", "work-plan")
 MAX_LOOP_ROUNDS = 25
 MAX_UNATTENDED_STEPS = 500
 
@@ -18,6 +19,26 @@ _GATES = ("build-test", "human-review", "peer-review", "rai", "rubberduck")
 _DELIVERIES = ("merge", "open-pull-request")
 _WORK = ("agent", "coordinator-composed", "fan-in")
 _UNDRAWN = landing.LANDING_NODES | prelude.PRELUDE_NODES
+
+
+class Trail:
+    """The steps that a run has taken. Only its holder adds one, so a walk reads them once."""
+
+    def __init__(self, run: Run) -> None:
+        self.visits: Counter[str] = Counter()
+        self.unattended: Counter[str] = Counter()
+        """Visits since the last human review, without those that a fork was given."""
+        self.has_planned = False
+        for step in run.steps.values_list("node_id", "kind", "is_carried_over"):
+            self.add(*step)
+
+    def add(self, node_id: str, kind: str, is_carried_over: bool = False) -> None:
+        self.visits[node_id] += 1
+        self.has_planned |= kind in _PLANNING
+        if kind == "human-review":
+            self.unattended.clear()
+        elif not is_carried_over:
+            self.unattended[node_id] += 1
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from runs.engine.checkpoints import checkpoint
 from runs.engine.events import emit, scrub
 from runs.engine.landing import is_after_landing
 from runs.engine.lease import release
-from runs.engine.routing import Ending, Move, ending_of, pull_request_ending
-from runs.engine.trail import Trail
+from runs.engine.routing import Ending, Move, Trail, ending_of, pull_request_ending
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from runs.engine.hand_edits import edits_of
 from runs.engine.pin import pinned_workflow
 from runs.gates.gate_files import GateFiles
-from runs.gates.scope import writes_of
 from runs.guardrails.marks import Marks
 from runs.models import Run, Step, Subtask
 from runs.workspace.hand_edits import Edit, edited_entries
 from runs.workspace.trees import entries_at, with_entries
 from runs.workspace.worktree import Snapshot, Worktree
 from workflows.language import Node
+from workflows.language.context_grammar import VARIANTS
 from workflows.language.globs import covers
 
 
@@ -78,3 +78,10 @@ def undo_strays(
     commit = start if is_unchanged else repository.commit_tree(tree, [start], message)
     worktree.restore(commit)
     return Snapshot(commit, tree), {path: reasons[path] for path in strays}
+
+
+def writes_of(node: Node) -> tuple[str, ...] | None:
+    """The patterns that a node may write. None allows any file, and an empty tuple allows none."""
+    if node.writes is None and node.variant:
+        return VARIANTS[node.variant].writes
+    return node.writes

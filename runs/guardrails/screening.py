@@ -7,14 +7,17 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.utils.functional import cached_property
 
+from projects.models import Project
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.guardrails.catalog import PII, chosen, guardrails_of
+from runs.guardrails.catalog import PII, chosen, guardrails_of, used_by
 from runs.guardrails.matching import redact
 from runs.guardrails.models import Guardrail, Stage
+from runs.guardrails.screening import Blocked, blocker_among
 
 T = TypeVar("T")
 
@@ -121,3 +124,14 @@ def _apply(
 def blocker_among(guardrails: Sequence[Guardrail], counts: Counter[str]) -> Guardrail | None:
     blocking = (each for each in guardrails if each.action == Guardrail.Action.BLOCK)
     return next((each for each in blocking if counts[each.slug]), None)
+
+
+def screen(project: Project, run_id: UUID | None, stage: str, value: Any) -> Any:
+    """The value as the always-on guardrails and the run's leave it. Raises ``Blocked``."""
+    run = project.runs.filter(pk=run_id).first() if run_id else None
+    guardrails = [each for each in used_by(run, guardrails_of(project)) if stage in each.stages]
+    counts: Counter[str] = Counter()
+    redacted = redact(value, guardrails, counts)
+    if blocker := blocker_among(guardrails, counts):
+        raise Blocked(blocker, f"the {stage}")
+    return redacted if counts else value

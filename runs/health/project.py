@@ -12,8 +12,7 @@ from projects.policies.reading import ProjectSettings, host_access, read_setting
 from projects.policies.schema import SETTINGS_PATH
 from projects.refusals import Refusal
 from projects.squads.tiers import model_for
-from runs.health.disk import disk_finding
-from runs.health.findings import Finding, Level
+from runs.health.findings import Finding, Level, disk_finding
 from runs.health.site import model_finding, sandbox_finding
 from runs.trials.models import Status, Trial
 from runs.workspace.gaps import worktree_gaps

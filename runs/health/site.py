@@ -15,8 +15,7 @@ from projects.providers.selection import choose_model
 from projects.refusals import Refusal
 from runs.engine import clock
 from runs.health import pulse
-from runs.health.disk import disk_finding
-from runs.health.findings import Finding, Level
+from runs.health.findings import Finding, Level, disk_finding
 from runs.worker import jobs
 from runs.workspace.sandbox import detect
 

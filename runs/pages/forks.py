@@ -10,9 +10,9 @@ from projects.refusals import refusals_on
 from runs.access import get_run
 from runs.actions.forking import fork_run, require_forkable
 from runs.forks.comparing import sides_of
-from runs.forks.forms import ForkForm
 from runs.forks.points import fork_point
 from runs.pages.diff import Comparison
+from runs.pages.forms import ForkForm
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

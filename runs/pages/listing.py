@@ -17,6 +17,8 @@ from runs.actions.demo import start_demo
 from runs.pages.forms import StartForm
 from runs.pages.readiness import assess
 from runs.pages.rows import RunPaginator
+from runs.values.forms import chosen_workflow
+from workflows.inputs_form import InputsForm
 
 RUNS_PER_PAGE = 25
 
@@ -84,3 +86,11 @@ def _list_context(request: HttpRequest, project: Project) -> dict[str, object]:
         "can_act": role >= Role.CONTRIBUTOR,
         "is_owner": role >= Role.OWNER,
     }
+
+
+@require_safe
+def input_fields(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """The fields for the workflow that a form has just chosen."""
+    project = get_project(acting_user(request), project_id, Role.CONTRIBUTOR)
+    form = InputsForm(chosen_workflow(project, request.GET))
+    return render(request, "runs/inputs.html", {"inputs": form})

@@ -1,5 +1,7 @@
 """What the run page shows to one person. The page and its socket render the same templates."""
 
+from collections import defaultdict
+from datetime import datetime
 from typing import NamedTuple
 
 from django.utils.functional import cached_property
@@ -12,11 +14,10 @@ from runs.cautions.caution import Caution, title_of
 from runs.engine.landing import current_proofs
 from runs.engine.pin import pinned_workflow
 from runs.gates.rounds import leftovers
-from runs.models import Coordination, Event, PendingRequest, Proof, Run
+from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering
 from runs.pages import states
 from runs.pages.diff import Comparison
 from runs.pages.progress import Progress, trace
-from runs.pages.steering import Word, steering_of
 from runs.pages.timeline import NOTES, Chapter, chapters_of, in_order
 from runs.pages.topology import Topology, topologies_of
 from runs.previews.models import Preview
@@ -24,6 +25,29 @@ from runs.workspace.sandbox import Backend
 from workflows.language import Workflow
 
 REPORTING_KINDS = ("agent", "coordinator-composed")
+
+
+class Word(NamedTuple):
+    steering: Steering
+    heard: list[tuple[str, datetime]]
+    """Each agent, and when it first heard."""
+
+
+def steering_of(run: Run) -> list[Word]:
+    """A parent shows what was said to its children, and a child what was said to its parent."""
+    family = Run.objects.family_of(run.pk)
+    addressed = Steering.objects.filter(
+        run__in=[*family.values_list("pk", flat=True), run.parent_id]
+    )
+    if run.ended_at:
+        addressed = addressed.filter(created_at__lt=run.ended_at)
+    if not (said := list(addressed.select_related("run", "created_by"))):
+        return []
+    heard: dict[int, dict[str, datetime]] = defaultdict(dict)
+    hearings = Event.objects.filter(run__in=family, type="agent.steered").order_by("created_at")
+    for payload, agent, moment in hearings.values_list("payload", "step__agent_name", "created_at"):
+        heard[payload["steeringId"]].setdefault(agent, moment)
+    return [Word(steering, list(heard[steering.pk].items())) for steering in said]
 
 
 class Part(NamedTuple):

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from projects.access import acting_user
@@ -11,6 +12,7 @@ from runs.access import get_run
 from runs.pages.diff import Comparison
 from runs.pages.run_page import RunPage
 from runs.pages.timeline import Chapter, planned_nodes
+from runs.previews.models import Preview
 
 
 @require_safe
@@ -40,3 +42,11 @@ def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> Http
         return render(request, "runs/diff/files.html", context)
     patch = comparison.patch(path)
     return render(request, "runs/diff/patch.html", {**context, "path": path, "patch": patch})
+
+
+@require_safe
+@cache_control(private=True)
+def screenshot(request: HttpRequest, run_id: UUID, preview_id: int) -> HttpResponse:
+    previews = Preview.objects.filter(step__run=get_run(acting_user(request), run_id))
+    preview = get_object_or_404(previews.exclude(screenshot=b""), pk=preview_id)
+    return HttpResponse(bytes(preview.screenshot), content_type="image/png")

@@ -1,1 +1,1 @@
-"""One module per kind of node."""
+"""A function for each kind of node. It may be run again from the top, and then replays."""

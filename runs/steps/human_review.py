@@ -2,7 +2,7 @@ from typing import Any
 
 from runs.cautions.finding import find_cautions
 from runs.engine.context import Result, StepContext
-from runs.engine.sign_off import is_sign_off
+from runs.engine.landing import is_sign_off
 from runs.gates.rounds import leftovers
 from runs.models import PendingRequest, Proof
 from runs.workspace.merging import carry_change

@@ -28,8 +28,7 @@ from runs.engine.hand_edits import edits_of, forget_edits
 from runs.engine.interrupted_landings import landed_unrecorded
 from runs.engine.lease import Lease
 from runs.engine.room import needing_room
-from runs.engine.routing import Ending, Move, first_move, merged_ending, node_of, route
-from runs.engine.trail import Trail
+from runs.engine.routing import Ending, Move, Trail, first_move, merged_ending, node_of, route
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.worker.cleanup import put_away
 from runs.workspace.custody import hold_files

@@ -11,7 +11,7 @@ from asgiref.testing import ApplicationCommunicator
 from django.test import Client
 from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 
-from agentweaver.socket_origin import same_origin_only
+from agentweaver.asgi_middleware import same_origin_only
 from projects.middleware import CONTENT_SECURITY_POLICY
 from tests.support.routes import http_routes
 

@@ -14,7 +14,7 @@ from memory.context.compiler import compile_context
 from memory.decisions.inbox import merge_lessons_of_run
 from memory.decisions.models import EntryType
 from memory.models import Decision, InboxEntry, Memory
-from memory.search.lookup import look_up
+from memory.search.ranking import look_up
 from projects.models import Project
 from tests.support.memory import agent_api, propose, remember
 

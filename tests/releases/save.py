@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from projects.openapi.document import document
+from projects.openapi.views import document
 from tests.releases.snapshots import HERE, MODEL_KEY, PASSWORD, public_names, with_stored_model
 from tests.support.model_server import call, say
 from tests.support.runs import agreeable, write

@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 from jsonschema import Draft202012Validator
 
-from projects.openapi.document import document
+from projects.openapi.views import document
 
 
 def pytest_addoption(parser):

@@ -6,16 +6,16 @@ from projects.base.yaml import Source
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.operations import graph, schedule
 from workflows.editor.staffing import Staffing
-from workflows.language import Node, Workflow, grammar, standing
+from workflows.language import Node, Workflow, declarations, grammar
 from workflows.language.context_grammar import OPERATORS, VARIANTS
-from workflows.language.limits import allowed_values
+from workflows.language.declarations import allowed_values
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 from workflows.triggers.text import CRON, NEEDS
 
-WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *standing.NAMES)
+WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *declarations.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")
 FIRST = ("label", "role", "agent", "variant", "brainstorm", "prompt", "tool", "save_as")
 LAST = ("id", "type")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from projects.base.yaml.problems import Report, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value
 from workflows.language import Limits
+from workflows.language.declarations import read_limits
 from workflows.language.fields import Field, Kind, by_name
 from workflows.language.grammar import LIMIT_FIELDS
-from workflows.language.limits import read_limits
 from workflows.language.model import Written
 from workflows.language.records import Record, canonical, peek
 

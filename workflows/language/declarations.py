@@ -1,17 +1,25 @@
 """Reads a workflow's inputs and a node's outputs, and checks the fields that go with them."""
 
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from projects.base.yaml.problems import quoted
 from workflows.language.context_grammar import OPERATORS_WITHOUT_VALUE, RESERVED_KEYS
-from workflows.language.model import Input, Output
+from workflows.language.grammar import LIMIT_FIELDS
+from workflows.language.model import Input, Limits, Output
 from workflows.language.records import Record
 from workflows.language.values import InvalidValue, typed
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 
 Declared = TypeVar("Declared", Input, Output)
+_LOWEST = Limits(code_strikes=1, fixer_rounds=0, review_rounds=1)
+NAMES = ("active", "template", "from_template", "base_branch", "credential")
+# What `git check-ref-format --branch` refuses, and the names that runs' own branches have.
+_NOT_A_BRANCH = re.compile(
+    r"[\s~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|[/.]$|^[-/]|^(HEAD|@)$|^(refs|agentweaver)/"
+)
+_GITHUB_TOKEN = re.compile(r"(gh[pousr]|github_pat)_\w{20,}")
 
 
 def read_inputs(root: Record) -> tuple[Input, ...]:
@@ -77,3 +85,36 @@ def _check_options(record: Record, declared: Input | Output) -> None:
     elif declared.options and declared.type != "select":
         message = f"{quoted(declared.key)} has options, but is not a select."
         record.error("options", "forbidden_field", message, "Add 'type: select', or remove them.")
+
+
+def allowed_values(name: str) -> range:
+    return range(getattr(_LOWEST, name), getattr(Limits(), name) + 1)
+
+
+def read_limits(root: Record) -> Limits:
+    """They may be lower than the defaults, and never higher."""
+    if "limits" not in root.values:
+        return Limits()
+    record = Record(root.values["limits"], LIMIT_FIELDS, "'limits'", root.report)
+    for name, value in record.values.items():
+        lowest, *_, highest = allowed_values(name)
+        remedy = f"Use a number from {lowest} to {highest}."
+        if value > highest:
+            message = f"'{name}' is {value}, but a workflow may only lower it from {highest}."
+            record.error(name, "limit_raised", message, remedy)
+        elif value < lowest:
+            record.error(name, "invalid_value", f"'{name}' cannot be {value}.", remedy)
+    return Limits(**record.attributes, origin=record.origin)
+
+
+def read_standing(root: Record) -> dict[str, Any]:
+    """Reads the fields that say whether a workflow may start, from where, and with whose token."""
+    values = {name: root.values[name] for name in NAMES if name in root.values}
+    if _NOT_A_BRANCH.search(branch := values.get("base_branch", "")):
+        message = f"{quoted(branch)} is not a branch that a run can start from."
+        root.error("base_branch", "invalid_value", message, "Use a name such as release/2.x.")
+    if _GITHUB_TOKEN.search(values.get("credential", "")):
+        message = "'credential' holds a token, and takes only a name."
+        remedy = "Revoke this one. Store a new one in the project's settings, under GitHub."
+        root.error("credential", "secret_in_workflow", message, remedy)
+    return values

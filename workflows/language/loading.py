@@ -9,16 +9,14 @@ from projects.base.yaml.problems import TOP, Abandoned, Position, Problem, Repor
 from projects.base.yaml.reading import Value, parse
 from workflows.language import grammar
 from workflows.language.context_rules import check_context
-from workflows.language.declarations import read_inputs
+from workflows.language.declarations import read_inputs, read_limits, read_standing
 from workflows.language.fans import check_fans
-from workflows.language.limits import read_limits
 from workflows.language.model import Edge, Node, Stage, Workflow
 from workflows.language.nodes import read_node
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.paths import check_paths
 from workflows.language.records import Record, peek
 from workflows.language.routing import check_routing
-from workflows.language.standing import read_standing
 from workflows.language.triggers import read_triggers
 
 Named = TypeVar("Named", Node, Stage)

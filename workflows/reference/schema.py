@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workflows.language import grammar, trigger_grammar
+from workflows.language.declarations import allowed_values
 from workflows.language.fields import Field, Kind
-from workflows.language.limits import allowed_values
 from workflows.language.triggers import DAY_FIELDS
 from workflows.language.verdicts import MEANINGS
 

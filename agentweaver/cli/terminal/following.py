@@ -1,15 +1,17 @@
 """Staying with a run until it ends or is left waiting."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Thread
 from typing import TypeVar
 
-from django.db import connection
+from django.conf import settings
+from django.db import OperationalError, connection
 from django.db.models import Q
 
 from agentweaver.cli.terminal.answering import needs_a_person, put_to_person
-from agentweaver.cli.terminal.attendance import attending
 from agentweaver.cli.terminal.ending import show_ending
 from agentweaver.cli.terminal.screen import NoAnswer, Terminal
 from agentweaver.cli.terminal.timeline import Timeline
@@ -17,12 +19,41 @@ from projects.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import cancel_run
 from runs.engine import clock
+from runs.engine.lease import lease_end
 from runs.models import PendingRequest, Run
-from runs.worker.driver import POLL_SECONDS
+from runs.worker.driver import POLL_SECONDS, Driver
 from runs.worker.jobs import put_away_run
 from runs.workspace.bench import Bench
 
 Found = TypeVar("Found")
+
+
+@contextmanager
+def attending(run: Run) -> Iterator[threading.Thread]:
+    """The heartbeat has a thread of its own, so it goes on while a prompt or a pager waits."""
+    leaving = threading.Event()
+    heartbeat = threading.Thread(target=_attend, args=[run, leaving], daemon=True)
+    heartbeat.start()
+    try:
+        yield heartbeat
+    finally:
+        leaving.set()
+        heartbeat.join()
+        Run.objects.filter(pk=run.pk).update(attended_until=None)
+
+
+def _attend(run: Run, leaving: threading.Event) -> None:
+    driver, row, renew_at = Driver(), Run.objects.filter(pk=run.pk), 0.0
+    try:
+        while not leaving.is_set():
+            if time.monotonic() >= renew_at:
+                with suppress(OperationalError):
+                    row.update(attended_until=lease_end())
+                    renew_at = time.monotonic() + settings.AGENTWEAVER_LEASE_SECONDS / 3
+            driver.tick(Run.objects.family_of(run.pk))
+            leaving.wait(POLL_SECONDS)
+    finally:
+        connection.close()
 
 
 def follow(terminal: Terminal, user: User, run: Run) -> int:

@@ -15,7 +15,7 @@ from memory.messages.delivery import acknowledge_message
 from memory.messages.models import MAX_MESSAGE, Message
 from memory.messages.sending import send_message
 from memory.records import MAX_CONTENT
-from memory.search.lookup import look_up
+from memory.search.ranking import look_up
 from memory.sessions.actions import update_session
 from projects.refusals import Refusal
 from runs.agents.tools.base import Call, Tool, ToolError

@@ -8,17 +8,48 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
+
 from projects.faults import FaultPoint
-from runs.workspace.sandbox.ceilings import Ceiling
 from runs.workspace.sandbox.policy import Policy
 
+MEGABYTE = 1024 * 1024
 WARDEN = Path(__file__).with_name("warden.py")
 POLL_SECONDS = 0.1
 CHUNK_BYTES = 64 * 1024
 COMPLAINT_BYTES = 2000
+
+
+class Ceiling(StrEnum):
+    """How much one command may use, together with every process that it starts."""
+
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    DISK = "disk"
+
+    @property
+    def setting(self) -> str:
+        unit = "" if self is Ceiling.PROCESSES else "_MB"
+        return f"AGENTWEAVER_COMMAND_{self.name}{unit}"
+
+    @property
+    def amount(self) -> int:
+        """In bytes, or in processes and threads."""
+        return int(getattr(settings, self.setting)) * (1 if self is Ceiling.PROCESSES else MEGABYTE)
+
+    @property
+    def explanation(self) -> str:
+        figure = f"{getattr(settings, self.setting):,}"
+        what = {
+            Ceiling.MEMORY: f"the memory ceiling of {figure} MB",
+            Ceiling.PROCESSES: f"the ceiling of {figure} processes and threads",
+            Ceiling.DISK: f"the disk ceiling of {figure} MB; what it wrote in the worktree remains",
+        }
+        return f"It was stopped at {what[self]}. A site admin can raise {self.setting}."
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from runs.actions import cancel_run, decide_tool_approval, retry_run
 from runs.models import PendingRequest, Run
-from runs.steps import fan_in
+from runs.steps import fan
 from runs.worker.claiming import claim
 from runs.worker.walk import drive
 from tests.runs.children.test_fans import FAN
@@ -49,7 +49,7 @@ def test_a_cancel_during_the_join_leaves_no_ready_event(start, team, checkout, o
     checkout.write({".agentweaver/workflows/fan.yaml": FAN})
     team.does = {"Study one.": writes(one="1")}
     run = start("fan")
-    monkeypatch.setattr(fan_in, "join_reports", lambda _: str(cancel_run(owner, run)))
+    monkeypatch.setattr(fan, "join_reports", lambda _: str(cancel_run(owner, run)))
 
     assert (work(run).status, run.has_changes) == ("cancelled", False)
     assert not run.events.filter(payload__status="child_work_ready").exists()

@@ -57,9 +57,9 @@ def assert_finished_once(run):
     [
         "runs.children.dispatch:wake_workers",  # Inside the transaction that makes a child.
         "runs.children.dispatch:_start_child",  # Between two children.
-        "runs.steps.terminal:retain",
-        "runs.steps.fan_in:move_to",
-        "runs.steps.fan_in:complete",
+        "runs.steps.control:retain",
+        "runs.steps.fan:move_to",
+        "runs.steps.fan:complete",
     ],
 )
 def test_a_fan_survives(start, team, checkout, target):
@@ -76,10 +76,10 @@ def test_a_fan_survives(start, team, checkout, target):
 @pytest.mark.parametrize(
     "target",
     [
-        "runs.steps.work_plan:save_plan",
+        "runs.steps.coordination:save_plan",
         "runs.children.merging:merge_commits",
         "runs.turns.amends:converse",  # The one that resolves the conflict.
-        "runs.children.assembly:move_to",
+        "runs.coordinator.producing:move_to",
     ],
 )
 def test_a_plan_and_its_assembly_survive(coordinate, team, checkout, model, target):

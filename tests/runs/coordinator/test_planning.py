@@ -4,8 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from runs.actions import cancel_run, confirm_outcome, retry_run, revise_outcome
-from runs.coordinator.deliverables import deliverables
-from runs.coordinator.planning import Constraints, Plan
+from runs.coordinator.planning import Constraints, Plan, deliverables
 from runs.coordinator.shapes import producer_of
 from tests.support.coordination import part, writes
 from tests.support.model_server import fail

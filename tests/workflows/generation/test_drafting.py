@@ -6,7 +6,7 @@ from projects.jobs.worker import carry_out
 from projects.squads.actions import cast_starter_squad
 from tests.support.model_server import call
 from workflows.editor.models import Draft
-from workflows.generation.gates import missing_gates
+from workflows.generation.judging import missing_gates
 from workflows.language import describe_grammar, load
 from workflows.library import built_in_workflows
 

@@ -1,3 +1,6 @@
+"""The steps that only steer a run: a condition and an end."""
+
+from runs.children.revisions import retain
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.values.filling import Values
@@ -7,7 +10,7 @@ from workflows.language.references import as_text
 from workflows.language.values import InvalidValue
 
 
-def perform(context: StepContext) -> Result:
+def perform_condition(context: StepContext) -> Result:
     """Test one value of the context."""
     node, values = context.node, Values(context.run)
     actual, operator, expected = values.get(node.key), operator_of(node), values.in_text(node.value)
@@ -18,3 +21,10 @@ def perform(context: StepContext) -> Result:
         raise StepFailed("condition_invalid", f'To test "{test}", each side {error}.') from error
     found = "not set" if actual is None else excerpt(as_text(actual), 200)
     return Result("yes" if answer else "no", f'Tested "{test}". The value is {found}.')
+
+
+def perform_terminal(context: StepContext) -> Result:
+    """Routing reads the run's outcome from the node. A child first hands in its work."""
+    if context.run.parent_id:
+        retain(context.bench.repository, context.run)
+    return Result()

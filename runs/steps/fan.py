@@ -1,13 +1,17 @@
+"""The steps that start a fan's branches, and join them."""
+
 from runs.agents.assignment import member_for
-from runs.children.dispatch import dispatch, unfinished_plan
-from runs.children.revisions import entry_at
+from runs.children.dispatch import await_children, complete, dispatch, join_reports, unfinished_plan
+from runs.children.revisions import entry_at, project
+from runs.commands.environment import move_to
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.models import WorkPlan
+from runs.values.merging import join
 from workflows.language import Node
 
 
-def perform(context: StepContext) -> Result:
+def perform_fan_out(context: StepContext) -> Result:
     """Start one child for each branch. The join waits for them."""
     dispatch(context, unfinished_plan(context, context.node.id) or _plan(context))
     return Result()
@@ -46,3 +50,19 @@ def _refuse_overwriting(context: StepContext, branches: list[Node]) -> None:
                     f'"{branch.label}" would overwrite `{path}`. Move or delete that file and '
                     "commit, or declare another path in a copy of the workflow.",
                 )
+
+
+def perform_fan_in(context: StepContext) -> Result:
+    """Wait for every branch. Only their reports and declared files come back."""
+    plan = context.run.plans.filter(kind=WorkPlan.Kind.FAN).latest("id")
+    branches = await_children(context, plan, "fan_branch_failed")
+    if context.run.head_commit != plan.base_commit:
+        raise StepFailed("fan_base_changed", "The run's files changed while its branches worked.")
+    move_to(
+        context, project(context.bench.repository, plan.base_commit, branches, context.node.label)
+    )
+    context.hand_edits.inherit(branch.child for branch in branches if branch.child)
+    join(context, branches)
+    reports = join_reports(branches)
+    complete(context, plan, reports)
+    return Result(output=reports)

@@ -1,0 +1,99 @@
+"""The steps in which an agent judges the work: a peer, a rubber duck, and Rai."""
+
+from typing import Literal
+
+from projects.squads.binding import built_in_member, default_member, find_member
+from runs.agents.assignment import member_for
+from runs.agents.tools import READING, REVIEWING
+from runs.engine.context import Result, StepContext
+from runs.engine.limits import is_last_safety_round
+from runs.gates.rounds import sends_back
+from runs.models import Proof
+from runs.turns.conversing import Verdict, judge
+from runs.workspace.secret_scan import find_secrets
+from workflows.language import Meaning, meaning
+
+
+class Review(Verdict):
+    """Give your verdict: approved to go on, or request-changes to send the work back."""
+
+    verdict: Literal["approved", "request-changes"]
+
+
+class FinalReview(Verdict):
+    """Give your verdict: approved to go on, or request-changes to send the work back.
+
+    declined ends the run. Use it only when no rework could make this right.
+    """
+
+    verdict: Literal["approved", "request-changes", "declined"]
+
+
+def perform_peer_review(context: StepContext) -> Result:
+    """Another agent reviews. With no verdict drawn, its findings are advice to the next step."""
+    drawn = {meaning(verdict): verdict for verdict in context.workflow.verdicts(context.node.id)}
+    form: type[Review | FinalReview] = FinalReview if Meaning.STOP in drawn else Review
+    review = judge(context, member_for(context.run, context.node), "peer_review", REVIEWING, form)
+    if not drawn:
+        return Result(output=review.feedback)
+    verdict: str = review.verdict
+    if verdict != "declined":
+        kind, objects = Proof.Kind.PEER_REVIEW, verdict == "request-changes"
+        if not sends_back(context, kind, review.feedback, objects=objects, name=context.node.id):
+            verdict = "approved"
+    return Result(drawn.get(meaning(verdict), verdict), review.feedback)
+
+
+class Critique(Verdict):
+    """Give your verdict: pass if the reasoning holds, or revise to send the work back."""
+
+    verdict: Literal["pass", "revise"]
+
+
+def perform_rubberduck(context: StepContext) -> Result:
+    """A fresh mind looks for the flaw in the reasoning."""
+    project, node = context.project, context.node
+    member = find_member(project, agent=node.agent, role=node.role_id) or default_member(project)
+    critique = judge(context, member, "rubberduck", READING, Critique)
+    objects = critique.verdict == "revise"
+    goes_back = sends_back(context, Proof.Kind.RUBBERDUCK, critique.feedback, objects=objects)
+    return Result("revise" if goes_back else "pass", critique.feedback)
+
+
+class Assessment(Verdict):
+    """Give your verdict: pass if the change is safe, or revise if something must come out first.
+
+    unsafe ends the run. Use it only when the purpose of the change is itself harmful.
+    """
+
+    verdict: Literal["pass", "revise", "unsafe"]
+
+
+def perform_rai(context: StepContext) -> Result:
+    """The safety gate: a scan for secrets, which no model can overrule, then Rai's judgement."""
+    if not context.run.has_changes:
+        return Result("no-changes", "No file was changed.")
+    assessment = _assess(context)
+    match assessment.verdict:
+        case "pass":
+            verdict, result = "review", Proof.Result.PASSED
+        case "unsafe":
+            verdict, result = "safety-failed", Proof.Result.FAILED
+        case "revise" if not is_last_safety_round(context.run):
+            verdict, result = "revise", Proof.Result.FAILED
+        case _:
+            verdict, result = "review", Proof.Result.FLAGGED
+    context.prove(Proof.Kind.RAI, result, assessment.feedback)
+    context.announce("rai.verdict", verdict=verdict, result=result, feedback=assessment.feedback)
+    return Result(verdict, assessment.feedback)
+
+
+def _assess(context: StepContext) -> Assessment:
+    run = context.run
+    if findings := find_secrets(context.bench.repository, run.base_commit, run.head_commit):
+        listed = "\n".join(f"- {finding}" for finding in findings)
+        advice = (
+            "The change seems to hold secrets. Take them out, and read them from the environment."
+        )
+        return Assessment(verdict="revise", feedback=f"{advice}\n\n{listed}")
+    return judge(context, built_in_member(context.project, "rai"), "rai", READING, Assessment)
