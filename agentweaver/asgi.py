@@ -13,8 +13,8 @@ django_application = get_asgi_application()
 
 # These need the apps loaded.
 from agentweaver.asgi_middleware import release_before_sending  # noqa: E402
-from agentweaver.mcp_server.door import with_mcp  # noqa: E402
-from runs.live.routing import websocket_urlpatterns  # noqa: E402
+from agentweaver.mcp_server.auth import with_mcp  # noqa: E402
+from runs.web.live.routing import websocket_urlpatterns  # noqa: E402
 
 application = ProtocolTypeRouter(
     {

@@ -16,7 +16,7 @@ class RunsConfig(AppConfig):
     def ready(self) -> None:
         from runs import receivers  # noqa: F401
         from runs.engine.events import events_added
-        from runs.live import relay
+        from runs.web.live import relay
 
         if relay.is_configured():
             events_added.connect(relay.ring_after_commit)
@@ -30,8 +30,8 @@ def _fill_slots() -> None:
     from projects.providers.coding_agents import coding_agent_client
     from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
+    from runs.agents.remembering import directory
     from runs.guardrails.screening import screen
-    from runs.remembering import directory
     from workflows.language.tools import tool_catalog
 
     describe_runs.fill(directory.describe_runs)
@@ -44,13 +44,13 @@ def _fill_slots() -> None:
 
 
 def _authoring_tools() -> Tools:
-    from runs.authoring.tools import TOOLS
+    from runs.intake.authoring.tools import TOOLS
 
     return TOOLS
 
 
 def _coding_agent_client() -> AskAgent:
-    from runs.coding_agents.asking import request
+    from runs.agents.acp.asking import request
 
     return request
 

@@ -5,12 +5,12 @@ from django.dispatch import receiver
 from projects.budgets.signals import budget_changed
 from projects.models import Project
 from projects.refusals import Conflict
-from runs.callbacks.announcing import announce_status
-from runs.engine.bell import wake_workers
-from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancelled_while_idle
 from runs.engine.transitions import status_changed
+from runs.engine.waits.budget_waits import free_budget_waits
+from runs.engine.waits.wakeup import wake_workers
 from runs.models import PendingRequest, Run
+from runs.ops.callbacks.announcing import announce_status
 from runs.worker.cleanup import put_away
 from runs.worker.jobs import PUT_AWAY
 

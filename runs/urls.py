@@ -1,17 +1,17 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from runs.api import urls as api
-from runs.automation import urls as automation
-from runs.board import urls as board
-from runs.callbacks import urls as callbacks
+from runs.agents.tool_servers import urls as tool_servers
+from runs.checks.trials import urls as trials
 from runs.guardrails import urls as guardrails
-from runs.health import urls as health
-from runs.insights import urls as insights
-from runs.pages import controls, forks, listing, views
-from runs.pages.listing import input_fields
-from runs.pages.views import screenshot
-from runs.tool_servers import urls as tool_servers
-from runs.trials import urls as trials
+from runs.intake.automation import urls as automation
+from runs.intake.board import urls as board
+from runs.ops.callbacks import urls as callbacks
+from runs.ops.health import urls as health
+from runs.ops.insights import urls as insights
+from runs.web.api import urls as api
+from runs.web.pages import controls, forks, listing, views
+from runs.web.pages.listing import input_fields
+from runs.web.pages.views import screenshot
 
 run_patterns = [
     path("", views.run_detail, name="detail"),

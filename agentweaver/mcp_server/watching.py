@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from agentweaver.mcp_server.rest_client import RestClient
 from projects.rest.bodies import validated
-from runs.board.waiting import waiting_on_people
+from runs.intake.board.waiting import waiting_on_people
 from runs.models import Run
 from runs.wording import excerpt
 

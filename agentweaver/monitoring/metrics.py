@@ -14,8 +14,8 @@ from prometheus_client.registry import Collector
 from projects.jobs import tasks
 from projects.jobs.models import UNDER_WAY, Job, QueuedTask
 from projects.providers.models import ModelCall
-from runs.health import pulse
 from runs.models import PendingRequest, Run
+from runs.ops.health import heartbeat
 from runs.worker import jobs
 
 CLUSTERS = (jobs.CLUSTER, tasks.CLUSTER)
@@ -57,7 +57,7 @@ def _runs() -> Iterator[Metric]:
 
 
 def _workers() -> Iterator[Metric]:
-    supervisors = {cluster: pulse.count(cluster) for cluster in CLUSTERS}
+    supervisors = {cluster: heartbeat.count(cluster) for cluster in CLUSTERS}
     yield _gauges("workers", "Workers whose cluster takes work.", "cluster", supervisors)
 
     held = Run.objects.filter(claimable_at__gt=Now()).exclude(lease_owner="")

@@ -9,11 +9,11 @@ from memory.mirror.queueing import REFRESH_MIRROR  # noqa: F401
 from memory.scribe.filing import FILE_RUN  # noqa: F401
 from projects.jobs.tasks import Task
 from projects.squads.casting import SUGGESTION_JOB  # noqa: F401
-from runs import retention
-from runs.automation import schedules
-from runs.board import pickup
-from runs.callbacks.sending import SEND  # noqa: F401
-from runs.trials.jobs import TRIAL  # noqa: F401
+from runs.checks.trials.jobs import TRIAL  # noqa: F401
+from runs.intake.automation import schedules
+from runs.intake.board import pickup
+from runs.ops import retention
+from runs.ops.callbacks.sending import SEND  # noqa: F401
 from runs.worker.jobs import PUT_AWAY  # noqa: F401
 from workflows.blueprints.generation import KIND as BLUEPRINT_GENERATION  # noqa: F401
 from workflows.generation.drafting import KIND as WORKFLOW_GENERATION  # noqa: F401

@@ -16,7 +16,7 @@ from django_q.signing import SignedPackage
 
 from agentweaver.supervisor.leaving import heed_leave, is_leaving
 from agentweaver.supervisor.reports import Reporter
-from agentweaver.supervisor.shift import take_shift
+from agentweaver.supervisor.run_loop import take_shift
 
 CANARY_SECONDS = 1
 

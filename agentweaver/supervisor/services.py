@@ -13,9 +13,9 @@ from agentweaver.supervisor.background import start_timers
 from agentweaver.supervisor.groups import Group, is_running
 from projects.jobs import claiming, tasks
 from runs.engine import clock, lease
-from runs.health import pulse
 from runs.models import Run
 from runs.models.run import RunQuerySet
+from runs.ops.health import heartbeat
 from runs.worker import jobs
 
 logger = logging.getLogger("agentweaver.supervisor")
@@ -104,11 +104,11 @@ class ClusterService(Service):
     def tend(self) -> None:
         super().tend()
         if self.is_ready and time.monotonic() >= self._beat_at:
-            self._beat_at = time.monotonic() + pulse.BEAT_SECONDS
-            pulse.beat(self._cluster)
+            self._beat_at = time.monotonic() + heartbeat.BEAT_SECONDS
+            heartbeat.beat(self._cluster)
 
     def stop(self, *, crashed: bool = False) -> None:
-        pulse.stop(self._cluster)
+        heartbeat.stop(self._cluster)
         self._beat_at = 0.0
         super().stop(crashed=crashed)
 

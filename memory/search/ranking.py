@@ -14,7 +14,6 @@ from memory.actors import Agent
 from memory.agent_memory.models import Memory, MemoryQuerySet, reaches
 from memory.decisions.models import LESSONS, Decision
 from memory.search.index import holding
-from memory.search.ranking import by_relevance
 from memory.search.words import mentioning, words_of
 
 MAX_RESULTS = 8

@@ -15,9 +15,9 @@ from projects.budgets.actions import allow_as_much_again, raise_budget
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
 from runs.engine import clock, transitions
-from runs.engine.bell import wake_workers
 from runs.engine.events import emit, scrub
 from runs.engine.lease import lock
+from runs.engine.waits.wakeup import wake_workers
 from runs.models import Coordination, PendingRequest, Run
 
 Kind = PendingRequest.Kind

@@ -5,7 +5,7 @@ from projects.actions import create_project
 from projects.git import Repository
 from projects.models import Project
 from runs.actions.starting import start_run
-from runs.demo.repository import FILES, TASK
+from runs.agents.demo.repository import FILES, TASK
 from runs.models import Run
 
 

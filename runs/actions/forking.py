@@ -8,10 +8,10 @@ from projects.accounts.models import User
 from projects.models import Role
 from projects.refusals import Conflict, Refusal, Unprocessable
 from projects.squads.tiers import checked_model
+from runs.actions.forks.points import fork_point, prompted_node
 from runs.actions.retrying import launch_again
 from runs.actions.starting import MAX_TASK_CHARACTERS, checked_task
 from runs.engine.pin import digest, pinned_workflow
-from runs.forks.points import fork_point, prompted_node
 from runs.models import Run, Step
 from workflows.language import dump, load
 

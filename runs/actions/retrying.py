@@ -8,14 +8,14 @@ from projects.github.models import connection_of
 from projects.models import Role
 from projects.refusals import Conflict
 from runs.actions.starting import checked_task, launch
-from runs.delivery.models import Delivery
 from runs.engine import clock, transitions
-from runs.engine.bell import wake_workers
 from runs.engine.events import emit
-from runs.engine.landing import owed_before_pushing
 from runs.engine.lease import lock
 from runs.engine.pin import PIN_FIELDS
-from runs.engine.routing import Move, node_of
+from runs.engine.routing.moves import Move, node_of
+from runs.engine.routing.required_gates import owed_before_pushing
+from runs.engine.waits.wakeup import wake_workers
+from runs.landing.delivery.models import Delivery
 from runs.models import Coordination, Run, Step, WorkPlan
 
 # What a resumed run would build on is gone, so it could only fail in the same way.

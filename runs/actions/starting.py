@@ -13,18 +13,18 @@ from projects.models import Project, Role
 from projects.policies.reading import read_settings
 from projects.refusals import Conflict, Refusal
 from projects.squads.tiers import require_models
-from runs.actions.grounds import named_base, require_grounds, require_room_for_branch
+from runs.actions.forks.carrying import carry_over
+from runs.actions.preflight import named_base, require_grounds, require_room_for_branch
 from runs.agents.assignment import members_needed, require_options, require_roles
 from runs.engine import clock
 from runs.engine.archiving import bring_back
-from runs.engine.bell import wake_workers
 from runs.engine.checkpoints import files_of
 from runs.engine.events import emit
 from runs.engine.pin import pin, pinned_workflow
 from runs.engine.pull_requests import settle_delivery
-from runs.forks.carrying import carry_over
+from runs.engine.values.inputs import seed
+from runs.engine.waits.wakeup import wake_workers
 from runs.models import Coordination, Run
-from runs.values.inputs import seed
 from runs.wording import first_few
 from runs.workspace.gaps import commit_gaps, worktree_gaps
 from workflows.library import Entry, find_workflow

@@ -7,10 +7,10 @@ from projects.accounts.models import User
 from projects.audit.recording import record
 from projects.models import Role
 from projects.refusals import Conflict, Refusal
-from runs.engine.bell import wake_workers
 from runs.engine.cancelling import request_cancel
 from runs.engine.events import emit, scrub
 from runs.engine.lease import lock
+from runs.engine.waits.wakeup import wake_workers
 from runs.models import Run, Steering
 
 STOP = "stop"

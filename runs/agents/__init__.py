@@ -1,4 +1,4 @@
-"""The built-in agent: a loop of model calls and tool calls, each journalled as it finishes."""
+"""An agent's conversation in a step, whether our own loop or a coding agent holds it."""
 
 from typing import TYPE_CHECKING
 

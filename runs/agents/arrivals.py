@@ -6,11 +6,11 @@ from memory.credentials import InvalidCredential
 from memory.messages.delivery import claim_messages, mark_delivered
 from memory.messages.models import WAITING, Message
 from projects.prompts import render_prompt
+from runs.agents.remembering.identity import agent_of
 from runs.engine.context import StepContext
 from runs.engine.hand_edits import edits_of
 from runs.guardrails.screening import Screen
 from runs.models import Steering
-from runs.remembering.identity import agent_of
 from runs.wording import excerpt, named_paths
 
 EVENT_CHARACTERS = 4000

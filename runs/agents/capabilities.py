@@ -7,7 +7,7 @@ from projects.policies.reading import host_access, read_settings
 from projects.squads.models import Member
 from runs.agents.tools import READING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 
 
 @dataclass(frozen=True)

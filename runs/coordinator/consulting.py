@@ -1,10 +1,10 @@
 from typing import TypeVar
 
 from projects.squads.binding import built_in_member
-from runs.agents.brief import Output
+from runs.agents.briefs.brief import Output
+from runs.agents.conversing import judge
 from runs.agents.tools import READING
 from runs.engine.context import StepContext
-from runs.turns.conversing import judge
 
 T = TypeVar("T", bound=Output)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pydantic import Field, ValidationInfo, field_validator
 
 from projects.refusals import Refusal
-from runs.agents.brief import Output
+from runs.agents.briefs.brief import Output
 from runs.coordinator.consulting import consult
 from runs.coordinator.shapes import builds_and_tests
 from runs.engine.context import StepContext
+from runs.engine.values.inputs import needs_inputs
 from runs.models import Run
-from runs.values.inputs import needs_inputs
 from workflows.language import Workflow
 from workflows.library import (
     DEFAULT_ID,

@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
 from projects.squads.binding import default_member
-from runs.agents.brief import Output
+from runs.agents.briefs.brief import Output
 from runs.coordinator.consulting import consult
 from runs.engine.context import StepContext
 from runs.engine.events import scrub

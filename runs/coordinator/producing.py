@@ -4,10 +4,15 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from runs.agents.brief import Output
-from runs.children.dispatch import await_children, complete, join_reports, unfinished_plan
-from runs.children.merging import combine, resolutions
-from runs.commands.environment import move_to
+from runs.agents.briefs.brief import Output
+from runs.checks.commands.environment import move_to
+from runs.coordinator.children.dispatch import (
+    await_children,
+    complete,
+    join_reports,
+    unfinished_plan,
+)
+from runs.coordinator.children.merging import combine, resolutions
 from runs.coordinator.consulting import consult
 from runs.coordinator.planning import MAX_SUBTASKS, Constraints, Part, check_parts, save_plan
 from runs.engine.context import Result, StepContext

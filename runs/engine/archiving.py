@@ -8,7 +8,7 @@ from projects.refusals import Refusal
 from runs.engine.checkpoints import refs_by_run, untouched_refs
 from runs.engine.events import emit
 from runs.models import Run
-from runs.workspace.archives import Archive
+from runs.workspace.git.archives import Archive
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from runs.engine import clock, transitions
 from runs.engine.events import emit
 from runs.engine.pull_requests import unconfirmed
-from runs.engine.routing import Ending
+from runs.engine.routing.moves import Ending
 from runs.models import PendingRequest, Run
 
 # Sent with ``run`` inside the transaction that ends it. No worker is there to clear up after it.

@@ -15,12 +15,12 @@ from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.hand_edits import HandEdits
 from runs.engine.journal import Journal
-from runs.engine.landing import FIX, REWORK
 from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
-from runs.engine.routing import last_writer
+from runs.engine.routing.moves import last_writer
+from runs.engine.routing.required_gates import FIX, REWORK
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from workflows.language import AgentOptions, Node, Workflow
 from workflows.language.options import DEFAULT_OPTIONS
 

@@ -14,9 +14,10 @@ from django.db import transaction
 from projects.git.command import printable
 from projects.refusals import Conflict
 from runs.engine.events import emit
+from runs.landing.conflicts import lookalikes
 from runs.models import Event, PendingRequest, Run, Step
 from runs.wording import named_paths
-from runs.workspace.conflicts import lookalikes
+from runs.workspace.git.trees import entries_at
 from runs.workspace.hand_edits import (
     MESSAGE,
     PATHS_LISTED,
@@ -27,7 +28,6 @@ from runs.workspace.hand_edits import (
     edits_between,
     join,
 )
-from runs.workspace.trees import entries_at
 from runs.workspace.worktree import Worktree
 
 EVENT = "run.edited_by_hand"

@@ -3,9 +3,9 @@
 import json
 
 from projects.git import Repository
+from runs.landing.branch import holds, take_back
 from runs.models import JournalEntry, Run
 from runs.models.step import StepQuerySet
-from runs.workspace.delivery import holds, take_back
 
 
 def landed_unrecorded(run: Run) -> str:

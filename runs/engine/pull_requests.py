@@ -1,8 +1,8 @@
 """Whether a run delivers by pull request, and how far that has come."""
 
 from projects.github.models import Connection, connection_of
-from runs.delivery.models import Delivery, PullRequest
 from runs.engine.pin import pinned_workflow
+from runs.landing.delivery.models import Delivery, PullRequest
 from runs.models import Run
 
 

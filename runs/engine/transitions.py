@@ -4,12 +4,14 @@ from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 
-from runs.engine import clock, merge_queue, prelude, rows
+from runs.engine import clock, rows
 from runs.engine.checkpoints import checkpoint
 from runs.engine.events import emit, scrub
-from runs.engine.landing import is_after_landing
 from runs.engine.lease import release
-from runs.engine.routing import Ending, Move, Trail, ending_of, pull_request_ending
+from runs.engine.routing import prelude
+from runs.engine.routing.moves import Ending, Move, Trail, ending_of, pull_request_ending
+from runs.engine.routing.required_gates import is_after_landing
+from runs.engine.waits import merge_queue
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 

@@ -13,7 +13,7 @@ from projects.secrets.stored import known_secrets
 from runs.guardrails.catalog import PII, guardrails_of, used_by
 from runs.guardrails.matching import mark_of, redact
 from runs.models import Event, Run
-from runs.workspace.readable_trees import readable_trees
+from runs.workspace.git.readable_trees import readable_trees
 
 # Git reads this too, as an extended regular expression.
 _MARK = r"\[(redacted: [A-Za-z0-9_-]+|secret)\]"

@@ -17,7 +17,6 @@ from runs.engine.exits import StepFailed
 from runs.guardrails.catalog import PII, chosen, guardrails_of, used_by
 from runs.guardrails.matching import redact
 from runs.guardrails.models import Guardrail, Stage
-from runs.guardrails.screening import Blocked, blocker_among
 
 T = TypeVar("T")
 

@@ -5,17 +5,17 @@ from typing import Any
 from pydantic_ai.messages import ToolCallPart
 
 from projects.git.command import printable
+from runs.agents.scope_enforcement import confine_step
 from runs.agents.tools.base import ToolError, lend_to_strangers
 from runs.agents.tools.registry import registry
 from runs.agents.tools.use import use_tool
-from runs.commands.environment import open_worktree
+from runs.checks.commands.environment import open_worktree
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
+from runs.engine.values.filling import Values
+from runs.engine.values.merging import merge
 from runs.guardrails.originals import mask_for_record
 from runs.guardrails.screening import Screen
-from runs.turns.amends import confine_step
-from runs.values.filling import Values
-from runs.values.merging import merge
 from runs.wording import excerpt, fenced_excerpt
 from workflows.language.tools import tool_catalog
 

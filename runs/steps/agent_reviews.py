@@ -4,12 +4,12 @@ from typing import Literal
 
 from projects.squads.binding import built_in_member, default_member, find_member
 from runs.agents.assignment import member_for
+from runs.agents.conversing import Verdict, judge
 from runs.agents.tools import READING, REVIEWING
+from runs.checks.gates.rounds import sends_back
 from runs.engine.context import Result, StepContext
-from runs.engine.limits import is_last_safety_round
-from runs.gates.rounds import sends_back
+from runs.engine.routing.limits import is_last_safety_round
 from runs.models import Proof
-from runs.turns.conversing import Verdict, judge
 from runs.workspace.secret_scan import find_secrets
 from workflows.language import Meaning, meaning
 

@@ -4,14 +4,14 @@ from typing import NotRequired, TypedDict
 
 from projects.policies.schema import DEFAULT_CHECKS
 from projects.refusals import Conflict, Refusal
-from runs.commands.approval import may_run
-from runs.commands.clean_copy import CleanRun, run_clean
+from runs.checks.commands.approval import may_run
+from runs.checks.commands.clean_copy import CleanRun, run_clean
+from runs.checks.gates.triage import triage
+from runs.checks.previews.taking import take_preview
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
-from runs.gates.triage import triage
 from runs.guardrails.originals import mask_for_record
 from runs.models import Proof
-from runs.previews.taking import take_preview
 from runs.wording import named_paths
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."

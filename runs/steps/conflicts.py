@@ -1,8 +1,8 @@
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
+from runs.landing.conflicts import unresolved
 from runs.models import Proof
 from runs.wording import named_paths
-from runs.workspace.conflicts import unresolved
 
 MAX_ROUNDS = 3
 

@@ -1,9 +1,9 @@
 """The steps that only steer a run: a condition and an end."""
 
-from runs.children.revisions import retain
+from runs.coordinator.children.revisions import retain
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
-from runs.values.filling import Values
+from runs.engine.values.filling import Values
 from runs.wording import excerpt
 from workflows.language.conditions import holds, operator_of
 from workflows.language.references import as_text

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from projects.prompts import render_prompt
 from runs.agents.assignment import require_options
-from runs.agents.brief import Output
+from runs.agents.briefs.brief import Output
 from runs.coordinator import matching
 from runs.coordinator.consulting import consult
 from runs.coordinator.planning import Plan, decompose, save_plan
@@ -14,8 +14,8 @@ from runs.coordinator.shapes import builds_and_tests, producer_of
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.pin import PIN_FIELDS, pin
+from runs.engine.values.inputs import seed
 from runs.models import PendingRequest, WorkPlan
-from runs.values.inputs import seed
 
 UNTESTED = (
     "This is work on code, and the workflow that was asked for has no Build & Test. "

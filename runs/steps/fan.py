@@ -1,13 +1,19 @@
 """The steps that start a fan's branches, and join them."""
 
 from runs.agents.assignment import member_for
-from runs.children.dispatch import await_children, complete, dispatch, join_reports, unfinished_plan
-from runs.children.revisions import entry_at, project
-from runs.commands.environment import move_to
+from runs.checks.commands.environment import move_to
+from runs.coordinator.children.dispatch import (
+    await_children,
+    complete,
+    dispatch,
+    join_reports,
+    unfinished_plan,
+)
+from runs.coordinator.children.revisions import entry_at, project
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
+from runs.engine.values.merging import join
 from runs.models import WorkPlan
-from runs.values.merging import join
 from workflows.language import Node
 
 

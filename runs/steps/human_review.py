@@ -1,11 +1,11 @@
 from typing import Any
 
-from runs.cautions.finding import find_cautions
+from runs.checks.cautions.finding import find_cautions
+from runs.checks.gates.rounds import leftovers
 from runs.engine.context import Result, StepContext
-from runs.engine.landing import is_sign_off
-from runs.gates.rounds import leftovers
+from runs.engine.routing.required_gates import is_sign_off
 from runs.models import PendingRequest, Proof
-from runs.workspace.merging import carry_change
+from runs.workspace.git.merging import carry_change
 
 
 def perform(context: StepContext) -> Result:

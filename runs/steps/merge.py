@@ -6,22 +6,22 @@ from typing import Any, NoReturn
 
 from projects.git import SigningFailed
 from projects.mirror.writing import give_way
-from runs.commands.environment import move_to
-from runs.engine import merge_queue
+from runs.checks.commands.environment import move_to
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.hand_edits import edits_of
 from runs.engine.interrupted_landings import landed_unrecorded, take_back_landing
-from runs.engine.landing import check_sets_owed
 from runs.engine.pull_requests import delivery_of
-from runs.engine.room import wait_for_room
+from runs.engine.routing.required_gates import check_sets_owed
+from runs.engine.waits import merge_queue
+from runs.engine.waits.disk_space import wait_for_room
+from runs.landing.branch import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
+from runs.landing.conflicts import lookalikes
 from runs.models import PendingRequest, Run, Step
 from runs.steps.build_test import check_tree
 from runs.wording import excerpt, fenced_excerpt
-from runs.workspace.conflicts import lookalikes
-from runs.workspace.delivery import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
-from runs.workspace.filters import FilterFailed
-from runs.workspace.merging import CHANGE, TARGET
+from runs.workspace.git.filters import FilterFailed
+from runs.workspace.git.merging import CHANGE, TARGET
 
 MAX_TRIES = 5
 ACCOUNT_CHARACTERS = 8000

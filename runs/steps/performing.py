@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from runs.engine.context import Result, StepContext
 from runs.engine.hand_edits import EditsUnsaved, edits_of
-from runs.engine.whereabouts import needing_repository
+from runs.engine.values.filling import Values
+from runs.engine.waits.missing_repository import needing_repository
 from runs.models import PendingRequest
 from runs.steps import (
     action,
@@ -15,14 +16,12 @@ from runs.steps import (
     control,
     coordination,
     fan,
-    fetch,
     human_review,
     merge,
-    open_pull_request,
     prompt,
     scribe,
 )
-from runs.values.filling import Values
+from runs.steps.pull_request import fetch, opening
 
 STEPS: dict[str, Callable[[StepContext], Result]] = {
     "action": action.perform,
@@ -36,7 +35,7 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
     "fetch": fetch.perform,
     "human-review": human_review.perform,
     "merge": merge.perform,
-    "open-pull-request": open_pull_request.perform,
+    "open-pull-request": opening.perform,
     "outcome-spec": coordination.perform_outcome_spec,
     "peer-review": agent_reviews.perform_peer_review,
     "rai": agent_reviews.perform_rai,

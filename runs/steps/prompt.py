@@ -1,17 +1,17 @@
 from typing import Any
 
 from runs.agents.assignment import member_for
-from runs.agents.briefing import brief
+from runs.agents.briefs.briefing import brief
+from runs.agents.scope_enforcement import work_in_scope
 from runs.agents.tools import WRITING
-from runs.commands.environment import open_worktree, open_worktree_meanwhile
+from runs.checks.commands.environment import open_worktree, open_worktree_meanwhile
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
-from runs.engine.landing import FIX
-from runs.engine.limits import fixer_is_spent
-from runs.engine.routing import last_writer
+from runs.engine.routing.limits import fixer_is_spent
+from runs.engine.routing.moves import last_writer
+from runs.engine.routing.required_gates import FIX
 from runs.models import PendingRequest, Proof
-from runs.turns.amends import work_in_scope
-from runs.variants.working import work_to_result
+from runs.steps.variants.working import work_to_result
 
 
 def perform(context: StepContext) -> Result:

@@ -5,14 +5,14 @@ from django.utils import timezone
 from projects.connections import release_connection
 from projects.refusals import Refusal
 from projects.squads.binding import built_in_member
-from runs.agents.briefing import brief
+from runs.agents.briefs.briefing import brief
+from runs.agents.conversing import converse
+from runs.agents.remembering.handover import hand_over
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import Parked, StepFailed
-from runs.engine.landing import is_after_landing
+from runs.engine.routing.required_gates import is_after_landing
 from runs.models import Step
-from runs.remembering.handover import hand_over
-from runs.turns.conversing import converse
 
 PATIENCE_SECONDS = 5
 

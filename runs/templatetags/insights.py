@@ -7,9 +7,9 @@ from django.utils.dateformat import format as format_date
 from django.utils.safestring import SafeString
 
 from projects.providers.models import Usage
-from runs.insights.charts import Column, column_chart
-from runs.insights.figures import Day, Figures, Outcome
 from runs.models import PendingRequest
+from runs.ops.insights.charts import Column, column_chart
+from runs.ops.insights.figures import Day, Figures, Outcome
 
 register = template.Library()
 

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from projects.templatetags.ui import state
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.pages import states
-from runs.pages.diff import Comparison
+from runs.web.pages import states
+from runs.web.pages.diff import Comparison
 from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()

@@ -1,6 +1,6 @@
 from django import template
 
-from runs.values.display import shown_context, shown_inputs, untested_bug
+from runs.web.pages.values import shown_context, shown_inputs, untested_bug
 
 register = template.Library()
 register.filter(shown_context)

@@ -3,15 +3,15 @@
 import logging
 
 from projects.refusals import Refusal
+from runs.checks.gates.confinement import scope_of, undo_strays
 from runs.engine.checkpoints import retain_checkpoints
 from runs.engine.hand_edits import EditsUnsaved, HandEdits, edits_of, warn
 from runs.engine.interrupted_landings import take_back_landing
-from runs.gates.confinement import scope_of, undo_strays
+from runs.landing.branch import LandingBlocked
 from runs.models import Run, Step
-from runs.workspace.bench import Bench
-from runs.workspace.custody import forget_files
-from runs.workspace.delivery import LandingBlocked
+from runs.workspace.file_lock import forget_files
 from runs.workspace.files import delete
+from runs.workspace.workspace import Bench
 from runs.workspace.worktree import PartlySaved, Worktree
 
 logger = logging.getLogger(__name__)

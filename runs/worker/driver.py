@@ -10,8 +10,8 @@ from django.conf import settings
 from django.db import OperationalError, connection
 
 from projects.jobs.claiming import this_process
-from runs.engine.bell import wake_workers
 from runs.engine.lease import Lease, renew
+from runs.engine.waits.wakeup import wake_workers
 from runs.models import Run
 from runs.models.run import RunQuerySet
 from runs.worker.claiming import claim

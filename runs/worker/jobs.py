@@ -9,12 +9,12 @@ from django.db.models.functions import Now
 
 from projects.jobs.tasks import Task
 from projects.locks import StillHeld
-from runs.engine.bell import Bell
+from runs.engine.waits.wakeup import Bell
 from runs.models import Run
 from runs.models.run import RunQuerySet
 from runs.worker.cleanup import put_away
 from runs.worker.driver import POLL_SECONDS, Driver
-from runs.workspace.custody import hold_files
+from runs.workspace.file_lock import hold_files
 
 CLUSTER = "runs"
 # No bell announces that a lease has run out, or that a timed wait is over.

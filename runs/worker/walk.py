@@ -8,10 +8,8 @@ from django.db import OperationalError
 from projects.locks import StillHeld
 from projects.refusals import Refusal
 from projects.secrets.stored import remembering_secrets
-from runs.delivery.interrupted import record_interrupted_delivery
-from runs.engine import clock, merge_queue, transitions
+from runs.engine import clock, transitions
 from runs.engine.archiving import archive_declined
-from runs.engine.budget_waits import free_budget_waits
 from runs.engine.cancelling import cancel_children, cancelled
 from runs.engine.context import Result, StepContext
 from runs.engine.events import emit, emitting_together
@@ -27,11 +25,14 @@ from runs.engine.exits import (
 from runs.engine.hand_edits import edits_of, forget_edits
 from runs.engine.interrupted_landings import landed_unrecorded
 from runs.engine.lease import Lease
-from runs.engine.room import needing_room
-from runs.engine.routing import Ending, Move, Trail, first_move, merged_ending, node_of, route
+from runs.engine.routing.moves import Ending, Move, Trail, first_move, merged_ending, node_of, route
+from runs.engine.waits import merge_queue
+from runs.engine.waits.budget_waits import free_budget_waits
+from runs.engine.waits.disk_space import needing_room
 from runs.models import PendingRequest, Proof, Run, Step
+from runs.steps.pull_request.interrupted import record_interrupted_delivery
 from runs.worker.cleanup import put_away
-from runs.workspace.custody import hold_files
+from runs.workspace.file_lock import hold_files
 
 logger = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""Where a run works: its worktree, the sandbox around its commands, and how its change lands."""
+"""Where a run works: its worktree, its environment, and the sandbox around its commands."""

@@ -13,7 +13,7 @@ from typing import IO, Literal
 from projects.git import Git, Repository
 from projects.git.command import printable
 from projects.git.refs import OBJECT_ID
-from runs.workspace.readable_trees import readable_trees
+from runs.workspace.git.readable_trees import readable_trees
 
 DIFF_LIMIT = 2 * 1024 * 1024
 LONGEST_LINE = 1024 * 1024

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs.workspace import files
-from runs.workspace.checking_out import Folder
-from runs.workspace.private_git import PrivateGit
+from runs.workspace.git.checking_out import Folder
+from runs.workspace.git.private_git import PrivateGit
 from runs.workspace.worktree import Worktree
 
 

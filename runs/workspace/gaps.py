@@ -8,9 +8,9 @@ from pathlib import Path
 
 from projects.git import Repository
 from runs.wording import named_paths
-from runs.workspace.checking_out import submodule_at
-from runs.workspace.contents import SUBMODULE_MODE
-from runs.workspace.filters import commands_of
+from runs.workspace.git.checking_out import submodule_at
+from runs.workspace.git.contents import SUBMODULE_MODE
+from runs.workspace.git.filters import commands_of
 
 PROGRAM = re.compile(r'"?([\w./-]+)"?(?: |$)')
 COMMIT_HOOKS = ("pre-commit", "commit-msg")

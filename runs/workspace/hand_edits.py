@@ -5,8 +5,8 @@ from typing import NamedTuple, TypedDict
 
 from projects.git import Repository
 from projects.git.command import printable
-from runs.workspace.merging import carry_change
-from runs.workspace.trees import entries_at, with_entries
+from runs.workspace.git.merging import carry_change
+from runs.workspace.git.trees import entries_at, with_entries
 
 MESSAGE = "Edited by hand"
 PATHS_LISTED = 100

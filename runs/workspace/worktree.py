@@ -17,12 +17,12 @@ from projects.git.refs import PLAIN_NAME
 from projects.locks import hold
 from projects.refusals import Conflict, Refusal
 from runs.workspace import files
-from runs.workspace.checking_out import Folder, has_submodules
-from runs.workspace.contents import Contents, guarded_git
-from runs.workspace.custody import note_files, noted_commit
+from runs.workspace.file_lock import note_files, noted_commit
+from runs.workspace.git.checking_out import Folder, has_submodules
+from runs.workspace.git.contents import Contents, guarded_git
+from runs.workspace.git.private_git import History, PrivateGit
+from runs.workspace.git.staging import ADDED, Objection, Staging
 from runs.workspace.manifests import manifests_among, manifests_in
-from runs.workspace.private_git import History, PrivateGit
-from runs.workspace.staging import ADDED, Objection, Staging
 
 # Our records lie in the worktree's own part of the git directory, which no agent can write.
 READY = "agentweaver-ready"

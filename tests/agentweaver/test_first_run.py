@@ -4,7 +4,7 @@ from projects.models import Project
 from projects.policies.reading import read_settings
 from projects.squads.actions import cast_starter_squad, set_models
 from projects.squads.models import Tier
-from runs.trials.models import Trial
+from runs.checks.trials.models import Trial
 from tests.support.repositories import Checkout
 from tests.support.runs import write
 

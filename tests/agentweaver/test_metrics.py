@@ -8,9 +8,9 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from projects.providers.models import ModelCall
-from runs.health import pulse
 from runs.models import Event, JournalEntry, PendingRequest, Run
-from runs.retention import SWEEP
+from runs.ops.health import heartbeat
+from runs.ops.retention import SWEEP
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("check_responses")]
 
@@ -71,7 +71,7 @@ def test_runs_are_counted_by_what_they_wait_for_and_by_who_drives_them(scrape, p
         )
     SWEEP.queue()
     SWEEP.queue(after=timedelta(hours=1))
-    pulse.beat("runs")
+    heartbeat.beat("runs")
 
     figures = {name: value for name, value in scrape().items() if value and "disk" not in name}
 

@@ -329,7 +329,7 @@ def test_a_json_flow_runs_without_being_imported(agentweaver, model, checkout, t
 
 def test_the_demo_says_that_it_is_scripted_and_needs_no_model(agentweaver, settings, monkeypatch):
     settings.AGENTWEAVER_MODEL = ""
-    monkeypatch.setattr("runs.demo.script.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("runs.agents.demo.script.PAUSE_SECONDS", 0)
 
     outcome = agentweaver("demo", piped="a\n")
 

@@ -11,7 +11,7 @@ import pytest
 from django.db import connection, connections
 from django.test.utils import CaptureQueriesContext
 
-from runs.board.actions import capture_task
+from runs.intake.board.actions import capture_task
 from runs.models import Event
 from tests.support.history import add_history, pages_of
 from tests.support.model_server import call

@@ -17,7 +17,7 @@ import pytest
 from django.conf import settings
 from websockets.asyncio.client import connect
 
-from runs.live.feed import SILENCE_SECONDS, SILENCES_PER_CHECK
+from runs.web.live.feed import SILENCE_SECONDS, SILENCES_PER_CHECK
 from tests.runs.children.test_fans import FAN
 from tests.support.coordination import Team, writes
 from tests.support.model_server import hang, say

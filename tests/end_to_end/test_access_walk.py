@@ -17,7 +17,7 @@ from websockets.sync.client import connect
 from projects.actions import create_project
 from projects.models import Role
 from runs.actions import start_run
-from runs.live.routing import websocket_urlpatterns
+from runs.web.live.routing import websocket_urlpatterns
 from tests.support.mcp import check_access
 from tests.support.routes import PARAMETER, http_routes, routes_of
 from tests.support.rows import make_row

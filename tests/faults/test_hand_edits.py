@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from runs.actions import answer_question, review_run
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.faults.workers import expire_leases, fork, signal_at_new_site, site_of
 from tests.support.model_server import call
 from tests.support.repositories import Checkout

@@ -14,8 +14,8 @@ import yaml
 from projects.accounts.actions import create_api_token
 from projects.policies.parsing import parse
 from runs.agents.tools.registry import registry
-from runs.automation import actions as automation
 from runs.coordinator.planning import deliverables
+from runs.intake.automation import actions as automation
 from runs.models import Run
 from tests.manual.pages import examples
 from tests.support.model_server import call

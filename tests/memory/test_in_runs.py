@@ -13,9 +13,9 @@ from projects.jobs.claiming import claim
 from projects.jobs.tasks import TASKS
 from projects.providers.models import ModelCall
 from runs.actions import answer_question
+from runs.agents.remembering.handover import hand_over
 from runs.agents.tools.memory import MemoryTool
 from runs.models import Run
-from runs.remembering.handover import hand_over
 from tests.support.memory import decide, remember
 from tests.support.model_server import call, calls, fail, say
 from tests.support.runs import configure, review, work, write

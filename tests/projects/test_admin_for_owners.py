@@ -12,8 +12,8 @@ from projects.audit.models import AuditEntry
 from projects.models import Membership, Project, Role
 from projects.squads.actions import cast_starter_squad, edit_charter
 from projects.squads.models import Member
-from runs.automation.actions import activate
-from runs.automation.models import Automation
+from runs.intake.automation.actions import activate
+from runs.intake.automation.models import Automation
 from runs.models import Event, Run
 from tests.support.html_forms import form_values
 from tests.support.rows import make_row

@@ -11,9 +11,9 @@ from projects.providers.actions import save_credential
 from projects.providers.catalog import PROVIDERS
 from projects.refusals import Refusal
 from runs.actions import cancel_run, review_run
-from runs.automation.actions import activate, issue_webhook
-from runs.callbacks.actions import add_endpoint
-from runs.callbacks.models import Occasion
+from runs.intake.automation.actions import activate, issue_webhook
+from runs.ops.callbacks.actions import add_endpoint
+from runs.ops.callbacks.models import Occasion
 from workflows.actions import duplicate_workflow
 
 pytestmark = pytest.mark.postgresql

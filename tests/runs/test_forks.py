@@ -6,7 +6,7 @@ import yaml
 from projects.refusals import Refusal
 from runs.actions import answer_question, fork_run, retry_run, steer_run
 from runs.engine.pin import pinned_workflow
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import configure, path_of, review, verdict, work, write

@@ -7,14 +7,14 @@ from django.db import connection
 from django.utils import timezone
 
 from projects.git import Git
-from runs.automation import actions as automation
-from runs.automation.models import Firing, Timetable
-from runs.automation.schedules import fire_due
-from runs.board.actions import capture_task
-from runs.board.pickup import pick_up
+from runs.checks.trials.actions import run_trial, start_trial
+from runs.intake.automation import actions as automation
+from runs.intake.automation.models import Firing, Timetable
+from runs.intake.automation.schedules import fire_due
+from runs.intake.board.actions import capture_task
+from runs.intake.board.pickup import pick_up
 from runs.models import Run
-from runs.retention import sweep
-from runs.trials.actions import run_trial, start_trial
+from runs.ops.retention import sweep
 from tests.support.workflows import notes
 
 pytestmark = pytest.mark.django_db(transaction=True)

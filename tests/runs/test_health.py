@@ -5,12 +5,12 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from runs.health import pulse
-from runs.health.project import examine_project
-from runs.health.site import examine_site
+from runs.checks.trials.actions import run_trial
+from runs.checks.trials.jobs import TRIAL
 from runs.models import Run
-from runs.trials.actions import run_trial
-from runs.trials.jobs import TRIAL
+from runs.ops.health import heartbeat
+from runs.ops.health.project import examine_project
+from runs.ops.health.site import examine_site
 from runs.workspace.sandbox import Unconfined
 from tests.support.jobs import deliver
 from tests.support.model_server import call
@@ -50,15 +50,15 @@ def test_workers_are_judged_by_their_pulse_and_by_what_waits(site_admin, start):
         return about("Workers", examine_site(site_admin))
 
     assert (workers().level, "agentweaver serve" in workers().remedy) == ("warning", True)
-    pulse.beat("runs")
+    heartbeat.beat("runs")
     assert workers().summary == "The jobs cluster is not taking work."
-    pulse.beat("jobs")
+    heartbeat.beat("jobs")
     start()
     assert workers().level == "ok"
     Run.objects.update(claimable_at=timezone.now() - timedelta(minutes=5))
     assert "AGENTWEAVER_MAX_RUNS" in workers().remedy
-    pulse.stop("runs")
-    pulse.stop("jobs")
+    heartbeat.stop("runs")
+    heartbeat.stop("jobs")
     assert workers().level == "problem"
 
 
@@ -78,7 +78,7 @@ def test_the_disk_shows_what_is_free_and_what_takes_it(owner, project, monkeypat
 
 
 def test_no_sandbox_is_a_warning_with_a_remedy(site_admin, monkeypatch):
-    monkeypatch.setattr("runs.health.site.detect", Unconfined)
+    monkeypatch.setattr("runs.ops.health.site.detect", Unconfined)
 
     sandbox = about("Sandbox", examine_site(site_admin))
 

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from projects.models import Project, Role
 from projects.providers.models import ModelCall
-from runs.insights.charts import HEIGHT, Column, column_chart, ticks
 from runs.models import PendingRequest, Run
+from runs.ops.insights.charts import HEIGHT, Column, column_chart, ticks
 from tests.support.runs import review
 
 pytestmark = pytest.mark.postgresql

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from runs.actions import cancel_run
 from runs.models import JournalEntry, Run
-from runs.retention import sweep
+from runs.ops.retention import sweep
 from tests.support.runs import review
 
 pytestmark = pytest.mark.slow

@@ -13,8 +13,8 @@ from projects.accounts.actions import set_active
 from projects.accounts.models import User
 from runs.actions import cancel_run
 from runs.engine.events import emit
-from runs.live import feed
-from runs.live.consumers import MAX_MESSAGES, NO_ACCESS, RUN_ENDED, TOO_MANY
+from runs.web.live import feed
+from runs.web.live.consumers import MAX_MESSAGES, NO_ACCESS, RUN_ENDED, TOO_MANY
 from tests.runs.pages.server import AsgiServer
 
 pytestmark = pytest.mark.postgresql

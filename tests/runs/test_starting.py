@@ -86,7 +86,7 @@ def test_a_project_with_an_active_run_cannot_be_deleted(start, project):
 
 
 def test_the_demo_fixes_a_real_bug_with_no_model(owner, monkeypatch):
-    monkeypatch.setattr("runs.demo.script.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("runs.agents.demo.script.PAUSE_SECONDS", 0)
 
     run = review(owner, work(start_demo(owner)))
 

@@ -9,8 +9,8 @@ from projects.github.models import NamedToken
 from projects.github.tokens import delete_token, save_token
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run, start_orchestration
-from runs.board.actions import capture_task, run_now
-from runs.board.pickup import pick_up
+from runs.intake.board.actions import capture_task, run_now
+from runs.intake.board.pickup import pick_up
 from runs.models import JournalEntry, Run
 from tests.support.model_server import call
 from tests.support.runs import review, work, write

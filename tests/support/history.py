@@ -11,7 +11,7 @@ from memory.agent_memory.models import Memory
 from memory.decisions.models import Decision, InboxEntry
 from memory.sessions.models import Session
 from projects.providers.models import ModelCall
-from runs.board.models import ArchivedRun, Task
+from runs.intake.board.models import ArchivedRun, Task
 from runs.models import Event, PendingRequest, Proof, Run, Step
 
 LESSON = "Run the formatter before the tests, since the checks refuse a tree that it would change. "

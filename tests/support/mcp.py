@@ -18,7 +18,7 @@ from memory.messages.sending import send_message
 from memory.sessions.actions import start_session
 from projects.accounts.actions import create_api_token
 from projects.squads import casting
-from runs.board.actions import capture_task
+from runs.intake.board.actions import capture_task
 from tests.runs.pages.server import AsgiServer
 from workflows.skills.actions import save_skill
 

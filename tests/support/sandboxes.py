@@ -21,7 +21,7 @@ def backend(request, backends):
 def each_sandbox(request, backends, monkeypatch):
     """Runs use it, as on a machine that has no other."""
     chosen = _working(request.param, backends)
-    monkeypatch.setattr("runs.workspace.bench.detect", lambda: chosen)
+    monkeypatch.setattr("runs.workspace.workspace.detect", lambda: chosen)
     return chosen
 
 

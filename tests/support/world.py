@@ -20,15 +20,15 @@ from projects.jobs.worker import carry_out
 from projects.models import Project, Role
 from projects.squads import casting
 from runs import actions as runs
-from runs.automation import actions as automation
-from runs.board.actions import capture_task
-from runs.callbacks.actions import add_endpoint, ping
+from runs.agents.tool_servers.actions import add_server
+from runs.checks.previews.models import Preview
+from runs.checks.trials.actions import start_trial
 from runs.guardrails.actions import add_guardrail
+from runs.intake.automation import actions as automation
+from runs.intake.board.actions import capture_task
 from runs.models import Run
-from runs.pages.diff import Comparison
-from runs.previews.models import Preview
-from runs.tool_servers.actions import add_server
-from runs.trials.actions import start_trial
+from runs.ops.callbacks.actions import add_endpoint, ping
+from runs.web.pages.diff import Comparison
 from tests.support.coordination import part, writes
 from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call

@@ -11,8 +11,8 @@ from projects.policies.actions import save_commands
 from projects.policies.detection import propose
 from projects.policies.reading import read_settings
 from projects.policies.schema import SETTINGS_PATH
-from runs.trials.actions import run_trial, sandbox_warning
-from runs.trials.models import Result
+from runs.checks.trials.actions import run_trial, sandbox_warning
+from runs.checks.trials.models import Result
 
 
 def offer_checks(terminal: Terminal, user: User, project: Project) -> None:

@@ -2,7 +2,7 @@
 
 from agentweaver.cli.terminal.screen import Terminal
 from runs.engine.archiving import archive_of
-from runs.engine.landing import current_proofs
+from runs.engine.routing.required_gates import current_proofs
 from runs.models import Proof, Run
 
 SUCCEEDED, DID_NOT_SUCCEED, LEFT_WAITING = 0, 1, 3

@@ -13,10 +13,10 @@ from projects.models import Project
 from projects.policies.reading import read_settings
 from projects.providers.selection import default_model_name
 from projects.refusals import Refusal
-from runs.health.findings import Finding, Level
-from runs.health.project import examine_project, models_of
-from runs.health.site import examine_site, model_finding
-from runs.trials.actions import run_trial, sandbox_warning, try_worktree
+from runs.checks.trials.actions import run_trial, sandbox_warning, try_worktree
+from runs.ops.health.findings import Finding, Level
+from runs.ops.health.project import examine_project, models_of
+from runs.ops.health.site import examine_site, model_finding
 
 MARKS = {
     Level.OK: ("✓", "green"),

@@ -23,7 +23,7 @@ from runs.engine.lease import lease_end
 from runs.models import PendingRequest, Run
 from runs.worker.driver import POLL_SECONDS, Driver
 from runs.worker.jobs import put_away_run
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 
 Found = TypeVar("Found")
 

@@ -4,9 +4,9 @@ import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.git import Repository
-from runs.cautions.caution import title_of
-from runs.engine.landing import current_proofs
-from runs.gates.rounds import leftovers
+from runs.checks.cautions.caution import title_of
+from runs.checks.gates.rounds import leftovers
+from runs.engine.routing.required_gates import current_proofs
 from runs.models import PendingRequest, Proof, Run
 from runs.workspace.changes import changed_files, diff_text
 

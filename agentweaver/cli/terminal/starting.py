@@ -17,8 +17,8 @@ from runs.actions import start_orchestration, start_run, start_warnings
 from runs.agents.assignment import members_needed
 from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
+from runs.engine.values.inputs import checked_inputs
 from runs.models import Coordination, Run
-from runs.values.inputs import checked_inputs
 from workflows.importing import read_source
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import SUFFIXES, Entry, find_workflow

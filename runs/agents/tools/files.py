@@ -11,7 +11,7 @@ import re2
 from pydantic import Field
 
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
-from runs.gates.confinement import scope_of
+from runs.checks.gates.confinement import scope_of
 from runs.workspace.files import OutsideWorktree, open_file, resolve
 
 MAX_FILE_BYTES = 5 * 1024 * 1024

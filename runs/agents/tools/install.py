@@ -8,10 +8,10 @@ from projects.git import Repository
 from projects.models import Project
 from projects.policies.reading import read_settings
 from runs.agents.tools.base import Call, Tool, ToolError
-from runs.commands.environment import install
-from runs.commands.package_command import run_package_command
-from runs.commands.setup import SetUp, committed_base, environment_for
-from runs.commands.setup_changes import SetupChanges
+from runs.checks.commands.environment import install
+from runs.checks.commands.package_command import run_package_command
+from runs.checks.commands.setup import SetUp, committed_base, environment_for
+from runs.checks.commands.setup_changes import SetupChanges
 from runs.wording import named_paths
 from runs.workspace.changes import changed_files
 from runs.workspace.manifests import manifests_among

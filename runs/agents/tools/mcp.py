@@ -10,17 +10,17 @@ from pydantic_ai.tools import ToolDefinition
 
 from projects.prompts import as_data
 from projects.refusals import Refusal
+from runs.agents.remembering.identity import delegation
+from runs.agents.tool_servers.models import ListedTool, ToolServer
 from runs.agents.tools.base import Call, Tool, ToolError
-from runs.commands.approval import approved, may_run
+from runs.checks.commands.approval import approved, may_run
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
-from runs.remembering.identity import delegation
-from runs.tool_servers.models import ListedTool, ToolServer
 from runs.wording import excerpt
 
 if TYPE_CHECKING:
-    from runs.tool_servers.client import Connection
+    from runs.agents.tool_servers.client import Connection
 
 MAX_TOOLS = 50
 MAX_NAME_LENGTH = 64
@@ -38,7 +38,7 @@ class Line:
         self._connection: Connection | None = None
 
     def open(self) -> "Connection":
-        from runs.tool_servers.client import Connection
+        from runs.agents.tool_servers.client import Connection
 
         context, server = self._context, self.server
         if server.command and not may_run(context, f"mcp:{server.pk}", server.command):

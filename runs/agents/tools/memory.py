@@ -18,9 +18,9 @@ from memory.records import MAX_CONTENT
 from memory.search.ranking import look_up
 from memory.sessions.actions import update_session
 from projects.refusals import Refusal
+from runs.agents.remembering.identity import agent_of
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.engine.events import scrub
-from runs.remembering.identity import agent_of
 
 
 class MemoryTool(Tool):

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.agents.tools.install import trouble_with
-from runs.commands.approval import approved, may_run
-from runs.commands.environment import refresh_dependencies
+from runs.checks.commands.approval import approved, may_run
+from runs.checks.commands.environment import refresh_dependencies
 from runs.engine.context import StepContext
 
 SUCCEEDED = "[exit code 0]"

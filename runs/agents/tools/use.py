@@ -11,7 +11,7 @@ from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
 from runs.agents.tools.tables import as_tsv
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
-from runs.engine.room import wait_for_room
+from runs.engine.waits.disk_space import wait_for_room
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Blocked, Screen
 from runs.wording import excerpt

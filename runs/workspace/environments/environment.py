@@ -12,8 +12,8 @@ from projects.files import replace_file
 from runs.workspace import files
 from runs.workspace.environments.inputs import Inputs
 from runs.workspace.environments.moving import copy_whole, replace_in
+from runs.workspace.git.trees import Listing
 from runs.workspace.sandbox.environment import cache_beside
-from runs.workspace.trees import Listing
 
 RECORD = "environment.json"
 FILES, CACHE = "files", "cache"

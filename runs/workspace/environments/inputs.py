@@ -10,8 +10,8 @@ from projects.git import Repository
 from projects.git.command import printable
 from runs.workspace.changes import added_lines
 from runs.workspace.environments.reads import Reads
+from runs.workspace.git.trees import Listing, listing
 from runs.workspace.manifests import manifests_in
-from runs.workspace.trees import Listing, listing
 
 # Packaging tools open these only to describe a package, so a change to one installs nothing.
 METADATA = re.compile(

@@ -14,8 +14,8 @@ from glob import escape
 from pathlib import Path
 
 from projects.refusals import Refusal
-from runs.workspace.contents import CACHE_MARKERS, CACHE_NAME
 from runs.workspace.environments.inputs import folders_of
+from runs.workspace.git.contents import CACHE_MARKERS, CACHE_NAME
 
 CHUNK_BYTES = 1024 * 1024
 

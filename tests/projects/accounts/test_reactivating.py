@@ -10,7 +10,7 @@ from projects.accounts.actions import create_sign_in_link, set_active
 from projects.accounts.models import User
 from projects.invitations.actions import invite
 from projects.models import Role
-from runs.access import may_still_watch
+from runs.web.access import may_still_watch
 
 
 def on_the_page(admin, person):

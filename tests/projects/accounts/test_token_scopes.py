@@ -10,7 +10,7 @@ from projects.accounts.actions import create_api_token, invite
 from projects.accounts.authentication import user_for_token
 from projects.accounts.models import ApiToken
 from projects.models import Project, Role
-from runs.access import may_still_watch
+from runs.web.access import may_still_watch
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from memory.context.actions import set_core_context
 from memory.scribe.models import RunLog
 from projects.refusals import Refusal
 from runs.actions import retry_run, start_run
-from runs.board.columns import Stage, ended_runs
+from runs.intake.board.columns import Stage, ended_runs
 from runs.models import Run
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write

@@ -3,7 +3,7 @@
 import pytest
 
 from runs.actions import cancel_run, retry_run
-from runs.authoring import delegating
+from runs.intake.authoring import delegating
 from runs.models import Run
 from tests.support.model_server import call, calls
 from tests.support.runs import work

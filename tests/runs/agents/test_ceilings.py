@@ -2,8 +2,8 @@
 
 import pytest
 
-from runs.commands.running import failure_of
-from runs.trials.actions import run_trial
+from runs.checks.commands.running import failure_of
+from runs.checks.trials.actions import run_trial
 from tests.support.coding_agents import events
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, work, write

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from projects.providers.models import ModelCall
-from runs.agents import fallback
+from runs.agents.built_in import fallback
 from tests.support.model_server import fail, say
 from tests.support.runs import configure, work, write
 

@@ -178,7 +178,7 @@ def test_the_policy_is_read_at_each_call(start, model, owner, checkout):
 
 
 def test_without_a_sandbox_even_checks_need_approval(start, model, owner, checkout, monkeypatch):
-    monkeypatch.setattr("runs.workspace.bench.detect", Unconfined)
+    monkeypatch.setattr("runs.workspace.workspace.detect", Unconfined)
     configure(checkout, checks={"default": ["true"]})
     model.script(write("a.txt", "a"))
 

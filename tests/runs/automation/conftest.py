@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from projects.github.models import Connection
-from runs.automation import actions
+from runs.intake.automation import actions
 from tests.support.github_events import SECRET
 from tests.support.workflows import notes
 

@@ -8,9 +8,9 @@ from django.core import serializers
 
 from projects.github.models import Connection
 from projects.jobs.models import QueuedTask
-from runs.automation import actions, firing
-from runs.automation.models import Firing, Receipt
-from runs.delivery.models import Delivery
+from runs.intake.automation import actions, firing
+from runs.intake.automation.models import Firing, Receipt
+from runs.landing.delivery.models import Delivery
 from runs.models import Run
 from tests.support.github_events import (
     commented,

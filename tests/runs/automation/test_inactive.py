@@ -1,6 +1,6 @@
 import pytest
 
-from runs.automation import actions, schedules
+from runs.intake.automation import actions, schedules
 from tests.support.workflows import notes
 
 DAILY = "trigger: {type: schedule, interval: daily, time_of_day: '09:00'}\n"

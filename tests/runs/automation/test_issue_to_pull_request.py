@@ -2,10 +2,10 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import review_run
-from runs.board.actions import change_settings
-from runs.board.pickup import pick_up
-from runs.delivery import publishing
+from runs.intake.board.actions import change_settings
+from runs.intake.board.pickup import pick_up
 from runs.models import Run
+from runs.steps.pull_request import publishing
 from tests.support.coordination import writes
 from tests.support.github_events import deliver, labeled, pull
 from tests.support.model_server import call

@@ -8,9 +8,9 @@ from django.db import connections
 from agentweaver.supervisor.background import start_timers
 from projects.jobs.models import QueuedTask
 from projects.models import Role
-from runs.automation import actions, firing, schedules
-from runs.automation.models import Firing
-from runs.board import actions as board
+from runs.intake.automation import actions, firing, schedules
+from runs.intake.automation.models import Firing
+from runs.intake.board import actions as board
 
 pytestmark = pytest.mark.postgresql
 

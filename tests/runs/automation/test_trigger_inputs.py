@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from runs.automation import actions
-from runs.automation.schedules import fire_due
+from runs.intake.automation import actions
+from runs.intake.automation.schedules import fire_due
 from tests.support.github_events import deliver, signature
 from tests.support.workflows import notes
 from tests.workflows.sources import only_warning

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from projects.models import Project
-from runs.automation import actions
-from runs.automation.models import Automation
+from runs.intake.automation import actions
+from runs.intake.automation.models import Automation
 from tests.support.github_events import deliver, labeled
 
 ALERTS = "type: event, event_name: alert"

@@ -1,8 +1,8 @@
 import pytest
 from django.utils import timezone
 
-from runs.board import actions
-from runs.board.columns import read_board
+from runs.intake.board import actions
+from runs.intake.board.columns import read_board
 from runs.models import Run
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from runs.board.models import Task
-from runs.board.pickup import pick_up
+from runs.intake.board.models import Task
+from runs.intake.board.pickup import pick_up
 
 pytestmark = pytest.mark.postgresql
 

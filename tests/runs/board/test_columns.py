@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run
-from runs.board import actions
-from runs.board.columns import MAX_ENDED_CARDS, Stage, read_board
-from runs.board.pickup import pick_up
+from runs.intake.board import actions
+from runs.intake.board.columns import MAX_ENDED_CARDS, Stage, read_board
+from runs.intake.board.pickup import pick_up
 from runs.models import Run
 
 pytestmark = pytest.mark.postgresql

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import Expect
 
-from runs.board import actions
+from runs.intake.board import actions
 from tests.support.coordination import Team, writes
 from tests.support.server import PATIENCE_SECONDS
 

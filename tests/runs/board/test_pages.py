@@ -2,8 +2,8 @@ import pytest
 from django.utils import timezone
 
 from projects.models import Project, Role
-from runs.board.models import Board, Task
-from runs.board.waiting import waiting_on
+from runs.intake.board.models import Board, Task
+from runs.intake.board.waiting import waiting_on
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from agentweaver.supervisor import services
 from projects.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import starting
-from runs.board import actions, pickup
-from runs.board.models import Task
-from runs.board.pickup import pick_up
+from runs.intake.board import actions, pickup
+from runs.intake.board.models import Task
+from runs.intake.board.pickup import pick_up
 from runs.models import Coordination, Run
 from tests.support.runs import work
 from workflows.library import find_workflow

@@ -1,8 +1,8 @@
 import pytest
 
 from projects.refusals import Refusal
-from runs.board import actions
-from runs.board.models import Task
+from runs.intake.board import actions
+from runs.intake.board.models import Task
 
 pytestmark = pytest.mark.postgresql
 

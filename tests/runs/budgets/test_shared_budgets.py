@@ -13,8 +13,8 @@ from projects.budgets.models import Grant, Scope
 from projects.policies.actions import save_budget
 from projects.providers.models import ModelCall
 from runs.actions import carry_on
-from runs.board.waiting import waiting_on
 from runs.engine import clock
+from runs.intake.board.waiting import waiting_on
 from runs.worker import walk
 from tests.support.model_server import say
 from tests.support.runs import configure, work

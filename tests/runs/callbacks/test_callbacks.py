@@ -10,12 +10,12 @@ from django.db import transaction
 from django.urls import reverse
 
 from projects.jobs.models import QueuedTask
-from runs.callbacks import sending
-from runs.callbacks.actions import add_endpoint, set_own_email
-from runs.callbacks.models import Endpoint, Notification, Occasion
 from runs.engine import transitions
-from runs.engine.routing import Ending
+from runs.engine.routing.moves import Ending
 from runs.models import PendingRequest, Run
+from runs.ops.callbacks import sending
+from runs.ops.callbacks.actions import add_endpoint, set_own_email
+from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 from tests.support.jobs import deliver, make_due
 from tests.support.runs import review, work, write
 

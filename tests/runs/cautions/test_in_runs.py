@@ -6,7 +6,7 @@ from django.utils import timezone
 from projects.faults import FaultPoint, reached
 from projects.github.actions import set_delivery
 from runs.models import Run
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.runs.cautions.calculator import (
     BROKEN,
     FILES,

@@ -5,10 +5,10 @@ import os
 import pytest
 
 from projects.git import Repository
-from runs.cautions import results
-from runs.cautions.change import Change, is_test
-from runs.cautions.edits import read_edits
-from runs.cautions.results import read_results
+from runs.checks.cautions import results
+from runs.checks.cautions.change import Change, is_test
+from runs.checks.cautions.edits import read_edits
+from runs.checks.cautions.results import read_results
 
 pytestmark = pytest.mark.whole_runs
 

@@ -55,8 +55,8 @@ def assert_finished_once(run):
 @pytest.mark.parametrize(
     "target",
     [
-        "runs.children.dispatch:wake_workers",  # Inside the transaction that makes a child.
-        "runs.children.dispatch:_start_child",  # Between two children.
+        "runs.coordinator.children.dispatch:wake_workers",  # Inside the transaction that makes a child.
+        "runs.coordinator.children.dispatch:_start_child",  # Between two children.
         "runs.steps.control:retain",
         "runs.steps.fan:move_to",
         "runs.steps.fan:complete",
@@ -77,8 +77,8 @@ def test_a_fan_survives(start, team, checkout, target):
     "target",
     [
         "runs.steps.coordination:save_plan",
-        "runs.children.merging:merge_commits",
-        "runs.turns.amends:converse",  # The one that resolves the conflict.
+        "runs.coordinator.children.merging:merge_commits",
+        "runs.agents.scope_enforcement:converse",  # The one that resolves the conflict.
         "runs.coordinator.producing:move_to",
     ],
 )

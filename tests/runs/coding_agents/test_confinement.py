@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from runs.actions import decide_tool_approval
-from runs.coding_agents.permissions import OWN_FETCH, OWN_SHELL
-from runs.workspace.bench import Bench
+from runs.agents.acp.permissions import OWN_FETCH, OWN_SHELL
 from runs.workspace.changes import changed_files
 from runs.workspace.sandbox import Unconfined
+from runs.workspace.workspace import Bench
 from tests.support.coding_agents import events
 from tests.support.runs import configure, work
 
@@ -141,7 +141,7 @@ def test_with_no_sandbox_it_starts_only_if_a_person_allows_it(take, owner, monke
     def play(agent):
         agent.say("Done.")
 
-    monkeypatch.setattr("runs.workspace.bench.detect", Unconfined)
+    monkeypatch.setattr("runs.workspace.workspace.detect", Unconfined)
     run = take(play)
 
     assert run.pending_request().details == {"command": "stand-in"}

@@ -9,7 +9,7 @@ from django.utils import timezone
 from projects.providers.models import ModelCall
 from runs.actions import answer_question, decide_tool_approval, steer_run
 from runs.models import Run, Steering
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.coding_agents import events
 from tests.support.runs import configure, work, write
 
@@ -185,7 +185,7 @@ def test_steering_interrupts_the_prompt_and_unreported_usage_is_estimated(take, 
         if transcript._text and not Steering.objects.exists():  # Only once the prompt has begun.
             steer_run(owner, Run.objects.get(), "redirect", "Say ahoy instead.")
 
-    monkeypatch.setattr("runs.coding_agents.transcript.Transcript.stream", steer)
+    monkeypatch.setattr("runs.agents.acp.transcript.Transcript.stream", steer)
     run = take(play)
 
     assert "Say ahoy instead." in report(run)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from projects.providers.coding_agents import CodingAgent
-from runs.coding_agents.login import lend_login
+from runs.agents.acp.login import lend_login
 
 AGENT = CodingAgent(id="a", label="A", command=("a",), login_files=("auth.json", "absent.json"))
 LOGIN = {"service": {"type": "oauth", "refresh": "old", "expires": 1}}

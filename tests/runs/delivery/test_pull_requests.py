@@ -14,9 +14,9 @@ from projects.github.actions import connect, disconnect, set_delivery
 from projects.github.remote import Remote
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run, review_run, start_orchestration
-from runs.delivery import publishing
-from runs.delivery.own_events import is_own_event, run_behind
+from runs.landing.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run
+from runs.steps.pull_request import publishing
 from tests.support.github_server import invalid, refusal
 from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write

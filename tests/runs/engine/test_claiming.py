@@ -9,8 +9,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from projects.models import Project
-from runs.engine.bell import Bell, wake_workers
 from runs.engine.lease import lock, renew
+from runs.engine.waits.wakeup import Bell, wake_workers
 from runs.models import Run
 from runs.worker.claiming import claim
 from runs.worker.jobs import unattended_runs

@@ -9,7 +9,7 @@ from runs.actions import cancel_run
 from runs.models import Run
 from runs.worker.jobs import put_away_run
 from runs.workspace import files
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call, hang, say
 from tests.support.runs import configure, work, work_on_threads, work_until, write
 

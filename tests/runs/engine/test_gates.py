@@ -1,4 +1,4 @@
-from runs.engine.landing import current_proofs
+from runs.engine.routing.required_gates import current_proofs
 from tests.support.model_server import say
 from tests.support.runs import path_of, verdict, work, write
 

@@ -4,7 +4,7 @@ import pytest
 
 from projects.refusals import Conflict, Refusal
 from runs.actions import cancel_run, carry_on, review_run
-from runs.engine.landing import current_proofs
+from runs.engine.routing.required_gates import current_proofs
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, verdict, work, write
 

@@ -4,16 +4,16 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import cancel_run, review_run
-from runs.commands.clean_copy import run_clean
+from runs.checks.commands.clean_copy import run_clean
+from runs.checks.gates.confinement import undo_strays
 from runs.engine.exits import LeaseLost
 from runs.engine.lease import release
-from runs.gates.confinement import undo_strays
+from runs.landing.branch import land
 from runs.models import Run
 from runs.steps.performing import STEPS
 from runs.worker.claiming import claim
 from runs.worker.cleanup import put_away
-from runs.workspace.bench import Bench
-from runs.workspace.delivery import land
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call, calls, say
 from tests.support.runs import configure, one_step, path_of, work, write
 
@@ -50,7 +50,7 @@ def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model
     model.script(calls(write("a.txt", "a"), call("run_command", command="echo x >> a.txt")))
     model.script(call("read_file", path="a.txt"))
     run = start()
-    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
 
     assert work(run).status == "awaiting_review"
     assert "its outcome is unknown" in model.requests[1].last
@@ -62,7 +62,7 @@ def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model
 def test_a_crash_while_strays_are_undone_lets_none_through(start, model, checkout, die_after):
     model.script(call("run_command", command="touch a.md stray.py"), say("Done."))
     run = start(one_step({"writes": ["*.md"]}))
-    die_after(run, "runs.turns.amends.undo_strays", undo_strays)
+    die_after(run, "runs.agents.scope_enforcement.undo_strays", undo_strays)
 
     assert work(run).status == "awaiting_review"
     assert checkout.git("diff", "--name-only", run.base_commit, run.head_commit) == "a.md"
@@ -73,7 +73,7 @@ def test_a_crash_while_the_base_commit_is_checked_loses_no_work(start, model, ch
     configure(checkout, checks=["test ! -e a.txt || test -e b.txt"])
     model.script(write("a.txt", "a"), say("Done."), write("b.txt", "b"))
     run = start("do")
-    die_after(run, "runs.gates.triage.run_clean", run_clean)
+    die_after(run, "runs.checks.gates.triage.run_clean", run_clean)
 
     assert path_of(work(run))[1:4] == ["check:request-changes", "implement", "check:approved"]
     changed = checkout.git("diff", "--name-only", run.base_commit, run.head_commit)
@@ -83,7 +83,7 @@ def test_a_crash_while_the_base_commit_is_checked_loses_no_work(start, model, ch
 def test_an_action_that_a_crash_interrupted_is_not_run_again(start, die_after):
     action = {"type": "action", "tool": "run_command", "params": {"command": "echo x >> a.txt"}}
     run = start(one_step(action))
-    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
 
     assert work(run).status_reason == "action_failed"
     assert "its outcome is unknown" in run.status_message
@@ -121,7 +121,7 @@ def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
 ):
     model.script(write("a.txt", "Half done"), call("run_command", command="true"))
     run = start()
-    die_after(run, "runs.workspace.bench.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
     cancel_run(owner, run)
     die_after(run, "runs.worker.walk.put_away", put_away)
 

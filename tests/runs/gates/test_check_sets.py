@@ -1,7 +1,7 @@
 import pytest
 
 from projects.refusals import Refusal
-from runs.engine.landing import current_proofs
+from runs.engine.routing.required_gates import current_proofs
 from tests.support.model_server import say
 from tests.support.runs import configure, path_of, write
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from runs.actions import carry_on, decide_tool_approval
-from runs.delivery.proposal import propose
-from runs.engine.landing import PULL_REQUEST, current_proofs
+from runs.engine.routing.required_gates import PULL_REQUEST, current_proofs
+from runs.steps.pull_request.proposal import propose
 from tests.support.model_server import say
 from tests.support.runs import agreeable, configure, path_of, review, verdict, work, write
 from tests.support.workflows import notes

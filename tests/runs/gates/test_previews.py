@@ -9,9 +9,9 @@ from django.urls import reverse
 
 from projects.policies.document import InvalidSettings
 from projects.policies.parsing import parse
-from runs.engine.landing import current_proofs
-from runs.previews.models import Preview
-from runs.previews.probe import BROWSERS
+from runs.checks.previews.models import Preview
+from runs.checks.previews.probe import BROWSERS
+from runs.engine.routing.required_gates import current_proofs
 from runs.workspace.sandbox import detect
 from tests.support.runs import configure, work, write
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runs.gates.gate_files import GateFiles
+from runs.checks.gates.gate_files import GateFiles
 from tests.support.model_server import call, say
 from tests.support.runs import configure, review, verdict, work, write
 from workflows.language.globs import covers

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call
 from tests.support.runs import work
 

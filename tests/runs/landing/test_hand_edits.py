@@ -9,7 +9,7 @@ from runs.engine.archiving import repository_of
 from runs.worker.claiming import claim
 from runs.worker.jobs import put_away_run
 from runs.worker.walk import drive
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
 from tests.support.runs import configure, one_step, path_of, review, work, write

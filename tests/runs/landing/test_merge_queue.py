@@ -9,9 +9,9 @@ from django.utils import timezone
 from filelock import FileLock
 
 from runs.actions import cancel_run, carry_on, fork_run, review_run
-from runs.board.waiting import waiting_on_people
-from runs.engine import merge_queue
 from runs.engine.exits import Cancelled, Retiring
+from runs.engine.waits import merge_queue
+from runs.intake.board.waiting import waiting_on_people
 from runs.models import Run
 from runs.steps.merge import MAX_TRIES
 from runs.worker.claiming import claim
@@ -260,7 +260,7 @@ def test_g8_eight_runs_start_and_land_at_once(transactional_db, start, model, ow
 def test_a_run_whose_files_a_stopped_process_holds_lets_the_next_one_by(
     proposals, owner, checkout, monkeypatch
 ):
-    monkeypatch.setattr("runs.workspace.custody.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("runs.workspace.file_lock.PATIENCE_SECONDS", 0)
     a, b = proposals("ab")
     review_run(owner, a, "approved")
     Run.objects.filter(pk=a.pk).update(queue_place=1)

@@ -11,9 +11,9 @@ import pytest
 from projects.actions import create_first_commit, create_project
 from projects.refusals import Refusal
 from runs.actions import carry_on, start_run, start_warnings
-from runs.health.relinking import relink
 from runs.models import Run
-from runs.workspace.bench import Bench
+from runs.ops.health.relinking import relink
+from runs.workspace.workspace import Bench
 from tests.runs.landing.repositories import AWKWARD, shell
 from tests.support.model_server import call, say
 from tests.support.repositories import Checkout

@@ -11,9 +11,9 @@ from django.utils import timezone
 from projects.actions import create_project
 from projects.refusals import Refusal
 from runs.actions import follow_up_run, fork_run, start_run
-from runs.health.relinking import relink
 from runs.models import Run
-from runs.retention import sweep
+from runs.ops.health.relinking import relink
+from runs.ops.retention import sweep
 from tests.runs.landing.repositories import AWKWARD, shell
 from tests.support.filters import use_lfs
 from tests.support.model_server import call, say
@@ -64,7 +64,7 @@ def test_an_agent_that_keeps_passing_the_ceiling_fails_by_name(start, model):
 def test_the_ceiling_counts_every_version_and_no_file_that_was_only_moved(
     checkout, start, model, owner, monkeypatch
 ):
-    monkeypatch.setattr("runs.workspace.staging.MOST_ADDED_BYTES", SIZE * 1.5)
+    monkeypatch.setattr("runs.workspace.git.staging.MOST_ADDED_BYTES", SIZE * 1.5)
     checkout.commit({"large": bytes(SIZE * 2)})
     model.script(command(f"mv large moved; {HEAVY}"))
     run = work(start())

@@ -3,7 +3,7 @@
 import pytest
 
 from runs.actions import follow_up_run
-from runs.pages.run_page import RunPage
+from runs.web.pages.run_page import RunPage
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, path_of, review, work, write
 

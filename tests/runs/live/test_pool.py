@@ -17,8 +17,8 @@ from agentweaver.mcp_server import watching
 from agentweaver.mcp_server.rest_client import RestClient
 from projects.accounts.actions import create_api_token
 from runs.actions import cancel_run
-from runs.api import runs as run_routes
 from runs.engine.events import emit
+from runs.web.api import runs as run_routes
 from tests.runs.pages.server import AsgiServer
 from tests.support.mcp import McpUser
 from tests.support.model_server import hang, say

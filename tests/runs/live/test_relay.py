@@ -19,8 +19,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
 
 from runs.engine.events import emit, events_added
-from runs.live import relay, tailer
-from runs.live.feed import follow
+from runs.web.live import relay, tailer
+from runs.web.live.feed import follow
 from tests.support.runs import work, write
 from tests.support.server import wait_for
 

@@ -3,7 +3,7 @@ import uuid
 import pytest
 from django.urls import reverse
 
-from runs.pages.run_page import RunPage
+from runs.web.pages.run_page import RunPage
 
 pytestmark = pytest.mark.whole_runs
 

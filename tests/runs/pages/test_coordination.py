@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from runs.actions import cancel_run, retry_run, steer_run
 from runs.models import Run
-from runs.pages.run_page import RunPage
-from runs.pages.updates import Updates
+from runs.web.pages.run_page import RunPage
+from runs.web.pages.updates import Updates
 from tests.support.coordination import part, writes
 from tests.support.model_server import call
 from tests.support.runs import review, work

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.models import Run
-from runs.pages import diff
-from runs.pages.highlighting import highlight
-from runs.pages.run_page import RunPage
+from runs.web.pages import diff
+from runs.web.pages.highlighting import highlight
+from runs.web.pages.run_page import RunPage
 from runs.workspace.changes import Hunk, Line
 from tests.support.model_server import say
 from tests.support.runs import review, work, write

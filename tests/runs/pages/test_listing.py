@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from runs.models import Run
-from runs.pages import listing
+from runs.web.pages import listing
 from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work

@@ -5,10 +5,10 @@ from django.urls import reverse
 
 from runs.engine.events import emit
 from runs.models import Event, Run
-from runs.pages.run_page import RunPage
-from runs.pages.states import run_state
-from runs.pages.timeline import ENTRIES_PER_PAGE
-from runs.pages.updates import Updates
+from runs.web.pages.run_page import RunPage
+from runs.web.pages.states import run_state
+from runs.web.pages.timeline import ENTRIES_PER_PAGE
+from runs.web.pages.updates import Updates
 from tests.support.model_server import call, calls, say
 from tests.support.runs import configure, review, verdict, work, write
 

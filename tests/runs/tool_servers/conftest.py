@@ -1,6 +1,6 @@
 import pytest
 
-from runs.tool_servers.actions import add_server
+from runs.agents.tool_servers.actions import add_server
 from tests.runs.pages.server import AsgiServer
 from tests.support.tracker import tracker
 

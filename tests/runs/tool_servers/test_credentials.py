@@ -18,8 +18,8 @@ from agentweaver.logs.formatters import TextFormatter
 from memory.messages.models import Message
 from projects.policies.actions import save_host_access
 from runs.actions import cancel_run, start_orchestration
+from runs.agents.tool_servers.actions import add_server
 from runs.models import JournalEntry
-from runs.tool_servers.actions import add_server
 from tests.manual.pages import examples
 from tests.runs.pages.server import AsgiServer
 from tests.support.mcp import McpUser, mcp  # noqa: F401

@@ -9,9 +9,9 @@ import pytest
 
 from projects.policies.actions import save_host_access
 from runs.actions import decide_tool_approval
-from runs.tool_servers import links
-from runs.tool_servers.actions import add_server, change_server, remove_server
-from runs.tool_servers.client import Connection
+from runs.agents.tool_servers import links
+from runs.agents.tool_servers.actions import add_server, change_server, remove_server
+from runs.agents.tool_servers.client import Connection
 from tests.runs.agents.test_skills import flow, skill  # noqa: F401
 from tests.runs.engine.test_recovery import die_after  # noqa: F401
 from tests.support import tracker
@@ -101,7 +101,7 @@ def test_a_call_is_not_repeated_after_a_crash(connect, start, model, issues, die
     connect(needs_approval=False)
     model.script(call(OPEN, name="Slow page"))
     run = start()
-    die_after(run, "runs.tool_servers.client.Connection.call", Connection.call)
+    die_after(run, "runs.agents.tool_servers.client.Connection.call", Connection.call)
 
     work(run)
     assert "its outcome is unknown" in model.requests[1].last

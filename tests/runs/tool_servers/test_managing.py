@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 from projects import outbound
 from projects.audit.models import AuditEntry
 from projects.refusals import Refusal
-from runs.tool_servers.actions import add_server, try_server
-from runs.tool_servers.models import ToolServer
+from runs.agents.tool_servers.actions import add_server, try_server
+from runs.agents.tool_servers.models import ToolServer
 
 pytestmark = pytest.mark.whole_runs
 

@@ -7,8 +7,8 @@ from inspect import getsource
 import pytest
 
 from projects.refusals import Refusal
-from runs.tool_servers.actions import add_server
-from runs.tool_servers.client import Connection
+from runs.agents.tool_servers.actions import add_server
+from runs.agents.tool_servers.client import Connection
 
 pytestmark = pytest.mark.whole_runs
 

@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 
 from projects.policies.reading import read_settings
-from runs.trials.actions import run_trial, start_trial
-from runs.trials.jobs import TRIAL
+from runs.checks.trials.actions import run_trial, start_trial
+from runs.checks.trials.jobs import TRIAL
 from runs.workspace.sandbox import Unconfined
 from tests.support.jobs import deliver
 
@@ -35,7 +35,7 @@ def test_trying_keeps_what_was_typed_and_saves_nothing(client, url, project):
 
 
 def test_with_no_sandbox_a_trial_needs_a_yes(client, url, api, owner, project, monkeypatch):
-    monkeypatch.setattr("runs.workspace.bench.detect", Unconfined)
+    monkeypatch.setattr("runs.workspace.workspace.detect", Unconfined)
     route, body = f"/api/projects/{project.pk}/trials", {"checks": ["true"]}
     assert api(owner).post(route, body).json()["error"] == "no_sandbox"
     assert "Try without a sandbox" in client.post(url, {"checks": "true", "try": ""}).text

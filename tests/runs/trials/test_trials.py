@@ -13,11 +13,11 @@ from django.utils import timezone
 from projects.jobs.claiming import claim
 from projects.policies.detection import propose
 from projects.refusals import Refusal
-from runs.trials.actions import cancel_trial, run_trial, start_trial
-from runs.trials.jobs import TRIAL, carry_out
-from runs.trials.models import Trial
-from runs.workspace.bench import Bench
+from runs.checks.trials.actions import cancel_trial, run_trial, start_trial
+from runs.checks.trials.jobs import TRIAL, carry_out
+from runs.checks.trials.models import Trial
 from runs.workspace.environments.environment import Environment
+from runs.workspace.workspace import Bench
 from tests.support.jobs import deliver, make_due
 from tests.support.server import wait_for
 

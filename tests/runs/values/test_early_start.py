@@ -7,8 +7,8 @@ import pytest
 from projects.faults import FaultPoint, reached
 from projects.git import GitError
 from runs.actions import answer_question
-from runs.workspace.bench import Bench
 from runs.workspace.files import delete
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call, say
 from tests.support.runs import configure, work, write
 

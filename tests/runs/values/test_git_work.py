@@ -7,7 +7,7 @@ import pytest
 from projects.faults import FaultPoint, reached
 from runs.actions import answer_question
 from runs.models import Step
-from runs.workspace.bench import Bench
+from runs.workspace.workspace import Bench
 from tests.support.model_server import call, say
 from tests.support.runs import work, write
 

@@ -3,9 +3,9 @@ from django.urls import reverse
 
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run, start_orchestration, start_run
-from runs.board.actions import capture_task
-from runs.board.models import Task
-from runs.board.pickup import pick_up
+from runs.intake.board.actions import capture_task
+from runs.intake.board.models import Task
+from runs.intake.board.pickup import pick_up
 from runs.models import Run
 from tests.support.runs import work
 from tests.workflows.sources import MINIMAL

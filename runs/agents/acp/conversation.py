@@ -1,0 +1,267 @@
+"""A conversation with an installed agent.
+
+The agent keeps it, so there is nothing for us to replay. After a crash or a wait, a new
+process reloads the conversation and is told what has happened. One that cannot is briefed afresh.
+"""
+
+import time
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from acp import schema
+from pydantic_ai.messages import ToolCallPart
+
+from projects.connections import release_connection
+from projects.prompts import render_prompt
+from projects.providers.coding_agents import find_agent
+from projects.providers.models import ModelCall
+from projects.providers.selection import ModelSpec
+from runs.agents.acp.launching import launch
+from runs.agents.acp.metering import Meter
+from runs.agents.acp.pace import AgentEnded
+from runs.agents.acp.permissions import Permissions, may_write
+from runs.agents.acp.session import RECEIVED, Host, Session
+from runs.agents.acp.transcript import Transcript
+from runs.agents.arrivals import arrivals
+from runs.agents.briefs.brief import Brief
+from runs.agents.budget import hold_to_budget
+from runs.agents.corrections import Conduct, Correction
+from runs.agents.tools import files
+from runs.agents.tools.use import use_tool
+from runs.checks.commands.approval import may_run
+from runs.engine.context import StepContext
+from runs.engine.events import scrub
+from runs.engine.exits import OutOfTurns, StepFailed
+from runs.engine.journal import count_of
+from runs.guardrails.screening import Screen
+from runs.models import PendingRequest
+
+RESTART_SECONDS = (1, 5)
+LISTEN_SECONDS = 2
+
+# Every coding agent has its own.
+_NOT_LENT = (files.ReadFile, files.ListFiles, files.SearchFiles, files.WriteFile, files.EditFile)
+
+
+class CodingAgentConversation(Host):
+    def __init__(self, context: StepContext, brief: Brief, spec: ModelSpec) -> None:
+        self._context, self._journal, self._brief = context, context.journal, brief
+        self._name = spec.name
+        self._agent, self._model = find_agent(spec.model)
+        self._tools = [tool for tool in brief.tools if tool not in _NOT_LENT]
+        self._conduct = Conduct(brief, self._tools)
+        self._names = [each.name for each in self._conduct.definitions]
+        self._meter = Meter(self._agent)
+        self._transcript = Transcript(context, self._meter, self._names)
+        self._permissions = Permissions(context, brief)
+        self._refused: list[tuple[str, str]] = []
+        self._prompts = count_of(self._journal, "prompt")
+        self._calls = self._prompts + sum(each["batches"] for each in self._readings())
+        self._limit = context.options.max_turns or context.settings.max_turns
+        self._listen_at: float | None = None
+
+    def run(self) -> str:
+        """Work until the agent is done. Returns its last message, or else its output as JSON."""
+        if "answer" not in self._journal:
+            try:
+                self._converse()
+            except AgentEnded as ended:
+                if "answer" not in self._journal:
+                    self._start_again(ended)
+        return str(self._journal["answer"])
+
+    def _converse(self) -> None:
+        context, agent, bench = self._context, self._agent, self._context.bench
+        context.lease.checkpoint()
+        hold_to_budget(context)
+        if not may_run(context, "agent", agent.command_line):
+            raise StepFailed("agent_denied", f"{agent.label} was not allowed to run.")
+        results, decisions = self._finish_calls(), self._permissions.decided()
+        sandbox, home = bench.sandbox, bench.agent_homes / agent.id
+        with (
+            launch(agent, sandbox, home, read_only=not may_write(self._brief)) as peer,
+            Session.over(peer, agent, self, self._conduct.definitions) as self._session,
+        ):
+            text = render_prompt(
+                "coding_agent/opening",
+                is_reloaded=self._open(),
+                is_resumed=self._prompts > 0,
+                brief=self._brief,
+                tools=self._names,
+                results=results,
+                decisions=decisions,
+                heard=[text for n in range(self._prompts) for text in arrivals(context, n + 1)],
+            )
+            while "answer" not in self._journal:
+                text = self._reply_to(self._prompt(text))
+
+    def _open(self) -> bool:
+        """Reload the agent's conversation, and say so, or else begin one."""
+        journal, session = self._journal, self._session
+        directory, number = self._context.bench.sandbox.worktree, count_of(journal, "session")
+        is_reloaded = bool(number) and session.reload(directory, journal[f"session:{number}"])
+        if not is_reloaded:
+            session.begin(directory)
+            journal.save(f"session:{number + 1}", session.id)
+        elif readings := self._readings():
+            self._meter.go_on_from(readings[-1]["size"], Decimal(readings[-1]["charged"]))
+        if self._model:
+            session.choose_model(self._model)
+        self._context.emit(
+            "agent.connected",
+            runner=self._agent.label,
+            conversation="reloaded" if is_reloaded else "lost" if self._prompts else "new",
+        )
+        return is_reloaded
+
+    def _prompt(self, text: str) -> str:
+        context = self._context
+        context.lease.checkpoint()
+        hold_to_budget(context)
+        self._hold_to_limit(1)
+        text = "\n\n".join(filter(None, [text, *arrivals(context, self._prompts + 1)]))
+        self._prompts += 1
+        self._calls += 1
+        self._journal.save(f"prompt:{self._prompts}", True)
+        self._meter.told(text)
+        self._transcript.last_word, self._refused = "", []
+        self._listen_at = time.monotonic() + LISTEN_SECONDS
+        try:
+            return self._session.prompt(text)
+        finally:
+            self._listen_at = None
+            self._transcript.end_prompt()
+            self._record_usage()
+
+    def _reply_to(self, stop_reason: str) -> str:
+        """Save the agent's answer, or else return what to tell the agent next."""
+        context, label = self._context, self._agent.label
+        if "answer" in self._journal:
+            return ""
+        if stop_reason == "refusal":
+            raise StepFailed("model_refused", f"{label} refused to go on.")
+        if stop_reason == "max_turn_requests":
+            raise OutOfTurns("turn_limit_reached", f"{label} reached its own limit of model calls.")
+        text = Screen(context).output(scrub(self._transcript.last_word))
+        # A refusal makes some agents stop where they are, and the protocol carries no reason.
+        if arrivals(context, self._prompts + 1) or (self._refused and not text):
+            return render_prompt("coding_agent/going_on", decisions=self._refused)
+        try:
+            if stop_reason == "max_tokens":
+                raise self._conduct.correction("response_cut_off")
+            answer = self._conduct.answer_in("" if stop_reason == "cancelled" else text)
+        except Correction as correction:
+            context.emit("agent.corrected", fault=correction.fault, text=correction.text)
+            return correction.text
+        self._journal.save("answer", answer)
+        return ""
+
+    def hear(self, update: object) -> None:
+        self._transcript.hear(update)
+
+    def permit(self, call: schema.ToolCallUpdate) -> bool:
+        own = self._transcript.follow(call)
+        self._hold_to_limit()
+        if own.is_ours(self._names):
+            return True
+        if "answer" in self._journal:
+            return False
+        if objection := self._permissions.objection(own):
+            self._refused.append((own.summary, objection))
+            self._context.emit("agent.refused", text=objection)
+        return not objection
+
+    def use(self, tool_name: str, arguments: dict[str, Any]) -> str:
+        self._transcript.end_message()
+        self._hold_to_limit()
+        if "answer" in self._journal:
+            return RECEIVED
+        if tool_name == self._brief.output_tool:
+            given = ToolCallPart(tool_name, Screen(self._context).output(arguments))
+            try:
+                self._journal.save("answer", self._conduct.output_in(given))
+            except Correction as correction:
+                return correction.text
+            return RECEIVED
+        number = count_of(self._journal, "call") + 1
+        self._journal.save(f"call:{number}", [tool_name, arguments])
+        return self._carry_out(number)
+
+    def tick(self) -> None:
+        context, transcript = self._context, self._transcript
+        # A worker that is leaving lets the agent's call finish, as it would one of ours.
+        if context.lease.stopped.is_set() or not transcript.is_busy:
+            context.lease.checkpoint()
+        self._hold_to_limit()
+        transcript.stream()
+        if self._listen_at and self._listen_at < time.monotonic() and not transcript.is_busy:
+            self._listen_at = time.monotonic() + LISTEN_SECONDS
+            if "answer" not in self._journal and arrivals(context, self._prompts + 1):
+                self._listen_at = None
+                self._session.interrupt()
+        release_connection()
+
+    def _carry_out(self, number: int) -> str:
+        part = ToolCallPart(*self._journal[f"call:{number}"])
+        return use_tool(self._context, self._tools, f"call{number}", part)
+
+    def _finish_calls(self) -> list[tuple[str, str]]:
+        """The call to a tool of ours that was waiting or under way when the last process ended.
+
+        Its result is owed until a prompt has carried it, and a process may end before its first.
+        """
+        journal = self._journal
+        number = count_of(journal, "call")
+        owed = f"owed:{number}"
+        if not number or (f"result:call{number}" in journal and owed not in journal):
+            return []
+        if journal.once(owed, lambda: self._prompts) < self._prompts:
+            return []
+        return [(journal[f"call:{number}"][0], self._carry_out(number))]
+
+    def _hold_to_limit(self, more: int = 0) -> None:
+        """A prompt takes one model call, and each batch of tool calls leads to another."""
+        if self._calls + self._transcript.batches + more > self._limit:
+            if "answer" in self._journal:
+                raise AgentEnded("agent_ended", "It went on after it had given its result.")
+            raise OutOfTurns(
+                "turn_limit_reached",
+                f"{self._context.step.agent_name} was not done after {self._limit} model calls. "
+                "Continue it with a follow-up, split the task, or raise max_turns.",
+            )
+
+    def _readings(self) -> list[dict[str, Any]]:
+        keys = (f"usage:{number + 1}" for number in range(self._prompts))
+        return [self._journal[key] for key in keys if key in self._journal]
+
+    def _record_usage(self) -> None:
+        context, run, meter = self._context, self._context.run, self._meter
+        batches, self._transcript.batches = self._transcript.batches, 0
+        self._calls += batches
+        reading = meter.take(self._session.usage)
+        state = {"batches": batches, "size": meter.size, "charged": str(meter.charged)}
+        with self._journal.saving(f"usage:{self._prompts}", state):
+            ModelCall.objects.create(
+                project=context.project,
+                run_id=run.pk,
+                budget_id=run.budget_id,
+                agent_name=context.step.agent_name,
+                model=self._name,
+                **asdict(reading),
+            )
+            context.emit(
+                "agent.turn.usage",
+                agentName=context.step.agent_name,
+                model=self._name,
+                inputTokens=reading.input_tokens,
+                outputTokens=reading.output_tokens,
+                cost=None if reading.cost is None else str(reading.cost),
+            )
+
+    def _start_again(self, ended: AgentEnded) -> None:
+        context, kind = self._context, PendingRequest.Kind.PROVIDER_RETRY
+        tries = context.step.requests.filter(key__startswith=f"{context.scope}restart:").count()
+        if tries >= len(RESTART_SECONDS):
+            raise StepFailed(ended.code, f"Gave up after {tries + 1} tries. {ended.message}")
+        context.back_off(f"restart:{tries}", kind, ended.message, RESTART_SECONDS[tries])

@@ -1,0 +1,94 @@
+"""Our tools, served to one agent over MCP for as long as its process lasts.
+
+It is HTTP on loopback and not a command, because Copilot CLI starts no client's commands.
+"""
+
+import asyncio
+import re
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from typing import Any
+
+import uvicorn
+from acp.schema import HttpMcpServer
+from mcp import types
+from mcp.server.lowlevel import Server
+from pydantic_ai.tools import ToolDefinition
+
+from projects.storable import storable_json
+from runs.agents.acp.pipes import MAX_MESSAGE_BYTES
+
+NAME = "agentweaver"
+
+Use = Callable[[str, dict[str, Any]], Awaitable[str]]
+Asgi = Callable[..., Awaitable[None]]
+
+
+def is_ours(title: str, tool_names: Iterable[str]) -> bool:
+    """Whether an agent means one of our tools. Each joins the two names in a way of its own."""
+    tool = "|".join(map(re.escape, tool_names)) or "(?!)"
+    pattern = rf"(Tool: )?(mcp[_.]+)?{NAME}[_./:-]+({tool})|({tool}) \({NAME} MCP Server\)"
+    return bool(re.fullmatch(pattern, title))
+
+
+class _Listener(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        return nullcontext()
+
+
+def _with_storable_bodies(app: Asgi) -> Asgi:
+    """The SDK would refuse a whole call for half of a surrogate pair."""
+
+    async def mended(scope: object, receive: Callable[[], Awaitable[Any]], send: object) -> None:
+        async def receive_whole() -> Any:
+            body = bytearray()
+            while (message := await receive())["type"] == "http.request":
+                body += message.get("body", b"")
+                if not message.get("more_body") or len(body) > MAX_MESSAGE_BYTES:
+                    return {"type": "http.request", "body": storable_json(body).encode()}
+            return message
+
+        await app(scope, receive_whole, send)
+
+    return mended
+
+
+@asynccontextmanager
+async def serve(tools: Sequence[ToolDefinition], use: Use) -> AsyncIterator[HttpMcpServer]:
+    async def list_tools(context: object, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.parameters_json_schema,
+                )
+                for tool in tools
+            ]
+        )
+
+    async def call_tool(
+        context: object, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        result = await use(params.name, params.arguments or {})
+        return types.CallToolResult(content=[types.TextContent(text=result)])
+
+    # Any process of this machine can reach the port, so the path is the password.
+    path = f"/{secrets.token_urlsafe()}"
+    app = Server(NAME, on_list_tools=list_tools, on_call_tool=call_tool).streamable_http_app(
+        streamable_http_path=path, stateless_http=True, json_response=True
+    )
+    config = uvicorn.Config(_with_storable_bodies(app), log_config=None, ws="none", lifespan="on")
+    listener = _Listener(config)
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        url = f"http://127.0.0.1:{port.getsockname()[1]}{path}"
+        serving = asyncio.create_task(listener.serve([port]))
+        try:
+            yield HttpMcpServer(type="http", name=NAME, url=url, headers=[])
+        finally:
+            listener.should_exit = True
+            for connection in list(listener.server_state.connections):
+                connection.transport.abort()
+            await serving

@@ -1,0 +1,176 @@
+"""Who takes a step, and what they are told."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memory.context.block import MAX_CHARACTERS, Block
+from memory.context.compiler import Compiled, compile_context
+from memory.scribe.filing import catch_up
+from projects.git import Repository
+from projects.prompts import render_prompt
+from projects.squads.models import Member
+from runs.agents.briefs.brief import Brief, Output
+from runs.agents.briefs.history import history_of
+from runs.agents.briefs.skills import narrows, playbooks_for, tools_under
+from runs.agents.tools.base import Tool, lend_to_strangers
+from runs.agents.tools.files import WriteFile
+from runs.agents.tools.mcp import server_tools
+from runs.agents.tools.memory import REMEMBERING
+from runs.checks.gates.confinement import scope_of
+from runs.engine.context import StepContext
+from runs.engine.routing.required_gates import current_proofs
+from runs.guardrails.originals import unmasked
+from runs.guardrails.screening import Screen
+from runs.models import PendingRequest, Step, Subtask
+from runs.wording import excerpt
+from runs.workspace.changes import ChangedFile, changed_files, diff_text
+
+DIFF_BYTES = 60_000
+REPORT_CHARACTERS = 8000
+RESULT_CHARACTERS = 48_000
+MAX_FILES_NAMED = 200
+
+
+def brief(
+    context: StepContext,
+    member: Member,
+    template: str,
+    tools: Sequence[type[Tool]],
+    output: type[Output] | None = None,
+    constraints: object = None,
+    **more: object,
+) -> Brief:
+    """Written once, so that a resumed step continues the same conversation."""
+    tools = [tool for tool in tools if tool.is_offered_in(context.project)]
+    lend_to_strangers(context, tools)
+    tools += server_tools(context, may_write=WriteFile in tools)
+    playbooks = playbooks_for(context, member)
+    tools = tools_under(playbooks, tools)
+    options = context.options
+    if options.bypass_memory:
+        tools = [tool for tool in tools if tool not in REMEMBERING]
+    # A verdict has its own form, and the Scribe writes for people.
+    output_format = options.output_format if template == "work" and not output else ""
+    if "brief" not in context.journal:
+        facts = _facts(context) | more
+        recalled, screen = recall(context, member), Screen(context)
+        system = render_prompt(
+            "system",
+            member=member,
+            tools=[tool.name for tool in tools],
+            teammates=context.project.members.assignable().exclude(name=member.name),
+            playbooks=playbooks,
+            memory=recalled.block.text,
+            output_format=output_format,
+            terse=options.terse,
+            is_redacted=screen.redacts_prompts,
+            **facts,
+        )
+        texts = screen.prompt([system, render_prompt(template, **facts)])
+        with context.journal.saving("brief", texts):
+            context.step.agent_name = member.name
+            context.step.save(update_fields=["agent_name"])
+            Member.objects.filter(pk=member.pk).update(last_step_at=timezone.now())
+            context.emit("agent.started", agentName=member.name, roleTitle=member.role_title)
+            announce_recall(context, recalled)
+    system, prompt = context.journal["brief"]
+    return Brief(
+        system,
+        prompt,
+        tools,
+        output,
+        constraints,
+        is_narrowed=narrows(playbooks),
+        wants_json=output_format == "json",
+    )
+
+
+def situation(context: StepContext) -> str:
+    """The task and what has happened so far, as a plan hands them on to its children."""
+    return render_prompt("coordinator/handover", **_facts(context))
+
+
+def _facts(context: StepContext) -> dict[str, object]:
+    run, repository = context.run, context.bench.repository
+    earlier = run.steps.filter(status=Step.Status.COMPLETED).exclude(output="")
+    # The last report of each node, but all that a person ever asked for.
+    reports = {
+        step.pk if step.kind == "human-review" else step.node_id: step
+        for step in earlier
+        if step.output != context.step.feedback
+    }
+    answered = PendingRequest.objects.filter(
+        Q(run=run) | Q(step__in=run.steps.values("original")),
+        kind=PendingRequest.Kind.QUESTION,
+        answer__has_key="answer",
+    )
+    changes, change_count = (
+        _changes(repository.path, *run.diff_range) if run.has_changes else ([], 0)
+    )
+    return {
+        "run": run,
+        "node": context.node,
+        "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
+        "history": history_of(run),
+        "feedback": unmasked(run, context.step.feedback),
+        "settings": context.settings,
+        "writes": lambda: scope_of(run, context.step).writes,
+        "reports": [(step, _report_of(context, step)) for step in reports.values()],
+        "answers": [(request.message, request.answer["answer"]) for request in answered],
+        "proofs": lambda: current_proofs(run).values(),
+        "changes": changes,
+        "change_count": change_count,
+        "diff": lambda: diff_text(repository, *run.diff_range, limit=DIFF_BYTES),
+    }
+
+
+@lru_cache(maxsize=256)
+def _changes(checkout: Path, base: str, head: str) -> tuple[list[ChangedFile], int]:
+    """Every step that follows a change is told of the same one."""
+    changes = changed_files(Repository(checkout), base, head)
+    return changes[:MAX_FILES_NAMED], len(changes)
+
+
+def _report_of(context: StepContext, step: Step) -> str:
+    """A typed result, such as a plan, is what later steps work from, so it gets more room."""
+    is_prompt = step.kind == "agent" and step.is_drawn
+    is_result = is_prompt and context.workflow.node(step.node_id).has_typed_result
+    output = unmasked(context.run, step.output)
+    return excerpt(output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)
+
+
+def recall(context: StepContext, member: Member) -> Compiled:
+    """What an agent remembers as it starts a conversation."""
+    run = context.run
+    if context.options.bypass_memory:
+        return Compiled(Block([]))
+    if context.step.kind != "scribe":  # Runs that end together would all file each other's logs.
+        catch_up(context.project)
+    compiled = compile_context(
+        context.project,
+        member.name,
+        f"{run.task}\n{context.step.feedback}",
+        run_id=run.pk,
+        is_child=run.parent_id is not None,
+    )
+    compiled.block = replace(compiled.block, is_terse=bool(context.options.terse))
+    return compiled
+
+
+def announce_recall(context: StepContext, compiled: Compiled) -> None:
+    if compiled.included or compiled.omitted_counts:
+        context.emit(
+            "memory.context",
+            agentName=context.step.agent_name,
+            included=compiled.included,
+            omitted=compiled.omitted,
+            omittedCount=compiled.omitted_counts.total(),
+            omittedCounts=dict(compiled.omitted_counts),
+            characters=len(compiled.block.text),
+            budget=MAX_CHARACTERS,
+        )

@@ -1,0 +1,1 @@
+"""Our own agent: a loop of model calls and tool calls, each journalled as it finishes."""

@@ -1,0 +1,136 @@
+"""Keeping a conversation within its model's window. The journal and the timeline keep all of it."""
+
+from copy import copy
+from typing import Literal
+
+from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
+
+from projects.prompts import render_prompt
+from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
+from projects.providers.windows import context_window
+from runs.agents.assignment import model_of
+from runs.agents.built_in.conversation import Conversation, Round
+from runs.agents.built_in.responses import ContextExceeded, respond
+from runs.engine.context import StepContext
+from runs.engine.exits import StepFailed
+from runs.guardrails.models import Stage
+from runs.guardrails.screening import Screen
+from runs.wording import excerpt
+
+# Shares of the window.
+FILLING, FULL = 0.80, 0.95
+KEPT_WHILE_FILLING = 0.25
+WORTH_A_CALL = 0.10
+SHOWN_TO_SUMMARISE = 0.60
+
+TASK_CHARACTERS = 2000
+
+Cause = Literal["filling", "full", "refused"]
+
+
+def respond_within_window(
+    context: StepContext, turn: int, conversation: Conversation
+) -> ModelResponse:
+    """The model's next response, after whatever compaction that takes."""
+    if not context.options.compaction:
+        return respond(context, turn, conversation.messages, conversation.tools)
+    model = ""
+    if f"compaction:{turn}" not in context.journal and f"response:{turn}" not in context.journal:
+        model = model_of(context)
+        _plan_by_size(context, f"compaction:{turn}", conversation, context_window(model))
+    _compact(context, f"compaction:{turn}", conversation)
+
+    forced = f"compaction:{turn}:forced"
+    if forced not in context.journal:
+        try:
+            return respond(context, turn, conversation.messages, conversation.tools, model=model)
+        except ContextExceeded:
+            if turn == 1:  # There is only the brief, which is never cut.
+                raise
+            _plan(context, forced, "refused", len(conversation.rounds))
+    _compact(context, forced, conversation)
+    try:
+        return respond(context, turn, conversation.messages, conversation.tools)
+    except ContextExceeded as error:
+        raise _freed_nothing(f"The conversation was still refused. {error.message}") from None
+
+
+def _plan_by_size(context: StepContext, key: str, conversation: Conversation, window: int) -> None:
+    if not conversation.rounds:
+        return
+    tokens = conversation.tokens
+    if tokens >= FULL * window:
+        _plan(context, key, "full", len(conversation.rounds))
+    elif tokens >= FILLING * window:
+        sizes = [estimate_tokens(each.messages) for each in conversation.rounds]
+        count = 0
+        while count < len(sizes) - 1 and sum(sizes[count:]) > KEPT_WHILE_FILLING * window:
+            count += 1
+        if sum(sizes[:count]) >= WORTH_A_CALL * window:
+            _plan(context, key, "filling", count)
+
+
+def _plan(context: StepContext, key: str, cause: Cause, rounds: int) -> None:
+    """Journalled, so that a replay compacts in the same places whatever the window is by then."""
+    window = context_window(model_of(context))
+    context.journal.save(key, {"cause": cause, "rounds": rounds, "window": window})
+
+
+def _compact(context: StepContext, key: str, conversation: Conversation) -> None:
+    """Carry out the plan under this key, if there is one."""
+    if key not in context.journal:
+        return
+    plan, before = context.journal[key], copy(conversation)
+    if not plan["rounds"]:
+        raise _freed_nothing("The provider refused a conversation that was already summarised.")
+    room = int(SHOWN_TO_SUMMARISE * plan["window"])
+    room = min(room, conversation.accepted) if plan["cause"] == "refused" else room
+    summary = _summarise(context.within(key), conversation, plan["rounds"], room)
+    if not summary:
+        raise _freed_nothing("The model wrote no summary.")
+    conversation.replace_older(plan["rounds"], summary)
+    if conversation.tokens >= min(before.tokens, FULL * plan["window"]):
+        raise _freed_nothing(
+            f"The conversation had about {before.tokens:,} tokens before and "
+            f"{conversation.tokens:,} after, in a window of {plan['window']:,}. "
+            "Split the task, or use a model with a larger window."
+        )
+    context.announce(
+        "agent.context_compacted",
+        key,
+        **plan,
+        tokensBefore=before.tokens,
+        tokensAfter=conversation.tokens,
+        summary=Screen(context).shown(summary, *Stage),
+    )
+
+
+def _summarise(context: StepContext, conversation: Conversation, count: int, room: int) -> str:
+    """The rounds are quoted as text, and cut to ``room`` tokens, so that this call always fits."""
+    entries = [entry for each in conversation.rounds[:count] for entry in _entries(each)]
+    limit = max(room * BYTES_PER_TOKEN - len(conversation.summary) - TASK_CHARACTERS, room)
+    share = limit
+    while share > 100 and sum(min(len(entry), share) for entry in entries) > limit:
+        share = share * 3 // 4
+    prompt = render_prompt(
+        "compaction",
+        task=excerpt(conversation.prompt, TASK_CHARACTERS),
+        earlier=conversation.summary,
+        transcript=excerpt("\n\n".join(excerpt(entry, share) for entry in entries), limit),
+        words=min(room // 12, 1500),
+    )
+    response = respond(context, 1, [ModelRequest([UserPromptPart(prompt)])], [], is_aside=True)
+    return (response.text or "").strip()
+
+
+def _entries(each: Round) -> list[str]:
+    entries = [f"You said: {each.response.text}"] if each.response.text else []
+    results = (part for part in each.reply if isinstance(part, ToolReturnPart))
+    for index, (call, result) in enumerate(zip(each.response.tool_calls, results, strict=True)):
+        entries.append(f"You called {call.tool_name} with {call.args_as_json_str()}")
+        entries.append(f"Its result (output_id {each.turn}.{index}): {result.content}")
+    return entries
+
+
+def _freed_nothing(detail: str) -> StepFailed:
+    return StepFailed("compaction_freed_nothing", f"Compaction made no room. {detail}")

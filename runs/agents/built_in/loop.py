@@ -1,0 +1,67 @@
+"""A conversation of our own agent, in which each model call is a turn.
+
+After a crash or a wait it runs again, out of the journal.
+"""
+
+from pydantic_ai.messages import ModelRequestPart, ModelResponse
+
+from projects.providers.tool_calls import correcting, result_of
+from runs.agents.arrivals import arrivals
+from runs.agents.briefs.brief import Brief
+from runs.agents.built_in.breaker import Breaker
+from runs.agents.built_in.compaction import respond_within_window
+from runs.agents.built_in.conversation import Conversation
+from runs.agents.built_in.responses import screened
+from runs.agents.corrections import Conduct, Correction
+from runs.agents.tools.use import use_tool
+from runs.engine.context import StepContext
+from runs.engine.exits import OutOfTurns
+
+
+def take_turns(context: StepContext, brief: Brief) -> str:
+    conduct = Conduct(brief, brief.tools)
+    conversation = Conversation(brief.system, brief.prompt, conduct.definitions)
+    breaker = Breaker(context)
+    limit = context.options.max_turns or context.settings.max_turns
+    for turn in range(1, limit + 1):
+        conversation.hear(turn, breaker.hold(turn) + arrivals(context, turn))
+        response = respond_within_window(context, turn, conversation)
+        response = screened(context, response, brief.output_tool)
+        reply = _reply_to(context, brief, conduct, turn, response)
+        # A last word is not the last if something arrived while the model wrote it.
+        if isinstance(reply, str) and (brief.output or not arrivals(context, turn + 1)):
+            return reply
+        parts = [] if isinstance(reply, str) else reply
+        conversation.add(turn, response, parts)
+        breaker.watch(response, parts)
+    raise OutOfTurns(
+        "turn_limit_reached",
+        f"{context.step.agent_name} was not done after {limit} model calls. Continue it with a "
+        "follow-up, split the task, or raise max_turns in the workflow or the project's settings.",
+    )
+
+
+def _reply_to(
+    context: StepContext, brief: Brief, conduct: Conduct, turn: int, response: ModelResponse
+) -> str | list[ModelRequestPart]:
+    """The agent's answer, or what to send to the model next."""
+    try:
+        conduct.check(response)
+        if not response.tool_calls:
+            return conduct.answer_in((response.text or "").strip())
+    except Correction as correction:
+        context.announce("agent.corrected", str(turn), fault=correction.fault, text=correction.text)
+        return correcting(response, correction.text)
+
+    parts = []
+    for index, call in enumerate(response.tool_calls):
+        if call.tool_name == brief.output_tool:
+            try:
+                return conduct.output_in(call)
+            except Correction as correction:
+                result = correction.text
+        else:
+            # Keyed by position: some servers give every call the same id.
+            result = use_tool(context, brief.tools, f"{turn}.{index}", call)
+        parts.append(result_of(call, result))
+    return parts

@@ -1,0 +1,59 @@
+"""An agent's conversation as a step sees it, whoever holds it: our loop or a coding agent."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pydantic import Field
+
+from projects.providers.selection import choose_model, is_agent_name
+from projects.squads.models import Member
+from runs.agents.assignment import model_of
+from runs.agents.briefs.brief import Brief, Output
+from runs.agents.briefs.briefing import brief
+from runs.agents.built_in.loop import take_turns
+from runs.agents.tools.base import Tool
+from runs.agents.tools.shell import RunReadOnlyCommand
+from runs.checks.commands.environment import open_worktree
+from runs.engine.context import StepContext
+
+
+def converse(context: StepContext, brief: Brief) -> str:
+    """Work until the model is done. Returns its last message, or else its output as JSON."""
+    # A conversation that our own loop began is replayed, whatever has become of its model since.
+    is_ours = context.project.is_demo or "response:1" in context.journal
+    if not is_ours and is_agent_name(name := model_of(context)):
+        # Imported here, which spares all other conversations two SDKs' imports.
+        from runs.agents.acp.conversation import CodingAgentConversation
+
+        return CodingAgentConversation(context, brief, choose_model(name)).run()
+    return take_turns(context, brief)
+
+
+class Verdict(Output):
+    feedback: str = Field(
+        min_length=1,
+        description="What you checked and found. For rework: what to change, and where.",
+    )
+
+
+T = TypeVar("T", bound=Output)
+
+
+def judge(
+    context: StepContext,
+    member: Member,
+    template: str,
+    tools: Sequence[type[Tool]],
+    output: type[T],
+    constraints: object = None,
+    **facts: object,
+) -> T:
+    """A conversation that reads the work, cannot change it, and ends in a typed output."""
+    open_worktree(context, "untouched" if RunReadOnlyCommand in tools else "any")
+    answer = converse(
+        context, brief(context, member, template, tools, output, constraints, **facts)
+    )
+    # With no sandbox, a reviewer's command could have written after all.
+    if context.bench.worktree.clean_at != context.run.head_commit:
+        context.hand_edits.set_aside()
+    return output.model_validate_json(answer, context=constraints)

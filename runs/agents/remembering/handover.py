@@ -1,0 +1,76 @@
+"""What the Scribe's job is told about a run."""
+
+from memory.scribe.filing import hand_to_scribe
+from projects.budgets.allowances import first_spent
+from runs.engine.events import scrub
+from runs.engine.pin import pinned_workflow
+from runs.engine.pull_requests import delivered
+from runs.engine.routing.moves import node_of
+from runs.models import Proof, Run
+from runs.wording import excerpt
+from workflows.language import Meaning, meaning
+
+MAX_SETBACKS = 8
+SETBACK_CHARACTERS = 3000
+
+_REVIEWS = {
+    "human-review": "A person's review",
+    "peer-review": "Peer review",
+    "rai": "Safety review",
+    "rubberduck": "Rubber duck review",
+}
+
+
+def hand_over(run: Run) -> None:
+    names = run.steps.exclude(kind="scribe").values_list("agent_name", flat=True)
+    hand_to_scribe(
+        run.project,
+        run.pk,
+        started_by=run.created_by,
+        budget_id=None if first_spent(run.project, run.budget_id) else run.budget_id,
+        title=scrub(run.title),
+        outcome=_outcome(run),
+        summary=run.summary,
+        agents=list(dict.fromkeys(filter(None, names))),
+        setbacks=_setbacks(run)[-MAX_SETBACKS:],
+    )
+
+
+def _outcome(run: Run) -> str:
+    if pull_request := delivered(run):
+        return f"Opened the pull request {pull_request}."
+    if run.has_unlanded_changes:
+        return f"Kept on the branch {run.worktree_branch}."
+    if run.landed_commit:
+        return f"Merged into {run.target_branch} as {run.landed_commit[:8]}."
+    if run.has_changes:
+        return f"{run.target_branch} already held the change."
+    return "No file was changed."
+
+
+def _setbacks(run: Run) -> list[dict[str, str]]:
+    """Each time the work was sent back, with the agent whose work it was.
+
+    ``auto_memory`` adds a step's own report if it is true, and drops its setbacks if it is false.
+    """
+    workflow = pinned_workflow(run)
+    learns = workflow.auto_memory
+    failed = run.proofs.filter(kind=Proof.Kind.CHECKS, result=Proof.Result.FAILED)
+    failed_checks = set(failed.values_list("step_id", flat=True))
+    setbacks, writer = [], ""
+    for step in run.steps.all():
+        if step.kind == "agent" and (step.wrote_files or not writer):
+            writer = step.agent_name
+        own = node_of(run, step).over(workflow).auto_memory if step.kind == "agent" else None
+        if step.kind == "agent" and step.agent_name == writer and step.is_drawn:
+            learns = own
+        kind = _REVIEWS.get(step.kind) if meaning(step.verdict) is Meaning.REWORK else None
+        kind = "Failed checks" if step.pk in failed_checks else kind
+        text = excerpt(step.output, SETBACK_CHARACTERS)
+        if step.is_carried_over:  # The run that took it hands it over.
+            continue
+        if own and text:
+            setbacks.append({"kind": "An agent's report", "agent": step.agent_name, "text": text})
+        elif kind and text and learns is not False:
+            setbacks.append({"kind": kind, "agent": writer, "text": text})
+    return setbacks

@@ -1,0 +1,111 @@
+from typing import Any
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from projects.models import Role
+from projects.rest.bodies import validated
+from projects.rest.views import ProjectView
+from runs.agents.tool_servers import actions
+from runs.agents.tool_servers.models import ToolServer
+
+
+class McpServerChangeSerializer(serializers.ModelSerializer[ToolServer]):
+    allowed_tools = serializers.ListField(child=serializers.CharField(), required=False)
+    secrets = serializers.DictField(
+        child=serializers.CharField(allow_blank=True),
+        required=False,
+        help_text="The headers of a URL, or the environment of a command. They replace the old.",
+    )
+
+    class Meta:
+        model = ToolServer
+        fields = [*ToolServer.SETTINGS, "secrets"]
+
+
+class NewMcpServerSerializer(McpServerChangeSerializer):
+    class Meta(McpServerChangeSerializer.Meta):
+        fields = [*ToolServer.PLACE, *McpServerChangeSerializer.Meta.fields]
+
+
+class McpToolSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    description = serializers.CharField(allow_blank=True)
+    read_only_hint = serializers.BooleanField()
+
+
+class McpServerSerializer(serializers.ModelSerializer[ToolServer]):
+    server_id = serializers.IntegerField(source="pk")
+    allowed_tools = serializers.ListField(child=serializers.CharField())
+    secret_names = serializers.ListField(child=serializers.CharField())
+    tested_tools = McpToolSerializer(many=True)
+
+    class Meta:
+        model = ToolServer
+        fields = [
+            *("server_id", *ToolServer.PLACE, *ToolServer.SETTINGS, "secret_names"),
+            *("tested_at", "problem", "tested_tools", "created_at"),
+        ]
+
+
+class McpServersSerializer(serializers.Serializer[Any]):
+    servers = McpServerSerializer(many=True)
+
+
+class ServerList(ProjectView):
+    read_role = write_role = Role.OWNER
+
+    @extend_schema(summary="List the MCP servers", responses=McpServersSerializer)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        servers = self.project.tool_servers.all()
+        return Response(McpServersSerializer({"servers": servers}).data)
+
+    @extend_schema(
+        summary="Add an MCP server",
+        request=NewMcpServerSerializer,
+        responses={201: McpServerSerializer},
+    )
+    def post(self, request: Request, project_id: UUID) -> Response:
+        body = validated(NewMcpServerSerializer, request.data)
+        server = actions.add_server(self.user, self.project, **body)
+        return Response(McpServerSerializer(server).data, status.HTTP_201_CREATED)
+
+
+class ServerDetail(ProjectView):
+    read_role = write_role = Role.OWNER
+
+    @extend_schema(summary="Get an MCP server", responses=McpServerSerializer)
+    def get(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
+        return Response(McpServerSerializer(server).data)
+
+    @extend_schema(
+        summary="Change an MCP server",
+        request=McpServerChangeSerializer,
+        responses=McpServerSerializer,
+    )
+    def patch(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
+        body = validated(McpServerChangeSerializer, request.data)
+        actions.change_server(self.user, server, **body)
+        return Response(McpServerSerializer(server).data)
+
+    @extend_schema(summary="Remove an MCP server", responses={204: None})
+    def delete(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        actions.remove_server(self.user, get_object_or_404(self.project.tool_servers, pk=server_id))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class ServerTest(ProjectView):
+    write_role = Role.OWNER
+
+    @extend_schema(summary="Test an MCP server", request=None, responses=McpServerSerializer)
+    def post(self, request: Request, project_id: UUID, server_id: int) -> Response:
+        """Connect and list its tools. `problem` is empty if that worked."""
+        server = get_object_or_404(self.project.tool_servers, pk=server_id)
+        actions.try_server(self.user, server)
+        return Response(McpServerSerializer(server).data)

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ToolServersConfig(AppConfig):
+    name = "runs.agents.tool_servers"
+    verbose_name = "Agents' tools"

@@ -1,0 +1,74 @@
+import re
+from typing import Any
+
+from django import forms
+
+from projects.accounts.models import User
+from projects.editing import EditForm
+from projects.fields import VERBATIM, SecretTextarea
+from runs.agents.tool_servers.models import ToolServer
+
+
+class SecretsField(forms.Field):
+    widget = SecretTextarea(rows=2)
+
+    def to_python(self, value: Any) -> dict[str, str] | None:
+        secrets = {}
+        for number, line in enumerate((value or "").lstrip("\ufeff").splitlines(), start=1):
+            if found := re.fullmatch(r"([^:=]+)[:=](.*)", line):
+                secrets[found[1].strip()] = found[2].strip()
+            elif line.strip():
+                raise forms.ValidationError(f"Line {number} is not Name: value or NAME=value.")
+        return secrets or None
+
+
+class PatternsField(forms.CharField):
+    def __init__(self) -> None:
+        advice = "Names, or patterns such as get_*. With none, every tool is offered."
+        super().__init__(label="Only these tools", help_text=advice, required=False)
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return str(super().clean(value)).replace(",", " ").split()
+
+
+def _fields(*names: str) -> dict[str, forms.Field]:
+    fields = forms.fields_for_model(ToolServer, names)
+    for field in fields.values():
+        if isinstance(field, forms.CharField):
+            field.widget.attrs.update(VERBATIM)
+    return fields
+
+
+class NewServerForm(forms.Form):
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        advice = "One on each line, such as Authorization: Bearer TOKEN."
+        if user.is_superuser:
+            self.fields.update(_fields(*ToolServer.PLACE))
+            self.fields["command"].label = "Or a command"
+            label, advice = "Headers or variables", f"{advice} For a command, NAME=value."
+        else:
+            self.fields.update(_fields("name", "url"))
+            self.fields["url"].required, label = True, "Headers"
+        self.fields["url"].widget.attrs["placeholder"] = "https://example.com/mcp"
+        self.fields["secrets"] = SecretsField(
+            label=label, required=False, help_text=f"{advice} Stored encrypted, and never shown."
+        )
+
+
+class SettingsForm(EditForm):
+    def __init__(self, user: User, server: ToolServer, *args: Any, **kwargs: Any) -> None:
+        initial = forms.model_to_dict(server, ToolServer.SETTINGS)
+        super().__init__(*args, **kwargs, initial=initial)
+        self.fields.update(_fields(*ToolServer.SETTINGS))
+        self.fields["allowed_tools"] = PatternsField()
+        if user.is_superuser or not server.secrets_need_admin:
+            stored = ", ".join(server.secret_names) or "none"
+            self.fields["secrets"] = SecretsField(
+                label=f"Replace the {'headers' if server.url else 'variables'}",
+                required=False,
+                help_text=f"Stored now: {stored}. Leave this empty to keep them.",
+            )

@@ -1,0 +1,67 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods, require_POST
+
+from projects.access import acting_user, get_project
+from projects.editing import locked
+from projects.models import Role
+from projects.refusals import refusals_on
+from runs.agents.tool_servers import actions
+from runs.agents.tool_servers.forms import NewServerForm, SettingsForm
+from runs.agents.tool_servers.models import ToolServer
+
+
+@sensitive_post_parameters("secrets")
+@require_http_methods(["GET", "POST"])
+def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user, is_post = acting_user(request), request.method == "POST"
+    project = get_project(user, project_id, Role.OWNER if is_post else Role.VIEWER)
+    form = NewServerForm(user, request.POST if is_post else None)
+    if form.is_valid():
+        with refusals_on(form):
+            server = actions.add_server(user, project, **form.cleaned_data)
+            actions.try_server(user, server)
+            return redirect(server)
+    context = {"project": project, "servers": project.tool_servers.all(), "form": form}
+    return render(request, "tool_servers/list.html", context)
+
+
+@sensitive_post_parameters("secrets")
+@require_http_methods(["GET", "POST"])
+def detail(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
+    user, server = acting_user(request), _owned(request, project_id, server_id)
+    with locked(request, server):
+        form = SettingsForm(user, server, request.POST if request.method == "POST" else None)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.change_server(user, server, **form.cleaned_data)
+                messages.success(request, "Saved.")
+                return redirect(server)
+            server.refresh_from_db()
+    tools = [(tool, server.allows(tool["name"])) for tool in server.tested_tools]
+    context = {"project": server.project, "server": server, "form": form, "tools": tools}
+    return render(request, "tool_servers/detail.html", context, status=form.status_code)
+
+
+@require_POST
+def test(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
+    server = _owned(request, project_id, server_id)
+    actions.try_server(acting_user(request), server)
+    return redirect(server)
+
+
+@require_POST
+def remove(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
+    server = _owned(request, project_id, server_id)
+    actions.remove_server(acting_user(request), server)
+    messages.success(request, f"Removed {server}.")
+    return redirect("tool_servers:list", project_id)
+
+
+def _owned(request: HttpRequest, project_id: UUID, server_id: int) -> ToolServer:
+    project = get_project(acting_user(request), project_id, Role.OWNER)
+    return get_object_or_404(project.tool_servers, pk=server_id)

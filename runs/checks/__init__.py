@@ -1,0 +1,1 @@
+"""What runs a project's commands, and what judges a change by them."""

@@ -1,0 +1,87 @@
+"""Keeping a step's tree within its scope, however the files came to be written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runs.checks.gates.gate_files import GateFiles
+from runs.engine.hand_edits import edits_of
+from runs.engine.pin import pinned_workflow
+from runs.guardrails.marks import Marks
+from runs.models import Run, Step, Subtask
+from runs.workspace.git.trees import entries_at, with_entries
+from runs.workspace.hand_edits import Edit, edited_entries
+from runs.workspace.worktree import Snapshot, Worktree
+from workflows.language import Node
+from workflows.language.context_grammar import VARIANTS
+from workflows.language.globs import covers
+
+
+@dataclass(frozen=True)
+class Scope:
+    writes: tuple[str, ...] | None
+    gate_files: GateFiles
+    marks: Marks
+    hand_edits: Sequence[Edit] = ()
+    """No scope binds a person."""
+
+    def objection(self, path: str) -> str:
+        """Why this file may not be changed. Empty if it may."""
+        if path in self.gate_files:
+            return "No step may change the project's workflows, settings, policies or skills."
+        if self.writes is None or covers(self.writes, path):
+            return ""
+        if not self.writes:
+            return "This step may not change any file."
+        return f"This step may change only {', '.join(f'`{each}`' for each in self.writes)}."
+
+
+def scope_of(run: Run, step: Step) -> Scope:
+    """Rework that is not drawn, and the fixer, may write whatever the change's authors may."""
+    nodes = [pinned_workflow(run).node(step.node_id)] if step.is_drawn else _authors(run)
+    allowed = [writes_of(node) for node in nodes]
+    patterns = dict.fromkeys(pattern for writes in allowed for pattern in writes or ())
+    writes = None if None in allowed else tuple(patterns)
+    return Scope(writes, GateFiles(run.project.path), Marks(run), edits_of(step))
+
+
+def _authors(run: Run) -> list[Node]:
+    """The nodes that have written files, or with none, all those that could."""
+    nodes = pinned_workflow(run).nodes
+    writers = [node for node in nodes if node.type in ("prompt", "coordinator_composed")]
+    steps = run.steps.filter(wrote_files=True, is_drawn=True)
+    branches = Subtask.objects.filter(plan__run=run, plan__kind="fan")
+    wrote = {*steps.values_list("node_id", flat=True), *branches.values_list("key", flat=True)}
+    return [node for node in nodes if node.id in wrote] or writers
+
+
+def undo_strays(
+    worktree: Worktree, scope: Scope, start: str, snapshot: Snapshot, message: str
+) -> tuple[Snapshot, dict[str, str]]:
+    """Undo each change since ``start`` that is out of scope or adds a mark, and say why by path.
+
+    What is undone stays out of the branch's history too. Safe to repeat.
+    """
+    if snapshot.commit == start:
+        return snapshot, {}
+    repository = worktree.repository
+    earlier = entries_at(repository, start, unlike=snapshot.commit)
+    reasons = scope.marks.objections(repository, start, snapshot.commit)
+    reasons |= {path: reason for path in earlier if (reason := scope.objection(path))}
+    strays = {path: entry for path, entry in earlier.items() if path in reasons}
+    if strays and (theirs := edited_entries(repository, scope.hand_edits)):
+        now = entries_at(repository, snapshot.commit, unlike=start)
+        strays = {p: theirs.get(p, was) for p, was in strays.items() if theirs.get(p) != now[p]}
+    if not strays:
+        return snapshot, {}
+    tree = with_entries(repository, snapshot.tree, strays)
+    is_unchanged = tree == repository.tree_of(start)
+    commit = start if is_unchanged else repository.commit_tree(tree, [start], message)
+    worktree.restore(commit)
+    return Snapshot(commit, tree), {path: reasons[path] for path in strays}
+
+
+def writes_of(node: Node) -> tuple[str, ...] | None:
+    """The patterns that a node may write. None allows any file, and an empty tuple allows none."""
+    if node.writes is None and node.variant:
+        return VARIANTS[node.variant].writes
+    return node.writes

@@ -1,0 +1,110 @@
+"""Build & Test's preview. It informs the reviewer, and never decides the verdict."""
+
+import json
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import Base64Bytes, BaseModel, ValidationError, field_validator
+
+from projects.connections import release_connection
+from projects.policies.schema import PreviewSettings
+from runs.checks.commands.approval import may_run
+from runs.checks.commands.clean_copy import clean_copy
+from runs.checks.commands.setup import environment_for
+from runs.checks.previews import probe
+from runs.checks.previews.models import Preview
+from runs.engine.context import StepContext
+from runs.engine.events import scrub
+from runs.guardrails.screening import Screen
+from runs.models import Proof
+from runs.workspace.sandbox import Sandbox
+
+MAX_REPORT_BYTES = 8 * 1024 * 1024
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+
+
+class Page(BaseModel):
+    path: str
+    status: int | None
+    content_type: str = ""
+    body: str = ""
+    truncated: bool = False
+
+
+class Sighting(BaseModel):
+    """The probe's report. It shares a sandbox with the app, so nothing in it is taken on trust."""
+
+    was_started: bool = True
+    problem: str = ""
+    pages: list[Page] = []
+    log: str = ""
+    screenshot: Base64Bytes = b""
+    caption: str = ""
+
+    @field_validator("screenshot")
+    @classmethod
+    def _is_png(cls, image: bytes) -> bytes:
+        return image if image.startswith(PNG_SIGNATURE) else b""
+
+
+def take_preview(context: StepContext) -> None:
+    """Once for each changed tree, if the project has a preview."""
+    run, wanted = context.run, context.settings.preview
+    if "preview" not in context.journal:
+        is_taken = run.proofs.filter(kind=Proof.Kind.PREVIEW, tree_hash=run.tree_hash).exists()
+        if wanted is None or is_taken or not run.has_changes:
+            return
+        seen = _look(context, wanted)
+        shown = scrub(seen.model_dump(exclude={"was_started", "screenshot"}))
+        with context.journal.saving("preview", _finding(seen)):
+            Preview.objects.create(
+                step=context.step, tree_hash=run.tree_hash, screenshot=seen.screenshot, **shown
+            )
+    context.prove(Proof.Kind.PREVIEW, *context.journal["preview"])
+
+
+def _look(context: StepContext, wanted: PreviewSettings) -> Sighting:
+    if not may_run(context, "preview", wanted.command):
+        return Sighting(was_started=False, problem="The preview was not allowed to run.")
+    set_up = environment_for(context, context.run.head_commit)
+    if set_up.failure:
+        return Sighting(problem="Setup failed.", log=Screen(context).shown(set_up.failure))
+    with clean_copy(context, "preview", context.run.head_commit, set_up.environment) as copy:
+        return _probe(context, wanted, copy.sandbox)
+
+
+def _probe(context: StepContext, wanted: PreviewSettings, sandbox: Sandbox) -> Sighting:
+    # The server's own Python, without its virtualenv: the project need not have one.
+    installation = Path(sys.base_prefix)
+    python = installation / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
+    source, orders = Path(probe.__file__).read_text(), json.dumps(asdict(wanted))
+    network = context.settings.sandbox.network_enabled
+    sandbox.readable += [python, installation / "lib"]
+    fetching = (len(wanted.paths) + 2) * probe.FETCH_SECONDS
+    release_connection()
+    result = sandbox.run(
+        shlex.join([str(python), "-I", "-S", "-c", source, orders]),
+        network=network,
+        timeout=wanted.timeout_seconds + fetching + probe.BROWSER_SECONDS,
+        max_output_bytes=MAX_REPORT_BYTES,
+        should_stop=context.bench.should_stop,
+    )
+    if result.stopped:
+        context.lease.checkpoint()
+    try:
+        return Sighting.model_validate_json(result.output)
+    except ValidationError:
+        how = "ran out of time" if result.timed_out else "ended without a report"
+        if result.ceiling:
+            how = f"was stopped at the ceiling on {result.ceiling}"
+        return Sighting(problem=f"The preview {how}.", log=result.output[-probe.LOG_BYTES :])
+
+
+def _finding(seen: Sighting) -> tuple[Proof.Result, str]:
+    if seen.problem:
+        return Proof.Result.FLAGGED if seen.was_started else Proof.Result.UNVERIFIED, seen.problem
+    answers = ", ".join(f"`{page.path}` gave {page.status or 'no answer'}" for page in seen.pages)
+    is_sound = all(page.status and page.status < 400 for page in seen.pages)
+    return Proof.Result.PASSED if is_sound else Proof.Result.FLAGGED, f"The app started: {answers}."

@@ -1,0 +1,70 @@
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from projects.access import acting_user, get_project
+from projects.policies.actions import save_commands
+from projects.policies.detection import propose
+from projects.policies.views import SettingsPage
+from projects.refusals import refusals_on
+from runs.checks.trials import actions
+from runs.checks.trials.forms import CommandsForm
+from runs.checks.trials.models import Trial
+
+
+def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """The form holds the commands just tried, or else the saved ones, or else a proposal."""
+    page = SettingsPage(request, project_id)
+    trial = page.project.trials.settled().first()
+    shown = (page.settings.setup, page.settings.default_checks)
+    proposal = None
+    if trial and "tried" in request.GET:
+        shown = (tuple(trial.setup), tuple(trial.checks))
+    elif "detect" in request.GET or not any(shown):
+        proposal = propose(page.project.path)
+        shown = (proposal.setup, proposal.checks)
+    initial = {"setup": shown[0], "checks": shown[1]}
+    with page.locked():
+        saved = {"setup": page.settings.setup, "checks": page.settings.default_checks}
+        form = CommandsForm(page.data, initial=initial, stored=saved, editable=page.is_owner)
+        if form.is_valid() and "try" not in request.POST:
+            with refusals_on(form):
+                save_commands(page.user, page.project, **form.cleaned_data)
+                return page.saved("the commands", "trials:checks")
+    if form.is_valid():
+        with refusals_on(form):
+            agreed = request.POST["try"] == "without_sandbox"
+            actions.start_trial(
+                page.user, page.project, **form.cleaned_data, without_sandbox=agreed
+            )
+            return redirect(reverse("trials:checks", args=[project_id], query={"tried": 1}))
+    return page.render(
+        "trials/checks.html",
+        form.status_code,
+        form=form,
+        proposal=proposal,
+        trial=trial,
+        unsaved=initial != saved,
+        sandbox_warning=actions.sandbox_warning(page.project),
+    )
+
+
+@require_GET
+def progress(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
+    trial = _get_trial(request, project_id, trial_id)
+    return render(request, "trials/trial.html", {"project": trial.project, "trial": trial})
+
+
+@require_POST
+def cancel(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
+    trial = _get_trial(request, project_id, trial_id)
+    actions.cancel_trial(acting_user(request), trial)
+    return render(request, "trials/trial.html", {"project": trial.project, "trial": trial})
+
+
+def _get_trial(request: HttpRequest, project_id: UUID, trial_id: UUID) -> Trial:
+    project = get_project(acting_user(request), project_id)
+    return get_object_or_404(project.trials.settled(), pk=trial_id)

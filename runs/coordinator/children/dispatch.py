@@ -1,0 +1,160 @@
+"""Starting each subtask's child once, and waiting for them without holding a worker."""
+
+from runs.agents.briefs.briefing import situation
+from runs.checks.commands.environment import open_worktree
+from runs.checks.gates.confinement import writes_of
+from runs.coordinator.children.merging import combine
+from runs.engine import clock
+from runs.engine.context import StepContext
+from runs.engine.exits import Cancelled, StepFailed
+from runs.engine.pin import pin
+from runs.engine.transitions import about
+from runs.engine.waits.wakeup import wake_workers
+from runs.models import PendingRequest, Run, Subtask, WorkPlan
+from workflows.language import Edge, Node, Workflow, dump
+from workflows.library import Entry
+
+
+def unfinished_plan(context: StepContext, node_id: str) -> WorkPlan | None:
+    return context.run.plans.filter(node_id=node_id).exclude(status=WorkPlan.Status.COMPLETE).last()
+
+
+def dispatch(context: StepContext, plan: WorkPlan) -> list[Subtask]:
+    """Start every subtask whose predecessors are ready. Returns them all, in plan order."""
+    context.lease.checkpoint()
+    open_worktree(context)  # Before anything is journalled: a retry starts without one.
+    if plan.status == WorkPlan.Status.PLANNED:
+        plan.status, plan.base_commit = WorkPlan.Status.DISPATCHING, context.run.head_commit
+        plan.context = situation(context)
+        with context.lease.fenced():
+            plan.save()
+    subtasks = {subtask.key: subtask for subtask in plan.subtasks.select_related("child")}
+    ready = {key for key, subtask in subtasks.items() if subtask.is_ready}
+    due = [each for each in subtasks.values() if not each.child and ready >= set(each.depends_on)]
+    # Merges come last, as one may need an agent. The worktree can hold only one at a time,
+    # so a merge that was interrupted goes on before any other begins.
+    due.sort(key=lambda each: (len(each.depends_on) > 1, _begun(each) not in context.journal))
+    for subtask in due:
+        if len(subtask.depends_on) > 1:
+            context.journal.once(_begun(subtask), lambda: True)
+        _start_child(context, plan, subtask, [subtasks[key] for key in subtask.depends_on])
+    return list(subtasks.values())
+
+
+def await_children(context: StepContext, plan: WorkPlan, failure_code: str) -> list[Subtask]:
+    """Return the subtasks once all are ready. After one fails the others finish, for a retry."""
+    subtasks = dispatch(context, plan)
+    children = [subtask.child for subtask in subtasks if subtask.child]
+    if working := [str(child.pk) for child in children if not child.ended_at]:
+        context.park(
+            f"children:{context.step.requests.count()}",
+            PendingRequest.Kind.CHILD_WORK,
+            f"{sum(subtask.is_ready for subtask in subtasks)} of {len(subtasks)} parts are done.",
+            {"children": working, "work_plan_id": plan.pk},
+        )
+    if failed := [child for child in children if child.status != Run.Status.ASSEMBLE_READY]:
+        causes = "\n\n".join(f'"{child.title}": {child.status_message}' for child in failed)
+        raise StepFailed(failure_code, f"{causes}\n\nRetry keeps the parts that finished.")
+    return subtasks
+
+
+def complete(context: StepContext, plan: WorkPlan, joined_output: str) -> None:
+    """Close the plan with its step. The step closes once, so there is one ready event."""
+
+    def write() -> None:
+        _stop_if_cancelled(context)
+        plan.status, plan.tree_hash = WorkPlan.Status.COMPLETE, context.run.tree_hash
+        plan.joined_output = joined_output
+        plan.save()
+        context.emit(
+            "workflow.step",
+            status="child_work_ready",
+            workPlanId=plan.pk,
+            joinedOutput=joined_output,
+            treeHash=plan.tree_hash,
+        )
+
+    context.on_close.append(write)
+
+
+def join_reports(subtasks: list[Subtask]) -> str:
+    """In the order of the plan, whatever the order in which they finished."""
+    return "\n\n".join(
+        f"### {subtask.title} ({subtask.agent_name})\n\n{subtask.child.status_message}"
+        + "".join(
+            f"\n\nWrote `{path}` (revision {subtask.child_id})." for path in subtask.output_paths
+        )
+        for subtask in subtasks
+        if subtask.child
+    )
+
+
+def _begun(subtask: Subtask) -> str:
+    return f"begun:{subtask.pk}"
+
+
+def _start_child(
+    context: StepContext, plan: WorkPlan, subtask: Subtask, predecessors: list[Subtask]
+) -> None:
+    run = context.run
+    base = combine(context, predecessors) if predecessors else plan.base_commit
+    tree = run.tree_hash if base == run.head_commit else context.bench.repository.tree_of(base)
+    child = Run(
+        project=run.project,
+        parent=run,
+        task=f"{subtask.title}\n\n{subtask.scope}".strip(),
+        inputs=run.inputs,
+        context=run.context,
+        model=run.model,
+        created_by=run.created_by,
+        auto_approve_tools=run.auto_approve_tools,
+        budget_id=run.budget_id,
+        target_branch=run.target_branch,
+        base_commit=base,
+        base_tree=tree,
+        head_commit=base,
+        tree_hash=tree,
+        claimable_at=clock.now(),
+    )
+    pin(child, _one_step_workflow(context, plan, subtask))
+    with context.lease.fenced():
+        _stop_if_cancelled(context)
+        child.save()
+        subtask.child = child
+        subtask.save(update_fields=["child"])
+        context.emit("subtask.dispatched", **about(subtask))
+        wake_workers()
+
+
+def _stop_if_cancelled(context: StepContext) -> None:
+    """The caller holds the run's row, so a cancellation comes wholly before its write or after."""
+    if context.lease.row.exclude(cancel_requested_at=None).exists():
+        raise Cancelled
+
+
+def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -> Entry:
+    """A branch runs as it is drawn. A planned subtask runs under the node that planned it."""
+    drawn = context.workflow.node(subtask.key if plan.kind == WorkPlan.Kind.FAN else plan.node_id)
+    prompt = "" if plan.kind == WorkPlan.Kind.COMPOSED else drawn.prompt
+    work = Node(
+        id="work",
+        type="prompt",
+        label=drawn.label,
+        prompt=prompt,
+        charter=drawn.charter,
+        variant=drawn.variant,
+        brainstorm=drawn.brainstorm,
+        outputs=drawn.outputs,
+        writes=writes_of(drawn),
+        agent=subtask.agent_name,
+        **drawn.over(context.workflow).as_keywords(),
+    )
+    workflow = Workflow(
+        id=context.workflow.id,
+        name=context.workflow.name,
+        start=work.id,
+        nodes=(work, Node(id="done", type="terminal")),
+        edges=(Edge(work.id, "done"),),
+        land=False,
+    )
+    return Entry.from_text(dump(workflow), context.run.workflow_source)

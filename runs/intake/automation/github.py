@@ -1,0 +1,129 @@
+"""Deliveries from GitHub. They are judged in memory, so that no comment is ever written down."""
+
+from dataclasses import replace
+from datetime import timedelta
+from urllib.parse import quote
+
+from django.db import transaction
+from django.utils import timezone
+
+from projects.github.models import Connection, Server, connection_of, projects_for
+from projects.models import Project
+from runs.intake.automation.consent import Objection
+from runs.intake.automation.events import Offer, dispatch
+from runs.intake.automation.firing import DUPLICATE, Occasion
+from runs.intake.automation.models import Automation, Firing, Receipt
+from runs.landing.delivery.models import PullRequest
+from runs.landing.delivery.own_events import is_own_event, run_behind
+from runs.models import Run
+from workflows.triggers.events import Event, Facts, InvalidPayload, Payload, dig, github_event
+
+RECEIPT_LIFETIME = timedelta(days=90)
+MAX_COMMITS = 500
+PAGES = {"pull_request": "pull", "pull_request_review": "pull", "discussion": "discussions"}
+SEEN_BEFORE = Objection(DUPLICATE, "The same event came before, under another delivery id.")
+
+
+class Replayed(Exception):
+    """This very delivery has been dealt with."""
+
+
+@transaction.atomic
+def receive(delivery_id: str, kind: str, payload: Payload) -> list[Firing]:
+    """The receipt shares the firings' commit, so a delivery that fails can be sent again."""
+    event = github_event(kind, payload)
+    facts = _facts(event)
+    if not (facts.repository and facts.repository_id):
+        raise InvalidPayload("The payload needs a valid repository.full_name and repository.id.")
+    is_repeat = Receipt.objects.filter(fingerprint=facts.fingerprint).exists()
+    _, is_new = Receipt.objects.get_or_create(
+        delivery_id=delivery_id, defaults={"fingerprint": facts.fingerprint}
+    )
+    if not is_new:
+        raise Replayed
+    Receipt.objects.filter(received_at__lt=timezone.now() - RECEIPT_LIFETIME).delete()
+    firings = []
+    for project in _projects_of(facts):
+        automation = Automation.lock(project)
+        offer = offer_for(automation, event, payload)
+        firings += dispatch(
+            automation, replace(offer, objection=SEEN_BEFORE) if is_repeat else offer
+        )
+    return firings
+
+
+def offer_for(automation: Automation, event: Event, payload: Payload) -> Offer:
+    facts, connection = _facts(event), connection_of(automation.project)
+    occasion = Occasion(Firing.Source.GITHUB, facts.fingerprint, event.name)
+    if connection is None:
+        objection = Objection("not_connected", "The project is not connected to GitHub.")
+        return Offer(event, occasion, objection)
+    named = {"ref": facts.ref, "commit": facts.commit, "tag": facts.tag}
+    occasion = replace(
+        occasion,
+        subject=connection.repository + (f"#{facts.number}" if facts.number else ""),
+        url=_address(connection, facts),
+        number=facts.number,
+        data="" if facts.number else "\n".join(f"{k}: {v}" for k, v in named.items() if v),
+        depth=_depth_of(_cause_of(connection, payload)) + 1,
+    )
+    return Offer(event, occasion, _objection(automation, connection, facts, payload))
+
+
+def _facts(event: Event) -> Facts:
+    assert event.facts is not None
+    return event.facts
+
+
+def _projects_of(facts: Facts) -> list[Project]:
+    """By id too, which outlasts a new name. In one order, since each is locked in turn."""
+    projects = projects_for(facts.repository)
+    if facts.repository_id is not None:
+        projects |= Project.objects.filter(
+            github__repository_id=facts.repository_id, github__api_base=Server.current().api_base
+        )
+    return list(projects.order_by("pk"))
+
+
+def _objection(
+    automation: Automation, connection: Connection, facts: Facts, payload: Payload
+) -> Objection | None:
+    if facts.repository_id not in (None, connection.repository_id):
+        reason = f"The event is from another repository than the {connection} that was connected."
+        return Objection("other_repository", reason)
+    if connection.problem:
+        return Objection("access_unverified", f"Access to GitHub failed. {connection.problem}")
+    if is_own_event(connection, facts.kind, payload):
+        return Objection("own_event", "Agentweaver caused this event itself.")
+    is_trusted = facts.is_by_collaborator or automation.anyone_may_comment
+    if facts.kind == "issue_comment" and not is_trusted:
+        return Objection("not_a_collaborator", "The comment's author is not a collaborator.")
+    return None
+
+
+def _address(connection: Connection, facts: Facts) -> str:
+    """Built here, so that no link in a task or in the log is of a sender's choosing."""
+    if facts.number:
+        return f"{connection.html_url}/{PAGES.get(facts.kind, 'issues')}/{facts.number}"
+    if facts.kind == "push" and facts.commit.strip("0"):
+        return f"{connection.html_url}/commit/{quote(facts.commit[:64], safe='')}"
+    return f"{connection.html_url}/releases" if facts.kind == "release" else connection.html_url
+
+
+def _cause_of(connection: Connection, payload: Payload) -> Run | None:
+    """The run whose pull request the event is about, or whose commit a push has merged."""
+    if run := run_behind(connection, payload):
+        return run
+    commits = payload.get("commits")
+    ids = [dig(each, "id") for each in commits[-MAX_COMMITS:]] if isinstance(commits, list) else []
+    merged = PullRequest.objects.filter(
+        delivery__repository_id=connection.repository_id,
+        commit__in=[each for each in ids if isinstance(each, str) and each.isalnum()],
+    ).last()
+    return merged.delivery.run if merged else None
+
+
+def _depth_of(run: Run | None) -> int:
+    """Retries share their first try's budget, and that is the run which the task knows."""
+    firing = Firing.objects.filter(task__run__budget_id=run.budget_id).first() if run else None
+    return firing.depth if firing else 0

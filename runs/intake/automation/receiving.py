@@ -1,0 +1,156 @@
+"""The addresses that other systems post to. A signature stands in for signing in."""
+
+import hashlib
+import hmac
+import re
+from typing import Any
+from urllib.parse import parse_qs
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from projects.openapi.errors import errors
+from projects.refusals import Refusal, TooLarge
+from projects.secrets.encryption import decrypt
+from runs.intake.automation import github
+from runs.intake.automation.firing import Occasion, fire, own_entries
+from runs.intake.automation.models import Automation, Firing, Webhook
+from runs.intake.automation.representation import DeliveryOutcome, WebhookOutcome
+from workflows.triggers.events import (
+    KINDS,
+    MAX_PAYLOAD_BYTES,
+    InvalidPayload,
+    Payload,
+    read_payload,
+    storable,
+)
+
+
+class Unsigned(Refusal):
+    status = 401
+
+
+SIGNATURE = OpenApiParameter(
+    "X-Hub-Signature-256",
+    str,
+    "header",
+    required=True,
+    description="sha256= and the body's HMAC under the webhook's secret.",
+)
+
+
+class Receiver(APIView):
+    authentication_classes = ()
+    permission_classes = ()
+    throttle_classes = ()  # GitHub never repeats a refused delivery, and firings have their limits.
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if len(request.body) > MAX_PAYLOAD_BYTES:
+            raise TooLarge(f"A delivery can have {MAX_PAYLOAD_BYTES:,} bytes at most.")
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Answer in JSON, whatever the sender says that it accepts."""
+        return super().perform_content_negotiation(request, force=True)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, InvalidPayload):
+            exc = Refusal("invalid_payload", str(exc))
+        return super().handle_exception(exc)
+
+
+class GitHubWebhook(Receiver):
+    @extend_schema(
+        summary="Receive a delivery from GitHub",
+        parameters=[
+            SIGNATURE,
+            OpenApiParameter("X-GitHub-Event", str, "header", required=True),
+            OpenApiParameter("X-GitHub-Delivery", str, "header", required=True),
+        ],
+        request={"application/json": dict, "application/x-www-form-urlencoded": dict},
+        responses={
+            200: DeliveryOutcome,
+            204: OpenApiResponse(description="It was received before."),
+            **errors(401),
+        },
+    )
+    def post(self, request: Request) -> Response:
+        _require_signature(request, settings.AGENTWEAVER_GITHUB_WEBHOOK_SECRET)
+        kind, delivery_id = (
+            _header(request, "X-GitHub-Event"),
+            _header(request, "X-GitHub-Delivery"),
+        )
+        payload = _github_payload(request)
+        try:
+            # A ping, like any other event that starts nothing, is only acknowledged.
+            firings = github.receive(delivery_id, kind, payload) if kind in KINDS else []
+        except github.Replayed:
+            return Response(status=204)
+        return Response(DeliveryOutcome(firings).data)
+
+
+class WorkflowWebhook(Receiver):
+    @extend_schema(
+        summary="Start a workflow by its webhook",
+        parameters=[SIGNATURE],
+        request=dict,
+        responses={200: WebhookOutcome, **errors(401)},
+    )
+    def post(self, request: Request, webhook_id: UUID) -> Response:
+        """A body fires once, or once for its `dedupe_key` if it has one."""
+        webhook = get_object_or_404(Webhook, pk=webhook_id)
+        _require_signature(request, decrypt(webhook.encrypted_secret) or "")
+        # The key is in the body, since a header is not signed and whoever replays could change it.
+        payload = read_payload(request.body)
+        key = payload.get("dedupe_key")
+        if not isinstance(key, str | int | None):
+            raise InvalidPayload("dedupe_key must be a string or a whole number.")
+        identity = request.body if key in (None, "") else storable(str(key)).encode()
+        digest = hashlib.sha256(identity).hexdigest()
+        data = storable(request.body.decode("utf-8-sig", errors="replace"))
+        occasion = Occasion(
+            Firing.Source.WEBHOOK, digest, "Signed request", data=data, inputs=payload.get("inputs")
+        )
+        with transaction.atomic():
+            automation = Automation.lock(webhook.project)
+            entry = own_entries(webhook.project).get(webhook.workflow_id)
+            firing = fire(automation, webhook.workflow_id, entry, occasion)
+        return Response(WebhookOutcome([firing]).data)
+
+
+def _require_signature(request: Request, secret: str) -> None:
+    expected = "sha256=" + hmac.new(secret.encode(), request.body, "sha256").hexdigest()
+    given = request.headers.get("X-Hub-Signature-256", "")
+    # Anyone can sign with an empty secret.
+    if not (secret and hmac.compare_digest(given.encode(errors="replace"), expected.encode())):
+        raise Unsigned(
+            "invalid_signature",
+            "X-Hub-Signature-256 must be 'sha256=' and the body's HMAC under this webhook's "
+            "secret. Check that both sides have the same one.",
+        )
+
+
+def _header(request: Request, name: str) -> str:
+    value = request.headers.get(name, "")
+    if not re.fullmatch(r"[!-~]{1,100}", value):
+        raise InvalidPayload(f"The header {name} is missing or malformed.")
+    return value
+
+
+def _github_payload(request: Request) -> Payload:
+    """GitHub sends JSON, or a form that has the JSON in its field `payload`."""
+    if (
+        request.content_type.partition(";")[0].strip().lower()
+        != "application/x-www-form-urlencoded"
+    ):
+        return read_payload(request.body)
+    form = parse_qs(request.body.decode(errors="replace"))
+    if "payload" not in form:
+        raise InvalidPayload("A form-encoded delivery needs the field 'payload'.")
+    return read_payload(form["payload"][0])

@@ -1,0 +1,143 @@
+"""How a project's automation stands: what would fire, and what is still missing."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from projects.github.models import connection_of
+from projects.models import Project
+from runs.intake.automation import consent
+from runs.intake.automation.consent import Objection
+from runs.intake.automation.firing import own_entries
+from runs.intake.automation.models import Automation, Consent, Timetable, Webhook
+from runs.intake.board.models import Board
+from runs.web.pages.readiness import assess
+from workflows.language import EventTrigger, Schedule, Workflow
+from workflows.listing import listed_workflows
+from workflows.triggers.events import split_name
+from workflows.triggers.schedules import slots_after
+from workflows.triggers.text import trigger_of
+
+READY, MISSING, ADVICE = "ready", "missing", "advice"
+
+
+@dataclass(frozen=True)
+class Automated:
+    """A workflow that has a trigger or a webhook."""
+
+    id: str
+    workflow: Workflow | None
+    webhook: Webhook | None
+    objection: Objection | None
+    consent: Consent | None
+    next_slot: datetime | None
+
+    @property
+    def version(self) -> str:
+        return consent.version_of(self.workflow) if self.workflow else ""
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.objection is not None and self.objection.code == "unconfirmed"
+
+    @property
+    def listens_to_github(self) -> bool:
+        trigger = trigger_of(self.workflow, EventTrigger)
+        return bool(trigger and split_name(trigger.event_name)[0])
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    label: str
+    status: str
+    detail: str
+    url: str = ""
+
+
+def automated_workflows(automation: Automation) -> list[Automated]:
+    project, now = automation.project, timezone.now()
+    entries = own_entries(project)
+    webhooks = {each.workflow_id: each for each in project.webhooks.all()}
+    timetables = Timetable.objects.filter(project=project)
+    settled = dict(timetables.values_list("workflow_id", "settled_until"))
+    triggered = {key for key, e in entries.items() if e.loaded.sketch and e.loaded.sketch.triggers}
+    found = []
+    for workflow_id in sorted(triggered | webhooks.keys() | (settled.keys() & entries.keys())):
+        entry = entries.get(workflow_id)
+        workflow = entry.workflow if entry else None
+        schedule, since = trigger_of(workflow, Schedule), max(now, settled.get(workflow_id, now))
+        found.append(
+            Automated(
+                workflow_id,
+                workflow,
+                webhooks.get(workflow_id),
+                consent.workflow_objection(project, entry),
+                consent.consent_to(project, workflow_id),
+                next(slots_after(schedule, since), None) if schedule else None,
+            )
+        )
+    return found
+
+
+def checks(project: Project, automated: list[Automated]) -> list[Check]:
+    check, readiness = partial(_check, project), assess(project)
+    no_commit = "The repository has no commit to start from." if readiness.is_empty else ""
+    repository = readiness.repository_problem or readiness.settings_problem or no_commit
+    ids = {each.id for each in automated}
+    listed = [each for each in listed_workflows(project) if each.entry.id in ids]
+    roles = ", ".join(sorted({role for each in listed for role in each.missing_roles}))
+    nobody = "" if project.members.assignable().exists() else "It has no members."
+    squad = f"It lacks {roles}." if roles else nobody
+    no_trigger = "" if automated else "No workflow has one. Duplicate a built-in, then add one."
+    found = [
+        check(
+            "triggers", "Triggers", no_trigger, "At least one workflow has one.", "workflows:list"
+        ),
+        check(
+            "repository", "Repository", repository, "Runs can start from it.", "projects:settings"
+        ),
+        check("model", "Model", readiness.model_problem, "One is set up.", "squads:models"),
+        check("squad", "Squad", squad, "No needed role is missing.", "squads:team"),
+    ]
+    if any(each.listens_to_github for each in automated):
+        found += _github_checks(project)
+    return [*found, _pickup_check(project)]
+
+
+def _github_checks(project: Project) -> list[Check]:
+    check, connection = partial(_check, project), connection_of(project)
+    problem = connection.problem if connection else "GitHub events need a connected repository."
+    no_secret = "Every delivery is refused until AGENTWEAVER_GITHUB_WEBHOOK_SECRET is set."
+    has_secret = bool(settings.AGENTWEAVER_GITHUB_WEBHOOK_SECRET)
+    return [
+        check("github", "GitHub access", problem, f"Connected to {connection}.", "github:settings"),
+        check(
+            "github_webhook",
+            "GitHub webhook",
+            "" if has_secret else no_secret,
+            "The server has a secret to verify deliveries with.",
+        ),
+    ]
+
+
+def _pickup_check(project: Project) -> Check:
+    board, status = Board.of(project), ADVICE
+    if board.pickup_auto_approve_tools:
+        detail = "Commands are approved automatically, even in a run that a stranger's issue began."
+    elif board.pickup_autopilot:
+        status, detail = READY, "Runs begin by themselves. A person still reviews each change."
+    else:
+        detail = "A coordinated run waits for a person to confirm its outcome before work begins."
+    return Check("pickup", "Pickup", status, detail, reverse("board:settings", args=[project.pk]))
+
+
+def _check(
+    project: Project, check_id: str, label: str, problem: str, all_well: str, page: str = ""
+) -> Check:
+    url = page and reverse(page, args=[project.pk])
+    return Check(check_id, label, MISSING if problem else READY, problem or all_well, url)

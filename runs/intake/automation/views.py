@@ -1,0 +1,135 @@
+from functools import partial
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user, get_project
+from projects.editing import locked
+from projects.models import Project, Role
+from projects.refusals import refusals_on
+from runs.intake.automation import actions
+from runs.intake.automation.consent import project_objection
+from runs.intake.automation.firing import own_entries
+from runs.intake.automation.forms import CommentPolicyForm, LogFilterForm, SampleForm
+from runs.intake.automation.models import Automation, Receipt
+from runs.intake.automation.standing import automated_workflows, checks
+from workflows.triggers.events import KINDS
+
+PAGE_SIZE = 50
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def unattended(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """A POST issues a webhook's secret, which this one answer shows and no redirect could carry."""
+    user, secret = acting_user(request), ""
+    project = get_project(user, project_id)
+    if request.method == "POST":
+        _, secret = actions.issue_webhook(user, project, request.POST.get("workflow_id", ""))
+    return _unattended(request, project, secret)
+
+
+@require_POST
+def activate(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.activate(user, get_project(user, project_id), request.POST.getlist("version"))
+    return _done(request, project_id, "Automation is active. Triggers fire in your name.")
+
+
+@require_POST
+def deactivate(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.deactivate(user, get_project(user, project_id))
+    return _done(request, project_id, "Automation is off. Tasks that it has queued stay queued.")
+
+
+@require_POST
+def confirm(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user, workflow_id = acting_user(request), request.POST.get("workflow_id", "")
+    version = request.POST.get("version", "")
+    actions.confirm_workflow(user, get_project(user, project_id), workflow_id, version)
+    return _done(request, project_id, f"This version of {workflow_id} may run unattended.")
+
+
+@require_POST
+def comment_policy(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    with locked(request, partial(Automation.lock, project)):
+        form = CommentPolicyForm(Automation.of(project), request.POST)
+        if form.is_valid():
+            actions.set_comment_policy(user, project, **form.cleaned_data)
+            anyone = form.cleaned_data["anyone_may_comment"]
+            whose = "Anyone's comment" if anyone else "Only a collaborator's comment"
+            return _done(request, project_id, f"{whose} can fire a trigger.")
+    return _unattended(request, project, comment_form=form)
+
+
+@require_POST
+def delete_webhook(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user, workflow_id = acting_user(request), request.POST.get("workflow_id", "")
+    actions.delete_webhook(user, get_project(user, project_id), workflow_id)
+    return _done(request, project_id, "Deleted the webhook.")
+
+
+@require_safe
+def log(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    ids = project.firings.order_by("workflow_id").values_list("workflow_id", flat=True).distinct()
+    form = LogFilterForm(request.GET, ids)
+    wanted = {k: v for k, v in form.cleaned_data.items() if v} if form.is_valid() else {}
+    firings = project.firings.filter(**wanted).select_related("task").defer("task__workflow_yaml")
+    page = Paginator(firings, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"project": project, "form": form, "page": page, "is_filtered": bool(wanted)}
+    return render(request, "automation/log.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def trial(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    form, forecasts = SampleForm(request.POST or None), None
+    if form.is_valid():
+        name, payload = form.cleaned_data["event_name"], form.cleaned_data["payload"]
+        with refusals_on(form):
+            forecasts = actions.try_event(user, project, name, payload)
+    context = {"project": project, "form": form, "forecasts": forecasts, "kinds": list(KINDS)}
+    return render(request, "automation/trial.html", context)
+
+
+def _unattended(
+    request: HttpRequest,
+    project: Project,
+    secret: str = "",
+    comment_form: CommentPolicyForm | None = None,
+) -> HttpResponse:
+    automation = Automation.of(project)
+    comment_form = comment_form or CommentPolicyForm(automation)
+    automated = automated_workflows(automation)
+    hooked = {each.id for each in automated if each.webhook}
+    context = {
+        "project": project,
+        "automation": automation,
+        "objection": project_objection(automation),
+        "automated": automated,
+        "unconfirmed": [each for each in automated if each.needs_consent],
+        "checks": checks(project, automated),
+        "unhooked": [e for e in own_entries(project).values() if e.workflow and e.id not in hooked],
+        "origin": request.build_absolute_uri("/").rstrip("/"),
+        "github_path": reverse("github_webhook"),
+        "last_delivery": Receipt.objects.order_by("received_at").last(),
+        "secret": secret,
+        "comment_form": comment_form,
+    }
+    return render(request, "automation/unattended.html", context, status=comment_form.status_code)
+
+
+def _done(request: HttpRequest, project_id: UUID, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect("automation:unattended", project_id)

@@ -1,0 +1,34 @@
+from django import template
+
+from projects.accounts.models import User
+from projects.models import Role
+from runs.intake.board.waiting import Kind, role_to_answer, waiting_on
+from runs.models import PendingRequest
+
+register = template.Library()
+
+VERBS: dict[str, str] = {
+    Kind.REVIEW: "Review",
+    Kind.OUTCOME_SPEC: "Confirm",
+    Kind.QUESTION: "Answer",
+    Kind.CHECKS_FAILING: "Unblock",
+    Kind.LANDING_BLOCKED: "Unblock",
+    Kind.NO_PROGRESS: "Unblock",
+    Kind.SETTINGS_UNUSABLE: "Unblock",
+}
+
+
+@register.inclusion_tag("board/needs_you_count.html")
+def needs_you_count(user: object) -> dict[str, int]:
+    return {"count": waiting_on(user).count() if isinstance(user, User) else 0}
+
+
+@register.filter
+def verb(request: PendingRequest) -> str:
+    """What the button that leads to the request says."""
+    return VERBS.get(request.kind, "Decide")
+
+
+@register.filter
+def can_answer(role: Role, request: PendingRequest) -> bool:
+    return role >= role_to_answer(request)

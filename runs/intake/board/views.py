@@ -1,0 +1,226 @@
+"""The board's pages. A change answers 204, and the page then fetches the board afresh."""
+
+import hashlib
+from functools import partial
+from http import HTTPStatus
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from projects.access import acting_user, get_project
+from projects.editing import locked
+from projects.models import Project, Role
+from projects.refusals import Conflict, Refusal, refusals_on
+from runs.actions import retry_run
+from runs.intake.board import actions
+from runs.intake.board.access import get_task
+from runs.intake.board.columns import Stage, read_board
+from runs.intake.board.forms import MoveForm, SettingsForm, TaskForm
+from runs.intake.board.models import Board, Task
+from runs.intake.board.waiting import waiting_on
+from runs.models import Run
+from runs.models.listing import for_listing
+from workflows.inputs_form import InputsForm
+from workflows.library import find_workflow
+
+ROWS_PER_PAGE = 50
+VERSION_HEADER = "Shown-Version"
+
+
+@require_safe
+@never_cache
+def board(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """The page, or for a refresh its columns, unless the page already shows this version."""
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    role = project.role_of(user) or Role.VIEWER
+    columns = read_board(project)
+    capacity = Board.of(project).max_active_runs
+    needs_you = waiting_on(user).count()
+    shown = [(each.total, [card.version for card in each.cards]) for each in columns.values()]
+    version = hashlib.sha256(repr([role, capacity, needs_you, shown]).encode()).hexdigest()
+    if request.headers.get(VERSION_HEADER) == version:
+        return _no_content()
+    context = {
+        "project": project,
+        "columns": columns.values(),
+        "capacity": capacity,
+        "is_full": columns[Stage.ACTIVE].total >= capacity,
+        "role": role,
+        "can_act": role >= Role.CONTRIBUTOR,
+        "version": version,
+    }
+    template = "board/update.html" if _is_refresh(request) else "board/page.html"
+    return render(request, template, context)
+
+
+@require_http_methods(["GET", "POST"])
+def new_task(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    form = TaskForm(project, request.POST or None)
+    if form.is_valid():
+        fields = {**form.cleaned_data, "ready": "ready" in request.POST}
+        fields["inputs"] = form.inputs.cleaned_data
+        with refusals_on(form):
+            fields["workflow"] = fields.pop("workflow_id")
+            task, is_new = actions.capture_task(user, project, **fields)
+            if not is_new:
+                raise Conflict("task_exists", f"“{task}” already has this id.", field="external_id")
+            return _no_content()
+    return _render_form(request, project, form)
+
+
+@require_http_methods(["GET", "POST"])
+def task_detail(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    task = get_task(user, project_id, task_id)
+    if request.method == "GET" and task.project.role_of(user) == Role.VIEWER:
+        return render(request, "board/task.html", {"task": task})
+    with locked(request, partial(Board.lock, task.project), task):
+        form = TaskForm(task.project, request.POST or None, task)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.edit_task(user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data)
+                return _no_content()
+    return _render_form(request, task.project, form, task)
+
+
+@require_POST
+def move_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    task = get_task(user, project_id, task_id)
+    form = MoveForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("invalid_index", "A place in a column is a whole number, from 0.")
+    state, index = form.cleaned_data["state"], form.cleaned_data["index"]
+    if state or index is None:
+        actions.move_task(user, task, state, index)
+    else:
+        actions.reorder_task(user, task, index)
+    return _no_content()
+
+
+@require_POST
+def archive_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.archive_task(user, get_task(user, project_id, task_id))
+    return _no_content()
+
+
+@require_POST
+def restore_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    task = get_task(user, project_id, task_id)
+    actions.move_task(user, task, Task.State.BACKLOG)
+    messages.success(request, f"“{task}” is back in Backlog.")
+    return redirect("board:archived", project_id)
+
+
+@require_POST
+def delete_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.delete_task(user, get_task(user, project_id, task_id))
+    return _no_content()
+
+
+@require_POST
+def archive_run(request: HttpRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    actions.archive_run(user, get_object_or_404(get_project(user, project_id).runs, pk=run_id))
+    return _no_content()
+
+
+@require_POST
+def retry(request: HttpRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    retry_run(user, get_object_or_404(get_project(user, project_id).runs, pk=run_id))
+    return _no_content()
+
+
+@require_POST
+def ready_all(request: HttpRequest, project_id: UUID, source: Task.State) -> HttpResponse:
+    user = acting_user(request)
+    actions.send_all_to_ready(user, get_project(user, project_id), source)
+    return _no_content()
+
+
+@require_POST
+def archive_column(request: HttpRequest, project_id: UUID, stage: str) -> HttpResponse:
+    user = acting_user(request)
+    actions.archive_column(user, get_project(user, project_id), stage)
+    return _no_content()
+
+
+@require_http_methods(["GET", "POST"])
+def run_now(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    """A workflow that declares inputs has a form, which a GET shows."""
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    workflow_id = (request.POST or request.GET).get("workflow_id", "")
+    workflow = find_workflow(project, workflow_id).valid_workflow()
+    form = InputsForm(workflow, request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        context = {"project": project, "workflow": workflow, "inputs": form}
+        return render(request, "board/run_now.html", context)
+    task = actions.run_now(user, project, workflow_id, form.cleaned_data)
+    messages.success(request, f"“{task}” is queued. It starts as soon as there is room.")
+    return redirect("board:board", project_id)
+
+
+@require_safe
+def archived(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(acting_user(request), project_id)
+    tasks = project.tasks.exclude(archived_at=None).exclude(state=Task.State.CLAIMED)
+    page = Paginator(tasks.order_by("-archived_at"), ROWS_PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    return render(request, "board/archived.html", {"project": project, "page": page})
+
+
+@require_http_methods(["GET", "POST"])
+def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    is_owner = project.role_of(user) == Role.OWNER
+    with locked(request, partial(Board.lock, project)):
+        form = SettingsForm(request.POST or None, instance=Board.of(project), editable=is_owner)
+        if form.is_valid():
+            actions.change_settings(user, project, **form.cleaned_data)
+            messages.success(request, "Pickup settings saved.")
+            return redirect("board:settings", project_id)
+    context = {"project": project, "form": form, "is_owner": is_owner}
+    return render(request, "board/settings.html", context, status=form.status_code)
+
+
+@require_safe
+@never_cache
+def needs_you(request: HttpRequest) -> HttpResponse:
+    runs = for_listing(Run.objects.select_related("project", "parent"))
+    requests = waiting_on(acting_user(request)).prefetch_related(Prefetch("run", runs))
+    page = Paginator(requests, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    template = "board/needs_you_update.html" if _is_refresh(request) else "board/needs_you.html"
+    return render(request, template, {"page": page})
+
+
+def _render_form(
+    request: HttpRequest, project: Project, form: TaskForm, task: Task | None = None
+) -> HttpResponse:
+    context = {"project": project, "form": form, "task": task}
+    is_invalid = form.errors and not form.changes
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if is_invalid else form.status_code
+    return render(request, "board/task_form.html", context, status=status)
+
+
+def _is_refresh(request: HttpRequest) -> bool:
+    return VERSION_HEADER in request.headers
+
+
+def _no_content() -> HttpResponse:
+    return HttpResponse(status=HTTPStatus.NO_CONTENT)

@@ -1,0 +1,48 @@
+"""What a merge with the target leaves in conflict, and whether any of that is still there."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from projects.git import Repository
+from runs.workspace.changes import added_lines, changed_files, file_at
+from runs.workspace.git.merging import CHANGE, TARGET
+
+BYTES_READ = 16 * 1024 * 1024
+
+_LABEL = rf"(?:{TARGET}|{CHANGE})-0-g[0-9a-f]{{12}}"
+_LABELLED_MARKER = re.compile(rf"[ \t]*(?:<+|>+) {_LABEL}")
+_SET_ASIDE = re.compile(rf"~{_LABEL}$")
+_OPENING = re.compile(rf"^<{{7}} {_LABEL}".encode(), re.MULTILINE)
+_ANY_MARKER = re.compile(rb"^(?:(?:<{7}|>{7})(?: .*)?|={7})\r?$", re.MULTILINE)
+
+
+def lookalikes(repository: Repository, tree: str, paths: Iterable[str]) -> dict[str, int]:
+    """For each file of a fresh conflict, how many lines, such as underlines, pass for markers."""
+    counts = {}
+    for path in paths:
+        content = _read(repository, tree, path)
+        counts[path] = len(_ANY_MARKER.findall(content)) - 3 * len(_OPENING.findall(content))
+    return counts
+
+
+def unresolved(
+    repository: Repository, base: str, head: str, conflicts: Mapping[str, int]
+) -> list[str]:
+    """Files that hold a marker, and those that git set aside. `conflicts` is from `lookalikes`.
+
+    A labelled marker is found wherever it was moved to, and a bare one in a file that conflicted.
+    """
+    lines = added_lines(repository, base, head)
+    found = {path for path, _, text in lines if _LABELLED_MARKER.match(text)}
+    for file in changed_files(repository, base, head):
+        if file.status != "deleted" and _SET_ASIDE.search(file.path):
+            found.add(file.path)
+        elif file.path in conflicts:
+            markers = _ANY_MARKER.findall(_read(repository, head, file.path))
+            if len(markers) > conflicts[file.path]:
+                found.add(file.path)
+    return sorted(found)
+
+
+def _read(repository: Repository, tree: str, path: str) -> bytes:
+    return file_at(repository, tree, path, BYTES_READ) or b""

@@ -1,0 +1,1 @@
+"""Looking after an installation: health, insights, callbacks and retention."""

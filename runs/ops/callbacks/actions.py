@@ -1,0 +1,90 @@
+import secrets
+from base64 import b64encode
+from collections.abc import Collection
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.views.decorators.debug import sensitive_variables
+
+from projects import outbound
+from projects.access import require_role
+from projects.accounts.models import User
+from projects.audit.recording import record
+from projects.models import Project, Role
+from projects.refusals import Conflict, Refusal
+from projects.secrets.encryption import encrypt
+from runs.ops.callbacks import sending
+from runs.ops.callbacks.announcing import payload_for
+from runs.ops.callbacks.models import PING, Endpoint, Notification, Occasion
+
+MAX_ENDPOINTS = 10
+
+
+@sensitive_variables()
+@transaction.atomic
+def add_endpoint(
+    user: User, project: Project, *, url: str, events: Collection[str], allow_private: bool = False
+) -> tuple[Endpoint, str]:
+    """Returns the endpoint with its signing secret, which cannot be read again."""
+    require_role(user, project, Role.OWNER)
+    if allow_private and not user.is_superuser:
+        raise PermissionDenied("Only a site admin can allow a private address.")
+    outbound.check_url(url, allow_private=allow_private)
+    if not events or not set(events) <= set(Occasion.values):
+        message = f"Choose one or more of {', '.join(Occasion.values)}."
+        raise Refusal("invalid_events", message, field="events")
+    if project.callbacks.count() >= MAX_ENDPOINTS:
+        raise Conflict("too_many_callbacks", f"A project can have {MAX_ENDPOINTS} callbacks.")
+    secret = sending.SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
+    endpoint = project.callbacks.create(
+        url=url,
+        events=[event for event in Occasion.values if event in events],
+        encrypted_secret=encrypt(secret),
+        allow_private=allow_private,
+    )
+    record(
+        user,
+        "callback.added",
+        project,
+        endpoint,
+        events=endpoint.events,
+        allow_private=allow_private,
+    )
+    return endpoint, secret
+
+
+@transaction.atomic
+def remove_endpoint(user: User, endpoint: Endpoint) -> None:
+    require_role(user, endpoint.project, Role.OWNER)
+    endpoint.delete()
+    record(user, "callback.removed", endpoint.project, endpoint)
+
+
+def ping(user: User, endpoint: Endpoint) -> Notification:
+    """Send a test at once, and only once."""
+    project = endpoint.project
+    require_role(user, project, Role.OWNER)
+    notification = project.notifications.create(
+        endpoint=endpoint,
+        event=PING,
+        payload=payload_for(project, PING),
+        attempts=1,
+        status=Notification.Status.FAILED,
+        result="No answer has come.",
+    )
+    sending.attempt(notification, is_last=True)
+    return notification
+
+
+@transaction.atomic
+def set_own_email(user: User, email: str) -> None:
+    """Where this person hears of reviews, in every project. Empty stops the mail."""
+    if email:
+        try:
+            validate_email(email)
+        except ValidationError:
+            raise Refusal("invalid_email", "That is not an email address.", field="email") from None
+    user.email = email
+    user.save(update_fields=["email"])
+    record(user, "account.email_changed", None, user)

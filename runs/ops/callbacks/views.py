@@ -1,0 +1,82 @@
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from projects.access import acting_user, get_project
+from projects.editing import locked
+from projects.models import Project, Role
+from projects.refusals import refusals_on
+from runs.ops.callbacks import actions
+from runs.ops.callbacks.forms import EmailForm, EndpointForm
+from runs.ops.callbacks.models import Endpoint, Notification
+
+NOTIFICATIONS_PER_PAGE = 20
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+def callbacks(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    form = EndpointForm(user, request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            _, secret = actions.add_endpoint(user, project, **form.cleaned_data)
+            return _page(request, project, secret=secret)
+    return _page(request, project, form=form)
+
+
+@require_POST
+def ping(request: HttpRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
+    sent = actions.ping(acting_user(request), _endpoint(request, project_id, endpoint_id))
+    tell = messages.success if sent.status == Notification.Status.DELIVERED else messages.error
+    tell(request, f"Test to {sent.destination}: {sent.result}")
+    return redirect("callbacks:settings", project_id)
+
+
+@require_POST
+def remove(request: HttpRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
+    endpoint = _endpoint(request, project_id, endpoint_id)
+    actions.remove_endpoint(acting_user(request), endpoint)
+    messages.success(request, f"Removed the callback to {endpoint}.")
+    return redirect("callbacks:settings", project_id)
+
+
+@require_POST
+def email(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    with locked(request, user):
+        form = EmailForm(request.POST, initial={"email": user.email})
+        if form.is_valid():
+            actions.set_own_email(user, form.cleaned_data["email"])
+            messages.success(request, "Saved.")
+            return redirect("callbacks:settings", project_id)
+    return _page(request, project, form.status_code, email_form=form)
+
+
+def _endpoint(request: HttpRequest, project_id: UUID, endpoint_id: int) -> Endpoint:
+    project = get_project(acting_user(request), project_id, Role.OWNER)
+    return get_object_or_404(project.callbacks, pk=endpoint_id)
+
+
+def _page(
+    request: HttpRequest, project: Project, status: int = 200, **more: object
+) -> HttpResponse:
+    user = acting_user(request)
+    log = project.notifications.select_related("endpoint", "recipient", "run")
+    context = {
+        "project": project,
+        "endpoints": project.callbacks.all(),
+        "page": Paginator(log, NOTIFICATIONS_PER_PAGE).get_page(request.GET.get("page")),
+        "form": EndpointForm(user),
+        "email_form": EmailForm(initial={"email": user.email}),
+        "sends_email": bool(settings.AGENTWEAVER_EMAIL_URL),
+    }
+    return render(request, "callbacks/settings.html", context | more, status=status)

@@ -1,0 +1,62 @@
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from projects.access import acting_user, get_project
+from projects.fields import VERBATIM
+from projects.models import Project, Role
+from projects.policies.reading import read_settings
+from projects.policies.views import SettingsPage
+from projects.refusals import refusals_on
+from runs.checks.trials.actions import sandbox_warning, start_trial
+from runs.ops.health.project import examine_project
+from runs.ops.health.relinking import relink
+from runs.ops.health.site import examine_site
+
+
+class RelinkForm(forms.Form):
+    working_directory = forms.CharField(
+        label="New folder", max_length=2000, widget=forms.TextInput(attrs=VERBATIM)
+    )
+
+
+def site_health(request: HttpRequest) -> HttpResponse:
+    user = acting_user(request)
+    context = {
+        "findings": examine_site(user, call_model=request.method == "POST"),
+        "projects": Project.objects.accessible_to(user),
+    }
+    return render(request, "health/site.html", context)
+
+
+def project_health(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    if request.method == "POST":
+        saved = read_settings(page.project)
+        agreed = request.POST.get("try") == "without_sandbox"
+        start_trial(
+            page.user, page.project, saved.setup, saved.default_checks, without_sandbox=agreed
+        )
+        return redirect("health:project", project_id)
+    return page.render(
+        "health/project.html",
+        findings=examine_project(page.user, page.project),
+        trial=page.project.trials.settled().first(),
+        has_commands=bool(page.settings.setup or page.settings.default_checks),
+        sandbox_warning=sandbox_warning(page.project),
+    )
+
+
+def relink_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id, Role.OWNER)
+    form = RelinkForm(request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            relink(user, project, **form.cleaned_data)
+            messages.success(request, f"The project now uses {project.path}.")
+            return redirect("health:project", project_id)
+    return render(request, "health/relink.html", {"project": project, "form": form})

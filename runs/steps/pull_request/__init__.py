@@ -1,0 +1,1 @@
+"""The steps that reach GitHub: fetching the base, and opening a pull request."""

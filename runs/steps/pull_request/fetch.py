@@ -1,0 +1,31 @@
+from projects.connections import release_connection
+from projects.github.remote import Remote
+from runs.engine.context import Result, StepContext
+from runs.engine.exits import StepFailed
+from runs.landing.delivery.models import Delivery
+from runs.models import Step
+from runs.steps.pull_request.reaching import reaching_github
+
+
+def perform(context: StepContext) -> Result:
+    """Put a run that delivers by pull request on top of the branch as GitHub has it now.
+
+    This is a step, and no part of launching, because launches run inside transactions.
+    """
+    run, branch = context.run, context.run.target_branch
+    if run.has_unlanded_changes:
+        return Result(
+            output="A follow-up goes on from its run's files.", status=Step.Status.SKIPPED
+        )
+    with reaching_github(context, Delivery.objects.get(run=run)) as connection:
+        release_connection()
+        tip = Remote(connection).fetch(branch)
+    if tip is None:
+        raise StepFailed(
+            "branch_not_on_github",
+            f"{connection} has no branch {branch} to start from. "
+            "Push it, or choose another branch in the project's settings.",
+        )
+    run.base_commit = run.head_commit = tip
+    run.base_tree = run.tree_hash = context.bench.repository.tree_of(tip)
+    return Result(output=f"The run starts from {branch} of {connection}, at {tip[:8]}.")

@@ -1,0 +1,120 @@
+from dataclasses import asdict
+
+from projects.connections import release_connection
+from projects.git import SigningFailed
+from projects.github.credentials import client_for
+from projects.github.models import Connection, connection_of
+from projects.github.remote import Remote
+from projects.github.verifying import read_repository
+from projects.refusals import Conflict, Refusal
+from runs.checks.cautions.finding import find_cautions
+from runs.engine.context import Result, StepContext
+from runs.engine.events import scrub
+from runs.engine.pull_requests import delivered, delivery_of
+from runs.engine.routing.required_gates import owed_before_pushing
+from runs.landing.delivery.models import Delivery, PullRequest
+from runs.landing.new_filters import missed_filters
+from runs.models import PendingRequest, Step
+from runs.steps.merge import EDITED, commit_message
+from runs.steps.pull_request.proposal import Proposal, propose, require_safe_branches
+from runs.steps.pull_request.publishing import publish
+from runs.steps.pull_request.reaching import reaching_github
+from runs.wording import named_paths
+
+
+def perform(context: StepContext) -> Result:
+    """Push the approved tree as one commit, and open or reuse its pull request."""
+    run, delivery = context.run, delivery_of(context.run)
+    if delivery is None:
+        is_connected = connection_of(context.project) is not None
+        why = "this run merges" if is_connected else "the project is not connected to GitHub"
+        return _not_applicable(f"No pull request was opened: {why}.")
+    if not run.has_changes:
+        return _not_applicable("No pull request was opened: no file was changed.")
+    proposal = Proposal(
+        **context.journal.once(
+            "proposal", lambda: asdict(propose(run, context.node, find_cautions(context)))
+        )
+    )
+    if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
+        return _not_applicable(f"{done} already holds this change.")
+    if context.hand_edits.change_the_tree():
+        return EDITED
+    try:
+        with reaching_github(context, delivery) as connection:
+            return _deliver(context, connection, delivery, proposal)
+    except SigningFailed as failure:
+        key = f"signing:{context.step.requests.count()}"
+        context.park(key, PendingRequest.Kind.LANDING_BLOCKED, failure.message)
+    except Refusal as refusal:
+        return _fail(context, delivery, refusal)
+
+
+def _deliver(
+    context: StepContext, connection: Connection, delivery: Delivery, proposal: Proposal
+) -> Result:
+    client = client_for(connection)
+    release_connection()
+    read_repository(client, connection)
+    require_safe_branches(context.run, connection, proposal)
+    record = _intend(context, connection, delivery, proposal)
+    context.lease.checkpoint()
+    # Landing's own step has no texts, and must not replace those of a drawn one.
+    pull = publish(client, connection, record, proposal, reword=not _is_follow_up(context))
+
+    record.take_number(pull)
+    delivery.failed_tree = delivery.failure = ""
+    context.on_close += [record.save, delivery.save]
+    context.announce("pull_request.opened", number=record.number, url=record.url, head=record.head)
+    return Result(output=f"{record} holds the change as {record.commit[:8]}.")
+
+
+def _intend(
+    context: StepContext, connection: Connection, delivery: Delivery, proposal: Proposal
+) -> PullRequest:
+    """Record the commit before GitHub hears of it, so that a resumed step knows it as its own."""
+    run = context.run
+    if "intent" not in context.journal:
+        context.lease.checkpoint()
+        if owed := owed_before_pushing(run):  # The policy may have changed while the run waited.
+            raise Conflict("gate_not_passed", f"This change has not passed {owed.label}.")
+        _require_filters(context, connection, proposal)
+        repository, message = context.bench.repository, commit_message(run)
+        commit = repository.commit_to_publish(run.tree_hash, [run.base_commit], message)
+        with context.lease.fenced():
+            record = delivery.pull_requests.create(
+                base=proposal.base, head=proposal.head, commit=commit, tree_hash=run.tree_hash
+            )
+            context.journal.save("intent", record.pk)
+    return delivery.pull_requests.get(pk=context.journal["intent"])
+
+
+def _require_filters(context: StepContext, connection: Connection, proposal: Proposal) -> None:
+    """A pull request stands on the run's base, which lacks the rules that were committed since."""
+    run, repository = context.run, context.bench.repository
+    base, head = run.base_commit, run.head_commit
+    for tip in {Remote(connection).fetch(proposal.base), repository.tip(run.target_branch)}:
+        if tip is None or repository.is_ancestor(tip, base):
+            continue
+        if missed := missed_filters(repository, base, head, saved_in=head, rules=tip):
+            raise Conflict(
+                "file_cannot_land",
+                f"The commit {tip[:8]} asks for a git filter that this run did not apply to "
+                f"{named_paths([*missed])}, so nothing was pushed. Start a new run from it.",
+            )
+
+
+def _is_follow_up(context: StepContext) -> bool:
+    return not context.step.is_drawn and PullRequest.objects.of(context.run).opened().exists()
+
+
+def _fail(context: StepContext, delivery: Delivery, refusal: Refusal) -> Result:
+    """The run goes on. Its ending reads the failure from the delivery."""
+    delivery.failed_tree, delivery.failure = context.run.tree_hash, scrub(refusal.message)
+    context.on_close.append(delivery.save)
+    context.announce("pull_request.failed", error=refusal.code, message=refusal.message)
+    return Result(output=refusal.message, status=Step.Status.FAILED)
+
+
+def _not_applicable(why: str) -> Result:
+    return Result(output=why, status=Step.Status.SKIPPED)

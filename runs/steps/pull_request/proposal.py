@@ -1,0 +1,130 @@
+"""What a pull request says and where it goes: a node's templates, filled in and checked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from textwrap import TextWrapper, indent
+
+from projects.git import Repository
+from projects.github.models import Connection
+from projects.refusals import Refusal
+from runs.checks.cautions.caution import Caution, title_of
+from runs.checks.gates.rounds import leftovers
+from runs.engine.events import scrub
+from runs.engine.routing.required_gates import current_proofs
+from runs.landing.delivery.models import PullRequest
+from runs.models import Run, Step
+from workflows.language import Node
+
+# GitHub's own limits.
+MAX_TITLE_CHARACTERS = 256
+MAX_BODY_CHARACTERS = 65_536
+MAX_SUMMARY_CHARACTERS = 20_000
+MAX_CAUTION_CHARACTERS = 5000
+CAUTIONS_SECTION = re.compile(r"(?:\r?\n){2}<!-- cautions -->.*?\n<!-- /cautions -->", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    title: str
+    body: str
+    base: str
+    head: str
+    draft: bool
+
+
+def propose(run: Run, node: Node, cautions: Sequence[Caution]) -> Proposal:
+    values = {
+        "run_id": str(run.pk),
+        "worktree_branch": run.worktree_branch,
+        "originating_branch": run.target_branch,
+        "outcome_summary": _summary(run),
+    }
+
+    def fill(template: str) -> str:
+        """In one pass, so that braces in a value stay as they are."""
+        filled = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+        return str(scrub(filled)).strip()
+
+    # A step that names no branches goes on with the pull request that the run already has.
+    earlier = None if node.base or node.head else _latest_pull_request(run)
+    title = fill(node.title) or scrub(run.title)
+    body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
+    left = _cautions(cautions) + scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
+    return Proposal(
+        title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
+        body=body[: MAX_BODY_CHARACTERS - len(left)] + left,
+        base=earlier.base if earlier else fill(node.base) or run.target_branch,
+        head=earlier.head if earlier else fill(node.head) or run.worktree_branch,
+        draft=node.draft,
+    )
+
+
+def _latest_pull_request(run: Run) -> PullRequest | None:
+    """A follow-up that took over a run's files takes over its pull request too. A fork does not."""
+    for each in (run, *takewhile(lambda other: other.has_unlanded_changes, run.earlier_runs())):
+        if found := PullRequest.objects.of(each).last():
+            return found
+        if each.forked_from_id:
+            break
+    return None
+
+
+def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:
+    git = Repository(run.project.path).git
+    for name in (proposal.base, proposal.head):
+        is_plain = len(name) <= 255 and name != "HEAD" and not name.startswith(("refs/", "-"))
+        if not is_plain or git.optional("check-ref-format", f"refs/heads/{name}") is None:
+            raise Refusal("invalid_branch", f'"{name[:100]}" is not the name of a branch.')
+    shared = (
+        proposal.base,
+        connection.default_branch,
+        run.target_branch,
+        run.project.default_branch,
+    )
+    if proposal.head.lower() in map(str.lower, shared):
+        raise Refusal(
+            "head_is_protected",
+            f"The head cannot be {proposal.head}: nothing is pushed to a base or default branch.",
+        )
+
+
+def _summary(run: Run) -> str:
+    """The Scribe usually comes later, so the last agent's report stands in for its summary."""
+    steps = run.steps.filter(kind="agent", status=Step.Status.COMPLETED).exclude(output="")
+    report = steps.filter(wrote_files=True).last() or steps.last()
+    return (run.summary or (report.output if report else run.title))[:MAX_SUMMARY_CHARACTERS]
+
+
+def with_cautions_of(new: str, old: str) -> str:
+    """The text ``old``, with its cautions replaced by those in the text ``new``."""
+    section = "".join(CAUTIONS_SECTION.findall(new)[-1:])
+    rest = CAUTIONS_SECTION.sub("", old)
+    return rest[: MAX_BODY_CHARACTERS - len(section)] + section
+
+
+def _cautions(cautions: Sequence[Caution]) -> str:
+    """Indented as code, so that a test's name mentions nobody and formats nothing."""
+    code = TextWrapper(88, "    ", "    ", break_long_words=False, break_on_hyphens=False)
+    text = ""
+    for caution in cautions:
+        message = code.fill(caution["message"])[:MAX_CAUTION_CHARACTERS]
+        text += f"### Caution: {title_of(caution)}\n\n{message}\n\n"
+    return text and f"\n\n<!-- cautions -->\n{text}<!-- /cautions -->"
+
+
+def _leftovers(run: Run) -> str:
+    """Indented as code, so that an agent's words mention nobody and format nothing."""
+    return "".join(
+        f"\n\n### Findings left over from {proof.step.label}\n\n{indent(proof.note, '    ')}"
+        for proof in leftovers(run)
+    )
+
+
+def _default_body(run: Run, summary: str) -> str:
+    proofs = current_proofs(run)
+    gates = [f"- {proof}" for proof in proofs.values()]
+    if "approval" not in proofs:
+        gates.append("- No person has reviewed this change.")
+    return "\n".join([summary, "", "---", *gates, "", f"Agentweaver run `{run.pk}`"])

@@ -1,1 +1,0 @@
-"""A conversation as a step sees it, whether our own loop or a coding agent holds it."""

@@ -1,0 +1,1 @@
+"""Runs as people and programs reach them: pages, REST and live updates."""

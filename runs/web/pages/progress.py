@@ -1,0 +1,62 @@
+"""How far a run has come, as marks on its pinned graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from runs.engine.routing.prelude import PRELUDE_NODES
+from runs.models import Step
+from runs.web.pages.timeline import Chapter
+from runs.web.pages.topology import Topology
+from workflows.language import Edge, Workflow
+from workflows.templatetags.workflow_graph import Mark
+
+
+@dataclass
+class Progress:
+    marks: dict[str, Mark] = field(default_factory=dict)
+    taken: set[Edge] = field(default_factory=set)
+    added: dict[str, tuple[Step, Mark]] = field(default_factory=dict)
+    """The steps that landing added, which the graph does not draw."""
+    prelude: dict[str, tuple[Step, Mark]] = field(default_factory=dict)
+    """The Coordinator's steps, which come before the graph."""
+
+
+def trace(
+    workflow: Workflow | None, chapters: Sequence[Chapter], plans: Sequence[Topology]
+) -> Progress:
+    progress = Progress()
+    for chapter in chapters:
+        step = chapter.step
+        mark = Mark(*chapter.state, visits=step.visit, target=chapter.id)
+        if step.node_id in PRELUDE_NODES:
+            progress.prelude[step.node_id] = (step, mark)
+        elif not step.is_drawn:
+            progress.added[step.node_id] = (step, mark)
+        else:
+            progress.marks[step.node_id] = mark
+    if workflow:
+        steps = pairwise(chapter.step for chapter in chapters)
+        progress.taken.update(filter(None, (_edge_between(workflow, *pair) for pair in steps)))
+        for fan in (plan for plan in plans if plan.is_fan):
+            _trace_branches(progress, workflow, fan)
+    return progress
+
+
+def _trace_branches(progress: Progress, workflow: Workflow, fan: Topology) -> None:
+    """A branch is no step of this run. It shows the state of its child."""
+    for node_id, part in fan.parts.items():
+        progress.marks[node_id] = Mark(*part.state, target=part.id)
+        if part.child:
+            progress.taken.update(workflow.edges_to(node_id))
+        if fan.subtasks[node_id].is_ready:
+            progress.taken.update(workflow.edges_from(node_id))
+
+
+def _edge_between(workflow: Workflow, step: Step, following: Step) -> Edge | None:
+    """None where the run went a way that is not drawn."""
+    if not step.is_drawn:
+        return None
+    edge = workflow.edge_for(step.node_id, step.verdict)
+    edge = edge or workflow.edge_for(step.node_id, "approved")
+    return edge if edge and edge.target == (following.stands_before or following.node_id) else None

@@ -1,0 +1,220 @@
+"""What the run page shows to one person. The page and its socket render the same templates."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple
+
+from django.utils.functional import cached_property
+
+from projects.accounts.models import User
+from projects.models import Role
+from projects.providers.models import Usage
+from projects.refusals import Refusal
+from runs.checks.cautions.caution import Caution, title_of
+from runs.checks.gates.rounds import leftovers
+from runs.checks.previews.models import Preview
+from runs.engine.pin import pinned_workflow
+from runs.engine.routing.required_gates import current_proofs
+from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering
+from runs.web.pages import states
+from runs.web.pages.diff import Comparison
+from runs.web.pages.progress import Progress, trace
+from runs.web.pages.timeline import NOTES, Chapter, chapters_of, in_order
+from runs.web.pages.topology import Topology, topologies_of
+from runs.workspace.sandbox import Backend
+from workflows.language import Workflow
+
+REPORTING_KINDS = ("agent", "coordinator-composed")
+
+
+class Word(NamedTuple):
+    steering: Steering
+    heard: list[tuple[str, datetime]]
+    """Each agent, and when it first heard."""
+
+
+def steering_of(run: Run) -> list[Word]:
+    """A parent shows what was said to its children, and a child what was said to its parent."""
+    family = Run.objects.family_of(run.pk)
+    addressed = Steering.objects.filter(
+        run__in=[*family.values_list("pk", flat=True), run.parent_id]
+    )
+    if run.ended_at:
+        addressed = addressed.filter(created_at__lt=run.ended_at)
+    if not (said := list(addressed.select_related("run", "created_by"))):
+        return []
+    heard: dict[int, dict[str, datetime]] = defaultdict(dict)
+    hearings = Event.objects.filter(run__in=family, type="agent.steered").order_by("created_at")
+    for payload, agent, moment in hearings.values_list("payload", "step__agent_name", "created_at"):
+        heard[payload["steeringId"]].setdefault(agent, moment)
+    return [Word(steering, list(heard[steering.pk].items())) for steering in said]
+
+
+class Part(NamedTuple):
+    """A child, with the request that it waits on, if any."""
+
+    run: Run
+    state: states.State
+    pending: PendingRequest | None
+
+
+class RunPage:
+    def __init__(self, user: User, run: Run) -> None:
+        role = run.project.role_of(user) or Role.VIEWER
+        self.run = run
+        self.can_act = role >= Role.CONTRIBUTOR
+        self.is_owner = role >= Role.OWNER
+        self.is_site_admin = user.is_superuser
+
+    @cached_property
+    def state(self) -> states.State:
+        """A parent needs a person whenever one of its children does."""
+        asking = (part.state for part in self.parts if part.pending and not part.pending.wake_at)
+        return next(asking, states.run_state(self.run))
+
+    @property
+    def may_change(self) -> bool:
+        """A retry can resume a failed run in place."""
+        is_failed = self.run.status in Run.PROBLEMS
+        return not self.run.ended_at or (is_failed and self.run.can_be_retried)
+
+    @property
+    def context(self) -> dict[str, object]:
+        return {"page": self, "run": self.run, "project": self.run.project}
+
+    @cached_property
+    def pending(self) -> PendingRequest | None:
+        """Only if it goes with the run as that was read, which may since have moved on."""
+        request = self.run.pending_request()
+        if request and request.kind == PendingRequest.Kind.CHILD_WORK:
+            return None
+        return request if request and request.kind == self.run.status_reason else None
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        requests = PendingRequest.objects.filter(run__parent=self.run, closed_at=None)
+        waits = {(each.run_id, each.kind): each for each in requests.select_related("step")}
+        return [
+            Part(child, states.run_state(child), waits.get((child.pk, child.status_reason)))
+            for child in self.run.children.select_related("subtask").order_by("created_at")
+        ]
+
+    @cached_property
+    def coordination(self) -> Coordination | None:
+        return Coordination.objects.filter(run=self.run).first()
+
+    @cached_property
+    def plans(self) -> list[Topology]:
+        return topologies_of(self.run)
+
+    @cached_property
+    def steering(self) -> list[Word]:
+        return steering_of(self.run)
+
+    @property
+    def review(self) -> PendingRequest | None:
+        is_review = self.pending and self.pending.kind == PendingRequest.Kind.REVIEW
+        return self.pending if is_review else None
+
+    @cached_property
+    def chapters(self) -> list[Chapter]:
+        return chapters_of(self.run)
+
+    @property
+    def timeline(self) -> list[Chapter | Event]:
+        notes = self.run.events.filter(step=None, type__in=NOTES)
+        return in_order(self.chapters, list(notes))
+
+    @cached_property
+    def open_chapter(self) -> Chapter | None:
+        """The step that is at work, or the one that ended the run badly."""
+        worked = [chapter for chapter in self.chapters if chapter.step.kind != "terminal"]
+        worked = [chapter for chapter in worked if not chapter.step.is_carried_over]
+        ended_well = self.run.ended_at and not self.run.can_be_retried
+        return worked[-1] if worked and not (ended_well or self.review) else None
+
+    @property
+    def report(self) -> Chapter | None:
+        """The last word of an agent that worked on the task."""
+        reports = [c for c in self.chapters if c.step.kind in REPORTING_KINDS and c.step.output]
+        return reports[-1] if reports else None
+
+    @cached_property
+    def workflow(self) -> Workflow | None:
+        try:
+            return pinned_workflow(self.run)
+        except Refusal:
+            return None
+
+    @cached_property
+    def progress(self) -> Progress:
+        return trace(self.workflow, self.chapters, self.plans)
+
+    @cached_property
+    def proofs(self) -> list[Proof]:
+        """The gates' last words on the present tree, and the checks of the merge that landed."""
+        proofs = list(current_proofs(self.run).values())
+        if self.run.landed_commit and not self.run.has_unlanded_changes:
+            merge = self.run.steps.filter(kind="merge", verdict="merged", status="completed").last()
+            proofs += merge.proofs.exclude(tree_hash=self.run.tree_hash) if merge else []
+        return proofs
+
+    @cached_property
+    def void_proofs(self) -> list[Proof]:
+        earlier = self.run.proofs.exclude(pk__in=[proof.pk for proof in self.proofs])
+        return list(earlier.select_related("step", "approver"))
+
+    @property
+    def caveats(self) -> list[Proof]:
+        doubtful = (Proof.Result.UNVERIFIED, Proof.Result.FLAGGED)
+        current = {p.key: p for p in self.proofs if p.result in doubtful}
+        return list(dict.fromkeys([*current.values(), *leftovers(self.run)]))
+
+    @property
+    def cautions(self) -> list[tuple[str, Caution]]:
+        found = self.review.details.get("cautions", ()) if self.review else ()
+        return [(title_of(caution), caution) for caution in found]
+
+    @cached_property
+    def preview(self) -> Preview | None:
+        return Preview.objects.of(self.run).last()
+
+    @cached_property
+    def usage(self) -> Usage:
+        return self.run.usage()
+
+    @cached_property
+    def sandbox(self) -> Backend | None:
+        kinds = Backend.__subclasses__()
+        return next((kind() for kind in kinds if kind.name == self.run.sandbox), None)
+
+    @cached_property
+    def retry(self) -> Run | None:
+        return self.run.retries.first() if self.run.can_be_retried else None
+
+    @cached_property
+    def follow_up(self) -> Run | None:
+        return self.run.follow_ups.first()
+
+    @cached_property
+    def forks(self) -> list[Run]:
+        return list(Run.objects.filter(forked_from__run=self.run).select_related("forked_from"))
+
+    @property
+    def changes_version(self) -> str:
+        """While this stays the same, an update leaves the diff and its comments alone."""
+        return f"{self.run.base_tree}:{self.run.tree_hash}:{self.review.pk if self.review else ''}"
+
+    @cached_property
+    def whole_change(self) -> Comparison:
+        return self._comparison("whole", *self.run.diff_range)
+
+    @cached_property
+    def since_approval(self) -> Comparison | None:
+        approved = self.review.details.get("approved_tree") if self.review else None
+        if not approved or approved in (self.run.tree_hash, self.run.base_tree):
+            return None
+        return self._comparison("new", approved, self.run.tree_hash)
+
+    def _comparison(self, name: str, base: str, head: str) -> Comparison:
+        return Comparison(self.run, name, base, head, self.can_act and bool(self.review))

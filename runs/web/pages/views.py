@@ -1,0 +1,52 @@
+"""The run page, and the parts of it that are loaded on demand."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from projects.access import acting_user
+from runs.checks.previews.models import Preview
+from runs.web.access import get_run
+from runs.web.pages.diff import Comparison
+from runs.web.pages.run_page import RunPage
+from runs.web.pages.timeline import Chapter, planned_nodes
+
+
+@require_safe
+def run_detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    return render(request, "runs/detail.html", RunPage(user, get_run(user, run_id)).context)
+
+
+@require_safe
+def step_log(
+    request: HttpRequest, run_id: UUID, step_id: int, before: int | None = None
+) -> HttpResponse:
+    user = acting_user(request)
+    run = get_run(user, run_id)
+    chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id), planned_nodes(run))
+    template = "runs/timeline/log.html" if before is None else "runs/timeline/page.html"
+    context = {**RunPage(user, run).context, "chapter": chapter, "log": chapter.page(before)}
+    return render(request, template, context)
+
+
+@require_safe
+def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> HttpResponse:
+    """The list of changed files from ``start`` on, or with ``?path=`` the lines of one."""
+    comparison = Comparison.from_token(get_run(acting_user(request), run_id), token, start)
+    context = {"comparison": comparison, "unfolded": True}
+    if (path := request.GET.get("path")) is None:
+        return render(request, "runs/diff/files.html", context)
+    patch = comparison.patch(path)
+    return render(request, "runs/diff/patch.html", {**context, "path": path, "patch": patch})
+
+
+@require_safe
+@cache_control(private=True)
+def screenshot(request: HttpRequest, run_id: UUID, preview_id: int) -> HttpResponse:
+    previews = Preview.objects.filter(step__run=get_run(acting_user(request), run_id))
+    preview = get_object_or_404(previews.exclude(screenshot=b""), pk=preview_id)
+    return HttpResponse(bytes(preview.screenshot), content_type="image/png")

@@ -1,0 +1,1 @@
+"""The git work behind a worktree: checking out, staging, filters and trees."""
