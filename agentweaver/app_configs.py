@@ -5,9 +5,9 @@ from django.contrib.admin.apps import AdminConfig
 
 
 class OwnersAdminConfig(AdminConfig):
-    default_site = "projects.admin_site.OwnersAdminSite"
+    default_site = "projects.people.admin_site.OwnersAdminSite"
 
 
 class GitHubSignInConfig(AppConfig):
     name = "allauth.socialaccount.providers.github"
-    label = "github_sign_in"  # "github" is projects.github.
+    label = "github_sign_in"  # "github" is projects.repository.github.

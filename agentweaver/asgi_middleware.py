@@ -8,7 +8,7 @@ from channels.security.websocket import WebsocketDenier
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

@@ -71,18 +71,18 @@ if env.bool("HTTPS", False):
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
-    "projects.accounts",
+    "projects.people.accounts",
     "projects",
-    "projects.audit",
-    "projects.budgets",
-    "projects.github",
-    "projects.invitations",
+    "projects.people.audit",
+    "projects.llm.budgets",
+    "projects.repository.github",
+    "projects.people.invitations",
     "projects.jobs",
-    "projects.policies",
-    "projects.providers",
+    "projects.settings",
+    "projects.llm.providers",
     "projects.squads",
-    "projects.sso",
-    "projects.mirror",
+    "projects.people.sso",
+    "projects.repository.mirror",
     "workflows",
     "workflows.blueprints",
     "workflows.editor",
@@ -121,20 +121,20 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "agentweaver.monitoring.probes.ProbeMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "projects.middleware.StaticFilesMiddleware",
-    "projects.middleware.ContentSecurityPolicyMiddleware",
+    "projects.web.middleware.StaticFilesMiddleware",
+    "projects.web.middleware.ContentSecurityPolicyMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "projects.middleware.InputLimitsMiddleware",
+    "projects.web.middleware.InputLimitsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "projects.accounts.throttling.FormRateMiddleware",
+    "projects.people.accounts.throttling.FormRateMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "projects.middleware.RefusalMiddleware",
+    "projects.web.middleware.RefusalMiddleware",
 ]
 
 ROOT_URLCONF = "agentweaver.urls"
@@ -158,7 +158,7 @@ TEMPLATES = [
         "NAME": "prompts",
         "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [_assets / "templates" / "prompts"],
-        "OPTIONS": {"environment": "projects.prompts.environment"},
+        "OPTIONS": {"environment": "projects.llm.prompts.environment"},
     },
 ]
 
@@ -221,13 +221,13 @@ LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "projects:list"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_FORMS = {
-    "login": "projects.accounts.forms.SignInForm",
-    "change_password": "projects.accounts.forms.ChangePasswordForm",
-    "set_password": "projects.accounts.forms.SetPasswordForm",
+    "login": "projects.people.accounts.forms.SignInForm",
+    "change_password": "projects.people.accounts.forms.ChangePasswordForm",
+    "set_password": "projects.people.accounts.forms.SetPasswordForm",
 }
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
-SOCIALACCOUNT_ADAPTER = "projects.sso.adapter.Adapter"
+SOCIALACCOUNT_ADAPTER = "projects.people.sso.adapter.Adapter"
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = False
 SOCIALACCOUNT_PROVIDERS = configured_providers()
 SOCIALACCOUNT_QUERY_EMAIL = True
@@ -238,23 +238,23 @@ AGENTWEAVER_OWNERS_INVITE_NEWCOMERS = env.bool("OWNERS_INVITE_NEWCOMERS", True)
 # Cookies ignore ports, so Django's default names would clash with the user's own dev server.
 SESSION_COOKIE_NAME = "agentweaver_session"
 CSRF_COOKIE_NAME = "agentweaver_csrf"
-CSRF_FAILURE_VIEW = "projects.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "projects.web.errors.csrf_failure"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
 
-FORM_RENDERER = "projects.fields.FormRenderer"
+FORM_RENDERER = "projects.web.fields.FormRenderer"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "projects.accounts.authentication.BearerTokenAuthentication",
+        "projects.people.accounts.authentication.BearerTokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PAGINATION_CLASS": "projects.rest.paging.Pagination",
-    "DEFAULT_PARSER_CLASSES": ["projects.rest.bodies.StorableJSONParser"],
+    "DEFAULT_PAGINATION_CLASS": "projects.web.rest.paging.Pagination",
+    "DEFAULT_PARSER_CLASSES": ["projects.web.rest.bodies.StorableJSONParser"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "projects.openapi.schema.AutoSchema",
-    "DEFAULT_THROTTLE_CLASSES": ["projects.accounts.throttling.RequestThrottle"],
-    "EXCEPTION_HANDLER": "projects.rest.errors.handle_exception",
+    "DEFAULT_SCHEMA_CLASS": "projects.web.openapi.schema.AutoSchema",
+    "DEFAULT_THROTTLE_CLASSES": ["projects.people.accounts.throttling.RequestThrottle"],
+    "EXCEPTION_HANDLER": "projects.web.rest.errors.handle_exception",
     "PAGE_SIZE": 25,
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }

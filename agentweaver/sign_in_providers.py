@@ -30,7 +30,7 @@ def configured_providers() -> dict[str, dict[str, Any]]:
     return {
         "openid_connect": {
             "APPS": oidc,
-            "provider_class": "projects.sso.adapter.IssuerBoundProvider",
+            "provider_class": "projects.people.sso.adapter.IssuerBoundProvider",
         },
         "github": {"APPS": github},
     }

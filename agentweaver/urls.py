@@ -25,7 +25,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "projects.errors.bad_request"
-handler403 = "projects.errors.forbidden"
-handler404 = "projects.errors.not_found"
-handler500 = "projects.errors.server_error"
+handler400 = "projects.web.errors.bad_request"
+handler403 = "projects.web.errors.forbidden"
+handler404 = "projects.web.errors.not_found"
+handler500 = "projects.web.errors.server_error"

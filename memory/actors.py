@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Unprocessable
 
 

@@ -22,14 +22,14 @@ from memory.models import (
     RunLog,
     Session,
 )
-from projects.access import acting_user
 from projects.admin_access import (
     ProjectAdminMixin,
     Purgeable,
     ReadOnlyInline,
     for_each,
 )
-from projects.editing import Lock
+from projects.people.access import acting_user
+from projects.web.editing import Lock
 
 
 class RevisedAdmin(Purgeable, ProjectAdminMixin):

@@ -7,9 +7,9 @@ from django.core import signing
 
 from memory.actors import Agent
 from memory.run_directory import find_run
+from projects.base.secrets.masking import RUN_CREDENTIAL_PREFIX
 from projects.models import Project
 from projects.refusals import Refusal
-from projects.secrets.masking import RUN_CREDENTIAL_PREFIX
 
 LIFETIME = timedelta(minutes=15)
 

@@ -16,10 +16,10 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.context.models import lock_memory
 from memory.decisions.models import InboxEntry
-from projects.access import acting_user, get_project
-from projects.editing import EditForm, locked
 from projects.models import Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import EditForm, locked
 
 PAGE_SIZE = 25
 

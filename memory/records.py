@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.text import normalize_newlines
 
 from memory.actors import Actor, Agent
+from projects.base.secrets.masking import mask_run_credentials
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
-from projects.secrets.masking import mask_run_credentials
 
 MAX_CONTENT = 4000
 MAX_RECORDS_PER_RUN = 50

@@ -15,12 +15,12 @@ from rest_framework.response import Response
 
 from memory import credentials
 from memory.actors import Actor, Agent, is_ordinary_agent
-from projects.access import acting_user, get_project
-from projects.accounts.authentication import BearerTokenAuthentication
+from projects.base.secrets.masking import RUN_CREDENTIAL_PREFIX
 from projects.models import Project
-from projects.openapi.schema import BearerScheme
-from projects.rest.bodies import validated
-from projects.secrets.masking import RUN_CREDENTIAL_PREFIX
+from projects.people.access import acting_user, get_project
+from projects.people.accounts.authentication import BearerTokenAuthentication
+from projects.web.openapi.schema import BearerScheme
+from projects.web.rest.bodies import validated
 
 M = TypeVar("M", bound=Model)
 

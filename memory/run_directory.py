@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from projects.slots import Slot
+from projects.base.slots import Slot
 
 
 @dataclass(frozen=True)

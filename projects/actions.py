@@ -1,4 +1,4 @@
-"""Every write to a project. Its people are in ``projects.members``."""
+"""Every write to a project. Its people are in ``projects.people.members``."""
 
 import shutil
 from collections.abc import Callable
@@ -9,17 +9,17 @@ from pathlib import Path
 from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
-from projects import origins
-from projects.access import require_full_scope, require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.git import WORK_BRANCH_PREFIX, Repository
-from projects.git.credentials import LENDS_CREDENTIALS
-from projects.github.models import Connection, Server, connection_of
-from projects.github.remote import git_environment
-from projects.github.verifying import establish
 from projects.models import MAX_NAME_LENGTH, Project, Role
+from projects.people.access import require_full_scope, require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from projects.repository import origins
+from projects.repository.git import WORK_BRANCH_PREFIX, Repository
+from projects.repository.git.credentials import LENDS_CREDENTIALS
+from projects.repository.github.models import Connection, Server, connection_of
+from projects.repository.github.remote import git_environment
+from projects.repository.github.verifying import establish
 from projects.squads.actions import cast_starter_squad
 
 

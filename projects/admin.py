@@ -5,10 +5,11 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from projects import actions, members
-from projects.access import acting_user
+from projects import actions
 from projects.admin_access import ProjectAdminMixin
 from projects.models import Membership, Project, Role
+from projects.people import members
+from projects.people.access import acting_user
 
 
 @admin.register(Project)

@@ -10,12 +10,12 @@ from django.db import models, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from projects.access import acting_user
-from projects.admin_site import owns_a_project
-from projects.audit.recording import record
-from projects.editing import EditMixin, Lock, locked
 from projects.models import Project, Role
+from projects.people.access import acting_user
+from projects.people.admin_site import owns_a_project
+from projects.people.audit.recording import record
 from projects.refusals import Refusal, refusals_on
+from projects.web.editing import EditMixin, Lock, locked
 
 
 class Unwritable:
@@ -44,7 +44,7 @@ class BaseAdmin(admin.ModelAdmin[Any]):
     view_on_site = False
 
     def locks(self, row: Any) -> list[Lock]:
-        """What the action that saves this row locks first. See ``projects.editing.locked``."""
+        """What the action that saves this row locks first. See ``projects.web.editing.locked``."""
         return [row.project.lock] if hasattr(row, "project") else []
 
     def get_object(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -8,13 +8,12 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects import actions, members
-from projects.access import acting_user
+from projects import actions
 from projects.models import Membership, Project, Role
-from projects.openapi.errors import errors
+from projects.people import members
+from projects.people.access import acting_user
+from projects.people.project_view import ProjectView
 from projects.refusals import Refusal
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
 from projects.serializers import (
     MemberSerializer,
     ProjectChangeSerializer,
@@ -22,6 +21,8 @@ from projects.serializers import (
     PushSerializer,
     RoleSerializer,
 )
+from projects.web.openapi.errors import errors
+from projects.web.rest.bodies import validated
 
 
 @extend_schema_view(get=extend_schema(summary="List projects"))

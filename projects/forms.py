@@ -4,12 +4,12 @@ from django import forms
 from django.conf import settings
 from django.http import QueryDict
 
-from projects import origins
-from projects.accounts.models import User
-from projects.editing import EditForm
-from projects.fields import VERBATIM
-from projects.github.forms import RepositoryField, RepositoryInput, TokenField
 from projects.models import MAX_NAME_LENGTH, Project
+from projects.people.accounts.models import User
+from projects.repository import origins
+from projects.repository.github.forms import RepositoryField, RepositoryInput, TokenField
+from projects.web.editing import EditForm
+from projects.web.fields import VERBATIM
 
 LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.LOCAL: "working_directory",

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 
 MAX_NAME_LENGTH = 100
 

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from projects.models import Membership, Project, Role
-from projects.rest.fields import CaselessChoiceField, TextOrNull, Texts
+from projects.web.rest.fields import CaselessChoiceField, TextOrNull, Texts
 
 
 class RoleField(CaselessChoiceField):

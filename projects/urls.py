@@ -1,17 +1,17 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from projects import api, views
-from projects.accounts import urls as accounts
-from projects.audit import urls as audit
-from projects.budgets import urls as budgets
-from projects.github import urls as github
-from projects.invitations import urls as invitations
 from projects.jobs import urls as jobs
-from projects.openapi import urls as openapi
-from projects.policies import urls as policies
-from projects.providers import urls as providers
+from projects.llm.budgets import urls as budgets
+from projects.llm.providers import urls as providers
+from projects.people.accounts import urls as accounts
+from projects.people.audit import urls as audit
+from projects.people.invitations import urls as invitations
+from projects.people.sso import urls as sso
+from projects.repository.github import urls as github
+from projects.settings import urls as policies
 from projects.squads import urls as squads
-from projects.sso import urls as sso
+from projects.web.openapi import urls as openapi
 
 project_patterns = [
     path("settings/", views.general_settings, name="settings"),

@@ -7,16 +7,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST, require_safe
 
-from projects import actions, members
-from projects.access import UserRequest, get_project
-from projects.editing import locked
+from projects import actions
 from projects.forms import GeneralSettingsForm
-from projects.git import GitError
-from projects.member_forms import MemberRoleForm, NewMemberForm
+from projects.llm.providers.coding_agents import agents_to_offer
+from projects.llm.providers.selection import has_model
 from projects.models import Project, Role
-from projects.providers.coding_agents import agents_to_offer
-from projects.providers.selection import has_model
+from projects.people import members
+from projects.people.access import UserRequest, get_project
+from projects.people.forms import MemberRoleForm, NewMemberForm
 from projects.refusals import Refusal, refusals_on
+from projects.repository.git import GitError
+from projects.web.editing import locked
 
 PROJECTS_PER_PAGE = 50
 

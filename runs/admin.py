@@ -4,8 +4,8 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, ReadOnlyInline
+from projects.people.access import acting_user
 from projects.refusals import Refusal
 from runs import actions
 from runs.models import Event, PendingRequest, Proof, Run, Step, Subtask, WorkPlan

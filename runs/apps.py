@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from django.apps import AppConfig
 
 if TYPE_CHECKING:
-    from projects.providers.coding_agents import AskAgent
+    from projects.llm.providers.coding_agents import AskAgent
     from runs.agents.tools import Tools
     from workflows.language.tools import Catalog
 
@@ -24,10 +24,10 @@ class RunsConfig(AppConfig):
 
 
 def _fill_slots() -> None:
-    """Every call from a lower layer to a higher one. See ``projects.slots``."""
+    """Every call from a lower layer to a higher one. See ``projects.base.slots``."""
     from memory.run_directory import describe_runs
     from projects.jobs.asking import screen_for_job
-    from projects.providers.coding_agents import coding_agent_client
+    from projects.llm.providers.coding_agents import coding_agent_client
     from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
     from runs.agents.remembering import directory

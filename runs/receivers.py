@@ -2,9 +2,9 @@ from django.db import transaction
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 
-from projects.budgets.signals import budget_changed
 from projects.models import Project
 from projects.refusals import Conflict
+from projects.settings.signals import budget_changed
 from runs.engine.cancelling import cancelled_while_idle
 from runs.engine.transitions import status_changed
 from runs.engine.waits.budget_waits import free_budget_waits

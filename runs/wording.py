@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from projects.git.command import printable
+from projects.repository.git.command import printable
 
 
 def excerpt(text: str, limit: int) -> str:

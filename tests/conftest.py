@@ -6,8 +6,8 @@ import pytest
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 
-from projects.accounts.models import User
 from projects.models import Project, Role
+from projects.people.accounts.models import User
 from tests.support.repositories import Checkout
 
 pytest_plugins = [

@@ -7,10 +7,10 @@ from itertools import count
 from django.db import transaction
 from django.utils.text import slugify
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows import storage
 from workflows.instances import instance_text

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from projects.models import Project, Role
-from projects.openapi.errors import errors
-from projects.rest.bodies import validated
-from projects.rest.fields import one_of
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.openapi.errors import errors
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import one_of
 from workflows import actions, representation, shapes
 from workflows.grammar_shapes import GrammarSerializer
 from workflows.language import describe_grammar, load

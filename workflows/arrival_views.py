@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import UserRequest, get_project
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import Refusal, refusals_on
 from workflows import actions
 from workflows.forms import DuplicateForm, ImportForm

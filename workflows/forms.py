@@ -1,6 +1,6 @@
 from django import forms
 
-from projects.fields import CODE
+from projects.web.fields import CODE
 
 
 class DuplicateForm(forms.Form):

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.serializers import BooleanField, CharField, DictField, IntegerField
 
-from projects.rest.fields import Texts
+from projects.web.rest.fields import Texts
 from workflows.language.fields import Kind
 
 

@@ -2,11 +2,11 @@
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.models import Project, Role
-from projects.policies.reading import inspect_settings
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.settings.reading import inspect_settings
 from workflows import flows
 from workflows.actions import NO_FILE, free_id, lock_library, save_workflow
 from workflows.language import Problem, dump

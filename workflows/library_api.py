@@ -10,10 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Role
-from projects.rest.bodies import validated
-from projects.rest.fields import Texts
-from projects.rest.paging import PAGE_PARAMETERS, page_of
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import Texts
+from projects.web.rest.paging import PAGE_PARAMETERS, page_of
 from workflows import actions
 from workflows.importing import import_workflow
 from workflows.language import Input

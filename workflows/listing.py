@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from django.http import Http404
 
 from projects.models import Project
-from projects.policies.reading import read_settings
 from projects.refusals import Refusal
+from projects.settings.reading import read_settings
 from workflows.library import DEFAULT_ID, Entry, is_allowed, list_with_templates
 from workflows.staffing import Staff, missing_check_sets
 

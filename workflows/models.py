@@ -1,7 +1,7 @@
 from django.db import models
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 
 
 class DeletedWorkflow(models.Model):

@@ -5,7 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects.rest.fields import Texts, described
+from projects.web.rest.fields import Texts, described
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field, Kind
 from workflows.serializers import LinkSerializer, ProblemSerializer

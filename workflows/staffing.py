@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from projects.models import Project
-from projects.policies.schema import ProjectSettings
 from projects.refusals import Unprocessable
+from projects.settings.schema import ProjectSettings
 from workflows.language import Node, Workflow
 
 STAFFED_TYPES = ("prompt", "peer_review")

@@ -5,9 +5,9 @@ import re
 from itertools import count
 from pathlib import Path
 
-from projects.files import changing, unlinked, write_below
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
+from projects.repository.files import changing, unlinked, write_below
 from workflows.library import DIRECTORY, MAX_FILES, SUFFIXES
 
 FILE_STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")

@@ -6,8 +6,8 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import UserRequest, get_project
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from workflows import actions
 from workflows.editor.actions import open_draft

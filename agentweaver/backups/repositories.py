@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from projects.git import GitError, Repository
 from projects.models import Project
+from projects.repository.git import GitError, Repository
 from runs.models import JournalEntry, PendingRequest, Proof, Step, WorkPlan
 from runs.workspace.files import delete
 from runs.workspace.worktree import linked_worktrees

@@ -14,10 +14,10 @@ from django.db.migrations.loader import MigrationLoader
 from agentweaver import schema
 from agentweaver.backups import archive, database, repositories
 from agentweaver.backups.archive import Manifest, SavedProject
-from projects.files import unlinked
-from projects.git import Git, Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.repository.files import unlinked
+from projects.repository.git import Git, Repository
 from runs.engine.archiving import DECLINED
 from runs.models import Run
 from runs.workspace.files import delete

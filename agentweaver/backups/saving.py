@@ -15,9 +15,9 @@ from django.utils import timezone
 from agentweaver.backups import archive, database, repositories
 from agentweaver.backups.archive import Manifest, SavedProject
 from agentweaver.schema import Schema
-from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.engine.archiving import DECLINED
 from runs.models import Run
 

@@ -20,8 +20,8 @@ def token(
 ) -> None:
     """Print a new API token for the first owner."""
     start_django()
-    from projects.accounts.actions import create_api_token, ensure_first_owner
     from projects.models import Project
+    from projects.people.accounts.actions import create_api_token, ensure_first_owner
 
     only = Project.objects.filter(pk=project).first() if project else None
     if project and not only:
@@ -49,6 +49,6 @@ def login(
     if not url.lower().startswith(("http://", "https://")):
         raise typer.BadParameter("It must start with http:// or https://.", param_hint="--url")
     start_django()
-    from projects.accounts.actions import create_sign_in_link, ensure_first_owner
+    from projects.people.accounts.actions import create_sign_in_link, ensure_first_owner
 
     typer.echo(url.rstrip("/") + create_sign_in_link(ensure_first_owner()))

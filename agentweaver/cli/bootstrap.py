@@ -30,7 +30,7 @@ def start_django(*, migrate: bool = True) -> None:
         load_settings()
 
         from agentweaver import schema
-        from projects.git import require_git
+        from projects.repository.git import require_git
 
         require_git()
         if migrate and (copy := schema.migrate()):

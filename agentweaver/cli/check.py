@@ -45,10 +45,10 @@ def _load_file(path: Path) -> Loaded:
 def _check_sets(flow: Path) -> Collection[str] | None:
     """Those in the nearest settings file above the flow. None without a readable one."""
     # These load pydantic, which a workflow file has no need of.
-    from projects.policies.document import InvalidSettings
-    from projects.policies.parsing import parse
-    from projects.policies.schema import SETTINGS_PATH
-    from projects.policies.storage import read_text
+    from projects.settings.document import InvalidSettings
+    from projects.settings.parsing import parse
+    from projects.settings.schema import SETTINGS_PATH
+    from projects.settings.storage import read_text
 
     for folder in flow.resolve().parents:
         if os.path.lexists(folder / SETTINGS_PATH):

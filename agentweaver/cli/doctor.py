@@ -20,7 +20,7 @@ def doctor(
     """Check the model, sandbox, git, database, workers, disk and projects. Exits 1 on a problem."""
     start_django()
     from agentweaver.cli.terminal.examining import Examination
-    from projects.accounts.actions import ensure_first_owner
+    from projects.people.accounts.actions import ensure_first_owner
 
     examination = Examination(ensure_first_owner(), is_quick=quick)
     with exit_on_refusal():

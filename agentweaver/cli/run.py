@@ -62,7 +62,7 @@ def run(
     inputs = _inputs(given or [])
     start_django()
     from agentweaver.cli.terminal import Terminal, find_run, follow, start_here
-    from projects.accounts.actions import ensure_first_owner
+    from projects.people.accounts.actions import ensure_first_owner
 
     with exit_on_refusal():
         terminal, user = Terminal(), ensure_first_owner()
@@ -91,7 +91,7 @@ def demo() -> None:
     """Watch a bug being fixed, and review the fix. The model is scripted, so you need none."""
     start_django()
     from agentweaver.cli.terminal import Terminal, follow
-    from projects.accounts.actions import ensure_first_owner
+    from projects.people.accounts.actions import ensure_first_owner
     from runs.actions.demo import start_demo
     from runs.engine.lease import lease_end
 

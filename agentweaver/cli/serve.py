@@ -24,7 +24,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000) -> None:
         from django.conf import settings
 
         from agentweaver.supervisor.loop import supervise
-        from projects.accounts.actions import create_sign_in_link, ensure_first_owner
+        from projects.people.accounts.actions import create_sign_in_link, ensure_first_owner
 
         owner = ensure_first_owner()
         address = _address(host, listener)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pythonjsonlogger import core, json
 
-from projects.secrets.masking import configured_secrets, mask
+from projects.base.secrets.masking import configured_secrets, mask
 
 # What Django and uvicorn attach to their records. A request's query may hold a sign-in code.
 LEFT_OUT = ("request", "color_message", "websocket")

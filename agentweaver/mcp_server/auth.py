@@ -13,7 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from agentweaver.asgi_middleware import Application, Receive
 from memory.actors import Actor
 from memory.rest import ActorAuthentication
-from projects.accounts.throttling import address_of, count_failed_sign_in, count_mcp_message
+from projects.people.accounts.throttling import address_of, count_failed_sign_in, count_mcp_message
 from projects.refusals import TooManyRequests
 
 NO_TOKEN = "Send an API token as 'Authorization: Bearer TOKEN'. `agentweaver token` prints one."

@@ -12,8 +12,8 @@ from urllib.parse import urlencode
 import httpx2
 
 from agentweaver.asgi_middleware import Application
-from projects.limits import require_short_address
 from projects.refusals import Refusal
+from projects.web.limits import require_short_address
 
 FORWARDED = (b"authorization", b"host", b"x-forwarded-for", b"x-forwarded-proto")
 

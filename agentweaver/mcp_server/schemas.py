@@ -6,7 +6,7 @@ from typing import Any
 from agentweaver.mcp_server import watching
 from agentweaver.mcp_server.catalog import TOOLS
 from agentweaver.mcp_server.tool import PLACEHOLDER, Tool
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 
 Schema = dict[str, Any]
 

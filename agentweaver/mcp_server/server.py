@@ -21,7 +21,7 @@ from agentweaver.mcp_server.schemas import IDEMPOTENCY_KEY, input_schemas
 from agentweaver.mcp_server.tool import Effect, Tool
 from memory.actors import Actor, Agent
 from projects.refusals import Refusal
-from projects.rest.errors import handle_exception
+from projects.web.rest.errors import handle_exception
 
 VERSION = version("agentweaver-django")
 

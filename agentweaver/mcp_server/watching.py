@@ -8,7 +8,7 @@ from channels.db import DatabaseSyncToAsync
 from rest_framework import serializers
 
 from agentweaver.mcp_server.rest_client import RestClient
-from projects.rest.bodies import validated
+from projects.web.rest.bodies import validated
 from runs.intake.board.waiting import waiting_on_people
 from runs.models import Run
 from runs.wording import excerpt

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from agentweaver.monitoring.metrics import SiteCollector
-from projects.access import acting_user
+from projects.people.access import acting_user
 
 EXPOSITION_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 
 from projects.jobs import tasks
 from projects.jobs.models import UNDER_WAY, Job, QueuedTask
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.models import PendingRequest, Run
 from runs.ops.health import heartbeat
 from runs.worker import jobs

@@ -16,8 +16,8 @@ from memory.agent_memory.models import SHARED_TAG, Importance, Memory, split_tag
 from memory.decisions.models import Decision, InboxEntry
 from memory.mirror.queueing import mirror_soon
 from memory.records import MAX_CONTENT, Trust, check, check_quota, origin_of
-from projects.audit.recording import record
 from projects.models import Project
+from projects.people.audit.recording import record
 
 
 @transaction.atomic

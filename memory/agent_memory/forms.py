@@ -4,8 +4,8 @@ from django import forms
 
 from memory.agent_memory.models import SHARED_TAG, Importance, Memory
 from memory.records import MAX_CONTENT
-from projects.editing import EditForm
 from projects.models import Project
+from projects.web.editing import EditForm
 
 
 class MemoryForm(forms.Form):

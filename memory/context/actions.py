@@ -4,10 +4,10 @@ from memory.context.block import require_room
 from memory.context.models import CoreContext, lock_memory
 from memory.mirror.queueing import mirror_soon
 from memory.records import check
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 
 
 @transaction.atomic

@@ -8,8 +8,8 @@ from memory.context.actions import set_core_context
 from memory.context.models import core_context_of
 from memory.pages import MemoryPage
 from memory.records import MAX_CONTENT
-from projects.editing import EditForm
 from projects.models import Role
+from projects.web.editing import EditForm
 
 
 class CoreContextForm(EditForm):

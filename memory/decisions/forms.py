@@ -4,8 +4,8 @@ from django import forms
 
 from memory.decisions.models import Decision, EntryType
 from memory.records import MAX_CONTENT
-from projects.editing import EditForm
 from projects.models import Project
+from projects.web.editing import EditForm
 
 
 class WordingForm(forms.Form):

@@ -15,8 +15,8 @@ from memory.decisions import ledger
 from memory.decisions.models import LESSONS, MAX_SLUG, Decision, InboxEntry, InboxQuerySet
 from memory.mirror.queueing import mirror_soon
 from memory.records import check, check_quota, origin_of
-from projects.audit.recording import record
 from projects.models import Project
+from projects.people.audit.recording import record
 from projects.refusals import Conflict
 
 

@@ -12,8 +12,8 @@ from memory.context.models import lock_memory
 from memory.decisions.models import LESSONS, Decision
 from memory.mirror.queueing import mirror_soon
 from memory.records import Trust, check, origin_of
-from projects.audit.recording import record
 from projects.models import Project
+from projects.people.audit.recording import record
 from projects.refusals import Refusal
 
 

@@ -11,7 +11,7 @@ from memory import rest
 from memory.actors import require_person
 from memory.mirror.exporting import export_memory
 from memory.mirror.importing import import_inbox
-from projects.rest.fields import Texts
+from projects.web.rest.fields import Texts
 
 
 class MemoryExport(serializers.Serializer[Any]):

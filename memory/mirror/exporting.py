@@ -11,12 +11,12 @@ from memory.mirror import inbox_file, markdown
 from memory.records import Provenance, Trust
 from memory.scribe.models import RunLog
 from memory.sessions.models import Session
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.mirror import writing
-from projects.mirror.models import MirroredFile
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict
+from projects.repository.mirror import writing
+from projects.repository.mirror.models import MirroredFile
 from projects.squads.models import name_key
 
 COLLECTION = "memory"

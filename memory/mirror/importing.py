@@ -8,12 +8,12 @@ from memory.decisions.inbox import file_entry
 from memory.decisions.models import InboxEntry
 from memory.mirror import inbox_file
 from memory.records import Provenance, legible
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.mirror.paths import Unusable, locate, read_bytes
+from projects.base.storable import storable
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
-from projects.storable import storable
+from projects.repository.mirror.paths import Unusable, locate, read_bytes
 
 MAX_FILES = 500
 MAX_BYTES = 64 * 1024

@@ -9,7 +9,7 @@ from rest_framework.generics import ListAPIView
 from memory import rest
 from memory.actors import require_person
 from memory.scribe.models import RunLog
-from projects.rest.fields import Texts
+from projects.web.rest.fields import Texts
 
 
 class RunLogSerializer(serializers.ModelSerializer[RunLog]):

@@ -14,11 +14,11 @@ from memory.mirror.queueing import mirror_soon
 from memory.scribe.lessons import PROPOSE_LESSONS
 from memory.scribe.models import RunLog
 from memory.sessions.actions import note_completed_run
-from projects.accounts.models import User
 from projects.jobs.models import Job
 from projects.jobs.tasks import Task
 from projects.jobs.worker import JOB
 from projects.models import Project, Role
+from projects.people.accounts.models import User
 
 logger = logging.getLogger(__name__)
 

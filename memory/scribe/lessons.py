@@ -10,12 +10,12 @@ from memory.decisions.models import EntryType, InboxEntry
 from memory.mirror.queueing import mirror_soon
 from memory.records import Provenance
 from memory.scribe.models import RunLog
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
 from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
-from projects.prompts import render_prompt
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
+from projects.llm.prompts import render_prompt
 
 MAX_LESSONS = 3
 MAX_EARLIER = 30

@@ -1,8 +1,8 @@
 from django.db import models
 
-from projects.accounts.models import User
 from projects.jobs.models import Job
 from projects.models import Project
+from projects.people.accounts.models import User
 
 
 class RunLog(models.Model):

@@ -7,7 +7,7 @@ from memory.mirror.exporting import mirrored_files
 from memory.pages import MemoryPage
 from memory.scribe.models import RunLog
 from memory.search.words import mentioning
-from projects.mirror.writing import is_on
+from projects.repository.mirror.writing import is_on
 
 
 @require_GET

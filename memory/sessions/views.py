@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from memory.pages import MemoryPage
 from memory.sessions.actions import update_session
 from memory.sessions.models import MAX_SUMMARY, Session
-from projects.editing import EditForm
 from projects.models import Role
+from projects.web.editing import EditForm
 
 
 class SessionForm(EditForm):

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from projects.access import require_full_scope, require_role, require_writer
-from projects.accounts.models import User
 from projects.jobs.models import MAX_ATTEMPTS, MAX_KEY_LENGTH, Job, Status
 from projects.jobs.worker import JOB, JobKind
 from projects.models import Project, Role
+from projects.people.access import require_full_scope, require_role, require_writer
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, TooManyRequests
 from projects.squads.tiers import drafting_model
 

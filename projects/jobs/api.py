@@ -12,10 +12,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user
 from projects.jobs import actions
 from projects.jobs.models import MAX_KEY_LENGTH, Job, Status
 from projects.jobs.worker import JobKind
+from projects.people.access import acting_user
 from projects.refusals import Conflict, Refusal
 
 

@@ -10,12 +10,12 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from projects.budgets.allowances import require_budget
+from projects.base.slots import Slot
 from projects.jobs.worker import Attempt, JobFailed, Superseded
+from projects.llm.budgets.allowances import require_budget
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.usage import record_call
 from projects.models import Project
-from projects.prompts import render_prompt
-from projects.providers.usage import record_call
-from projects.slots import Slot
 from projects.squads.tiers import drafting_model
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def ask(
     from pydantic_ai.messages import ModelRequest
     from pydantic_ai.tools import ToolDefinition
 
-    from projects.providers.tool_calls import correcting
+    from projects.llm.providers.tool_calls import correcting
 
     tool = ToolDefinition(
         name=TOOL,
@@ -94,7 +94,7 @@ def _call(
     tool: ToolDefinition,
     record: Callable[..., object],
 ) -> ModelResponse:
-    from projects.providers.client import Interrupted, ProviderError, request
+    from projects.llm.providers.client import Interrupted, ProviderError, request
 
     spec = drafting_model(attempt.job.project)
 
@@ -116,7 +116,7 @@ def _call(
 def _read(
     response: ModelResponse, shape: type[T], screen: Callable[[Any], Any]
 ) -> tuple[T | None, list[str]]:
-    from projects.providers.tool_calls import InvalidArguments, read_arguments, screened_call
+    from projects.llm.providers.tool_calls import InvalidArguments, read_arguments, screened_call
 
     if response.finish_reason == "length":
         return None, ["The answer ran past the output limit."]

@@ -8,8 +8,8 @@ from django.db.models.expressions import CombinedExpression
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 
 MAX_KEY_LENGTH = 256
 MAX_ATTEMPTS = 5

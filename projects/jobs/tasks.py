@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from projects.jobs.models import QueuedTask, QueuedTaskQuerySet, from_now
 
 CLUSTER = "jobs"

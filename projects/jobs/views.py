@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from projects.access import acting_user
 from projects.jobs import actions
 from projects.jobs.models import Status
+from projects.people.access import acting_user
 
 
 @require_GET

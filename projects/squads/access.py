@@ -4,9 +4,9 @@ from uuid import UUID
 
 from django.http import Http404
 
-from projects.access import get_project
-from projects.accounts.models import User
 from projects.models import Project, Role
+from projects.people.access import get_project
+from projects.people.accounts.models import User
 from projects.squads.models import Member, name_key
 
 

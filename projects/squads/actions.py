@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import F
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.mirror import writing
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict
+from projects.repository.mirror import writing
 from projects.squads import catalog, seating, team_files
 from projects.squads.definitions import RoleDefinition, checked_charter, checked_tier
 from projects.squads.definitions import roster_of as roster_of

@@ -2,8 +2,8 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, Purgeable, for_each
+from projects.people.access import acting_user
 from projects.squads import actions, casting
 from projects.squads.forms import CharterField
 from projects.squads.models import Member, Proposal

@@ -11,15 +11,15 @@ from rest_framework.views import APIView
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.jobs.models import Job
 from projects.models import Role
+from projects.people.project_view import ProjectView
 from projects.refusals import Conflict
-from projects.rest.bodies import validated
-from projects.rest.paging import PAGE_PARAMETERS, page_of
-from projects.rest.views import ProjectView
 from projects.squads import actions, casting, catalog, serializers
 from projects.squads import representation as shown
 from projects.squads.access import member_named
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
+from projects.web.rest.bodies import validated
+from projects.web.rest.paging import PAGE_PARAMETERS, page_of
 
 CASTING_JOBS = JobRoutes(casting.SUGGESTION_JOB, "casting", shown.ProposalId)
 

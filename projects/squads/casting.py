@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.jobs.actions import start_job
 from projects.jobs.models import Job, JobQuerySet, Status
 from projects.jobs.worker import JobKind
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal
 from projects.squads import catalog, importing, seating
 from projects.squads.actions import editing

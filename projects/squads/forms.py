@@ -6,14 +6,14 @@ from django import forms
 from django.http import QueryDict
 from django.utils.text import slugify
 
-from projects.editing import EditForm
-from projects.fields import LongTextField
-from projects.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
+from projects.llm.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, Member, Proposal, Tier
 from projects.squads.seating import Seat
 from projects.squads.suggesting import MAX_SUGGESTED
+from projects.web.editing import EditForm
+from projects.web.fields import LongTextField
 
 CharterField = partial(LongTextField, attrs={"class": "mono"})
 

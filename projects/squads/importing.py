@@ -9,9 +9,9 @@ from django.utils.text import slugify
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from projects.mirror.paths import read_bytes
 from projects.models import Project
 from projects.refusals import Refusal, Unprocessable
+from projects.repository.mirror.paths import read_bytes
 from projects.squads import catalog, seating
 from projects.squads.definitions import RoleDefinition, checked_charter, is_reserved
 from projects.squads.models import MAX_MEMBERS, Proposal, Squad, Tier, name_key

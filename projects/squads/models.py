@@ -7,8 +7,8 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils.text import slugify
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 
 MAX_NAME_LENGTH = 60
 MAX_TITLE_LENGTH = 100

@@ -5,12 +5,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from projects.mirror import writing
 from projects.models import Project
-from projects.rest.fields import TextOrNull, Texts
+from projects.repository.mirror import writing
 from projects.squads import casting, importing, team_files
 from projects.squads.models import Member, Proposal, Squad, Tier
 from projects.squads.tiers import model_for
+from projects.web.rest.fields import TextOrNull, Texts
 
 
 class TeamMember(serializers.ModelSerializer[Member]):

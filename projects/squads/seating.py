@@ -7,11 +7,11 @@ from operator import attrgetter
 
 from django.db.models import Max
 
-from projects.accounts.models import User
-from projects.audit.recording import record
+from projects.base.slots import Slot
 from projects.models import Project
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
-from projects.slots import Slot
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import MAX_MEMBERS, MAX_NAME_LENGTH, Member, name_key

@@ -8,15 +8,15 @@ from pathlib import PurePosixPath
 
 from pydantic import BaseModel, Field
 
-from projects.git import Repository
-from projects.git.command import printable
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
 from projects.jobs.asking import ask
 from projects.jobs.worker import Attempt
+from projects.llm.prompts import render_prompt
 from projects.models import Project
-from projects.prompts import render_prompt
 from projects.refusals import Refusal, Unprocessable
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Tier

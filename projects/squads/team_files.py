@@ -2,8 +2,8 @@
 
 import re
 
-from projects.mirror import writing
 from projects.models import Project
+from projects.repository.mirror import writing
 from projects.squads.models import Squad
 
 COLLECTION = "team"

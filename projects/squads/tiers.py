@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from projects.llm.providers.selection import ModelSpec, choose_model, default_model_name, parse_name
 from projects.models import Project
-from projects.providers.selection import ModelSpec, choose_model, default_model_name, parse_name
 from projects.refusals import Refusal
 from projects.squads.models import Member, Squad
 

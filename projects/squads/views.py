@@ -9,17 +9,17 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from projects.access import UserRequest, get_project
-from projects.editing import locked
-from projects.mirror import writing
+from projects.llm.providers.selection import default_model_name, model_problem
 from projects.models import Project, Role
-from projects.providers.selection import default_model_name, model_problem
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
+from projects.repository.mirror import writing
 from projects.squads import actions, casting, forms, team_files
 from projects.squads.access import get_member
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Member, Proposal, Squad
 from projects.squads.tiers import model_for
+from projects.web.editing import locked
 
 
 @require_safe

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from projects.access import UserRequest, get_project
-from projects.editing import locked
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.squads import casting, catalog, forms
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Proposal, Squad
 from projects.squads.seating import Seat
+from projects.web.editing import locked
 
 
 @require_http_methods(["GET", "POST"])

@@ -12,9 +12,9 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from lucide.templatetags.lucide import lucide
 
-from projects.admin_site import owns_a_project
-from projects.markdown import to_html
 from projects.models import Project, Role
+from projects.people.admin_site import owns_a_project
+from projects.web.markdown import to_html
 
 register = template.Library()
 

@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.budgets.actions import allow_as_much_again, raise_budget
+from projects.llm.budgets.actions import allow_as_much_again, raise_budget
 from projects.models import Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
 from runs.engine import clock, transitions
 from runs.engine.events import emit, scrub

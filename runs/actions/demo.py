@@ -1,9 +1,9 @@
 from datetime import datetime
 
-from projects.accounts.models import User
 from projects.actions import create_project
-from projects.git import Repository
 from projects.models import Project
+from projects.people.accounts.models import User
+from projects.repository.git import Repository
 from runs.actions.starting import start_run
 from runs.agents.demo.repository import FILES, TASK
 from runs.models import Run

@@ -3,9 +3,9 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.models import Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
 from projects.squads.tiers import checked_model
 from runs.actions.forks.points import fork_point, prompted_node

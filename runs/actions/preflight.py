@@ -1,8 +1,8 @@
 """What a pinned workflow needs of its project before a run of it may start."""
 
-from projects.git import Repository
-from projects.github.tokens import connection_with
 from projects.refusals import Conflict
+from projects.repository.git import Repository
+from projects.repository.github.tokens import connection_with
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import starts_from_github
 from runs.models import Run

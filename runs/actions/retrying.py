@@ -1,12 +1,12 @@
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.git import Repository
-from projects.github.models import connection_of
 from projects.models import Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict
+from projects.repository.git import Repository
+from projects.repository.github.models import connection_of
 from runs.actions.starting import checked_task, launch
 from runs.engine import clock, transitions
 from runs.engine.events import emit

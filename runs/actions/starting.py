@@ -5,13 +5,13 @@ from datetime import datetime
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.git import Repository
 from projects.models import Project, Role
-from projects.policies.reading import read_settings
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from projects.repository.git import Repository
+from projects.settings.reading import read_settings
 from projects.squads.tiers import require_models
 from runs.actions.forks.carrying import carry_over
 from runs.actions.preflight import named_base, require_grounds, require_room_for_branch

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from projects.slots import Slot
+from projects.base.slots import Slot
 
 if TYPE_CHECKING:
     from runs.agents.tools import Tools

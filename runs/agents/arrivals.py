@@ -5,7 +5,7 @@ from itertools import chain
 from memory.credentials import InvalidCredential
 from memory.messages.delivery import claim_messages, mark_delivered
 from memory.messages.models import WAITING, Message
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
 from runs.agents.remembering.identity import agent_of
 from runs.engine.context import StepContext
 from runs.engine.hand_edits import edits_of

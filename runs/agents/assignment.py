@@ -1,7 +1,7 @@
 """Which member of the squad takes a node."""
 
+from projects.llm.providers.selection import choose_model
 from projects.models import Project
-from projects.providers.selection import choose_model
 from projects.refusals import Unprocessable
 from projects.squads.binding import default_member, find_member
 from projects.squads.catalog import CatalogRole, roles

@@ -1,6 +1,6 @@
 """Spending stops. Every budget that pays for a run is checked before each of its model calls."""
 
-from projects.budgets.allowances import first_spent
+from projects.llm.budgets.allowances import first_spent
 from runs.engine.context import StepContext
 from runs.models import PendingRequest
 

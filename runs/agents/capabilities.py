@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from projects.models import Project
-from projects.policies.reading import host_access, read_settings
+from projects.settings.reading import host_access, read_settings
 from projects.squads.models import Member
 from runs.agents.tools import READING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from projects.providers.selection import choose_model, is_agent_name
+from projects.llm.providers.selection import choose_model, is_agent_name
 from projects.squads.models import Member
 from runs.agents.assignment import model_of
 from runs.agents.briefs.brief import Brief, Output

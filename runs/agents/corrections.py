@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pydantic_ai.messages import ModelResponse, ToolCallPart
 from pydantic_core import from_json
 
-from projects.prompts import render_prompt
-from projects.providers.tool_calls import InvalidArguments, read_arguments
-from projects.storable import storable_json
+from projects.base.storable import storable_json
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.tool_calls import InvalidArguments, read_arguments
 from runs.agents.briefs.brief import Brief
 from runs.agents.tools.base import Tool, define
 from runs.engine.exits import StepFailed

@@ -3,8 +3,8 @@
 import logging
 import shlex
 
-from projects.git import Repository
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.engine.checkpoints import refs_by_run, untouched_refs
 from runs.engine.events import emit
 from runs.models import Run

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.models import Run
 
 FILES = (

@@ -10,7 +10,7 @@ from typing import NoReturn, Self
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from projects.policies.reading import ProjectSettings, read_settings
+from projects.settings.reading import ProjectSettings, read_settings
 from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.hand_edits import HandEdits

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import F
 from django.dispatch import Signal
 
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
 from runs.engine import rows
 from runs.models import Event, Run, Step
 

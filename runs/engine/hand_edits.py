@@ -11,8 +11,8 @@ from typing import Any
 
 from django.db import transaction
 
-from projects.git.command import printable
 from projects.refusals import Conflict
+from projects.repository.git.command import printable
 from runs.engine.events import emit
 from runs.landing.conflicts import lookalikes
 from runs.models import Event, PendingRequest, Run, Step

@@ -2,7 +2,7 @@
 
 import json
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.landing.branch import holds, take_back
 from runs.models import JournalEntry, Run
 from runs.models.step import StepQuerySet

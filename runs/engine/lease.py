@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F
 
-from projects.faults import FaultPoint
+from projects.base.faults import FaultPoint
 from runs.engine import clock, rows
 from runs.engine.exits import Cancelled, LeaseLost, Retiring
 from runs.models import Run

@@ -1,6 +1,6 @@
 """Whether a run delivers by pull request, and how far that has come."""
 
-from projects.github.models import Connection, connection_of
+from projects.repository.github.models import Connection, connection_of
 from runs.engine.pin import pinned_workflow
 from runs.landing.delivery.models import Delivery, PullRequest
 from runs.models import Run

@@ -3,12 +3,12 @@ from collections.abc import Iterable, Sequence
 from django.core.validators import slug_re
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
 from projects.models import Project, Role
-from projects.policies.destructive import compile_pattern
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from projects.settings.destructive import compile_pattern
 from runs.guardrails.catalog import BUILT_IN
 from runs.guardrails.models import Guardrail, Stage
 

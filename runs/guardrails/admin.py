@@ -2,10 +2,10 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin
-from projects.fields import LinesField
+from projects.people.access import acting_user
 from projects.refusals import refusals_on
+from projects.web.fields import LinesField
 from runs.guardrails import actions
 from runs.guardrails.models import Guardrail, Stage
 

@@ -8,9 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Role
-from projects.rest.bodies import StrictSerializer, validated
-from projects.rest.fields import Texts
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import StrictSerializer, validated
+from projects.web.rest.fields import Texts
 from runs.guardrails import actions
 from runs.guardrails.catalog import guardrails_of
 from runs.guardrails.models import Guardrail, Stage

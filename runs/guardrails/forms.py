@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from projects.editing import EditForm
-from projects.fields import VERBATIM, LinesField
+from projects.web.editing import EditForm
+from projects.web.fields import VERBATIM, LinesField
 from runs.guardrails.models import Guardrail, Stage
 
 

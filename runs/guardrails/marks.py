@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
-from projects.git import Git, Repository
-from projects.policies.reading import read_settings
-from projects.secrets.masking import MASK, mask
-from projects.secrets.stored import known_secrets
+from projects.base.secrets.masking import MASK, mask
+from projects.base.secrets.stored import known_secrets
+from projects.repository.git import Git, Repository
+from projects.settings.reading import read_settings
 from runs.guardrails.catalog import PII, guardrails_of, used_by
 from runs.guardrails.matching import mark_of, redact
 from runs.models import Event, Run

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from projects.policies.destructive import compile_pattern
+from projects.settings.destructive import compile_pattern
 from runs.guardrails.models import Guardrail
 
 MAX_MATCHES = 10_000

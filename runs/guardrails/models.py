@@ -2,8 +2,8 @@ from typing import Self
 
 from django.db import models
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 
 
 class Stage(models.TextChoices):

@@ -5,10 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user, get_project
-from projects.editing import locked
 from projects.models import Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from runs.guardrails import actions
 from runs.guardrails.catalog import guardrails_of
 from runs.guardrails.forms import GuardrailForm

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from projects.git import GitError, Repository
-from projects.git.command import printable
 from projects.refusals import Conflict
+from projects.repository.git import GitError, Repository
+from projects.repository.git.command import printable
 from runs.landing.checkouts import Checkout, CheckoutBusy, all_checkouts, checkouts_of
 from runs.landing.new_filters import apply_new_filters
 from runs.wording import first_few

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from projects.faults import FaultPoint
-from projects.files import replace_file
-from projects.git import Git, Repository
-from projects.git.command import join_records
-from projects.git.credentials import for_checking_out
+from projects.base.faults import FaultPoint
+from projects.repository.files import replace_file
+from projects.repository.git import Git, Repository
+from projects.repository.git.command import join_records
+from projects.repository.git.credentials import for_checking_out
 from runs.workspace.files import is_stored_as_file
 from runs.workspace.git.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.git.trees import Change

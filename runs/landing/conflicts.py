@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.workspace.changes import added_lines, changed_files, file_at
 from runs.workspace.git.merging import CHANGE, TARGET
 

@@ -1,7 +1,7 @@
 """A filter's rule may be committed after a run has saved a file that it covers."""
 
-from projects.git import Repository
-from projects.git.command import join_records
+from projects.repository.git import Repository
+from projects.repository.git.command import join_records
 from runs.wording import named_paths
 from runs.workspace.git.filters import FilterFailed, by_filter
 from runs.workspace.git.readable_trees import indexed

@@ -1,6 +1,6 @@
 from django.db import models
 
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 from runs.models.run import Run
 
 

@@ -3,9 +3,9 @@ from datetime import datetime
 
 from django.db import models
 
-from projects.accounts.models import User
-from projects.budgets.allowances import Allowance, allowance
-from projects.budgets.models import SITE_SCOPES, Scope
+from projects.llm.budgets.allowances import Allowance, allowance
+from projects.llm.budgets.models import SITE_SCOPES, Scope
+from projects.people.accounts.models import User
 from runs.models.run import Run
 from runs.models.step import Step
 

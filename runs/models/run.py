@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Self
 from django.db import models
 from django.urls import reverse
 
-from projects.accounts.models import User
-from projects.budgets.allowances import Allowance, allowance
-from projects.budgets.models import Scope
-from projects.git import WORK_BRANCH_PREFIX
+from projects.llm.budgets.allowances import Allowance, allowance
+from projects.llm.budgets.models import Scope
+from projects.llm.providers.models import ModelCall, ModelCallQuerySet
+from projects.llm.providers.usage import Usage
 from projects.models import Project
-from projects.providers.models import ModelCall, ModelCallQuerySet
-from projects.providers.usage import Usage
+from projects.people.accounts.models import User
+from projects.repository.git import WORK_BRANCH_PREFIX
 
 if TYPE_CHECKING:
     from runs.models.request import PendingRequest

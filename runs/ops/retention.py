@@ -10,10 +10,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from projects.git import Repository
 from projects.jobs.tasks import Task
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.engine.archiving import archive_of
 from runs.engine.checkpoints import RUN_ID, refs_by_run, untouched_refs
 from runs.engine.events import emit

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_ai.messages import ToolCallPart
 
-from projects.git.command import printable
+from projects.repository.git.command import printable
 from runs.agents.scope_enforcement import confine_step
 from runs.agents.tools.base import ToolError, lend_to_strangers
 from runs.agents.tools.registry import registry

@@ -2,8 +2,8 @@ from contextlib import suppress
 from functools import partial
 from typing import NotRequired, TypedDict
 
-from projects.policies.schema import DEFAULT_CHECKS
 from projects.refusals import Conflict, Refusal
+from projects.settings.schema import DEFAULT_CHECKS
 from runs.checks.commands.approval import may_run
 from runs.checks.commands.clean_copy import CleanRun, run_clean
 from runs.checks.gates.triage import triage

@@ -3,7 +3,7 @@
 from django.utils import timezone
 from pydantic import Field
 
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
 from runs.agents.assignment import require_options
 from runs.agents.briefs.brief import Output
 from runs.coordinator import matching

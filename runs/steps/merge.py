@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, NoReturn
 
-from projects.git import SigningFailed
-from projects.mirror.writing import give_way
+from projects.repository.git import SigningFailed
+from projects.repository.mirror.writing import give_way
 from runs.checks.commands.environment import move_to
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub

@@ -2,7 +2,7 @@ from functools import partial
 
 from django.utils import timezone
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from projects.refusals import Refusal
 from projects.squads.binding import built_in_member
 from runs.agents.briefs.briefing import brief

@@ -6,7 +6,7 @@ from django import template
 from django.utils.dateformat import format as format_date
 from django.utils.safestring import SafeString
 
-from projects.providers.models import Usage
+from projects.llm.providers.models import Usage
 from runs.models import PendingRequest
 from runs.ops.insights.charts import Column, column_chart
 from runs.ops.insights.figures import Day, Figures, Outcome

@@ -2,10 +2,10 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
-from projects.accounts.authentication import reauthenticate
-from projects.accounts.models import User
 from projects.models import Project
-from projects.rest.views import ProjectView
+from projects.people.accounts.authentication import reauthenticate
+from projects.people.accounts.models import User
+from projects.people.project_view import ProjectView
 from runs.models import Run
 
 

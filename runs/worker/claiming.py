@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Case, Count, F, When, Window
 from django.db.models.functions import RowNumber
 
-from projects.faults import FaultPoint
+from projects.base.faults import FaultPoint
 from runs.engine import clock
 from runs.engine.lease import Lease, writing
 from runs.models import Run

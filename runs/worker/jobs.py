@@ -7,8 +7,8 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models.functions import Now
 
+from projects.base.locks import StillHeld
 from projects.jobs.tasks import Task
-from projects.locks import StillHeld
 from runs.engine.waits.wakeup import Bell
 from runs.models import Run
 from runs.models.run import RunQuerySet

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from django.db import OperationalError
 
-from projects.locks import StillHeld
+from projects.base.locks import StillHeld
+from projects.base.secrets.stored import remembering_secrets
 from projects.refusals import Refusal
-from projects.secrets.stored import remembering_secrets
 from runs.engine import clock, transitions
 from runs.engine.archiving import archive_declined
 from runs.engine.cancelling import cancel_children, cancelled

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from projects.git import Repository
-from projects.git.command import printable
 from projects.models import Project
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 
 KINDS = {"100644": "file", "100755": "file", "120000": "link", "160000": "submodule"}
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Literal
 
-from projects.git import Git, Repository
-from projects.git.command import printable
-from projects.git.refs import OBJECT_ID
+from projects.repository.git import Git, Repository
+from projects.repository.git.command import printable
+from projects.repository.git.refs import OBJECT_ID
 from runs.workspace.git.readable_trees import readable_trees
 
 DIFF_LIMIT = 2 * 1024 * 1024

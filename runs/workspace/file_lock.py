@@ -12,7 +12,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from projects.locks import hold
+from projects.base.locks import hold
 
 PATIENCE_SECONDS = 30
 

@@ -6,7 +6,7 @@ import shutil
 from functools import lru_cache
 from pathlib import Path
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.wording import named_paths
 from runs.workspace.git.checking_out import submodule_at
 from runs.workspace.git.contents import SUBMODULE_MODE

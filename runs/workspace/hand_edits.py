@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypedDict
 
-from projects.git import Repository
-from projects.git.command import printable
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 from runs.workspace.git.merging import carry_change
 from runs.workspace.git.trees import entries_at, with_entries
 

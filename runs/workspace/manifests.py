@@ -6,7 +6,7 @@ from fnmatch import translate
 from functools import lru_cache
 from pathlib import Path
 
-from projects.git import Repository
+from projects.repository.git import Repository
 
 MANIFESTS = (
     "pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "*requirements*.in",

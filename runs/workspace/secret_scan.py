@@ -4,8 +4,8 @@ from itertools import islice
 
 import re2
 
-from projects.git import Repository
-from projects.secrets.stored import known_secrets
+from projects.base.secrets.stored import known_secrets
+from projects.repository.git import Repository
 from runs.workspace.changes import added_lines
 
 MAX_FINDINGS = 20

@@ -8,13 +8,13 @@ from uuid import NAMESPACE_OID, uuid5
 
 from django.conf import settings
 
-from projects.connections import release_connection
-from projects.git import WORK_BRANCH_PREFIX, Repository
+from projects.base.connections import release_connection
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
 from projects.models import Project
-from projects.policies.reading import host_access, read_settings
 from projects.refusals import Refusal
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
+from projects.repository.git import WORK_BRANCH_PREFIX, Repository
+from projects.settings.reading import host_access, read_settings
 from runs.workspace.exports import Export
 from runs.workspace.sandbox import Backend, CommandResult, Sandbox, Unconfined, detect
 from runs.workspace.sandbox.environment import cache_beside, index_logins

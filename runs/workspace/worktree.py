@@ -10,12 +10,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from projects.faults import FaultPoint
-from projects.files import replace_file
-from projects.git import Repository
-from projects.git.refs import PLAIN_NAME
-from projects.locks import hold
+from projects.base.faults import FaultPoint
+from projects.base.locks import hold
 from projects.refusals import Conflict, Refusal
+from projects.repository.files import replace_file
+from projects.repository.git import Repository
+from projects.repository.git.refs import PLAIN_NAME
 from runs.workspace import files
 from runs.workspace.file_lock import note_files, noted_commit
 from runs.workspace.git.checking_out import Folder, has_submodules

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from projects.accounts.models import digest_of
+from projects.people.accounts.models import digest_of
 from tests.support.server import wait_for
 
 pytestmark = pytest.mark.slow

@@ -14,9 +14,9 @@ from django.db.migrations.recorder import MigrationRecorder
 from agentweaver import schema
 from agentweaver.backups import archive, database
 from projects.actions import create_project
-from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.actions import carry_on, follow_up_run, start_run
 from runs.models import Run
 from tests.support.model_server import call

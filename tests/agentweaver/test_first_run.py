@@ -1,7 +1,7 @@
 import pytest
 
 from projects.models import Project
-from projects.policies.reading import read_settings
+from projects.settings.reading import read_settings
 from projects.squads.actions import cast_starter_squad, set_models
 from projects.squads.models import Tier
 from runs.checks.trials.models import Trial

@@ -83,7 +83,7 @@ def test_a_refused_request_is_one_line(log_as, client, api, project, viewer, own
 
 def test_a_failed_request_keeps_its_traceback(log_as, client, monkeypatch):
     read, client.raise_request_exception = log_as("text"), False
-    monkeypatch.setattr("projects.openapi.views.document", lambda: 1 / 0)
+    monkeypatch.setattr("projects.web.openapi.views.document", lambda: 1 / 0)
 
     assert client.get("/openapi/v1.json").status_code == 500
     assert "Traceback" in (text := read())

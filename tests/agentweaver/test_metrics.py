@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.models import Event, JournalEntry, PendingRequest, Run
 from runs.ops.health import heartbeat
 from runs.ops.retention import SWEEP

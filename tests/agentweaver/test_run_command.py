@@ -6,8 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from agentweaver.cli.terminal.following import Watch
-from projects.accounts.actions import ensure_first_owner
 from projects.models import Project
+from projects.people.accounts.actions import ensure_first_owner
 from runs.actions import review_run
 from runs.models import Run
 from tests.runs.cautions import calculator

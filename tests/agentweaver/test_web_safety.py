@@ -12,7 +12,7 @@ from django.test import Client
 from rest_framework.authentication import SessionAuthentication, TokenAuthentication
 
 from agentweaver.asgi_middleware import same_origin_only
-from projects.middleware import CONTENT_SECURITY_POLICY
+from projects.web.middleware import CONTENT_SECURITY_POLICY
 from tests.support.routes import http_routes
 
 BEHIND_TLS = """

@@ -33,8 +33,8 @@ ENROL = f"""
 import json, django
 django.setup()
 from django.test import Client
-from projects.accounts.actions import create_api_token
-from projects.accounts.models import User
+from projects.people.accounts.actions import create_api_token
+from projects.people.accounts.models import User
 from projects.models import Project, Role
 
 def enrol(name):

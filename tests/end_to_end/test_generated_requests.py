@@ -20,7 +20,7 @@ from drf_spectacular.validation import validate_schema
 from hypothesis.errors import Unsatisfiable
 
 from memory import credentials
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 from tests.support import routes
 from tests.support.contract import closed
 from tests.support.server import PATIENCE_SECONDS, Installation

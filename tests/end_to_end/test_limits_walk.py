@@ -17,7 +17,7 @@ from django.test import Client
 from django.urls import resolve
 
 from memory import credentials
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 from tests.support.html_forms import posting_forms
 from tests.support.routes import http_routes
 from tests.workflows.sources import MINIMAL

@@ -9,10 +9,10 @@ import pytest
 from django.conf import settings
 from django.test import Client
 
-from projects.accounts.actions import create_sign_in_link
 from projects.actions import create_project, rename_project
-from projects.invitations.actions import invite
 from projects.models import Role
+from projects.people.accounts.actions import create_sign_in_link
+from projects.people.invitations.actions import invite
 from runs.actions import cancel_run
 from runs.actions.demo import start_demo
 from tests.runs.pages.server import AsgiServer

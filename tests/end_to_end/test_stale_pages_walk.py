@@ -12,9 +12,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve, reverse
 
-from projects.budgets.actions import save_site_budget
-from projects.editing import LOADED, seal, unseal
-from projects.policies.actions import save_host_access, save_review_policy
+from projects.llm.budgets.actions import save_site_budget
+from projects.settings.actions import save_host_access, save_review_policy
+from projects.web.editing import LOADED, seal, unseal
 from tests.support.html_forms import posting_forms
 from tests.support.routes import http_routes
 

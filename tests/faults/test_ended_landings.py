@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from projects import faults
+from projects.base import faults
 from runs.actions import cancel_run, review_run
 from runs.models import Run
 from runs.worker.jobs import put_away_run

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from projects.faults import FaultPoint
+from projects.base.faults import FaultPoint
 from tests.support.faults.conditions import assert_nothing_lost, finished_calls
 from tests.support.faults.workers import expire_leases, fork, signal_at_new_site, site_of
 from tests.support.faults.workload import KINDS

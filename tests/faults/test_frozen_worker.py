@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from projects.faults import FaultPoint
+from projects.base.faults import FaultPoint
 from runs.models import Run
 from tests.support.faults.conditions import assert_nothing_lost
 from tests.support.faults.workers import expire_leases, fork, signal_at_new_site

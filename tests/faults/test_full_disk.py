@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from projects import faults
-from projects.faults import FaultPoint
+from projects.base import faults
+from projects.base.faults import FaultPoint
 from tests.support.faults.conditions import assert_nothing_lost
 from tests.support.repositories import Checkout
 from tests.support.runs import work

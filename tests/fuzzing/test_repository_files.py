@@ -6,8 +6,8 @@ from django.db import transaction
 
 from memory.mirror.importing import import_inbox
 from memory.mirror.inbox_file import FOLDER
-from projects.policies.document import InvalidSettings
-from projects.policies.parsing import parse
+from projects.settings.document import InvalidSettings
+from projects.settings.parsing import parse
 from tests.support.damage import damaged, fuzzed
 from workflows.skills.document import read_skill
 

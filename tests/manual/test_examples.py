@@ -11,8 +11,8 @@ from itertools import pairwise
 import pytest
 import yaml
 
-from projects.accounts.actions import create_api_token
-from projects.policies.parsing import parse
+from projects.people.accounts.actions import create_api_token
+from projects.settings.parsing import parse
 from runs.agents.tools.registry import registry
 from runs.coordinator.planning import deliverables
 from runs.intake.automation import actions as automation

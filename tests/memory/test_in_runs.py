@@ -11,7 +11,7 @@ from memory.scribe.filing import file_run
 from memory.sessions.actions import start_session
 from projects.jobs.claiming import claim
 from projects.jobs.tasks import TASKS
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.actions import answer_question
 from runs.agents.remembering.handover import hand_over
 from runs.agents.tools.memory import MemoryTool

@@ -11,8 +11,8 @@ from memory.mirror.exporting import HISTORY_BYTES, export_memory, refresh_mirror
 from memory.mirror.importing import import_inbox
 from memory.models import InboxEntry, Memory
 from memory.scribe.filing import file_run, hand_to_scribe
-from projects.mirror.writing import switch
 from projects.refusals import Refusal
+from projects.repository.mirror.writing import switch
 from tests.support.memory import decide, propose, remember
 
 INBOX = ".squad/decisions/inbox"

@@ -4,7 +4,7 @@ import pytest
 
 from memory.decisions.inbox import reject_entry
 from memory.mirror.exporting import refresh_mirror
-from projects.mirror import writing
+from projects.repository.mirror import writing
 from projects.squads import team_files
 from projects.squads.actions import cast_starter_squad
 from projects.squads.models import Squad

@@ -2,8 +2,8 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.http import Http404
 
-from projects.access import get_project
 from projects.models import Role
+from projects.people.access import get_project
 
 pytestmark = pytest.mark.postgresql
 

@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from projects.accounts.actions import create_api_token, create_sign_in_link
 from projects.models import Project, Role
+from projects.people.accounts.actions import create_api_token, create_sign_in_link
 
 pytestmark = pytest.mark.postgresql
 

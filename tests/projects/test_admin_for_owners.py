@@ -8,8 +8,8 @@ from django.urls import reverse
 from memory.agent_memory.actions import edit_memory, record_memory
 from memory.decisions.ledger import record_decision
 from projects.admin_access import ProjectAdminMixin
-from projects.audit.models import AuditEntry
 from projects.models import Membership, Project, Role
+from projects.people.audit.models import AuditEntry
 from projects.squads.actions import cast_starter_squad, edit_charter
 from projects.squads.models import Member
 from runs.intake.automation.actions import activate

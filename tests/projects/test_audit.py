@@ -2,14 +2,15 @@ import pytest
 from django.db import transaction
 
 from memory.decisions.ledger import record_decision
-from projects import actions, members
-from projects.audit.models import AuditEntry
-from projects.audit.recording import record
+from projects import actions
+from projects.llm.providers.actions import save_credential
+from projects.llm.providers.catalog import PROVIDERS
 from projects.models import Project, Role
-from projects.policies.actions import save_budget, save_commands
-from projects.providers.actions import save_credential
-from projects.providers.catalog import PROVIDERS
+from projects.people import members
+from projects.people.audit.models import AuditEntry
+from projects.people.audit.recording import record
 from projects.refusals import Refusal
+from projects.settings.actions import save_budget, save_commands
 from runs.actions import cancel_run, review_run
 from runs.intake.automation.actions import activate, issue_webhook
 from runs.ops.callbacks.actions import add_endpoint

@@ -8,8 +8,8 @@ from django.core.exceptions import PermissionDenied
 
 from projects.actions import create_project
 from projects.models import Project, Role
-from projects.origins import github_url, without_credentials
 from projects.refusals import Refusal
+from projects.repository.origins import github_url, without_credentials
 from tests.support.repositories import Checkout
 
 

@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import reverse
 
 from agentweaver.asgi import application
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 
 pytestmark = pytest.mark.postgresql
 

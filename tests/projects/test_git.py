@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from filelock import FileLock, Timeout
 
-from projects.git import GitError, Repository, require_git
 from projects.refusals import Refusal
+from projects.repository.git import GitError, Repository, require_git
 from tests.support.repositories import Checkout
 
 
@@ -36,7 +36,7 @@ def test_the_installed_git_is_accepted_and_an_old_one_is_named(tmp_path, monkeyp
 
 def test_without_git_the_import_works_and_the_check_says_why(tmp_path):
     done = subprocess.run(
-        [sys.executable, "-c", "from projects.git import require_git; require_git()"],
+        [sys.executable, "-c", "from projects.repository.git import require_git; require_git()"],
         env={**os.environ, "PATH": str(tmp_path)},
         capture_output=True,
         text=True,

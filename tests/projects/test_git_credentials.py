@@ -11,10 +11,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from django.urls import reverse
 
-from projects import actions, origins
-from projects.git import Repository
+from projects import actions
 from projects.models import Project, Role
 from projects.refusals import Refusal
+from projects.repository import origins
+from projects.repository.git import Repository
 from runs.workspace.worktree import Worktree
 from tests.support.filters import require
 from tests.support.repositories import Checkout

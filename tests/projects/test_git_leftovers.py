@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from projects.git import Repository, leftovers
+from projects.repository.git import Repository, leftovers
 from tests.support.faults.workers import fork
 
 

@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from projects.accounts.actions import create_sign_in_link, ensure_first_owner
 from projects.models import Project, Role
+from projects.people.accounts.actions import create_sign_in_link, ensure_first_owner
 
 pytestmark = pytest.mark.slow
 

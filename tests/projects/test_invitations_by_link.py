@@ -4,11 +4,11 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from projects.accounts.models import User
-from projects.audit.models import AuditEntry
-from projects.invitations import actions
-from projects.invitations.models import Invitation
 from projects.models import Role
+from projects.people.accounts.models import User
+from projects.people.audit.models import AuditEntry
+from projects.people.invitations import actions
+from projects.people.invitations.models import Invitation
 from projects.refusals import Conflict
 
 NEWCOMER = {"username": "ada", "password": "seven blue kites", "repetition": "seven blue kites"}

@@ -6,8 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from projects.limits import MAX_ADDRESS_CHARACTERS, MAX_VALUES
 from projects.models import Project
+from projects.web.limits import MAX_ADDRESS_CHARACTERS, MAX_VALUES
 
 pytestmark = pytest.mark.postgresql
 

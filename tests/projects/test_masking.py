@@ -1,9 +1,9 @@
 import pytest
 
-from projects.providers import actions
-from projects.providers.catalog import PROVIDERS
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
+from projects.llm.providers import actions
+from projects.llm.providers.catalog import PROVIDERS
 
 pytestmark = pytest.mark.django_db
 

@@ -2,8 +2,8 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 
-from projects import members
 from projects.models import Role
+from projects.people import members
 from projects.refusals import Conflict
 
 pytestmark = pytest.mark.postgresql

@@ -2,7 +2,7 @@ import jsonschema_rs
 import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
 
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 from tests.support.contract import path_of
 from tests.support.routes import http_routes
 from tests.support.runs import one_step

@@ -1,4 +1,4 @@
-"""projects/editing.py, through the pages that use it."""
+"""projects/web/editing.py, through the pages that use it."""
 
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -10,9 +10,9 @@ from django.urls import reverse
 
 from memory.context.actions import set_core_context
 from memory.context.models import core_context_of
-from projects.editing import LOADED
-from projects.policies.actions import save_commands, save_sandbox_policy
-from projects.policies.reading import read_settings
+from projects.settings.actions import save_commands, save_sandbox_policy
+from projects.settings.reading import read_settings
+from projects.web.editing import LOADED
 from tests.support.html_forms import form_values, values_in
 
 pytestmark = pytest.mark.postgresql

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from projects.storable import storable, storable_json
+from projects.base.storable import storable, storable_json
 
 TEXTS = {
     "a\0b": "a\ufffdb",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 from tests.releases.snapshots import HERE, MODEL_KEY, PASSWORD, public_names, with_stored_model
 from tests.support.model_server import call, say
 from tests.support.runs import agreeable, write
@@ -21,9 +21,9 @@ HOME = Path("/tmp/agentweaver-release")
 NOBODY_IN_PARTICULAR = "[user]\nname = Agentweaver\nemail = agentweaver@localhost\n"
 
 WHAT_REST_CANNOT_DO = f"""
-from projects.accounts.models import User
-from projects.providers.actions import save_credential, set_default_model
-from projects.providers.catalog import PROVIDERS
+from projects.people.accounts.models import User
+from projects.llm.providers.actions import save_credential, set_default_model
+from projects.llm.providers.catalog import PROVIDERS
 from workflows.editor.actions import open_draft, retype
 
 owner = User.objects.get()

@@ -10,7 +10,7 @@ import typer
 
 from agentweaver.cli import app
 from agentweaver.mcp_server.catalog import TOOLS as MCP_TOOLS
-from projects.policies.schema import ProjectSettings
+from projects.settings.schema import ProjectSettings
 from runs.agents.tools import Call, Tool, ToolError
 from runs.agents.tools.registry import ENTRY_POINT_GROUP, registry
 from workflows.language import grammar, trigger_grammar

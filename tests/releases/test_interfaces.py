@@ -4,7 +4,7 @@ import copy
 
 import pytest
 
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 from tests.releases.openapi_changes import breaking_changes
 from tests.releases.snapshots import RELEASES, public_names, saved_openapi
 

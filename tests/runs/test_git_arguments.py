@@ -5,9 +5,9 @@ from itertools import takewhile
 import pytest
 
 from projects.actions import change_branch, create_project, push
-from projects.git import Git
-from projects.github.remote import Remote
 from projects.refusals import Refusal
+from projects.repository.git import Git
+from projects.repository.github.remote import Remote
 from runs.actions import start_run
 from tests.runs.delivery.test_pull_requests import chain, pr
 from tests.support.model_server import say

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from projects.git import Git
+from projects.repository.git import Git
 from runs.checks.trials.actions import run_trial, start_trial
 from runs.intake.automation import actions as automation
 from runs.intake.automation.models import Firing, Timetable

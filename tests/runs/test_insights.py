@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from projects.llm.providers.models import ModelCall
 from projects.models import Project, Role
-from projects.providers.models import ModelCall
 from runs.models import PendingRequest, Run
 from runs.ops.insights.charts import HEIGHT, Column, column_chart, ticks
 from tests.support.runs import review

@@ -8,9 +8,9 @@ from django.test import Client
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from projects.accounts import throttling
-from projects.accounts.actions import set_active
-from projects.accounts.models import User
+from projects.people.accounts import throttling
+from projects.people.accounts.actions import set_active
+from projects.people.accounts.models import User
 from runs.actions import cancel_run
 from runs.engine.events import emit
 from runs.web.live import feed

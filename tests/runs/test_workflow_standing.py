@@ -4,10 +4,10 @@ import pytest
 from django.core import serializers
 from django.urls import reverse
 
-from projects.github.actions import connect
-from projects.github.models import NamedToken
-from projects.github.tokens import delete_token, save_token
 from projects.refusals import Refusal
+from projects.repository.github.actions import connect
+from projects.repository.github.models import NamedToken
+from projects.repository.github.tokens import delete_token, save_token
 from runs.actions import cancel_run, retry_run, start_orchestration
 from runs.intake.board.actions import capture_task, run_now
 from runs.intake.board.pickup import pick_up

@@ -3,7 +3,7 @@
 import pytest
 from rest_framework.test import APIClient
 
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from django.db import connections
 
-from projects.accounts.actions import create_sign_in_link
+from projects.people.accounts.actions import create_sign_in_link
 
 # The headless shell is the same engine without a window's parts, and starts in a third of the time.
 PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from projects.providers.models import CustomAgent
+from projects.llm.providers.models import CustomAgent
 from tests.support import stand_in_agent
 from tests.support.model_server import call, say
 

@@ -8,7 +8,7 @@ import pytest
 from django.test import Client
 from jsonschema import Draft202012Validator
 
-from projects.openapi.views import document
+from projects.web.openapi.views import document
 
 
 def pytest_addoption(parser):

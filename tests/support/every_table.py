@@ -16,8 +16,8 @@ def fill():
     from django.contrib.auth.models import Permission
     from django.contrib.contenttypes.models import ContentType
 
-    from projects.accounts.actions import ensure_first_owner
     from projects.models import Project
+    from projects.people.accounts.actions import ensure_first_owner
     from tests.support.rows import make_row
 
     owner = ensure_first_owner()
@@ -46,7 +46,7 @@ def show():
     from django.db import transaction
 
     from memory.search.index import holding
-    from projects.accounts.models import User
+    from projects.people.accounts.models import User
 
     rows = {
         model._meta.label: list(model._base_manager.order_by("pk").values())

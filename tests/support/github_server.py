@@ -22,7 +22,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from projects.github.actions import connect, save_server, set_delivery
+from projects.repository.github.actions import connect, save_server, set_delivery
 from tests.support.http_server import LoopbackServer
 from tests.support.repositories import Checkout
 

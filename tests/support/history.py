@@ -10,7 +10,7 @@ from django.urls import reverse
 from memory.agent_memory.models import Memory
 from memory.decisions.models import Decision, InboxEntry
 from memory.sessions.models import Session
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.intake.board.models import ArchivedRun, Task
 from runs.models import Event, PendingRequest, Proof, Run, Step
 

@@ -16,7 +16,7 @@ from memory.agent_memory.actions import record_memory
 from memory.decisions import inbox, ledger
 from memory.messages.sending import send_message
 from memory.sessions.actions import start_session
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 from projects.squads import casting
 from runs.intake.board.actions import capture_task
 from tests.runs.pages.server import AsgiServer

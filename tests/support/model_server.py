@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from tests.support.http_server import LoopbackServer
 from tests.support.model_replies import Failure, Hang, Reply, call, calls, fail, hang, say
 from tests.support.model_wire import wire_format

@@ -10,14 +10,14 @@ from memory import credentials
 from memory.context.actions import set_core_context
 from memory.messages.sending import send_message
 from memory.sessions.actions import start_session
-from projects.accounts.actions import create_api_token
 from projects.actions import rename_project
-from projects.budgets.models import SITE_SCOPES
-from projects.github.actions import connect
-from projects.github.tokens import save_token
-from projects.invitations.actions import invite
 from projects.jobs.worker import carry_out
+from projects.llm.budgets.models import SITE_SCOPES
 from projects.models import Project, Role
+from projects.people.accounts.actions import create_api_token
+from projects.people.invitations.actions import invite
+from projects.repository.github.actions import connect
+from projects.repository.github.tokens import save_token
 from projects.squads import casting
 from runs import actions as runs
 from runs.agents.tool_servers.actions import add_server

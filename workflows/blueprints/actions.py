@@ -7,9 +7,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.text import slugify
 
-from projects.access import require_full_scope
-from projects.accounts.models import User
-from projects.audit.recording import record
+from projects.people.access import require_full_scope
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict
 from workflows.blueprints.catalog import Blueprint, get_blueprint
 from workflows.blueprints.checking import MAX_NAME_LENGTH, require_valid

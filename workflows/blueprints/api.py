@@ -8,17 +8,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user
 from projects.api import ProjectList
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.models import Role
-from projects.openapi.errors import errors
+from projects.people.access import acting_user
+from projects.people.project_view import ProjectView
 from projects.refusals import Refusal
-from projects.rest.bodies import validated
-from projects.rest.fields import Texts
-from projects.rest.paging import PAGE_PARAMETERS, page_of
-from projects.rest.views import ProjectView
 from projects.serializers import NewProjectSerializer
+from projects.web.openapi.errors import errors
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import Texts
+from projects.web.rest.paging import PAGE_PARAMETERS, page_of
 from workflows.blueprints import actions, checking, exchange, generation, instantiation
 from workflows.blueprints import representation as shown
 from workflows.blueprints.capture import save_as_blueprint

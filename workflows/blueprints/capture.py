@@ -1,9 +1,9 @@
 """Save as Blueprint: a project's way of working, without the names of its members."""
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.models import Project, Role
-from projects.policies.reading import read_settings, review_policy
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.settings.reading import read_settings, review_policy
 from projects.squads.definitions import name_stripper, roster_of
 from workflows.blueprints.actions import create_blueprint
 from workflows.blueprints.catalog import Blueprint

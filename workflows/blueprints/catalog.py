@@ -9,7 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 from projects.squads.catalog import scenarios
 from workflows.blueprints.definition import PROFILES, Definition, Seat
 from workflows.blueprints.models import SavedBlueprint, Version

@@ -6,8 +6,8 @@ from typing import Any, Self
 from django.utils.functional import cached_property
 from pydantic import TypeAdapter
 
-from projects.policies.models import Gate
-from projects.policies.schema import SandboxPolicy
+from projects.settings.models import Gate
+from projects.settings.schema import SandboxPolicy
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Tier
 from workflows.library import Entry, built_in_workflows

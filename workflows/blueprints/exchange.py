@@ -10,11 +10,11 @@ from rest_framework.exceptions import ParseError
 
 from projects.base.yaml.problems import quoted, suggestion
 from projects.base.yaml.reading import fold
-from projects.policies.models import Gate
-from projects.policies.parsing import validate
-from projects.policies.schema import SandboxPolicy
 from projects.refusals import Refusal
-from projects.rest.bodies import StorableJSONParser
+from projects.settings.models import Gate
+from projects.settings.parsing import validate
+from projects.settings.schema import SandboxPolicy
+from projects.web.rest.bodies import StorableJSONParser
 from workflows.blueprints.checking import InvalidBlueprint, examine, yaml_size_errors
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition, Seat, differences
 from workflows.flows.document import strict_json

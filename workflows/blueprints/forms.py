@@ -8,14 +8,14 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from projects.accounts.models import User
-from projects.editing import EditMixin
-from projects.fields import CODE, LongTextField
 from projects.forms import NewProjectForm
-from projects.policies.forms import ReviewFields, SandboxFields
-from projects.policies.parsing import validate
+from projects.people.accounts.models import User
+from projects.settings.forms import ReviewFields, SandboxFields
+from projects.settings.parsing import validate
 from projects.squads.catalog import castable_roles
 from projects.squads.models import MAX_MEMBERS, Tier
+from projects.web.editing import EditMixin
+from projects.web.fields import CODE, LongTextField
 from workflows.blueprints import checking
 from workflows.blueprints.catalog import Blueprint, list_blueprints
 from workflows.blueprints.definition import Definition, Seat

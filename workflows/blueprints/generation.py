@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from projects.accounts.models import User
 from projects.jobs.actions import start_job
 from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.squads.catalog import castable_roles
 from workflows.blueprints import exchange

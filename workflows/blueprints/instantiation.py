@@ -7,12 +7,12 @@ from dataclasses import replace
 from django.db import transaction
 
 from projects import actions as project_actions
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
 from projects.models import Project, Role
-from projects.policies.actions import save_review_policy, save_sandbox_policy
-from projects.policies.reading import SandboxPolicy, inspect_settings, review_policy
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
+from projects.settings.actions import save_review_policy, save_sandbox_policy
+from projects.settings.reading import SandboxPolicy, inspect_settings, review_policy
 from projects.squads.actions import cast_roster
 from workflows import storage
 from workflows.actions import NO_FILE, save_workflow, set_default_workflow

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from projects.policies.models import Gate
-from projects.policies.schema import SandboxPolicy
 from projects.refusals import Conflict
+from projects.settings.models import Gate
+from projects.settings.schema import SandboxPolicy
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition
 
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils.functional import cached_property
 
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 from workflows.blueprints.definition import STORED, Definition
 
 

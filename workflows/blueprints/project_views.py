@@ -9,8 +9,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_safe
 
-from projects.access import UserRequest, get_project
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import Conflict, Refusal, refusals_on
 from workflows.blueprints import instantiation
 from workflows.blueprints.capture import capture, save_as_blueprint

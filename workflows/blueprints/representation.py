@@ -4,10 +4,10 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects.policies.models import Gate
-from projects.rest.fields import Texts
 from projects.serializers import ProjectSerializer
+from projects.settings.models import Gate
 from projects.squads.representation import RoleWithCharter
+from projects.web.rest.fields import Texts
 from workflows.blueprints import exchange
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.definition import PROFILES

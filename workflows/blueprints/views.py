@@ -8,11 +8,11 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import UserRequest
-from projects.editing import locked
 from projects.jobs.actions import get_job
 from projects.models import Project, Role
+from projects.people.access import UserRequest
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from workflows.blueprints import actions, exchange, generation
 from workflows.blueprints.catalog import get_blueprint, history, list_blueprints
 from workflows.blueprints.checking import staffing_gaps

@@ -7,11 +7,11 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import F
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.base.yaml import CannotEdit, Source, retyped
 from projects.base.yaml.reading import MAX_DOCUMENT_CHARACTERS
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
 from workflows.editor.merging import merged

@@ -7,7 +7,7 @@ from django import forms
 
 from projects.base.yaml import Data, Path, Source
 from projects.base.yaml.problems import Origin
-from projects.fields import CODE, LinesField
+from projects.web.fields import CODE, LinesField
 from workflows.editor.operations.graph import NO_PATHS
 from workflows.language import Problem
 from workflows.language.fields import Field, Kind

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from django.http import QueryDict
 from django.template.defaultfilters import pluralize
 
-from projects.accounts.models import User
 from projects.base.yaml import CannotEdit, Source, retyped
-from projects.editing import LOADED, STALE, Change, unseal
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable, refusals_on
+from projects.web.editing import LOADED, STALE, Change, unseal
 from workflows.editor import actions, nested
 from workflows.editor.forms import RenameForm
 from workflows.editor.inspector import verdicts_between

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from projects.line_diff import MAX_COMPARED_LINES
+from projects.web.line_diff import MAX_COMPARED_LINES
 
 
 class _Change(NamedTuple):

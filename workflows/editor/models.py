@@ -4,8 +4,8 @@ from functools import lru_cache
 from django.db import models
 from django.urls import reverse
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from workflows.language import Loaded, Workflow, load
 
 _load = lru_cache(maxsize=16)(load)

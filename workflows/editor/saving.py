@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from projects.base.yaml.reading import LINE_END
-from projects.line_diff import Line, hunks_between
+from projects.web.line_diff import Line, hunks_between
 from workflows import storage
 from workflows.actions import NO_FILE
 from workflows.editor.merging import merged

@@ -9,8 +9,8 @@ from django.utils.functional import cached_property
 
 from projects.base.yaml import CannotEdit, Source
 from projects.base.yaml.problems import Origin
-from projects.editing import Change, seal
 from projects.squads.models import Member
+from projects.web.editing import Change, seal
 from workflows.editor import inspector, nested
 from workflows.editor.canvas import Canvas, draw
 from workflows.editor.dry_run import DryRun, Visit, dry_run

@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from projects.access import UserRequest, get_project
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import Conflict, Refusal
 from workflows.editor import actions
 from workflows.editor.gestures import GESTURES, Gesture

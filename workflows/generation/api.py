@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
-from projects.rest.bodies import validated
+from projects.web.rest.bodies import validated
 from workflows.api import WorkflowDetail
 from workflows.generation import drafting
 from workflows.serializers import GraphSerializer

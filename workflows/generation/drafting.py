@@ -5,14 +5,14 @@ from typing import Any
 import re2
 from pydantic import BaseModel, Field
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.jobs.actions import start_job
 from projects.jobs.asking import ask
 from projects.jobs.models import Job
 from projects.jobs.worker import Attempt, JobKind
+from projects.llm.prompts import render_prompt
 from projects.models import Project, Role
-from projects.prompts import render_prompt
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from workflows import representation
 from workflows.generation.judging import Judgement, judge

@@ -5,9 +5,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import UserRequest, get_project
 from projects.jobs.actions import get_job
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from workflows.editor.actions import open_draft
 from workflows.generation import drafting

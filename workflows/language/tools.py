@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from projects.slots import Slot
+from projects.base.slots import Slot
 
 
 @dataclass(frozen=True)

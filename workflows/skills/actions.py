@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.files import changing, unlinked, write_below
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from projects.repository.files import changing, unlinked, write_below
 from workflows.skills.document import NAME, NAME_RULE, read_skill
 from workflows.skills.library import (
     DIRECTORY,

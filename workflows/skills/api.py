@@ -7,9 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Project, Role
-from projects.rest.bodies import validated
-from projects.rest.fields import Texts
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import Texts
 from workflows.serializers import ProblemSerializer
 from workflows.skills import actions
 from workflows.skills.document import Skill

@@ -1,8 +1,8 @@
 from django import forms
 
 from projects.base.yaml import dump, retyped
-from projects.editing import EditForm
-from projects.fields import CODE
+from projects.web.editing import EditForm
+from projects.web.fields import CODE
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
 
 

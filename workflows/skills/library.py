@@ -13,9 +13,9 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from projects.base.yaml.problems import quoted, suggestion
-from projects.files import unlinked
 from projects.models import Project
 from projects.refusals import Unprocessable
+from projects.repository.files import unlinked
 from workflows.language import AgentOptions, Loaded, Workflow
 from workflows.skills.document import MAX_BYTES, Skill, read_skill
 

@@ -5,10 +5,10 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import UserRequest, get_project
-from projects.editing import locked
 from projects.models import Project, Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from workflows.library import list_workflows
 from workflows.skills import actions
 from workflows.skills.document import Skill

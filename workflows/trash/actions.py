@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
 from projects.models import Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict
 from workflows import storage
 from workflows.actions import allow, lock_library

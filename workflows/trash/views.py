@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from projects.access import UserRequest, get_project
+from projects.people.access import UserRequest, get_project
 from workflows.trash import actions
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from projects.access import require_role
-from projects.accounts.models import User
 from projects.base.yaml import CannotEdit, Source
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.actions import save_workflow
 from workflows.language import Trigger, Workflow

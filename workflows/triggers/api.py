@@ -5,9 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Project, Role
-from projects.openapi.errors import errors
+from projects.people.project_view import ProjectView
 from projects.refusals import Refusal
-from projects.rest.views import ProjectView
+from projects.web.openapi.errors import errors
 from workflows import representation
 from workflows.api import EXPECTED_DIGEST
 from workflows.language.trigger_grammar import TRIGGER_FIELDS

@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from projects.fields import CODE, LinesField
 from projects.refusals import refusals_on
+from projects.web.fields import CODE, LinesField
 from workflows.language import EventTrigger, Predicate, Schedule, Trigger
 from workflows.language.dumping import trigger_data
 from workflows.language.trigger_grammar import (

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from projects.access import UserRequest, get_project
-from projects.editing import EditForm, locked
 from projects.models import Role
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import EditForm, locked
 from workflows.language import EventTrigger, Schedule, Workflow
 from workflows.language.dumping import trigger_data
 from workflows.listing import get_listed

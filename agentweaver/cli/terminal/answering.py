@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from agentweaver.cli.terminal.review import show_change, show_diff
 from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn, one_line
-from projects.accounts.models import User
-from projects.git import Repository
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs import actions
 from runs.models import PendingRequest, Run
 

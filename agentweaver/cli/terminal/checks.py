@@ -5,12 +5,12 @@ from functools import partial
 
 from agentweaver.cli.terminal.screen import Terminal
 from agentweaver.cli.terminal.timeline import show_command
-from projects.accounts.models import User
 from projects.models import Project
-from projects.policies.actions import save_commands
-from projects.policies.detection import propose
-from projects.policies.reading import read_settings
-from projects.policies.schema import SETTINGS_PATH
+from projects.people.accounts.models import User
+from projects.settings.actions import save_commands
+from projects.settings.detection import propose
+from projects.settings.reading import read_settings
+from projects.settings.schema import SETTINGS_PATH
 from runs.checks.trials.actions import run_trial, sandbox_warning
 from runs.checks.trials.models import Result
 

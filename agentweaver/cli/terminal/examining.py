@@ -8,11 +8,11 @@ from pathlib import Path
 from agentweaver.cli.terminal.checks import show_result
 from agentweaver.cli.terminal.screen import Terminal
 from agentweaver.cli.terminal.starting import project_at
-from projects.accounts.models import User
+from projects.llm.providers.selection import default_model_name
 from projects.models import Project
-from projects.policies.reading import read_settings
-from projects.providers.selection import default_model_name
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.settings.reading import read_settings
 from runs.checks.trials.actions import run_trial, sandbox_warning, try_worktree
 from runs.ops.health.findings import Finding, Level
 from runs.ops.health.project import examine_project, models_of

@@ -15,7 +15,7 @@ from agentweaver.cli.terminal.answering import needs_a_person, put_to_person
 from agentweaver.cli.terminal.ending import show_ending
 from agentweaver.cli.terminal.screen import NoAnswer, Terminal
 from agentweaver.cli.terminal.timeline import Timeline
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import cancel_run
 from runs.engine import clock

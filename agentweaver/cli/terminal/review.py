@@ -3,7 +3,7 @@
 import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.checks.cautions.caution import title_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.routing.required_gates import current_proofs

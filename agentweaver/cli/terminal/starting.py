@@ -7,11 +7,11 @@ from uuid import UUID
 
 from agentweaver.cli.terminal.checks import offer_checks
 from agentweaver.cli.terminal.screen import NoAnswer, Terminal
-from projects.accounts.models import User
 from projects.actions import create_first_commit, create_project
-from projects.git import Repository
 from projects.models import Project
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from projects.squads.tiers import require_models
 from runs.actions import start_orchestration, start_run, start_warnings
 from runs.agents.assignment import members_needed

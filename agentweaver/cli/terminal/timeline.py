@@ -7,7 +7,7 @@ from django.db.models import Q
 from rich.text import Text
 
 from agentweaver.cli.terminal.screen import Terminal, inert, one_line
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
 from runs.models import Coordination, Event, Proof, Run, Step
 
 OUTPUT_LINES = 15

@@ -1,6 +1,6 @@
 """What a fork is given of the steps before its own. Proofs and approvals are never among it."""
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.models import Run, Step, WorkPlan
 
 _STOPPED_SHORT = (Step.Status.FAILED, Step.Status.CANCELLED)

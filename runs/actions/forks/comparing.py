@@ -6,7 +6,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from django.utils.functional import cached_property
 
-from projects.providers.models import Usage
+from projects.llm.providers.models import Usage
 from runs.actions.forks.points import prompted_node
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import current_proofs

@@ -13,14 +13,14 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCall
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
-from projects.connections import release_connection
-from projects.prompts import render_prompt
-from projects.providers.client import Interrupted, ProviderError
-from projects.providers.coding_agents import CodingAgent, find_agent
-from projects.providers.selection import ModelSpec
+from projects.base.connections import release_connection
+from projects.base.secrets.masking import mask
+from projects.base.secrets.stored import known_secrets
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.client import Interrupted, ProviderError
+from projects.llm.providers.coding_agents import CodingAgent, find_agent
+from projects.llm.providers.selection import ModelSpec
 from projects.refusals import Refusal
-from projects.secrets.masking import mask
-from projects.secrets.stored import known_secrets
 from runs.agents.acp.calls import OwnCall
 from runs.agents.acp.launching import launch
 from runs.agents.acp.metering import Meter
@@ -38,7 +38,7 @@ def request(
     on_unfinished: Callable[[ModelResponse], object],
     should_stop: Callable[[], bool],
 ) -> ModelResponse:
-    """As ``projects.providers.client.request``, which hands such a model on to this."""
+    """As ``projects.llm.providers.client.request``, which hands such a model on to this."""
     try:
         agent, model = find_agent(spec.model)
         if not detect().confines:

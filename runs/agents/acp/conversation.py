@@ -12,11 +12,11 @@ from typing import Any
 from acp import schema
 from pydantic_ai.messages import ToolCallPart
 
-from projects.connections import release_connection
-from projects.prompts import render_prompt
-from projects.providers.coding_agents import find_agent
-from projects.providers.models import ModelCall
-from projects.providers.selection import ModelSpec
+from projects.base.connections import release_connection
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.coding_agents import find_agent
+from projects.llm.providers.models import ModelCall
+from projects.llm.providers.selection import ModelSpec
 from runs.agents.acp.launching import launch
 from runs.agents.acp.metering import Meter
 from runs.agents.acp.pace import AgentEnded

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from projects.providers.coding_agents import CodingAgent
+from projects.llm.providers.coding_agents import CodingAgent
 from runs.agents.acp.login import lend_login, own_variables
 from runs.workspace.sandbox import Peer, Sandbox
 

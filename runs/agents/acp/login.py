@@ -10,8 +10,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from projects.providers.coding_agents import CodingAgent
-from projects.secrets.masking import keep_secret
+from projects.base.secrets.masking import keep_secret
+from projects.llm.providers.coding_agents import CodingAgent
 from runs.workspace.files import OutsideWorktree, open_file, resolve
 
 MAX_FILE_BYTES = 1024 * 1024

@@ -6,8 +6,8 @@ from math import ceil, isfinite
 
 from acp import schema
 
-from projects.providers.coding_agents import CodingAgent
-from projects.providers.usage import BYTES_PER_TOKEN
+from projects.llm.providers.coding_agents import CodingAgent
+from projects.llm.providers.usage import BYTES_PER_TOKEN
 
 MOST_TOKENS = 10**12
 MOST_DOLLARS = 10**6

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from projects.storable import storable_json
+from projects.base.storable import storable_json
 from runs.workspace.sandbox import Peer
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024

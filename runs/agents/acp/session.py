@@ -21,7 +21,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from pydantic import ValidationError
 from pydantic_ai.tools import ToolDefinition
 
-from projects.providers.coding_agents import CodingAgent
+from projects.llm.providers.coding_agents import CodingAgent
 from projects.refusals import Refusal
 from runs.agents.acp import toolbox
 from runs.agents.acp.pace import AgentEnded, Pace

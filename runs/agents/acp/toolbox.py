@@ -17,7 +17,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from pydantic_ai.tools import ToolDefinition
 
-from projects.storable import storable_json
+from projects.base.storable import storable_json
 from runs.agents.acp.pipes import MAX_MESSAGE_BYTES
 
 NAME = "agentweaver"

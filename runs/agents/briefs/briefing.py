@@ -11,8 +11,8 @@ from django.utils import timezone
 from memory.context.block import MAX_CHARACTERS, Block
 from memory.context.compiler import Compiled, compile_context
 from memory.scribe.filing import catch_up
-from projects.git import Repository
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
+from projects.repository.git import Repository
 from projects.squads.models import Member
 from runs.agents.briefs.brief import Brief, Output
 from runs.agents.briefs.history import history_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic_ai.messages import ModelRequestPart, ModelResponse, ToolReturnPart
 
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
 from runs.engine.context import StepContext
 from runs.models import PendingRequest
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolReturnPart, UserPromptPart
 
-from projects.prompts import render_prompt
-from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
-from projects.providers.windows import context_window
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.usage import BYTES_PER_TOKEN, estimate_tokens
+from projects.llm.providers.windows import context_window
 from runs.agents.assignment import model_of
 from runs.agents.built_in.conversation import Conversation, Round
 from runs.agents.built_in.responses import ContextExceeded, respond

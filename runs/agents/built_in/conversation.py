@@ -13,8 +13,8 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
-from projects.prompts import render_prompt
-from projects.providers.usage import BYTES_PER_TOKEN, estimate_tokens
+from projects.llm.prompts import render_prompt
+from projects.llm.providers.usage import BYTES_PER_TOKEN, estimate_tokens
 
 
 @dataclass

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from projects.providers.client import Kind, ProviderError
-from projects.providers.selection import model_problem
+from projects.llm.providers.client import Kind, ProviderError
+from projects.llm.providers.selection import model_problem
 from runs.engine.context import StepContext
 
 EVENT = "agent.model_fallback"

@@ -5,7 +5,7 @@ After a crash or a wait it runs again, out of the journal.
 
 from pydantic_ai.messages import ModelRequestPart, ModelResponse
 
-from projects.providers.tool_calls import correcting, result_of
+from projects.llm.providers.tool_calls import correcting, result_of
 from runs.agents.arrivals import arrivals
 from runs.agents.briefs.brief import Brief
 from runs.agents.built_in.breaker import Breaker

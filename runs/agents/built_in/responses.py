@@ -8,12 +8,12 @@ from pydantic import TypeAdapter
 from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
-from projects.connections import release_connection
-from projects.faults import FaultPoint
-from projects.providers import client
-from projects.providers.selection import choose_model
-from projects.providers.tool_calls import screened_call
-from projects.providers.usage import ModelCall, record_call
+from projects.base.connections import release_connection
+from projects.base.faults import FaultPoint
+from projects.llm.providers import client
+from projects.llm.providers.selection import choose_model
+from projects.llm.providers.tool_calls import screened_call
+from projects.llm.providers.usage import ModelCall, record_call
 from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
 from runs.agents.built_in.fallback import ask_with_fallback

@@ -1,7 +1,7 @@
 """What the Scribe's job is told about a run."""
 
 from memory.scribe.filing import hand_to_scribe
-from projects.budgets.allowances import first_spent
+from projects.llm.budgets.allowances import first_spent
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import delivered

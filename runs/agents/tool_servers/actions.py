@@ -9,13 +9,13 @@ from django.db import transaction
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
-from projects import outbound
-from projects.access import require_role, require_site_admin
-from projects.accounts.models import User
-from projects.audit.recording import record
+from projects.base import outbound
+from projects.base.secrets.encryption import encrypt
 from projects.models import Project, Role
+from projects.people.access import require_role, require_site_admin
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
-from projects.secrets.encryption import encrypt
 from runs.agents.tool_servers.models import ToolServer
 from runs.engine.events import scrub
 from runs.workspace.files import delete

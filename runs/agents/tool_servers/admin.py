@@ -3,9 +3,9 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.access import acting_user
-from projects.accounts.models import User
 from projects.admin_access import ProjectAdminMixin, for_each
+from projects.people.access import acting_user
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.agents.tool_servers import actions
 from runs.agents.tool_servers.forms import PatternsField

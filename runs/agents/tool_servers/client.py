@@ -13,7 +13,7 @@ import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, MCPError, types
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from projects.refusals import Refusal
 from runs.agents.tool_servers.links import CommandLink, HttpLink, Link
 from runs.agents.tool_servers.models import ListedTool, ToolServer

@@ -3,9 +3,9 @@ from typing import Any
 
 from django import forms
 
-from projects.accounts.models import User
-from projects.editing import EditForm
-from projects.fields import VERBATIM, SecretTextarea
+from projects.people.accounts.models import User
+from projects.web.editing import EditForm
+from projects.web.fields import VERBATIM, SecretTextarea
 from runs.agents.tool_servers.models import ToolServer
 
 

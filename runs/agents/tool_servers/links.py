@@ -17,9 +17,9 @@ from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 
-from projects import outbound
-from projects.policies.reading import host_access
-from projects.storable import storable_json
+from projects.base import outbound
+from projects.base.storable import storable_json
+from projects.settings.reading import host_access
 from runs.agents.tool_servers.models import ToolServer
 from runs.workspace.sandbox import Sandbox
 from runs.workspace.workspace import Bench, closed_paths

@@ -8,11 +8,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.urls import reverse
 
+from projects.base.outbound import MAX_URL_LENGTH
+from projects.base.secrets.encryption import decrypt
+from projects.base.secrets.masking import keep_secret
 from projects.models import Project
-from projects.outbound import MAX_URL_LENGTH
 from projects.refusals import Refusal
-from projects.secrets.encryption import decrypt
-from projects.secrets.masking import keep_secret
 
 MAX_CALL_SECONDS = 600
 

@@ -6,10 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
-from projects.access import acting_user, get_project
-from projects.editing import locked
 from projects.models import Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from runs.agents.tool_servers import actions
 from runs.agents.tool_servers.forms import NewServerForm, SettingsForm
 from runs.agents.tool_servers.models import ToolServer

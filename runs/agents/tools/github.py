@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from projects.connections import release_connection
-from projects.github.client import GitHubError
-from projects.github.items import read_item
-from projects.github.models import connection_of
+from projects.base.connections import release_connection
+from projects.llm.prompts import as_data
 from projects.models import Project
-from projects.prompts import as_data
+from projects.repository.github.client import GitHubError
+from projects.repository.github.items import read_item
+from projects.repository.github.models import connection_of
 from runs.agents.tools.base import Call, Tool, ToolError
 
 

@@ -4,9 +4,9 @@ from functools import partial
 
 from pydantic import Field
 
-from projects.git import Repository
 from projects.models import Project
-from projects.policies.reading import read_settings
+from projects.repository.git import Repository
+from projects.settings.reading import read_settings
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.checks.commands.environment import install
 from runs.checks.commands.package_command import run_package_command

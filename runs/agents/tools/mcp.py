@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from pydantic import ConfigDict
 from pydantic_ai.tools import ToolDefinition
 
-from projects.prompts import as_data
+from projects.llm.prompts import as_data
 from projects.refusals import Refusal
 from runs.agents.remembering.identity import delegation
 from runs.agents.tool_servers.models import ListedTool, ToolServer

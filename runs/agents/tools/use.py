@@ -5,8 +5,8 @@ from functools import partial
 
 from pydantic_ai.messages import ToolCallPart
 
-from projects.faults import FaultPoint
-from projects.providers.tool_calls import InvalidArguments, read_arguments, screened_call
+from projects.base.faults import FaultPoint
+from projects.llm.providers.tool_calls import InvalidArguments, read_arguments, screened_call
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
 from runs.agents.tools.tables import as_tsv
 from runs.engine.context import StepContext

@@ -3,7 +3,7 @@ from typing import TypedDict
 
 from django.db import models
 
-from projects.git.command import printable
+from projects.repository.git.command import printable
 
 MOST_PATHS = 200
 

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 
 from django.utils.functional import cached_property
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.workspace.changes import file_at
 from runs.workspace.environments.inputs import METADATA, WORD
 from runs.workspace.git.trees import Listing, listing

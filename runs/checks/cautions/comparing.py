@@ -8,8 +8,8 @@ from functools import partial
 
 from django.utils.functional import cached_property
 
-from projects.git.command import printable
 from projects.refusals import Refusal
+from projects.repository.git.command import printable
 from runs.checks.cautions.caution import Caution, Code, caution
 from runs.checks.cautions.change import Change, is_test
 from runs.checks.cautions.edits import Definition, Edits, read_edits

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Literal
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from runs.checks.commands.setup import SetUp, environment_for
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed, WorktreeLost

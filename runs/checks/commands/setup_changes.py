@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
-from projects.git import Repository
-from projects.git.command import printable
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 from runs.checks.commands.approval import is_allowed_in_advance
 from runs.engine.context import StepContext
 from runs.models import PendingRequest, Run

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.utils.functional import cached_property
 
-from projects.policies.schema import SETTINGS_PATH
+from projects.settings.schema import SETTINGS_PATH
 from workflows.library import DIRECTORY
 
 GATE_FILES = (

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pydantic import Base64Bytes, BaseModel, ValidationError, field_validator
 
-from projects.connections import release_connection
-from projects.policies.schema import PreviewSettings
+from projects.base.connections import release_connection
+from projects.settings.schema import PreviewSettings
 from runs.checks.commands.approval import may_run
 from runs.checks.commands.clean_copy import clean_copy
 from runs.checks.commands.setup import environment_for

@@ -5,14 +5,14 @@ from uuid import uuid4
 
 from django.db import IntegrityError, transaction
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.git import Repository
 from projects.jobs.claiming import lease_here
 from projects.models import Project, Role
-from projects.policies.parsing import validate
-from projects.policies.reading import read_settings
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal
+from projects.repository.git import Repository
+from projects.settings.parsing import validate
+from projects.settings.reading import read_settings
 from runs.checks.commands.approval import NO_SANDBOX
 from runs.checks.trials.jobs import TRIAL, Listener, carry_out
 from runs.checks.trials.models import Status, Trial

@@ -9,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Project, Role
-from projects.policies.reading import read_settings
-from projects.policies.serializers import CommandsSerializer
-from projects.rest.bodies import validated
-from projects.rest.fields import Texts
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.settings.reading import read_settings
+from projects.settings.serializers import CommandsSerializer
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import Texts
 from runs.checks.trials import actions
 from runs.checks.trials.models import Result, Trial
 

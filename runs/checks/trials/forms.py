@@ -1,6 +1,6 @@
-from projects.editing import EditMixin
-from projects.fields import LinesField
-from projects.policies.forms import SettingsForm
+from projects.settings.forms import SettingsForm
+from projects.web.editing import EditMixin
+from projects.web.fields import LinesField
 
 
 class CommandsForm(EditMixin, SettingsForm):

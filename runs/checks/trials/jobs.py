@@ -6,8 +6,8 @@ from uuid import UUID
 from django.db import connection
 
 from projects.jobs.tasks import Task, Watch
-from projects.policies.reading import read_settings
 from projects.refusals import Refusal
+from projects.settings.reading import read_settings
 from runs.checks.trials.models import Result, Status, Trial
 from runs.workspace.environments.store import Store
 from runs.workspace.git.trees import listing

@@ -6,9 +6,9 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from projects.accounts.models import User
 from projects.jobs.models import QueuedTask
 from projects.models import Project
+from projects.people.accounts.models import User
 
 
 class Status(models.TextChoices):

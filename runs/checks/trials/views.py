@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from projects.access import acting_user, get_project
-from projects.policies.actions import save_commands
-from projects.policies.detection import propose
-from projects.policies.views import SettingsPage
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.settings.actions import save_commands
+from projects.settings.detection import propose
+from projects.settings.views import SettingsPage
 from runs.checks.trials import actions
 from runs.checks.trials.forms import CommandsForm
 from runs.checks.trials.models import Trial

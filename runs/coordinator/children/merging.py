@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
-from projects.git import Repository
-from projects.git.command import printable
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 from projects.squads.binding import default_member, find_member
 from runs.agents.briefs.briefing import REPORT_CHARACTERS, brief
 from runs.agents.scope_enforcement import work_in_scope

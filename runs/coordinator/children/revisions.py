@@ -3,8 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from projects.git import Repository
-from projects.git.command import TreeEntry
+from projects.repository.git import Repository
+from projects.repository.git.command import TreeEntry
 from runs.engine.exits import StepFailed
 from runs.models import Run, Subtask
 

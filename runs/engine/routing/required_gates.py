@@ -2,7 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from projects.policies.reading import read_settings, review_policy
+from projects.settings.reading import read_settings, review_policy
 from runs.engine import pull_requests
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from projects.prompts import as_data
+from projects.llm.prompts import as_data
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
 from runs.models import Run

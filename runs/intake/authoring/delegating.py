@@ -7,8 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from projects.refusals import Conflict
 from runs.actions.starting import start_run
 from runs.engine.events import emit

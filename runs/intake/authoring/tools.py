@@ -7,10 +7,10 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from pydantic import Field
 
-from projects.access import require_role
-from projects.accounts.models import User
+from projects.llm.prompts import as_data
 from projects.models import Role
-from projects.prompts import as_data
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.agents.tools.base import Call, Tool, ToolError
 from runs.engine.events import scrub

@@ -9,12 +9,12 @@ from uuid import uuid4
 from django.db import transaction
 from django.utils import timezone
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
+from projects.base.secrets.encryption import encrypt
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
-from projects.secrets.encryption import encrypt
 from runs.intake.automation import github, schedules
 from runs.intake.automation.consent import version_of
 from runs.intake.automation.events import Forecast, Offer, dispatch, forecast

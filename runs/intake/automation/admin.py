@@ -2,8 +2,8 @@
 
 from django.contrib import admin
 
-from projects.accounts.models import User
 from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin, for_each
+from projects.people.accounts.models import User
 from runs.intake.automation import actions
 from runs.intake.automation.models import Automation, Consent, Firing, Receipt, Timetable, Webhook
 

@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from projects.llm.prompts import render_prompt
 from projects.models import Project
-from projects.prompts import render_prompt
 from projects.refusals import Refusal
 from runs.engine.values.inputs import checked_inputs
 from runs.intake.automation.consent import Objection, project_objection, workflow_objection

@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from django import forms
 from django.http import QueryDict
 
-from projects.editing import EditForm
-from projects.fields import VERBATIM
+from projects.web.editing import EditForm
+from projects.web.fields import VERBATIM
 from runs.intake.automation.models import Automation, Firing
 from workflows.triggers.events import MAX_PAYLOAD_BYTES, InvalidPayload, Payload, read_payload
 

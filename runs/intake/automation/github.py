@@ -7,8 +7,8 @@ from urllib.parse import quote
 from django.db import transaction
 from django.utils import timezone
 
-from projects.github.models import Connection, Server, connection_of, projects_for
 from projects.models import Project
+from projects.repository.github.models import Connection, Server, connection_of, projects_for
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.events import Offer, dispatch
 from runs.intake.automation.firing import DUPLICATE, Occasion

@@ -3,8 +3,8 @@ from typing import Self
 
 from django.db import models
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from runs.intake.board.models import Task
 
 

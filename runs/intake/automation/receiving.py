@@ -15,9 +15,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.openapi.errors import errors
+from projects.base.secrets.encryption import decrypt
 from projects.refusals import Refusal, TooLarge
-from projects.secrets.encryption import decrypt
+from projects.web.openapi.errors import errors
 from runs.intake.automation import github
 from runs.intake.automation.firing import Occasion, fire, own_entries
 from runs.intake.automation.models import Automation, Firing, Webhook

@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from projects.rest.fields import TextOrNull
+from projects.web.rest.fields import TextOrNull
 from runs.intake.automation.consent import project_objection
 from runs.intake.automation.events import Forecast
 from runs.intake.automation.models import Automation, Firing

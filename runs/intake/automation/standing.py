@@ -8,8 +8,8 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from projects.github.models import connection_of
 from projects.models import Project
+from projects.repository.github.models import connection_of
 from runs.intake.automation import consent
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.firing import own_entries

@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user, get_project
-from projects.editing import locked
 from projects.models import Project, Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from runs.intake.automation import actions
 from runs.intake.automation.consent import project_objection
 from runs.intake.automation.firing import own_entries

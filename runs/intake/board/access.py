@@ -2,8 +2,8 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
-from projects.access import get_project
-from projects.accounts.models import User
+from projects.people.access import get_project
+from projects.people.accounts.models import User
 from runs.intake.board.models import Task
 
 

@@ -2,9 +2,9 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from projects.access import acting_user
 from projects.admin_access import ProjectAdminMixin, Purgeable, RecordAdmin
-from projects.editing import Lock
+from projects.people.access import acting_user
+from projects.web.editing import Lock
 from runs.intake.board.actions import change_settings
 from runs.intake.board.models import SETTINGS, ArchivedRun, Board, Task
 

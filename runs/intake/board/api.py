@@ -9,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Project
+from projects.people.project_view import ProjectView
 from projects.refusals import Refusal
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.web.rest.bodies import validated
 from runs.intake.board import actions, serializers
 from runs.intake.board.access import get_task
 from runs.intake.board.columns import Column, Stage, read_board

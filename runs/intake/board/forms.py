@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from projects.editing import EditForm, EditMixin
 from projects.models import Project
+from projects.web.editing import EditForm, EditMixin
 from runs.intake.board.models import (
     MAX_EXTERNAL_ID_CHARACTERS,
     MAX_TITLE_CHARACTERS,

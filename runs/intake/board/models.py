@@ -4,8 +4,8 @@ from typing import Self
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from runs.models import Run
 
 MAX_TITLE_CHARACTERS = 200

@@ -3,7 +3,7 @@ from typing import Any, Literal
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from projects.rest.fields import TextOrNull, one_of
+from projects.web.rest.fields import TextOrNull, one_of
 from runs.intake.board.columns import Card, Column, Stage
 from runs.intake.board.models import SETTINGS, Board, Task
 from runs.models import Run

@@ -13,10 +13,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from projects.access import acting_user, get_project
-from projects.editing import locked
 from projects.models import Project, Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import Conflict, Refusal, refusals_on
+from projects.web.editing import locked
 from runs.actions import retry_run
 from runs.intake.board import actions
 from runs.intake.board.access import get_task

@@ -2,9 +2,9 @@
 
 from django.db.models import Q, QuerySet
 
-from projects.accounts.models import User
-from projects.budgets.models import SITE_SCOPES
+from projects.llm.budgets.models import SITE_SCOPES
 from projects.models import Project, Role
+from projects.people.accounts.models import User
 from runs.models import PendingRequest
 
 Kind = PendingRequest.Kind

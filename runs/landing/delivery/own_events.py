@@ -2,8 +2,8 @@
 
 from django.db.models import Q
 
-from projects.git import WORK_BRANCH_PREFIX
-from projects.github.models import Connection
+from projects.repository.git import WORK_BRANCH_PREFIX
+from projects.repository.github.models import Connection
 from runs.landing.delivery.models import PullRequest
 from runs.models import Run
 from workflows.triggers.events import Payload, dig, storable

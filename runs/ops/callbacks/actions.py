@@ -7,13 +7,13 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
-from projects import outbound
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
+from projects.base import outbound
+from projects.base.secrets.encryption import encrypt
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
-from projects.secrets.encryption import encrypt
 from runs.ops.callbacks import sending
 from runs.ops.callbacks.announcing import payload_for
 from runs.ops.callbacks.models import PING, Endpoint, Notification, Occasion

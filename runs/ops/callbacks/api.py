@@ -10,8 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Role
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
 from runs.ops.callbacks import actions
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 

@@ -2,10 +2,10 @@ from typing import Any
 
 from django import forms
 
-from projects.accounts.models import User
-from projects.editing import EditForm
-from projects.fields import VERBATIM
-from projects.outbound import MAX_URL_LENGTH
+from projects.base.outbound import MAX_URL_LENGTH
+from projects.people.accounts.models import User
+from projects.web.editing import EditForm
+from projects.web.fields import VERBATIM
 from runs.ops.callbacks.models import Occasion
 
 

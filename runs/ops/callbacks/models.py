@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.utils import timezone
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from runs.models import Run
 
 

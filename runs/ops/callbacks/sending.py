@@ -13,12 +13,12 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
-from projects import outbound
-from projects.accounts.models import User
-from projects.connections import release_connection
+from projects.base import outbound
+from projects.base.connections import release_connection
+from projects.base.secrets.encryption import decrypt
 from projects.jobs.tasks import Task
 from projects.models import Project, Role
-from projects.secrets.encryption import decrypt
+from projects.people.accounts.models import User
 from runs.engine.events import scrub
 from runs.models import Run
 from runs.ops.callbacks.models import Endpoint, Notification

@@ -8,10 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from projects.access import acting_user, get_project
-from projects.editing import locked
 from projects.models import Project, Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.web.editing import locked
 from runs.ops.callbacks import actions
 from runs.ops.callbacks.forms import EmailForm, EndpointForm
 from runs.ops.callbacks.models import Endpoint, Notification

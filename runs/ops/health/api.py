@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user
 from projects.models import Role
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.access import acting_user
+from projects.people.project_view import ProjectView
 from projects.serializers import ProjectSerializer
+from projects.web.rest.bodies import validated
 from runs.ops.health.findings import Finding, Level, worst
 from runs.ops.health.project import examine_project
 from runs.ops.health.relinking import relink

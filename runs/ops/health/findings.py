@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import models
 from django.template.defaultfilters import filesizeformat
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 
 TOO_LITTLE_BYTES = 200 * 1024**2
 LITTLE_BYTES = 2 * 1024**3

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.git import Repository
 from projects.models import Project, Role
-from projects.policies.reading import ProjectSettings, host_access, read_settings
-from projects.policies.schema import SETTINGS_PATH
+from projects.people.access import require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.repository.git import Repository
+from projects.settings.reading import ProjectSettings, host_access, read_settings
+from projects.settings.schema import SETTINGS_PATH
 from projects.squads.tiers import model_for
 from runs.checks.trials.models import Status, Trial
 from runs.ops.health.findings import Finding, Level, disk_finding

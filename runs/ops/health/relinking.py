@@ -2,13 +2,13 @@
 
 from django.db import transaction
 
-from projects import origins
-from projects.access import require_role
-from projects.accounts.models import User
-from projects.audit.recording import record
-from projects.git import GitError, Repository
 from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from projects.repository import origins
+from projects.repository.git import GitError, Repository
 from runs.engine import clock
 from runs.engine.waits.wakeup import wake_workers
 from runs.models import PendingRequest

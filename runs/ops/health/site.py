@@ -7,12 +7,12 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
-from projects.access import require_site_admin
-from projects.accounts.models import User
-from projects.git import Git, require_git
 from projects.jobs import tasks
-from projects.providers.selection import choose_model
+from projects.llm.providers.selection import choose_model
+from projects.people.access import require_site_admin
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.repository.git import Git, require_git
 from runs.engine import clock
 from runs.ops.health import heartbeat
 from runs.ops.health.findings import Finding, Level, disk_finding
@@ -46,7 +46,10 @@ def model_finding(subject: str, name: str, *, call: bool) -> Finding:
             subject, Level.UNTESTED, summary, "`agentweaver doctor` makes one small call."
         )
 
-    from projects.providers.probe import Verdict, probe  # Spares start-up pydantic-ai's import.
+    from projects.llm.providers.probe import (
+        Verdict,
+        probe,  # Spares start-up pydantic-ai's import.
+    )
 
     found = probe(name)
     if found.verdict == Verdict.WORKS:

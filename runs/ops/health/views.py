@@ -5,12 +5,12 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from projects.access import acting_user, get_project
-from projects.fields import VERBATIM
 from projects.models import Project, Role
-from projects.policies.reading import read_settings
-from projects.policies.views import SettingsPage
+from projects.people.access import acting_user, get_project
 from projects.refusals import refusals_on
+from projects.settings.reading import read_settings
+from projects.settings.views import SettingsPage
+from projects.web.fields import VERBATIM
 from runs.checks.trials.actions import sandbox_warning, start_trial
 from runs.ops.health.project import examine_project
 from runs.ops.health.relinking import relink

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from projects.access import acting_user
 from projects.models import Project
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.access import acting_user
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
 from runs.ops.insights.figures import DEFAULT_PERIOD, PERIODS, figures_for, real_projects
 
 

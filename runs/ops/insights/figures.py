@@ -12,9 +12,9 @@ from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, TruncDate
 from django.utils import timezone
 
-from projects.accounts.models import User
+from projects.llm.providers.models import ModelCall, Usage
 from projects.models import Project
-from projects.providers.models import ModelCall, Usage
+from projects.people.accounts.models import User
 from runs.models import PendingRequest, Run
 
 Kind = PendingRequest.Kind

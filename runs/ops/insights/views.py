@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from projects.access import acting_user, get_project
 from projects.models import Project
+from projects.people.access import acting_user, get_project
 from projects.refusals import Refusal
 from runs.ops.insights.figures import DEFAULT_PERIOD, PERIODS, figures_for, real_projects
 

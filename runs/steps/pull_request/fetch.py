@@ -1,5 +1,5 @@
-from projects.connections import release_connection
-from projects.github.remote import Remote
+from projects.base.connections import release_connection
+from projects.repository.github.remote import Remote
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.landing.delivery.models import Delivery

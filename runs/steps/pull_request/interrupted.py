@@ -1,8 +1,8 @@
 """A run that ends in the middle of a delivery says what GitHub has of it, and sends no more."""
 
-from projects.github.credentials import client_for
-from projects.github.remote import Remote
 from projects.refusals import Refusal
+from projects.repository.github.credentials import client_for
+from projects.repository.github.remote import Remote
 from runs.engine.events import emit
 from runs.engine.hand_edits import warn
 from runs.engine.lease import Lease

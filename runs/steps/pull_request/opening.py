@@ -1,12 +1,12 @@
 from dataclasses import asdict
 
-from projects.connections import release_connection
-from projects.git import SigningFailed
-from projects.github.credentials import client_for
-from projects.github.models import Connection, connection_of
-from projects.github.remote import Remote
-from projects.github.verifying import read_repository
+from projects.base.connections import release_connection
 from projects.refusals import Conflict, Refusal
+from projects.repository.git import SigningFailed
+from projects.repository.github.credentials import client_for
+from projects.repository.github.models import Connection, connection_of
+from projects.repository.github.remote import Remote
+from projects.repository.github.verifying import read_repository
 from runs.checks.cautions.finding import find_cautions
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from textwrap import TextWrapper, indent
 
-from projects.git import Repository
-from projects.github.models import Connection
 from projects.refusals import Refusal
+from projects.repository.git import Repository
+from projects.repository.github.models import Connection
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.events import scrub

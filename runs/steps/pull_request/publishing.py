@@ -3,10 +3,10 @@ so it may be repeated from any point."""
 
 from typing import Any
 
-from projects.github.client import Client, GitHubError, Unavailable
-from projects.github.models import Connection
-from projects.github.remote import Remote
 from projects.refusals import Conflict
+from projects.repository.github.client import Client, GitHubError, Unavailable
+from projects.repository.github.models import Connection
+from projects.repository.github.remote import Remote
 from runs.landing.delivery.models import PullRequest
 from runs.steps.pull_request.proposal import Proposal, with_cautions_of
 

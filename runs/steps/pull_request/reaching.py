@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from projects.github.client import RateLimited, Unavailable
-from projects.github.models import Connection, connection_of
-from projects.github.tokens import connection_with
+from projects.repository.github.client import RateLimited, Unavailable
+from projects.repository.github.models import Connection, connection_of
+from projects.repository.github.tokens import connection_with
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from projects.prompts import render_prompt
+from projects.llm.prompts import render_prompt
 from projects.squads.models import Member
 from runs.agents.briefs.briefing import brief
 from runs.agents.scope_enforcement import Work, work_in_scope

@@ -6,10 +6,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.budgets.actions import raise_budget
-from projects.budgets.serializers import AllowanceSerializer, RaiseSerializer
+from projects.llm.budgets.actions import raise_budget
+from projects.llm.budgets.serializers import AllowanceSerializer, RaiseSerializer
 from projects.models import Role
-from projects.rest.bodies import validated
+from projects.web.rest.bodies import validated
 from runs.web.access import RunView
 
 

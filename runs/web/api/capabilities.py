@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
 from projects.squads.access import member_named
 
 

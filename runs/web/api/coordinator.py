@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Role
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
 from runs import actions
 from runs.engine.pin import pinned_workflow
 from runs.models import Coordination, PendingRequest, Run, WorkPlan

@@ -13,9 +13,9 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.accounts.models import User
-from projects.connections import release_connection
-from projects.rest.bodies import validated
+from projects.base.connections import release_connection
+from projects.people.accounts.models import User
+from projects.web.rest.bodies import validated
 from runs.models import Run
 from runs.web.access import RunView, may_still_watch
 from runs.web.api.serializers import EventQuerySerializer, EventSerializer

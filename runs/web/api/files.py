@@ -10,8 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.refusals import Refusal
-from projects.rest.fields import one_of
-from projects.rest.paging import PAGE_PARAMETERS, page_of
+from projects.web.rest.fields import one_of
+from projects.web.rest.paging import PAGE_PARAMETERS, page_of
 from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.web.access import RunView

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.rest.bodies import validated
+from projects.web.rest.bodies import validated
 from runs import actions
 from runs.web.access import RunView
 from runs.web.api.serializers import RunSummarySerializer

@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.providers.selection import MAX_NAME_LENGTH
-from projects.rest.bodies import validated
-from projects.rest.fields import Texts
+from projects.llm.providers.selection import MAX_NAME_LENGTH
+from projects.web.rest.bodies import validated
+from projects.web.rest.fields import Texts
 from runs import actions
 from runs.actions.forks.comparing import sides_of
 from runs.web.access import RunView

@@ -12,9 +12,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.openapi.errors import errors
 from projects.refusals import Unprocessable
-from projects.rest.paging import PAGE_PARAMETERS, page_of
+from projects.web.openapi.errors import errors
+from projects.web.rest.paging import PAGE_PARAMETERS, page_of
 from runs.coordinator.children.revisions import MAX_OUTPUT_BYTES
 from runs.engine.archiving import repository_of
 from runs.models import Run

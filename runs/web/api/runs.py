@@ -9,8 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from projects.models import Role
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.web.rest.bodies import validated
 from runs import actions
 from runs.models import Run
 from runs.web.access import RunView

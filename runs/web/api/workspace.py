@@ -9,10 +9,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from projects.git import Repository
 from projects.models import Project
-from projects.rest.bodies import validated
-from projects.rest.views import ProjectView
+from projects.people.project_view import ProjectView
+from projects.repository.git import Repository
+from projects.web.rest.bodies import validated
 from runs.web.api.files import MAX_BYTES, FileContentSerializer, file_body
 from runs.workspace.browsing import Ref, entries_at, refs_of
 from runs.workspace.changes import file_at

@@ -11,8 +11,8 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.contrib.auth import get_user
 from django.http import Http404, HttpRequest
 
-from projects.accounts.models import User
-from projects.accounts.throttling import address_of, count_failed_sign_in, count_socket
+from projects.people.accounts.models import User
+from projects.people.accounts.throttling import address_of, count_failed_sign_in, count_socket
 from projects.refusals import TooManyRequests
 from runs.web.access import get_run
 from runs.web.live.feed import ShutOut, changes

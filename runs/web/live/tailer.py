@@ -17,7 +17,7 @@ from asgiref.sync import sync_to_async
 from django.db import Error, connection, connections
 from django.db.models import Max, OuterRef, Subquery
 
-from projects.connections import release_connection
+from projects.base.connections import release_connection
 from runs.models import Event, Run
 from runs.web.live import relay
 from runs.web.pages.timeline import DELTA

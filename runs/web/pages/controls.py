@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from projects.access import acting_user, require_role
-from projects.accounts.models import User
-from projects.budgets.forms import RaiseForm
+from projects.llm.budgets.forms import RaiseForm
 from projects.models import Role
+from projects.people.access import acting_user, require_role
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs import actions
 from runs.models import Run

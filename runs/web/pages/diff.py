@@ -9,8 +9,8 @@ from django.http import Http404
 from django.utils.functional import cached_property
 from django.utils.safestring import SafeString
 
-from projects.git import Repository
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.web.pages.highlighting import highlight

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from projects.access import acting_user, require_role
 from projects.models import Role
+from projects.people.access import acting_user, require_role
 from projects.refusals import refusals_on
 from runs.actions.forking import fork_run, require_forkable
 from runs.actions.forks.comparing import sides_of

@@ -5,9 +5,9 @@ from django import forms
 from django.http import QueryDict
 from django.utils.html import format_html
 
-from projects.accounts.models import User
+from projects.llm.providers.selection import MAX_NAME_LENGTH
 from projects.models import Project
-from projects.providers.selection import MAX_NAME_LENGTH
+from projects.people.accounts.models import User
 from projects.squads.tiers import model_for
 from runs.actions import LineComment, start_orchestration, start_run
 from runs.actions.forks.points import prompted_node

@@ -8,8 +8,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from projects.access import acting_user, get_project
 from projects.models import Project, Role
+from projects.people.access import acting_user, get_project
 from projects.refusals import Refusal, refusals_on
 from projects.squads.access import get_member
 from projects.squads.actions import staff_role

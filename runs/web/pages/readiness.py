@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from projects.git import Repository
+from projects.llm.providers.selection import choose_model
 from projects.models import Project
-from projects.policies.detection import Proposal, propose
-from projects.policies.reading import read_settings
-from projects.providers.selection import choose_model
 from projects.refusals import Refusal
+from projects.repository.git import Repository
+from projects.settings.detection import Proposal, propose
+from projects.settings.reading import read_settings
 from projects.squads.tiers import model_for
 from runs.actions import start_warnings
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from django.utils.functional import cached_property
 
-from projects.accounts.models import User
+from projects.llm.providers.models import Usage
 from projects.models import Role
-from projects.providers.models import Usage
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers

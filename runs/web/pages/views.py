@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from projects.access import acting_user
+from projects.people.access import acting_user
 from runs.checks.previews.models import Preview
 from runs.web.access import get_run
 from runs.web.pages.diff import Comparison

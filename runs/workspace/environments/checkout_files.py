@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from projects.git import Repository
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.workspace import files
 
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from projects.files import replace_file
+from projects.repository.files import replace_file
 from runs.workspace import files
 from runs.workspace.environments.inputs import Inputs
 from runs.workspace.environments.moving import copy_whole, replace_in

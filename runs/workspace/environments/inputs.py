@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from projects.git import Repository
-from projects.git.command import printable
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
 from runs.workspace.changes import added_lines
 from runs.workspace.environments.reads import Reads
 from runs.workspace.git.trees import Listing, listing

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.workspace.changes import file_at
 from runs.workspace.manifests import manifests_among
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from projects.git import Repository
-from projects.locks import StillHeld, hold
+from projects.base.locks import StillHeld, hold
 from projects.models import Project
+from projects.repository.git import Repository
 from runs.workspace import files
 from runs.workspace.environments.checkout_files import copy_files, files_to_copy
 from runs.workspace.environments.environment import (

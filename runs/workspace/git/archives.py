@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from projects.git import Git, Repository, lfs
-from projects.git.objects import pack_into, quoted
-from projects.git.refs import OBJECT_ID
+from projects.repository.git import Git, Repository, lfs
+from projects.repository.git.objects import pack_into, quoted
+from projects.repository.git.refs import OBJECT_ID
 from runs.workspace import files
 
 SMALL_BYTES = 1_000_000

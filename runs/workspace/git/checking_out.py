@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from projects.git import Git, GitError, Repository
-from projects.git.command import TreeEntry
+from projects.repository.git import Git, GitError, Repository
+from projects.repository.git.command import TreeEntry
 from runs.workspace import files
 from runs.workspace.git.contents import SUBMODULE_MODE, Contents, guarded_git
 from runs.workspace.git.filters import FilterFailed, Filters, by_filter

@@ -10,8 +10,8 @@ from fnmatch import translate
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from projects.git import Git
-from projects.git.command import join_records
+from projects.repository.git import Git
+from projects.repository.git.command import join_records
 from runs.workspace.files import delete, is_directory, is_stored_as_file
 
 SUBMODULE_MODE = "160000"

@@ -13,9 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from projects.git import Git, GitError, Repository
-from projects.git.command import join_records
-from projects.git.credentials import for_checking_out
+from projects.repository.git import Git, GitError, Repository
+from projects.repository.git.command import join_records
+from projects.repository.git.credentials import for_checking_out
 
 LFS = "lfs"
 COMMANDS = ("clean", "smudge", "process")

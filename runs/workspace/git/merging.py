@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from projects.git import GitError, Repository
-from projects.git.command import printable, split_records
+from projects.repository.git import GitError, Repository
+from projects.repository.git.command import printable, split_records
 
 TARGET, CHANGE = "target", "change"
 

@@ -13,10 +13,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from projects.git import WORK_BRANCH_PREFIX, Repository
-from projects.git.objects import pack_into, quoted
-from projects.git.repository import FALLBACK_IDENTITY
-from projects.locks import hold
+from projects.base.locks import hold
+from projects.repository.git import WORK_BRANCH_PREFIX, Repository
+from projects.repository.git.objects import pack_into, quoted
+from projects.repository.git.repository import FALLBACK_IDENTITY
 from runs.workspace import files
 
 SHOWN = "agentweaver-commit"

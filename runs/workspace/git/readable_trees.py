@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from projects.git import Repository
-from projects.git.command import printable
-from projects.git.objects import writing_to
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
+from projects.repository.git.objects import writing_to
 from runs.workspace.git.checking_out import Folder
 from runs.workspace.git.filters import by_filter, encrypts
 from runs.workspace.git.trees import entry_changes

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from projects.git.command import join_records
+from projects.repository.git.command import join_records
 from runs.wording import named_paths
 from runs.workspace import files
 from runs.workspace.git.checking_out import Folder

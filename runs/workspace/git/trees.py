@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from projects.git import Repository
-from projects.git.command import join_records
+from projects.repository.git import Repository
+from projects.repository.git.command import join_records
 
 Listing = Mapping[str, str]
 """Each path of a commit, with its "MODE OBJECT"."""

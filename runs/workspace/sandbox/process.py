@@ -14,7 +14,7 @@ from typing import IO
 
 from django.conf import settings
 
-from projects.faults import FaultPoint
+from projects.base.faults import FaultPoint
 from runs.workspace.sandbox.policy import Policy
 
 MEGABYTE = 1024 * 1024

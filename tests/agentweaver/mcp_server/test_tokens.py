@@ -11,9 +11,9 @@ from mcp import Client, MCPError, StdioServerParameters
 
 from agentweaver.mcp_server.catalog import TOOLS, TOOLSETS
 from memory import credentials
-from projects.accounts import throttling
-from projects.accounts.actions import create_api_token
-from projects.accounts.models import ApiToken
+from projects.people.accounts import throttling
+from projects.people.accounts.actions import create_api_token
+from projects.people.accounts.models import ApiToken
 from tests.support.mcp import McpUser, calls_on
 
 pytestmark = pytest.mark.slow

@@ -4,11 +4,11 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from projects.accounts import throttling
-from projects.accounts.actions import create_sign_in_link
-from projects.accounts.throttling import FAILED_SIGN_INS_A_MINUTE
-from projects.invitations.actions import invite
 from projects.models import Role
+from projects.people.accounts import throttling
+from projects.people.accounts.actions import create_sign_in_link
+from projects.people.accounts.throttling import FAILED_SIGN_INS_A_MINUTE
+from projects.people.invitations.actions import invite
 
 pytestmark = pytest.mark.postgresql
 

@@ -3,8 +3,8 @@ from django.contrib.auth import get_user
 from django.test import Client
 from django.urls import reverse
 
-from projects.accounts.actions import create_sign_in_link
-from projects.accounts.models import User
+from projects.people.accounts.actions import create_sign_in_link
+from projects.people.accounts.models import User
 
 pytestmark = pytest.mark.postgresql
 

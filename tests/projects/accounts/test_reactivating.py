@@ -6,10 +6,10 @@ from django.test import Client
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
-from projects.accounts.actions import create_sign_in_link, set_active
-from projects.accounts.models import User
-from projects.invitations.actions import invite
 from projects.models import Role
+from projects.people.accounts.actions import create_sign_in_link, set_active
+from projects.people.accounts.models import User
+from projects.people.invitations.actions import invite
 from runs.web.access import may_still_watch
 
 

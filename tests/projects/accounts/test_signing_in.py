@@ -5,8 +5,12 @@ from django.contrib.auth import get_user
 from django.test import Client
 from django.urls import reverse
 
-from projects.accounts.actions import create_sign_in_link, ensure_first_owner, use_sign_in_link
-from projects.accounts.models import SignInLink, User
+from projects.people.accounts.actions import (
+    create_sign_in_link,
+    ensure_first_owner,
+    use_sign_in_link,
+)
+from projects.people.accounts.models import SignInLink, User
 from projects.refusals import Conflict
 
 NEW_PASSWORD = {"new_password1": "battery staple", "new_password2": "battery staple"}

@@ -7,11 +7,11 @@ from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
 
 from agentweaver.sign_in_providers import configured_providers
-from projects.accounts.actions import set_active
-from projects.accounts.models import User
-from projects.audit.models import AuditEntry
-from projects.invitations.actions import invite
 from projects.models import Role
+from projects.people.accounts.actions import set_active
+from projects.people.accounts.models import User
+from projects.people.audit.models import AuditEntry
+from projects.people.invitations.actions import invite
 from tests.support.identity_provider import CLIENT_ID, CLIENT_SECRET, IdentityProvider
 
 OIDC, GITHUB = "/accounts/oidc/sso/login/", "/accounts/github/login/"

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from projects.accounts import throttling
-from projects.accounts.models import RequestCount
-from projects.accounts.throttling import Limiter
+from projects.people.accounts import throttling
+from projects.people.accounts.models import RequestCount
+from projects.people.accounts.throttling import Limiter
 from projects.refusals import TooManyRequests
 
 pytestmark = pytest.mark.postgresql

@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from projects import actions
-from projects.accounts.actions import create_api_token, invite
-from projects.accounts.authentication import user_for_token
-from projects.accounts.models import ApiToken
 from projects.models import Project, Role
+from projects.people.accounts.actions import create_api_token, invite
+from projects.people.accounts.authentication import user_for_token
+from projects.people.accounts.models import ApiToken
 from runs.web.access import may_still_watch
 
 

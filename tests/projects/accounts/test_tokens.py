@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from projects.accounts.models import ApiToken
+from projects.people.accounts.models import ApiToken
 
 
 def test_a_token_is_shown_once_works_and_can_be_revoked(client, api, owner):

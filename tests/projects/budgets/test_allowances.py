@@ -4,12 +4,12 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from projects.budgets.actions import allow_as_much_again, raise_budget, save_site_budget
-from projects.budgets.allowances import allowance, first_spent
-from projects.budgets.models import Scope
 from projects.jobs.actions import retry_job, start_job
-from projects.providers.models import ModelCall
-from projects.providers.probe import probe
+from projects.llm.budgets.actions import allow_as_much_again, raise_budget, save_site_budget
+from projects.llm.budgets.allowances import allowance, first_spent
+from projects.llm.budgets.models import Scope
+from projects.llm.providers.models import ModelCall
+from projects.llm.providers.probe import probe
 from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.model_server import call
 from tests.support.runs import configure

@@ -1,9 +1,9 @@
 import pytest
 from django.urls import reverse
 
-from projects.audit.models import AuditEntry
-from projects.budgets.models import Grant, SiteBudget
-from projects.providers.models import ModelCall
+from projects.llm.budgets.models import Grant, SiteBudget
+from projects.llm.providers.models import ModelCall
+from projects.people.audit.models import AuditEntry
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("check_responses")]
 

@@ -5,14 +5,14 @@ from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 from django.utils import timezone
 
-from projects.github import actions
-from projects.github.client import Client, RateLimited, Unavailable
-from projects.github.credentials import PERMISSIONS, client_for
-from projects.github.models import Connection, Server, connection_of, projects_for
-from projects.github.verifying import full_name
+from projects.base.secrets import masking, stored
 from projects.models import Project
 from projects.refusals import Refusal
-from projects.secrets import masking, stored
+from projects.repository.github import actions
+from projects.repository.github.client import Client, RateLimited, Unavailable
+from projects.repository.github.credentials import PERMISSIONS, client_for
+from projects.repository.github.models import Connection, Server, connection_of, projects_for
+from projects.repository.github.verifying import full_name
 from tests.support.github_server import Answer, app_key_pem, refusal
 from tests.support.repositories import Checkout
 

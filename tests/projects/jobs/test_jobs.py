@@ -12,7 +12,7 @@ from projects.jobs import actions
 from projects.jobs.claiming import claim
 from projects.jobs.models import MAX_ATTEMPTS, Job, QueuedTask
 from projects.jobs.worker import JOB, carry_out
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from projects.refusals import Refusal, TooManyRequests
 from projects.squads.actions import cast_starter_squad, set_models
 from tests.support.jobs import COLOUR, deliver_jobs, make_due

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from projects.policies.detection import propose
+from projects.settings.detection import propose
 
 VENV = "python3 -m venv .venv"
 PIP = ".venv/bin/python -m pip install"

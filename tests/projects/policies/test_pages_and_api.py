@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from projects.policies.reading import host_access, inspect_settings, read_settings, review_policy
+from projects.settings.reading import host_access, inspect_settings, read_settings, review_policy
 
 FILE = ".agentweaver/settings.yml"
 PAGES = ["budgets:project", "policies:sandbox", "policies:review", "trials:checks"]

@@ -4,14 +4,14 @@ from decimal import Decimal
 
 import pytest
 
-from projects.policies.reading import (
+from projects.refusals import Refusal
+from projects.settings.reading import (
     HostAccess,
     SandboxPolicy,
     host_access,
     inspect_settings,
     read_settings,
 )
-from projects.refusals import Refusal
 
 FILE = ".agentweaver/settings.yml"
 FULL = """\

@@ -5,11 +5,11 @@ from django.core.exceptions import PermissionDenied
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from projects.policies import actions
-from projects.policies.document import with_value
-from projects.policies.parsing import parse
-from projects.policies.reading import host_access, inspect_settings, read_settings, review_policy
 from projects.refusals import Refusal
+from projects.settings import actions
+from projects.settings.document import with_value
+from projects.settings.parsing import parse
+from projects.settings.reading import host_access, inspect_settings, read_settings, review_policy
 
 FILE = ".agentweaver/settings.yml"
 COMMENTED = """\

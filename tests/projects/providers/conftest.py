@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from projects.providers import connectors
-from projects.providers.catalog import PROVIDERS
+from projects.llm.providers import connectors
+from projects.llm.providers.catalog import PROVIDERS
 
 
 @pytest.fixture(autouse=True)

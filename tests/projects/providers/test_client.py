@@ -9,9 +9,9 @@ import pytest
 from pydantic_ai.messages import ModelRequest, SystemPromptPart, ToolReturnPart, UserPromptPart
 from pydantic_ai.tools import ToolDefinition
 
+from projects.llm.providers.client import Interrupted, ProviderError, request
+from projects.llm.providers.selection import choose_model
 from projects.models import Project
-from projects.providers.client import Interrupted, ProviderError, request
-from projects.providers.selection import choose_model
 from tests.support.model_server import Failure, call, calls, fail, hang, say
 
 pytestmark = pytest.mark.django_db
@@ -262,7 +262,7 @@ def test_the_output_limit_can_be_set(model, settings):
 
 def test_no_provider_sdk_is_imported_until_it_is_called():
     program = (
-        "import django, sys; django.setup(); import projects.providers.client;"
+        "import django, sys; django.setup(); import projects.llm.providers.client;"
         "print({'openai', 'anthropic', 'google.genai'} & set(sys.modules))"
     )
 

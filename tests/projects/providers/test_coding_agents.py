@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from projects.providers.models import CustomAgent
-from projects.providers.selection import choose_model, default_model_name
+from projects.llm.providers.models import CustomAgent
+from projects.llm.providers.selection import choose_model, default_model_name
 from projects.refusals import Refusal
 
 SAVE = reverse("providers:save_agent")

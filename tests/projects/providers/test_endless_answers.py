@@ -2,9 +2,9 @@
 
 import pytest
 
-from projects.providers.client import Interrupted, ProviderError
-from projects.providers.selection import choose_model
-from projects.providers.usage import estimate_tokens
+from projects.llm.providers.client import Interrupted, ProviderError
+from projects.llm.providers.selection import choose_model
+from projects.llm.providers.usage import estimate_tokens
 from tests.projects.providers.test_client import ask, failure
 from tests.support.model_server import say
 

@@ -2,9 +2,9 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.urls import reverse
 
-from projects.providers import probe
-from projects.providers.models import Credential, DefaultModel, ModelCall
-from projects.providers.selection import choose_model, has_model
+from projects.llm.providers import probe
+from projects.llm.providers.models import Credential, DefaultModel, ModelCall
+from projects.llm.providers.selection import choose_model, has_model
 from tests.support.model_server import call, fail, hang, say
 
 PAGE = "/models/"

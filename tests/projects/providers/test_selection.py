@@ -1,9 +1,9 @@
 import pytest
 
-from projects.providers import actions
-from projects.providers.catalog import PROVIDERS
-from projects.providers.models import Credential
-from projects.providers.selection import choose_model, has_model
+from projects.llm.providers import actions
+from projects.llm.providers.catalog import PROVIDERS
+from projects.llm.providers.models import Credential
+from projects.llm.providers.selection import choose_model, has_model
 from projects.refusals import Refusal
 
 pytestmark = pytest.mark.usefixtures("unconfigured")

@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 from pydantic_ai.messages import ModelRequest
 
-from projects.providers.client import request
-from projects.providers.selection import choose_model
-from projects.providers.usage import ModelCall, Usage, record_call
+from projects.llm.providers.client import request
+from projects.llm.providers.selection import choose_model
+from projects.llm.providers.usage import ModelCall, Usage, record_call
 from tests.support.model_server import Reply, say
 
 pytestmark = pytest.mark.postgresql

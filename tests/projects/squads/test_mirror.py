@@ -1,6 +1,6 @@
 import pytest
 
-from projects.mirror import writing
+from projects.repository.mirror import writing
 from projects.squads import actions
 from projects.squads.definitions import RoleDefinition
 

@@ -2,8 +2,8 @@ from itertools import count
 
 import pytest
 
-from projects.providers.catalog import PROVIDERS
-from projects.providers.windows import ASSUMED_TOKENS, context_window
+from projects.llm.providers.catalog import PROVIDERS
+from projects.llm.providers.windows import ASSUMED_TOKENS, context_window
 from runs.actions import answer_question, carry_on, steer_run
 from tests.support.model_server import Reply, call, fail, say
 from tests.support.runs import configure, one_step, work

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.agents.built_in import fallback
 from tests.support.model_server import fail, say
 from tests.support.runs import configure, work, write

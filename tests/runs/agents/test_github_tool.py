@@ -1,7 +1,7 @@
 import pytest
 
-from projects.github.items import read_item
 from projects.refusals import Refusal
+from projects.repository.github.items import read_item
 from tests.support.model_server import call
 from tests.support.runs import work
 

@@ -8,7 +8,7 @@ import pytest
 import uvicorn
 from django.core.asgi import get_asgi_application
 
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 from runs.actions import cancel_run
 from runs.engine.events import emit
 

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 
 from agentweaver.supervisor import services
-from projects.accounts.models import User
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions import starting
 from runs.intake.board import actions, pickup

@@ -4,8 +4,8 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from projects.budgets.actions import save_site_budget
-from projects.providers.models import ModelCall
+from projects.llm.budgets.actions import save_site_budget
+from projects.llm.providers.models import ModelCall
 from runs.actions import carry_on
 from runs.worker.driver import Driver
 from tests.support.coordination import part

@@ -3,8 +3,8 @@
 import pytest
 from django.urls import reverse
 
-from projects.budgets.actions import save_site_budget
-from projects.budgets.models import Grant
+from projects.llm.budgets.actions import save_site_budget
+from projects.llm.budgets.models import Grant
 from tests.support.runs import configure, work
 
 pytestmark = pytest.mark.usefixtures("check_responses")

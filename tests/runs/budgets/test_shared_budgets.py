@@ -7,11 +7,11 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from projects.budgets.actions import raise_budget, save_site_budget
-from projects.budgets.allowances import allowance
-from projects.budgets.models import Grant, Scope
-from projects.policies.actions import save_budget
-from projects.providers.models import ModelCall
+from projects.llm.budgets.actions import raise_budget, save_site_budget
+from projects.llm.budgets.allowances import allowance
+from projects.llm.budgets.models import Grant, Scope
+from projects.llm.providers.models import ModelCall
+from projects.settings.actions import save_budget
 from runs.actions import carry_on
 from runs.engine import clock
 from runs.intake.board.waiting import waiting_on

@@ -3,8 +3,8 @@
 import pytest
 from django.utils import timezone
 
-from projects.faults import FaultPoint, reached
-from projects.github.actions import set_delivery
+from projects.base.faults import FaultPoint, reached
+from projects.repository.github.actions import set_delivery
 from runs.models import Run
 from runs.workspace.workspace import Bench
 from tests.runs.cautions.calculator import (

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.checks.cautions import results
 from runs.checks.cautions.change import Change, is_test
 from runs.checks.cautions.edits import read_edits

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from django.utils import timezone
 
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.actions import answer_question, decide_tool_approval, steer_run
 from runs.models import Run, Steering
 from runs.workspace.workspace import Bench

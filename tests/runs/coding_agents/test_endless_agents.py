@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from projects.providers.coding_agents import CodingAgent
+from projects.llm.providers.coding_agents import CodingAgent
 from runs.agents.acp.login import lend_login
 
 AGENT = CodingAgent(id="a", label="A", command=("a",), login_files=("auth.json", "absent.json"))

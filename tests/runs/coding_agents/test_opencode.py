@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from memory.models import Memory
-from projects.providers.models import ModelCall
-from projects.providers.probe import Verdict, probe
+from projects.llm.providers.models import ModelCall
+from projects.llm.providers.probe import Verdict, probe
 from runs.actions import decide_tool_approval
 from tests.support.coding_agents import LOGIN, events, ours, own_shell, own_write
 from tests.support.memory import decide

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from projects.jobs.actions import start_job
-from projects.providers.client import ProviderError, request
-from projects.providers.selection import choose_model
+from projects.llm.providers.client import ProviderError, request
+from projects.llm.providers.selection import choose_model
 from runs.actions import start_orchestration
 from tests.support.jobs import COLOUR, deliver_jobs
 from tests.support.runs import review, work

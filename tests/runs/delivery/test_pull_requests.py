@@ -10,9 +10,9 @@ import yaml
 from django.core import serializers
 from django.utils import timezone
 
-from projects.github.actions import connect, disconnect, set_delivery
-from projects.github.remote import Remote
 from projects.refusals import Refusal
+from projects.repository.github.actions import connect, disconnect, set_delivery
+from projects.repository.github.remote import Remote
 from runs.actions import cancel_run, retry_run, review_run, start_orchestration
 from runs.landing.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run

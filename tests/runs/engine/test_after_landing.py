@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from memory.scribe.models import RunLog
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from runs.engine import transitions
 from tests.support.model_server import fail, say
 from tests.support.runs import review, work

@@ -7,8 +7,8 @@ import socket
 import pytest
 from django.urls import reverse
 
-from projects.policies.document import InvalidSettings
-from projects.policies.parsing import parse
+from projects.settings.document import InvalidSettings
+from projects.settings.parsing import parse
 from runs.checks.previews.models import Preview
 from runs.checks.previews.probe import BROWSERS
 from runs.engine.routing.required_gates import current_proofs

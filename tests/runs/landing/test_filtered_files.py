@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.actions import cancel_run, carry_on, start_warnings
 from runs.worker.jobs import put_away_run
 from tests.runs.landing.repositories import clone

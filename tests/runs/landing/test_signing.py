@@ -8,9 +8,9 @@ import tempfile
 import pytest
 
 from projects.actions import create_project
-from projects.git import Repository
 from projects.models import Project
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.actions import carry_on, start_warnings
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work
@@ -76,7 +76,7 @@ def test_a_locked_key_pauses_the_merge_and_a_usable_one_signs_it(
 
 
 def test_a_signer_that_never_answers_pauses_the_merge(in_review, owner, checkout, monkeypatch):
-    monkeypatch.setattr("projects.git.repository.SIGNING_SECONDS", 0.2)
+    monkeypatch.setattr("projects.repository.git.repository.SIGNING_SECONDS", 0.2)
     checkout.write({".git/signer": "#!/bin/sh\nexec sleep 600\n"})
     (signer := checkout.path / ".git/signer").chmod(0o755)
     checkout.git("config", "gpg.program", str(signer))

@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from agentweaver.asgi import application, django_application
 from agentweaver.mcp_server import watching
 from agentweaver.mcp_server.rest_client import RestClient
-from projects.accounts.actions import create_api_token
+from projects.people.accounts.actions import create_api_token
 from runs.actions import cancel_run
 from runs.engine.events import emit
 from runs.web.api import runs as run_routes

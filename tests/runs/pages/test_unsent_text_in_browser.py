@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from memory.context.actions import set_core_context
 from memory.context.models import core_context_of
-from projects.policies.reading import read_settings
+from projects.settings.reading import read_settings
 from runs.actions import review_run
 from tests.runs.pages.server import work_aside
 from tests.runs.pages.test_in_browser import button

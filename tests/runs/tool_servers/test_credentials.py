@@ -16,7 +16,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from agentweaver.logs.formatters import TextFormatter
 from memory.messages.models import Message
-from projects.policies.actions import save_host_access
+from projects.settings.actions import save_host_access
 from runs.actions import cancel_run, start_orchestration
 from runs.agents.tool_servers.actions import add_server
 from runs.models import JournalEntry

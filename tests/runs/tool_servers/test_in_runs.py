@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from projects.policies.actions import save_host_access
+from projects.settings.actions import save_host_access
 from runs.actions import decide_tool_approval
 from runs.agents.tool_servers import links
 from runs.agents.tool_servers.actions import add_server, change_server, remove_server

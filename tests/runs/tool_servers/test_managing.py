@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from projects import outbound
-from projects.audit.models import AuditEntry
+from projects.base import outbound
+from projects.people.audit.models import AuditEntry
 from projects.refusals import Refusal
 from runs.agents.tool_servers.actions import add_server, try_server
 from runs.agents.tool_servers.models import ToolServer

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from projects.policies.reading import read_settings
+from projects.settings.reading import read_settings
 from runs.checks.trials.actions import run_trial, start_trial
 from runs.checks.trials.jobs import TRIAL
 from runs.workspace.sandbox import Unconfined

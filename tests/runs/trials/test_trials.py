@@ -11,8 +11,8 @@ from django.db import connection
 from django.utils import timezone
 
 from projects.jobs.claiming import claim
-from projects.policies.detection import propose
 from projects.refusals import Refusal
+from projects.settings.detection import propose
 from runs.checks.trials.actions import cancel_trial, run_trial, start_trial
 from runs.checks.trials.jobs import TRIAL, carry_out
 from runs.checks.trials.models import Trial

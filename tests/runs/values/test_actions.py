@@ -1,6 +1,6 @@
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.actions import decide_tool_approval
 from runs.guardrails.actions import add_guardrail
 from runs.models import Run

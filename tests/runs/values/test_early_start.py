@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from projects.faults import FaultPoint, reached
-from projects.git import GitError
+from projects.base.faults import FaultPoint, reached
+from projects.repository.git import GitError
 from runs.actions import answer_question
 from runs.workspace.files import delete
 from runs.workspace.workspace import Bench
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.whole_runs
 
 @pytest.fixture(autouse=True)
 def large(monkeypatch):
-    monkeypatch.setattr("projects.git.repository.LARGE_INDEX_BYTES", 0)
+    monkeypatch.setattr("projects.repository.git.repository.LARGE_INDEX_BYTES", 0)
 
 
 @pytest.fixture

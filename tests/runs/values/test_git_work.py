@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-from projects.faults import FaultPoint, reached
+from projects.base.faults import FaultPoint, reached
 from runs.actions import answer_question
 from runs.models import Step
 from runs.workspace.workspace import Bench

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.workspace.sandbox import Sandbox
 from runs.workspace.worktree import Worktree
 from tests.support.repositories import Checkout

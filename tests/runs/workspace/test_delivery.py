@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.landing.branch import LandingBlocked, TargetMoved, build_merge, land
 from runs.workspace.worktree import Worktree
 from tests.support.repositories import Checkout
@@ -117,7 +117,7 @@ def test_a_blocked_landing_can_be_tried_again(merge, repository, checkout):
 
 LAND = """
 import sys
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.landing.branch import Merge, land
 
 path, target, commit, tree = sys.argv[1:]

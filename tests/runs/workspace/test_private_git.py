@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from projects.git import Repository
+from projects.repository.git import Repository
 from runs.workspace.exports import Export
 from runs.workspace.sandbox import Sandbox
 from runs.workspace.worktree import Worktree, linked_worktrees

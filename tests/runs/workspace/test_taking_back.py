@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from projects import faults
+from projects.base import faults
 from runs.landing.branch import LandingBlocked, build_merge, land, take_back
 from tests.runs.workspace.test_delivery import merge, state  # noqa: F401
 from tests.support.faults.workers import fork

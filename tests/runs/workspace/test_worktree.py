@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from projects.git import Repository
 from projects.refusals import Refusal
+from projects.repository.git import Repository
 from runs.workspace.environments.checkout_files import copy_files, files_to_copy
 from runs.workspace.worktree import Worktree, linked_worktrees
 from tests.support.repositories import Checkout

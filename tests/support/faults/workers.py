@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db import connections
 from django.utils import timezone
 
-from projects import faults
+from projects.base import faults
 from runs.models import Run
 
 SOURCE = Path(faults.__file__).parents[1]

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from projects.editing import LOADED
+from projects.web.editing import LOADED
 from workflows.blueprints import actions
 from workflows.blueprints.catalog import get_blueprint, list_blueprints
 

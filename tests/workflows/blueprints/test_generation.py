@@ -1,4 +1,4 @@
-from projects.providers.models import ModelCall
+from projects.llm.providers.models import ModelCall
 from tests.support.jobs import deliver_jobs
 from tests.support.model_server import call
 from workflows.blueprints.catalog import list_blueprints

@@ -1,8 +1,8 @@
 import pytest
 
 from projects.models import Project
-from projects.policies import actions as policies
-from projects.policies.reading import read_settings, review_policy
+from projects.settings import actions as policies
+from projects.settings.reading import read_settings, review_policy
 from projects.squads import actions as squads
 from projects.squads.definitions import RoleDefinition, roster_of
 from tests.support.workflows import NOTES, notes

@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects.editing import LOADED
+from projects.web.editing import LOADED
 from tests.support.workflows import notes
 
 FILE = ".agentweaver/workflows/notes.yaml"

@@ -1,8 +1,8 @@
 from django import template
 from django.db.models import F, Q, QuerySet
 
-from projects.accounts.models import User
 from projects.models import Project
+from projects.people.accounts.models import User
 from workflows.editor.models import Draft
 
 register = template.Library()

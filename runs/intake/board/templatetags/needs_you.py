@@ -1,7 +1,7 @@
 from django import template
 
-from projects.accounts.models import User
 from projects.models import Role
+from projects.people.accounts.models import User
 from runs.intake.board.waiting import Kind, role_to_answer, waiting_on
 from runs.models import PendingRequest
 

@@ -1,0 +1,1 @@
+"""Calling language models: providers, prompts, and the budgets that pay for them."""

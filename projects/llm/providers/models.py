@@ -1,0 +1,146 @@
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+from django.db.models import Count, Q, Sum
+
+from projects.base.secrets.encryption import decrypt
+from projects.base.secrets.stored import masked
+from projects.models import Project
+
+
+class DefaultModel(models.Model):
+    """The model chosen on the Models page. There is at most one row."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_default_model")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@masked("encrypted_key")
+class Credential(models.Model):
+    """A provider's key, with the address that it was given for."""
+
+    provider = models.CharField(max_length=30, unique=True)
+    base_url = models.CharField("base URL", max_length=500, blank=True)
+    encrypted_key = models.TextField(blank=True, editable=False)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.provider
+
+    def read_key(self) -> str | None:
+        """The key, empty if there is none, or None if SECRET_KEY has changed since it was saved."""
+        return decrypt(self.encrypted_key) if self.encrypted_key else ""
+
+
+class CustomAgent(models.Model):
+    """A coding agent that has no preset. Its command runs on the server."""
+
+    name = models.SlugField(max_length=40, unique=True)
+    command = models.CharField(max_length=2000)
+    login_files = models.JSONField(default=list, blank=True)
+    variables = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def dollars(amount: Decimal) -> str:
+    """To the cent, unless that would show a small amount as nothing."""
+    return f"${amount.normalize():f}" if 0 < amount < Decimal("0.01") else f"${amount:,.2f}"
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: Decimal | None = None
+    """US dollars for the calls that have a price, or None if none has."""
+    unpriced_calls: int = 0
+    estimated_calls: int = 0
+    cache_read_tokens: int = 0
+    """Those of the input tokens that the provider read from its prompt cache."""
+    cache_write_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def cost_label(self) -> str:
+        if self.cost is None:
+            return "unpriced" if self.calls else "$0.00"
+        amount = "<$0.01" if self.cost < Decimal("0.01") else f"${self.cost:,.2f}"
+        return f"{amount} + {self.unpriced_calls} unpriced" if self.unpriced_calls else amount
+
+
+_TOTALS = {
+    "calls": Count("pk"),
+    "unpriced_calls": Count("pk", filter=Q(cost=None)),
+    "estimated_calls": Count("pk", filter=Q(estimated=True)),
+    "input_tokens": Sum("input_tokens", default=0),
+    "output_tokens": Sum("output_tokens", default=0),
+    "cache_read_tokens": Sum("cache_read_tokens", default=0),
+    "cache_write_tokens": Sum("cache_write_tokens", default=0),
+    "cost": Sum("cost"),
+}
+
+
+class ModelCallQuerySet(models.QuerySet["ModelCall"]):
+    def totals(self) -> Usage:
+        return Usage(**self.aggregate(**_TOTALS))
+
+    def totals_by(self, key: models.Expression | models.F) -> dict[Any, Usage]:
+        groups = self.order_by().values(key=key).annotate(**_TOTALS)
+        return {group["key"]: Usage(**{name: group[name] for name in _TOTALS}) for group in groups}
+
+
+class ModelCall(models.Model):
+    """What one request used. Runs are a layer above, so their ids are plain values.
+
+    It outlives its project, since the site has paid for it all the same.
+    """
+
+    project = models.ForeignKey(
+        Project, models.SET_NULL, null=True, blank=True, related_name="model_calls", db_index=False
+    )
+    run_id = models.UUIDField(null=True, blank=True, db_index=True)
+    budget_id = models.UUIDField(
+        null=True, blank=True, db_index=True, help_text="The run whose budget paid for the call."
+    )
+    agent_name = models.CharField(max_length=200, blank=True)
+    model = models.CharField(max_length=200)
+    input_tokens = models.PositiveBigIntegerField(help_text="Cached tokens included.")
+    output_tokens = models.PositiveBigIntegerField()
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.DecimalField(
+        max_digits=15,
+        decimal_places=8,
+        null=True,
+        blank=True,
+        help_text="US dollars. Empty when the model has no known price.",
+    )
+    estimated = models.BooleanField(
+        default=False, help_text="The server did not count the tokens, so we did, from the text."
+    )
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    objects = ModelCallQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "created_at"], name="model_calls_by_day")]
+
+    def __str__(self) -> str:
+        return f"{self.model}: {self.input_tokens + self.output_tokens:,} tokens"

@@ -1,0 +1,98 @@
+"""Git over HTTPS to a connected repository. The token travels in git's environment alone."""
+
+import re
+from base64 import b64encode
+
+from django.views.decorators.debug import sensitive_variables
+
+from projects.base.locks import hold
+from projects.base.secrets.masking import keep_secret, mask
+from projects.base.secrets.stored import known_secrets
+from projects.repository.git import GitError, Repository, lfs
+from projects.repository.git.credentials import TOKEN_USER, without_server_credentials
+from projects.repository.github.client import GitHubError, RateLimited, Unavailable
+from projects.repository.github.credentials import client_for
+from projects.repository.github.models import Connection
+
+TIME_LIMIT_SECONDS = 300
+
+_PASSING_TROUBLE = re.compile(
+    r"returned error: 5\d\d|HTTP 5\d\d|Could not resolve|Failed to connect|Connection reset"
+    r"|timed out|Empty reply|did not finish within"
+)
+_NOT_LET_IN = re.compile(r"could not read Username|Authentication failed")
+
+
+@sensitive_variables()
+def git_environment(connection: Connection) -> dict[str, str]:
+    url = connection.clone_url
+    pair = f"{TOKEN_USER}:{client_for(connection).token}"
+    settings = [
+        (f"http.{url}.extraHeader", ""),  # An empty value drops those of other config files.
+        (f"http.{url}.extraHeader", f"Authorization: Basic {keep_secret(_base64(pair))}"),
+        (f"http.{url}.followRedirects", "false"),
+        # The longest match wins, so no rule of the repository's own can turn this into SSH.
+        (f"url.{url}.insteadOf", url),
+        (f"url.{url}.pushInsteadOf", url),
+    ]
+    return without_server_credentials(*settings)
+
+
+class Remote:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.repository = Repository(connection.project.path)
+
+    def fetch(self, branch: str) -> str | None:
+        """Bring in the branch's last commit, under a ref of our own. None if it has none."""
+        ref = f"refs/agentweaver/github/{branch}"
+        options = ["--quiet", "--no-tags", "--no-write-fetch-head"]
+        with hold(self.repository.git_directory / "agentweaver-fetch.lock"):
+            # Only we write this ref, so git's lock on it is left from a crash.
+            (self.repository.git_directory / f"{ref}.lock").unlink(missing_ok=True)
+            try:
+                self._git("fetch", options, f"+refs/heads/{branch}:{ref}")
+            except GitHubError as error:
+                if "couldn't find remote ref" in error.message:
+                    return None
+                raise
+            return self.repository.resolve(ref)
+
+    def tip(self, branch: str) -> str | None:
+        ref = f"refs/heads/{branch}"
+        rows = (line.split("\t") for line in self._git("ls-remote", [], ref).splitlines())
+        return next((commit for commit, name in rows if name == ref), None)
+
+    def push(self, commit: str, branch: str, *, replacing: str | None) -> None:
+        """Set the branch to ``commit``, only if it is still at ``replacing`` (or absent)."""
+        ref = f"refs/heads/{branch}"
+        options = ["--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{replacing or ''}"]
+        if lfs.has_files(self.repository):
+            self._git("lfs", ["push"], commit)
+        self._git("push", options, f"{commit}:{ref}")
+
+    def _git(self, command: str, options: list[str], refspec: str) -> str:
+        git = self.repository.git.with_environment(**git_environment(self.connection))
+        arguments = [command, *options, "--", self.connection.clone_url, refspec]
+        try:
+            done = git.run(*arguments, timeout=TIME_LIMIT_SECONDS)
+        except GitError as error:
+            raise _failure(mask(error.message, known_secrets())) from None
+        return done.stdout.decode(errors="replace")
+
+
+def _failure(message: str) -> GitHubError:
+    if re.search(r"returned error: 429|HTTP 429", message):
+        return RateLimited()
+    if _PASSING_TROUBLE.search(message):
+        return Unavailable(f"GitHub did not answer. {message}")
+    if _NOT_LET_IN.search(message):
+        advice = "An owner can renew it in the project's settings, under GitHub."
+        return GitHubError(
+            "github_unauthorized", f"GitHub does not accept the credential. {advice}"
+        )
+    return GitHubError("github_refused", message)
+
+
+def _base64(text: str) -> str:
+    return b64encode(text.encode()).decode()

@@ -1,0 +1,127 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from projects.models import Project, Role
+from projects.people.access import acting_user, get_project
+from projects.refusals import refusals_on
+from projects.settings import actions
+from projects.settings.forms import HostAccessForm, ReviewForm, SandboxForm
+from projects.settings.models import Gate
+from projects.settings.reading import (
+    InvalidSettings,
+    ProjectSettings,
+    host_access,
+    inspect_settings,
+    review_policy,
+)
+from projects.web.editing import locked
+
+
+class SettingsPage:
+    """What every settings page starts from: any member reads it, and an owner changes it."""
+
+    def __init__(self, request: HttpRequest, project_id: UUID) -> None:
+        self.request = request
+        self.user = acting_user(request)
+        posted = request.method == "POST"
+        self.project: Project = get_project(
+            self.user, project_id, Role.OWNER if posted else Role.VIEWER
+        )
+        self.data: QueryDict | None = request.POST if posted else None
+        self.is_owner = self.project.role_of(self.user) == Role.OWNER
+        self._read()
+
+    def _read(self) -> None:
+        self.file, self.problem = None, None
+        try:
+            self.file = inspect_settings(self.project)
+        except InvalidSettings as problem:
+            self.problem = problem
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Build the form and save it in here, where the settings cannot change."""
+        with locked(self.request, self.project.lock):
+            if self.data is not None:
+                self._read()
+            yield
+
+    @property
+    def settings(self) -> ProjectSettings:
+        """What a form starts with. While the file is invalid, the templates show no such form."""
+        return self.file.settings if self.file else ProjectSettings()
+
+    def saved(self, what: str, view: str) -> HttpResponse:
+        messages.success(self.request, f"Saved {what}.")
+        return redirect(view, self.project.pk)
+
+    def render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
+        shared = {"project": self.project, "file": self.file, "problem": self.problem}
+        context = shared | {"is_owner": self.is_owner} | context
+        return render(self.request, template, context, status=status)
+
+
+def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    with page.locked():
+        form = _sandbox_form(page, page.data)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_sandbox_policy(page.user, page.project, **form.cleaned_data)
+                return page.saved("the sandbox policy", "policies:sandbox")
+    return page.render(
+        "policies/sandbox.html", form.status_code, form=form, host_form=_host_form(page, None)
+    )
+
+
+@require_POST
+def host(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    with page.locked():
+        form = _host_form(page, page.data)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_host_access(page.user, page.project, **form.cleaned_data)
+                return page.saved("the access to the server", "policies:sandbox")
+    return page.render(
+        "policies/sandbox.html", form.status_code, form=_sandbox_form(page, None), host_form=form
+    )
+
+
+def _sandbox_form(page: SettingsPage, data: QueryDict | None) -> SandboxForm:
+    return SandboxForm(data, initial=asdict(page.settings.sandbox), editable=page.is_owner)
+
+
+def _host_form(page: SettingsPage, data: QueryDict | None) -> HostAccessForm:
+    access = host_access(page.project)
+    initial = {"direct": access.direct, "readable_paths": list(map(str, access.readable_paths))}
+    return HostAccessForm(data, initial=initial, editable=page.user.is_superuser)
+
+
+def review(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    with page.locked():
+        initial = dict.fromkeys(review_policy(page.project).gates, True)
+        form = ReviewForm(page.data, initial=initial, editable=page.is_owner)
+        if form.is_valid():
+            gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
+            actions.save_review_policy(page.user, page.project, gates)
+            return page.saved("the review policy", "policies:review")
+    return page.render("policies/review.html", form.status_code, form=form)
+
+
+@require_POST
+def confirm(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    user = acting_user(request)
+    project = get_project(user, project_id)
+    actions.confirm_settings(user, project, request.POST.get("digest", ""))
+    messages.success(request, "Confirmed. These settings now apply.")
+    return redirect("trials:checks", project.pk)

@@ -1,0 +1,1 @@
+"""What the pages and REST routes of every app share."""
