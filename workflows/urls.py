@@ -1,12 +1,13 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from workflows import api, arrival_views, library_api, views
+from workflows.api import library, workflows
 from workflows.blueprints import urls as blueprints
 from workflows.editor import urls as editor
 from workflows.generation import urls as generation
 from workflows.generation.api import ROUTES, Generate
+from workflows.library import arrival_views, views
+from workflows.library.trash import views as trash
 from workflows.skills import urls as skills
-from workflows.trash import views as trash
 from workflows.triggers.api import Triggers
 from workflows.triggers.views import edit as edit_trigger
 
@@ -38,32 +39,32 @@ urlpatterns = [
 ]
 
 library_patterns = [
-    path("default", api.Default.as_view(), {"key": "default"}),
+    path("default", workflows.Default.as_view(), {"key": "default"}),
     path("generate", Generate.as_view(), {"key": "generate"}),
     *ROUTES.urls("generation-jobs"),
-    path("sync", api.Sync.as_view(), {"key": "sync"}),
-    path("validate", api.Validate.as_view(), {"key": "validate"}),
-    path("<str:key>", api.WorkflowDetail.as_view()),
-    path("<str:key>/yaml", api.Yaml.as_view()),
-    path("<str:key>/graph", api.Graph.as_view()),
+    path("sync", workflows.Sync.as_view(), {"key": "sync"}),
+    path("validate", workflows.Validate.as_view(), {"key": "validate"}),
+    path("<str:key>", workflows.WorkflowDetail.as_view()),
+    path("<str:key>/yaml", workflows.Yaml.as_view()),
+    path("<str:key>/graph", workflows.Graph.as_view()),
     path("<str:key>/trigger", Triggers.as_view()),
-    path("<str:key>/duplicate", api.Duplicate.as_view()),
-    path("<str:key>/instantiate", library_api.Instantiate.as_view()),
-    path("<str:key>/active", library_api.Active.as_view()),
+    path("<str:key>/duplicate", workflows.Duplicate.as_view()),
+    path("<str:key>/instantiate", library.Instantiate.as_view()),
+    path("<str:key>/active", library.Active.as_view()),
 ]
 
 # Beside "workflows/" and not below it, where any name may be a workflow's id.
 project_api_patterns = [
-    path("workflow-templates", library_api.TemplateList.as_view()),
-    path("workflow-imports", library_api.Import.as_view()),
-    path("deleted-workflows", library_api.Trash.as_view()),
-    path("deleted-workflows/<int:deleted_id>", library_api.Purge.as_view()),
-    path("deleted-workflows/<int:deleted_id>/restore", library_api.Restore.as_view()),
+    path("workflow-templates", library.TemplateList.as_view()),
+    path("workflow-imports", library.Import.as_view()),
+    path("deleted-workflows", library.Trash.as_view()),
+    path("deleted-workflows/<int:deleted_id>", library.Purge.as_view()),
+    path("deleted-workflows/<int:deleted_id>/restore", library.Restore.as_view()),
 ]
 
 api_urlpatterns: list[URLPattern | URLResolver] = [
-    path("workflows/grammar", api.GrammarView.as_view()),
-    path("projects/<uuid:project_id>/workflows", api.WorkflowList.as_view()),
+    path("workflows/grammar", workflows.GrammarView.as_view()),
+    path("projects/<uuid:project_id>/workflows", workflows.WorkflowList.as_view()),
     path("projects/<uuid:project_id>/workflows/", include(library_patterns)),
     path("projects/<uuid:project_id>/", include(project_api_patterns)),
     *blueprints.api_urlpatterns,

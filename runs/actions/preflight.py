@@ -6,7 +6,7 @@ from projects.repository.github.tokens import connection_with
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import starts_from_github
 from runs.models import Run
-from workflows.library import require_active
+from workflows.library.entries import require_active
 from workflows.skills.library import require_skills
 
 

@@ -27,8 +27,8 @@ from runs.engine.waits.wakeup import wake_workers
 from runs.models import Coordination, Run
 from runs.wording import first_few
 from runs.workspace.gaps import commit_gaps, worktree_gaps
-from workflows.library import Entry, find_workflow
-from workflows.staffing import require_check_sets
+from workflows.library.entries import Entry, find_workflow
+from workflows.library.requirements import require_check_sets
 
 MAX_TASK_CHARACTERS = 32_000
 

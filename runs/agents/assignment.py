@@ -11,7 +11,7 @@ from runs.engine.context import StepContext
 from runs.guardrails.catalog import chosen, guardrails_of
 from runs.models import Coordination, Run
 from workflows.language import Node, Workflow
-from workflows.staffing import Staff
+from workflows.library.requirements import Staff
 
 
 def member_for(run: Run, node: Node) -> Member:

@@ -12,7 +12,7 @@ from runs.engine.context import StepContext
 from runs.engine.values.inputs import needs_inputs
 from runs.models import Run
 from workflows.language import Workflow
-from workflows.library import (
+from workflows.library.entries import (
     DEFAULT_ID,
     Entry,
     built_in_workflows,
@@ -20,8 +20,8 @@ from workflows.library import (
     list_workflows,
     require_active,
 )
+from workflows.library.requirements import Staff, missing_check_sets
 from workflows.skills.library import require_skills
-from workflows.staffing import Staff, missing_check_sets
 
 FALLBACK_ID = "software-delivery"
 

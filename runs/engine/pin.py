@@ -6,7 +6,7 @@ from functools import lru_cache
 from runs.engine.exits import StepFailed
 from runs.models import Run
 from workflows.language import Workflow, load
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 PIN_VERSION = 1
 PIN_FIELDS = (

@@ -5,9 +5,9 @@ from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.values.filling import Values
 from runs.wording import excerpt
-from workflows.language.conditions import holds, operator_of
-from workflows.language.references import as_text
-from workflows.language.values import InvalidValue
+from workflows.language.context.conditions import holds, operator_of
+from workflows.language.context.references import as_text
+from workflows.language.context.values import InvalidValue
 
 
 def perform_condition(context: StepContext) -> Result:

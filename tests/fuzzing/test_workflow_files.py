@@ -16,7 +16,7 @@ from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, dump, load
 from workflows.language.grammar import EDGE_FIELDS, NODE_FIELDS, ROOT_FIELDS
 from workflows.layout import lay_out
-from workflows.library import built_in_templates, built_in_workflows
+from workflows.library.entries import built_in_templates, built_in_workflows
 
 MANUAL = "".join(
     (Path(__file__).parents[2] / f"docs/{page}.md").read_text()

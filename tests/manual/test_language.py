@@ -8,7 +8,7 @@ from workflows.flows import convert
 from workflows.language import describe_grammar
 from workflows.language.context_grammar import INPUT_FIELDS, OUTPUT_FIELDS
 from workflows.language.grammar import LIMIT_FIELDS, NODE_FIELDS, ROOT_FIELDS
-from workflows.library import built_in_templates, built_in_workflows
+from workflows.library.entries import built_in_templates, built_in_workflows
 from workflows.skills.document import read_skill
 
 MANUAL = page("workflows")

@@ -15,7 +15,7 @@ from runs.actions import cancel_run, review_run
 from runs.intake.automation.actions import activate, issue_webhook
 from runs.ops.callbacks.actions import add_endpoint
 from runs.ops.callbacks.models import Occasion
-from workflows.actions import duplicate_workflow
+from workflows.library.actions import duplicate_workflow
 
 pytestmark = pytest.mark.postgresql
 

@@ -6,8 +6,8 @@ from projects.web.openapi.views import document
 from tests.support.contract import path_of
 from tests.support.routes import http_routes
 from tests.support.runs import one_step
-from workflows.actions import save_workflow
 from workflows.language.dumping import dump
+from workflows.library.actions import save_workflow
 
 pytestmark = pytest.mark.usefixtures("check_responses")
 

@@ -15,7 +15,7 @@ from runs.agents.tools import Call, Tool, ToolError
 from runs.agents.tools.registry import ENTRY_POINT_GROUP, registry
 from workflows.language import grammar, trigger_grammar
 from workflows.language.verdicts import MEANINGS
-from workflows.library import built_in_templates, built_in_workflows
+from workflows.library.entries import built_in_templates, built_in_workflows
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]

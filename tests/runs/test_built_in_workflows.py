@@ -6,7 +6,7 @@ from projects.squads.actions import cast_roster
 from projects.squads.definitions import RoleDefinition
 from runs.engine.pin import pinned_workflow
 from tests.support.runs import agreeable, configure, review, verdict, work, write
-from workflows.library import list_workflows
+from workflows.library.entries import list_workflows
 
 LEAD, QA, OPS, SECURITY = "backend-engineer", "qa-engineer", "devops-engineer", "security-engineer"
 FINDING = "The second paragraph contradicts the first."

@@ -10,7 +10,7 @@ from runs.workspace.workspace import Bench
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import configure, path_of, review, verdict, work, write
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 
 def step_of(run, node_id):

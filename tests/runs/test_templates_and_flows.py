@@ -6,9 +6,9 @@ from tests.support.flows import BUILD, CHECK, PLAN, REVIEW, SHIP, SIGN, flow, st
 from tests.support.model_server import call, say
 from tests.support.runs import configure, path_of, review, work, write
 from tests.support.workflows import notes
-from workflows.actions import delete_workflow, instantiate_template
-from workflows.importing import import_workflow
-from workflows.trash.actions import restore_workflow
+from workflows.library.actions import delete_workflow, instantiate_template
+from workflows.library.importing import import_workflow
+from workflows.library.trash.actions import restore_workflow
 
 pytestmark = pytest.mark.whole_runs
 

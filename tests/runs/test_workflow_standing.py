@@ -14,9 +14,9 @@ from runs.intake.board.pickup import pick_up
 from runs.models import JournalEntry, Run
 from tests.support.model_server import call
 from tests.support.runs import review, work, write
-from workflows.actions import set_active
 from workflows.language import dump, load
-from workflows.library import find_workflow
+from workflows.library.actions import set_active
+from workflows.library.entries import find_workflow
 
 FILE = ".agentweaver/workflows/own.yaml"
 TEXT = """\

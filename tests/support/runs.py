@@ -14,7 +14,7 @@ from runs.worker.driver import Driver
 from runs.worker.walk import drive
 from tests.support.model_server import call, say
 from tests.workflows.sources import MINIMAL, graph
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 
 def work(run):

@@ -33,13 +33,13 @@ from tests.support.coordination import part, writes
 from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call
 from tests.support.runs import one_step, work
-from workflows import actions as workflows
 from workflows.blueprints import generation
 from workflows.blueprints.actions import create_blueprint
 from workflows.blueprints.capture import capture
 from workflows.editor.actions import open_draft
 from workflows.generation import drafting
 from workflows.language.dumping import dump
+from workflows.library import actions as workflows
 from workflows.skills.actions import save_skill
 
 SECRET = "zebra"

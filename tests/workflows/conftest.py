@@ -1,6 +1,6 @@
 import pytest
 
-from workflows.library import DIRECTORY
+from workflows.library.entries import DIRECTORY
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from projects.squads import binding
 from tests.workflows.sources import valid
 from workflows.language import Meaning, dump, grammar, meaning
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 ENTRIES = {entry.id: entry for entry in built_in_workflows()}
 

@@ -12,7 +12,7 @@ from jsonschema import Draft7Validator
 from tests.workflows.sources import MINIMAL, valid
 from workflows.editor.starter import STARTER
 from workflows.language import dump, load
-from workflows.library import built_in_templates, built_in_workflows
+from workflows.library.entries import built_in_templates, built_in_workflows
 from workflows.reference import reference_files
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ import pytest
 from tests.workflows.sources import MINIMAL, graph, valid
 from workflows.language import Edge, Node, Workflow
 from workflows.layout import Arrangement, lay_out
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 BUILT_INS = {entry.id: entry.workflow for entry in built_in_workflows()}
 VERDICTS = ["approved", "pass", "request-changes", "fail", "declined"]

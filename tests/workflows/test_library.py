@@ -4,7 +4,13 @@ import pytest
 
 from projects.refusals import Refusal, Unprocessable
 from tests.workflows.sources import MINIMAL
-from workflows.library import MAX_FILES, Entry, built_in_workflows, find_workflow, list_workflows
+from workflows.library.entries import (
+    MAX_FILES,
+    Entry,
+    built_in_workflows,
+    find_workflow,
+    list_workflows,
+)
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.workflows import NOTES, OLDER_GATE, notes
-from workflows.library import CATALOG
+from workflows.library.entries import CATALOG
 
 
 @pytest.fixture

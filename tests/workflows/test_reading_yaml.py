@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.workflows.sources import MINIMAL, error_codes, only_error, only_warning, valid
 from workflows.language import load
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 
 @pytest.mark.parametrize("text", ["15:00", "9:00", "no", "on", "1.10", "010", "2026-01-01", "1e3"])

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.workflows.sources import graph, only_error, only_warning, valid
-from workflows.language.commands import UnsafeReference, open_quote, quoted_for_shell
-from workflows.language.conditions import holds
+from workflows.language.context.commands import UnsafeReference, open_quote, quoted_for_shell
+from workflows.language.context.conditions import holds
 
 INPUTS = "inputs: [{key: topic}, {key: tone, type: select, options: [plain, warm]}]\n"
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from tests.support.flows import BUILD, CHECK, SHIP, flow
 from tests.support.workflows import notes
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 
 FOLDER = ".agentweaver/workflows"
 INPUTS = """\

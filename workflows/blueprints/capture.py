@@ -8,8 +8,8 @@ from projects.squads.definitions import name_stripper, roster_of
 from workflows.blueprints.actions import create_blueprint
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.definition import Definition, Seat
-from workflows.library import DEFAULT_ID, Entry, find_workflow, is_allowed, list_workflows
-from workflows.rewriting import reworded, with_roles_for_names
+from workflows.library.entries import DEFAULT_ID, Entry, find_workflow, is_allowed, list_workflows
+from workflows.library.rewriting import reworded, with_roles_for_names
 
 
 def save_as_blueprint(user: User, project: Project, name: str, description: str = "") -> Blueprint:

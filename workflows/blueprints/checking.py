@@ -8,9 +8,9 @@ from projects.refusals import Refusal
 from projects.squads.catalog import castable_roles, roles
 from projects.squads.models import MAX_MEMBERS
 from workflows.blueprints.definition import Definition, Seat
-from workflows.library import built_in_workflows
-from workflows.staffing import Staff
-from workflows.storage import FILE_STEM
+from workflows.library.entries import built_in_workflows
+from workflows.library.requirements import Staff
+from workflows.library.storage import FILE_STEM
 
 MAX_NAME_LENGTH = 100
 MAX_DESCRIPTION_LENGTH = 2000

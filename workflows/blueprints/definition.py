@@ -10,7 +10,7 @@ from projects.settings.models import Gate
 from projects.settings.schema import SandboxPolicy
 from projects.squads.definitions import RoleDefinition
 from projects.squads.models import Tier
-from workflows.library import Entry, built_in_workflows
+from workflows.library.entries import Entry, built_in_workflows
 
 DEFAULT_GATES = (Gate.RAI.value,)
 PROFILES = {

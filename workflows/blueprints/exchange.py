@@ -18,7 +18,7 @@ from projects.web.rest.bodies import StorableJSONParser
 from workflows.blueprints.checking import InvalidBlueprint, examine, yaml_size_errors
 from workflows.blueprints.definition import DEFAULT_GATES, PROFILES, Definition, Seat, differences
 from workflows.flows.document import strict_json
-from workflows.library import Entry, built_in_workflows
+from workflows.library.entries import Entry, built_in_workflows
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_REMARKS = 20

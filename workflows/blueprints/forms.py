@@ -19,7 +19,7 @@ from projects.web.fields import CODE, LongTextField
 from workflows.blueprints import checking
 from workflows.blueprints.catalog import Blueprint, list_blueprints
 from workflows.blueprints.definition import Definition, Seat
-from workflows.library import Entry, built_in_workflows
+from workflows.library.entries import Entry, built_in_workflows
 
 
 class NameForm(forms.Form):

@@ -14,8 +14,8 @@ from projects.refusals import Refusal
 from projects.squads.catalog import castable_roles
 from workflows.blueprints import exchange
 from workflows.blueprints.checking import InvalidBlueprint
-from workflows.library import built_in_workflows
-from workflows.staffing import Staff
+from workflows.library.entries import built_in_workflows
+from workflows.library.requirements import Staff
 
 MAX_DESCRIPTION_LENGTH = 4000
 

@@ -14,13 +14,13 @@ from projects.people.audit.recording import record
 from projects.settings.actions import save_review_policy, save_sandbox_policy
 from projects.settings.reading import SandboxPolicy, inspect_settings, review_policy
 from projects.squads.actions import cast_roster
-from workflows import storage
-from workflows.actions import NO_FILE, save_workflow, set_default_workflow
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.checking import require_valid
 from workflows.blueprints.definition import PROFILES, Definition, differences
 from workflows.blueprints.loosening import loosenings, require_accepted
-from workflows.library import find_file
+from workflows.library import storage
+from workflows.library.actions import NO_FILE, save_workflow, set_default_workflow
+from workflows.library.entries import find_file
 
 
 def create_project(

@@ -17,7 +17,7 @@ from workflows.blueprints.capture import capture, save_as_blueprint
 from workflows.blueprints.catalog import get_blueprint
 from workflows.blueprints.forms import ApplyForm, NameForm, NewProjectFromBlueprintForm
 from workflows.blueprints.loosening import LooseningNotAccepted, loosenings
-from workflows.library import list_workflows
+from workflows.library.entries import list_workflows
 
 
 @sensitive_post_parameters("source_repository", "token")

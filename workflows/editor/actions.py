@@ -1,4 +1,4 @@
-"""Every write to a draft. Its file is written by ``workflows.actions.save_workflow``."""
+"""Every write to a draft. Its file is written by ``workflows.library.actions.save_workflow``."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,12 +13,12 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
-from workflows.actions import save_workflow
 from workflows.editor.merging import merged
 from workflows.editor.models import Draft
 from workflows.editor.starter import starter_text
-from workflows.library import Entry, built_in_templates, built_in_workflows, find_file
-from workflows.rewriting import with_gate_kinds
+from workflows.library.actions import save_workflow
+from workflows.library.entries import Entry, built_in_templates, built_in_workflows, find_file
+from workflows.library.rewriting import with_gate_kinds
 
 MAX_DRAFTS = 50
 MAX_VERSIONS = 100

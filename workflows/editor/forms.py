@@ -13,7 +13,7 @@ from workflows.language import Problem
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import LIMIT_FIELDS, ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
-from workflows.language.records import BOOLEANS, canonical
+from workflows.language.reading.records import BOOLEANS, canonical
 
 Choices = list[tuple[str, str]]
 

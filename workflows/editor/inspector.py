@@ -6,11 +6,12 @@ from projects.base.yaml import Source
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.operations import graph, schedule
 from workflows.editor.staffing import Staffing
-from workflows.language import Node, Workflow, declarations, grammar
+from workflows.language import Node, Workflow, grammar
 from workflows.language.context_grammar import OPERATORS, VARIANTS
-from workflows.language.declarations import allowed_values
 from workflows.language.options import OPTION_FIELDS
-from workflows.language.records import canonical
+from workflows.language.reading import declarations
+from workflows.language.reading.declarations import allowed_values
+from workflows.language.reading.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 from workflows.triggers.text import CRON, NEEDS

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from projects.base.yaml.reading import LINE_END
 from projects.web.line_diff import Line, hunks_between
-from workflows import storage
-from workflows.actions import NO_FILE
 from workflows.editor.merging import merged
 from workflows.editor.models import Draft
-from workflows.library import Entry, built_in_workflows, find_file
-from workflows.rewriting import with_gate_kinds
+from workflows.library import storage
+from workflows.library.actions import NO_FILE
+from workflows.library.entries import Entry, built_in_workflows, find_file
+from workflows.library.rewriting import with_gate_kinds
 
 
 @dataclass(frozen=True)

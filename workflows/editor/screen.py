@@ -20,7 +20,7 @@ from workflows.editor.operations.presets import PRESETS, Preset
 from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
-from workflows.library import Entry, find_file
+from workflows.library.entries import Entry, find_file
 from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)

@@ -7,7 +7,7 @@ from projects.models import Project
 from projects.squads.binding import find_member
 from projects.squads.models import Member
 from workflows.language import Node, Problem, Severity, Workflow
-from workflows.staffing import STAFFED_TYPES, Staff
+from workflows.library.requirements import STAFFED_TYPES, Staff
 
 BUILT_IN_ROLES = {"rai": "rai", "scribe": "scribe", "coordinator-composed": "coordinator"}
 

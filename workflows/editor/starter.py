@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from projects.base.yaml import Source
 from projects.models import Project
 from workflows.editor.operations.steps import free_id
-from workflows.library import list_workflows
+from workflows.library.entries import list_workflows
 
 STARTER = Path(__file__).with_suffix(".yaml")
 _PLACEHOLDER_ID = re.compile(r"new-workflow(-\d+)?")

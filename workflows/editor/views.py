@@ -15,8 +15,8 @@ from workflows.editor.gestures import GESTURES, Gesture
 from workflows.editor.models import Draft
 from workflows.editor.screen import Screen
 from workflows.editor.viewpoint import Viewpoint
-from workflows.library import find_file
-from workflows.listing import get_listed
+from workflows.library.entries import find_file
+from workflows.library.listing import get_listed
 
 OPENINGS = {"yaml": "?tab=yaml"}
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from projects.base.yaml.problems import Report, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value
 from workflows.language import Limits
-from workflows.language.declarations import read_limits
 from workflows.language.fields import Field, Kind, by_name
 from workflows.language.grammar import LIMIT_FIELDS
 from workflows.language.model import Written
-from workflows.language.records import Record, canonical, peek
+from workflows.language.reading.declarations import read_limits
+from workflows.language.reading.records import Record, canonical, peek
 
 MAX_STEPS = 20
 STEP_ID = re.compile(r"[a-z][a-z0-9_-]*")

@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from projects.jobs.api import JobRoutes, idempotency_header, idempotency_key
 from projects.web.rest.bodies import validated
-from workflows.api import WorkflowDetail
+from workflows.api.serializers import GraphSerializer
+from workflows.api.workflows import WorkflowDetail
 from workflows.generation import drafting
-from workflows.serializers import GraphSerializer
 
 
 class GeneratedWorkflow(serializers.Serializer[Any]):

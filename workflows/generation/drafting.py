@@ -14,12 +14,12 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
-from workflows import representation
+from workflows.api import representation
 from workflows.generation.judging import Judgement, judge
 from workflows.language import describe_grammar, load
 from workflows.language.tools import tool_catalog
-from workflows.library import Entry, find_workflow, list_workflows
-from workflows.staffing import Staff
+from workflows.library.entries import Entry, find_workflow, list_workflows
+from workflows.library.requirements import Staff
 
 MAX_DESCRIPTION_LENGTH = 8000
 

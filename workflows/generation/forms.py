@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from projects.models import Project
-from workflows.library import list_workflows
+from workflows.library.entries import list_workflows
 
 
 class GenerateForm(forms.Form):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from workflows.generation.fans import branches_of, settle_fan
 from workflows.generation.outputs import requested_branches
 from workflows.language import Meaning, Workflow, dump, load, meaning
-from workflows.rewriting import with_gate_kinds
+from workflows.library.rewriting import with_gate_kinds
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from workflows.editor.actions import open_draft
 from workflows.generation import drafting
 from workflows.generation.forms import GenerateForm
 from workflows.language import load
-from workflows.library import find_file
+from workflows.library.entries import find_file
 
 RECENT_JOBS = 5
 

@@ -4,7 +4,6 @@ from projects.base.yaml.problems import Problem, Severity
 from projects.base.yaml.reading import MAX_DOCUMENT_BYTES
 from workflows.language.description import describe_grammar
 from workflows.language.dumping import dump
-from workflows.language.loading import Loaded, load
 from workflows.language.model import (
     Edge,
     EventTrigger,
@@ -19,6 +18,7 @@ from workflows.language.model import (
     Workflow,
 )
 from workflows.language.options import AgentOptions
+from workflows.language.reading.loading import Loaded, load
 from workflows.language.verdicts import Meaning, meaning
 
 __all__ = [

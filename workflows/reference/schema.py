@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from workflows.language import grammar, trigger_grammar
-from workflows.language.declarations import allowed_values
 from workflows.language.fields import Field, Kind
-from workflows.language.triggers import DAY_FIELDS
+from workflows.language.reading.declarations import allowed_values
+from workflows.language.reading.triggers import DAY_FIELDS
 from workflows.language.verdicts import MEANINGS
 
 Schema = dict[str, Any]

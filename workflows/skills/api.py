@@ -10,7 +10,7 @@ from projects.models import Project, Role
 from projects.people.project_view import ProjectView
 from projects.web.rest.bodies import validated
 from projects.web.rest.fields import Texts
-from workflows.serializers import ProblemSerializer
+from workflows.api.serializers import ProblemSerializer
 from workflows.skills import actions
 from workflows.skills.document import Skill
 from workflows.skills.library import list_skills, supporting_files

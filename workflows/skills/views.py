@@ -9,7 +9,7 @@ from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.web.editing import locked
-from workflows.library import list_workflows
+from workflows.library.entries import list_workflows
 from workflows.skills import actions
 from workflows.skills.document import Skill
 from workflows.skills.forms import NewSkillForm, SkillFileForm

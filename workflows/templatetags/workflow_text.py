@@ -12,7 +12,7 @@ from pygments.token import Token
 
 from projects.base.yaml.reading import LINE_END
 from workflows.language import Node, Schedule, Workflow
-from workflows.library import Entry
+from workflows.library.entries import Entry
 from workflows.triggers.schedules import upcoming
 from workflows.triggers.wording import in_words
 

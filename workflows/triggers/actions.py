@@ -8,13 +8,13 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
-from workflows.actions import save_workflow
 from workflows.language import Trigger, Workflow
 from workflows.language.dumping import trigger_data
-from workflows.language.records import canonical
+from workflows.language.reading.records import canonical
+from workflows.language.reading.triggers import DAY_FIELDS
 from workflows.language.trigger_grammar import INTERVALS, TRIGGER_FIELDS
-from workflows.language.triggers import DAY_FIELDS
-from workflows.library import Entry
+from workflows.library.actions import save_workflow
+from workflows.library.entries import Entry
 from workflows.triggers import text
 
 

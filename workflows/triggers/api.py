@@ -8,11 +8,15 @@ from projects.models import Project, Role
 from projects.people.project_view import ProjectView
 from projects.refusals import Refusal
 from projects.web.openapi.errors import errors
-from workflows import representation
-from workflows.api import EXPECTED_DIGEST
+from workflows.api import representation
+from workflows.api.shapes import (
+    TriggerChangeSerializer,
+    TriggerSerializer,
+    WorkflowTriggersSerializer,
+)
+from workflows.api.workflows import EXPECTED_DIGEST
 from workflows.language.trigger_grammar import TRIGGER_FIELDS
-from workflows.listing import get_listed
-from workflows.shapes import TriggerChangeSerializer, TriggerSerializer, WorkflowTriggersSerializer
+from workflows.library.listing import get_listed
 from workflows.triggers import actions
 
 

@@ -13,7 +13,7 @@ from projects.refusals import refusals_on
 from projects.web.editing import EditForm, locked
 from workflows.language import EventTrigger, Schedule, Workflow
 from workflows.language.dumping import trigger_data
-from workflows.listing import get_listed
+from workflows.library.listing import get_listed
 from workflows.triggers import actions
 from workflows.triggers.forms import EventForm, ScheduleForm, TriggerForm
 from workflows.triggers.text import trigger_of

@@ -19,9 +19,9 @@ from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
 from runs.engine.values.inputs import checked_inputs
 from runs.models import Coordination, Run
-from workflows.importing import read_source
 from workflows.language import MAX_DOCUMENT_BYTES
-from workflows.library import SUFFIXES, Entry, find_workflow
+from workflows.library.entries import SUFFIXES, Entry, find_workflow
+from workflows.library.importing import read_source
 
 
 def start_here(

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.utils.functional import cached_property
 
 from projects.settings.schema import SETTINGS_PATH
-from workflows.library import DIRECTORY
+from workflows.library.entries import DIRECTORY
 
 GATE_FILES = (
     SETTINGS_PATH,

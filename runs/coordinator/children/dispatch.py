@@ -12,7 +12,7 @@ from runs.engine.transitions import about
 from runs.engine.waits.wakeup import wake_workers
 from runs.models import PendingRequest, Run, Subtask, WorkPlan
 from workflows.language import Edge, Node, Workflow, dump
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 
 def unfinished_plan(context: StepContext, node_id: str) -> WorkPlan | None:

@@ -10,8 +10,14 @@ from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
 from runs.models import Run
 from workflows.language import Node
-from workflows.language.commands import quoted_for_shell
-from workflows.language.references import REFERENCE, as_text, known_paths, look_up, substitute
+from workflows.language.context.commands import quoted_for_shell
+from workflows.language.context.references import (
+    REFERENCE,
+    as_text,
+    known_paths,
+    look_up,
+    substitute,
+)
 from workflows.language.tools import ToolSpec
 
 NOT_SET = "(not set)"

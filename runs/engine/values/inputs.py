@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from projects.refusals import Refusal
 from runs.models import Run
 from workflows.language import Workflow
-from workflows.language.values import InvalidInputs, Scalar, resolve_inputs
+from workflows.language.context.values import InvalidInputs, Scalar, resolve_inputs
 
 
 def checked_inputs(workflow: Workflow | None, given: Mapping[str, object]) -> dict[str, Scalar]:

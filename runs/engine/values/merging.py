@@ -7,7 +7,7 @@ from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
 from runs.models import Subtask
-from workflows.language.references import given_by
+from workflows.language.context.references import given_by
 
 
 def merge(context: StepContext, values: Mapping[str, Any]) -> None:

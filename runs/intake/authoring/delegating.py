@@ -15,7 +15,7 @@ from runs.engine.events import emit
 from runs.intake.automation.consent import needs_consent
 from runs.intake.automation.models import Firing
 from runs.models import Event, Run
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 
 DELEGATED = "run.delegated"
 MAX_DEPTH = 2

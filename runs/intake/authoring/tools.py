@@ -17,11 +17,11 @@ from runs.engine.events import scrub
 from runs.intake.authoring.delegating import delegate_run, starter_of
 from runs.intake.board.actions import capture_task
 from runs.intake.board.models import Task
-from workflows.actions import free_id, stem_of
 from workflows.editor.actions import open_draft
-from workflows.instances import instance_text
 from workflows.language import Workflow, load
-from workflows.library import find_file, find_workflow, list_with_templates
+from workflows.library.actions import free_id, stem_of
+from workflows.library.entries import find_file, find_workflow, list_with_templates
+from workflows.library.instances import instance_text
 
 MAX_DRAFTS_PER_RUN = 10
 MAX_OPEN_REQUESTS = 20

@@ -22,7 +22,7 @@ from runs.intake.automation.firing import Occasion
 from runs.intake.automation.models import Automation, Consent, Firing, Timetable, Webhook
 from runs.intake.automation.standing import automated_workflows
 from workflows.language import Workflow
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 from workflows.triggers.actions import own_workflow
 from workflows.triggers.events import (
     KINDS,

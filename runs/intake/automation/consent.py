@@ -11,7 +11,7 @@ from typing import NamedTuple
 from projects.models import Project, Role
 from runs.intake.automation.models import Automation, Consent
 from workflows.language import Workflow, dump
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 
 class Objection(NamedTuple):

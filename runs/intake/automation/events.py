@@ -7,7 +7,7 @@ from runs.intake.automation.consent import Objection
 from runs.intake.automation.firing import Occasion, fire, obstacle, own_entries
 from runs.intake.automation.models import Automation, Firing
 from workflows.language import EventTrigger
-from workflows.library import Entry
+from workflows.library.entries import Entry
 from workflows.triggers.events import Event
 from workflows.triggers.matching import listens_to, mismatch
 from workflows.triggers.text import trigger_of

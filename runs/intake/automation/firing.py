@@ -17,7 +17,7 @@ from runs.intake.automation.models import Automation, Firing
 from runs.intake.board.actions import capture_task
 from runs.intake.board.models import MAX_TITLE_CHARACTERS
 from workflows.language import Workflow
-from workflows.library import Entry, list_workflows
+from workflows.library.entries import Entry, list_workflows
 
 MAX_DEPTH = 3
 MAX_PER_SUBJECT = 10

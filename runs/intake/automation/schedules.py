@@ -14,7 +14,7 @@ from runs.intake.automation.firing import MISSED, Occasion, fire, own_entries
 from runs.intake.automation.models import Automation, Firing, Timetable
 from workflows.language import Schedule
 from workflows.language.dumping import trigger_data
-from workflows.library import Entry
+from workflows.library.entries import Entry
 from workflows.triggers.schedules import latest_slots, period_of, slots_after
 from workflows.triggers.text import trigger_of
 from workflows.triggers.wording import in_words

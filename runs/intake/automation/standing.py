@@ -17,7 +17,7 @@ from runs.intake.automation.models import Automation, Consent, Timetable, Webhoo
 from runs.intake.board.models import Board
 from runs.web.pages.readiness import assess
 from workflows.language import EventTrigger, Schedule, Workflow
-from workflows.listing import listed_workflows
+from workflows.library.listing import listed_workflows
 from workflows.triggers.events import split_name
 from workflows.triggers.schedules import slots_after
 from workflows.triggers.text import trigger_of

@@ -26,7 +26,7 @@ from runs.intake.board.models import (
 )
 from runs.intake.board.pickup import PICK_UP, workflow_of
 from runs.models import Run
-from workflows.library import Entry, find_workflow, require_active
+from workflows.library.entries import Entry, find_workflow, require_active
 
 State = Task.State
 

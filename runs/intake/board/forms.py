@@ -13,8 +13,8 @@ from runs.intake.board.models import (
     Task,
 )
 from runs.web.pages.input_forms import chosen_workflow, redraws_inputs
-from workflows.inputs_form import InputsForm
-from workflows.library import Entry, list_workflows
+from workflows.library.entries import Entry, list_workflows
+from workflows.library.inputs_form import InputsForm
 
 
 class TaskForm(EditForm):

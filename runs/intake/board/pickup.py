@@ -16,7 +16,7 @@ from runs.coordinator.shapes import starts_children
 from runs.intake.board.columns import active_runs
 from runs.intake.board.models import Board, Task
 from runs.models import Run
-from workflows.library import Entry, find_workflow
+from workflows.library.entries import Entry, find_workflow
 
 logger = logging.getLogger(__name__)
 

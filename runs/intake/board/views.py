@@ -26,8 +26,8 @@ from runs.intake.board.models import Board, Task
 from runs.intake.board.waiting import waiting_on
 from runs.models import Run
 from runs.models.listing import for_listing
-from workflows.inputs_form import InputsForm
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
+from workflows.library.inputs_form import InputsForm
 
 ROWS_PER_PAGE = 50
 VERSION_HEADER = "Shown-Version"

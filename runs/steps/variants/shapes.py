@@ -15,8 +15,8 @@ from pydantic import (
 
 from runs.agents.briefs.brief import Output
 from workflows import language
+from workflows.language.context.values import web_address
 from workflows.language.context_grammar import MAX_VALUE_CHARACTERS
-from workflows.language.values import web_address
 
 MAX_ITEMS = 100
 Text = Annotated[

@@ -13,8 +13,8 @@ from runs.actions import LineComment, start_orchestration, start_run
 from runs.actions.forks.points import prompted_node
 from runs.models import Coordination, Run, Step
 from runs.web.pages.input_forms import chosen_workflow, redraws_inputs
-from workflows.inputs_form import InputsForm
-from workflows.library import DEFAULT_ID, Entry, list_with_templates
+from workflows.library.entries import DEFAULT_ID, Entry, list_with_templates
+from workflows.library.inputs_form import InputsForm
 
 # The page adds one textarea per comment, named for the line that it is about.
 _COMMENT_NAME = re.compile(r"comment:(old|new):([1-9][0-9]{0,8}):(.{1,4096})", re.DOTALL)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from projects.models import Project
 from projects.refusals import Refusal
 from workflows.language import Workflow
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 
 
 def chosen_workflow(project: Project, data: Mapping[str, Any]) -> Workflow | None:

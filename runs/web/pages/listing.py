@@ -18,7 +18,7 @@ from runs.web.pages.forms import StartForm
 from runs.web.pages.input_forms import chosen_workflow
 from runs.web.pages.readiness import assess
 from runs.web.pages.rows import RunPaginator
-from workflows.inputs_form import InputsForm
+from workflows.library.inputs_form import InputsForm
 
 RUNS_PER_PAGE = 25
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from runs.models import Run
-from workflows.language.references import look_up
+from workflows.language.context.references import look_up
 
 
 @dataclass(frozen=True)

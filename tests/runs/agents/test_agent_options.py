@@ -13,7 +13,7 @@ from runs.intake.board.columns import Stage, ended_runs
 from runs.models import Run
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

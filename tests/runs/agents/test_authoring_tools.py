@@ -9,7 +9,7 @@ from tests.support.model_server import call, calls
 from tests.support.runs import work
 from tests.support.workflows import notes
 from workflows.editor.actions import open_draft, save_draft
-from workflows.library import find_file
+from workflows.library.entries import find_file
 
 pytestmark = pytest.mark.whole_runs
 

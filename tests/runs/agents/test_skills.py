@@ -8,7 +8,7 @@ from runs.actions import answer_question
 from runs.models import Run
 from tests.support.model_server import call, say
 from tests.support.runs import work, write
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

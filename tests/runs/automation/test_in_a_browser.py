@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.github_events import deliver, labeled
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 from workflows.triggers.wording import in_words
 
 

@@ -14,7 +14,7 @@ from runs.intake.board.models import Task
 from runs.intake.board.pickup import pick_up
 from runs.models import Coordination, Run
 from tests.support.runs import work
-from workflows.library import find_workflow
+from workflows.library.entries import find_workflow
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.usefixtures("team")]
 

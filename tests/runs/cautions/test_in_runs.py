@@ -23,7 +23,7 @@ from tests.runs.cautions.calculator import (
 from tests.support.model_server import call
 from tests.support.runs import configure, decide, review, setups, verdict, work
 from tests.workflows.sources import graph
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

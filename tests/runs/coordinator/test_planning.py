@@ -9,7 +9,7 @@ from runs.coordinator.shapes import producer_of
 from tests.support.coordination import part, writes
 from tests.support.model_server import fail
 from tests.support.runs import path_of, review, work
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 pytestmark = pytest.mark.whole_runs
 

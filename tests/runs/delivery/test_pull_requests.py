@@ -20,7 +20,7 @@ from runs.steps.pull_request import publishing
 from tests.support.github_server import invalid, refusal
 from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

@@ -10,7 +10,7 @@ from tests.support.filters import use_git_crypt
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write
 from tests.workflows.sources import graph
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

@@ -14,7 +14,7 @@ from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
 from tests.support.runs import configure, one_step, path_of, review, work, write
 from tests.workflows.sources import graph
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 

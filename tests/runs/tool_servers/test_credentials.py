@@ -26,7 +26,7 @@ from tests.support.mcp import McpUser, mcp  # noqa: F401
 from tests.support.model_server import call, say
 from tests.support.runs import work, write
 from tests.support.tracker import READS
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.slow
 

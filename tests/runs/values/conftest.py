@@ -3,7 +3,7 @@ import pytest
 from runs.actions import start_run
 from tests.support.runs import work
 from tests.workflows.sources import graph
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from projects.squads import actions as squads
 from projects.squads.definitions import RoleDefinition, roster_of
 from tests.support.workflows import NOTES, notes
 from tests.workflows.sources import valid
-from workflows import actions as workflows
-from workflows.library import find_workflow, is_allowed, list_workflows
+from workflows.library import actions as workflows
+from workflows.library.entries import find_workflow, is_allowed, list_workflows
 
 
 def create(client, **body):

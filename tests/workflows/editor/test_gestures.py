@@ -7,7 +7,7 @@ from tests.workflows.sources import MINIMAL
 from workflows.editor.dry_run import dry_run
 from workflows.editor.gestures import GESTURES
 from workflows.editor.operations.presets import PRESETS
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 BUILT_INS = {entry.id: entry for entry in built_in_workflows()}
 HALF_BUILT = [

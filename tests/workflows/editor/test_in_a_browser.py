@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from runs.models import Run
 from tests.support.runs import agreeable, path_of, verdict, work_until
 from workflows.editor.actions import open_draft
-from workflows.library import built_in_workflows, find_workflow
+from workflows.library.entries import built_in_workflows, find_workflow
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ from workflows.editor.merging import merged
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, load
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 BUILT_INS = {entry.id: entry.text for entry in built_in_workflows()}
 SHARED = """\

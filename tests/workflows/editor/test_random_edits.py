@@ -12,7 +12,7 @@ from projects.base.yaml import CannotEdit, Source
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.language import Edge, load
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 TEXTS = [
     *["plain words", "no", "null", "17:30", "1.10", "a: b", "a #b", "it's", 'say "hi"', "- dash"],

@@ -8,7 +8,7 @@ from tests.support.model_server import call
 from workflows.editor.models import Draft
 from workflows.generation.judging import missing_gates
 from workflows.language import describe_grammar, load
-from workflows.library import built_in_workflows
+from workflows.library.entries import built_in_workflows
 
 SOUND = render_to_string("workflow_example.yaml", using="prompts") + "\n"
 SCHEDULED = f"# Weekly.\n{SOUND}trigger: {{type: schedule, interval: daily, time_of_day: 17:30}}\n"

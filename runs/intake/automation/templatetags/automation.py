@@ -3,7 +3,7 @@ from django import template
 from projects.models import Project
 from runs.intake.automation.consent import project_objection, workflow_objection
 from runs.intake.automation.models import Automation
-from workflows.library import Entry
+from workflows.library.entries import Entry
 
 register = template.Library()
 

@@ -4,11 +4,11 @@ import re
 from typing import Any, TypeVar
 
 from projects.base.yaml.problems import quoted
+from workflows.language.context.values import InvalidValue, typed
 from workflows.language.context_grammar import OPERATORS_WITHOUT_VALUE, RESERVED_KEYS
 from workflows.language.grammar import LIMIT_FIELDS
 from workflows.language.model import Input, Limits, Output
-from workflows.language.records import Record
-from workflows.language.values import InvalidValue, typed
+from workflows.language.reading.records import Record
 
 KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 

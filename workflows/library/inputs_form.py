@@ -8,8 +8,8 @@ from django.http import QueryDict
 from django.utils.text import capfirst
 
 from workflows.language import Input, Workflow
-from workflows.language.references import as_text
-from workflows.language.values import InvalidInputs, is_blank, resolve_inputs, typed
+from workflows.language.context.references import as_text
+from workflows.language.context.values import InvalidInputs, is_blank, resolve_inputs, typed
 
 
 class InputsForm(forms.Form):

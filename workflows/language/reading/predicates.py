@@ -6,7 +6,7 @@ from projects.base.yaml.problems import Report, either, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value
 from workflows.language import trigger_grammar as grammar
 from workflows.language.model import Predicate
-from workflows.language.records import Record, canonical
+from workflows.language.reading.records import Record, canonical
 
 
 def read_predicate(value: Value, event: str, report: Report) -> Predicate | None:

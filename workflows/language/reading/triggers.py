@@ -11,8 +11,8 @@ from projects.base.yaml.problems import Report, either, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value, fold
 from workflows.language import trigger_grammar as grammar
 from workflows.language.model import EventTrigger, Schedule, Trigger
-from workflows.language.predicates import read_predicate
-from workflows.language.records import Record, canonical, peek
+from workflows.language.reading.predicates import read_predicate
+from workflows.language.reading.records import Record, canonical, peek
 
 DAY_FIELDS = {"weekly": "day_of_week", "monthly": "day_of_month"}
 

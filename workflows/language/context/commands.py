@@ -7,7 +7,7 @@ intricate to be sure, or will be read by a second shell, the reference is refuse
 import re
 import shlex
 
-from workflows.language.references import as_text
+from workflows.language.context.references import as_text
 
 _TOKEN = {
     "": re.compile(

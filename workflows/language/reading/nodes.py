@@ -5,10 +5,10 @@ import re
 from projects.base.yaml.problems import Report, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value, fold
 from workflows.language import grammar
-from workflows.language.declarations import check_context_fields, read_outputs
+from workflows.language.context.references import PROSE_FIELDS, REFERENCE
 from workflows.language.model import Node
-from workflows.language.records import Record, canonical, peek
-from workflows.language.references import PROSE_FIELDS, REFERENCE
+from workflows.language.reading.declarations import check_context_fields, read_outputs
+from workflows.language.reading.records import Record, canonical, peek
 
 
 def read_node(value: Value, report: Report) -> Node | None:

@@ -7,7 +7,7 @@ from workflows.language.grammar import NODE_FIELDS, NODE_TYPES
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.trigger_grammar import PREDICATE_TYPES, SCHEDULE_FIELDS
 from workflows.layout import lay_out
-from workflows.listing import Listed
+from workflows.library.listing import Listed
 
 
 def verdict(loaded: Loaded) -> dict[str, Any]:

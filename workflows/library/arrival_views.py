@@ -11,12 +11,12 @@ from django.views.decorators.http import require_http_methods
 from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import Refusal, refusals_on
-from workflows import actions
-from workflows.forms import DuplicateForm, ImportForm
-from workflows.importing import import_workflow
-from workflows.inputs_form import InputsForm
 from workflows.language import MAX_DOCUMENT_BYTES
-from workflows.listing import get_listed
+from workflows.library import actions
+from workflows.library.forms import DuplicateForm, ImportForm
+from workflows.library.importing import import_workflow
+from workflows.library.inputs_form import InputsForm
+from workflows.library.listing import get_listed
 
 
 @require_http_methods(["GET", "POST"])

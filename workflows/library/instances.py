@@ -6,9 +6,9 @@ from dataclasses import replace
 from projects.base.yaml import Data, Path
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
-from workflows.language.values import InvalidInputs, is_blank, resolve_inputs
-from workflows.library import find_workflow
-from workflows.rewriting import rewritten
+from workflows.language.context.values import InvalidInputs, is_blank, resolve_inputs
+from workflows.library.entries import find_workflow
+from workflows.library.rewriting import rewritten
 
 
 def instance_text(

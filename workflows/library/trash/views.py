@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from projects.people.access import UserRequest, get_project
-from workflows.trash import actions
+from workflows.library.trash import actions
 
 
 @require_POST

@@ -1,4 +1,4 @@
-"""The shapes of ``workflows.representation``. Those of nodes and triggers come from the grammar."""
+"""The shapes of ``representation``. Those of nodes and triggers come from the grammar."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from rest_framework import serializers
 
 from projects.web.rest.fields import Texts, described
+from workflows.api.serializers import LinkSerializer, ProblemSerializer
 from workflows.language import grammar, trigger_grammar
 from workflows.language.fields import Field, Kind
-from workflows.serializers import LinkSerializer, ProblemSerializer
 
 
 def _field(field: Field, **options: Any) -> serializers.Field[Any, Any, Any, Any]:

@@ -14,13 +14,13 @@ from projects.people.project_view import ProjectView
 from projects.web.rest.bodies import validated
 from projects.web.rest.fields import Texts
 from projects.web.rest.paging import PAGE_PARAMETERS, page_of
-from workflows import actions
-from workflows.importing import import_workflow
+from workflows.api.serializers import DuplicateSerializer, ProblemSerializer
 from workflows.language import Input
-from workflows.listing import get_listed, listed_templates
+from workflows.library import actions
+from workflows.library.importing import import_workflow
+from workflows.library.listing import get_listed, listed_templates
+from workflows.library.trash.actions import purge_workflow, restore_workflow
 from workflows.models import DeletedWorkflow
-from workflows.serializers import DuplicateSerializer, ProblemSerializer
-from workflows.trash.actions import purge_workflow, restore_workflow
 
 
 class TemplateInputSerializer(serializers.Serializer[Input]):

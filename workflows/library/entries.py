@@ -18,7 +18,7 @@ from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Workflow, load
 
 BUILT_IN = "built-in"
 DEFAULT_ID = "default"
-CATALOG = Path(__file__).parent / "catalog"
+CATALOG = Path(__file__).parents[1] / "catalog"
 DIRECTORY = Path(".agentweaver/workflows")
 SUFFIXES = (".yaml", ".yml")
 MAX_FILES = 200

@@ -8,10 +8,10 @@ from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.settings.reading import inspect_settings
 from workflows import flows
-from workflows.actions import NO_FILE, free_id, lock_library, save_workflow
 from workflows.language import Problem, dump
-from workflows.library import Entry
-from workflows.rewriting import renamed
+from workflows.library.actions import NO_FILE, free_id, lock_library, save_workflow
+from workflows.library.entries import Entry
+from workflows.library.rewriting import renamed
 
 
 @transaction.atomic

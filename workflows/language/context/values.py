@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from projects.base.yaml.problems import either, quoted, suggestion
 from workflows.language.context_grammar import MAX_VALUE_CHARACTERS
 from workflows.language.model import Input
-from workflows.language.records import BOOLEANS
+from workflows.language.reading.records import BOOLEANS
 
 Scalar = str | int | float | bool
 

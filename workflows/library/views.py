@@ -9,11 +9,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
-from workflows import actions
 from workflows.editor.actions import open_draft
-from workflows.forms import DuplicateForm
-from workflows.library import DEFAULT_ID, DIRECTORY
-from workflows.listing import get_listed, listed_templates, listed_workflows
+from workflows.library import actions
+from workflows.library.entries import DEFAULT_ID, DIRECTORY
+from workflows.library.forms import DuplicateForm
+from workflows.library.listing import get_listed, listed_templates, listed_workflows
 
 
 @require_safe

@@ -12,10 +12,9 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal, Unprocessable
-from workflows import storage
-from workflows.instances import instance_text
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
-from workflows.library import (
+from workflows.library import storage
+from workflows.library.entries import (
     Entry,
     find_file,
     find_workflow,
@@ -23,7 +22,8 @@ from workflows.library import (
     list_with_templates,
     list_workflows,
 )
-from workflows.rewriting import renamed, rewritten, with_gate_kinds
+from workflows.library.instances import instance_text
+from workflows.library.rewriting import renamed, rewritten, with_gate_kinds
 
 MAX_DELETED = 100
 NO_FILE = ""

@@ -1,8 +1,8 @@
 """The tests that a condition node makes."""
 
+from workflows.language.context.references import as_text
+from workflows.language.context.values import InvalidValue, boolean, number
 from workflows.language.model import Node
-from workflows.language.references import as_text
-from workflows.language.values import InvalidValue, boolean, number
 
 
 def operator_of(node: Node) -> str:

@@ -8,8 +8,8 @@ from django.http import Http404
 from projects.models import Project
 from projects.refusals import Refusal
 from projects.settings.reading import read_settings
-from workflows.library import DEFAULT_ID, Entry, is_allowed, list_with_templates
-from workflows.staffing import Staff, missing_check_sets
+from workflows.library.entries import DEFAULT_ID, Entry, is_allowed, list_with_templates
+from workflows.library.requirements import Staff, missing_check_sets
 
 
 @dataclass(frozen=True)

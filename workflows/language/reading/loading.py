@@ -8,16 +8,16 @@ from typing import Self, TypeVar
 from projects.base.yaml.problems import TOP, Abandoned, Position, Problem, Report, Severity, quoted
 from projects.base.yaml.reading import Value, parse
 from workflows.language import grammar
-from workflows.language.context_rules import check_context
-from workflows.language.declarations import read_inputs, read_limits, read_standing
-from workflows.language.fans import check_fans
 from workflows.language.model import Edge, Node, Stage, Workflow
-from workflows.language.nodes import read_node
 from workflows.language.options import OPTION_FIELDS
-from workflows.language.paths import check_paths
-from workflows.language.records import Record, peek
-from workflows.language.routing import check_routing
-from workflows.language.triggers import read_triggers
+from workflows.language.reading.declarations import read_inputs, read_limits, read_standing
+from workflows.language.reading.nodes import read_node
+from workflows.language.reading.records import Record, peek
+from workflows.language.reading.triggers import read_triggers
+from workflows.language.rules.context_rules import check_context
+from workflows.language.rules.fans import check_fans
+from workflows.language.rules.paths import check_paths
+from workflows.language.rules.routing import check_routing
 
 Named = TypeVar("Named", Node, Stage)
 

@@ -1,4 +1,4 @@
-"""The ways out of the trash. The way in is ``workflows.actions.delete_workflow``."""
+"""The ways out of the trash. The way in is ``workflows.library.actions.delete_workflow``."""
 
 from django.db import transaction
 
@@ -7,9 +7,9 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict
-from workflows import storage
-from workflows.actions import allow, lock_library
-from workflows.library import Entry, find_file
+from workflows.library import storage
+from workflows.library.actions import allow, lock_library
+from workflows.library.entries import Entry, find_file
 from workflows.models import DeletedWorkflow
 
 

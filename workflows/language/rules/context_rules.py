@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from projects.base.yaml.problems import Report, either, quoted, suggestion
-from workflows.language.commands import UnsafeReference, open_quote
-from workflows.language.conditions import operator_of
-from workflows.language.context_grammar import RESERVED_KEYS
-from workflows.language.model import Input, Node, Output, Schedule, Workflow
-from workflows.language.paths import spread
-from workflows.language.references import (
+from workflows.language.context.commands import UnsafeReference, open_quote
+from workflows.language.context.conditions import operator_of
+from workflows.language.context.references import (
     PROSE_FIELDS,
     given_by,
     known_paths,
     references,
     texts_in,
 )
+from workflows.language.context.values import InvalidValue, number, typed
+from workflows.language.context_grammar import RESERVED_KEYS
+from workflows.language.model import Input, Node, Output, Schedule, Workflow
+from workflows.language.rules.paths import spread
 from workflows.language.tools import ToolSpec, tool_catalog
-from workflows.language.values import InvalidValue, number, typed
 
 
 def check_context(workflow: Workflow, report: Report) -> None:

@@ -13,17 +13,18 @@ from projects.people.project_view import ProjectView
 from projects.web.openapi.errors import errors
 from projects.web.rest.bodies import validated
 from projects.web.rest.fields import one_of
-from workflows import actions, representation, shapes
-from workflows.grammar_shapes import GrammarSerializer
-from workflows.language import describe_grammar, load
-from workflows.library import DEFAULT_ID, find_file
-from workflows.listing import get_listed, listed_workflows
-from workflows.serializers import (
+from workflows.api import representation, shapes
+from workflows.api.grammar_shapes import GrammarSerializer
+from workflows.api.serializers import (
     DefaultSerializer,
     DuplicateSerializer,
     GraphSerializer,
     YamlSerializer,
 )
+from workflows.language import describe_grammar, load
+from workflows.library import actions
+from workflows.library.entries import DEFAULT_ID, find_file
+from workflows.library.listing import get_listed, listed_workflows
 
 EXPECTED_DIGEST = OpenApiParameter(
     "expected_digest", description="The version of the file that you read. Another gets 409."

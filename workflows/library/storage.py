@@ -8,7 +8,7 @@ from pathlib import Path
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from projects.repository.files import changing, unlinked, write_below
-from workflows.library import DIRECTORY, MAX_FILES, SUFFIXES
+from workflows.library.entries import DIRECTORY, MAX_FILES, SUFFIXES
 
 FILE_STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 NOT_WRITABLE = "workflow_not_writable"

@@ -1,0 +1,1 @@
+"""The REST routes of the library and the grammar."""

@@ -1,0 +1,1 @@
+"""Reading each part of a workflow's YAML against the grammar."""

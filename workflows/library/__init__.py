@@ -1,0 +1,1 @@
+"""A project's workflows: finding, saving, importing and deleting them, and their pages."""
