@@ -10,7 +10,7 @@ from projects.models import Project
 from projects.people.accounts.actions import ensure_first_owner
 from runs.actions import review_run
 from runs.models import Run
-from tests.runs.cautions import calculator
+from tests.runs.checks.cautions import calculator
 from tests.support.flows import BUILD, CHECK, SHIP, flow
 from tests.support.model_server import call, fail, say
 from tests.support.runs import agreeable, configure, verdict, write

@@ -18,7 +18,7 @@ from django.conf import settings
 from websockets.asyncio.client import connect
 
 from runs.web.live.feed import SILENCE_SECONDS, SILENCES_PER_CHECK
-from tests.runs.children.test_fans import FAN
+from tests.runs.coordinator.children.test_fans import FAN
 from tests.support.coordination import Team, writes
 from tests.support.model_server import hang, say
 from tests.support.server import wait_for

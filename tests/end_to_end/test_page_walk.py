@@ -15,7 +15,7 @@ from projects.people.accounts.actions import create_sign_in_link
 from projects.people.invitations.actions import invite
 from runs.actions import cancel_run
 from runs.actions.demo import start_demo
-from tests.runs.pages.server import AsgiServer
+from tests.runs.web.pages.server import AsgiServer
 from tests.support.model_server import call, fail
 from tests.support.page_checks import faults_of
 from tests.support.routes import http_routes

@@ -9,7 +9,7 @@ from projects.refusals import Refusal
 from projects.repository.git import Git
 from projects.repository.github.remote import Remote
 from runs.actions import start_run
-from tests.runs.delivery.test_pull_requests import chain, pr
+from tests.runs.steps.test_pull_requests import chain, pr
 from tests.support.model_server import say
 from tests.support.repositories import Checkout
 from tests.support.runs import one_step, review, work, write

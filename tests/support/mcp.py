@@ -19,7 +19,7 @@ from memory.sessions.actions import start_session
 from projects.people.accounts.actions import create_api_token
 from projects.squads import casting
 from runs.intake.board.actions import capture_task
-from tests.runs.pages.server import AsgiServer
+from tests.runs.web.pages.server import AsgiServer
 from workflows.skills.actions import save_skill
 
 

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from mcp import MCPError
 
 from agentweaver.mcp_server.catalog import TOOLS, TOOLSETS
-from tests.runs.pages.server import start_working
+from tests.runs.web.pages.server import start_working
 from tests.support.coordination import part
 from tests.support.mcp import calls_on
 from tests.support.model_server import call
