@@ -17,7 +17,7 @@ def progress(request: HttpRequest, job_id: UUID) -> HttpResponse:
     job = actions.get_job(acting_user(request), job_id)
     if job.status == Status.COMPLETED:
         return HttpResponseClientRefresh()
-    return render(request, "jobs/progress.html", {"job": job})
+    return render(request, "projects/jobs/progress.html", {"job": job})
 
 
 @require_POST
@@ -25,7 +25,7 @@ def cancel(request: HttpRequest, job_id: UUID) -> HttpResponse:
     user = acting_user(request)
     job = actions.get_job(user, job_id)
     actions.cancel_job(user, job)
-    return render(request, "jobs/progress.html", {"job": job})
+    return render(request, "projects/jobs/progress.html", {"job": job})
 
 
 @require_POST
@@ -33,4 +33,4 @@ def retry(request: HttpRequest, job_id: UUID) -> HttpResponse:
     user = acting_user(request)
     job = actions.get_job(user, job_id)
     actions.retry_job(user, job)
-    return render(request, "jobs/progress.html", {"job": job})
+    return render(request, "projects/jobs/progress.html", {"job": job})

@@ -78,7 +78,10 @@ def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 actions.save_sandbox_policy(page.user, page.project, **form.cleaned_data)
                 return page.saved("the sandbox policy", "policies:sandbox")
     return page.render(
-        "policies/sandbox.html", form.status_code, form=form, host_form=_host_form(page, None)
+        "projects/settings/sandbox.html",
+        form.status_code,
+        form=form,
+        host_form=_host_form(page, None),
     )
 
 
@@ -92,7 +95,10 @@ def host(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 actions.save_host_access(page.user, page.project, **form.cleaned_data)
                 return page.saved("the access to the server", "policies:sandbox")
     return page.render(
-        "policies/sandbox.html", form.status_code, form=_sandbox_form(page, None), host_form=form
+        "projects/settings/sandbox.html",
+        form.status_code,
+        form=_sandbox_form(page, None),
+        host_form=form,
     )
 
 
@@ -115,7 +121,7 @@ def review(request: HttpRequest, project_id: UUID) -> HttpResponse:
             gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
             actions.save_review_policy(page.user, page.project, gates)
             return page.saved("the review policy", "policies:review")
-    return page.render("policies/review.html", form.status_code, form=form)
+    return page.render("projects/settings/review.html", form.status_code, form=form)
 
 
 @require_POST

@@ -25,7 +25,7 @@ from projects.web.editing import locked
 @require_safe
 def team(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id)
-    return render(request, "squads/team.html", _team_context(request, project))
+    return render(request, "projects/squads/team.html", _team_context(request, project))
 
 
 @require_http_methods(["GET", "POST"])
@@ -40,7 +40,7 @@ def add_member(request: UserRequest, project_id: UUID) -> HttpResponse:
                 request.user, project, form.definition(), name=form.cleaned_data["name"]
             )
             return _done(request, project, f"{added.name} has joined as {added.role_title}.")
-    return render(request, "squads/add_member.html", {"project": project, "form": form})
+    return render(request, "projects/squads/add_member.html", {"project": project, "form": form})
 
 
 @require_safe
@@ -128,7 +128,7 @@ def models(request: UserRequest, project_id: UUID) -> HttpResponse:
         "in_force": in_force,
         "problems": list(filter(None, problems)),
     }
-    return render(request, "squads/models.html", context, status=form.status_code)
+    return render(request, "projects/squads/models.html", context, status=form.status_code)
 
 
 def _done(request: UserRequest, project: Project, message: str) -> HttpResponse:
@@ -175,5 +175,9 @@ def _drawer(
         "charter_form": forms.CharterForm(member),
         **overrides,
     }
-    template = "squads/drawer.html" if getattr(request, "htmx", False) else "squads/team.html"
+    template = (
+        "projects/squads/drawer.html"
+        if getattr(request, "htmx", False)
+        else "projects/squads/team.html"
+    )
     return render(request, template, context, status=status)

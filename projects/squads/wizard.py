@@ -36,7 +36,7 @@ def cast(request: UserRequest, project_id: UUID) -> HttpResponse:
         for scenario in catalog.scenarios().values()
     ]
     context = {"project": project, "form": form, "scenarios": scenarios}
-    return render(request, "squads/cast.html", context)
+    return render(request, "projects/squads/cast.html", context)
 
 
 @require_POST
@@ -49,7 +49,7 @@ def import_roster(request: UserRequest, project_id: UUID) -> HttpResponse:
 def proposal(request: UserRequest, project_id: UUID, proposal_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id, Role.OWNER)
     if job := casting.unfinished_jobs(request.user).filter(project=project, pk=proposal_id).first():
-        return render(request, "squads/suggesting.html", {"project": project, "job": job})
+        return render(request, "projects/squads/suggesting.html", {"project": project, "job": job})
     found = get_object_or_404(project.casting_proposals, pk=proposal_id)
     if found.status != Proposal.Status.OPEN:
         messages.info(request, f"This proposal has already been {found.status}.")
@@ -73,7 +73,7 @@ def proposal(request: UserRequest, project_id: UUID, proposal_id: UUID) -> HttpR
         "leavers": casting.leavers(found),
         "present": list(project.members.assignable().values_list("name", flat=True)),
     }
-    return render(request, "squads/proposal.html", context, status=form.status_code)
+    return render(request, "projects/squads/proposal.html", context, status=form.status_code)
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from runs.guardrails.forms import GuardrailForm
 def guardrails(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(acting_user(request), project_id)
     context = {"project": project, "guardrails": guardrails_of(project)}
-    return render(request, "guardrails/settings.html", context)
+    return render(request, "runs/guardrails/settings.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -37,7 +37,7 @@ def edit(request: HttpRequest, project_id: UUID, slug: str = "") -> HttpResponse
                 messages.success(request, f"Saved {guardrail}. It applies from the next call.")
                 return redirect("guardrails:settings", project_id)
     context = {"project": project, "guardrail": guardrail, "form": form}
-    return render(request, "guardrails/edit.html", context, status=form.status_code)
+    return render(request, "runs/guardrails/edit.html", context, status=form.status_code)
 
 
 @require_POST

@@ -66,7 +66,9 @@ def apply(request: UserRequest, project_id: UUID, blueprint_id: str) -> HttpResp
             _mention(request, kept)
             return redirect("workflows:list", project.pk)
     context = {"project": project, "definition": blueprint.definition, "blueprint": blueprint}
-    return render(request, "blueprints/apply.html", {**context, "form": form, "loosens": changes})
+    return render(
+        request, "workflows/blueprints/apply.html", {**context, "form": form, "loosens": changes}
+    )
 
 
 @require_http_methods(["GET", "POST"])
@@ -84,7 +86,7 @@ def save(request: UserRequest, project_id: UUID) -> HttpResponse:
         "definition": capture(project, project.name),
         "left_out": [entry.source for entry in list_workflows(project) if not entry.workflow],
     }
-    return render(request, "blueprints/save.html", context)
+    return render(request, "workflows/blueprints/save.html", context)
 
 
 def _mention(request: UserRequest, kept: list[str]) -> None:

@@ -29,7 +29,7 @@ def catalog(request: UserRequest) -> HttpResponse:
         "built_in": [each for each in blueprints if not each.saved],
         "saved": [each for each in blueprints if each.saved],
     }
-    return render(request, "blueprints/catalog.html", context)
+    return render(request, "workflows/blueprints/catalog.html", context)
 
 
 @require_safe
@@ -46,7 +46,7 @@ def detail(request: UserRequest, blueprint_id: str, number: int | None = None) -
         "loosens": loosenings(definition),
         "projects": Project.objects.accessible_to(user, Role.OWNER),
     }
-    return render(request, "blueprints/detail.html", context)
+    return render(request, "workflows/blueprints/detail.html", context)
 
 
 @require_safe
@@ -75,7 +75,9 @@ def edit(request: UserRequest, blueprint_id: str, number: int | None = None) -> 
                 messages.success(request, f"Saved. This is version {saved.version}.")
                 return redirect(saved)
     context = {"blueprint": blueprint, "forms": forms}
-    return render(request, "blueprints/edit.html", context, status=forms.outline.status_code)
+    return render(
+        request, "workflows/blueprints/edit.html", context, status=forms.outline.status_code
+    )
 
 
 @require_POST
@@ -114,7 +116,7 @@ def import_file(request: UserRequest) -> HttpResponse:
             if remarks := [warning for warning in warnings if warning not in gaps]:
                 messages.warning(request, " ".join(remarks))
             return redirect(blueprint)
-    return render(request, "blueprints/import.html", {"form": form})
+    return render(request, "workflows/blueprints/import.html", {"form": form})
 
 
 @require_http_methods(["GET", "POST"])
@@ -125,7 +127,7 @@ def generate(request: UserRequest) -> HttpResponse:
             job = generation.start_generation(request.user, **form.cleaned_data)
             return redirect("blueprints:draft", job.pk)
     drafts = request.user.jobs.filter(kind=generation.KIND.name)[:RECENT_DRAFTS]
-    return render(request, "blueprints/generate.html", {"form": form, "drafts": drafts})
+    return render(request, "workflows/blueprints/generate.html", {"form": form, "drafts": drafts})
 
 
 @require_http_methods(["GET", "POST"])
@@ -139,4 +141,6 @@ def draft(request: UserRequest, job_id: UUID) -> HttpResponse:
         with refusals_on(forms.outline):
             return redirect(actions.create_blueprint(request.user, forms.definition()))
     status = forms.outline.status_code if forms else 200
-    return render(request, "blueprints/draft.html", {"job": job, "forms": forms}, status=status)
+    return render(
+        request, "workflows/blueprints/draft.html", {"job": job, "forms": forms}, status=status
+    )

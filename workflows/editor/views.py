@@ -41,7 +41,7 @@ def open_draft(request: UserRequest, project_id: UUID) -> HttpResponse:
 def editor(request: UserRequest, project_id: UUID, draft_id: UUID) -> HttpResponse:
     draft = _get_draft(request, project_id, draft_id)
     screen = Screen(draft, Viewpoint.read(request.GET))
-    return render(request, "editor/page.html", _context(screen))
+    return render(request, "workflows/editor/page.html", _context(screen))
 
 
 @require_POST
@@ -57,7 +57,9 @@ def perform(request: UserRequest, project_id: UUID, draft_id: UUID) -> HttpRespo
         status = 409 if isinstance(refusal, Conflict) else 422
         gesture.draft = _get_draft(request, project_id, draft_id)
         gesture.tell("failed", refusal.message)
-    return render(request, "editor/update.html", _context(gesture.screen()), status=status)
+    return render(
+        request, "workflows/editor/update.html", _context(gesture.screen()), status=status
+    )
 
 
 @require_POST

@@ -28,7 +28,9 @@ def generate(request: UserRequest, project_id: UUID) -> HttpResponse:
             job = drafting.start_generation(request.user, project, **form.cleaned_data)
             return redirect("generation:job", project.pk, job.pk)
     jobs = request.user.jobs.filter(kind=drafting.KIND.name, project=project)[:RECENT_JOBS]
-    return render(request, "generation/form.html", {"project": project, "form": form, "jobs": jobs})
+    return render(
+        request, "workflows/generation/form.html", {"project": project, "form": form, "jobs": jobs}
+    )
 
 
 @require_http_methods(["GET", "POST"])
@@ -47,4 +49,4 @@ def job_page(request: UserRequest, project_id: UUID, job_id: UUID) -> HttpRespon
         return redirect(draft)
     workflow = load(job.result["yaml"]).workflow if job.result else None
     context = {"project": project, "job": job, "workflow": workflow}
-    return render(request, "generation/job.html", context)
+    return render(request, "workflows/generation/job.html", context)

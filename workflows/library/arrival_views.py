@@ -37,7 +37,7 @@ def instantiate(request: UserRequest, project_id: UUID, key: str) -> HttpRespons
             messages.success(request, f"Created {made.source}.")
             return redirect("workflows:detail", project.pk, made.id)
     context = {"project": project, "listed": listed, "form": form, "inputs": inputs}
-    return render(request, "workflows/instantiate.html", context)
+    return render(request, "workflows/library/instantiate.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -59,4 +59,4 @@ def import_file(request: UserRequest, project_id: UUID) -> HttpResponse:
             if warnings:
                 messages.warning(request, " ".join(map(str, warnings[:3])))
             return redirect("workflows:detail", project.pk, made.id)
-    return render(request, "workflows/import.html", {"project": project, "form": form})
+    return render(request, "workflows/library/import.html", {"project": project, "form": form})

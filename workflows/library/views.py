@@ -32,7 +32,7 @@ def workflow_list(request: UserRequest, project_id: UUID) -> HttpResponse:
         ),
         "default_id": project.default_workflow_id or DEFAULT_ID,
     }
-    return render(request, "workflows/list.html", context)
+    return render(request, "workflows/library/list.html", context)
 
 
 @require_safe
@@ -48,7 +48,7 @@ def detail(request: UserRequest, project_id: UUID, key: str, view: str = "graph"
         "view": view if workflow else "yaml",
         "staircase": request.GET.get("layout") == "staircase",
     }
-    return render(request, "workflows/detail.html", context)
+    return render(request, "workflows/library/detail.html", context)
 
 
 @require_POST
@@ -94,7 +94,7 @@ def duplicate(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
             )
             return redirect(open_draft(request.user, project, workflow_id=copy.id))
     context = {"project": project, "listed": listed, "form": form}
-    return render(request, "workflows/duplicate.html", context)
+    return render(request, "workflows/library/duplicate.html", context)
 
 
 @require_POST

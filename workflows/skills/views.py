@@ -33,7 +33,7 @@ def get_skill(project: Project, skill_id: str) -> Skill:
 def skill_list(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id)
     context = {"project": project, "skills": list_skills(project), "directory": DIRECTORY}
-    return render(request, "skills/list.html", context)
+    return render(request, "workflows/skills/list.html", context)
 
 
 @require_safe
@@ -48,7 +48,7 @@ def detail(request: UserRequest, project_id: UUID, skill_id: str) -> HttpRespons
         "files": [] if skill.errors else supporting_files(project, skill.id),
         "used_by": [workflow for workflow in workflows if is_chosen_by(skill, workflow)],
     }
-    return render(request, "skills/detail.html", context)
+    return render(request, "workflows/skills/detail.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -61,7 +61,7 @@ def new(request: UserRequest, project_id: UUID) -> HttpResponse:
         with refusals_on(form):
             actions.save_skill(user, project, name, form.as_file(), expected_digest=actions.NO_FILE)
             return redirect("skills:detail", project.pk, name)
-    return render(request, "skills/form.html", {"project": project, "form": form})
+    return render(request, "workflows/skills/form.html", {"project": project, "form": form})
 
 
 @require_http_methods(["GET", "POST"])
@@ -76,7 +76,7 @@ def edit(request: UserRequest, project_id: UUID, skill_id: str) -> HttpResponse:
                 messages.success(request, "Saved. Steps that start from now on get this version.")
                 return redirect("skills:detail", project.pk, skill.id)
     context = {"project": project, "form": form, "skill": skill}
-    return render(request, "skills/form.html", context, status=form.status_code)
+    return render(request, "workflows/skills/form.html", context, status=form.status_code)
 
 
 @require_POST

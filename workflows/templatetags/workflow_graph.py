@@ -52,7 +52,7 @@ class Editing:
     """What to say under a node's label in place of its type."""
 
 
-@register.inclusion_tag("workflows/graph.html")
+@register.inclusion_tag("workflows/library/graph.html")
 def workflow_graph(
     workflow: Workflow,
     marks: Mapping[str, Mark] | None = None,

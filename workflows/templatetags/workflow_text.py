@@ -52,7 +52,7 @@ def steps(workflow: Workflow) -> list[tuple[Node, list[tuple[str, Node]]]]:
     ]
 
 
-@register.inclusion_tag("workflows/source.html")
+@register.inclusion_tag("workflows/library/source.html")
 def workflow_source(entry: Entry) -> dict[str, object]:
     """The YAML, line by line, with the lines that have a problem marked."""
     tones = {problem.line: "attention" for problem in entry.loaded.warnings}

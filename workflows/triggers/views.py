@@ -48,7 +48,7 @@ def edit(request: UserRequest, project_id: UUID, key: str, trigger_type: str) ->
         "whole": whole,
         "form": form,
     }
-    return render(request, "triggers/edit.html", context, status=whole.status_code)
+    return render(request, "workflows/triggers/edit.html", context, status=whole.status_code)
 
 
 def _form(request: UserRequest, workflow: Workflow, trigger_type: str) -> TriggerForm:

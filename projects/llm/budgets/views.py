@@ -36,7 +36,7 @@ def site_budget(request: HttpRequest) -> HttpResponse:
                 messages.success(request, "Saved the site's budget.")
                 return redirect("budgets:site")
     context = {"form": form, "allowances": allowances(None)}
-    return render(request, "budgets/site.html", context, status=form.status_code)
+    return render(request, "projects/llm/budgets/site.html", context, status=form.status_code)
 
 
 @require_POST
@@ -74,4 +74,6 @@ def project_budget(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 save_budget(page.user, page.project, **form.cleaned_data)
                 return page.saved("the budget", "budgets:project")
     today = allowance(Scope.PROJECT_DAY, page.project)
-    return page.render("budgets/project.html", form.status_code, form=form, budget=today)
+    return page.render(
+        "projects/llm/budgets/project.html", form.status_code, form=form, budget=today
+    )

@@ -92,7 +92,7 @@ def check_connection(request: UserRequest) -> HttpResponse:
 
     require_site_admin(request.user)
     finding = probe(request.POST.get("name", ""))
-    return render(request, "providers/finding.html", {"finding": finding})
+    return render(request, "projects/llm/providers/finding.html", {"finding": finding})
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _page(
     }
     edited = default_form or credential_form
     status = edited.status_code if edited else 200
-    return render(request, "providers/settings.html", context, status=status)
+    return render(request, "projects/llm/providers/settings.html", context, status=status)
 
 
 def _provider(provider_id: str) -> Provider:

@@ -29,7 +29,7 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
         if request.user.is_authenticated:
             messages.info(request, f"That link no longer works. You are still {request.user}.")
             return redirect(_destination(request))
-        return render(request, "account/link_expired.html", status=410)
+        return render(request, "projects/people/accounts/link_expired.html", status=410)
 
     skipped = "skip" in request.POST
     form = ChoosePasswordForm(link.user, None if skipped else request.POST or None)
@@ -38,7 +38,9 @@ def sign_in_link(request: HttpRequest, secret: str) -> HttpResponse:
         actions.use_sign_in_link(link.user, secret, password)
         auth.login(request, link.user)
         return redirect(_destination(request))
-    return render(request, "account/link.html", {"form": form, "person": link.user})
+    return render(
+        request, "projects/people/accounts/link.html", {"form": form, "person": link.user}
+    )
 
 
 def _destination(request: HttpRequest) -> str:
@@ -57,7 +59,7 @@ def tokens(request: UserRequest) -> HttpResponse:
     project = Project.objects.accessible_to(user).filter(pk=OuterRef("project_id"))
     held = user.api_tokens.annotate(project_name=Subquery(project.values("name")))
     context = {"form": form, "secret": secret, "tokens": held}
-    return render(request, "account/tokens.html", context)
+    return render(request, "projects/people/accounts/tokens.html", context)
 
 
 @require_POST
@@ -76,7 +78,7 @@ def account_list(request: UserRequest) -> HttpResponse:
         with refusals_on(form):
             return _show_link(request, *actions.invite(request.user, **form.cleaned_data))
     people = User.objects.order_by("-is_active", "username")
-    return render(request, "account/list.html", {"form": form, "people": people})
+    return render(request, "projects/people/accounts/list.html", {"form": form, "people": people})
 
 
 @require_POST
@@ -89,7 +91,7 @@ def new_link(request: UserRequest, user_id: int) -> HttpResponse:
 
 def _show_link(request: UserRequest, person: User, path: str) -> HttpResponse:
     context = {"person": person, "link": request.build_absolute_uri(path)}
-    return render(request, "account/invitation.html", context)
+    return render(request, "projects/people/accounts/invitation.html", context)
 
 
 @require_POST

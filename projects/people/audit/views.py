@@ -17,14 +17,22 @@ ENTRIES_PER_PAGE = 50
 def project_log(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id, Role.OWNER)
     entries = AuditEntry.objects.accessible_to(request.user).filter(project=project)
-    return render(request, "audit/project.html", {"project": project, **_log(request, entries)})
+    return render(
+        request,
+        "projects/people/audit/project.html",
+        {"project": project, **_log(request, entries)},
+    )
 
 
 @require_safe
 def site_log(request: UserRequest) -> HttpResponse:
     user = request.user
     require_site_admin(user)
-    return render(request, "audit/site.html", _log(request, AuditEntry.objects.accessible_to(user)))
+    return render(
+        request,
+        "projects/people/audit/site.html",
+        _log(request, AuditEntry.objects.accessible_to(user)),
+    )
 
 
 def _log(request: UserRequest, entries: AuditQuerySet) -> dict[str, object]:

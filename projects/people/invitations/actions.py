@@ -57,7 +57,9 @@ def email_link(invitation: Invitation, link: str) -> str:
     if not settings.AGENTWEAVER_EMAIL_URL:
         return "This server has no email set up."
     subject = " ".join(f"{invitation.invited_by} invited you to {invitation.project}".split())
-    text = render_to_string("invitations/email.txt", {"invitation": invitation, "link": link})
+    text = render_to_string(
+        "projects/people/invitations/email.txt", {"invitation": invitation, "link": link}
+    )
     release_connection()
     try:
         send_mail(subject, text, None, [invitation.email])

@@ -29,8 +29,12 @@ def invite(request: UserRequest, project_id: UUID) -> HttpResponse:
             link = full_link(request, path)
             not_sent = actions.email_link(invitation, link)
             made = {"invitation": invitation, "link": link, "not_sent": not_sent}
-            return render(request, "invitations/made.html", {"project": project, **made})
-    return render(request, "invitations/new.html", {"project": project, "form": form})
+            return render(
+                request, "projects/people/invitations/made.html", {"project": project, **made}
+            )
+    return render(
+        request, "projects/people/invitations/new.html", {"project": project, "form": form}
+    )
 
 
 @require_POST
@@ -49,10 +53,12 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = Invitation.objects.opened_by(secret).first()
     if invitation is None:
         count_failed_sign_in(address_of(request))
-        return render(request, "invitations/closed.html", status=410)
+        return render(request, "projects/people/invitations/closed.html", status=410)
     if isinstance(request.user, User):
         if request.method != "POST":
-            return render(request, "invitations/join.html", {"invitation": invitation})
+            return render(
+                request, "projects/people/invitations/join.html", {"invitation": invitation}
+            )
         actions.accept(request.user, invitation)
         return redirect(invitation.project)
 
@@ -62,4 +68,6 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
             username, password = form.cleaned_data["username"], form.cleaned_data["password"]
             auth.login(request, actions.accept_as_newcomer(invitation, username, password))
             return redirect(invitation.project)
-    return render(request, "invitations/join.html", {"invitation": invitation, "form": form})
+    return render(
+        request, "projects/people/invitations/join.html", {"invitation": invitation, "form": form}
+    )

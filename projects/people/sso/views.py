@@ -41,7 +41,7 @@ def departing(view: View) -> View:
     @wraps(view)
     def call(request: HttpRequest, **kwargs: str) -> HttpResponse:
         address = view(request, **kwargs)["Location"]
-        response = render(request, "sso/departing.html", {"address": address})
+        response = render(request, "projects/people/sso/departing.html", {"address": address})
         response["Refresh"] = f"0; url={address}"
         return response
 
@@ -55,7 +55,7 @@ def methods(request: UserRequest) -> HttpResponse:
         (identity, names.get(identity.provider, identity.provider))
         for identity in SocialAccount.objects.filter(user=request.user).order_by("pk")
     ]
-    return render(request, "sso/methods.html", {"identities": identities})
+    return render(request, "projects/people/sso/methods.html", {"identities": identities})
 
 
 @require_POST

@@ -30,7 +30,7 @@ def site_settings(request: UserRequest) -> HttpResponse:
                 return redirect("github:site")
     connections = Connection.objects.select_related("project").order_by("repository")
     context = {"server": server, "form": form, "connections": connections}
-    return render(request, "github/site.html", context, status=form.status_code)
+    return render(request, "projects/repository/github/site.html", context, status=form.status_code)
 
 
 @sensitive_post_parameters("token", "repository")
@@ -82,7 +82,9 @@ def _page(request: UserRequest, project: Project, status: int, **bound: object) 
         "tokens": project.named_tokens.all(),
         "token_form": NamedTokenForm(),
     }
-    return render(request, "github/settings.html", context | bound, status=status)
+    return render(
+        request, "projects/repository/github/settings.html", context | bound, status=status
+    )
 
 
 @require_POST

@@ -23,4 +23,4 @@ def as_json(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "openapi/reference.html")
+    return render(request, "projects/web/openapi/reference.html")

@@ -27,7 +27,7 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
             actions.try_server(user, server)
             return redirect(server)
     context = {"project": project, "servers": project.tool_servers.all(), "form": form}
-    return render(request, "tool_servers/list.html", context)
+    return render(request, "runs/agents/tool_servers/list.html", context)
 
 
 @sensitive_post_parameters("secrets")
@@ -44,7 +44,7 @@ def detail(request: HttpRequest, project_id: UUID, server_id: int) -> HttpRespon
             server.refresh_from_db()
     tools = [(tool, server.allows(tool["name"])) for tool in server.tested_tools]
     context = {"project": server.project, "server": server, "form": form, "tools": tools}
-    return render(request, "tool_servers/detail.html", context, status=form.status_code)
+    return render(request, "runs/agents/tool_servers/detail.html", context, status=form.status_code)
 
 
 @require_POST

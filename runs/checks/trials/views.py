@@ -42,7 +42,7 @@ def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
             )
             return redirect(reverse("trials:checks", args=[project_id], query={"tried": 1}))
     return page.render(
-        "trials/checks.html",
+        "runs/checks/trials/checks.html",
         form.status_code,
         form=form,
         proposal=proposal,
@@ -55,14 +55,18 @@ def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_GET
 def progress(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
     trial = _get_trial(request, project_id, trial_id)
-    return render(request, "trials/trial.html", {"project": trial.project, "trial": trial})
+    return render(
+        request, "runs/checks/trials/trial.html", {"project": trial.project, "trial": trial}
+    )
 
 
 @require_POST
 def cancel(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
     trial = _get_trial(request, project_id, trial_id)
     actions.cancel_trial(acting_user(request), trial)
-    return render(request, "trials/trial.html", {"project": trial.project, "trial": trial})
+    return render(
+        request, "runs/checks/trials/trial.html", {"project": trial.project, "trial": trial}
+    )
 
 
 def _get_trial(request: HttpRequest, project_id: UUID, trial_id: UUID) -> Trial:

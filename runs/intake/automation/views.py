@@ -87,7 +87,7 @@ def log(request: HttpRequest, project_id: UUID) -> HttpResponse:
     firings = project.firings.filter(**wanted).select_related("task").defer("task__workflow_yaml")
     page = Paginator(firings, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"project": project, "form": form, "page": page, "is_filtered": bool(wanted)}
-    return render(request, "automation/log.html", context)
+    return render(request, "runs/intake/automation/log.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -100,7 +100,7 @@ def trial(request: HttpRequest, project_id: UUID) -> HttpResponse:
         with refusals_on(form):
             forecasts = actions.try_event(user, project, name, payload)
     context = {"project": project, "form": form, "forecasts": forecasts, "kinds": list(KINDS)}
-    return render(request, "automation/trial.html", context)
+    return render(request, "runs/intake/automation/trial.html", context)
 
 
 def _unattended(
@@ -127,7 +127,9 @@ def _unattended(
         "secret": secret,
         "comment_form": comment_form,
     }
-    return render(request, "automation/unattended.html", context, status=comment_form.status_code)
+    return render(
+        request, "runs/intake/automation/unattended.html", context, status=comment_form.status_code
+    )
 
 
 def _done(request: HttpRequest, project_id: UUID, message: str) -> HttpResponse:

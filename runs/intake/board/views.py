@@ -56,7 +56,9 @@ def board(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "can_act": role >= Role.CONTRIBUTOR,
         "version": version,
     }
-    template = "board/update.html" if _is_refresh(request) else "board/page.html"
+    template = (
+        "runs/intake/board/update.html" if _is_refresh(request) else "runs/intake/board/page.html"
+    )
     return render(request, template, context)
 
 
@@ -82,7 +84,7 @@ def task_detail(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpRe
     user = acting_user(request)
     task = get_task(user, project_id, task_id)
     if request.method == "GET" and task.project.role_of(user) == Role.VIEWER:
-        return render(request, "board/task.html", {"task": task})
+        return render(request, "runs/intake/board/task.html", {"task": task})
     with locked(request, partial(Board.lock, task.project), task):
         form = TaskForm(task.project, request.POST or None, task)
         if form.is_valid():
@@ -168,7 +170,7 @@ def run_now(request: HttpRequest, project_id: UUID) -> HttpResponse:
     form = InputsForm(workflow, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         context = {"project": project, "workflow": workflow, "inputs": form}
-        return render(request, "board/run_now.html", context)
+        return render(request, "runs/intake/board/run_now.html", context)
     task = actions.run_now(user, project, workflow_id, form.cleaned_data)
     messages.success(request, f"“{task}” is queued. It starts as soon as there is room.")
     return redirect("board:board", project_id)
@@ -181,7 +183,7 @@ def archived(request: HttpRequest, project_id: UUID) -> HttpResponse:
     page = Paginator(tasks.order_by("-archived_at"), ROWS_PER_PAGE).get_page(
         request.GET.get("page")
     )
-    return render(request, "board/archived.html", {"project": project, "page": page})
+    return render(request, "runs/intake/board/archived.html", {"project": project, "page": page})
 
 
 @require_http_methods(["GET", "POST"])
@@ -196,7 +198,7 @@ def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
             messages.success(request, "Pickup settings saved.")
             return redirect("board:settings", project_id)
     context = {"project": project, "form": form, "is_owner": is_owner}
-    return render(request, "board/settings.html", context, status=form.status_code)
+    return render(request, "runs/intake/board/settings.html", context, status=form.status_code)
 
 
 @require_safe
@@ -205,7 +207,11 @@ def needs_you(request: HttpRequest) -> HttpResponse:
     runs = for_listing(Run.objects.select_related("project", "parent"))
     requests = waiting_on(acting_user(request)).prefetch_related(Prefetch("run", runs))
     page = Paginator(requests, ROWS_PER_PAGE).get_page(request.GET.get("page"))
-    template = "board/needs_you_update.html" if _is_refresh(request) else "board/needs_you.html"
+    template = (
+        "runs/intake/board/needs_you_update.html"
+        if _is_refresh(request)
+        else "runs/intake/board/needs_you.html"
+    )
     return render(request, template, {"page": page})
 
 
@@ -215,7 +221,7 @@ def _render_form(
     context = {"project": project, "form": form, "task": task}
     is_invalid = form.errors and not form.changes
     status = HTTPStatus.UNPROCESSABLE_ENTITY if is_invalid else form.status_code
-    return render(request, "board/task_form.html", context, status=status)
+    return render(request, "runs/intake/board/task_form.html", context, status=status)
 
 
 def _is_refresh(request: HttpRequest) -> bool:

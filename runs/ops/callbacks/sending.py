@@ -111,7 +111,7 @@ def _email(notification: Notification, recipient: User) -> tuple[Status, str]:
     if recipient not in reviewers_of(notification.project):
         return Status.DROPPED, "They no longer review in this project, or have no address."
     subject = " ".join(f"[{data['project']['name']}] Needs review: {data['run']['title']}".split())
-    text = render_to_string("callbacks/needs_review.txt", data)
+    text = render_to_string("runs/ops/callbacks/needs_review.txt", data)
     release_connection()
     try:
         send_mail(subject, text, None, [recipient.email])

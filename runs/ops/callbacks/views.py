@@ -79,4 +79,4 @@ def _page(
         "email_form": EmailForm(initial={"email": user.email}),
         "sends_email": bool(settings.AGENTWEAVER_EMAIL_URL),
     }
-    return render(request, "callbacks/settings.html", context | more, status=status)
+    return render(request, "runs/ops/callbacks/settings.html", context | more, status=status)

@@ -29,7 +29,7 @@ def site_health(request: HttpRequest) -> HttpResponse:
         "findings": examine_site(user, call_model=request.method == "POST"),
         "projects": Project.objects.accessible_to(user),
     }
-    return render(request, "health/site.html", context)
+    return render(request, "runs/ops/health/site.html", context)
 
 
 def project_health(request: HttpRequest, project_id: UUID) -> HttpResponse:
@@ -42,7 +42,7 @@ def project_health(request: HttpRequest, project_id: UUID) -> HttpResponse:
         )
         return redirect("health:project", project_id)
     return page.render(
-        "health/project.html",
+        "runs/ops/health/project.html",
         findings=examine_project(page.user, page.project),
         trial=page.project.trials.settled().first(),
         has_commands=bool(page.settings.setup or page.settings.default_checks),
@@ -59,4 +59,4 @@ def relink_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
             relink(user, project, **form.cleaned_data)
             messages.success(request, f"The project now uses {project.path}.")
             return redirect("health:project", project_id)
-    return render(request, "health/relink.html", {"project": project, "form": form})
+    return render(request, "runs/ops/health/relink.html", {"project": project, "form": form})

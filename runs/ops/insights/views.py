@@ -15,13 +15,13 @@ from runs.ops.insights.figures import DEFAULT_PERIOD, PERIODS, figures_for, real
 def project_insights(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(acting_user(request), project_id)
     context = _dashboard(request, Project.objects.filter(pk=project.pk))
-    return render(request, "insights/project.html", {"project": project, **context})
+    return render(request, "runs/ops/insights/project.html", {"project": project, **context})
 
 
 @require_safe
 def all_insights(request: HttpRequest) -> HttpResponse:
     context = _dashboard(request, real_projects(acting_user(request)))
-    return render(request, "insights/all.html", context)
+    return render(request, "runs/ops/insights/all.html", context)
 
 
 def _dashboard(request: HttpRequest, projects: QuerySet[Project]) -> dict[str, object]:

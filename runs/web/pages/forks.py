@@ -28,7 +28,7 @@ def fork(request: HttpRequest, run_id: UUID, step_id: int) -> HttpResponse:
         with refusals_on(form):
             return redirect(fork_run(user, step, **form.cleaned_data))
     context = {"project": run.project, "run": run, "step": step, "point": point, "form": form}
-    return render(request, "runs/forks/new.html", context)
+    return render(request, "runs/web/forks/new.html", context)
 
 
 @require_safe
@@ -46,4 +46,4 @@ def compare(request: HttpRequest, run_id: UUID, other_id: UUID) -> HttpResponse:
         ],
         "are_alike": run.tree_hash == second.run.tree_hash,
     }
-    return render(request, "runs/forks/compare.html", context)
+    return render(request, "runs/web/forks/compare.html", context)

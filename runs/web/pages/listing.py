@@ -28,7 +28,7 @@ RUNS_PER_PAGE = 25
 def run_list(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = get_project(acting_user(request), project_id)
     if getattr(request, "htmx", False):
-        return render(request, "runs/list/runs.html", _list_context(request, project))
+        return render(request, "runs/web/list/runs.html", _list_context(request, project))
     return _render_page(request, project, StartForm(project))
 
 
@@ -66,7 +66,7 @@ def capabilities(request: HttpRequest, project_id: UUID, name: str) -> HttpRespo
         context = {"capabilities": capabilities_of(member)}
     except Refusal as refusal:
         context = {"problem": refusal.message}
-    return render(request, "squads/capabilities.html", context)
+    return render(request, "projects/squads/capabilities.html", context)
 
 
 def _render_page(
@@ -75,7 +75,7 @@ def _render_page(
     context = _list_context(request, project) | more
     if context["can_act"] and not project.is_demo:
         context |= {"form": form, "readiness": assess(project)}
-    return render(request, "runs/list/page.html", context)
+    return render(request, "runs/web/list/page.html", context)
 
 
 def _list_context(request: HttpRequest, project: Project) -> dict[str, object]:
@@ -93,4 +93,4 @@ def input_fields(request: HttpRequest, project_id: UUID) -> HttpResponse:
     """The fields for the workflow that a form has just chosen."""
     project = get_project(acting_user(request), project_id, Role.CONTRIBUTOR)
     form = InputsForm(chosen_workflow(project, request.GET))
-    return render(request, "runs/inputs.html", {"inputs": form})
+    return render(request, "runs/web/inputs.html", {"inputs": form})

@@ -100,7 +100,7 @@ class Entry:
 
     @property
     def template(self) -> str:
-        return f"runs/entries/{TEMPLATES[self.event.type]}.html"
+        return f"runs/web/entries/{TEMPLATES[self.event.type]}.html"
 
     @property
     def tool(self) -> dict[str, str]:

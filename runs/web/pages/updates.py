@@ -36,14 +36,14 @@ class Updates:
 
     def _regions(self, page: RunPage) -> Iterator[str]:
         for name in (*REGIONS, *STEERING_REGIONS):
-            html = render_to_string(f"runs/regions/{name}.html", page.context)
+            html = render_to_string(f"runs/web/regions/{name}.html", page.context)
             if self._is_new(name, html):
                 yield html
         for part in page.parts:
             if self._is_new(str(part.run.pk), str(part.pending and part.pending.pk)):
-                yield render_to_string("runs/plan/request.html", {**page.context, "part": part})
+                yield render_to_string("runs/web/plan/request.html", {**page.context, "part": part})
         if self._is_new("changes", page.changes_version):
-            yield render_to_string("runs/regions/changes.html", page.context)
+            yield render_to_string("runs/web/regions/changes.html", page.context)
 
     def _is_new(self, name: str, version: str) -> bool:
         before, self._sent[name] = self._sent.get(name), version
@@ -54,20 +54,22 @@ class Updates:
         for item in page.timeline:
             if isinstance(item, Event):
                 if item.sequence > self.sequence:
-                    yield render_to_string("runs/timeline/note.html", {"note": item})
+                    yield render_to_string("runs/web/timeline/note.html", {"note": item})
             elif item.step.pk in touched or item is page.chapters[-1]:
                 yield from self._chapter(page, item, events)
 
     def _chapter(self, page: RunPage, chapter: Chapter, events: list[Event]) -> Iterator[str]:
         context = {**page.context, "chapter": chapter}
         if any(_starts(event, chapter) for event in events):
-            yield render_to_string("runs/timeline/chapter.html", context)
+            yield render_to_string("runs/web/timeline/chapter.html", context)
             return
         if events:
-            yield render_to_string("runs/timeline/heading.html", context)
+            yield render_to_string("runs/web/timeline/heading.html", context)
             entries = chapter.entries_since(self.sequence)
-            yield render_to_string("runs/timeline/entries.html", {**context, "entries": entries})
-        yield render_to_string("runs/timeline/ending.html", context)
+            yield render_to_string(
+                "runs/web/timeline/entries.html", {**context, "entries": entries}
+            )
+        yield render_to_string("runs/web/timeline/ending.html", context)
 
 
 def _starts(event: Event, chapter: Chapter) -> bool:

@@ -18,7 +18,7 @@ from runs.web.pages.timeline import Chapter, planned_nodes
 @require_safe
 def run_detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
     user = acting_user(request)
-    return render(request, "runs/detail.html", RunPage(user, get_run(user, run_id)).context)
+    return render(request, "runs/web/detail.html", RunPage(user, get_run(user, run_id)).context)
 
 
 @require_safe
@@ -28,7 +28,7 @@ def step_log(
     user = acting_user(request)
     run = get_run(user, run_id)
     chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id), planned_nodes(run))
-    template = "runs/timeline/log.html" if before is None else "runs/timeline/page.html"
+    template = "runs/web/timeline/log.html" if before is None else "runs/web/timeline/page.html"
     context = {**RunPage(user, run).context, "chapter": chapter, "log": chapter.page(before)}
     return render(request, template, context)
 
@@ -39,9 +39,9 @@ def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> Http
     comparison = Comparison.from_token(get_run(acting_user(request), run_id), token, start)
     context = {"comparison": comparison, "unfolded": True}
     if (path := request.GET.get("path")) is None:
-        return render(request, "runs/diff/files.html", context)
+        return render(request, "runs/web/diff/files.html", context)
     patch = comparison.patch(path)
-    return render(request, "runs/diff/patch.html", {**context, "path": path, "patch": patch})
+    return render(request, "runs/web/diff/patch.html", {**context, "path": path, "patch": patch})
 
 
 @require_safe

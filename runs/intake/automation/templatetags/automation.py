@@ -8,7 +8,7 @@ from workflows.library.entries import Entry
 register = template.Library()
 
 
-@register.inclusion_tag("automation/triggers.html")
+@register.inclusion_tag("runs/intake/automation/triggers.html")
 def workflow_triggers(project: Project, entry: Entry) -> dict[str, object]:
     """List items: what starts the workflow by itself, and what keeps that from happening."""
     triggers = entry.workflow.triggers if entry.workflow else ()

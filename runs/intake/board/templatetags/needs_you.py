@@ -18,7 +18,7 @@ VERBS: dict[str, str] = {
 }
 
 
-@register.inclusion_tag("board/needs_you_count.html")
+@register.inclusion_tag("runs/intake/board/needs_you_count.html")
 def needs_you_count(user: object) -> dict[str, int]:
     return {"count": waiting_on(user).count() if isinstance(user, User) else 0}
 
