@@ -19,7 +19,7 @@ class RunsConfig(AppConfig):
         from runs.web.live import relay
 
         if relay.is_configured():
-            events_added.connect(relay.ring_after_commit)
+            events_added.connect(relay.notify_after_commit)
         _fill_slots()
 
 

@@ -11,8 +11,8 @@ from runs.engine.waits.budget_waits import free_budget_waits
 from runs.engine.waits.wakeup import wake_workers
 from runs.models import PendingRequest, Run
 from runs.ops.callbacks.announcing import announce_status
-from runs.worker.cleanup import put_away
-from runs.worker.jobs import PUT_AWAY
+from runs.worker.cleanup import clean_up
+from runs.worker.jobs import CLEAN_UP
 
 
 @receiver(pre_delete, sender=Project)
@@ -21,7 +21,7 @@ def wind_up_runs(instance: Project, **kwargs: object) -> None:
     if instance.runs.unfinished().exists():
         raise Conflict("project_has_active_runs", "Finish or cancel the project's runs first.")
     for run in instance.runs.filter(status=Run.Status.CANCELLED):
-        put_away(run)
+        clean_up(run)
 
 
 @receiver(status_changed)
@@ -31,7 +31,7 @@ def queue_callbacks(run: Run, **kwargs: object) -> None:
 
 @receiver(cancelled_while_idle)
 def queue_putting_away(run: Run, **kwargs: object) -> None:
-    PUT_AWAY.queue(run.pk)
+    CLEAN_UP.queue(run.pk)
 
 
 @receiver(budget_changed)

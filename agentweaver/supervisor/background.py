@@ -14,7 +14,7 @@ from runs.intake.automation import schedules
 from runs.intake.board import pickup
 from runs.ops import retention
 from runs.ops.callbacks.sending import SEND  # noqa: F401
-from runs.worker.jobs import PUT_AWAY  # noqa: F401
+from runs.worker.jobs import CLEAN_UP  # noqa: F401
 from workflows.blueprints.generation import KIND as BLUEPRINT_GENERATION  # noqa: F401
 from workflows.generation.drafting import KIND as WORKFLOW_GENERATION  # noqa: F401
 

@@ -16,7 +16,7 @@ from django_q.signing import SignedPackage
 
 from agentweaver.supervisor.leaving import heed_leave, is_leaving
 from agentweaver.supervisor.reports import Reporter
-from agentweaver.supervisor.run_loop import take_shift
+from agentweaver.supervisor.run_loop import run_loop
 
 CANARY_SECONDS = 1
 
@@ -59,7 +59,7 @@ def run_cluster(report: Reporter) -> None:
 
     pre_execute.connect(started)
     post_execute_in_worker.connect(ended)
-    cluster = Cluster(CanaryBroker(report, partial(take_shift, Conf.CLUSTER_NAME, report)))
+    cluster = Cluster(CanaryBroker(report, partial(run_loop, Conf.CLUSTER_NAME, report)))
     heed_leave()
     # django-q2's own handler would wait for the tasks in hand, which may take an hour.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

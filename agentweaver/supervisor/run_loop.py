@@ -17,19 +17,19 @@ from runs.worker.driver import Driver
 from runs.worker.jobs import drive_runs
 
 # No shorter, or both workers could be finishing a task with neither on shift.
-SHIFT_SECONDS = claiming.TIME_LIMIT_SECONDS
+LOOP_SECONDS = claiming.TIME_LIMIT_SECONDS
 
 # Opened before the cluster forks. A POSIX lock is one process's own, and ends with it.
 _duty = TemporaryFile()  # noqa: SIM115
 
 
-def take_shift(cluster: str, report: Reporter) -> None:
+def run_loop(cluster: str, report: Reporter) -> None:
     """Returns at once if another worker of this cluster has it."""
     try:
         fcntl.lockf(_duty, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         return
-    on_tick, end = partial(report, "ticked", os.getpid()), time.monotonic() + SHIFT_SECONDS
+    on_tick, end = partial(report, "ticked", os.getpid()), time.monotonic() + LOOP_SECONDS
     worker = claiming.Runner(on_tick) if cluster == tasks.CLUSTER else Driver(on_tick)
 
     def is_over() -> bool:

@@ -1,6 +1,6 @@
 from django.db import transaction
 
-from memory.context.block import require_room
+from memory.context.block import require_within_budget
 from memory.context.models import CoreContext, lock_memory
 from memory.mirror.queueing import mirror_soon
 from memory.records import check
@@ -20,6 +20,6 @@ def set_core_context(user: User, project: Project, content: str) -> CoreContext:
     core.save()
     record(user, "memory.core_context_changed", project)
     if grows:
-        require_room(project)
+        require_within_budget(project)
     mirror_soon(project)
     return core

@@ -66,6 +66,6 @@ def require_fit(block: Block) -> None:
         )
 
 
-def require_room(project: Project) -> None:
+def require_within_budget(project: Project) -> None:
     """Refuse the write that overfills the budget, rather than every run after it."""
     require_fit(replace(binding_block(project), project_context=core_context_of(project).content))

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from memory.actors import Actor, Agent, agent_named, require_authority
 from memory.agent_memory.actions import share_decision
-from memory.context.block import require_room
+from memory.context.block import require_within_budget
 from memory.context.models import lock_memory
 from memory.decisions.models import LESSONS, Decision
 from memory.mirror.queueing import mirror_soon
@@ -45,7 +45,7 @@ def enter(actor: Actor, decision: Decision, supersedes: Decision | None = None) 
     if supersedes:
         revise_decision(actor, supersedes, superseded_by_id=decision.pk)
     if decision.is_binding:
-        require_room(decision.project)
+        require_within_budget(decision.project)
 
 
 @transaction.atomic
@@ -78,7 +78,7 @@ def revise_decision(
         revision=decision.revision,
     )
     if _weight(decision) > weight:  # A ledger that is already too long can always be cut down.
-        require_room(decision.project)
+        require_within_budget(decision.project)
 
 
 def restore_decision(
@@ -102,7 +102,7 @@ def approve_decision(
     _save(actor, decision)
     record(actor, "decision.approved", decision.project, decision.title)
     if decision.is_binding:
-        require_room(decision.project)
+        require_within_budget(decision.project)
 
 
 def _check_successor(decision: Decision) -> None:

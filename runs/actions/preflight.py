@@ -34,7 +34,7 @@ def named_base(run: Run, repository: Repository) -> tuple[str, str | None]:
     )
 
 
-def require_room_for_branch(run: Run, repository: Repository) -> None:
+def require_free_branch_name(run: Run, repository: Repository) -> None:
     """Git cannot have both a branch and a folder of branches under one name."""
     folder = run.worktree_branch.partition("/")[0]
     if repository.tip(folder):

@@ -14,7 +14,7 @@ from projects.repository.git import Repository
 from projects.settings.reading import read_settings
 from projects.squads.tiers import require_models
 from runs.actions.forks.carrying import carry_over
-from runs.actions.preflight import named_base, require_grounds, require_room_for_branch
+from runs.actions.preflight import named_base, require_free_branch_name, require_grounds
 from runs.agents.assignment import members_needed, require_options, require_roles
 from runs.engine import clock
 from runs.engine.archiving import bring_back
@@ -153,7 +153,7 @@ def launch(
             f"The branch {project.default_branch} has no commit to start from. "
             "Make a first commit, or choose another branch in the project's settings.",
         )
-    require_room_for_branch(run, repository)
+    require_free_branch_name(run, repository)
     gaps = worktree_gaps(repository, tip)
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of_tip(tip)

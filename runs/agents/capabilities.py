@@ -7,7 +7,7 @@ from projects.settings.reading import host_access, read_settings
 from projects.squads.models import Member
 from runs.agents.tools import READING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,9 @@ def _duties(member: Member) -> dict[str, Tools]:
 
 
 def _shell(project: Project) -> list[Grant]:
-    settings, bench = read_settings(project), Bench(project, "capabilities")
-    policy, backend = settings.sandbox, bench.backend
-    if policy.require_approval_for_all_shell or bench.is_exposed:
+    settings, workspace = read_settings(project), Workspace(project, "capabilities")
+    policy, backend = settings.sandbox, workspace.backend
+    if policy.require_approval_for_all_shell or workspace.is_exposed:
         approval = "Each one needs a person's approval"
     elif policy.built_in_patterns or policy.destructive_command_patterns:
         approval = "Destructive ones need a person's approval"

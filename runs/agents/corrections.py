@@ -40,7 +40,7 @@ class Correction(Exception):
     text: str
 
 
-class Conduct:
+class Corrections:
     """Depends on the responses alone, so a replay is corrected exactly as it first was."""
 
     def __init__(self, brief: Brief, tools: Iterable[type[Tool]]) -> None:

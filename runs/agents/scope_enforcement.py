@@ -18,7 +18,7 @@ from runs.wording import named_paths
 from runs.workspace.git.staging import Objection
 from runs.workspace.worktree import PartlySaved, Snapshot, Worktree
 
-MAX_AMENDS = 2
+MAX_CORRECTIONS = 2
 
 
 class Work(NamedTuple):
@@ -57,7 +57,7 @@ def work_in_scope(
         if not (undone := kept["undone"]):
             break
         code = kept.get("code")
-        if attempt > MAX_AMENDS:
+        if attempt > MAX_CORRECTIONS:
             what = "that cannot be saved in" if code else "outside the scope of"
             raise StepFailed(
                 code or "write_out_of_scope",

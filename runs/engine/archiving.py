@@ -28,7 +28,7 @@ def repository_of(run: Run) -> Repository:
 
 
 def archive_declined(run: Run) -> None:
-    """Once it has been put away. A branch that someone has checked out or committed to stays."""
+    """Once it has been cleaned up. A branch that someone has checked out or committed to stays."""
     archive = archive_of(run)
     try:
         with archive.theirs.lock():

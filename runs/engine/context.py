@@ -20,7 +20,7 @@ from runs.engine.pin import pinned_workflow
 from runs.engine.routing.moves import last_writer
 from runs.engine.routing.required_gates import FIX, REWORK
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from workflows.language import AgentOptions, Node, Workflow
 from workflows.language.options import DEFAULT_OPTIONS
 
@@ -64,8 +64,8 @@ class StepContext:
         return part
 
     @cached_property
-    def bench(self) -> Bench:
-        return Bench(self.project, str(self.run.pk), self.lease.stopped.is_set)
+    def bench(self) -> Workspace:
+        return Workspace(self.project, str(self.run.pk), self.lease.stopped.is_set)
 
     @property
     def hand_edits(self) -> HandEdits:

@@ -80,7 +80,7 @@ class Lease:
     def release(self, claimable_at: datetime | None) -> None:
         release(self.row, claimable_at)
 
-    def checkpoint(self) -> None:
+    def raise_if_stopped(self) -> None:
         """Stop here if asked to. Called where nothing is half done."""
         if self.stopped.is_set():
             raise Cancelled if self.row.exists() else LeaseLost

@@ -70,11 +70,11 @@ def checked(guardrail: Guardrail) -> Guardrail:
     _check_patterns(guardrail.patterns, "patterns")
     _check_patterns(guardrail.exceptions, "exceptions")
     if guardrail.pk is None:
-        _require_room(guardrail)
+        _require_below_limit(guardrail)
     return guardrail
 
 
-def _require_room(guardrail: Guardrail) -> None:
+def _require_below_limit(guardrail: Guardrail) -> None:
     own = list(guardrail.project.guardrails.all())
     if guardrail.slug in {each.slug for each in (*own, *BUILT_IN)}:
         raise Conflict("guardrail_exists", "Another guardrail has that id.", field="slug")

@@ -20,7 +20,7 @@ from runs.engine.events import emit
 from runs.engine.lease import lock
 from runs.models import Event, JournalEntry, Run
 from runs.models.run import RunQuerySet
-from runs.worker.jobs import put_away_run
+from runs.worker.jobs import clean_up_run
 from runs.workspace.environments.store import clear_old_environments
 from runs.workspace.files import delete
 
@@ -45,7 +45,7 @@ def sweep() -> Counter[str]:
             clear_old_environments(project)
             if not project.is_available:
                 continue
-            swept["worktree"] += _put_away_worktrees(project)
+            swept["worktree"] += _clean_up_worktrees(project)
             if (days := settings.AGENTWEAVER_KEEP_BRANCHES_DAYS) > 0:
                 swept["refs"] += _drop_refs(project, _ended(project, timedelta(days=days)))
         except (Refusal, OSError):
@@ -63,13 +63,13 @@ def _ended(project: Project, ago: timedelta) -> RunQuerySet:
     return old.filter(parent=None) | old.filter(parent__ended_at__lt=cutoff)
 
 
-def _put_away_worktrees(project: Project) -> int:
+def _clean_up_worktrees(project: Project) -> int:
     """Those that outlived their runs. As at any run's end, edits are saved to its branch first."""
     folder = project.data_directory / "worktrees"
     names = [path.name for path in folder.glob("*") if re.fullmatch(RUN_ID, path.name)]
     left = list(_ended(project, WORKTREE_GRACE).filter(pk__in=names).values_list("pk", flat=True))
     for run_id in left:
-        put_away_run(run_id)
+        clean_up_run(run_id)
     return sum(not (folder / str(run_id)).exists() for run_id in left)
 
 

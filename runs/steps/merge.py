@@ -14,7 +14,7 @@ from runs.engine.interrupted_landings import landed_unrecorded, take_back_landin
 from runs.engine.pull_requests import delivery_of
 from runs.engine.routing.required_gates import check_sets_owed
 from runs.engine.waits import merge_queue
-from runs.engine.waits.disk_space import wait_for_room
+from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.landing.branch import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
 from runs.landing.conflicts import lookalikes
 from runs.models import PendingRequest, Run, Step
@@ -89,14 +89,14 @@ def _try(context: StepContext, number: int) -> Result | None:
     try:
         if not has_landed:
             built = _sign(context, key, built)
-            context.lease.checkpoint()
+            context.lease.raise_if_stopped()
             _land(context, built)
     except SigningFailed as failure:
         _block(context, number, failure.message)
     except TargetMoved:
         return None
     except LandingBlocked as blocked:
-        wait_for_room(context)
+        wait_for_disk_space(context)
         _block(context, number, blocked.message, blocked.paths)
     run.landed_commit, run.landed_tree = built.commit, run.tree_hash
     context.announce("merge.completed", branch=run.target_branch, commit=built.commit)
@@ -105,7 +105,7 @@ def _try(context: StepContext, number: int) -> Result | None:
 
 def _plan(context: StepContext, number: int) -> dict[str, Any]:
     """The commit to land, and the check sets that it owes, each with the scope of its journal."""
-    context.lease.checkpoint()
+    context.lease.raise_if_stopped()
     _wait_in_queue(context)
     run, repository = context.run, context.bench.repository
     if repository.tip(run.target_branch) is None:

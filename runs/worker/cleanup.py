@@ -11,20 +11,20 @@ from runs.landing.branch import LandingBlocked
 from runs.models import Run, Step
 from runs.workspace.file_lock import forget_files
 from runs.workspace.files import delete
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from runs.workspace.worktree import PartlySaved, Worktree
 
 logger = logging.getLogger(__name__)
 
 
-def put_away(run: Run) -> None:
+def clean_up(run: Run) -> None:
     """Save the last edits, take back half a landing, and remove the worktree. Safe to repeat.
 
     The run's branch stays whenever it holds changes that are kept nowhere else.
     Sets ``head_commit`` and ``tree_hash`` on the instance; the caller stores them.
     """
-    bench = Bench(run.project, str(run.pk))
-    worktree = bench.worktree
+    workspace = Workspace(run.project, str(run.pk))
+    worktree = workspace.worktree
     last = run.steps.own().last()
     try:
         is_retained = bool(run.parent_id and last and last.kind == "terminal" and last.ended_at)
@@ -36,8 +36,8 @@ def put_away(run: Run) -> None:
         worktree.remove(delete_branch=is_retained or not run.has_unlanded_changes)
         for kept in worktree.side_work.glob("*.git"):
             warn(run, f"The stashes and branches that were made in the worktree are in {kept}.")
-        bench.remove_copies()
-        delete(bench.agent_homes)
+        workspace.remove_copies()
+        delete(workspace.agent_homes)
     except (EditsUnsaved, LandingBlocked) as trouble:
         warn(run, trouble.message)  # The worktree stays, so retention comes back to the run.
     except (Refusal, OSError):

@@ -9,10 +9,10 @@ from django.db.models.functions import Now
 
 from projects.base.locks import StillHeld
 from projects.jobs.tasks import Task
-from runs.engine.waits.wakeup import Bell
+from runs.engine.waits.wakeup import Wakeup
 from runs.models import Run
 from runs.models.run import RunQuerySet
-from runs.worker.cleanup import put_away
+from runs.worker.cleanup import clean_up
 from runs.worker.driver import POLL_SECONDS, Driver
 from runs.workspace.file_lock import hold_files
 
@@ -23,21 +23,21 @@ LOOK_SECONDS = 0.5
 
 def drive_runs(driver: Driver, is_over: Callable[[], bool]) -> None:
     """Claim runs and look after them, for one shift. The caller then retires the driver."""
-    bell, patience = Bell(), min(LOOK_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 6)
+    bell, patience = Wakeup(), min(LOOK_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 6)
     while not is_over():
         if not driver.tick(unattended_runs()):
             bell.wait(POLL_SECONDS if driver.is_full else patience)
 
 
-def put_away_run(run_id: UUID) -> None:
+def clean_up_run(run_id: UUID) -> None:
     """Clear up after a run that ended while no worker held it."""
     with suppress(StillHeld), hold_files(run_id):  # Several workers may sweep at once.
         for run in Run.objects.filter(pk=run_id).select_related("project"):
-            put_away(run)
+            clean_up(run)
             run.save(update_fields=["head_commit", "tree_hash"])
 
 
-PUT_AWAY = Task("clean_up_run", put_away_run, at_once=4)
+CLEAN_UP = Task("clean_up_run", clean_up_run, at_once=4)
 
 
 def unattended_runs() -> RunQuerySet:

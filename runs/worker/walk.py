@@ -28,10 +28,10 @@ from runs.engine.lease import Lease
 from runs.engine.routing.moves import Ending, Move, Trail, first_move, merged_ending, node_of, route
 from runs.engine.waits import merge_queue
 from runs.engine.waits.budget_waits import free_budget_waits
-from runs.engine.waits.disk_space import needing_room
+from runs.engine.waits.disk_space import needing_disk_space
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps.pull_request.interrupted import record_interrupted_delivery
-from runs.worker.cleanup import put_away
+from runs.worker.cleanup import clean_up
 from runs.workspace.file_lock import hold_files
 
 logger = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _finish(lease: Lease, ending: Ending) -> None:
             run.landed_commit, run.landed_tree = commit, run.tree_hash
             ending = merged_ending(run)
     record_interrupted_delivery(lease, run)
-    put_away(run)
+    clean_up(run)
     if ending.status == Run.Status.DECLINED and not run.parent_id:
         archive_declined(run)
     with lease.fenced():
@@ -143,7 +143,7 @@ def _walk(lease: Lease) -> Ending:
         if isinstance(following, Ending):
             return following
         step, is_new = following, True
-        lease.checkpoint()
+        lease.raise_if_stopped()
 
 
 def _watch_files(context: StepContext) -> None:
@@ -177,7 +177,7 @@ def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
         with context.lease.fenced():
             return _follow(context, trail)
     try:
-        with context.resources, needing_room(context):
+        with context.resources, needing_disk_space(context):
             result = perform(context)
         changes = {name: getattr(run, name) for name in _SET_BY_STEPS}
         with context.lease.fenced(**changes), emitting_together(run):

@@ -45,7 +45,7 @@ def noted_commit(name: str) -> str | None:
 
 
 def forget_files(run_id: UUID) -> None:
-    """For a run that has been put away, and so has no files left to guard."""
+    """For a run that has been cleaned up, and so has no files left to guard."""
     _lock_file(run_id).unlink(missing_ok=True)
 
 

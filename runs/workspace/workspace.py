@@ -21,7 +21,7 @@ from runs.workspace.sandbox.environment import cache_beside, index_logins
 from runs.workspace.worktree import Worktree, linked_worktrees
 
 
-class Bench:
+class Workspace:
     def __init__(
         self, project: Project, name: str, should_stop: Callable[[], bool] = lambda: False
     ) -> None:

@@ -9,7 +9,7 @@ import pytest
 from projects.base import faults
 from runs.actions import cancel_run, review_run
 from runs.models import Run
-from runs.worker.jobs import put_away_run
+from runs.worker.jobs import clean_up_run
 from runs.worker.walk import MAX_RECOVERIES
 from tests.support.faults.workers import expire_leases, fork, signal_at_new_site, site_of
 from tests.support.model_server import call
@@ -100,7 +100,7 @@ def test_a_landing_that_is_blocked_after_the_kill_leaves_only_the_users_edit(
     assert work(run).status_reason == "landing_blocked"
 
     cancel_run(owner, run)
-    put_away_run(run.pk)
+    clean_up_run(run.pk)
 
     assert checkout.read("edit") == "Mine\n"
     checkout.git("restore", "edit")
@@ -117,5 +117,5 @@ def test_what_cannot_be_taken_back_yet_is_named_and_taken_back_later(approved, o
     assert warning.startswith(f"Part of an interrupted landing is still in {checkout.path}")
 
     (checkout.path / ".git/index.lock").unlink()
-    put_away_run(run.pk)
+    clean_up_run(run.pk)
     assert_is_whole(checkout)

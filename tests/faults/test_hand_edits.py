@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from runs.actions import answer_question, review_run
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.faults.workers import expire_leases, fork, signal_at_new_site, site_of
 from tests.support.model_server import call
 from tests.support.repositories import Checkout
@@ -36,7 +36,7 @@ def test_no_kill_loses_an_edit_or_passes_a_stray_for_one(start, model, owner, ch
     model.script(write("a.md", "Agent\n"), call("run_command", command="touch stray.py"))
     model.script(call("ask_question", question="Go on?"))
     run = work(start(one_step({"writes": ["*.md"]})))
-    worktree = Checkout(Bench(run.project, str(run.pk)).worktree.path)
+    worktree = Checkout(Workspace(run.project, str(run.pk)).worktree.path)
     worktree.write({"first.py": "Mine\n"})
     answer_question(owner, run, run.pending_request().pk, "Yes")
     work_through_kills()

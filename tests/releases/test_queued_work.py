@@ -103,7 +103,7 @@ def test_a_message_that_is_not_plain_data_is_left_alone_and_runs_nothing(db, tmp
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "made"),)
 
-    task = {"func": "runs.ops.retention.sweep", "args": (), "kwargs": Code()}
+    task = {"func": "runs.retention.sweep", "args": (), "kwargs": Code()}
     for payload in (b64_encode(pickle.dumps(task)).decode(), "damaged", ""):
         OrmQ.objects.create(key="jobs", payload=payload)
 

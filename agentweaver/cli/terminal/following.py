@@ -22,8 +22,8 @@ from runs.engine import clock
 from runs.engine.lease import lease_end
 from runs.models import PendingRequest, Run
 from runs.worker.driver import POLL_SECONDS, Driver
-from runs.worker.jobs import put_away_run
-from runs.workspace.workspace import Bench
+from runs.worker.jobs import clean_up_run
+from runs.workspace.workspace import Workspace
 
 Found = TypeVar("Found")
 
@@ -74,7 +74,7 @@ def follow(terminal: Terminal, user: User, run: Run) -> int:
     run.refresh_from_db()
     # A cancellation leaves this to a worker, and there may be none.
     for cancelled in Run.objects.family_of(run.pk).filter(status=Run.Status.CANCELLED):
-        put_away_run(cancelled.pk)
+        clean_up_run(cancelled.pk)
     return show_ending(terminal, run)
 
 
@@ -126,6 +126,6 @@ def _introduce(terminal: Terminal, run: Run) -> None:
         "run": run.pk,
         "workflow": run.workflow_name or "not chosen yet",
         "repository": f"{run.project.path}, {run.target_branch} at {run.base_commit[:8]}",
-        "sandbox": Bench(run.project, str(run.pk)).backend.name,
+        "sandbox": Workspace(run.project, str(run.pk)).backend.name,
     }.items():
         terminal.say((f"  {label:<12}", "dim"), str(value))

@@ -26,7 +26,7 @@ from runs.agents.acp.transcript import Transcript
 from runs.agents.arrivals import arrivals
 from runs.agents.briefs.brief import Brief
 from runs.agents.budget import hold_to_budget
-from runs.agents.corrections import Conduct, Correction
+from runs.agents.corrections import Correction, Corrections
 from runs.agents.tools import files
 from runs.agents.tools.use import use_tool
 from runs.checks.commands.approval import may_run
@@ -50,8 +50,8 @@ class CodingAgentConversation(Host):
         self._name = spec.name
         self._agent, self._model = find_agent(spec.model)
         self._tools = [tool for tool in brief.tools if tool not in _NOT_LENT]
-        self._conduct = Conduct(brief, self._tools)
-        self._names = [each.name for each in self._conduct.definitions]
+        self._corrections = Corrections(brief, self._tools)
+        self._names = [each.name for each in self._corrections.definitions]
         self._meter = Meter(self._agent)
         self._transcript = Transcript(context, self._meter, self._names)
         self._permissions = Permissions(context, brief)
@@ -72,16 +72,16 @@ class CodingAgentConversation(Host):
         return str(self._journal["answer"])
 
     def _converse(self) -> None:
-        context, agent, bench = self._context, self._agent, self._context.bench
-        context.lease.checkpoint()
+        context, agent, workspace = self._context, self._agent, self._context.bench
+        context.lease.raise_if_stopped()
         hold_to_budget(context)
         if not may_run(context, "agent", agent.command_line):
             raise StepFailed("agent_denied", f"{agent.label} was not allowed to run.")
         results, decisions = self._finish_calls(), self._permissions.decided()
-        sandbox, home = bench.sandbox, bench.agent_homes / agent.id
+        sandbox, home = workspace.sandbox, workspace.agent_homes / agent.id
         with (
             launch(agent, sandbox, home, read_only=not may_write(self._brief)) as peer,
-            Session.over(peer, agent, self, self._conduct.definitions) as self._session,
+            Session.over(peer, agent, self, self._corrections.definitions) as self._session,
         ):
             text = render_prompt(
                 "coding_agent/opening",
@@ -117,7 +117,7 @@ class CodingAgentConversation(Host):
 
     def _prompt(self, text: str) -> str:
         context = self._context
-        context.lease.checkpoint()
+        context.lease.raise_if_stopped()
         hold_to_budget(context)
         self._hold_to_limit(1)
         text = "\n\n".join(filter(None, [text, *arrivals(context, self._prompts + 1)]))
@@ -149,8 +149,8 @@ class CodingAgentConversation(Host):
             return render_prompt("coding_agent/going_on", decisions=self._refused)
         try:
             if stop_reason == "max_tokens":
-                raise self._conduct.correction("response_cut_off")
-            answer = self._conduct.answer_in("" if stop_reason == "cancelled" else text)
+                raise self._corrections.correction("response_cut_off")
+            answer = self._corrections.answer_in("" if stop_reason == "cancelled" else text)
         except Correction as correction:
             context.emit("agent.corrected", fault=correction.fault, text=correction.text)
             return correction.text
@@ -180,7 +180,7 @@ class CodingAgentConversation(Host):
         if tool_name == self._brief.output_tool:
             given = ToolCallPart(tool_name, Screen(self._context).output(arguments))
             try:
-                self._journal.save("answer", self._conduct.output_in(given))
+                self._journal.save("answer", self._corrections.output_in(given))
             except Correction as correction:
                 return correction.text
             return RECEIVED
@@ -192,7 +192,7 @@ class CodingAgentConversation(Host):
         context, transcript = self._context, self._transcript
         # A worker that is leaving lets the agent's call finish, as it would one of ours.
         if context.lease.stopped.is_set() or not transcript.is_busy:
-            context.lease.checkpoint()
+            context.lease.raise_if_stopped()
         self._hold_to_limit()
         transcript.stream()
         if self._listen_at and self._listen_at < time.monotonic() and not transcript.is_busy:

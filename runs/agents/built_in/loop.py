@@ -12,22 +12,22 @@ from runs.agents.built_in.breaker import Breaker
 from runs.agents.built_in.compaction import respond_within_window
 from runs.agents.built_in.conversation import Conversation
 from runs.agents.built_in.responses import screened
-from runs.agents.corrections import Conduct, Correction
+from runs.agents.corrections import Correction, Corrections
 from runs.agents.tools.use import use_tool
 from runs.engine.context import StepContext
 from runs.engine.exits import OutOfTurns
 
 
 def take_turns(context: StepContext, brief: Brief) -> str:
-    conduct = Conduct(brief, brief.tools)
-    conversation = Conversation(brief.system, brief.prompt, conduct.definitions)
+    corrections = Corrections(brief, brief.tools)
+    conversation = Conversation(brief.system, brief.prompt, corrections.definitions)
     breaker = Breaker(context)
     limit = context.options.max_turns or context.settings.max_turns
     for turn in range(1, limit + 1):
         conversation.hear(turn, breaker.hold(turn) + arrivals(context, turn))
         response = respond_within_window(context, turn, conversation)
         response = screened(context, response, brief.output_tool)
-        reply = _reply_to(context, brief, conduct, turn, response)
+        reply = _reply_to(context, brief, corrections, turn, response)
         # A last word is not the last if something arrived while the model wrote it.
         if isinstance(reply, str) and (brief.output or not arrivals(context, turn + 1)):
             return reply
@@ -42,13 +42,13 @@ def take_turns(context: StepContext, brief: Brief) -> str:
 
 
 def _reply_to(
-    context: StepContext, brief: Brief, conduct: Conduct, turn: int, response: ModelResponse
+    context: StepContext, brief: Brief, corrections: Corrections, turn: int, response: ModelResponse
 ) -> str | list[ModelRequestPart]:
     """The agent's answer, or what to send to the model next."""
     try:
-        conduct.check(response)
+        corrections.check(response)
         if not response.tool_calls:
-            return conduct.answer_in((response.text or "").strip())
+            return corrections.answer_in((response.text or "").strip())
     except Correction as correction:
         context.announce("agent.corrected", str(turn), fault=correction.fault, text=correction.text)
         return correcting(response, correction.text)
@@ -57,7 +57,7 @@ def _reply_to(
     for index, call in enumerate(response.tool_calls):
         if call.tool_name == brief.output_tool:
             try:
-                return conduct.output_in(call)
+                return corrections.output_in(call)
             except Correction as correction:
                 result = correction.text
         else:

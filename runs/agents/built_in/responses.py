@@ -20,7 +20,7 @@ from runs.agents.built_in.fallback import ask_with_fallback
 from runs.agents.demo import script
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
-from runs.engine.waits.disk_space import wait_for_room
+from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 
@@ -53,7 +53,7 @@ def respond(
             ask = partial(_call, context, key, messages, tools, is_aside)
             ask_with_fallback(context, model or model_of(context), ask)
         except client.Interrupted:
-            context.lease.checkpoint()
+            context.lease.raise_if_stopped()
             raise
         except client.ProviderError as error:
             _back_off(context, key, error)
@@ -84,9 +84,9 @@ def _call(
     is_aside: bool,
     name: str,
 ) -> None:
-    context.lease.checkpoint()
+    context.lease.raise_if_stopped()
     hold_to_budget(context)
-    wait_for_room(context)  # Or the answer might be paid for and not kept.
+    wait_for_disk_space(context)  # Or the answer might be paid for and not kept.
     run, agent, screen = context.run, context.step.agent_name, Screen(context)
     # A call that is made again gets a new id, so that readers drop the first one's fragments.
     message_id = f"{context.step.pk}:{context.scope}{key}:{context.lease.token}:{name}"

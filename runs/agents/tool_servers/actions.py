@@ -19,7 +19,7 @@ from projects.refusals import Conflict, Refusal
 from runs.agents.tool_servers.models import ToolServer
 from runs.engine.events import scrub
 from runs.workspace.files import delete
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 
 MAX_SERVERS = 10
 MAX_SECRETS = 20
@@ -94,7 +94,7 @@ def try_server(user: User, server: ToolServer) -> None:
     from runs.agents.tool_servers.client import Connection
 
     require_role(user, server.project, Role.OWNER)
-    if server.command and Bench(server.project, server.name).is_exposed:
+    if server.command and Workspace(server.project, server.name).is_exposed:
         require_site_admin(user)
     try:
         with Connection(server) as connection:

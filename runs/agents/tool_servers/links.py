@@ -22,7 +22,7 @@ from projects.base.storable import storable_json
 from projects.settings.reading import host_access
 from runs.agents.tool_servers.models import ToolServer
 from runs.workspace.sandbox import Sandbox
-from runs.workspace.workspace import Bench, closed_paths
+from runs.workspace.workspace import Workspace, closed_paths
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 
@@ -101,7 +101,7 @@ class CommandLink(Link):
             cache=server.directory / "cache",
             readable=[*filter(None, [worktree]), *host_access(project).readable_paths],
             hidden=closed_paths(),
-            backend=Bench(project, server.name).backend,
+            backend=Workspace(project, server.name).backend,
         )
         variables = {**server.secrets(), "AGENTWEAVER_WORKTREE": str(worktree or folder)}
         command = ["/bin/sh", "-c", server.command]

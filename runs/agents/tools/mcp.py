@@ -77,7 +77,7 @@ class ServerTool(Tool):
         try:
             connection = self.line.open()
         except Refusal as refusal:
-            call.context.lease.checkpoint()
+            call.context.lease.raise_if_stopped()
             reason = as_data(refusal.message, source)
             raise ToolError(f"The server could not be reached. Nothing ran.\n{reason}") from None
 
@@ -90,7 +90,7 @@ class ServerTool(Tool):
                 self.listed["name"], arguments, server.timeout_seconds, meta
             )
         except Refusal as refusal:
-            call.context.lease.checkpoint()
+            call.context.lease.raise_if_stopped()
             reason = as_data(refusal.message, source)
             raise ToolError(f"The call failed, and its outcome is unknown.\n{reason}") from None
         # Masked first: a cut could leave half of a secret, which would no longer be recognised.
@@ -135,7 +135,7 @@ def _list(context: StepContext, line: Line, may_write: bool) -> list[ListedTool]
     try:
         listing = line.open().list_tools()
     except Refusal as refusal:
-        context.lease.checkpoint()
+        context.lease.raise_if_stopped()
         message = f"The MCP server {server} could not be used. {refusal.message}"
         if server.is_required:
             raise StepFailed("mcp_server_unavailable", message) from None

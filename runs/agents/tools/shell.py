@@ -54,7 +54,7 @@ class RunCommand(Tool):
             self.command, network=policy.network_enabled, read_only=self.read_only
         )
         if result.stopped:
-            context.lease.checkpoint()
+            context.lease.raise_if_stopped()
         ending = (
             "stopped at the time limit" if result.timed_out else f"exit code {result.exit_code}"
         )

@@ -11,7 +11,7 @@ from runs.agents.tools.base import PAGE_CHARACTERS, Call, Tool, ToolError
 from runs.agents.tools.tables import as_tsv
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
-from runs.engine.waits.disk_space import wait_for_room
+from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.guardrails.models import Stage
 from runs.guardrails.screening import Blocked, Screen
 from runs.wording import excerpt
@@ -39,7 +39,7 @@ def use_tool(
 
 def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> None:
     context, screen = call.context, Screen(call.context)
-    context.lease.checkpoint()
+    context.lease.raise_if_stopped()
     about = {"callId": f"{context.step.pk}:{context.scope}{call.key}", "toolName": part.tool_name}
     arguments = {
         name: excerpt(str(value), EVENT_CHARACTERS)
@@ -52,7 +52,7 @@ def _carry_out(call: Call, tools: Sequence[type[Tool]], part: ToolCallPart) -> N
     except (ToolError, OutsideWorktree, Blocked) as error:
         event, output = "tool.error", f"Error: {error}"
     except OSError as error:
-        wait_for_room(context)
+        wait_for_disk_space(context)
         event, output = "tool.error", f"Error: {error.strerror}."
     FaultPoint.TOOL_RAN.reach(part.tool_name)
     is_for_model = context.node.type != "action"

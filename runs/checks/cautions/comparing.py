@@ -16,7 +16,7 @@ from runs.checks.cautions.edits import Definition, Edits, read_edits
 from runs.checks.cautions.observing import Observation, observe
 from runs.checks.commands.setup import built_environment
 from runs.engine.context import StepContext
-from runs.engine.waits.disk_space import wait_for_room
+from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.wording import first_few
 from runs.workspace.git.trees import take_paths
 
@@ -61,7 +61,7 @@ class Comparison:
                 sentences.append(sentence)
                 paths.update(files)
         except (NotCompared, Refusal, OSError) as problem:
-            wait_for_room(self.context)
+            wait_for_disk_space(self.context)
             sentences.append(f"{subject} could not be compared, so read them yourself. {problem}")
             paths |= self.change.checking
         return caution(code, " ".join(sentences), paths) if sentences else None
@@ -161,8 +161,8 @@ class Comparison:
 
     def _observe(self, subject: str, commit: str, *set_up_as: str) -> Observation:
         """Nothing is built and nobody is asked, since these trees will never land."""
-        context, bench = self.context, self.context.bench
-        if bench.is_exposed and context.run.sandbox != bench.backend.name:
+        context, workspace = self.context, self.context.bench
+        if workspace.is_exposed and context.run.sandbox != workspace.backend.name:
             raise NotCompared("The sandbox in which the checks ran no longer works.")
         candidates = (built_environment(context, each) for each in (*set_up_as, self.change.base))
         environment = next(filter(None, candidates), None)

@@ -47,17 +47,17 @@ def clean_copy(
     context: StepContext, key: str, commit: str, environment: Environment | None
 ) -> Iterator[CleanCopy]:
     """After a crash or a wait, the step finds it as it was, and goes on with the next command."""
-    bench = context.bench
-    copy, note = bench.clean_copy, Path(f"{bench.clean_copy.path}.purpose")
+    workspace = context.bench
+    copy, note = workspace.clean_copy, Path(f"{workspace.clean_copy.path}.purpose")
     purpose = f"{context.step.pk}/{context.scope}{key}/{commit}"
     noted, _, token = (note.read_text() if note.exists() else "").partition("\n")
     if noted != purpose or not token or not copy.path.is_dir():
         note.unlink(missing_ok=True)  # First, so that a copy that is half removed is not used.
         copy.write(commit)
         if environment:
-            environment.copy_to(copy.path, listing(bench.repository.path, commit))
+            environment.copy_to(copy.path, listing(workspace.repository.path, commit))
         note.write_text(f"{purpose}\n{(token := uuid4().hex[:12])}")
-    yield CleanCopy(context, f"{key}:{token}", bench.sandbox_of(copy))
+    yield CleanCopy(context, f"{key}:{token}", workspace.sandbox_of(copy))
     note.unlink()
     copy.remove()
 

@@ -25,10 +25,10 @@ def open_worktree(
     "current" are those for the run's files. "untouched" are a fresh copy of them, with nothing
     else that the change does not hold, for a reviewer whose commands must not be misled.
     """
-    context.lease.checkpoint()
-    run, bench = context.run, context.bench
-    if bench.worktree.prepare(run.head_commit):
-        context.save(is_set_up=False, sandbox=bench.backend.name)
+    context.lease.raise_if_stopped()
+    run, workspace = context.run, context.bench
+    if workspace.worktree.prepare(run.head_commit):
+        context.save(is_set_up=False, sandbox=workspace.backend.name)
         if context.journal:
             raise WorktreeLost
     if run.is_set_up and (packages == "any" or context.journal):
@@ -48,22 +48,22 @@ def open_worktree_meanwhile(context: StepContext) -> None:
     Nothing can use the files before the run is marked as set up. So until then a checkout that a
     crash cut short is simply made again, and the step's journal still holds.
     """
-    run, bench, settings = context.run, context.bench, context.settings
-    if run.is_set_up or settings.setup or settings.copy or not bench.repository.is_large:
+    run, workspace, settings = context.run, context.bench, context.settings
+    if run.is_set_up or settings.setup or settings.copy or not workspace.repository.is_large:
         open_worktree(context)
         return
-    context.lease.checkpoint()
-    worktree, thread = bench.worktree, context.resources.enter_context(ThreadPoolExecutor(1))
+    context.lease.raise_if_stopped()
+    worktree, thread = workspace.worktree, context.resources.enter_context(ThreadPoolExecutor(1))
     # The copy of the context has our file locks, for git to inherit.
     checkout = thread.submit(copy_context().run, worktree.prepare, run.head_commit)
-    context.save(sandbox=bench.backend.name)
+    context.save(sandbox=workspace.backend.name)
 
     def finish() -> None:
         release_connection()
         checkout.result()
         context.save(is_set_up=True)
 
-    bench.finish_opening = finish
+    workspace.finish_opening = finish
 
 
 def refresh_dependencies(context: StepContext) -> SetUp:
@@ -81,14 +81,14 @@ def install(context: StepContext, commit: str, set_up: SetUp) -> None:
 
     Rather than go back to the base commit's, it keeps the one that it has.
     """
-    bench, environment = context.bench, set_up.environment
-    worktree, note = bench.worktree, bench.environment_note
+    workspace, environment = context.bench, set_up.environment
+    worktree, note = workspace.worktree, workspace.environment_note
     has = note.read_text() if note.exists() else ""
     is_fallback = set_up.failure or set_up.refused
     if environment and has != environment.folder.name and not (has and is_fallback):
         _clear(context)
         worktree.keep_out(_kept_out(environment))
-        environment.copy_to(worktree.path, listing(bench.repository.path, commit))
+        environment.copy_to(worktree.path, listing(workspace.repository.path, commit))
         note.write_text(environment.folder.name)
     dependencies = worktree.fingerprint() if context.settings.setup else ""
     if not context.run.is_set_up or dependencies != context.run.dependencies:

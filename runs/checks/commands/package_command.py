@@ -22,20 +22,20 @@ NOTHING_CHANGED = (
 
 def run_package_command(context: StepContext, command: str) -> str:
     """One approval covers it and the setup that follows. Returns what went wrong, if anything."""
-    bench, base, store = context.bench, committed_base(context.run), store_of(context)
+    workspace, base, store = context.bench, committed_base(context.run), store_of(context)
     on_base = build(context, store, base, base)
-    commit = bench.worktree.interim_snapshot("Before setup").commit
+    commit = workspace.worktree.interim_snapshot("Before setup").commit
     changes = changes_to(context, on_base.inputs, base, commit)
     if not (may_run(context, "packages", command) and is_approved(context, changes, command)):
         return REFUSED
 
-    site, repository = bench.setup_site, bench.repository
+    site, repository = workspace.setup_site, workspace.repository
     try:
         site.write(changes.commit)
         if on_base.environment:
             on_base.environment.copy_to(site.path, listing(repository.path, changes.commit))
         before = _dependency_files(context, changes, on_base.environment)
-        sandbox = bench.sandbox_of(site, own_downloads(site))
+        sandbox = workspace.sandbox_of(site, own_downloads(site))
         outcomes = run_commands(context, [command], sandbox, purpose="setup", network=True)
         after = _dependency_files(context, changes, on_base.environment)
     finally:
@@ -44,11 +44,11 @@ def run_package_command(context: StepContext, command: str) -> str:
     if problem := failure_of(outcomes) or ("" if written else NOTHING_CHANGED):
         return problem
 
-    bench.worktree.lend()
+    workspace.worktree.lend()
     for path, content in written.items():
-        with files.open_file(bench.worktree.path, path, "wb") as file:
+        with files.open_file(workspace.worktree.path, path, "wb") as file:
             file.write(content)
-    commit = bench.worktree.interim_snapshot("Before setup").commit
+    commit = workspace.worktree.interim_snapshot("Before setup").commit
     paths = {*changes.paths, *written}
     built = build(context, store, take_paths(repository, base, commit, paths), base, paths)
     return built.failure and f"The command worked, but setup then failed: {built.failure}"

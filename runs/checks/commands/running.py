@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 from uuid import uuid4
 
 from runs.engine.context import StepContext
-from runs.engine.waits.disk_space import wait_for_room
+from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.guardrails.screening import Screen
 from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.sandbox import Sandbox
@@ -45,15 +45,15 @@ def run_commands(
         if entry in context.journal:
             outcomes.append(context.journal[entry])
         else:
-            context.lease.checkpoint()
+            context.lease.raise_if_stopped()
             about = {"commandId": context.scope + entry, "purpose": purpose, "command": command}
             about |= {"subject": subject} if subject else {}
             context.emit("command.started", **about)
             result = context.bench.run(command, network=network, sandbox=sandbox)
             if result.stopped:
-                context.lease.checkpoint()
+                context.lease.raise_if_stopped()
             if result.exit_code:
-                wait_for_room(context)
+                wait_for_disk_space(context)
             outcome = Outcome(
                 command=command,
                 exit_code=result.exit_code,

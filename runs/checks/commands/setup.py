@@ -69,26 +69,26 @@ def build(
     context: StepContext, store: Store, commit: str, base: str, approved: Collection[str] = ()
 ) -> Build:
     """``commit`` is ``base``, or differs from it in the ``approved`` paths alone."""
-    bench, settings = context.bench, context.settings
+    workspace, settings = context.bench, context.settings
     if found := store.find(commit, base):
         return Build(found.inputs, found)
     if store.setup and not may_run(context, "setup", "\n".join(store.setup)):
         raise StepFailed("setup_denied", "The project's setup was not allowed to run.")
 
     def run_setup() -> str:
-        site, is_committed = bench.setup_site, commit == base
-        downloads = bench.shared_downloads if is_committed else own_downloads(site)
-        sandbox = bench.sandbox_of(site, downloads)
+        site, is_committed = workspace.setup_site, commit == base
+        downloads = workspace.shared_downloads if is_committed else own_downloads(site)
+        sandbox = workspace.sandbox_of(site, downloads)
         return failure_of(
             run_commands(context, store.setup, sandbox, purpose="setup", network=True)
         )
 
     patience = settings.command_timeout_seconds * len(store.setup)
-    with store.build_lock(patience, context.lease.checkpoint):
+    with store.build_lock(patience, context.lease.raise_if_stopped):
         if found := store.find(commit, base):
             return Build(found.inputs, found)
         with context.lease.unbroken():
-            return store.build(bench.setup_site, commit, base, run_setup, approved)
+            return store.build(workspace.setup_site, commit, base, run_setup, approved)
 
 
 def own_downloads(site: Export) -> Path:

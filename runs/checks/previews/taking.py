@@ -92,7 +92,7 @@ def _probe(context: StepContext, wanted: PreviewSettings, sandbox: Sandbox) -> S
         should_stop=context.bench.should_stop,
     )
     if result.stopped:
-        context.lease.checkpoint()
+        context.lease.raise_if_stopped()
     try:
         return Sighting.model_validate_json(result.output)
     except ValidationError:

@@ -17,14 +17,14 @@ from runs.checks.commands.approval import NO_SANDBOX
 from runs.checks.trials.jobs import TRIAL, Listener, carry_out
 from runs.checks.trials.models import Status, Trial
 from runs.workspace.environments.checkout_files import copy_files, files_to_copy
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 
 TRIALS_KEPT = 20
 
 
 def sandbox_warning(project: Project) -> str:
     """What a person must agree to before a trial here. Empty where a sandbox works."""
-    return NO_SANDBOX if Bench(project, "trial").is_exposed else ""
+    return NO_SANDBOX if Workspace(project, "trial").is_exposed else ""
 
 
 def start_trial(
@@ -67,7 +67,7 @@ def try_worktree(user: User, project: Project) -> None:
     """Make a worktree as a run would, and remove it. It needs no commands, and runs none."""
     require_role(user, project, Role.OWNER)
     commit = _last_commit(project)
-    worktree = Bench(project, f"trial-{uuid4()}").worktree
+    worktree = Workspace(project, f"trial-{uuid4()}").worktree
     try:
         worktree.prepare(commit)
         copy_files(

@@ -12,7 +12,7 @@ from runs.checks.trials.models import Result, Status, Trial
 from runs.workspace.environments.store import Store
 from runs.workspace.git.trees import listing
 from runs.workspace.sandbox import Sandbox
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 
 OUTPUT_KEPT = 50_000
 
@@ -47,13 +47,15 @@ TRIAL = Task("trial", carry_out, at_once=4)
 
 def _try_commands(trial: Trial, on_result: Listener) -> Status:
     running = Trial.objects.filter(pk=trial.pk, status=Status.RUNNING)
-    bench = Bench(trial.project, _worktree_name(trial), Watch(running).should_stop)
-    running.update(sandbox=bench.backend.name)
+    workspace = Workspace(trial.project, _worktree_name(trial), Watch(running).should_stop)
+    running.update(sandbox=workspace.backend.name)
 
     def run_all(phase: Result.Phase, commands: Sequence[str], sandbox: Sandbox) -> Status:
         status, is_setup = Status.PASSED, phase == Result.Phase.SETUP
         for command in commands:
-            result = None if bench.should_stop() else _run(bench, sandbox, trial, phase, command)
+            result = (
+                None if workspace.should_stop() else _run(workspace, sandbox, trial, phase, command)
+            )
             if result is None:
                 return Status.CANCELLED
             on_result(result)
@@ -64,27 +66,27 @@ def _try_commands(trial: Trial, on_result: Listener) -> Status:
         return status
 
     def set_up() -> str:
-        sandbox = bench.sandbox_of(bench.setup_site, bench.shared_downloads)
+        sandbox = workspace.sandbox_of(workspace.setup_site, workspace.shared_downloads)
         status = run_all(Result.Phase.SETUP, trial.setup, sandbox)
         return "" if status == Status.PASSED else status
 
     store = Store(trial.project, trial.setup, read_settings(trial.project).copy)
-    built = store.build(bench.setup_site, trial.commit, trial.commit, set_up)
+    built = store.build(workspace.setup_site, trial.commit, trial.commit, set_up)
     if built.environment is None:
         return Status(built.failure)
     if not trial.checks:
         return Status.NO_CHECKS
-    copy = bench.clean_copy
+    copy = workspace.clean_copy
     copy.write(trial.commit)
     built.environment.copy_to(copy.path, listing(trial.project.path, trial.commit))
-    return run_all(Result.Phase.CHECK, trial.checks, bench.sandbox_of(copy))
+    return run_all(Result.Phase.CHECK, trial.checks, workspace.sandbox_of(copy))
 
 
 def _run(
-    bench: Bench, sandbox: Sandbox, trial: Trial, phase: Result.Phase, command: str
+    workspace: Workspace, sandbox: Sandbox, trial: Trial, phase: Result.Phase, command: str
 ) -> Result | None:
     network = phase == Result.Phase.SETUP or read_settings(trial.project).sandbox.network_enabled
-    outcome = bench.run(command, network=network, sandbox=sandbox)
+    outcome = workspace.run(command, network=network, sandbox=sandbox)
     if outcome.stopped:
         return None
     return trial.results.create(
@@ -104,7 +106,7 @@ def _worktree_name(trial: Trial) -> str:
 
 
 def _remove_worktree(trial: Trial) -> None:
-    bench = Bench(trial.project, _worktree_name(trial))
-    bench.remove_copies()
-    bench.worktree.remove(delete_branch=True)
+    workspace = Workspace(trial.project, _worktree_name(trial))
+    workspace.remove_copies()
+    workspace.worktree.remove(delete_branch=True)
     Trial.objects.filter(pk=trial.pk).update(has_worktree=False)

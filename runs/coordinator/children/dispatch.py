@@ -21,7 +21,7 @@ def unfinished_plan(context: StepContext, node_id: str) -> WorkPlan | None:
 
 def dispatch(context: StepContext, plan: WorkPlan) -> list[Subtask]:
     """Start every subtask whose predecessors are ready. Returns them all, in plan order."""
-    context.lease.checkpoint()
+    context.lease.raise_if_stopped()
     open_worktree(context)  # Before anything is journalled: a retry starts without one.
     if plan.status == WorkPlan.Status.PLANNED:
         plan.status, plan.base_commit = WorkPlan.Status.DISPATCHING, context.run.head_commit

@@ -16,7 +16,7 @@ RESERVE_MIB = 50
 WAIT_SECONDS = (15, 60, 300, 900)
 
 
-def wait_for_room(context: StepContext) -> None:
+def wait_for_disk_space(context: StepContext) -> None:
     """Park the run if the data directory or the repository is short of space."""
     for place in filter(Path.is_dir, (settings.AGENTWEAVER_HOME, context.project.path)):
         is_short = shutil.disk_usage(place).free < RESERVE_MIB * 1024**2
@@ -29,11 +29,11 @@ def wait_for_room(context: StepContext) -> None:
 
 
 @contextmanager
-def needing_room(context: StepContext) -> Iterator[None]:
+def needing_disk_space(context: StepContext) -> Iterator[None]:
     """Start only with room, and put a failure down to the disk if it has filled meanwhile."""
-    wait_for_room(context)
+    wait_for_disk_space(context)
     try:
         yield
     except (Refusal, OSError):
-        wait_for_room(context)
+        wait_for_disk_space(context)
         raise

@@ -21,7 +21,7 @@ def wake_workers() -> None:
             cursor.execute(f"NOTIFY {CHANNEL}")
 
 
-class Bell:
+class Wakeup:
     """LISTEN on PostgreSQL. SQLite has nothing like it, so there the ring is a file's time."""
 
     def __init__(self) -> None:

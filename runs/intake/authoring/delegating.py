@@ -42,7 +42,7 @@ def delegate_run(origin: Run, workflow_id: str, task: str, inputs: Mapping[str, 
         message = f"A trigger began this work, and no owner has confirmed {entry.id} for that."
         raise Conflict("unconfirmed", message)
     depth = _depth_of(origin) + 1
-    _require_room(origin, depth)
+    _require_below_limit(origin, depth)
     run = start_run(user, project, task, entry, model=origin.model, inputs=inputs)
     run.budget_id = origin.budget_id
     run.save(update_fields=["budget_id"])
@@ -58,7 +58,7 @@ def _depth_of(run: Run) -> int:
     return int(event.payload["depth"]) if event else 0
 
 
-def _require_room(origin: Run, depth: int) -> None:
+def _require_below_limit(origin: Run, depth: int) -> None:
     started = Event.objects.filter(type=DELEGATED, run__project=origin.project)
     recent = started.filter(run__created_at__gt=timezone.now() - timedelta(hours=1))
     if depth > MAX_DEPTH:

@@ -53,7 +53,7 @@ def capture_task(
     external_id = _within(MAX_EXTERNAL_ID_CHARACTERS, "external_id", external_id.strip())
     if external_id and (known := project.tasks.filter(external_id=external_id).first()):
         return known, False
-    _require_room(project)
+    _require_below_limit(project)
     task = Task(project=project, external_id=external_id, created_by=user)
     _set_text(task, title, description)
     _set_workflow(task, workflow)
@@ -112,7 +112,7 @@ def move_task(user: User, task: Task, state: str, index: int | None = None) -> N
     if state not in (State.BACKLOG, State.READY):
         raise Refusal("invalid_state", "A task can be moved to backlog or to ready.")
     if task.archived_at:
-        _require_room(task.project)
+        _require_below_limit(task.project)
     if task.archived_at or task.state != state:
         _enter(user, task, State(state))
         if state == State.READY:
@@ -213,7 +213,7 @@ def _lock_unstarted(user: User, task: Task) -> None:
         raise Conflict("task_claimed", "This task has started. Steer or cancel its run instead.")
 
 
-def _require_room(project: Project) -> None:
+def _require_below_limit(project: Project) -> None:
     if project.tasks.unstarted().count() >= MAX_UNSTARTED_TASKS:
         message = f"A board holds {MAX_UNSTARTED_TASKS} tasks that have not started. Archive some."
         raise Conflict("board_full", message)

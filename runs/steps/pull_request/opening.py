@@ -58,7 +58,7 @@ def _deliver(
     read_repository(client, connection)
     require_safe_branches(context.run, connection, proposal)
     record = _intend(context, connection, delivery, proposal)
-    context.lease.checkpoint()
+    context.lease.raise_if_stopped()
     # Landing's own step has no texts, and must not replace those of a drawn one.
     pull = publish(client, connection, record, proposal, reword=not _is_follow_up(context))
 
@@ -75,7 +75,7 @@ def _intend(
     """Record the commit before GitHub hears of it, so that a resumed step knows it as its own."""
     run = context.run
     if "intent" not in context.journal:
-        context.lease.checkpoint()
+        context.lease.raise_if_stopped()
         if owed := owed_before_pushing(run):  # The policy may have changed while the run waited.
             raise Conflict("gate_not_passed", f"This change has not passed {owed.label}.")
         _require_filters(context, connection, proposal)

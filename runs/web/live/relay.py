@@ -34,7 +34,7 @@ def is_configured() -> bool:
     return LAYER in settings.CHANNEL_LAYERS
 
 
-def ring_after_commit(run_id: UUID, **kwargs: object) -> None:
+def notify_after_commit(run_id: UUID, **kwargs: object) -> None:
     """Receives ``events_added``. Only a thread of its own ever waits for Redis."""
     transaction.on_commit(partial(_outbox(os.getpid()).put, run_id))
 

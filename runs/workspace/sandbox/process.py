@@ -18,7 +18,7 @@ from projects.base.faults import FaultPoint
 from runs.workspace.sandbox.policy import Policy
 
 MEGABYTE = 1024 * 1024
-WARDEN = Path(__file__).with_name("warden.py")
+REAPER = Path(__file__).with_name("reaper.py")
 POLL_SECONDS = 0.1
 CHUNK_BYTES = 64 * 1024
 COMPLAINT_BYTES = 2000
@@ -87,7 +87,7 @@ class Output:
 
 
 class Report:
-    """The pipe on which the warden names the ceiling that a command has passed."""
+    """The pipe on which the reaper names the ceiling that a command has passed."""
 
     def __init__(self, pipe: IO[bytes]) -> None:
         os.set_blocking(pipe.fileno(), False)
@@ -109,24 +109,24 @@ def supervise(
     max_output_bytes: int,
     should_stop: Callable[[], bool],
 ) -> CommandResult:
-    """Run `command` under the warden. When this returns or raises, all its processes are gone.
+    """Run `command` under the reaper. When this returns or raises, all its processes are gone.
 
     What it adds to the policy's scratch and writable folders counts towards the disk ceiling.
     """
     output, started = Output(max_output_bytes), time.monotonic()
     timed_out = stopped = False
-    with _warden(command, directory, policy, environment) as (warden, report):
-        assert warden.stdout is not None
-        pipe = warden.stdout.fileno()
-        while not (timed_out or stopped) and _collect(pipe, output) and warden.poll() is None:
+    with _reaper(command, directory, policy, environment) as (reaper, report):
+        assert reaper.stdout is not None
+        pipe = reaper.stdout.fileno()
+        while not (timed_out or stopped) and _collect(pipe, output) and reaper.poll() is None:
             timed_out = time.monotonic() - started >= timeout
             stopped = not timed_out and should_stop()
-        _stop(warden)
+        _stop(reaper)
         _collect(pipe, output)
         if ceiling := report.ceiling:
             output.add(f"\n{Ceiling(ceiling).explanation}\n".encode())
     return CommandResult(
-        exit_code=warden.returncode if warden.returncode >= 0 else 128 - warden.returncode,
+        exit_code=reaper.returncode if reaper.returncode >= 0 else 128 - reaper.returncode,
         output=output.text(),
         truncated=output.omitted > 0,
         timed_out=timed_out,
@@ -167,23 +167,23 @@ def attend(
     policy: Policy,
     environment: Mapping[str, str],
 ) -> Iterator[Peer]:
-    """Run `command` under the warden for as long as the block lasts."""
+    """Run `command` under the reaper for as long as the block lasts."""
     with ExitStack() as stack:
         theirs, ours = os.pipe()
         stdin = stack.enter_context(os.fdopen(ours, "wb", buffering=0))
         with os.fdopen(theirs, "rb"):
             stderr = stack.enter_context((policy.scratch / "stderr").open("a+b"))
-            # The warden's own input is its leash, so a shell puts the pipe in its place.
+            # The reaper's own input is its leash, so a shell puts the pipe in its place.
             redirected = ["/bin/sh", "-c", 'exec "$@" <"$0"', f"/dev/fd/{theirs}", *command]
-            warden, report = stack.enter_context(
-                _warden(redirected, directory, policy, environment, stderr, (theirs,))
+            reaper, report = stack.enter_context(
+                _reaper(redirected, directory, policy, environment, stderr, (theirs,))
             )
-        assert warden.stdout is not None
-        yield Peer(stdin, warden.stdout, stderr, report)
+        assert reaper.stdout is not None
+        yield Peer(stdin, reaper.stdout, stderr, report)
 
 
 @contextmanager
-def _warden(
+def _reaper(
     command: list[str],
     directory: Path,
     policy: Policy,
@@ -199,7 +199,7 @@ def _warden(
         os.fdopen(ours, "rb", buffering=0) as pipe,
         os.fdopen(theirs, "wb"),
         subprocess.Popen(
-            [sys.executable, "-I", "-S", str(WARDEN), *map(str, orders)],
+            [sys.executable, "-I", "-S", str(REAPER), *map(str, orders)],
             cwd=directory,
             env=environment,
             stdin=subprocess.PIPE,
@@ -208,21 +208,21 @@ def _warden(
             pass_fds=(*pass_fds, theirs),
             bufsize=0,
             start_new_session=True,  # So that it survives a kill of the server's process group.
-        ) as warden,
+        ) as reaper,
     ):
         try:
             FaultPoint.COMMAND_STARTED.reach()
-            yield warden, Report(pipe)
+            yield reaper, Report(pipe)
         finally:
-            _stop(warden)
+            _stop(reaper)
     FaultPoint.COMMAND_ENDED.reach()
 
 
-def _stop(warden: subprocess.Popen[bytes]) -> None:
-    assert warden.stdin is not None
+def _stop(reaper: subprocess.Popen[bytes]) -> None:
+    assert reaper.stdin is not None
     with suppress(BrokenPipeError):
-        warden.stdin.write(b"stop")
-    warden.wait()
+        reaper.stdin.write(b"stop")
+    reaper.wait()
 
 
 def _collect(pipe: int, output: Output) -> bool:

@@ -1,6 +1,6 @@
 """Run a command, hold it to its ceilings, and see to it that none of its processes outlives it.
 
-Run as `python -I -S warden.py REPORT MEMORY PROCESSES DISK SCRATCH FOLDER... -- COMMAND...`, so it
+Run as `python -I -S reaper.py REPORT MEMORY PROCESSES DISK SCRATCH FOLDER... -- COMMAND...`, so it
 uses the standard library alone. The name of a ceiling that is passed goes to the descriptor REPORT.
 Standard input is a pipe from the server. Anything on it means stop, and so does its closing,
 which the kernel does even when the server is killed outright.

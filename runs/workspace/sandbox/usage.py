@@ -1,6 +1,6 @@
 """Measuring what a command uses: its processes, their memory, and what they add to the disk.
 
-The warden imports this for every command, so it uses only the quickest of the standard library.
+The reaper imports this for every command, so it uses only the quickest of the standard library.
 Resource limits would not do: RLIMIT_AS counts the address space that Node, Go and the JVM merely
 reserve, RLIMIT_NPROC counts a whole account and spares root, and RLIMIT_FSIZE is for one file.
 """

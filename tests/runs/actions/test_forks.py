@@ -6,7 +6,7 @@ import yaml
 from projects.refusals import Refusal
 from runs.actions import answer_question, fork_run, retry_run, steer_run
 from runs.engine.pin import pinned_workflow
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import configure, path_of, review, verdict, work, write
@@ -77,7 +77,7 @@ def test_a_fork_from_the_end_of_a_merged_and_collected_run_owes_every_gate(sourc
     merged = review(owner, source)
     checkout.git("reflog", "expire", "--expire=now", "--all")
     checkout.git("gc", "--quiet", "--prune=now")
-    assert not Bench(merged.project, str(merged.pk)).worktree.path.exists()
+    assert not Workspace(merged.project, str(merged.pk)).worktree.path.exists()
     assert not checkout.git("branch", "--list", merged.worktree_branch)
 
     fork = work(fork_run(owner, merged.steps.last()))

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call
 from tests.support.runs import work
 
@@ -29,12 +29,12 @@ def propose(start, model):
 @pytest.fixture
 def meanwhile(monkeypatch):
     """``meanwhile(*acts)``: each happens during the next command that any run has to run."""
-    pending, run_command = [], Bench.run
+    pending, run_command = [], Workspace.run
 
-    def interrupted(bench, command, **options):
+    def interrupted(workspace, command, **options):
         if pending:
             pending.pop(0)()
-        return run_command(bench, command, **options)
+        return run_command(workspace, command, **options)
 
-    monkeypatch.setattr(Bench, "run", interrupted)
+    monkeypatch.setattr(Workspace, "run", interrupted)
     return lambda *acts: pending.extend(acts)

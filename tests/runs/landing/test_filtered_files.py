@@ -7,7 +7,7 @@ import pytest
 
 from projects.repository.git import Repository
 from runs.actions import cancel_run, carry_on, start_warnings
-from runs.worker.jobs import put_away_run
+from runs.worker.jobs import clean_up_run
 from tests.runs.landing.repositories import clone
 from tests.support.filters import (
     ENCRYPTED,
@@ -89,7 +89,7 @@ def test_a_cancelled_run_saves_what_it_can_and_names_the_rest(checkout, start, m
     run = work(start())
 
     cancel_run(owner, run)
-    put_away_run(run.pk)
+    clean_up_run(run.pk)
 
     assert checkout.git("diff", "--name-only", "HEAD", run.worktree_branch) == "a"
     assert "`lib/lib.txt` could not" in run.events.get(type="run.warning").payload["message"]

@@ -7,9 +7,9 @@ import pytest
 from runs.actions import answer_question, cancel_run, carry_on
 from runs.engine.archiving import repository_of
 from runs.worker.claiming import claim
-from runs.worker.jobs import put_away_run
+from runs.worker.jobs import clean_up_run
 from runs.worker.walk import drive
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
 from tests.support.runs import configure, one_step, path_of, review, work, write
@@ -22,7 +22,7 @@ ASK = call("ask_question", question="Go on?")
 
 
 def worktree_of(run):
-    return Checkout(Bench(run.project, str(run.pk)).worktree.path)
+    return Checkout(Workspace(run.project, str(run.pk)).worktree.path)
 
 
 def commit_elsewhere(run, checkout, files):
@@ -82,7 +82,7 @@ def test_a_run_that_ends_keeps_the_edits(ending, in_review, owner, checkout):
         review(owner, in_review, "declined")
     else:
         cancel_run(owner, in_review)
-        put_away_run(in_review.pk)
+        clean_up_run(in_review.pk)
 
     assert (saved(in_review, "hello.txt"), saved(in_review, "far.txt")) == ("Edited", "Far")
     assert repository_of(in_review).tip(in_review.worktree_branch) == in_review.head_commit
@@ -121,7 +121,7 @@ def test_only_the_agents_own_strays_are_undone(is_cancelled, start, model, owner
 
     if is_cancelled:
         cancel_run(owner, run)
-        put_away_run(run.pk)
+        clean_up_run(run.pk)
     else:
         answer(owner, run)
         assert "edited these files by hand" in model.requests[2].text
@@ -251,7 +251,7 @@ def test_edits_that_cannot_be_saved_stay_where_they_are(in_review, owner, checko
     assert (run.status_reason, checkout.head) == ("landing_blocked", run.base_commit)
     assert "`.gitattributes` could not be saved" in run.status_message
     cancel_run(owner, run)
-    put_away_run(run.pk)
+    clean_up_run(run.pk)
     assert rules.exists()
     assert str(rules.parent) in run.events.filter(type="run.warning").last().payload["message"]
 
@@ -264,13 +264,13 @@ def test_a_check_that_the_first_release_left_in_the_worktree_is_no_edit(
     checkout.write({"hello.txt": "In the way"})
     review(owner, run)
     (checkout.path / "hello.txt").unlink()
-    Bench(run.project, str(run.pk)).worktree.restore(run.base_commit)
+    Workspace(run.project, str(run.pk)).worktree.restore(run.base_commit)
     worktree_of(run).write({"report.xml": ""})
     run.steps.last().journal.create(key="set:0/checks:0:ignored", value=json.dumps([]))
 
     if is_cancelled:
         cancel_run(owner, run)
-        put_away_run(run.pk)
+        clean_up_run(run.pk)
         assert checkout.git("rev-parse", run.worktree_branch) == approved
     else:
         assert try_again(owner, run).status == "merged"

@@ -13,7 +13,7 @@ from projects.refusals import Refusal
 from runs.actions import carry_on, start_run, start_warnings
 from runs.models import Run
 from runs.ops.health.relinking import relink
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.runs.landing.repositories import AWKWARD, shell
 from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
@@ -144,7 +144,7 @@ def test_g5_g6_a_worktree_lost_before_the_merge_is_rebuilt_with_its_environment(
     checks = {"default": ["ls .env installed a"]}
     configure(checkout, copy=[".env"], setup=["touch installed"], checks=checks)
     run = propose("touch a")
-    shutil.rmtree(Bench(run.project, str(run.pk)).worktree.path)
+    shutil.rmtree(Workspace(run.project, str(run.pk)).worktree.path)
     checkout.commit({"b": ""})
 
     assert review(owner, run).status == "merged"

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from projects.models import Project
 from runs.engine.lease import lock, renew
-from runs.engine.waits.wakeup import Bell, wake_workers
+from runs.engine.waits.wakeup import Wakeup, wake_workers
 from runs.models import Run
 from runs.worker.claiming import claim
 from runs.worker.jobs import unattended_runs
@@ -136,7 +136,7 @@ def test_a_host_with_a_wrong_clock_neither_steals_a_run_nor_loses_one(project, m
 
 @pytest.mark.django_db(transaction=True)
 def test_the_bell_rings_when_the_transaction_commits_and_not_if_it_fails():
-    bell = Bell()
+    bell = Wakeup()
     bell.wait(0.05)
 
     def ring(*, fail):

@@ -7,9 +7,9 @@ from filelock import FileLock
 
 from runs.actions import cancel_run
 from runs.models import Run
-from runs.worker.jobs import put_away_run
+from runs.worker.jobs import clean_up_run
 from runs.workspace import files
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call, hang, say
 from tests.support.runs import configure, work, work_on_threads, work_until, write
 
@@ -71,7 +71,7 @@ def test_cancelling_a_waiting_run_keeps_the_agents_work(start, model, owner, che
     run = work(start())
 
     assert cancel_run(owner, run)
-    put_away_run(run.pk)
+    clean_up_run(run.pk)
 
     assert (run.status, run.pending_request()) == ("cancelled", None)
     assert checkout.git("show", f"{run.worktree_branch}:a.txt") == "a"
@@ -110,7 +110,7 @@ def test_a_retiring_worker_finishes_a_set_of_checks(start, model, checkout, proj
     configure(checkout, checks={"default": [first, "test -e built"]})
     model.script(write("a.txt", "a"))
     run = start()
-    copy = Bench(project, str(run.pk)).clean_copy.path
+    copy = Workspace(project, str(run.pk)).clean_copy.path
     driver = work_until((copy / "built").exists)
 
     threading.Timer(0.2, (copy / "go").touch).start()
@@ -134,7 +134,7 @@ def test_a_removal_that_was_cut_short_is_not_taken_for_an_edit(
     with monkeypatch.context() as patched:
         patched.setattr(files, "delete_with_records", die_halfway)
         with pytest.raises(SystemExit):
-            put_away_run(run.pk)
-    put_away_run(run.pk)
+            clean_up_run(run.pk)
+    clean_up_run(run.pk)
 
     assert checkout.git("diff", "--name-status", "trunk", run.worktree_branch) == "A\ta.txt"

@@ -12,8 +12,8 @@ from runs.landing.branch import land
 from runs.models import Run
 from runs.steps.performing import STEPS
 from runs.worker.claiming import claim
-from runs.worker.cleanup import put_away
-from runs.workspace.workspace import Bench
+from runs.worker.cleanup import clean_up
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call, calls, say
 from tests.support.runs import configure, one_step, path_of, work, write
 
@@ -50,7 +50,7 @@ def test_a_command_of_unknown_outcome_is_reported_and_not_run_again(start, model
     model.script(calls(write("a.txt", "a"), call("run_command", command="echo x >> a.txt")))
     model.script(call("read_file", path="a.txt"))
     run = start()
-    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Workspace.run", Workspace.run)
 
     assert work(run).status == "awaiting_review"
     assert "its outcome is unknown" in model.requests[1].last
@@ -83,7 +83,7 @@ def test_a_crash_while_the_base_commit_is_checked_loses_no_work(start, model, ch
 def test_an_action_that_a_crash_interrupted_is_not_run_again(start, die_after):
     action = {"type": "action", "tool": "run_command", "params": {"command": "echo x >> a.txt"}}
     run = start(one_step(action))
-    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Workspace.run", Workspace.run)
 
     assert work(run).status_reason == "action_failed"
     assert "its outcome is unknown" in run.status_message
@@ -116,14 +116,14 @@ def test_a_change_that_landed_before_a_crash_is_not_called_cancelled(
     assert run.proofs.last().tree_hash == checkout.git("rev-parse", "@^{tree}")
 
 
-def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
+def test_a_crash_while_a_cancelled_run_is_cleaned_up_keeps_its_edits(
     start, model, owner, checkout, die_after
 ):
     model.script(write("a.txt", "Half done"), call("run_command", command="true"))
     run = start()
-    die_after(run, "runs.workspace.workspace.Bench.run", Bench.run)
+    die_after(run, "runs.workspace.workspace.Workspace.run", Workspace.run)
     cancel_run(owner, run)
-    die_after(run, "runs.worker.walk.put_away", put_away)
+    die_after(run, "runs.worker.walk.clean_up", clean_up)
 
     assert work(run).status == "cancelled"
     assert checkout.git("show", f"{run.worktree_branch}:a.txt") == "Half done"
@@ -132,7 +132,7 @@ def test_a_crash_while_a_cancelled_run_is_put_away_keeps_its_edits(
 
 def test_a_crash_at_the_very_end_loses_nothing(start, model, die_after):
     run = start()
-    die_after(run, "runs.worker.walk.put_away", lambda run: None)
+    die_after(run, "runs.worker.walk.clean_up", lambda run: None)
 
     assert work(run).status_reason == "no_changes"
     assert path_of(run).count("done") == 1

@@ -9,7 +9,7 @@ from runs.actions import decide_tool_approval
 from runs.agents.acp.permissions import OWN_FETCH, OWN_SHELL
 from runs.workspace.changes import changed_files
 from runs.workspace.sandbox import Unconfined
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.coding_agents import events
 from tests.support.runs import configure, work
 
@@ -61,7 +61,7 @@ def test_write_scopes_and_gate_files_hold_whether_or_not_it_asks(take):
 
     assert run.steps.first().output.startswith("[True, False, False]")
     assert "may change only `docs/**`" in events(run, "agent.refused")[0]["text"]
-    changes = changed_files(Bench(run.project, "").repository, *run.diff_range)
+    changes = changed_files(Workspace(run.project, "").repository, *run.diff_range)
     assert [change.path for change in changes] == ["docs/a.md"]
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from projects.llm.providers.models import ModelCall
 from runs.actions import answer_question, decide_tool_approval, steer_run
 from runs.models import Run, Steering
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.coding_agents import events
 from tests.support.runs import configure, work, write
 
@@ -41,7 +41,7 @@ def test_a_question_parks_the_run_and_the_next_process_is_told_the_answer(take, 
     assert "How to work" not in report(run)
     assert "said before" not in str(events(run, "agent.message"))
     assert [each["conversation"] for each in events(run, "agent.connected")] == ["new", "reloaded"]
-    assert not Bench(run.project, str(run.pk)).agent_homes.exists()
+    assert not Workspace(run.project, str(run.pk)).agent_homes.exists()
 
 
 def fail_to_start_once(run, account):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from projects.base.faults import FaultPoint, reached
 from projects.repository.github.actions import set_delivery
 from runs.models import Run
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.runs.checks.cautions.calculator import (
     BROKEN,
     FILES,
@@ -107,7 +107,7 @@ def test_after_a_failed_merge_the_new_base_is_the_one_compared(change, checkout,
 
 def test_a_test_removed_by_hand_is_named_in_the_next_review(change, owner):
     run = change({"calc.py": FIXED})
-    (Bench(run.project, str(run.pk)).worktree.path / "test_calc.py").write_text(HEADER + TWO)
+    (Workspace(run.project, str(run.pk)).worktree.path / "test_calc.py").write_text(HEADER + TWO)
 
     review(owner, run)
 

@@ -17,7 +17,7 @@ from runs.checks.trials.actions import cancel_trial, run_trial, start_trial
 from runs.checks.trials.jobs import TRIAL, carry_out
 from runs.checks.trials.models import Trial
 from runs.workspace.environments.environment import Environment
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.jobs import deliver, make_due
 from tests.support.server import wait_for
 
@@ -75,7 +75,7 @@ def test_output_is_masked_and_keeps_its_end(owner, project, checkout, monkeypatc
 
 @pytest.mark.parametrize(("allowed", "status"), [(False, "checks_failed"), (True, "passed")])
 def test_setup_has_the_network_and_checks_only_by_policy(owner, project, checkout, allowed, status):
-    if Bench(project, "probe").backend.name == "none":
+    if Workspace(project, "probe").backend.name == "none":
         (pytest.fail if os.environ.get("CI") else pytest.skip)("No sandbox works here")
     checkout.write({FILE: f"sandbox: {{network_enabled: {allowed}}}"})
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -94,7 +94,7 @@ def test_a_started_trial_is_queued_and_a_repeated_message_runs_nothing_twice(own
 
 def test_a_trial_whose_worker_died_is_lost_and_the_next_clears_up(owner, project, checkout):
     lost = start_trial(owner, project, [], ["true"])
-    Bench(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
+    Workspace(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
     claim([TRIAL.name])
     project.trials.update(status="running", has_worktree=True)
     with pytest.raises(Refusal, match="already under way"):
@@ -107,7 +107,7 @@ def test_a_trial_whose_worker_died_is_lost_and_the_next_clears_up(owner, project
 
 def test_a_worker_clears_up_after_a_lost_trial_with_nobody_asking(owner, project, checkout):
     lost = start_trial(owner, project, [], ["true"])
-    Bench(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
+    Workspace(project, f"trial-{lost.pk}").worktree.prepare(lost.commit)
     project.trials.update(status="running", has_worktree=True)
 
     deliver(TRIAL)

@@ -55,7 +55,7 @@ def assert_finished_once(run):
 @pytest.mark.parametrize(
     "target",
     [
-        "runs.coordinator.children.dispatch:wake_workers",  # Inside the transaction that makes a child.
+        "runs.coordinator.children.dispatch:wake_workers",  # As a child is being made.
         "runs.coordinator.children.dispatch:_start_child",  # Between two children.
         "runs.steps.control:retain",
         "runs.steps.fan:move_to",

@@ -8,7 +8,7 @@ from projects.base.faults import FaultPoint, reached
 from projects.repository.git import GitError
 from runs.actions import answer_question
 from runs.workspace.files import delete
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call, say
 from tests.support.runs import configure, work, write
 
@@ -52,7 +52,7 @@ def test_a_lost_worktree_restarts_the_step_only_if_it_was_used(
 ):
     model.script(*[write("a.txt", "")] * was_used, call("ask_question", question="Go on?"))
     run = walk({"a": "prompt"}, "a>z")
-    delete(Bench(project, str(run.pk)).worktree.path)
+    delete(Workspace(project, str(run.pk)).worktree.path)
     model.script(call("read_file", path="README.md"))
 
     answer_question(owner, run, run.pending_request().pk, "Yes")
@@ -72,7 +72,7 @@ def test_a_checkout_that_fails_fails_the_run(walk, model, project, before_checko
     run = walk({"a": "prompt"}, "a>z")
 
     assert (run.status, run.status_message) == ("failed", "No such tree.")
-    assert not Bench(project, str(run.pk)).worktree.path.exists()
+    assert not Workspace(project, str(run.pk)).worktree.path.exists()
 
 
 def test_setup_still_comes_before_any_spend(walk, model, checkout):

@@ -7,7 +7,7 @@ import pytest
 from projects.base.faults import FaultPoint, reached
 from runs.actions import answer_question
 from runs.models import Step
-from runs.workspace.workspace import Bench
+from runs.workspace.workspace import Workspace
 from tests.support.model_server import call, say
 from tests.support.runs import work, write
 
@@ -71,7 +71,7 @@ def test_what_a_command_wrote_is_saved(walk, model, checkout):
 def test_what_was_written_before_or_during_a_wait_is_saved(walk, model, checkout, project, owner):
     model.script(write("before.txt", ""), call("ask_question", question="Go on?"))
     run = walk({"a": "prompt"}, "a>z")
-    (Bench(project, str(run.pk)).worktree.path / "during.txt").touch()
+    (Workspace(project, str(run.pk)).worktree.path / "during.txt").touch()
 
     answer_question(owner, run, run.pending_request().pk, "Yes")
 

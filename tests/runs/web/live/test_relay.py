@@ -61,7 +61,7 @@ def server(transactional_db, tmp_path, settings, monkeypatch):
     settings.CHANNEL_LAYERS = settings_with(monkeypatch, server.url)["CHANNEL_LAYERS"]
     apps.get_app_config("runs").ready()
     yield server
-    events_added.disconnect(relay.ring_after_commit)
+    events_added.disconnect(relay.notify_after_commit)
     relay._outbox.cache_clear()
     server.stop()
 
