@@ -43,8 +43,7 @@ def agentweaver(transactional_db, checkout, model, monkeypatch):
     model.respond_with(agreeable)
     monkeypatch.chdir(checkout.path)
     monkeypatch.setenv("COLUMNS", "200")
-    for command in ("run", "demo"):
-        monkeypatch.setattr(f"agentweaver.cli.{command}.start_django", lambda: None)
+    monkeypatch.setattr("agentweaver.cli.run.start_django", lambda: None)
 
     def invoke(*arguments, piped="", dialogue=None):
         screen, finished = io.StringIO(), threading.Event()
