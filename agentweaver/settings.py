@@ -275,7 +275,7 @@ Q_CLUSTER = {
     "name": "jobs",
     "orm": "default",
     "workers": 2,
-    "timeout": 7800,  # A shift of an hour, and then the work that it has in hand.
+    "timeout": 7800,  # The run loop's hour, and then the work that it has in hand.
     "retry": 7860,
     "queue_limit": 1,
     "recycle": 5000,  # Tasks, the canaries included, after which a worker is replaced.

@@ -26,7 +26,7 @@ class CanaryBroker(Broker):  # type: ignore[misc]
 
     The canary passes through the cluster's pusher, queue, a worker and the monitor. It never
     enters the database, where canaries could pile up or be answered by another host. It is also
-    the offer of a shift, so the cluster always has a worker that claims its work.
+    the offer to start the run loop, so the cluster always has a worker that claims its work.
     """
 
     def __init__(self, report: Reporter, canary: Callable[[], object]) -> None:

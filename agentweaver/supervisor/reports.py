@@ -24,7 +24,7 @@ class Reports:
     workers: int = 0
     busy_workers: set[int] = field(default_factory=set)
     ticked_at: dict[int, float] = field(default_factory=dict)
-    """When each worker that is on shift last looked after its work."""
+    """When each worker in the run loop last looked after its work."""
     _unfinished_line: bytes = b""
 
     def add(self, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""The django-q2 task in which a worker claims its cluster's work. One is on shift at any time."""
+"""The django-q2 task in which a worker claims its cluster's work. One runs at any time."""
 
 import fcntl
 import gc
@@ -16,17 +16,17 @@ from projects.jobs import claiming, tasks
 from runs.worker.driver import Driver
 from runs.worker.jobs import drive_runs
 
-# No shorter, or both workers could be finishing a task with neither on shift.
+# No shorter, or both workers could be finishing a task with neither in the loop.
 LOOP_SECONDS = claiming.TIME_LIMIT_SECONDS
 
 # Opened before the cluster forks. A POSIX lock is one process's own, and ends with it.
-_duty = TemporaryFile()  # noqa: SIM115
+_lock_file = TemporaryFile()  # noqa: SIM115
 
 
 def run_loop(cluster: str, report: Reporter) -> None:
-    """Returns at once if another worker of this cluster has it."""
+    """Returns at once if another worker of this cluster is in it."""
     try:
-        fcntl.lockf(_duty, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.lockf(_lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
         return
     on_tick, end = partial(report, "ticked", os.getpid()), time.monotonic() + LOOP_SECONDS
@@ -42,7 +42,7 @@ def run_loop(cluster: str, report: Reporter) -> None:
         else:
             worker.work(is_over)
     finally:
-        fcntl.lockf(_duty, fcntl.LOCK_UN)
+        fcntl.lockf(_lock_file, fcntl.LOCK_UN)
         worker.retire()
         connection.close()
 

@@ -128,7 +128,7 @@ class ClusterService(Service):
     def is_wedged(self, group: Group) -> bool:
         """No canary has come back for a while, although a worker was free to take it.
 
-        Or the worker on shift is frozen, which lets canaries pass by.
+        Or the worker in the run loop is frozen, which lets canaries pass by.
         """
         now, reports = time.monotonic(), group.reports
         if reports.alive_at is None:

@@ -1,4 +1,4 @@
-"""The Django admin's front door, which project owners may pass as well as site admins."""
+"""The Django admin site, which project owners may open as well as site admins."""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from workflows.library.entries import require_active
 from workflows.skills.library import require_skills
 
 
-def require_grounds(run: Run) -> None:
+def require_runnable(run: Run) -> None:
     workflow = pinned_workflow(run)
     require_active(run.project, workflow)
     require_skills(run.project, workflow)

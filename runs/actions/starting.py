@@ -14,7 +14,7 @@ from projects.repository.git import Repository
 from projects.settings.reading import read_settings
 from projects.squads.tiers import require_models
 from runs.actions.forks.carrying import carry_over
-from runs.actions.preflight import named_base, require_free_branch_name, require_grounds
+from runs.actions.preflight import named_base, require_free_branch_name, require_runnable
 from runs.agents.assignment import members_needed, require_options, require_roles
 from runs.engine import clock
 from runs.engine.archiving import bring_back
@@ -131,7 +131,7 @@ def launch(
 ) -> Run:
     project = run.project
     if run.is_pinned:
-        require_grounds(run)
+        require_runnable(run)
     seed(run, pinned_workflow(run) if run.is_pinned else None)
     if not project.is_demo:
         # A plan can hand work to anyone, whatever its workflow names.

@@ -1,4 +1,4 @@
-"""An agent works on the files. What may not be kept is undone, and the agent makes amends."""
+"""An agent works on the files. What may not be kept is undone, and the agent corrects it."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -47,7 +47,7 @@ def work_in_scope(
 ) -> Work:
     """Have the agent work, and commit what it may keep on top of ``start``, or the run's commit.
 
-    What the agent says of its amends is added to the report, or replaces one that is JSON.
+    What the agent says of its correction is added to the report, or replaces one that is JSON.
     """
     answer, is_json = converse(context, told), told.wants_json
     start, report = start or context.run.head_commit, as_report(answer)

@@ -65,6 +65,7 @@ class StepContext:
 
     @cached_property
     def bench(self) -> Workspace:
+        """The run's workspace, under the name that plug-ins know it by."""
         return Workspace(self.project, str(self.run.pk), self.lease.stopped.is_set)
 
     @property

@@ -17,16 +17,16 @@ from runs.worker.driver import POLL_SECONDS, Driver
 from runs.workspace.file_lock import hold_files
 
 CLUSTER = "runs"
-# No bell announces that a lease has run out, or that a timed wait is over.
+# No wakeup announces that a lease has run out, or that a timed wait is over.
 LOOK_SECONDS = 0.5
 
 
 def drive_runs(driver: Driver, is_over: Callable[[], bool]) -> None:
-    """Claim runs and look after them, for one shift. The caller then retires the driver."""
-    bell, patience = Wakeup(), min(LOOK_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 6)
+    """Claim runs and look after them, until ``is_over``. The caller then retires the driver."""
+    wakeup, patience = Wakeup(), min(LOOK_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 6)
     while not is_over():
         if not driver.tick(unattended_runs()):
-            bell.wait(POLL_SECONDS if driver.is_full else patience)
+            wakeup.wait(POLL_SECONDS if driver.is_full else patience)
 
 
 def clean_up_run(run_id: UUID) -> None:

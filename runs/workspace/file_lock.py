@@ -17,7 +17,7 @@ from projects.base.locks import hold
 PATIENCE_SECONDS = 30
 
 _clean_at: dict[str, str | None] = {}
-"""For each run in this process's custody, the commit that its files are known to equal.
+"""For each run whose lock this process holds, the commit that its files are known to equal.
 
 Nothing of it is stored. After a crash or a wait, anything may have happened to the files.
 """
@@ -35,7 +35,7 @@ def hold_files(run_id: UUID) -> Iterator[None]:
 
 
 def note_files(name: str, clean_at: str | None) -> None:
-    """Files that are in nobody's custody may change at any time, so nothing is noted of them."""
+    """Files whose lock nobody holds may change at any time, so nothing is noted of them."""
     if name in _clean_at:
         _clean_at[name] = clean_at
 

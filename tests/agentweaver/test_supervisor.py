@@ -91,7 +91,7 @@ def test_a_worker_that_died_on_a_task_does_not_count_as_busy(cluster, wait):
 
 
 @pytest.mark.parametrize(("since", "survives"), [("", False), ("ticked", True), ("idle", True)])
-def test_a_group_whose_shift_is_frozen_is_replaced_although_canaries_pass(
+def test_a_group_whose_run_loop_is_frozen_is_replaced_although_canaries_pass(
     cluster, settings, wait, since, survives
 ):
     cluster.group.reports.add(b"ticked %d\n" % os.getpid())

@@ -39,7 +39,7 @@ def while_writing(point, detail):
     """The sites around each git command of a landing that changes a file, the index or the ref."""
     site = site_of(point, detail)
     is_writing = point.startswith("checkout.") or detail in ("read-tree", "update-ref")
-    return site if is_writing and "workspace/delivery.py" in site else None
+    return site if is_writing and "landing/branch.py" in site else None
 
 
 def kill_before_the_branch_moves(run):

@@ -43,7 +43,7 @@ class Sweep:
             self.sites.add(site := json.loads(self.record.read_text()))
             cut_off = len(self.workload.model.requests) - finished_calls().count()
             # Only a death within a model call may cost that call.
-            assert cut_off - self.calls_cut_off <= ("agents/responses.py" in site), site
+            assert cut_off - self.calls_cut_off <= ("built_in/responses.py" in site), site
             self.calls_cut_off = cut_off
             expire_leases()
 

@@ -1,4 +1,4 @@
-"""Telling every worker to look for work. They also look unasked, so a lost ring costs only time."""
+"""Telling workers to look for work. They also look unasked, so a lost wakeup costs only time."""
 
 import time
 from contextlib import suppress
@@ -22,14 +22,14 @@ def wake_workers() -> None:
 
 
 class Wakeup:
-    """LISTEN on PostgreSQL. SQLite has nothing like it, so there the ring is a file's time."""
+    """LISTEN on PostgreSQL. SQLite has nothing like it, so there a file's time is watched."""
 
     def __init__(self) -> None:
         self._listener: Any = None
         self._touched_at = 0
 
     def wait(self, seconds: float) -> bool:
-        """Whether it rang within this time, or may have since the last wait."""
+        """Whether a wakeup came within this time, or may have since the last wait."""
         if connection.vendor == "sqlite":
             return self._watch_file(seconds)
         try:

@@ -1,6 +1,6 @@
 """With Redis, whoever adds events tells the web processes which runs have moved.
 
-It is only a hint. The events are read from the database, and a lost ring costs a second.
+It is only a hint. The events are read from the database, and a lost message costs a second.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ logging.getLogger("channels_redis.pubsub").setLevel(logging.CRITICAL)
 
 LAYER = "relay"
 GROUP = "runs"
-# The runs that move within this time share one ring.
+# The runs that move within this time share one message.
 PAUSE_SECONDS = 0.05
 PATIENCE_SECONDS = 2
 RETRY_SECONDS = 1

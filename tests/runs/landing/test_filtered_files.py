@@ -72,7 +72,7 @@ def test_what_cannot_land_is_named_to_the_agent_and_to_the_reviewer(
     assert checkout.git("diff", "--name-only", "HEAD", run.head_commit) == "a"
 
 
-def test_installing_in_mid_turn_leaves_the_agent_its_chance_to_make_amends(checkout, start, model):
+def test_installing_in_mid_turn_leaves_the_agent_its_chance_to_correct(checkout, start, model):
     add_submodule(checkout)
     configure(checkout, setup=["true"])
     model.script(write("lib/lib.txt", "B"), write("a", ""), call("install_packages"), say("Done."))

@@ -45,7 +45,7 @@ def test_a_model_is_missing_or_untried_until_it_is_called(site_admin, request):
     assert about("Model", examine_site(site_admin)).level == "untested"
 
 
-def test_workers_are_judged_by_their_pulse_and_by_what_waits(site_admin, start):
+def test_workers_are_judged_by_their_heartbeat_and_by_what_waits(site_admin, start):
     def workers():
         return about("Workers", examine_site(site_admin))
 

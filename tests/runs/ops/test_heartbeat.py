@@ -19,7 +19,7 @@ def test_a_worker_that_stops_does_not_silence_another(monkeypatch):
     assert (heartbeat.is_beating("runs"), heartbeat.is_beating("jobs")) == (True, False)
 
 
-def test_a_killed_workers_pulse_fades_and_the_next_worker_clears_it_away(home, monkeypatch):
+def test_a_killed_workers_heartbeat_fades_and_the_next_worker_clears_it_away(home, monkeypatch):
     beat_from("killed", monkeypatch)
     [left] = home.glob("pulse/runs/*")
     os.utime(left, (0, 0))

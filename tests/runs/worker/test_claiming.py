@@ -135,18 +135,18 @@ def test_a_host_with_a_wrong_clock_neither_steals_a_run_nor_loses_one(project, m
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_bell_rings_when_the_transaction_commits_and_not_if_it_fails():
-    bell = Wakeup()
-    bell.wait(0.05)
+def test_a_wakeup_comes_when_the_transaction_commits_and_not_if_it_fails():
+    wakeup = Wakeup()
+    wakeup.wait(0.05)
 
-    def ring(*, fail):
+    def wake(*, fail):
         with transaction.atomic():
             wake_workers()
             transaction.set_rollback(fail)
 
-    on_a_thread(lambda: ring(fail=True))()
-    assert not bell.wait(0.05)
-    on_a_thread(lambda: ring(fail=False))()
-    assert bell.wait(60)
-    assert not bell.wait(0.05)
+    on_a_thread(lambda: wake(fail=True))()
+    assert not wakeup.wait(0.05)
+    on_a_thread(lambda: wake(fail=False))()
+    assert wakeup.wait(60)
+    assert not wakeup.wait(0.05)
     connection.close()

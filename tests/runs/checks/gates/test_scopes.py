@@ -101,7 +101,7 @@ def test_what_the_shell_does_out_of_scope_is_undone(run_through, model, checkout
     assert run.steps.first().output.endswith("Kept to the docs.")
 
 
-def test_an_answer_in_json_is_still_json_after_amends(run_through, model):
+def test_an_answer_in_json_is_still_json_after_a_correction(run_through, model):
     model.script(shell("touch app.py"), say('{"files": 1}'), say("Sorry."), say('{"files": 0}'))
 
     run = run_through(DOCS | {"output_format": "json"})
