@@ -80,7 +80,7 @@ $(PEERS): $(PEERS_LOCK) | $(INSTALLED)
 
 $(INSTALLED): requirements.lock pyproject.toml | $(BIN)/pip
 	@echo "Installing the dependencies into .venv. The first time takes a minute or two."
-	@$(PIP) install --quiet --requirement requirements.lock
+	@$(PIP) install --quiet --no-compile --requirement requirements.lock
 	@$(PIP) install --quiet --no-deps --editable .
 	@touch $@
 
