@@ -116,8 +116,8 @@ def test_reactivating_an_account_does_not_save_its_open_socket(
             for active in (False, True):
                 set_active(site_admin, viewer, active=active)
         speak(in_review, "For members only")
-        with pytest.raises(ConnectionClosed, match=str(NO_ACCESS)):
-            receive(socket)
+        html, code = until_closed(socket)  # An update from before may still be on its way.
+    assert (code, "For members only" in html) == (NO_ACCESS, False)
 
 
 def test_a_dead_session_counts_as_a_failed_sign_in(watch, start, viewer, monkeypatch):
