@@ -1,8 +1,6 @@
 from dataclasses import replace
 from uuid import uuid4
 
-from django.db import transaction
-
 from projects.models import Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
@@ -16,7 +14,6 @@ from runs.models import Run, Step
 from workflows.language import dump, load
 
 
-@transaction.atomic
 def fork_run(
     user: User,
     step: Step,

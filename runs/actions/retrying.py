@@ -7,7 +7,7 @@ from projects.people.audit.recording import record
 from projects.refusals import Conflict
 from projects.repository.git import Repository
 from projects.repository.github.models import connection_of
-from runs.actions.starting import checked_task, launch
+from runs.actions.starting import BeforeSaving, checked_task, launch
 from runs.engine import clock, transitions
 from runs.engine.events import emit
 from runs.engine.lease import lock
@@ -22,7 +22,6 @@ from runs.models import Coordination, Run, Step, WorkPlan
 _BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
 
 
-@transaction.atomic
 def retry_run(user: User, run: Run) -> Run:
     """Try again on the same pinned workflow and the same budget.
 
@@ -31,6 +30,19 @@ def retry_run(user: User, run: Run) -> Run:
     from the branch as it is now.
     """
     require_role(user, run.project, Role.CONTRIBUTOR)
+    with transaction.atomic():
+        _lock_for_retry(run)
+        if _can_deliver_again(run):
+            return _deliver_again(user, run)
+    step = run.steps.own().last()
+    if step and _can_resume(run, step):
+        return _resume(user, run, step)
+    same = {"task": run.task, "follows": run.follows, "forked_from": run.forked_from}
+    return launch_again(user, run, lambda again: _lock_for_retry(run), retried_from=run, **same)
+
+
+def _lock_for_retry(run: Run) -> None:
+    """Git runs in no transaction, so this is asked before git, and again on saving."""
     lock(run)
     if not run.can_be_retried:
         message = (
@@ -39,17 +51,11 @@ def retry_run(user: User, run: Run) -> Run:
         raise Conflict("run_not_retryable", message)
     if run.retries.unfinished().exists():
         raise Conflict("retry_in_progress", "This run is already being retried.")
-    if _can_deliver_again(run):
-        return _deliver_again(user, run)
-    step = run.steps.own().last()
-    if step and _can_resume(run, step):
-        return _resume(user, run, step)
-    return launch_again(
-        user, run, task=run.task, retried_from=run, follows=run.follows, forked_from=run.forked_from
-    )
 
 
-def launch_again(user: User, run: Run, **fields: object) -> Run:
+def launch_again(
+    user: User, run: Run, before_saving: BeforeSaving = lambda run: None, /, **fields: object
+) -> Run:
     """A new run on the same pinned workflow and the same budget, unless ``fields`` say not."""
     kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
     again = Run(created_by=user, **{name: getattr(run, name) for name in kept} | fields)
@@ -57,7 +63,7 @@ def launch_again(user: User, run: Run, **fields: object) -> Run:
     is_past_outcome = again.forked_from and again.forked_from.kind not in ("fetch", "outcome-spec")
     if coordination and not is_past_outcome:  # The outcome is shown and confirmed afresh.
         coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
-    return launch(again, coordination)  # Which saves the coordination again, under the new run.
+    return launch(again, coordination, before_saving)  # Saves the coordination under the new run.
 
 
 def _can_deliver_again(run: Run) -> bool:
@@ -84,12 +90,15 @@ def _can_resume(run: Run, step: Step) -> bool:
 
 
 def _resume(user: User, run: Run, step: Step) -> Run:
-    if plan := run.plans.exclude(status=WorkPlan.Status.COMPLETE).exclude(base_commit="").last():
-        plan.subtasks.exclude(child__status=Run.Status.ASSEMBLE_READY).update(child=None)
-        # The failure may have left a half-resolved merge as the run's files.
-        run.head_commit = plan.base_commit
-        run.tree_hash = Repository.open(run.project.path).tree_of(plan.base_commit)
-    return _reopen(user, run, Move(node_of(run, step), step.stands_before, step.feedback))
+    plan = run.plans.exclude(status=WorkPlan.Status.COMPLETE).exclude(base_commit="").last()
+    tree = Repository.open(run.project.path).tree_of(plan.base_commit) if plan else ""
+    with transaction.atomic():
+        _lock_for_retry(run)
+        if plan:
+            plan.subtasks.exclude(child__status=Run.Status.ASSEMBLE_READY).update(child=None)
+            # The failure may have left a half-resolved merge as the run's files.
+            run.head_commit, run.tree_hash = plan.base_commit, tree
+        return _reopen(user, run, Move(node_of(run, step), step.stands_before, step.feedback))
 
 
 def _reopen(user: User, run: Run, move: Move) -> Run:
@@ -103,17 +112,22 @@ def _reopen(user: User, run: Run, move: Move) -> Run:
     return run
 
 
-@transaction.atomic
 def follow_up_run(user: User, run: Run, prompt: str) -> Run:
     """Continue an ended run in a new one, which has its workflow, budget, files and history.
 
     It has none of its proofs, so whatever has not landed yet owes every gate again.
     """
     require_role(user, run.project, Role.CONTRIBUTOR)
+    _lock_for_follow_up(run)
+    task = checked_task(prompt)
+    return launch_again(user, run, lambda again: _lock_for_follow_up(run), task=task, follows=run)
+
+
+@transaction.atomic
+def _lock_for_follow_up(run: Run) -> None:
     lock(run)
     if not run.can_be_followed_up:
         message = "Only a run that has ended takes a follow-up, and not a child or the demo."
         raise Conflict("run_not_continuable", message)
     if Run.objects.roots().unfinished().filter(budget_id=run.budget_id).exists():
         raise Conflict("follow_up_in_progress", "A follow-up or a retry of this run is under way.")
-    return launch_again(user, run, task=checked_task(prompt), follows=run)

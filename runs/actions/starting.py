@@ -160,6 +160,8 @@ def launch(
     if point := run.forked_from:
         _take_over(run, point.run, point.checkpoint["files"], repository)
         run.context = point.checkpoint["context"]
+        # A fork that only passes gates may never need a worktree, which would make its branch.
+        repository.git.run("update-ref", f"refs/heads/{run.worktree_branch}", run.head_commit)
     elif run.follows and run.follows.has_unlanded_changes:
         _take_over(run, run.follows, files_of(run.follows), repository)
     run.claimable_at = clock.now()

@@ -1,6 +1,5 @@
 """What a fork is given of the steps before its own. Proofs and approvals are never among it."""
 
-from projects.repository.git import Repository
 from runs.models import Run, Step, WorkPlan
 
 _STOPPED_SHORT = (Step.Status.FAILED, Step.Status.CANCELLED)
@@ -14,9 +13,6 @@ def carry_over(fork: Run, point: Step) -> None:
         fork.steering.create(
             kind=word.kind, instruction=word.instruction, created_by_id=word.created_by_id
         )
-    # A fork that only passes gates may never need a worktree, which would make its branch.
-    branch = f"refs/heads/{fork.worktree_branch}"
-    Repository(fork.project.path).git.run("update-ref", branch, fork.head_commit)
 
 
 def _carry_steps(fork: Run, point: Step) -> None:

@@ -1,4 +1,4 @@
-"""On SQLite a transaction holds up every other writer, so background work runs no git in one."""
+"""On SQLite a transaction holds up every other writer, so no git runs in one."""
 
 from datetime import timedelta
 
@@ -7,6 +7,8 @@ from django.db import connection
 from django.utils import timezone
 
 from projects.repository.git import Git
+from runs.actions import cancel_run, follow_up_run, retry_run
+from runs.actions.forking import fork_run
 from runs.checks.trials.actions import run_trial, start_trial
 from runs.intake.automation import actions as automation
 from runs.intake.automation.models import Firing, Timetable
@@ -66,3 +68,21 @@ def test_clearing_old_runs_away(project, checkout, settings, git_in_transactions
     checkout.git("branch", run.worktree_branch)
 
     assert (sweep(), git_in_transactions) == ({"refs": 1}, [])
+
+
+@pytest.mark.parametrize(
+    "go_on",
+    [
+        retry_run,
+        lambda user, run: follow_up_run(user, run, "And a farewell"),
+        lambda user, run: fork_run(user, run.steps.first()),
+    ],
+    ids=["retry", "follow-up", "fork"],
+)
+def test_going_on_from_an_ended_run(owner, in_review, git_in_transactions, go_on):
+    cancel_run(owner, in_review)
+    git_in_transactions.clear()
+
+    again = go_on(owner, in_review)
+
+    assert (again.status, git_in_transactions) == ("pending", [])
