@@ -10,14 +10,14 @@ from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from memory.context.models import lock_memory
 from memory.decisions.models import InboxEntry
 from projects.models import Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.web.editing import EditForm, locked
 
@@ -26,10 +26,10 @@ PAGE_SIZE = 25
 
 class MemoryPage:
     def __init__(
-        self, request: HttpRequest, project_id: UUID, tab: str, role: Role = Role.VIEWER
+        self, request: UserRequest, project_id: UUID, tab: str, role: Role = Role.VIEWER
     ) -> None:
         self.request = request
-        self.user = acting_user(request)
+        self.user = request.user
         self.project = get_project(self.user, project_id, role)
         self.tab = tab
         self.query = request.GET.get("q", "").strip()

@@ -10,8 +10,6 @@ from runs.ops.health import urls as health
 from runs.ops.insights import urls as insights
 from runs.web.api import urls as api
 from runs.web.pages import controls, forks, listing, views
-from runs.web.pages.listing import input_fields
-from runs.web.pages.views import screenshot
 
 run_patterns = [
     path("", views.run_detail, name="detail"),
@@ -21,7 +19,7 @@ run_patterns = [
     path("compare/<uuid:other_id>/", forks.compare, name="compare"),
     path("diff/<str:token>/", views.diff, name="diff"),
     path("diff/<str:token>/from/<int:start>/", views.diff, name="diff"),
-    path("previews/<int:preview_id>.png", screenshot, name="screenshot"),
+    path("previews/<int:preview_id>.png", views.screenshot, name="screenshot"),
     path("review/", controls.review, name="review"),
     path("cancel/", controls.cancel, name="cancel"),
     path("retry/", controls.retry, name="retry"),
@@ -37,7 +35,7 @@ run_patterns = [
 page_patterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
     path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
-    path("projects/<uuid:project_id>/runs/new/inputs/", input_fields, name="inputs"),
+    path("projects/<uuid:project_id>/runs/new/inputs/", listing.input_fields, name="inputs"),
     path(
         "projects/<uuid:project_id>/team/members/<str:name>/capabilities/",
         listing.capabilities,

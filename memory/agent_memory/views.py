@@ -2,7 +2,7 @@ from copy import copy
 from functools import partial
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 
@@ -13,12 +13,13 @@ from memory.pages import MemoryPage
 from memory.records import Trust
 from memory.search.ranking import matching
 from projects.models import Role
+from projects.people.access import UserRequest
 
 Page = partial(MemoryPage, tab="memories")
 
 
 @require_GET
-def memories(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def memories(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id)
     stored = Memory.objects.filter(project=page.project)
     agent, state = request.GET.get("agent", ""), request.GET.get("state", "")
@@ -37,7 +38,7 @@ def memories(request: HttpRequest, project_id: UUID) -> HttpResponse:
     )
 
 
-def new_memory(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def new_memory(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.CONTRIBUTOR)
     form = NewMemoryForm(page.project, page.data)
     save = partial(actions.record_memory, page.user, page.project)
@@ -49,7 +50,7 @@ def new_memory(request: HttpRequest, project_id: UUID) -> HttpResponse:
     )
 
 
-def memory(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def memory(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     shown = _memory(page, pk)
     with page.locked(shown):
@@ -60,21 +61,21 @@ def memory(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
 
 
 @require_POST
-def approve(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def approve(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     actions.approve_memory(page.user, _memory(page, pk), page.number("expected_revision"))
     return page.done("Approved the memory.")
 
 
 @require_POST
-def archive(request: HttpRequest, project_id: UUID, pk: int, archived: bool = True) -> HttpResponse:
+def archive(request: UserRequest, project_id: UUID, pk: int, archived: bool = True) -> HttpResponse:
     page = Page(request, project_id)
     actions.archive_memory(page.user, _memory(page, pk), archived=archived)
     return page.done("Archived the memory." if archived else "Brought the memory back.")
 
 
 @require_POST
-def restore(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def restore(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     revision = page.number("revision")
     actions.restore_memory(page.user, _memory(page, pk), revision, page.number("expected_revision"))

@@ -2,13 +2,14 @@ from functools import partial
 from uuid import UUID
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 
 from memory.context.actions import set_core_context
 from memory.context.models import core_context_of
 from memory.pages import MemoryPage
 from memory.records import MAX_CONTENT
 from projects.models import Role
+from projects.people.access import UserRequest
 from projects.web.editing import EditForm
 
 
@@ -21,7 +22,7 @@ class CoreContextForm(EditForm):
     )
 
 
-def core_context(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def core_context(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "decisions", Role.OWNER)
     with page.locked():
         stored = core_context_of(page.project)

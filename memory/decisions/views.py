@@ -2,7 +2,7 @@ from copy import copy
 from functools import partial
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 
@@ -14,12 +14,13 @@ from memory.pages import MemoryPage
 from memory.search.words import mentioning
 from memory.sessions.models import Session
 from projects.models import Role
+from projects.people.access import UserRequest
 
 Page = partial(MemoryPage, tab="decisions")
 
 
 @require_GET
-def decisions(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def decisions(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id)
     words = mentioning(page.query, "title", "content", "rationale", "author", "type")
     entries = InboxEntry.objects.filter(words, project=page.project)
@@ -42,7 +43,7 @@ def decisions(request: HttpRequest, project_id: UUID) -> HttpResponse:
     )
 
 
-def new_decision(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def new_decision(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.OWNER)
     form = DecisionForm(page.project, page.data, initial={"supersedes": request.GET.get("after")})
     save = partial(ledger.record_decision, page.user, page.project)
@@ -50,7 +51,7 @@ def new_decision(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return done or page.show(form, heading="New decision", button="Record")
 
 
-def propose(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def propose(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = Page(request, project_id, role=Role.CONTRIBUTOR)
     save = partial(inbox.submit_entry, page.user, page.project)
     form = ProposalForm(page.data)
@@ -58,7 +59,7 @@ def propose(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return done or page.show(form, heading="New proposal", button="Propose")
 
 
-def promote(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def promote(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id, role=Role.OWNER)
     entry = get_object_or_404(InboxEntry, project=page.project, pk=pk)
     form = DecisionForm(page.project, page.data, initial=entry.wording)
@@ -72,21 +73,21 @@ def promote(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
 
 
 @require_POST
-def merge(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def merge(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     inbox.merge_entry(page.user, get_object_or_404(InboxEntry, project=page.project, pk=pk))
     return page.done("Merged the proposal into the ledger.")
 
 
 @require_POST
-def reject(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def reject(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     entry = get_object_or_404(InboxEntry, project=page.project, pk=pk)
     inbox.reject_entry(page.user, entry, request.POST.get("reason", ""))
     return page.done("Rejected the proposal. It is kept under Resolved proposals.")
 
 
-def decision(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def decision(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     shown = get_object_or_404(Decision, project=page.project, pk=pk)
     with page.locked(shown):
@@ -98,7 +99,7 @@ def decision(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
 
 
 @require_POST
-def approve(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def approve(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     decision = get_object_or_404(Decision, project=page.project, pk=pk)
     ledger.approve_decision(page.user, decision, page.number("expected_revision"))
@@ -106,7 +107,7 @@ def approve(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
 
 
 @require_POST
-def restore(request: HttpRequest, project_id: UUID, pk: int) -> HttpResponse:
+def restore(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     page = Page(request, project_id)
     decision = get_object_or_404(Decision, project=page.project, pk=pk)
     revision = page.number("revision")

@@ -1,7 +1,7 @@
 from contextlib import suppress
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.views.decorators.http import require_GET
 
 from memory.messages.delivery import reconcile
@@ -9,10 +9,11 @@ from memory.messages.models import Message
 from memory.pages import MemoryPage
 from memory.run_directory import find_runs
 from memory.search.words import mentioning
+from projects.people.access import UserRequest
 
 
 @require_GET
-def messages(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def messages(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "messages")
     reconcile(page.project)
     words = mentioning(page.query, "content", "sender", "recipient", "reference_id", "status")

@@ -1,7 +1,7 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
@@ -9,13 +9,14 @@ from memory.mirror.exporting import export_memory
 from memory.mirror.importing import import_inbox
 from memory.mirror.queueing import mirror_soon
 from memory.pages import MemoryPage
+from projects.people.access import UserRequest
 from projects.squads.actions import set_mirror
 
 MAX_PROBLEMS_SHOWN = 10
 
 
 @require_POST
-def export(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def export(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "history")
     files = export_memory(page.user, page.project)
     count = sum(not file.problem for file in files)
@@ -24,7 +25,7 @@ def export(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def import_files(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def import_files(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "decisions")
     result = import_inbox(page.user, page.project)
     for path, problem in list(result.problems.items())[:MAX_PROBLEMS_SHOWN]:
@@ -37,7 +38,7 @@ def import_files(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def switch(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def switch(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "history")
     on = "on" in request.POST
     set_mirror(page.user, page.project, on=on)

@@ -1,17 +1,18 @@
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.views.decorators.http import require_GET
 
 from memory.mirror.exporting import mirrored_files
 from memory.pages import MemoryPage
 from memory.scribe.models import RunLog
 from memory.search.words import mentioning
+from projects.people.access import UserRequest
 from projects.repository.mirror.writing import is_on
 
 
 @require_GET
-def history(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def history(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "history")
     logs = RunLog.objects.filter(mentioning(page.query, "title", "summary"), project=page.project)
     files = mirrored_files(page.project)

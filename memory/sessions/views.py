@@ -2,12 +2,13 @@ from functools import partial
 from uuid import UUID
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 
 from memory.pages import MemoryPage
 from memory.sessions.actions import update_session
 from memory.sessions.models import MAX_SUMMARY, Session
 from projects.models import Role
+from projects.people.access import UserRequest
 from projects.web.editing import EditForm
 
 
@@ -25,7 +26,7 @@ class SessionForm(EditForm):
     end = forms.BooleanField(label="End this session", required=False)
 
 
-def session(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def session(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = MemoryPage(request, project_id, "decisions", Role.CONTRIBUTOR)
     with page.locked():
         current = Session.objects.filter(project=page.project).current()

@@ -2,16 +2,20 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 
-from projects.models import Project
+from projects.models import Project, Role
+from projects.people.access import require_role
 from projects.people.accounts.authentication import reauthenticate
 from projects.people.accounts.models import User
 from projects.people.project_view import ProjectView
 from runs.models import Run
 
 
-def get_run(user: User, run_id: UUID) -> Run:
+def get_run(user: User, run_id: UUID, role: Role = Role.VIEWER) -> Run:
     """A run that the user may see. The actions check whether they may also change it."""
-    return get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)
+    run = get_object_or_404(Run.objects.accessible_to(user).select_related("project"), pk=run_id)
+    if role > Role.VIEWER:
+        require_role(user, run.project, role)
+    return run
 
 
 def may_still_watch(user: User, project: Project) -> bool:

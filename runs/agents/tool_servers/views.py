@@ -1,13 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.models import Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.web.editing import locked
 from runs.agents.tool_servers import actions
@@ -17,14 +17,14 @@ from runs.agents.tool_servers.models import ToolServer
 
 @sensitive_post_parameters("secrets")
 @require_http_methods(["GET", "POST"])
-def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user, is_post = acting_user(request), request.method == "POST"
-    project = get_project(user, project_id, Role.OWNER if is_post else Role.VIEWER)
-    form = NewServerForm(user, request.POST if is_post else None)
+def listing(request: UserRequest, project_id: UUID) -> HttpResponse:
+    is_post = request.method == "POST"
+    project = get_project(request.user, project_id, Role.OWNER if is_post else Role.VIEWER)
+    form = NewServerForm(request.user, request.POST if is_post else None)
     if form.is_valid():
         with refusals_on(form):
-            server = actions.add_server(user, project, **form.cleaned_data)
-            actions.try_server(user, server)
+            server = actions.add_server(request.user, project, **form.cleaned_data)
+            actions.try_server(request.user, server)
             return redirect(server)
     context = {"project": project, "servers": project.tool_servers.all(), "form": form}
     return render(request, "runs/agents/tool_servers/list.html", context)
@@ -32,13 +32,14 @@ def listing(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @sensitive_post_parameters("secrets")
 @require_http_methods(["GET", "POST"])
-def detail(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
-    user, server = acting_user(request), _owned(request, project_id, server_id)
+def detail(request: UserRequest, project_id: UUID, server_id: int) -> HttpResponse:
+    server = _owned(request, project_id, server_id)
     with locked(request, server):
-        form = SettingsForm(user, server, request.POST if request.method == "POST" else None)
+        data = request.POST if request.method == "POST" else None
+        form = SettingsForm(request.user, server, data)
         if form.is_valid():
             with refusals_on(form):
-                actions.change_server(user, server, **form.cleaned_data)
+                actions.change_server(request.user, server, **form.cleaned_data)
                 messages.success(request, "Saved.")
                 return redirect(server)
             server.refresh_from_db()
@@ -48,20 +49,20 @@ def detail(request: HttpRequest, project_id: UUID, server_id: int) -> HttpRespon
 
 
 @require_POST
-def test(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
+def test(request: UserRequest, project_id: UUID, server_id: int) -> HttpResponse:
     server = _owned(request, project_id, server_id)
-    actions.try_server(acting_user(request), server)
+    actions.try_server(request.user, server)
     return redirect(server)
 
 
 @require_POST
-def remove(request: HttpRequest, project_id: UUID, server_id: int) -> HttpResponse:
+def remove(request: UserRequest, project_id: UUID, server_id: int) -> HttpResponse:
     server = _owned(request, project_id, server_id)
-    actions.remove_server(acting_user(request), server)
+    actions.remove_server(request.user, server)
     messages.success(request, f"Removed {server}.")
     return redirect("tool_servers:list", project_id)
 
 
-def _owned(request: HttpRequest, project_id: UUID, server_id: int) -> ToolServer:
-    project = get_project(acting_user(request), project_id, Role.OWNER)
+def _owned(request: UserRequest, project_id: UUID, server_id: int) -> ToolServer:
+    project = get_project(request.user, project_id, Role.OWNER)
     return get_object_or_404(project.tool_servers, pk=server_id)

@@ -1,11 +1,11 @@
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.settings.actions import save_commands
 from projects.settings.detection import propose
@@ -15,7 +15,7 @@ from runs.checks.trials.forms import CommandsForm
 from runs.checks.trials.models import Trial
 
 
-def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def checks(request: UserRequest, project_id: UUID) -> HttpResponse:
     """The form holds the commands just tried, or else the saved ones, or else a proposal."""
     page = SettingsPage(request, project_id)
     trial = page.project.trials.settled().first()
@@ -53,7 +53,7 @@ def checks(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_GET
-def progress(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
+def progress(request: UserRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
     trial = _get_trial(request, project_id, trial_id)
     return render(
         request, "runs/checks/trials/trial.html", {"project": trial.project, "trial": trial}
@@ -61,14 +61,14 @@ def progress(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResp
 
 
 @require_POST
-def cancel(request: HttpRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
+def cancel(request: UserRequest, project_id: UUID, trial_id: UUID) -> HttpResponse:
     trial = _get_trial(request, project_id, trial_id)
-    actions.cancel_trial(acting_user(request), trial)
+    actions.cancel_trial(request.user, trial)
     return render(
         request, "runs/checks/trials/trial.html", {"project": trial.project, "trial": trial}
     )
 
 
-def _get_trial(request: HttpRequest, project_id: UUID, trial_id: UUID) -> Trial:
-    project = get_project(acting_user(request), project_id)
+def _get_trial(request: UserRequest, project_id: UUID, trial_id: UUID) -> Trial:
+    project = get_project(request.user, project_id)
     return get_object_or_404(project.trials.settled(), pk=trial_id)

@@ -3,14 +3,14 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.models import Project, Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.web.editing import locked
 from runs.intake.automation import actions
@@ -26,45 +26,43 @@ PAGE_SIZE = 50
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
-def unattended(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def unattended(request: UserRequest, project_id: UUID) -> HttpResponse:
     """A POST issues a webhook's secret, which this one answer shows and no redirect could carry."""
-    user, secret = acting_user(request), ""
-    project = get_project(user, project_id)
-    if request.method == "POST":
-        _, secret = actions.issue_webhook(user, project, request.POST.get("workflow_id", ""))
+    project = get_project(request.user, project_id)
+    if request.method != "POST":
+        return _unattended(request, project)
+    _, secret = actions.issue_webhook(request.user, project, request.POST.get("workflow_id", ""))
     return _unattended(request, project, secret)
 
 
 @require_POST
-def activate(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.activate(user, get_project(user, project_id), request.POST.getlist("version"))
+def activate(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    actions.activate(request.user, project, request.POST.getlist("version"))
     return _done(request, project_id, "Automation is active. Triggers fire in your name.")
 
 
 @require_POST
-def deactivate(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.deactivate(user, get_project(user, project_id))
+def deactivate(request: UserRequest, project_id: UUID) -> HttpResponse:
+    actions.deactivate(request.user, get_project(request.user, project_id))
     return _done(request, project_id, "Automation is off. Tasks that it has queued stay queued.")
 
 
 @require_POST
-def confirm(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user, workflow_id = acting_user(request), request.POST.get("workflow_id", "")
-    version = request.POST.get("version", "")
-    actions.confirm_workflow(user, get_project(user, project_id), workflow_id, version)
+def confirm(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    workflow_id = request.POST.get("workflow_id", "")
+    actions.confirm_workflow(request.user, project, workflow_id, request.POST.get("version", ""))
     return _done(request, project_id, f"This version of {workflow_id} may run unattended.")
 
 
 @require_POST
-def comment_policy(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def comment_policy(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     with locked(request, partial(Automation.lock, project)):
         form = CommentPolicyForm(Automation.of(project), request.POST)
         if form.is_valid():
-            actions.set_comment_policy(user, project, **form.cleaned_data)
+            actions.set_comment_policy(request.user, project, **form.cleaned_data)
             anyone = form.cleaned_data["anyone_may_comment"]
             whose = "Anyone's comment" if anyone else "Only a collaborator's comment"
             return _done(request, project_id, f"{whose} can fire a trigger.")
@@ -72,15 +70,15 @@ def comment_policy(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def delete_webhook(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user, workflow_id = acting_user(request), request.POST.get("workflow_id", "")
-    actions.delete_webhook(user, get_project(user, project_id), workflow_id)
+def delete_webhook(request: UserRequest, project_id: UUID) -> HttpResponse:
+    workflow_id = request.POST.get("workflow_id", "")
+    actions.delete_webhook(request.user, get_project(request.user, project_id), workflow_id)
     return _done(request, project_id, "Deleted the webhook.")
 
 
 @require_safe
-def log(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def log(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
     ids = project.firings.order_by("workflow_id").values_list("workflow_id", flat=True).distinct()
     form = LogFilterForm(request.GET, ids)
     wanted = {k: v for k, v in form.cleaned_data.items() if v} if form.is_valid() else {}
@@ -91,20 +89,19 @@ def log(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def trial(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def trial(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     form, forecasts = SampleForm(request.POST or None), None
     if form.is_valid():
         name, payload = form.cleaned_data["event_name"], form.cleaned_data["payload"]
         with refusals_on(form):
-            forecasts = actions.try_event(user, project, name, payload)
+            forecasts = actions.try_event(request.user, project, name, payload)
     context = {"project": project, "form": form, "forecasts": forecasts, "kinds": list(KINDS)}
     return render(request, "runs/intake/automation/trial.html", context)
 
 
 def _unattended(
-    request: HttpRequest,
+    request: UserRequest,
     project: Project,
     secret: str = "",
     comment_form: CommentPolicyForm | None = None,
@@ -132,6 +129,6 @@ def _unattended(
     )
 
 
-def _done(request: HttpRequest, project_id: UUID, message: str) -> HttpResponse:
+def _done(request: UserRequest, project_id: UUID, message: str) -> HttpResponse:
     messages.success(request, message)
     return redirect("automation:unattended", project_id)

@@ -8,13 +8,13 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.models import Project, Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import Conflict, Refusal, refusals_on
 from projects.web.editing import locked
 from runs.actions import retry_run
@@ -35,14 +35,13 @@ VERSION_HEADER = "Shown-Version"
 
 @require_safe
 @never_cache
-def board(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def board(request: UserRequest, project_id: UUID) -> HttpResponse:
     """The page, or for a refresh its columns, unless the page already shows this version."""
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    role = project.role_of(user) or Role.VIEWER
+    project = get_project(request.user, project_id)
+    role = project.role_of(request.user) or Role.VIEWER
     columns = read_board(project)
     capacity = Board.of(project).max_active_runs
-    needs_you = waiting_on(user).count()
+    needs_you = waiting_on(request.user).count()
     shown = [(each.total, [card.version for card in each.cards]) for each in columns.values()]
     version = hashlib.sha256(repr([role, capacity, needs_you, shown]).encode()).hexdigest()
     if request.headers.get(VERSION_HEADER) == version:
@@ -63,16 +62,15 @@ def board(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def new_task(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+def new_task(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     form = TaskForm(project, request.POST or None)
     if form.is_valid():
         fields = {**form.cleaned_data, "ready": "ready" in request.POST}
         fields["inputs"] = form.inputs.cleaned_data
         with refusals_on(form):
             fields["workflow"] = fields.pop("workflow_id")
-            task, is_new = actions.capture_task(user, project, **fields)
+            task, is_new = actions.capture_task(request.user, project, **fields)
             if not is_new:
                 raise Conflict("task_exists", f"“{task}” already has this id.", field="external_id")
             return _no_content()
@@ -80,105 +78,99 @@ def new_task(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def task_detail(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    task = get_task(user, project_id, task_id)
-    if request.method == "GET" and task.project.role_of(user) == Role.VIEWER:
+def task_detail(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    task = get_task(request.user, project_id, task_id)
+    if request.method == "GET" and task.project.role_of(request.user) == Role.VIEWER:
         return render(request, "runs/intake/board/task.html", {"task": task})
     with locked(request, partial(Board.lock, task.project), task):
         form = TaskForm(task.project, request.POST or None, task)
         if form.is_valid():
             with refusals_on(form):
-                actions.edit_task(user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data)
+                actions.edit_task(
+                    request.user, task, **form.cleaned_data, inputs=form.inputs.cleaned_data
+                )
                 return _no_content()
     return _render_form(request, task.project, form, task)
 
 
 @require_POST
-def move_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    task = get_task(user, project_id, task_id)
+def move_task(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    task = get_task(request.user, project_id, task_id)
     form = MoveForm(request.POST)
     if not form.is_valid():
         raise Refusal("invalid_index", "A place in a column is a whole number, from 0.")
     state, index = form.cleaned_data["state"], form.cleaned_data["index"]
     if state or index is None:
-        actions.move_task(user, task, state, index)
+        actions.move_task(request.user, task, state, index)
     else:
-        actions.reorder_task(user, task, index)
+        actions.reorder_task(request.user, task, index)
     return _no_content()
 
 
 @require_POST
-def archive_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.archive_task(user, get_task(user, project_id, task_id))
+def archive_task(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    actions.archive_task(request.user, get_task(request.user, project_id, task_id))
     return _no_content()
 
 
 @require_POST
-def restore_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    task = get_task(user, project_id, task_id)
-    actions.move_task(user, task, Task.State.BACKLOG)
+def restore_task(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    task = get_task(request.user, project_id, task_id)
+    actions.move_task(request.user, task, Task.State.BACKLOG)
     messages.success(request, f"“{task}” is back in Backlog.")
     return redirect("board:archived", project_id)
 
 
 @require_POST
-def delete_task(request: HttpRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.delete_task(user, get_task(user, project_id, task_id))
+def delete_task(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    actions.delete_task(request.user, get_task(request.user, project_id, task_id))
     return _no_content()
 
 
 @require_POST
-def archive_run(request: HttpRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    actions.archive_run(user, get_object_or_404(get_project(user, project_id).runs, pk=run_id))
+def archive_run(request: UserRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
+    run = get_object_or_404(get_project(request.user, project_id).runs, pk=run_id)
+    actions.archive_run(request.user, run)
     return _no_content()
 
 
 @require_POST
-def retry(request: HttpRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    retry_run(user, get_object_or_404(get_project(user, project_id).runs, pk=run_id))
+def retry(request: UserRequest, project_id: UUID, run_id: UUID) -> HttpResponse:
+    run = get_object_or_404(get_project(request.user, project_id).runs, pk=run_id)
+    retry_run(request.user, run)
     return _no_content()
 
 
 @require_POST
-def ready_all(request: HttpRequest, project_id: UUID, source: Task.State) -> HttpResponse:
-    user = acting_user(request)
-    actions.send_all_to_ready(user, get_project(user, project_id), source)
+def ready_all(request: UserRequest, project_id: UUID, source: Task.State) -> HttpResponse:
+    actions.send_all_to_ready(request.user, get_project(request.user, project_id), source)
     return _no_content()
 
 
 @require_POST
-def archive_column(request: HttpRequest, project_id: UUID, stage: str) -> HttpResponse:
-    user = acting_user(request)
-    actions.archive_column(user, get_project(user, project_id), stage)
+def archive_column(request: UserRequest, project_id: UUID, stage: str) -> HttpResponse:
+    actions.archive_column(request.user, get_project(request.user, project_id), stage)
     return _no_content()
 
 
 @require_http_methods(["GET", "POST"])
-def run_now(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def run_now(request: UserRequest, project_id: UUID) -> HttpResponse:
     """A workflow that declares inputs has a form, which a GET shows."""
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.CONTRIBUTOR)
+    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
     workflow_id = (request.POST or request.GET).get("workflow_id", "")
     workflow = find_workflow(project, workflow_id).valid_workflow()
     form = InputsForm(workflow, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         context = {"project": project, "workflow": workflow, "inputs": form}
         return render(request, "runs/intake/board/run_now.html", context)
-    task = actions.run_now(user, project, workflow_id, form.cleaned_data)
+    task = actions.run_now(request.user, project, workflow_id, form.cleaned_data)
     messages.success(request, f"“{task}” is queued. It starts as soon as there is room.")
     return redirect("board:board", project_id)
 
 
 @require_safe
-def archived(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(acting_user(request), project_id)
+def archived(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
     tasks = project.tasks.exclude(archived_at=None).exclude(state=Task.State.CLAIMED)
     page = Paginator(tasks.order_by("-archived_at"), ROWS_PER_PAGE).get_page(
         request.GET.get("page")
@@ -187,14 +179,13 @@ def archived(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
-    is_owner = project.role_of(user) == Role.OWNER
+def pickup_settings(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    is_owner = project.role_of(request.user) == Role.OWNER
     with locked(request, partial(Board.lock, project)):
         form = SettingsForm(request.POST or None, instance=Board.of(project), editable=is_owner)
         if form.is_valid():
-            actions.change_settings(user, project, **form.cleaned_data)
+            actions.change_settings(request.user, project, **form.cleaned_data)
             messages.success(request, "Pickup settings saved.")
             return redirect("board:settings", project_id)
     context = {"project": project, "form": form, "is_owner": is_owner}
@@ -203,9 +194,9 @@ def pickup_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 @require_safe
 @never_cache
-def needs_you(request: HttpRequest) -> HttpResponse:
+def needs_you(request: UserRequest) -> HttpResponse:
     runs = for_listing(Run.objects.select_related("project", "parent"))
-    requests = waiting_on(acting_user(request)).prefetch_related(Prefetch("run", runs))
+    requests = waiting_on(request.user).prefetch_related(Prefetch("run", runs))
     page = Paginator(requests, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     template = (
         "runs/intake/board/needs_you_update.html"
@@ -216,7 +207,7 @@ def needs_you(request: HttpRequest) -> HttpResponse:
 
 
 def _render_form(
-    request: HttpRequest, project: Project, form: TaskForm, task: Task | None = None
+    request: UserRequest, project: Project, form: TaskForm, task: Task | None = None
 ) -> HttpResponse:
     context = {"project": project, "form": form, "task": task}
     is_invalid = form.errors and not form.changes
@@ -224,7 +215,7 @@ def _render_form(
     return render(request, "runs/intake/board/task_form.html", context, status=status)
 
 
-def _is_refresh(request: HttpRequest) -> bool:
+def _is_refresh(request: UserRequest) -> bool:
     return VERSION_HEADER in request.headers
 
 

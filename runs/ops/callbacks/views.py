@@ -3,13 +3,13 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from projects.models import Project, Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.web.editing import locked
 from runs.ops.callbacks import actions
@@ -21,62 +21,59 @@ NOTIFICATIONS_PER_PAGE = 20
 
 @never_cache
 @require_http_methods(["GET", "POST"])
-def callbacks(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER if request.POST else Role.VIEWER)
-    form = EndpointForm(user, request.POST or None)
+def callbacks(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER if request.POST else Role.VIEWER)
+    form = EndpointForm(request.user, request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            _, secret = actions.add_endpoint(user, project, **form.cleaned_data)
+            _, secret = actions.add_endpoint(request.user, project, **form.cleaned_data)
             return _page(request, project, secret=secret)
     return _page(request, project, form=form)
 
 
 @require_POST
-def ping(request: HttpRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
-    sent = actions.ping(acting_user(request), _endpoint(request, project_id, endpoint_id))
+def ping(request: UserRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
+    sent = actions.ping(request.user, _endpoint(request, project_id, endpoint_id))
     tell = messages.success if sent.status == Notification.Status.DELIVERED else messages.error
     tell(request, f"Test to {sent.destination}: {sent.result}")
     return redirect("callbacks:settings", project_id)
 
 
 @require_POST
-def remove(request: HttpRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
+def remove(request: UserRequest, project_id: UUID, endpoint_id: int) -> HttpResponse:
     endpoint = _endpoint(request, project_id, endpoint_id)
-    actions.remove_endpoint(acting_user(request), endpoint)
+    actions.remove_endpoint(request.user, endpoint)
     messages.success(request, f"Removed the callback to {endpoint}.")
     return redirect("callbacks:settings", project_id)
 
 
 @require_POST
-def email(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    with locked(request, user):
-        form = EmailForm(request.POST, initial={"email": user.email})
+def email(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    with locked(request, request.user):
+        form = EmailForm(request.POST, initial={"email": request.user.email})
         if form.is_valid():
-            actions.set_own_email(user, form.cleaned_data["email"])
+            actions.set_own_email(request.user, form.cleaned_data["email"])
             messages.success(request, "Saved.")
             return redirect("callbacks:settings", project_id)
     return _page(request, project, form.status_code, email_form=form)
 
 
-def _endpoint(request: HttpRequest, project_id: UUID, endpoint_id: int) -> Endpoint:
-    project = get_project(acting_user(request), project_id, Role.OWNER)
+def _endpoint(request: UserRequest, project_id: UUID, endpoint_id: int) -> Endpoint:
+    project = get_project(request.user, project_id, Role.OWNER)
     return get_object_or_404(project.callbacks, pk=endpoint_id)
 
 
 def _page(
-    request: HttpRequest, project: Project, status: int = 200, **more: object
+    request: UserRequest, project: Project, status: int = 200, **more: object
 ) -> HttpResponse:
-    user = acting_user(request)
     log = project.notifications.select_related("endpoint", "recipient", "run")
     context = {
         "project": project,
         "endpoints": project.callbacks.all(),
         "page": Paginator(log, NOTIFICATIONS_PER_PAGE).get_page(request.GET.get("page")),
-        "form": EndpointForm(user),
-        "email_form": EmailForm(initial={"email": user.email}),
+        "form": EndpointForm(request.user),
+        "email_form": EmailForm(initial={"email": request.user.email}),
         "sends_email": bool(settings.AGENTWEAVER_EMAIL_URL),
     }
     return render(request, "runs/ops/callbacks/settings.html", context | more, status=status)

@@ -2,11 +2,11 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from projects.models import Project, Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.settings.reading import read_settings
 from projects.settings.views import SettingsPage
@@ -23,16 +23,15 @@ class RelinkForm(forms.Form):
     )
 
 
-def site_health(request: HttpRequest) -> HttpResponse:
-    user = acting_user(request)
+def site_health(request: UserRequest) -> HttpResponse:
     context = {
-        "findings": examine_site(user, call_model=request.method == "POST"),
-        "projects": Project.objects.accessible_to(user),
+        "findings": examine_site(request.user, call_model=request.method == "POST"),
+        "projects": Project.objects.accessible_to(request.user),
     }
     return render(request, "runs/ops/health/site.html", context)
 
 
-def project_health(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def project_health(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
     if request.method == "POST":
         saved = read_settings(page.project)
@@ -50,13 +49,12 @@ def project_health(request: HttpRequest, project_id: UUID) -> HttpResponse:
     )
 
 
-def relink_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id, Role.OWNER)
+def relink_project(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id, Role.OWNER)
     form = RelinkForm(request.POST or None)
     if form.is_valid():
         with refusals_on(form):
-            relink(user, project, **form.cleaned_data)
+            relink(request.user, project, **form.cleaned_data)
             messages.success(request, f"The project now uses {project.path}.")
             return redirect("health:project", project_id)
     return render(request, "runs/ops/health/relink.html", {"project": project, "form": form})

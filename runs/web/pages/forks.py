@@ -1,11 +1,11 @@
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from projects.models import Role
-from projects.people.access import acting_user, require_role
+from projects.people.access import UserRequest
 from projects.refusals import refusals_on
 from runs.actions.forking import fork_run, require_forkable
 from runs.actions.forks.comparing import sides_of
@@ -16,24 +16,22 @@ from runs.web.pages.forms import ForkForm
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def fork(request: HttpRequest, run_id: UUID, step_id: int) -> HttpResponse:
-    user = acting_user(request)
-    run = get_run(user, run_id)
-    require_role(user, run.project, Role.CONTRIBUTOR)
+def fork(request: UserRequest, run_id: UUID, step_id: int) -> HttpResponse:
+    run = get_run(request.user, run_id, Role.CONTRIBUTOR)
     step = get_object_or_404(run.steps, pk=step_id)
     require_forkable(step)
     point = fork_point(step)
     form = ForkForm(point, request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):
-            return redirect(fork_run(user, step, **form.cleaned_data))
+            return redirect(fork_run(request.user, step, **form.cleaned_data))
     context = {"project": run.project, "run": run, "step": step, "point": point, "form": form}
     return render(request, "runs/web/forks/new.html", context)
 
 
 @require_safe
-def compare(request: HttpRequest, run_id: UUID, other_id: UUID) -> HttpResponse:
-    run = get_run(acting_user(request), run_id)
+def compare(request: UserRequest, run_id: UUID, other_id: UUID) -> HttpResponse:
+    run = get_run(request.user, run_id)
     first, second = sides = sides_of(run, other_id)
     context = {
         "project": run.project,

@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from projects.people.access import acting_user
+from projects.people.access import UserRequest
 from runs.checks.previews.models import Preview
 from runs.web.access import get_run
 from runs.web.pages.diff import Comparison
@@ -16,27 +16,26 @@ from runs.web.pages.timeline import Chapter, planned_nodes
 
 
 @require_safe
-def run_detail(request: HttpRequest, run_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    return render(request, "runs/web/detail.html", RunPage(user, get_run(user, run_id)).context)
+def run_detail(request: UserRequest, run_id: UUID) -> HttpResponse:
+    page = RunPage(request.user, get_run(request.user, run_id))
+    return render(request, "runs/web/detail.html", page.context)
 
 
 @require_safe
 def step_log(
-    request: HttpRequest, run_id: UUID, step_id: int, before: int | None = None
+    request: UserRequest, run_id: UUID, step_id: int, before: int | None = None
 ) -> HttpResponse:
-    user = acting_user(request)
-    run = get_run(user, run_id)
+    run = get_run(request.user, run_id)
     chapter = Chapter(run, get_object_or_404(run.steps, pk=step_id), planned_nodes(run))
     template = "runs/web/timeline/log.html" if before is None else "runs/web/timeline/page.html"
-    context = {**RunPage(user, run).context, "chapter": chapter, "log": chapter.page(before)}
-    return render(request, template, context)
+    context = {"chapter": chapter, "log": chapter.page(before)}
+    return render(request, template, RunPage(request.user, run).context | context)
 
 
 @require_safe
-def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> HttpResponse:
+def diff(request: UserRequest, run_id: UUID, token: str, start: int = 0) -> HttpResponse:
     """The list of changed files from ``start`` on, or with ``?path=`` the lines of one."""
-    comparison = Comparison.from_token(get_run(acting_user(request), run_id), token, start)
+    comparison = Comparison.from_token(get_run(request.user, run_id), token, start)
     context = {"comparison": comparison, "unfolded": True}
     if (path := request.GET.get("path")) is None:
         return render(request, "runs/web/diff/files.html", context)
@@ -46,7 +45,7 @@ def diff(request: HttpRequest, run_id: UUID, token: str, start: int = 0) -> Http
 
 @require_safe
 @cache_control(private=True)
-def screenshot(request: HttpRequest, run_id: UUID, preview_id: int) -> HttpResponse:
-    previews = Preview.objects.filter(step__run=get_run(acting_user(request), run_id))
+def screenshot(request: UserRequest, run_id: UUID, preview_id: int) -> HttpResponse:
+    previews = Preview.objects.filter(step__run=get_run(request.user, run_id))
     preview = get_object_or_404(previews.exclude(screenshot=b""), pk=preview_id)
     return HttpResponse(bytes(preview.screenshot), content_type="image/png")
