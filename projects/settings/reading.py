@@ -5,25 +5,10 @@ from pathlib import Path
 
 from projects.models import Project
 from projects.refusals import Conflict
-from projects.settings.document import InvalidSettings
 from projects.settings.models import Confirmation, Gate, HostGrant, ReviewRule
 from projects.settings.parsing import Notice, parse
-from projects.settings.schema import SETTINGS_PATH, Budget, ProjectSettings, SandboxPolicy
+from projects.settings.schema import SETTINGS_PATH, ProjectSettings
 from projects.settings.storage import digest_of, read_text
-
-__all__ = [
-    "Budget",
-    "HostAccess",
-    "InvalidSettings",
-    "ProjectSettings",
-    "ReviewPolicy",
-    "SandboxPolicy",
-    "SettingsFile",
-    "host_access",
-    "inspect_settings",
-    "read_settings",
-    "review_policy",
-]
 
 
 @dataclass(frozen=True)

@@ -5,32 +5,28 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from projects.models import Project, Role
-from projects.people.access import acting_user, get_project
+from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.settings import actions
+from projects.settings.document import InvalidSettings
 from projects.settings.forms import HostAccessForm, ReviewForm, SandboxForm
 from projects.settings.models import Gate
-from projects.settings.reading import (
-    InvalidSettings,
-    ProjectSettings,
-    host_access,
-    inspect_settings,
-    review_policy,
-)
+from projects.settings.reading import host_access, inspect_settings, review_policy
+from projects.settings.schema import ProjectSettings
 from projects.web.editing import locked
 
 
 class SettingsPage:
     """What every settings page starts from: any member reads it, and an owner changes it."""
 
-    def __init__(self, request: HttpRequest, project_id: UUID) -> None:
+    def __init__(self, request: UserRequest, project_id: UUID) -> None:
         self.request = request
-        self.user = acting_user(request)
+        self.user = request.user
         posted = request.method == "POST"
         self.project: Project = get_project(
             self.user, project_id, Role.OWNER if posted else Role.VIEWER
@@ -69,7 +65,7 @@ class SettingsPage:
         return render(self.request, template, context, status=status)
 
 
-def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def sandbox(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
     with page.locked():
         form = _sandbox_form(page, page.data)
@@ -86,7 +82,7 @@ def sandbox(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def host(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def host(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
     with page.locked():
         form = _host_form(page, page.data)
@@ -112,7 +108,7 @@ def _host_form(page: SettingsPage, data: QueryDict | None) -> HostAccessForm:
     return HostAccessForm(data, initial=initial, editable=page.user.is_superuser)
 
 
-def review(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def review(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
     with page.locked():
         initial = dict.fromkeys(review_policy(page.project).gates, True)
@@ -125,9 +121,8 @@ def review(request: HttpRequest, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def confirm(request: HttpRequest, project_id: UUID) -> HttpResponse:
-    user = acting_user(request)
-    project = get_project(user, project_id)
-    actions.confirm_settings(user, project, request.POST.get("digest", ""))
+def confirm(request: UserRequest, project_id: UUID) -> HttpResponse:
+    project = get_project(request.user, project_id)
+    actions.confirm_settings(request.user, project, request.POST.get("digest", ""))
     messages.success(request, "Confirmed. These settings now apply.")
     return redirect("trials:checks", project.pk)

@@ -10,7 +10,8 @@ from typing import NoReturn, Self
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from projects.settings.reading import ProjectSettings, read_settings
+from projects.settings.reading import read_settings
+from projects.settings.schema import ProjectSettings
 from runs.engine.events import emit, scrub
 from runs.engine.exits import Parked
 from runs.engine.hand_edits import HandEdits

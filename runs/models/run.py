@@ -7,8 +7,7 @@ from django.urls import reverse
 
 from projects.llm.budgets.allowances import Allowance, allowance
 from projects.llm.budgets.models import Scope
-from projects.llm.providers.models import ModelCall, ModelCallQuerySet
-from projects.llm.providers.usage import Usage
+from projects.llm.providers.models import ModelCall, ModelCallQuerySet, Usage
 from projects.models import Project
 from projects.people.accounts.models import User
 from projects.repository.git import WORK_BRANCH_PREFIX

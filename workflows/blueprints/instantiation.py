@@ -12,7 +12,8 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.settings.actions import save_review_policy, save_sandbox_policy
-from projects.settings.reading import SandboxPolicy, inspect_settings, review_policy
+from projects.settings.reading import inspect_settings, review_policy
+from projects.settings.schema import SandboxPolicy
 from projects.squads.actions import cast_roster
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.checking import require_valid

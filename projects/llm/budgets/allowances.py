@@ -13,7 +13,8 @@ from projects.llm.budgets.models import SITE_SCOPES, Grant, Scope, SiteBudget
 from projects.llm.providers.models import ModelCall, ModelCallQuerySet, Usage, dollars
 from projects.models import Project
 from projects.refusals import Conflict, Refusal
-from projects.settings.reading import Budget, read_settings
+from projects.settings.reading import read_settings
+from projects.settings.schema import Budget
 
 
 @dataclass(frozen=True)

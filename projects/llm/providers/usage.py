@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING
 from uuid import UUID
 
 from projects.llm.providers.catalog import PROVIDERS
-from projects.llm.providers.models import ModelCall, Usage
+from projects.llm.providers.models import ModelCall
 from projects.models import Project
 
 if TYPE_CHECKING:
     from pydantic_ai.messages import ModelMessage, ModelResponse
 
-__all__ = ["ModelCall", "Usage", "estimate_tokens", "record_call"]
 
 BYTES_PER_TOKEN = 4
 TOKENS_PER_PART = 4

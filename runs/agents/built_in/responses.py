@@ -11,9 +11,10 @@ from pydantic_ai.tools import ToolDefinition
 from projects.base.connections import release_connection
 from projects.base.faults import FaultPoint
 from projects.llm.providers import client
+from projects.llm.providers.models import ModelCall
 from projects.llm.providers.selection import choose_model
 from projects.llm.providers.tool_calls import screened_call
-from projects.llm.providers.usage import ModelCall, record_call
+from projects.llm.providers.usage import record_call
 from runs.agents.assignment import model_of
 from runs.agents.budget import hold_to_budget
 from runs.agents.built_in.fallback import ask_with_fallback

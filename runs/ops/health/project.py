@@ -9,8 +9,8 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.repository.git import Repository
-from projects.settings.reading import ProjectSettings, host_access, read_settings
-from projects.settings.schema import SETTINGS_PATH
+from projects.settings.reading import host_access, read_settings
+from projects.settings.schema import SETTINGS_PATH, ProjectSettings
 from projects.squads.tiers import model_for
 from runs.checks.trials.models import Status, Trial
 from runs.ops.health.findings import Finding, Level, disk_finding

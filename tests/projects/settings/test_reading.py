@@ -5,13 +5,8 @@ from decimal import Decimal
 import pytest
 
 from projects.refusals import Refusal
-from projects.settings.reading import (
-    HostAccess,
-    SandboxPolicy,
-    host_access,
-    inspect_settings,
-    read_settings,
-)
+from projects.settings.reading import HostAccess, host_access, inspect_settings, read_settings
+from projects.settings.schema import SandboxPolicy
 
 FILE = ".agentweaver/settings.yml"
 FULL = """\

@@ -5,8 +5,9 @@ import pytest
 from pydantic_ai.messages import ModelRequest
 
 from projects.llm.providers.client import request
+from projects.llm.providers.models import ModelCall, Usage
 from projects.llm.providers.selection import choose_model
-from projects.llm.providers.usage import ModelCall, Usage, record_call
+from projects.llm.providers.usage import record_call
 from tests.support.model_server import Reply, say
 
 pytestmark = pytest.mark.postgresql
