@@ -5,6 +5,7 @@ claiming: the task of a dead worker simply falls due again.
 """
 
 import logging
+import math
 import os
 import socket
 import threading
@@ -25,6 +26,8 @@ from projects.jobs.tasks import TASKS, Task
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.1
+# Often, so that a lease that ran out while the machine slept is soon held again.
+RENEW_SECONDS = 1
 # After that an attempt counts as hung: its lease is left to run out, and its place is free.
 TIME_LIMIT_SECONDS = 3600
 
@@ -47,14 +50,14 @@ def hand_back(process_group: int) -> None:
 class Lease:
     """One attempt's hold on a queued task."""
 
-    def __init__(self, queued: QueuedTask) -> None:
+    def __init__(self, queued: QueuedTask, seconds: float = math.inf) -> None:
         self.queued, self.task = queued, TASKS[queued.name]
         self._row = QueuedTask.objects.filter(pk=queued.pk, attempts=queued.attempts)
-        self._began = time.monotonic()
+        self._deadline = time.monotonic() + seconds
 
     @property
     def is_overdue(self) -> bool:
-        return time.monotonic() - self._began > TIME_LIMIT_SECONDS
+        return time.monotonic() > self._deadline
 
     def carry_out(self) -> None:
         subject_id = self.queued.subject_id
@@ -78,24 +81,27 @@ class Lease:
             ended.set()
 
     def _renew_until(self, ended: threading.Event) -> None:
-        while not ended.wait(settings.AGENTWEAVER_LEASE_SECONDS / 3) and not self.is_overdue:
+        pause = min(RENEW_SECONDS, settings.AGENTWEAVER_LEASE_SECONDS / 3)
+        while not ended.wait(pause) and not self.is_overdue:
             with suppress(Error):  # The database is away or busy. The next turn connects afresh.
                 self._row.update(claimable_at=from_now(_lease()))
             connection.close()
 
 
-def claim(names: Collection[str]) -> Lease | None:
+def claim(names: Collection[str], in_hand: Collection[Lease] = ()) -> Lease | None:
     """Take the task that has been due for longest, among those with these names."""
     due = QueuedTask.objects.due().filter(name__in=names)
+    due = due.exclude(pk__in=[lease.queued.pk for lease in in_hand])
     while queued := due.order_by("claimable_at", "pk").first():
         if due.filter(pk=queued.pk, attempts=queued.attempts).update(
             attempts=F("attempts") + 1, lease_owner=this_process(), claimable_at=from_now(_lease())
         ):
             queued.attempts += 1
-            # This attempt has yet to begin, so it serves all who have asked for the same.
-            same = QueuedTask.objects.filter(name=queued.name, subject_id=queued.subject_id)
-            same.waiting().exclude(pk=queued.pk).delete()
-            return Lease(queued)
+            if queued.attempts <= MAX_ATTEMPTS:
+                # This attempt has yet to begin, so it serves all who have asked for the same.
+                same = QueuedTask.objects.filter(name=queued.name, subject_id=queued.subject_id)
+                same.waiting().exclude(pk=queued.pk).delete()
+            return Lease(queued, TIME_LIMIT_SECONDS)
     return None
 
 
@@ -136,8 +142,9 @@ class Runner:
         """Start one due task for which there is a place, and say whether there was one."""
         self._on_tick()
         in_hand = self.in_hand
+        names = [name for name, task in TASKS.items() if in_hand[name] < task.at_once]
         try:
-            lease = claim([name for name, task in TASKS.items() if in_hand[name] < task.at_once])
+            lease = claim(names, self._threads)
         except Error:
             connection.close()
             return False

@@ -154,3 +154,36 @@ def test_a_hung_task_loses_its_place_and_its_lease(define, release, monkeypatch,
     assert hung.rows.get().attempts == 2
     release.set()
     wait_for(lambda: not hung.rows.exists())
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_that_slept_past_its_lease_does_not_start_the_task_again(define, release):
+    slow = define("slow", release.wait, at_once=4)
+    slow.queue()
+    runner = Runner()
+    assert runner.tick()
+
+    make_due()
+
+    assert not runner.tick()
+    wait_for(slow.rows.held().exists)
+    assert slow.rows.get().attempts == 1
+    release.set()
+    runner.retire()
+
+
+def test_giving_up_leaves_a_fresh_request_for_the_same(note, done):
+    note.queue(ONE)
+    note.rows.update(attempts=MAX_ATTEMPTS)
+    note.queue(ONE)
+
+    deliver(note)
+
+    assert done == [ONE]
+
+
+def test_work_in_a_terminal_has_no_time_limit(note, monkeypatch):
+    monkeypatch.setattr(claiming, "TIME_LIMIT_SECONDS", 0)
+    note.queue(OTHER)
+
+    assert (claim(["note"]).is_overdue, claiming.lease_here(note, ONE).is_overdue) == (True, False)
