@@ -21,6 +21,8 @@ DIALECT = Dialect(
     rescues_comments=True,
 )
 
+_NULL = re.compile(r"^(~|null)", re.MULTILINE | re.IGNORECASE)
+
 Location = tuple[str | int, ...]
 
 
@@ -73,7 +75,7 @@ def with_value(text: str, keys: tuple[str, ...], value: Data) -> str:
     """`text` with the setting at `keys` changed, and the rest as it was. None unsets it."""
     try:
         # An edit needs a mapping to go into.
-        lines = [*text.removeprefix("\ufeff").splitlines(), f"{keys[0]}:", ""]
+        lines = [*_NULL.sub("", text.removeprefix("\ufeff")).splitlines(), f"{keys[0]}:", ""]
         source = Source(text if _root(text) else retyped(text, "\n".join(lines)), DIALECT)
         path = keys
         while path[1:] and not isinstance(source.get(path[:-1]), dict):

@@ -108,6 +108,7 @@ def test_a_misspelt_key_is_not_taken_for_the_setting(owner, project, checkout):
 
 
 LAYOUTS = [
+    "null  # one\n",
     "",
     "# Only a comment",
     "---\n",
