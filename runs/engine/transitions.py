@@ -10,7 +10,7 @@ from runs.engine.events import emit, scrub
 from runs.engine.lease import release
 from runs.engine.routing import prelude
 from runs.engine.routing.moves import Ending, Move, Trail, ending_of, pull_request_ending
-from runs.engine.routing.required_gates import is_after_landing
+from runs.engine.routing.required_gates import has_work_after, is_after_landing
 from runs.engine.waits import merge_queue
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
@@ -135,7 +135,7 @@ def end(run: Run, ending: Ending) -> None:
         ending = Ending(Run.Status.MERGED, "merged", late)
     elif cancelled:
         ending = pull_request_ending(run) or ending
-    elif step and is_after_landing(run, step):
+    elif step and is_after_landing(run, step) and not has_work_after(run, step):
         ending = ending_of(run, "success", None)
     run.ended_at = timezone.now()
     run.save(update_fields=["ended_at"])

@@ -4,6 +4,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from projects.settings.reading import read_settings, review_policy
 from runs.engine import pull_requests
+from runs.engine.pin import pinned_workflow
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
 
@@ -101,6 +102,15 @@ def is_after_landing(run: Run, step: Step) -> bool:
     if run.landed_tree and not run.has_unlanded_changes:
         return step.kind in ("open-pull-request", "scribe", "terminal")
     return step.kind in ("scribe", "terminal") and pull_requests.delivered(run) is not None
+
+
+def has_work_after(run: Run, step: Step) -> bool:
+    """Whether a node that does more than wind the run up can still follow the step."""
+    workflow, ahead = pinned_workflow(run), [step.stands_before or step.node_id]
+    for node_id in ahead:
+        ahead += {edge.target for edge in workflow.edges_from(node_id)} - {*ahead}
+    winding_up = ("open_pull_request", "scribe", "terminal")
+    return any(node.id in ahead and node.type not in winding_up for node in workflow.nodes)
 
 
 def _owed_for_pull_request(

@@ -8,7 +8,9 @@ from memory.scribe.models import RunLog
 from projects.llm.providers.models import ModelCall
 from runs.engine import transitions
 from tests.support.model_server import fail, say
-from tests.support.runs import review, work
+from tests.support.runs import review, work, write
+from tests.workflows.sources import graph
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 
@@ -88,6 +90,18 @@ def test_an_error_of_our_own_leaves_the_run_merged(in_review, owner, monkeypatch
 
     assert run.status == "merged"
     assert "ZeroDivisionError" in run.steps.get(kind="scribe", status="failed").output
+
+
+def test_an_error_is_no_success_while_drawn_work_is_left(start, model, owner, monkeypatch):
+    nodes = {"a": "prompt", "m": "merge", "s": "scribe", "b": "prompt", "done": "terminal"}
+    entry = Entry.from_text(graph(nodes, "a>m m>s:merged s>b b>done"), "twice.yaml")
+    model.script(write("hello.txt", "Hello\n"))
+    run = work(start(entry))
+    monkeypatch.setattr("runs.steps.scribe.built_in_member", lambda *_: 1 / 0)
+
+    run = review(owner, run)
+
+    assert (run.status, bool(run.landed_commit)) == ("failed", True)
 
 
 def test_a_scribe_still_waits_where_nothing_has_landed(start, model):
