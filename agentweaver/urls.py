@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from agentweaver.monitoring.api import Metrics
+from agentweaver.monitoring.metrics import Metrics
 from memory import urls as memory
 from projects import urls as projects
 from runs import urls as runs

@@ -22,12 +22,7 @@ from memory.models import (
     RunLog,
     Session,
 )
-from projects.admin_access import (
-    ProjectAdminMixin,
-    Purgeable,
-    ReadOnlyInline,
-    for_each,
-)
+from projects.admin_access import ProjectAdminMixin, Purgeable, ReadOnlyInline, for_each
 from projects.people.access import acting_user
 from projects.web.editing import Lock
 

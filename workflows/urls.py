@@ -6,7 +6,6 @@ from workflows.editor import urls as editor
 from workflows.generation import urls as generation
 from workflows.generation.api import ROUTES, Generate
 from workflows.library import arrival_views, views
-from workflows.library.trash import views as trash
 from workflows.skills import urls as skills
 from workflows.triggers.api import Triggers
 from workflows.triggers.views import edit as edit_trigger
@@ -17,8 +16,8 @@ page_patterns = [
     path("-/sync/", views.sync, name="sync"),
     path("-/default/", views.set_default, name="set_default"),
     path("-/import/", arrival_views.import_file, name="import"),
-    path("-/trash/<int:deleted_id>/restore/", trash.restore, name="restore"),
-    path("-/trash/<int:deleted_id>/purge/", trash.purge, name="purge"),
+    path("-/trash/<int:deleted_id>/restore/", views.restore, name="restore"),
+    path("-/trash/<int:deleted_id>/purge/", views.purge, name="purge"),
     path("<str:key>/", views.detail, name="detail"),
     path("<str:key>/steps/", views.detail, {"view": "steps"}, name="steps"),
     path("<str:key>/yaml/", views.detail, {"view": "yaml"}, name="yaml"),

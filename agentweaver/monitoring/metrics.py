@@ -6,14 +6,22 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.db.models.functions import Now
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from projects.jobs import tasks
 from projects.jobs.models import UNDER_WAY, Job, QueuedTask
 from projects.llm.providers.models import ModelCall
+from projects.people.access import acting_user
 from runs.models import PendingRequest, Run
 from runs.ops.health import heartbeat
 from runs.worker import jobs
@@ -30,6 +38,7 @@ MODEL_COUNTERS = {
     "cache_write_tokens": ("cache_write_tokens", "Input tokens written to a prompt cache."),
     "cost": ("cost_dollars", "What the priced calls cost, in US dollars."),
 }
+EXPOSITION_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class SiteCollector(Collector):
@@ -106,3 +115,24 @@ def _gauges(name: str, meaning: str, label: str, values: Mapping[str, int]) -> M
     for key, value in values.items():
         family.add_metric([key], value)
     return family
+
+
+class PlainTextRenderer(JSONRenderer):
+    """Lets a scraper's Accept header through. Only errors are rendered, and as JSON."""
+
+    media_type = "text/plain"
+
+
+class Metrics(APIView):
+    renderer_classes = [JSONRenderer, PlainTextRenderer]
+
+    @extend_schema(
+        summary="Read the site's Prometheus metrics, as a site admin",
+        responses={(200, "text/plain"): str},
+    )
+    def get(self, request: Request) -> HttpResponse:
+        """A site admin's read-only token is enough."""
+        user = acting_user(request)
+        if not user.owns_every_project or user.scope.project_id:
+            raise PermissionDenied("This needs a site admin's token for all projects.")
+        return HttpResponse(generate_latest(SiteCollector()), EXPOSITION_FORMAT)

@@ -1,21 +1,50 @@
 from copy import copy
 from functools import partial
+from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 
 from memory.agent_memory import actions
-from memory.agent_memory.forms import NewMemoryForm, RevisionForm
-from memory.agent_memory.models import Memory
+from memory.agent_memory.models import SHARED_TAG, Importance, Memory
 from memory.pages import MemoryPage
-from memory.records import Trust
+from memory.records import MAX_CONTENT, Trust
 from memory.search.ranking import matching
-from projects.models import Role
+from projects.models import Project, Role
 from projects.people.access import UserRequest
+from projects.web.editing import EditForm
 
 Page = partial(MemoryPage, tab="memories")
+
+
+class MemoryForm(forms.Form):
+    type = forms.ChoiceField(choices=Memory.Type.choices)
+    importance = forms.ChoiceField(choices=Importance.choices, initial=Importance.MEDIUM)
+    content = forms.CharField(max_length=MAX_CONTENT, widget=forms.Textarea({"rows": 6}))
+    tags = forms.CharField(
+        max_length=300,
+        required=False,
+        help_text=f"Separated by commas. With {SHARED_TAG}, every agent has it once approved.",
+    )
+
+
+class NewMemoryForm(MemoryForm):
+    agent_name = forms.ChoiceField(label="Agent")
+
+    field_order = ["agent_name"]
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field = self.fields["agent_name"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(member.name, str(member)) for member in project.members.active()]
+
+
+class RevisionForm(EditForm, MemoryForm):
+    pass
 
 
 @require_GET

@@ -2,11 +2,7 @@
 
 from http import HTTPStatus
 
-from django.http import (
-    HttpRequest,
-    HttpResponse,
-    JsonResponse,
-)
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django_htmx.http import reswap, retarget
 

@@ -9,6 +9,7 @@ from projects.repository.mirror.writing import give_way
 from runs.checks.commands.environment import move_to
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
+from runs.engine.exits import StepFailed
 from runs.engine.hand_edits import edits_of
 from runs.engine.interrupted_landings import landed_unrecorded, take_back_landing
 from runs.engine.pull_requests import delivery_of
@@ -16,10 +17,10 @@ from runs.engine.routing.required_gates import check_sets_owed
 from runs.engine.waits import merge_queue
 from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.landing.branch import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
-from runs.landing.conflicts import lookalikes
-from runs.models import PendingRequest, Run, Step
+from runs.landing.conflicts import lookalikes, unresolved
+from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps.build_test import check_tree
-from runs.wording import excerpt, fenced_excerpt
+from runs.wording import excerpt, fenced_excerpt, named_paths
 from runs.workspace.git.filters import FilterFailed
 from runs.workspace.git.merging import CHANGE, TARGET
 
@@ -29,6 +30,7 @@ EDITED = Result(
     output="The files were edited by hand, so the change goes through its gates again.",
     status=Step.Status.SKIPPED,
 )
+MAX_ROUNDS = 3
 
 
 def perform(context: StepContext) -> Result:
@@ -194,3 +196,23 @@ def _send_back(context: StepContext, built: Merge, problem: str) -> Result:
     event = "merge.conflicted" if built.conflicts else "merge.failed"
     context.announce(event, branch=run.target_branch, paths=built.conflicts)
     return Result("blocked", problem)
+
+
+def perform_conflicts(context: StepContext) -> Result:
+    """After a conflict with the target or a hand edit, no tree with a marker goes on."""
+    run = context.run
+    left = unresolved(context.bench.repository, run.base_commit, run.head_commit, run.conflicts)
+    if not left:
+        context.prove(Proof.Kind.CONFLICTS, Proof.Result.PASSED)
+        return Result("pass", "No conflict marker is left.")
+    problem = f"A conflict is not resolved in {named_paths(left)}."
+    failures = run.steps.since_last_review().filter(kind="conflicts", verdict="request-changes")
+    if failures.count() + 1 >= MAX_ROUNDS:
+        kept = f"The work is on the branch {run.worktree_branch}."
+        raise StepFailed("merge_conflict_unresolved", f"{problem} {kept}")
+    context.prove(Proof.Kind.CONFLICTS, Proof.Result.FAILED, problem)
+    return Result(
+        "request-changes",
+        f"{problem} Remove every `<<<<<<<`, `=======` and `>>>>>>>` line, and rename or delete "
+        "any file that git set aside under a name with `~`.",
+    )

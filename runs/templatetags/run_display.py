@@ -7,11 +7,14 @@ from rich.text import Text
 
 from projects.templatetags.ui import state
 from runs.models import PendingRequest, Proof, Run, Step
-from runs.web.pages import states
+from runs.web.pages import states, values
 from runs.web.pages.diff import Comparison
 from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()
+register.filter(values.shown_context)
+register.filter(values.shown_inputs)
+register.filter(values.untested_bug)
 
 
 @register.simple_tag

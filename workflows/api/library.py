@@ -19,7 +19,7 @@ from workflows.language import Input
 from workflows.library import actions
 from workflows.library.importing import import_workflow
 from workflows.library.listing import get_listed, listed_templates
-from workflows.library.trash.actions import purge_workflow, restore_workflow
+from workflows.library.trash import purge_workflow, restore_workflow
 from workflows.models import DeletedWorkflow
 
 

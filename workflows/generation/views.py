@@ -1,21 +1,43 @@
+from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from projects.jobs.actions import get_job
-from projects.models import Role
+from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from workflows.editor.actions import open_draft
 from workflows.generation import drafting
-from workflows.generation.forms import GenerateForm
 from workflows.language import load
-from workflows.library.entries import find_file
+from workflows.library.entries import find_file, list_workflows
 
 RECENT_JOBS = 5
+
+
+class GenerateForm(forms.Form):
+    description = forms.CharField(
+        label="What should the workflow do?",
+        widget=forms.Textarea({"rows": 6, "autofocus": True}),
+        help_text="Say who does what, what is checked, and when it should start.",
+    )
+    base_workflow_id = forms.ChoiceField(label="Start from", required=False)
+    content_only = forms.BooleanField(
+        label="It produces documents, not software",
+        required=False,
+        help_text="The draft then needs no Build & Test.",
+    )
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        workflows = [(e.id, e.workflow.name) for e in list_workflows(project) if e.workflow]
+        field = self.fields["base_workflow_id"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [("", "Nothing: a new workflow"), *workflows]
 
 
 @require_http_methods(["GET", "POST"])

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -10,7 +10,7 @@ from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from workflows.editor.actions import open_draft
-from workflows.library import actions
+from workflows.library import actions, trash
 from workflows.library.entries import DEFAULT_ID, DIRECTORY
 from workflows.library.forms import DuplicateForm
 from workflows.library.listing import get_listed, listed_templates, listed_workflows
@@ -107,3 +107,20 @@ def delete(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
         request, f"Moved {entry.source} to the trash." if entry.content else "Deleted."
     )
     return redirect("workflows:list", project.pk)
+
+
+@require_POST
+def restore(request: UserRequest, project_id: UUID, deleted_id: int) -> HttpResponse:
+    user = request.user
+    deleted = get_object_or_404(get_project(user, project_id).deleted_workflows, pk=deleted_id)
+    messages.success(request, f"Restored {trash.restore_workflow(user, deleted).source}.")
+    return redirect("workflows:list", project_id)
+
+
+@require_POST
+def purge(request: UserRequest, project_id: UUID, deleted_id: int) -> HttpResponse:
+    user = request.user
+    deleted = get_object_or_404(get_project(user, project_id).deleted_workflows, pk=deleted_id)
+    trash.purge_workflow(user, deleted)
+    messages.success(request, f"{deleted} is gone for good.")
+    return redirect("workflows:list", project_id)

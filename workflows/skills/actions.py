@@ -9,13 +9,7 @@ from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
 from projects.repository.files import changing, unlinked, write_below
 from workflows.skills.document import NAME, NAME_RULE, read_skill
-from workflows.skills.library import (
-    DIRECTORY,
-    MAX_SKILLS,
-    find_skill,
-    list_skills,
-    source_of,
-)
+from workflows.skills.library import DIRECTORY, MAX_SKILLS, find_skill, list_skills, source_of
 
 NO_FILE = ""
 

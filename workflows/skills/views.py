@@ -1,18 +1,20 @@
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from projects.base.yaml import dump, retyped
 from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
-from projects.web.editing import locked
+from projects.web.editing import EditForm, locked
+from projects.web.fields import CODE
 from workflows.library.entries import list_workflows
 from workflows.skills import actions
-from workflows.skills.document import Skill
-from workflows.skills.forms import NewSkillForm, SkillFileForm
+from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
 from workflows.skills.library import (
     DIRECTORY,
     find_skill,
@@ -21,6 +23,52 @@ from workflows.skills.library import (
     source_of,
     supporting_files,
 )
+
+
+class NewSkillForm(forms.Form):
+    name = forms.CharField(
+        max_length=64,
+        widget=forms.TextInput({**CODE, "placeholder": "database-migrations"}),
+        help_text="Lower-case letters, digits and hyphens. Workflows ask for it by this name.",
+    )
+    description = forms.CharField(
+        max_length=MAX_DESCRIPTION, help_text="What it does, and when to use it."
+    )
+    tags = forms.CharField(
+        required=False,
+        max_length=500,
+        help_text="With spaces between them. A workflow can ask for every skill with a tag.",
+    )
+    allowed_tools = forms.CharField(
+        required=False,
+        max_length=2000,
+        widget=forms.TextInput({**CODE, "placeholder": "Read Grep Edit Bash(git:*)"}),
+        help_text="The agent keeps only these. Leave it empty to take no tool away.",
+    )
+    instructions = forms.CharField(
+        max_length=MAX_BYTES, widget=forms.Textarea({"rows": 14}), help_text="In Markdown."
+    )
+
+    def as_file(self) -> str:
+        given = self.cleaned_data
+        front = {
+            "name": given["name"],
+            "description": given["description"],
+            "allowed-tools": given["allowed_tools"],
+            "metadata": given["tags"] and {"tags": given["tags"]},
+        }
+        head = dump({key: value for key, value in front.items() if value})
+        return "---\n{}---\n\n{}\n".format(head, given["instructions"].replace("\r\n", "\n"))
+
+
+class SkillFileForm(EditForm):
+    text = forms.CharField(
+        label="SKILL.md", strip=False, widget=forms.Textarea({**CODE, "rows": 26})
+    )
+
+    def as_file(self, skill: Skill) -> str:
+        """A browser sends CRLF, whatever the file had."""
+        return retyped(skill.text, self.cleaned_data["text"])
 
 
 def get_skill(project: Project, skill_id: str) -> Skill:

@@ -1,7 +1,10 @@
 from uuid import UUID
 
+from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import UsernameField
+from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -12,11 +15,35 @@ from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.people.accounts.models import User
 from projects.people.accounts.throttling import address_of, count_failed_sign_in
+from projects.people.forms import RoleForm
 from projects.people.invitations import actions
-from projects.people.invitations.forms import InviteForm, NewcomerForm
 from projects.people.invitations.links import full_link
 from projects.people.invitations.models import Invitation
 from projects.refusals import refusals_on
+
+
+class InviteForm(RoleForm):
+    email = forms.EmailField(label="Email (optional)", required=False, max_length=254)
+
+    field_order = ["email", "role"]
+    prefix = "invite"
+
+
+class NewcomerForm(forms.Form):
+    username = UsernameField(max_length=150, help_text="One word, or an email address.")
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="At least 8 characters, and not a common password.",
+    )
+    repetition = forms.CharField(
+        label="Repeat it", strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
+
+    def clean_repetition(self) -> None:
+        if self.cleaned_data["repetition"] != self.data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
 
 
 @never_cache

@@ -1,7 +1,8 @@
 """Keeping a step's tree within its scope, however the files came to be written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from runs.checks.gates.gate_files import GateFiles
 from runs.engine.hand_edits import edits_of
@@ -13,7 +14,6 @@ from runs.workspace.hand_edits import Edit, edited_entries
 from runs.workspace.worktree import Snapshot, Worktree
 from workflows.language import Node
 from workflows.language.context_grammar import VARIANTS
-from workflows.language.globs import covers
 
 
 @dataclass(frozen=True)
@@ -85,3 +85,30 @@ def writes_of(node: Node) -> tuple[str, ...] | None:
     if node.writes is None and node.variant:
         return VARIANTS[node.variant].writes
     return node.writes
+
+
+def covers(patterns: Iterable[str], path: str) -> bool:
+    """Whether any pattern names this file, or a directory above it.
+
+    Patterns start at the repository's root, and letter case counts.
+    """
+    names = path.split("/")
+    return any(_matches(pattern, names) for pattern in patterns)
+
+
+def _matches(pattern: str, names: list[str]) -> bool:
+    parts = pattern.removesuffix("/").split("/")
+    depths = {0}
+    for part in parts:
+        if part == "**":
+            depths = set(range(min(depths), len(names) + 1))
+        else:
+            # Brackets are literal, for directories such as app/[id].
+            wanted = part.replace("[", "[[]")
+            depths = {n + 1 for n in depths if n < len(names) and fnmatchcase(names[n], wanted)}
+        if not depths:
+            return False
+    if pattern.endswith("/"):
+        return min(depths) < len(names)
+    # `*.md` is about files: it does not open up a directory that is named like one.
+    return len(names) in depths or not {"*", "?"} & set(parts[-1])

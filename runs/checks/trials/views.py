@@ -9,10 +9,21 @@ from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.settings.actions import save_commands
 from projects.settings.detection import propose
+from projects.settings.forms import SettingsForm
 from projects.settings.views import SettingsPage
+from projects.web.editing import EditMixin
+from projects.web.fields import LinesField
 from runs.checks.trials import actions
-from runs.checks.trials.forms import CommandsForm
 from runs.checks.trials.models import Trial
+
+
+class CommandsForm(EditMixin, SettingsForm):
+    setup = LinesField(
+        help_text="One command a line. They run once in each new worktree, with the network."
+    )
+    checks = LinesField(
+        help_text="One command a line. A change passes Build & Test when each of them exits with 0."
+    )
 
 
 def checks(request: UserRequest, project_id: UUID) -> HttpResponse:

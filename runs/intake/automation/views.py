@@ -1,9 +1,11 @@
+from collections.abc import Iterable
 from functools import partial
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -12,16 +14,65 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
-from projects.web.editing import locked
+from projects.web.editing import EditForm, locked
+from projects.web.fields import VERBATIM
 from runs.intake.automation import actions
 from runs.intake.automation.consent import project_objection
 from runs.intake.automation.firing import own_entries
-from runs.intake.automation.forms import CommentPolicyForm, LogFilterForm, SampleForm
-from runs.intake.automation.models import Automation, Receipt
+from runs.intake.automation.models import Automation, Firing, Receipt
 from runs.intake.automation.standing import automated_workflows, checks
-from workflows.triggers.events import KINDS
+from workflows.triggers.events import (
+    KINDS,
+    MAX_PAYLOAD_BYTES,
+    InvalidPayload,
+    Payload,
+    read_payload,
+)
 
 PAGE_SIZE = 50
+
+
+class CommentPolicyForm(EditForm):
+    anyone_may_comment = forms.BooleanField(
+        label="Anyone's comment can fire a trigger",
+        required=False,
+        help_text="Otherwise its author must be the repository's owner, a member of its "
+        "organization or a collaborator.",
+    )
+
+    def __init__(self, automation: Automation, data: QueryDict | None = None) -> None:
+        super().__init__(data, initial={"anyone_may_comment": automation.anyone_may_comment})
+
+
+class SampleForm(forms.Form):
+    event_name = forms.CharField(
+        max_length=255,
+        initial="github.issues",
+        widget=forms.TextInput({"class": "mono", "list": "event-names", **VERBATIM}),
+        help_text="Such as github.issues, or a name of your own. The payload gives the action.",
+    )
+    payload = forms.CharField(
+        required=False,
+        max_length=MAX_PAYLOAD_BYTES,
+        widget=forms.Textarea({"class": "mono", "rows": 12, **VERBATIM}),
+        help_text="JSON. GitHub shows real ones under the webhook's Recent Deliveries.",
+    )
+
+    def clean_payload(self) -> Payload:
+        try:
+            return read_payload(self.cleaned_data["payload"].removeprefix("\ufeff") or "{}")
+        except InvalidPayload as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class LogFilterForm(forms.Form):
+    workflow_id = forms.CharField(label="Workflow", required=False, widget=forms.Select)
+    outcome = forms.ChoiceField(choices=[("", "Any"), *Firing.Outcome.choices], required=False)
+
+    def __init__(self, data: QueryDict, workflow_ids: Iterable[str]) -> None:
+        super().__init__(data)
+        choices = [("", "Any"), *((each, each) for each in workflow_ids)]
+        self.fields["workflow_id"].widget = forms.Select(choices=choices)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -1,5 +1,7 @@
+from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -8,15 +10,50 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
+from projects.base.outbound import MAX_URL_LENGTH
 from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
+from projects.people.accounts.models import User
 from projects.refusals import refusals_on
-from projects.web.editing import locked
+from projects.web.editing import EditForm, locked
+from projects.web.fields import VERBATIM
 from runs.ops.callbacks import actions
-from runs.ops.callbacks.forms import EmailForm, EndpointForm
-from runs.ops.callbacks.models import Endpoint, Notification
+from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 
 NOTIFICATIONS_PER_PAGE = 20
+
+
+class EndpointForm(forms.Form):
+    url = forms.CharField(
+        label="URL",
+        max_length=MAX_URL_LENGTH,
+        widget=forms.TextInput({"placeholder": "https://example.com/hooks/runs", **VERBATIM}),
+    )
+    events = forms.MultipleChoiceField(
+        label="Call it on",
+        choices=Occasion,
+        initial=Occasion.values,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    allow_private = forms.BooleanField(
+        label="Allow a private address",
+        required=False,
+        help_text="For a receiver on this server or its network. Only site admins see this.",
+    )
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not user.is_superuser:
+            del self.fields["allow_private"]
+
+
+class EmailForm(EditForm):
+    email = forms.EmailField(
+        label="Your address",
+        required=False,
+        max_length=254,
+        help_text="It serves every project in which you review. Clear it to get no mail.",
+    )
 
 
 @never_cache

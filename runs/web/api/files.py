@@ -1,5 +1,6 @@
-"""A run's change, read from git."""
+"""A run's change, read from git, and its preview."""
 
+from base64 import b64encode
 from typing import Any, get_args
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from rest_framework.response import Response
 from projects.refusals import Refusal
 from projects.web.rest.fields import one_of
 from projects.web.rest.paging import PAGE_PARAMETERS, page_of
+from runs.checks.previews.models import Preview
 from runs.engine.archiving import repository_of
 from runs.models import Run
 from runs.web.access import RunView
@@ -92,3 +94,31 @@ class FileDetail(RunView):
 
 def _changes(run: Run) -> list[ChangedFile]:
     return changed_files(repository_of(run), *run.diff_range)
+
+
+class PreviewPageSerializer(serializers.Serializer[Any]):
+    path = serializers.CharField()
+    status = serializers.IntegerField(allow_null=True)
+    content_type = serializers.CharField()
+    body = serializers.CharField()
+    truncated = serializers.BooleanField()
+
+
+class PreviewSerializer(serializers.ModelSerializer[Preview]):
+    pages = PreviewPageSerializer(many=True)
+    screenshot = serializers.SerializerMethodField(help_text="A PNG image in base64.")
+
+    class Meta:
+        model = Preview
+        fields = ["tree_hash", "problem", "pages", "log", "screenshot", "caption"]
+
+    def get_screenshot(self, preview: Preview) -> str | None:
+        return b64encode(preview.screenshot).decode() or None
+
+
+class PreviewDetail(RunView):
+    @extend_schema(summary="Get the preview of a run's present tree", responses=PreviewSerializer)
+    def get(self, request: Request, run_id: UUID) -> Response:
+        if found := Preview.objects.of(self.run).last():
+            return Response(PreviewSerializer(found).data)
+        raise Http404

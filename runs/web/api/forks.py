@@ -1,3 +1,5 @@
+"""Going on from a run in a new one: forks and follow-ups."""
+
 from typing import Any
 from uuid import UUID
 
@@ -82,3 +84,19 @@ class Compare(RunView):
         return Response(
             RunComparisonSerializer({"fork_step_id": point and point.pk, "runs": runs}).data
         )
+
+
+class FollowUpSerializer(serializers.Serializer[Any]):
+    prompt = serializers.CharField(help_text="What should happen next.")
+
+
+class FollowUp(RunView):
+    @extend_schema(
+        summary="Continue an ended run in a new one",
+        request=FollowUpSerializer,
+        responses={201: RunSummarySerializer},
+    )
+    def post(self, request: Request, run_id: UUID) -> Response:
+        body = validated(FollowUpSerializer, request.data)
+        run = actions.follow_up_run(self.user, self.run, body["prompt"])
+        return Response(RunSummarySerializer(run).data, status=201)

@@ -2,14 +2,11 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from runs.web.api import (
     answers,
-    budgets,
     capabilities,
     coordinator,
     events,
     files,
-    follow_ups,
     forks,
-    previews,
     revisions,
     runs,
     workspace,
@@ -18,7 +15,7 @@ from runs.web.api import (
 _of_a_run = [
     path("cancel", runs.Cancel.as_view()),
     path("retry", runs.Retry.as_view()),
-    path("follow-up", follow_ups.FollowUp.as_view()),
+    path("follow-up", forks.FollowUp.as_view()),
     path("fork", forks.Fork.as_view()),
     path("compare/<uuid:other_id>", forks.Compare.as_view()),
     path("review", answers.Review.as_view()),
@@ -27,8 +24,8 @@ _of_a_run = [
     path("tool-approvals", answers.ToolApproval.as_view(), {"approved": True}),
     path("tool-denials", answers.ToolApproval.as_view(), {"approved": False}),
     path("continue", answers.Continue.as_view()),
-    path("budget", budgets.RunBudget.as_view()),
-    path("budget/raise", budgets.RaiseForRun.as_view()),
+    path("budget", answers.RunBudget.as_view()),
+    path("budget/raise", answers.RaiseForRun.as_view()),
     path("outcome-spec", coordinator.OutcomeSpec.as_view()),
     path("outcome-spec/confirm", coordinator.Confirm.as_view()),
     path("outcome-spec/revise", coordinator.Revise.as_view()),
@@ -43,7 +40,7 @@ _of_a_run = [
     path(
         "output-revisions/<uuid:revision_id>/compare/<uuid:other_id>", revisions.Compare.as_view()
     ),
-    path("preview", previews.PreviewDetail.as_view()),
+    path("preview", files.PreviewDetail.as_view()),
     path("events", events.EventList.as_view()),
     path("stream", events.EventStream.as_view()),
     path("files", files.FileList.as_view()),

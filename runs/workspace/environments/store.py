@@ -14,12 +14,7 @@ from projects.models import Project
 from projects.repository.git import Repository
 from runs.workspace import files
 from runs.workspace.environments.checkout_files import copy_files, files_to_copy
-from runs.workspace.environments.environment import (
-    CACHE,
-    FILES,
-    RECORD,
-    Environment,
-)
+from runs.workspace.environments.environment import CACHE, FILES, RECORD, Environment
 from runs.workspace.environments.inputs import Inputs, folders_of, named_in
 from runs.workspace.environments.moving import files_holding, paths_beyond, replace_in
 from runs.workspace.environments.reads import watching

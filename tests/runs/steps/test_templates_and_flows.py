@@ -8,7 +8,7 @@ from tests.support.runs import configure, path_of, review, work, write
 from tests.support.workflows import notes
 from workflows.library.actions import delete_workflow, instantiate_template
 from workflows.library.importing import import_workflow
-from workflows.library.trash.actions import restore_workflow
+from workflows.library.trash import restore_workflow
 
 pytestmark = pytest.mark.whole_runs
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from runs.checks.gates.confinement import covers
 from runs.checks.gates.gate_files import GateFiles
 from tests.support.model_server import call, say
 from tests.support.runs import configure, review, verdict, work, write
-from workflows.language.globs import covers
 
 pytestmark = pytest.mark.whole_runs
 

@@ -1,4 +1,4 @@
-"""The ways out of the trash. The way in is ``workflows.library.actions.delete_workflow``."""
+"""Deleted workflow files are kept. ``actions.delete_workflow`` puts them here."""
 
 from django.db import transaction
 

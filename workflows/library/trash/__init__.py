@@ -1,1 +1,0 @@
-"""Deleted workflow files, kept so that they can be restored."""
