@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.utils import timezone
@@ -12,7 +11,7 @@ from django.utils.text import normalize_newlines
 from memory.actors import Actor, Agent
 from projects.base.secrets.masking import mask_run_credentials
 from projects.models import Project
-from projects.refusals import Conflict, Refusal
+from projects.refusals import Conflict, Refusal, require_valid
 
 MAX_CONTENT = 4000
 MAX_RECORDS_PER_RUN = 50
@@ -128,11 +127,9 @@ def check(record: models.Model) -> None:
                 message = f"{field.name}: This holds a NUL character."
                 raise Refusal("invalid_request", message, field=field.name)
             setattr(record, field.attname, mask_run_credentials(legible(text)).strip())
-    try:
-        record.clean_fields(exclude=[field.name for field in fields if field.is_relation])
-    except ValidationError as error:
-        name, messages = next(iter(error.message_dict.items()))
-        raise Refusal("invalid_request", f"{name}: {messages[0]}", field=name) from None
+    require_valid(
+        record, "invalid_request", exclude=[field.name for field in fields if field.is_relation]
+    )
 
 
 def check_quota(made_by_run: models.QuerySet[Any]) -> None:

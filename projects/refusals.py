@@ -1,8 +1,10 @@
 """How an action says no. Pages, REST and the terminal each show a refusal in their own way."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from django.core.exceptions import ValidationError
+from django.db.models import Model
 from django.forms import BaseForm
 
 
@@ -44,6 +46,19 @@ class TooManyRequests(Refusal):
 
     def __init__(self, message: str, *, retry_after: int) -> None:
         super().__init__("rate_limited", message, retry_after=retry_after)
+
+
+def require_valid(
+    row: Model, code: str, exclude: Collection[str] = (), *, names_field: bool = True
+) -> None:
+    """Refuse the first field that the model's own validators do not take."""
+    try:
+        row.clean_fields(exclude)
+    except ValidationError as error:
+        field, (problem, *_) = next(iter(error.message_dict.items()))
+        raise Refusal(
+            code, f"{field}: {problem}" if names_field else problem, field=field
+        ) from None
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from projects.llm.budgets.allowances import Allowance
@@ -11,7 +10,7 @@ from projects.models import Role
 from projects.people.access import require_role, require_site_admin
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
-from projects.refusals import Refusal
+from projects.refusals import Refusal, require_valid
 from projects.settings.schema import MAX_TOKENS, MAX_USD
 from projects.settings.signals import budget_changed
 
@@ -23,11 +22,7 @@ def save_site_budget(user: User, **limits: int | Decimal | None) -> None:
     site, _ = SiteBudget.objects.select_for_update().get_or_create()
     for name, limit in limits.items():
         setattr(site, name, limit)
-    try:
-        site.clean_fields()
-    except ValidationError as error:
-        field, problems = next(iter(error.message_dict.items()))
-        raise Refusal("invalid_budget", f"{field}: {problems[0]}", field=field) from None
+    require_valid(site, "invalid_budget")
     site.save()
     record(user, "budget.site_changed", None, **{k: v or "none" for k, v in limits.items()})
     budget_changed.send(SiteBudget, project=None)

@@ -1,7 +1,6 @@
 import secrets
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
 from django.db import transaction
 from django.template.loader import render_to_string
@@ -16,7 +15,7 @@ from projects.people.accounts.actions import INVITATION_LIFETIME, create_account
 from projects.people.accounts.models import User, digest_of
 from projects.people.audit.recording import record
 from projects.people.invitations.models import Invitation
-from projects.refusals import Conflict, Refusal
+from projects.refusals import Conflict, Refusal, require_valid
 
 MAX_OPEN_INVITATIONS = 50
 
@@ -39,11 +38,7 @@ def invite(user: User, project: Project, role: Role, email: str = "") -> tuple[I
         invited_by=user,
         expires_at=timezone.now() + INVITATION_LIFETIME,
     )
-    try:
-        invitation.clean_fields()
-    except ValidationError as error:
-        field, problems = next(iter(error.message_dict.items()))
-        raise Refusal("invalid_invitation", problems[0], field=field) from None
+    require_valid(invitation, "invalid_invitation", names_field=False)
     invitation.save()
     record(user, "invitation.created", project, invitation, role=Role(role).label)
     return invitation, reverse("invitations:accept", args=[secret])

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
@@ -15,7 +15,7 @@ from projects.models import Project, Role
 from projects.people.access import require_role, require_site_admin
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
-from projects.refusals import Conflict, Refusal
+from projects.refusals import Conflict, Refusal, require_valid
 from runs.agents.tool_servers.models import ToolServer
 from runs.engine.events import scrub
 from runs.workspace.files import delete
@@ -137,9 +137,5 @@ def _save(server: ToolServer) -> None:
     if len(server.allowed_tools) > MAX_PATTERNS or any(len(p) > 128 for p in server.allowed_tools):
         message = f"Name at most {MAX_PATTERNS} tools, of at most 128 characters each."
         raise Refusal("invalid_server", message, field="allowed_tools")
-    try:
-        server.clean_fields()
-    except ValidationError as error:
-        field, messages = next(iter(error.message_dict.items()))
-        raise Refusal("invalid_server", messages[0], field=field) from None
+    require_valid(server, "invalid_server", names_field=False)
     server.save()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -13,7 +12,7 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
-from projects.refusals import Conflict, Refusal
+from projects.refusals import Conflict, Refusal, require_valid
 from runs.engine.values.inputs import checked_inputs
 from runs.intake.board.columns import Stage, ended_runs
 from runs.intake.board.models import (
@@ -184,11 +183,7 @@ def change_settings(user: User, project: Project, **values: int | bool) -> Board
     board = _lock_board(user, project, Role.OWNER)
     for name, value in values.items():
         setattr(board, name, value)
-    try:
-        board.clean_fields()
-    except ValidationError as error:
-        name, problems = next(iter(error.message_dict.items()))
-        raise Refusal("invalid_setting", f"{name}: {problems[0]}", field=name) from None
+    require_valid(board, "invalid_setting")
     board.save()
     record(user, "settings.pickup_changed", project, **values)
     return board
