@@ -12,7 +12,7 @@ from django.utils import timezone
 from projects.base import faults
 from runs.models import Run
 
-SOURCE = Path(faults.__file__).parents[1]
+SOURCE = Path(__file__).parents[3]
 PACKAGES = tuple(f"{SOURCE / name}/" for name in ("memory", "projects", "runs", "workflows"))
 
 
