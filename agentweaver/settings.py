@@ -1,5 +1,6 @@
 """Django settings. Whatever an operator may change comes from an AGENTWEAVER_* variable."""
 
+import gc
 import os
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,8 @@ from agentweaver.logs.config import logging_config
 from agentweaver.sign_in_providers import configured_providers
 
 django_stubs_ext.monkeypatch()
+# At Python's 700, the collector walks through every imported library again and again.
+gc.set_threshold(50_000)
 
 env = environ.Env()
 env.prefix = "AGENTWEAVER_"

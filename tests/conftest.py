@@ -1,7 +1,5 @@
 """The standing cast: one project with an owner, a contributor and a viewer, and an outsider."""
 
-import gc
-
 import pytest
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
@@ -25,9 +23,6 @@ pytest_plugins = [
     "tests.support.coordination",
     "tests.support.server",
 ]
-
-# By default the collector walks through every imported library again and again.
-gc.set_threshold(50_000)
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
