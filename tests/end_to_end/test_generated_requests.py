@@ -26,7 +26,7 @@ from tests.support.contract import closed
 from tests.support.server import PATIENCE_SECONDS, Installation
 from tests.workflows.sources import MINIMAL
 
-pytestmark = [pytest.mark.postgresql, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 SEED = int(os.environ.get("FUZZ_SEED", "1"))
