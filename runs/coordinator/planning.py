@@ -123,7 +123,10 @@ def save_plan(
 
 
 def deliverables(goal: str) -> list[str]:
-    """The top-level items of each list under a Deliverables or Outputs heading."""
+    """The top-level items of each list under a Deliverables or Outputs heading.
+
+    Each must get a subtask of its own.
+    """
     items: list[str] = []
     is_listing, margin = False, None
     for line in goal.removeprefix("\ufeff").expandtabs(4).splitlines():

@@ -39,10 +39,10 @@ class Driver:
 
     @property
     def is_full(self) -> bool:
-        return self._room <= 0
+        return self._free_places <= 0
 
     @property
-    def _room(self) -> int:
+    def _free_places(self) -> int:
         return int(settings.AGENTWEAVER_MAX_RUNS) - len(self._threads)
 
     def tick(self, runs: RunQuerySet) -> int:
@@ -53,7 +53,7 @@ class Driver:
             self._watch()
             # A lease of ours that lapsed while the machine slept is renewed, not claimed twice.
             others = runs.exclude(pk__in=[lease.run_id for lease in self._threads])
-            leases = claim(others, self._owner, min(self._room, CLAIMS_PER_TICK))
+            leases = claim(others, self._owner, min(self._free_places, CLAIMS_PER_TICK))
         except OperationalError:
             connection.close()  # The database is away or busy. The next tick connects afresh.
             return 0

@@ -1,4 +1,4 @@
-// Dragging and the task dialog. The server draws the board; see runs/board/views.py.
+// Dragging and the task dialog. The server draws the board; see runs/intake/board/views.py.
 
 import { keepFresh } from "./keep-fresh.js";
 

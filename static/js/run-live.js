@@ -1,4 +1,4 @@
-// Keeps the run page current. The server sends HTML; see runs/pages/updates.py.
+// Keeps the run page current. The server sends HTML; see runs/web/pages/updates.py.
 
 import { restore } from "./unsent.js";
 

@@ -1,5 +1,3 @@
-"""How a token narrows its holder. ``projects.people.access`` and ``accessible_to`` enforce it."""
-
 import hashlib
 from copy import copy
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""Answering what a run waits for. The work that follows is a worker's, so poll or stream for it."""
+"""Answering what a run waits for. The work that follows is a worker's, so poll or stream for it.
+
+A run's budget is read and raised here too. Its children, retries and follow-ups share it.
+"""
 
 from typing import Any
 from uuid import UUID

@@ -16,7 +16,7 @@ from runs.web.pages.states import State, step_state
 ENTRIES_PER_PAGE = 100
 DELTA = "agent.message.delta"
 
-# The events that begin an entry, each with its template in runs/entries/.
+# The events that begin an entry, each with its template in runs/web/entries/.
 TEMPLATES = {
     "agent.connected": "connection",
     "agent.context_compacted": "compaction",

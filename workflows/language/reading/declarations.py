@@ -1,4 +1,4 @@
-"""Reads a workflow's inputs and a node's outputs, and checks the fields that go with them."""
+"""Reads a workflow's inputs and limits and a node's outputs, and checks the fields with them."""
 
 import re
 from typing import Any, TypeVar
@@ -92,7 +92,7 @@ def allowed_values(name: str) -> range:
 
 
 def read_limits(root: Record) -> Limits:
-    """They may be lower than the defaults, and never higher."""
+    """A workflow's ``limits`` may be lower than the defaults, and never higher."""
     if "limits" not in root.values:
         return Limits()
     record = Record(root.values["limits"], LIMIT_FIELDS, "'limits'", root.report)
