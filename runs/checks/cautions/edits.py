@@ -225,7 +225,7 @@ def _is_news(line: str, known: set[str]) -> bool:
 
 def _lines(text: str) -> list[str]:
     """Without blank lines and comments, so a test that is commented out is gone."""
-    text = re.sub(r"(?m)^[ \t]*/\*(?:[^*]|\*(?!/))*+(?:\*/|\Z)", "", text)
+    text = re.sub(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)", "", text)
     lines = (line[:LONGEST_LINE].rstrip() for line in text.splitlines())
     return [line for line in lines if line and not re.match(r"\s*(#(?!\[)|//)", line)]
 
