@@ -64,6 +64,13 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _test_database_first(request):
+    """The pool keeps the name that it first saw, so no thread may see the server's own database."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        request.getfixturevalue("django_db_setup")
+
+
 def run_with_server(command):
     if not (programs := find_programs()):
         return "PostgreSQL is not installed. Install it, or set TEST_DATABASE_URL to a server."
