@@ -7,6 +7,7 @@ from runs.engine import pull_requests
 from runs.engine.pin import pinned_workflow
 from runs.models import Proof, Run, Step
 from workflows.language import Node, Workflow
+from workflows.language.rules.paths import spread
 
 FETCH = Node(id="landing:fetch", type="check", gate_kind="fetch", label="Fetch")
 CONFLICTS = Node(id="landing:conflicts", type="check", gate_kind="conflicts", label="Conflict scan")
@@ -106,9 +107,9 @@ def is_after_landing(run: Run, step: Step) -> bool:
 
 def has_work_after(run: Run, step: Step) -> bool:
     """Whether a node that does more than wind the run up can still follow the step."""
-    workflow, ahead = pinned_workflow(run), [step.stands_before or step.node_id]
-    for node_id in ahead:
-        ahead += {edge.target for edge in workflow.edges_from(node_id)} - {*ahead}
+    workflow = pinned_workflow(run)
+    links = [(edge.source, edge.target) for edge in workflow.edges]
+    ahead = spread([step.stands_before or step.node_id], links)
     winding_up = ("open_pull_request", "scribe", "terminal")
     return any(node.id in ahead and node.type not in winding_up for node in workflow.nodes)
 
