@@ -92,6 +92,8 @@ INSTALLED_APPS = [
     "memory",
     "runs",
     "runs.ops.callbacks",
+    "runs.ops.notifications",
+    "runs.web.diff",
     "runs.guardrails",
     "runs.landing.delivery",
     "runs.intake.board",

@@ -5,11 +5,15 @@ from runs.checks.trials import urls as trials
 from runs.guardrails import urls as guardrails
 from runs.intake.automation import urls as automation
 from runs.intake.board import urls as board
+from runs.intake.search import urls as search
 from runs.ops.callbacks import urls as callbacks
 from runs.ops.health import urls as health
 from runs.ops.insights import urls as insights
+from runs.ops.notifications import urls as notifications
 from runs.web.api import urls as api
+from runs.web.diff import urls as diff
 from runs.web.pages import controls, forks, listing, views
+from runs.web.starting import urls as starting
 
 run_patterns = [
     path("", views.run_detail, name="detail"),
@@ -17,8 +21,7 @@ run_patterns = [
     path("steps/<int:step_id>/before/<int:before>/", views.step_log, name="step"),
     path("steps/<int:step_id>/fork/", forks.fork, name="fork"),
     path("compare/<uuid:other_id>/", forks.compare, name="compare"),
-    path("diff/<str:token>/", views.diff, name="diff"),
-    path("diff/<str:token>/from/<int:start>/", views.diff, name="diff"),
+    *diff.urlpatterns,
     path("previews/<int:preview_id>.png", views.screenshot, name="screenshot"),
     path("review/", controls.review, name="review"),
     path("cancel/", controls.cancel, name="cancel"),
@@ -34,15 +37,13 @@ run_patterns = [
 
 page_patterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/", listing.run_list, name="list"),
-    path("projects/<uuid:project_id>/runs/new/", listing.new_run, name="new"),
-    path("projects/<uuid:project_id>/runs/new/inputs/", listing.input_fields, name="inputs"),
     path(
         "projects/<uuid:project_id>/team/members/<str:name>/capabilities/",
         listing.capabilities,
         name="capabilities",
     ),
     path("runs/<uuid:run_id>/", include(run_patterns)),
-    path("demo/", listing.demo, name="demo"),
+    *starting.urlpatterns,
 ]
 
 urlpatterns = [
@@ -50,6 +51,8 @@ urlpatterns = [
     path("", include(board)),
     path("", include(insights)),
     path("", include(health)),
+    path("", include(notifications)),
+    path("", include(search)),
     path("projects/<uuid:project_id>/settings/", include(trials)),
     path("projects/<uuid:project_id>/settings/", include(callbacks)),
     path("projects/<uuid:project_id>/settings/", include(guardrails)),
@@ -65,6 +68,9 @@ api_urlpatterns: list[URLPattern | URLResolver] = [
     *guardrails.api_urlpatterns,
     *health.api_urlpatterns,
     *insights.api_urlpatterns,
+    *notifications.api_urlpatterns,
+    *search.api_urlpatterns,
+    *starting.api_urlpatterns,
     *tool_servers.api_urlpatterns,
     *trials.api_urlpatterns,
 ]

@@ -29,6 +29,7 @@ class PendingRequest(models.Model):
         RATE_LIMITED = "rate_limited"
         PROVIDER_RETRY = "provider_retry"
         DISK_FULL = "disk_full"
+        TAKEN_OVER = "taken_over"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="requests")

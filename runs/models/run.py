@@ -133,6 +133,12 @@ class Run(models.Model):
     attended_until = models.DateTimeField(
         null=True, blank=True, help_text="Until then a terminal drives the run, not the workers."
     )
+    taken_over_at = models.DateTimeField(
+        null=True, blank=True, help_text="From then until it is handed back, no agent works."
+    )
+    taken_over_by = models.ForeignKey(
+        User, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     recoveries = models.PositiveSmallIntegerField(default=0)
     cancel_requested_at = models.DateTimeField(null=True, blank=True)
     cancel_reason = models.CharField(max_length=30, blank=True)

@@ -9,8 +9,8 @@ from projects.templatetags.ui import state
 from runs.engine.pull_requests import delivered_earlier
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.web import spending
+from runs.web.diff.comparison import Comparison
 from runs.web.pages import states, values
-from runs.web.pages.diff import Comparison
 from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()

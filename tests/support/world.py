@@ -30,7 +30,7 @@ from runs.intake.automation import actions as automation
 from runs.intake.board.actions import capture_task
 from runs.models import Run
 from runs.ops.callbacks.actions import add_endpoint, ping
-from runs.web.pages.diff import Comparison
+from runs.web.diff.comparison import Comparison
 from tests.support.coordination import part, writes
 from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call

@@ -15,7 +15,7 @@ from runs.intake.automation.consent import Objection
 from runs.intake.automation.firing import own_entries
 from runs.intake.automation.models import Automation, Consent, Timetable, Webhook
 from runs.intake.board.models import Board
-from runs.web.pages.readiness import assess
+from runs.web.starting.readiness import assess
 from workflows.language import EventTrigger, Schedule, Workflow
 from workflows.library.listing import listed_workflows
 from workflows.triggers.events import split_name

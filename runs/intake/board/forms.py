@@ -12,7 +12,7 @@ from runs.intake.board.models import (
     Board,
     Task,
 )
-from runs.web.pages.input_forms import chosen_workflow, redraws_inputs
+from runs.web.starting.input_forms import chosen_workflow, redraws_inputs
 from workflows.library.entries import Entry, list_workflows
 from workflows.library.inputs_form import InputsForm
 

@@ -191,13 +191,6 @@ class RetriedRunSerializer(RunStateSerializer):
     resumed = serializers.BooleanField(help_text="The same run goes on, and no new one was made.")
 
 
-class StartSerializer(serializers.Serializer[Any]):
-    task = serializers.CharField()
-    workflow_id = OptionalText(default="")
-    model = serializers.CharField(default="", allow_blank=True, max_length=200)
-    inputs = serializers.DictField(default=dict, allow_null=True)
-
-
 class LineCommentSerializer(serializers.Serializer[Any]):
     path = serializers.CharField(max_length=4096)
     line = serializers.IntegerField(min_value=1, max_value=999_999_999)

@@ -52,7 +52,6 @@ _of_a_run = [
 ]
 
 api_urlpatterns: list[URLPattern | URLResolver] = [
-    path("projects/<uuid:project_id>/runs", runs.ProjectRuns.as_view()),
     path("projects/<uuid:project_id>/orchestrations", coordinator.Orchestrate.as_view()),
     path("projects/<uuid:project_id>/workspace", workspace.FolderDetail.as_view()),
     path("projects/<uuid:project_id>/workspace/refs", workspace.RefList.as_view()),

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from runs.models import Run, Subtask, WorkPlan
+from runs.web.diff.comparison import Comparison
 from runs.web.pages import states
-from runs.web.pages.diff import Comparison
 
 
 class Attempt(NamedTuple):

@@ -11,8 +11,8 @@ from runs.actions.forking import fork_run, require_forkable
 from runs.actions.forks.comparing import sides_of
 from runs.actions.forks.points import fork_point
 from runs.web.access import get_run
-from runs.web.pages.diff import Comparison
-from runs.web.pages.forms import ForkForm
+from runs.web.diff.comparison import Comparison
+from runs.web.starting.forms import ForkForm
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

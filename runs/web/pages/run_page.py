@@ -18,9 +18,9 @@ from runs.coordinator.outcomes import as_text
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import current_proofs
 from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering, Step
+from runs.web.diff.comparison import Comparison
 from runs.web.pages import states
 from runs.web.pages.attempts import Attempts, attempts_of
-from runs.web.pages.diff import Comparison
 from runs.web.pages.progress import Progress, trace
 from runs.web.pages.timeline import NOTES, Chapter, chapters_of, in_order
 from runs.web.pages.topology import Topology, topologies_of

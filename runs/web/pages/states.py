@@ -45,6 +45,7 @@ _BY_REASON: dict[str, State] = {
     Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),
     Kind.PROVIDER_RETRY: State("neutral", "Waiting to retry", "clock"),
     Kind.DISK_FULL: State("attention", "Disk full", "hard-drive"),
+    Kind.TAKEN_OVER: State("attention", "Taken over", "hand"),
     "turn_limit_reached": State("failed", "Out of turns", "timer-off"),
     "merged": MERGED,
     "no_changes": NO_CHANGES,

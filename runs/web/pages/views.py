@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 from projects.people.access import UserRequest
 from runs.checks.previews.models import Preview
 from runs.web.access import get_run
-from runs.web.pages.diff import Comparison
 from runs.web.pages.run_page import RunPage
 from runs.web.pages.timeline import Chapter, division_of
 
@@ -30,17 +29,6 @@ def step_log(
     template = "runs/web/timeline/log.html" if before is None else "runs/web/timeline/page.html"
     context = {"chapter": chapter, "log": chapter.page(before)}
     return render(request, template, RunPage(request.user, run).context | context)
-
-
-@require_safe
-def diff(request: UserRequest, run_id: UUID, token: str, start: int = 0) -> HttpResponse:
-    """The list of changed files from ``start`` on, or with ``?path=`` the lines of one."""
-    comparison = Comparison.from_token(get_run(request.user, run_id), token, start)
-    context = {"comparison": comparison, "unfolded": True}
-    if (path := request.GET.get("path")) is None:
-        return render(request, "runs/web/diff/files.html", context)
-    patch = comparison.patch(path)
-    return render(request, "runs/web/diff/patch.html", {**context, "path": path, "patch": patch})
 
 
 @require_safe

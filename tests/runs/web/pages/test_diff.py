@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runs.models import Run
-from runs.web.pages import diff
-from runs.web.pages.highlighting import highlight
+from runs.web.diff import comparison as diff
+from runs.web.diff.highlighting import highlight
 from runs.web.pages.run_page import RunPage
 from runs.workspace.changes import Hunk, Line
 from tests.support.model_server import say

@@ -58,7 +58,7 @@ def test_a_review_outlives_reload_and_back_for_its_writer_and_its_tree(
 def test_a_comment_on_a_file_that_is_not_loaded_is_still_sent(
     visit, start, model, owner, monkeypatch
 ):
-    monkeypatch.setattr("runs.web.pages.diff.FILES_PER_PAGE", 1)
+    monkeypatch.setattr("runs.web.diff.comparison.FILES_PER_PAGE", 1)
     model.script(write("a.txt", ""), write("b.txt", "Two\n"), say("Done"))
     run = work_aside(start())
     page = visit(owner, run)

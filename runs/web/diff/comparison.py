@@ -13,7 +13,7 @@ from projects.refusals import Refusal
 from projects.repository.git import Repository
 from runs.engine.archiving import repository_of
 from runs.models import Run
-from runs.web.pages.highlighting import highlight
+from runs.web.diff.highlighting import highlight
 from runs.workspace.changes import ChangedFile, Line, changed_files, diff_text, parse_hunks
 
 FILES_PER_PAGE = 100

@@ -1,0 +1,1 @@
+"""Finding runs, tasks and pages."""

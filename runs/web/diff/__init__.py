@@ -1,0 +1,1 @@
+"""A change as a person reads it."""

@@ -1,0 +1,1 @@
+"""Starting a run, from a page or through REST."""
