@@ -101,6 +101,7 @@ INSTALLED_APPS = [
     "runs.agents.tool_servers",
     "runs.checks.trials",
     "runs.checks.previews",
+    "runs.checks.reviews",
     "agentweaver.app_configs.OwnersAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -62,6 +62,7 @@ class Part(NamedTuple):
 class RunPage:
     def __init__(self, user: User, run: Run) -> None:
         role = run.project.role_of(user) or Role.VIEWER
+        self.user = user
         self.run = run
         self.can_act = role >= Role.CONTRIBUTOR
         self.is_owner = role >= Role.OWNER

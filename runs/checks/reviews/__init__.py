@@ -1,0 +1,1 @@
+"""What a person says and edits while they review a change."""
