@@ -32,7 +32,8 @@ function placeMenu(menu) {
   const button = menu.previousElementSibling.getBoundingClientRect();
   const within = (wanted, room) => `${Math.max(MENU_MARGIN, Math.min(wanted, room - MENU_MARGIN))}px`;
   menu.style.left = within(button.left, innerWidth - menu.offsetWidth);
-  menu.style.top = within(button.bottom, innerHeight - menu.offsetHeight);
+  const fitsBelow = button.bottom + menu.offsetHeight + MENU_MARGIN <= innerHeight;
+  menu.style.top = within(fitsBelow ? button.bottom : button.top - menu.offsetHeight, innerHeight - menu.offsetHeight);
 }
 
 // The frame after this event is the first in which the menu has a size, and it is not yet painted.
