@@ -58,7 +58,7 @@ def launch_again(
     user: User, run: Run, before_saving: BeforeSaving = lambda run: None, /, **fields: object
 ) -> Run:
     """A new run on the same pinned workflow and the same budget, unless ``fields`` say not."""
-    kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", *PIN_FIELDS)
+    kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", "reverts", *PIN_FIELDS)
     again = Run(created_by=user, **{name: getattr(run, name) for name in kept} | fields)
     coordination = Coordination.objects.filter(run=run).first()
     is_past_outcome = again.forked_from and again.forked_from.kind not in ("fetch", "outcome-spec")
@@ -126,7 +126,10 @@ def follow_up_run(user: User, run: Run, prompt: str) -> Run:
     require_role(user, run.project, Role.CONTRIBUTOR)
     _lock_for_follow_up(run)
     task = checked_task(prompt)
-    return launch_again(user, run, lambda again: _lock_for_follow_up(run), task=task, follows=run)
+    reverts = run.reverts if run.has_unlanded_changes else None
+    return launch_again(
+        user, run, lambda again: _lock_for_follow_up(run), task=task, follows=run, reverts=reverts
+    )
 
 
 @transaction.atomic

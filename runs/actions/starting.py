@@ -188,6 +188,7 @@ def launch(
             workflow=run.workflow_id,
             retry_of=run.retried_from_id,
             follow_up_to=run.follows_id,
+            revert_of=run.reverts_id,
             fork_of=point and point.run_id,
         )
         # Nobody is shown the warnings of a run that a schedule or an event starts.

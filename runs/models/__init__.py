@@ -1,3 +1,4 @@
+from runs.models.attachment import Attachment
 from runs.models.coordination import Coordination, Steering
 from runs.models.event import Event
 from runs.models.plan import Subtask, WorkPlan
@@ -7,6 +8,7 @@ from runs.models.run import Run
 from runs.models.step import JournalEntry, Step
 
 __all__ = [
+    "Attachment",
     "Coordination",
     "Event",
     "JournalEntry",

@@ -11,6 +11,7 @@ from projects.llm.providers.models import ModelCall, ModelCallQuerySet, Usage
 from projects.models import Project
 from projects.people.accounts.models import User
 from projects.repository.git import WORK_BRANCH_PREFIX
+from runs.models.attachment import Attachment, AttachmentQuerySet
 
 if TYPE_CHECKING:
     from runs.models.request import PendingRequest
@@ -78,6 +79,15 @@ class Run(models.Model):
         related_name="forks",
         help_text="The step of another run that this one began by taking again.",
     )
+    reverts = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="revert_runs",
+        help_text="The run whose landed change this one undoes.",
+    )
+    attachments = models.ManyToManyField(Attachment, blank=True, related_name="runs")
     budget_id = models.UUIDField(
         default=uuid.uuid4, help_text="Runs with the same id share one budget."
     )
@@ -98,6 +108,11 @@ class Run(models.Model):
     target_branch = models.CharField(max_length=255)
     base_commit = models.CharField(max_length=64)
     base_tree = models.CharField(max_length=64)
+    uncommitted_work = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="A commit of the person's own edits, with which the change began.",
+    )
     head_commit = models.CharField(max_length=64)
     tree_hash = models.CharField(max_length=64)
     landed_commit = models.CharField(max_length=64, blank=True)
@@ -222,6 +237,10 @@ class Run(models.Model):
         while earlier := chain[-1].follows:
             chain.append(earlier)
         return chain[1:]
+
+    def attached_files(self) -> AttachmentQuerySet:
+        """A child has those of its parent."""
+        return Attachment.objects.filter(runs=self.parent_id or self.pk).without_content()
 
     def pending_request(self) -> "PendingRequest | None":
         return self.requests.filter(closed_at=None).first()
