@@ -111,6 +111,11 @@ class Subtask(models.Model):
         return self.title
 
     @property
+    def heading(self) -> str:
+        """Stands above its report among those of its plan."""
+        return f"### {self.title} ({self.agent_name})"
+
+    @property
     def status(self) -> str:
         if self.step:
             return _STATUS_BY_STEP.get(self.step.status, "failed")

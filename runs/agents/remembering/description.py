@@ -1,21 +1,13 @@
 """A run's commit message and summary, from what its authors said and what its gates found."""
 
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import dropwhile, takewhile
 from pathlib import Path
 from textwrap import indent
 
-from django.utils.functional import cached_property
-
 from projects.repository.git import Repository
-from runs.agents.remembering.reports import (
-    MAX_SUBJECT_CHARACTERS,
-    Message,
-    closing_only,
-    harmless,
-    read_report,
-)
+from runs.agents.remembering.change import changes_of, unlanded_change
+from runs.agents.remembering.reports import MAX_SUBJECT_CHARACTERS, read_report
+from runs.agents.remembering.trailers import with_run_trailer
 from runs.checks.gates.confinement import scope_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.context import StepContext
@@ -26,117 +18,41 @@ from runs.models import Proof, Run, Step, Subtask, WorkPlan
 from runs.wording import excerpt
 
 NOTES_CHARACTERS = 4000
+MESSAGE_CHARACTERS = 6000
 RECENT_SUBJECTS = 3
-
-_WORK = (*Step.AUTHORING, "fan-in")
-
-
-@dataclass(frozen=True)
-class Change:
-    """The work that goes into one commit."""
-
-    runs: list[Run]
-    """A run, after those whose unlanded files it took over."""
-    steps: list[Step]
-    is_first: bool = True
-    """False if the same task has landed a commit already."""
-
-    @property
-    def message(self) -> Message:
-        """What an author last wrote, with any task that came since. Or else what was asked."""
-        if self.written:
-            step, message = self.written
-            later = list(dropwhile(lambda run: run.pk != step.run_id, self.runs))[1:]
-        else:
-            message, later = self._asked(), self.runs[1:]
-        paragraphs = (message.body, *(run.task for run in later))
-        body = "\n\n".join(filter(None, paragraphs))
-        return Message(self._closing_only(message.subject), self._closing_only(body))
-
-    @cached_property
-    def written(self) -> tuple[Step, Message] | None:
-        """Each part of a divided step knows only its own, so none speaks for the whole."""
-        for step in reversed(self._since_first_edit):
-            if step.node_id not in self._parts and (message := read_report(step.output).message):
-                return step, message
-        return None
-
-    @property
-    def last_word(self) -> Step | None:
-        """Of the last node that changed a file, or else of any, in the newest run."""
-        own = [step for step in self.steps if step.run_id == self.runs[-1].pk and step.output]
-        wrote = [step.node_id for step in own if step.wrote_files]
-        return next((step for step in own[::-1] if not wrote or step.node_id == wrote[-1]), None)
-
-    @property
-    def notes(self) -> str:
-        notes = read_report(self.last_word.output).notes if self.last_word else ""
-        return self._closing_only(notes)
-
-    def after(self, merged: PullRequest) -> "Change":
-        """Without the work that this pull request held."""
-        steps = [step for step in self.steps if step.started_at > merged.created_at]
-        runs = [run for run in self.runs if any(step.run_id == run.pk for step in steps)]
-        runs = runs or self.runs[-1:]
-        return Change(runs, steps, is_first=runs[0].pk != merged.delivery_id)
-
-    def _closing_only(self, text: str) -> str:
-        return closing_only(" ".join(f"{run.task} {run.inputs}" for run in self.runs), text)
-
-    @cached_property
-    def _since_first_edit(self) -> list[Step]:
-        return list(dropwhile(lambda step: not step.wrote_files, self.steps))
-
-    @cached_property
-    def _parts(self) -> dict[str, list[str]]:
-        """The titles of the parts of each step whose work was divided."""
-        titles: dict[str, dict[str, str]] = {}
-        newest = {step.node_id: step.run_id for step in self._since_first_edit}
-        plans = WorkPlan.objects.divisions().filter(run__in=self.runs, node_id__in=newest)
-        for part in Subtask.objects.filter(plan__in=plans).select_related("plan"):
-            if part.plan.run_id == newest[part.plan.node_id]:
-                titles.setdefault(part.plan.node_id, {}).setdefault(part.key, part.title)
-        return {node: list(each.values()) for node, each in titles.items() if len(each) > 1}
-
-    def _asked(self) -> Message:
-        run = self.runs[0]
-        if not self.is_first and self._since_first_edit:
-            return Message(f"{self._since_first_edit[0].label}: {run.title}")
-        titles = (" ".join(title.split()) for each in self._parts.values() for title in each)
-        parts = harmless("\n".join(f"- {title}" for title in titles))
-        return Message(run.title, f"{run.brief}\n\n{parts}".strip())
-
-
-def changes_of(run: Run) -> list[Change]:
-    """One for each commit that the run has landed, and last the work that it has done since."""
-    taken_over = takewhile(lambda other: other.has_unlanded_changes, run.earlier_runs())
-    runs = [*reversed(list(taken_over)), run]
-    changes = [Change(runs, [])]
-    for each in runs:
-        for step in each.steps.filter(kind__in=(*_WORK, "merge"), status=Step.Status.COMPLETED):
-            if step.kind in _WORK:
-                changes[-1].steps.append(step)
-            elif step.verdict == "merged":
-                changes.append(Change(runs[runs.index(each) :], [], is_first=False))
-    return changes
-
-
-def unlanded_change(run: Run, merged: PullRequest | None = None) -> Change:
-    """``merged`` is a pull request of the run that was merged on GitHub."""
-    change = changes_of(run)[-1]
-    return change.after(merged) if merged else change
 
 
 def commit_message(run: Run, merged: PullRequest | None = None) -> str:
-    """Git reads trailers from the last paragraph alone."""
-    return str(scrub(f"{unlanded_change(run, merged).message}\n\nAgentweaver-Run: {run.pk}\n"))
+    """What will be committed."""
+    return with_run_trailer(scrub(unlanded_change(run, merged).message), run)
+
+
+def proposed_message(run: Run) -> str:
+    """What a reviewer may edit. With all of the work landed, it is the last commit's message."""
+    *landed, change = changes_of(run)
+    return str(scrub((change if run.has_unlanded_changes or not landed else landed[-1]).message))
+
+
+def message_notice(run: Run) -> str:
+    """Tells a reviewer that wording which no agent may touch is older than the files."""
+    change = unlanded_change(run)
+    if (wording := change.wording) is None:
+        return ""
+    if review := wording.review:
+        is_stale = review.details.get("tree_hash") != run.tree_hash
+        fact = f"The files have changed since {review.answered_by or 'a reviewer'} wrote this."
+    else:
+        is_stale = any(step.wrote_files for step in change.steps)
+        fact = "An agent has changed the files since the revert was made."
+    return f"{fact} Check that the message still fits." if is_stale else ""
 
 
 def summary_of(run: Run) -> str:
     """What the authors said is quoted as theirs. Only the last paragraph says what was proved."""
     paragraphs = []
     for change in changes_of(run):
-        message = str(change.message) if run.has_changes and change.written else ""
+        is_theirs = run.has_changes and change.written and not change.wording
+        message = change.message if is_theirs else ""
         if step := change.last_word:
             paragraphs += _quoted(step, message)
             if (last := change.steps[-1]).is_drawn and last != step:  # Such as a closing report.
@@ -156,16 +72,40 @@ def _quoted(step: Step, message: str = "") -> list[str]:
 
 
 def commit_request(context: StepContext) -> dict[str, object] | None:
-    """What an author needs to write the message. One of several parts is not asked for any."""
+    """What an author needs to write the message of the whole commit, if it is theirs to write."""
     run, root = context.run, context.run.parent or context.run
-    if context.options.output_format == "json" or scope_of(run, context.step).writes == ():
+    parts = _parts_beside(run)
+    if context.options.output_format == "json" or (parts and parts[-1].child_id != run.pk):
         return None
-    parts = Subtask.objects.filter(plan__in=root.plans.divisions()).values("key").distinct()
-    if run.parent and parts.count() > 1:
+    if parts and parts[-1].plan.kind == WorkPlan.Kind.FAN:
+        if not any(part.output_paths for part in parts):
+            return None
+    elif scope_of(run, context.step).writes == ():
         return None
-    if written := unlanded_change(root).written:
-        return {"standing": written[1].subject, "recent": ()}
-    return {"standing": "", "recent": _recent_subjects(run.project.path, root.base_commit)}
+    change = unlanded_change(root)
+    if wording := change.wording:
+        return (
+            None
+            if wording.run == root
+            else {"fixed": excerpt(scrub(wording.text), MESSAGE_CHARACTERS)}
+        )
+    if written := change.written:
+        standing = excerpt(scrub(change.message), MESSAGE_CHARACTERS)
+        return {"standing": standing, "is_outdated": written[0].run_id != root.pk}
+    return {
+        "recent": _recent_subjects(run.project.path, root.base_commit),
+        "is_divided": len(parts) > 1,
+        "has_edits": change.has_edits,
+    }
+
+
+def _parts_beside(run: Run) -> list[Subtask]:
+    """Of a child that does one part of divided work: all the parts."""
+    if not run.parent_id:
+        return []
+    return list(
+        Subtask.objects.filter(plan__in=WorkPlan.objects.divisions().filter(subtasks__child=run))
+    )
 
 
 @lru_cache(maxsize=32)

@@ -97,7 +97,7 @@ def complete(context: StepContext, plan: WorkPlan, joined_output: str) -> None:
 def join_reports(subtasks: list[Subtask]) -> str:
     """In the order of the plan, whatever the order in which they finished."""
     return "\n\n".join(
-        f"### {subtask.title} ({subtask.agent_name})\n\n{subtask.child.status_message}"
+        f"{subtask.heading}\n\n{subtask.child.status_message}"
         + "".join(
             f"\n\nWrote `{path}` (revision {subtask.child_id})." for path in subtask.output_paths
         )

@@ -9,7 +9,7 @@ from textwrap import TextWrapper, indent
 from projects.refusals import Refusal
 from projects.repository.git import Repository
 from projects.repository.github.models import Connection
-from runs.agents.remembering.description import Change, unlanded_change
+from runs.agents.remembering.change import Change, unlanded_change
 from runs.agents.remembering.reports import contained
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
@@ -54,7 +54,7 @@ def propose(
 
     # A step that names no branches goes on with the pull request that the run already has.
     earlier = None if node.base or node.head else pull_requests_behind(run).last()
-    title = fill(node.title) or scrub(change.message.subject)
+    title = fill(node.title) or scrub(change.message).partition("\n")[0]
     body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
     left = _cautions(cautions) + scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
     return Proposal(
@@ -96,10 +96,14 @@ def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) 
 
 
 def _summary(change: Change) -> str:
-    """The author's account. A commit's subject is left out, since it is the title."""
-    paragraphs = (change.message.body if change.written else "", change.notes)
-    text = "\n\n".join(filter(None, paragraphs)) or str(change.message)
-    return contained(text[:MAX_SUMMARY_CHARACTERS])
+    """The message without its subject, which is the title, and then the author's account."""
+    body = change.message.partition("\n")[2].strip() if change.wording or change.written else ""
+    text = "\n\n".join(filter(None, (body, change.notes))) or change.message
+    text = text[:MAX_SUMMARY_CHARACTERS]
+    # A reviewer's own words may mention people, and stay as they were written.
+    wording = change.wording.text if change.wording and change.wording.review else ""
+    own = wording.partition("\n")[2].strip()
+    return own + contained(text.removeprefix(own)) if text.startswith(own) else contained(text)
 
 
 def with_cautions_of(new: str, old: str) -> str:

@@ -3,13 +3,21 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from runs.actions import follow_up_run
-from runs.agents.remembering.description import commit_message, summary_of
+from runs.actions import follow_up_run, fork_run, review_run
+from runs.agents.remembering.description import (
+    commit_message,
+    message_notice,
+    proposed_message,
+    summary_of,
+)
 from runs.models import Run
 from runs.steps.pull_request.proposal import propose
+from tests.runs.test_folders import FAN
+from tests.support.coordination import part, writes
 from tests.support.model_server import KEY, say
 from tests.support.runs import one_step, review, work, write
 from workflows.language import Node
+from workflows.library.entries import Entry
 
 GREET = "All tests pass.\n\n```commit\nGreet visitors\n\nNobody did.\n```"
 
@@ -60,7 +68,7 @@ def test_a_follow_up_describes_the_files_that_it_took_over(recorded):
 
 def test_divided_work_is_described_by_its_task_and_its_parts(recorded):
     run = recorded(GREET)
-    plan = run.plans.create(node_id="agent")
+    plan = run.plans.create(node_id="agent", joined_output=GREET)
     for ordinal, title in enumerate(["Page", "Mail\nAcked-by: Ann"]):
         plan.subtasks.create(ordinal=ordinal, key=ordinal, title=title)
 
@@ -149,3 +157,146 @@ def test_the_attempt_that_is_kept_gives_the_message(start, model):
 
     assert "```commit" in model.requests[0].last
     assert message_of(run) == "Greet visitors\n\nNobody did."
+
+
+def test_a_follow_up_that_changed_no_file_adds_nothing(recorded):
+    run = recorded("It is in English.", task="Which language?", follows=recorded(GREET))
+    run.steps.update(wrote_files=False)
+
+    assert message_of(run) == "Greet visitors\n\nNobody did."
+
+
+@pytest.mark.whole_runs
+@pytest.mark.parametrize(
+    ("first", "told"), [(GREET, "Greet visitors\n\nNobody did."), ("Done.", "earlier work")]
+)
+def test_a_follow_ups_author_is_asked_to_cover_all_the_work(start, model, owner, first, told):
+    model.script(write("hello.txt", "Hello\n"), say(first))
+    declined = review(owner, work(start()), "declined")
+    asked = len(model.requests)
+    model.script(write("bye.txt", "Bye\n"), say("```commit\nGreet and see off\n```"))
+
+    run = work(follow_up_run(owner, declined, "Say goodbye"))
+
+    request = model.requests[asked].last.partition("# Your step")[2]
+    assert told in request
+    assert "whole change" in request
+    assert proposed_message(run) == "Greet and see off"
+
+
+@pytest.mark.whole_runs
+def test_the_last_of_several_parts_writes_the_message_of_all(
+    coordinate, team, model, owner, checkout
+):
+    checkout.git("commit", "--allow-empty", "-m", "docs: say hello")
+    team.parts = [part("a"), part("b")]
+    team.does = {
+        "Do a.": [*writes(a="A"), say("```commit\nfeat: add a\n```")],
+        "Do b.": [*writes(b="B"), say("```commit\nfeat: add a and b\n```")],
+    }
+
+    run = work(coordinate())
+
+    [asked] = {r.messages[1][1] for r in model.requests if "docs: say hello" in r.text}
+    assert "Do b." in asked
+    assert "every part" in asked
+    fork = work(fork_run(owner, run.steps.get(kind="human-review")))
+    assert proposed_message(run) == proposed_message(fork) == "feat: add a and b"
+
+
+@pytest.mark.whole_runs
+def test_the_last_branch_of_a_fan_writes_the_message(start, model):
+    model.script(write("notes/a.md", "A"), say("Done."), write("notes/b.md", "B"), say(GREET))
+
+    run = work(start(Entry.from_text(FAN, "notes.yaml")))
+
+    assert ["```commit" in model.requests[n].last for n in (0, 2)] == [False, True]
+    assert proposed_message(run) == "Greet visitors\n\nNobody did."
+
+
+OWN = "Welcome them\nat last\n\nFixes #7, says @ann. [skip ci]\n\nSigned-off-by: Ann <a@b.example>"
+
+
+def reword(user, run, verdict, message=OWN):
+    review_run(user, run, verdict, feedback="Louder.")
+    request = run.requests.filter(kind="review").last()
+    request.answer["commit_message"] = message
+    request.save()
+    return work(run)
+
+
+@pytest.mark.whole_runs
+@pytest.mark.parametrize(
+    ("message", "trailers"),
+    [
+        (OWN, ["Signed-off-by"]),
+        ("Greet\n\nFixes #7\nSigned-off-by: Ann", ["Signed-off-by"]),
+        ("Greet\n\nRefs: 7\n  and 8\nAcked-by: Ann", ["Refs", "Acked-by"]),
+        ("Greet\n\nNote: this is prose\nthat goes on.", []),
+        ("feat: greet", []),
+    ],
+)
+def test_a_reviewers_wording_lands_as_written(in_review, owner, checkout, message, trailers):
+    reword(owner, in_review, "approved", message)
+
+    gap = "\n" if trailers else "\n\n"
+    assert (
+        checkout.git("log", "-1", "--format=%B") == f"{message}{gap}Agentweaver-Run: {in_review.pk}"
+    )
+    found = checkout.git("log", "-1", "--format=%(trailers:keyonly,only)")
+    assert found.split() == [*trailers, "Agentweaver-Run"]
+    assert proposed_message(in_review) == message
+
+
+@pytest.mark.whole_runs
+def test_a_commit_names_no_other_run(in_review, owner, checkout):
+    reword(owner, in_review, "approved", "Greet\r\n\r\nAgentweaver-Run: another\r\n")
+
+    assert checkout.git("log", "-1", "--format=%B") == f"Greet\n\nAgentweaver-Run: {in_review.pk}"
+
+
+@pytest.mark.whole_runs
+def test_their_wording_outlives_rework_and_a_fork_and_is_marked_as_older(in_review, model, owner):
+    asked = len(model.requests)
+    model.script(write("hello.txt", "HELLO\n"), say(GREET))
+    assert message_notice(in_review) == ""
+
+    run = reword(owner, in_review, "request-changes")
+
+    assert "```commit" not in model.requests[asked].last
+    assert message_notice(run).startswith(f"The files have changed since {owner} wrote this.")
+    fork = work(fork_run(owner, run.steps.last()))
+    assert proposed_message(run) == proposed_message(fork) == OWN
+    assert (proposed_message(reword(owner, run, "declined", "Shout")), message_notice(run)) == (
+        "Shout",
+        "",
+    )
+
+
+@pytest.mark.whole_runs
+@pytest.mark.parametrize(
+    ("report", "added"),
+    [("Done.", "Say goodbye"), ("```commit\nWave, and fix #9\n```", "Wave, and refs #9")],
+)
+def test_a_follow_up_adds_to_their_wording_above_its_trailers(
+    in_review, model, owner, report, added
+):
+    declined = reword(owner, in_review, "declined")
+    asked = len(model.requests)
+    model.script(write("bye.txt", "Bye\n"), say(report))
+
+    run = work(follow_up_run(owner, declined, "Say goodbye"))
+
+    assert "Welcome them" in model.requests[asked].last
+    assert proposed_message(run) == OWN.replace("Signed", f"{added}\n\nSigned")
+
+
+@pytest.mark.whole_runs
+def test_their_wording_is_that_of_the_pull_request(connected, in_review, owner, github):
+    run = reword(owner, in_review, "approved")
+
+    [pull] = github.pulls
+    assert pull["title"] == "Welcome them"
+    assert pull["body"].startswith(OWN.partition("\n")[2] + "\n\nDone.\n\n---")
+    pushed = github.bare.git("log", "-1", "--format=%B", run.worktree_branch)
+    assert pushed == f"{OWN}\nAgentweaver-Run: {run.pk}"
