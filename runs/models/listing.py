@@ -3,6 +3,7 @@
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from runs.models.proof import Proof
+from runs.models.request import PendingRequest
 from runs.models.run import Run
 from runs.models.step import Step
 
@@ -22,3 +23,13 @@ def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
             safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
         )
     )
+
+
+def waiting_on_people() -> QuerySet[PendingRequest]:
+    """Oldest first. A wait for children, or one with a wake time, ends by itself.
+
+    An ended run has no open request. Saying so lets a database pass over all such runs.
+    """
+    return PendingRequest.objects.filter(
+        closed_at=None, wake_at=None, run__ended_at=None, run__cancel_requested_at=None
+    ).exclude(kind=PendingRequest.Kind.CHILD_WORK)

@@ -1,5 +1,6 @@
 """A project's runs, and what a member can do in one."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -11,6 +12,7 @@ from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import Refusal
 from projects.squads.access import get_member
+from runs.web.filters import FilterForm, page_filters_in
 from runs.web.pages.rows import RunPaginator
 from runs.web.starting.forms import StartForm
 from runs.web.starting.readiness import assess
@@ -44,16 +46,19 @@ def render_page(
     request: UserRequest, project: Project, form: StartForm, **more: object
 ) -> HttpResponse:
     context = _list_context(request, project) | more
+    context["filter_form"] = FilterForm(project, context["filters"])
     if context["can_act"] and not project.is_demo:
         context |= {"form": form, "readiness": assess(project)}
     return render(request, "runs/web/list/page.html", context)
 
 
-def _list_context(request: UserRequest, project: Project) -> dict[str, object]:
+def _list_context(request: UserRequest, project: Project) -> dict[str, Any]:
     role = project.role_of(request.user) or Role.VIEWER
+    filters = page_filters_in(request.GET)
     return {
         "project": project,
-        "page": RunPaginator(project, RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": RunPaginator(project, filters, RUNS_PER_PAGE).get_page(request.GET.get("page")),
+        "filters": filters,
         "can_act": role >= Role.CONTRIBUTOR,
         "is_owner": role >= Role.OWNER,
     }

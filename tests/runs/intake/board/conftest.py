@@ -1,9 +1,7 @@
 import pytest
-from django.utils import timezone
 
 from runs.intake.board import actions
 from runs.intake.board.columns import read_board
-from runs.models import Run
 
 
 @pytest.fixture
@@ -22,24 +20,3 @@ def titles(project):
         for stage, column in read_board(project).items()
         if column.cards
     }
-
-
-@pytest.fixture
-def make_run(project, owner):
-    """A run in any state, without the seconds it takes to drive one there."""
-
-    def make(task="Elsewhere", status="in_progress", asks="", message="May I?", **fields):
-        wake_at = fields.pop("wake_at", None)
-        if status in ("merged", "completed", "failed", "declined", "cancelled"):
-            fields["ended_at"] = timezone.now()
-        if asks:
-            fields["status_reason"] = asks
-            status = "paused"
-        defaults = {"project": project, "created_by": owner}
-        run = Run.objects.create(task=task, status=status, **defaults | fields)
-        if asks:
-            step = run.steps.create(node_id="work", visit=1, kind="agent", label="Work")
-            run.requests.create(step=step, key="k", kind=asks, message=message, wake_at=wake_at)
-        return run
-
-    return make
