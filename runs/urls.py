@@ -13,6 +13,7 @@ from runs.ops.notifications import urls as notifications
 from runs.web.api import urls as api
 from runs.web.diff import urls as diff
 from runs.web.pages import controls, forks, listing, views
+from runs.web.review import urls as review
 from runs.web.starting import urls as starting
 
 run_patterns = [
@@ -23,7 +24,7 @@ run_patterns = [
     path("compare/<uuid:other_id>/", forks.compare, name="compare"),
     *diff.urlpatterns,
     path("previews/<int:preview_id>.png", views.screenshot, name="screenshot"),
-    path("review/", controls.review, name="review"),
+    *review.urlpatterns,
     path("cancel/", controls.cancel, name="cancel"),
     path("retry/", controls.retry, name="retry"),
     path("follow-up/", controls.follow_up, name="follow_up"),

@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, backups, check, doctor, mcp, run, serve
+from agentweaver.cli import access, backups, check, doctor, mcp, run, serve, taking_over
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -14,6 +14,8 @@ def agentweaver() -> None:
 
 app.command()(run.run)
 app.command()(run.demo)
+app.command("open")(taking_over.open_run)
+app.command()(taking_over.hand_back)
 app.command()(serve.serve)
 app.command()(serve.web)
 app.command()(serve.worker)

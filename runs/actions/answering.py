@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Literal, TypedDict
 from uuid import UUID
 
 from django.db import transaction
@@ -23,13 +22,7 @@ from runs.models import Coordination, PendingRequest, Run
 Kind = PendingRequest.Kind
 
 MAX_ANSWER_CHARACTERS = 32_000
-MAX_COMMENTS = 200
 
-_REVIEW_EVENTS = {
-    "approved": "review.approved",
-    "request-changes": "review.changes_requested",
-    "declined": "review.declined",
-}
 _AUDITED = {
     "review.approved": "run.approved",
     "review.changes_requested": "run.changes_requested",
@@ -51,61 +44,31 @@ _RETRIED_KINDS = (
 )
 
 
-class LineComment(TypedDict):
-    path: str
-    line: int
-    side: Literal["old", "new"]
-    text: str
-
-
-@transaction.atomic
-def review_run(
-    user: User,
-    run: Run,
-    verdict: str,
-    *,
-    feedback: str = "",
-    comments: Sequence[LineComment] = (),
-    tree_hash: str = "",
-) -> None:
-    """``tree_hash`` is the tree that the person looked at."""
-    request = _open_request(user, run, [Kind.REVIEW])
-    if verdict not in _REVIEW_EVENTS:
-        raise Refusal("invalid_verdict", f"The verdict must be one of {', '.join(_REVIEW_EVENTS)}.")
-    if tree_hash and tree_hash != run.tree_hash:
-        raise Conflict("stale_tree", "The change is no longer the one you looked at. Look again.")
-    if verdict == "request-changes" and not (feedback.strip() or comments):
-        raise Refusal("feedback_required", "Say what should change, or comment on a line.")
-    if len(comments) > MAX_COMMENTS:
-        raise Refusal("answer_too_long", f"A review can have {MAX_COMMENTS} comments at most.")
-    _check_length(feedback, *(comment["text"] for comment in comments))
-    answer = {"verdict": verdict, "feedback": feedback.strip(), "comments": list(comments)}
-    _answer(user, run, request, _REVIEW_EVENTS[verdict], answer)
-
-
 @transaction.atomic
 def confirm_outcome(user: User, run: Run, request_id: UUID | None = None) -> None:
-    request = _open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
+    request = open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
     Coordination.objects.filter(run=run).update(confirmed_at=timezone.now(), confirmed_by=user)
-    _answer(user, run, request, "coordinator.outcome_spec.confirmed", {"feedback": ""})
+    close_request(user, run, request, "coordinator.outcome_spec.confirmed", {"feedback": ""})
 
 
 @transaction.atomic
 def revise_outcome(user: User, run: Run, feedback: str, request_id: UUID | None = None) -> None:
-    request = _open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
+    request = open_request(user, run, [Kind.OUTCOME_SPEC], request_id)
     if not feedback.strip():
         raise Refusal("feedback_required", "Say what should be different.")
-    _check_length(feedback)
-    _answer(user, run, request, "coordinator.outcome_spec.revised", {"feedback": feedback.strip()})
+    check_length(feedback)
+    close_request(
+        user, run, request, "coordinator.outcome_spec.revised", {"feedback": feedback.strip()}
+    )
 
 
 @transaction.atomic
 def answer_question(user: User, run: Run, request_id: UUID, answer: str) -> None:
-    request = _open_request(user, run, [Kind.QUESTION], request_id)
+    request = open_request(user, run, [Kind.QUESTION], request_id)
     if not answer.strip():
         raise Refusal("answer_required", "Write an answer.")
-    _check_length(answer)
-    _answer(user, run, request, "agent.question_answered", {"answer": answer.strip()})
+    check_length(answer)
+    close_request(user, run, request, "agent.question_answered", {"answer": answer.strip()})
 
 
 @transaction.atomic
@@ -113,18 +76,18 @@ def decide_tool_approval(
     user: User, run: Run, request_id: UUID, *, approved: bool, for_run: bool = False
 ) -> None:
     """``for_run`` also allows later commands that are held for the same reason."""
-    request = _open_request(user, run, [Kind.TOOL_APPROVAL], request_id)
+    request = open_request(user, run, [Kind.TOOL_APPROVAL], request_id)
     answer = {"approved": approved, "scope": "run" if for_run else "once"}
-    _answer(user, run, request, "tool.approved" if approved else "tool.denied", answer)
+    close_request(user, run, request, "tool.approved" if approved else "tool.denied", answer)
 
 
 @transaction.atomic
 def carry_on(user: User, run: Run, request_id: UUID) -> None:
     """Try again now, whatever stood in the way. A spent budget is raised by as much again."""
-    request = _open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
+    request = open_request(user, run, [*_RETRIED_KINDS, Kind.BUDGET_EXCEEDED], request_id)
     if request.kind == Kind.BUDGET_EXCEEDED:
         allow_as_much_again(user, request.allowance())
-    _answer(user, run, request, "run.continued", {"approved": True})
+    close_request(user, run, request, "run.continued", {"approved": True})
 
 
 @transaction.atomic
@@ -132,20 +95,20 @@ def raise_and_carry_on(
     user: User, run: Run, request_id: UUID, tokens: int | None = None, usd: Decimal | None = None
 ) -> None:
     """Add to the budget that the run waits for. An amount that would not free it is refused."""
-    request = _open_request(user, run, [Kind.BUDGET_EXCEEDED], request_id)
+    request = open_request(user, run, [Kind.BUDGET_EXCEEDED], request_id)
     raise_budget(user, request.allowance(), tokens, usd)
     if request.allowance().is_spent:
         raise Refusal("raise_too_small", "More than that is already spent. Add a larger amount.")
-    _answer(user, run, request, "run.continued", {"approved": True})
+    close_request(user, run, request, "run.continued", {"approved": True})
 
 
-def _check_length(*texts: str) -> None:
+def check_length(*texts: str) -> None:
     if sum(map(len, texts)) > MAX_ANSWER_CHARACTERS:
         limit = f"{MAX_ANSWER_CHARACTERS:,} characters"
         raise Refusal("answer_too_long", f"An answer, with its comments, can have {limit} at most.")
 
 
-def _open_request(
+def open_request(
     user: User, run: Run, kinds: Sequence[Kind], request_id: UUID | None = None
 ) -> PendingRequest:
     require_role(user, run.project, Role.CONTRIBUTOR)
@@ -155,10 +118,13 @@ def _open_request(
         raise Conflict(
             "request_not_open", "The run is not waiting for that. Someone may have answered."
         )
+    if run.taken_over_at:
+        who = run.taken_over_by or "Someone"
+        raise Conflict("run_taken_over", f"{who} has taken the run over, and must hand it back.")
     return request
 
 
-def _answer(
+def close_request(
     user: User, run: Run, request: PendingRequest, event_type: str, answer: Mapping[str, object]
 ) -> None:
     request.answer, request.answered_by = scrub(answer), user
@@ -176,5 +142,10 @@ def _answer(
             scope=answer.get("scope"),
         )
     transitions.resume(run, request)
+    wake(run)
+
+
+def wake(run: Run) -> None:
+    """A worker that holds the run looks again before it lets go."""
     Run.objects.filter(pk=run.pk, lease_owner="").update(claimable_at=clock.now())
     wake_workers()

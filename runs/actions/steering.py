@@ -7,11 +7,12 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
+from runs.actions.reviewing import withdraw_review
 from runs.engine.cancelling import request_cancel
 from runs.engine.events import emit, scrub
 from runs.engine.lease import lock
 from runs.engine.waits.wakeup import wake_workers
-from runs.models import Run, Steering
+from runs.models import PendingRequest, Run, Steering
 
 STOP = "stop"
 MAX_INSTRUCTION_CHARACTERS = 8000
@@ -22,7 +23,10 @@ MAX_PER_RUN = 50
 def steer_run(
     user: User, run: Run, kind: str, instruction: str = "", *, child_id: UUID | None = None
 ) -> None:
-    """Stop at once, or say something that agents hear at their next model call."""
+    """Stop at once, or say something that agents hear at their next model call.
+
+    Work that is in review goes back to its author for that.
+    """
     require_role(user, run.project, Role.CONTRIBUTOR)
     target = run.children.filter(pk=child_id).first() if child_id else run
     if target is None:
@@ -33,7 +37,15 @@ def steer_run(
     if kind == STOP:
         cancel_run(user, target)
         return
+    add_steering(user, target, kind, instruction)
+    request = target.pending_request()
+    is_review = request and request.kind == PendingRequest.Kind.REVIEW and not target.taken_over_at
+    if request and is_review and request.details.get("approves_tree", True):
+        withdraw_review(user, target, request)
 
+
+def add_steering(user: User, target: Run, kind: str, instruction: str) -> None:
+    """The caller holds the run."""
     if kind not in Steering.Kind.values:
         raise Refusal(
             "invalid_kind", f"The kind is one of {STOP}, {', '.join(Steering.Kind.values)}."

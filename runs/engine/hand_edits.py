@@ -120,6 +120,13 @@ class HandEdits:
         if edits := [edit for edit in theirs if edit not in edits_of(self._step)]:
             self._add(edits)
 
+    def add_commit(self, commit: str) -> None:
+        """Edits that were made in no worktree, on top of the run's commit."""
+        then, now = at_commit(self._run.head_commit), at_commit(commit)
+        edits = edits_between(self._repository, then, now, continued=False)
+        if edits := [edit for edit in edits if edit not in edits_of(self._step)]:
+            self._add(edits)
+
     def join(self) -> None:
         """Put the edits in the run's commit and files. The caller stores the run."""
         run, edits = self._run, edits_of(self._step)
@@ -152,8 +159,10 @@ class HandEdits:
 
     @property
     def _is_in_a_conversation(self) -> bool:
-        wait = None if self._is_hands_off else self._step.requests.last()
-        return wait is not None and wait.kind != PendingRequest.Kind.CHILD_WORK
+        waits = [] if self._is_hands_off else [each.kind for each in self._step.requests.all()]
+        # Taking a run over does not change what its step is doing.
+        kinds = [kind for kind in waits if kind != PendingRequest.Kind.TAKEN_OVER] or waits
+        return bool(kinds) and kinds[-1] != PendingRequest.Kind.CHILD_WORK
 
     @property
     def _last_sighting(self) -> Sighting | None:

@@ -12,6 +12,7 @@ from runs.engine.routing import prelude
 from runs.engine.routing.moves import Ending, Move, Trail, ending_of, pull_request_ending
 from runs.engine.routing.required_gates import has_work_after, is_after_landing
 from runs.engine.waits import merge_queue
+from runs.engine.waits.attention import due_at
 from runs.models import PendingRequest, Run, Step, Subtask
 from workflows.language import Node
 
@@ -23,6 +24,10 @@ _ANNOUNCEMENTS = {
     PendingRequest.Kind.OUTCOME_SPEC: "coordinator.outcome_spec",
     PendingRequest.Kind.QUESTION: "agent.question_asked",
     PendingRequest.Kind.TOOL_APPROVAL: "tool.approval_required",
+}
+_WAITING_STATUSES: dict[str, Run.Status] = {
+    PendingRequest.Kind.REVIEW: Run.Status.AWAITING_REVIEW,
+    PendingRequest.Kind.MERGE_QUEUED: Run.Status.MERGING,
 }
 _LAST_EVENTS = {
     Run.Status.ASSEMBLE_READY: "run.assemble_ready",
@@ -83,8 +88,7 @@ def park(run: Run, request: PendingRequest) -> None:
         _wait_for_children(run, request)
         return
     _set_open_steps(run, request.step, Step.Status.WAITING)
-    is_review = request.kind == PendingRequest.Kind.REVIEW
-    status = Run.Status.AWAITING_REVIEW if is_review else Run.Status.PAUSED
+    status = _WAITING_STATUSES.get(request.kind, Run.Status.PAUSED)
     _set_status(run, status, request.kind, request.message)
     emit(
         run,
@@ -95,7 +99,7 @@ def park(run: Run, request: PendingRequest) -> None:
         message=request.message,
         details=request.details,
     )
-    release(Run.objects.filter(pk=run.pk), request.wake_at or request.lapses_at)
+    release(Run.objects.filter(pk=run.pk), due_at(run, request))
     _tell_plan(run, request.step, "subtask.blocked")
 
 
@@ -150,8 +154,8 @@ def end(run: Run, ending: Ending) -> None:
         ending = pull_request_ending(run) or ending
     elif step and is_after_landing(run, step) and not has_work_after(run, step):
         ending = ending_of(run, "success", None)
-    run.ended_at = timezone.now()
-    run.save(update_fields=["ended_at"])
+    run.ended_at, run.taken_over_at, run.taken_over_by = timezone.now(), None, None
+    run.save(update_fields=["ended_at", "taken_over_at", "taken_over_by"])
     run.requests.filter(closed_at=None).update(closed_at=run.ended_at)
     _set_status(run, ending.status, ending.reason, scrub(ending.message))
     emit(

@@ -1,12 +1,18 @@
+from functools import partial
 from typing import Any
 
 from runs.checks.cautions.finding import find_cautions
 from runs.checks.gates.rounds import leftovers
+from runs.checks.reviews.edits import commit_of
 from runs.coordinator.outcomes import unconfirmed_reading
 from runs.engine.context import Result, StepContext
 from runs.engine.routing.required_gates import is_sign_off
-from runs.models import PendingRequest, Proof
+from runs.models import PendingRequest, Proof, Step
 from runs.workspace.git.merging import carry_change
+
+WITHDRAWN = Result(
+    output="The review was withdrawn, and will be asked for again.", status=Step.Status.SKIPPED
+)
 
 
 def perform(context: StepContext) -> Result:
@@ -27,7 +33,13 @@ def perform(context: StepContext) -> Result:
         approves_tree=approves_tree,
         leftovers=[{"step": each.step.label, "findings": each.note} for each in leftovers(run)],
     )
-    verdict, feedback = request.answer["verdict"], _feedback(request.answer)
+    context.step.agent_name = ""  # A crash may have left that of an author who answered.
+    if edits := list(context.step.file_edits.all()):
+        build = partial(commit_of, context.bench.repository, run, edits)
+        context.hand_edits.add_commit(context.journal.once("edited", build))
+    if not (verdict := request.answer["verdict"]):
+        return WITHDRAWN
+    feedback = _feedback(request.answer)
     if approves_tree:
         result = Proof.Result.PASSED if verdict == "approved" else Proof.Result.FAILED
         context.prove(Proof.Kind.APPROVAL, result, feedback, approver=request.answered_by)
@@ -59,9 +71,11 @@ def _since_approval(context: StepContext) -> dict[str, object]:
 
 
 def _feedback(answer: dict[str, Any]) -> str:
-    comments = "\n".join(
-        f"- `{comment['path']}`, {'removed ' * (comment['side'] == 'old')}line {comment['line']}: "
-        f"{comment['text']}"
-        for comment in answer["comments"]
-    )
-    return f"{answer['feedback']}\n\n{comments}".strip()
+    return f"{answer['feedback']}\n\n{''.join(map(_line_of, answer['comments']))}".strip()
+
+
+def _line_of(comment: dict[str, Any]) -> str:
+    """A review that release 0.1.0 stored has no numbers."""
+    number = f"Comment {comment['number']}, " if "number" in comment else ""
+    line = f"{'removed ' * (comment['side'] == 'old')}line {comment['line']}"
+    return f"- {number}`{comment['path']}`, {line}: {comment['text']}\n"

@@ -7,6 +7,8 @@ from runs.agents.reviewers import agent_for
 from runs.agents.scope_enforcement import work_in_scope
 from runs.agents.tools import WRITING
 from runs.checks.commands.environment import open_worktree, open_worktree_meanwhile
+from runs.checks.reviews.models import Comment
+from runs.checks.reviews.replies import read_replies, record_answers
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.routing.limits import fixer_is_spent
@@ -45,11 +47,25 @@ def work_alone(context: StepContext) -> Result:
         work = work_to_result(context, member, message)
     else:
         asking = partial(commit_request, context)
-        told = brief(context, member, template, WRITING, commit_request=asking, **facts)
+        comments = _comments_to_answer(context)
+        told = brief(
+            context, member, template, WRITING, commit_request=asking, comments=comments, **facts
+        )
         work = work_in_scope(context, member, told, message)
+        if comments:
+            answers, rest = read_replies(work.report, [comment.number for comment in comments])
+            context.on_close.append(partial(record_answers, comments, member.name, answers))
+            work = work._replace(report=rest or work.report)
     step.wrote_files = work.snapshot.tree != run.tree_hash
     run.head_commit, run.tree_hash = work.snapshot.commit, work.snapshot.tree
     return Result(output=work.report)
+
+
+def _comments_to_answer(context: StepContext) -> list[Comment]:
+    """Any that the report leaves out are put to the author when the next review opens."""
+    if not context.step.feedback or context.options.output_format == "json":
+        return []
+    return list(context.run.comments.unanswered().filter(kind=Comment.Kind.CHANGE))
 
 
 def _prepare_fix(context: StepContext) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from django import template
 from rich.text import Text
 
 from projects.templatetags.ui import state
+from runs.agents.remembering.reports import read_report
 from runs.engine.pull_requests import delivered_earlier
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.web import spending
@@ -64,6 +65,12 @@ def time_taken(total_seconds: float) -> str:
 def step_icon(step: Step) -> str:
     """The Coordinator's own steps are no nodes of a workflow."""
     return {"outcome-spec": "target", "work-plan": "network"}.get(step.kind) or kind_icon(step.kind)
+
+
+@register.filter
+def report_notes(report: str) -> str:
+    """An agent's report without its commit message, which is shown by itself."""
+    return read_report(report).notes
 
 
 @register.filter

@@ -76,10 +76,18 @@ class Driver:
         if not self._threads:
             return
         rows = Run.objects.filter(pk__in=[lease.run_id for lease in self._threads])
-        wanted = set(rows.filter(cancel_requested_at=None).values_list("pk", "lease_token"))
+        going_on = rows.filter(cancel_requested_at=None)
+        wanted = {
+            (run_id, token): taken_over_at
+            for run_id, token, taken_over_at in going_on.values_list(
+                "pk", "lease_token", "taken_over_at"
+            )
+        }
         for lease in self._threads:
             if (lease.run_id, lease.token) not in wanted:
                 lease.stopped.set()
+            elif wanted[lease.run_id, lease.token]:  # Whoever claims it next parks it.
+                lease.retiring.set()
         is_time = time.monotonic() - self._renewed_at > settings.AGENTWEAVER_LEASE_SECONDS / 3
         if is_time and renew(rows.filter(lease_owner=self._owner)):
             self._renewed_at = time.monotonic()

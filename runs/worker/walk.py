@@ -29,10 +29,12 @@ from runs.engine.routing.moves import Ending, Move, Trail, first_move, merged_en
 from runs.engine.routing.reviewers import MODEL_GATES
 from runs.engine.routing.side_by_side import moves_beside, route_together
 from runs.engine.waits import merge_queue
+from runs.engine.waits.attention import stays_open
 from runs.engine.waits.budget_waits import free_budget_waits
 from runs.engine.waits.disk_space import needing_disk_space
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps.pull_request.interrupted import record_interrupted_delivery
+from runs.worker.attending import attend
 from runs.worker.cleanup import clean_up
 from runs.workspace.file_lock import hold_files
 from workflows.language import Meaning, meaning
@@ -125,16 +127,20 @@ def _attempt(lease: Lease) -> Ending | None:
         return Ending(Run.Status.FAILED, "internal_error", message)
 
 
-def _walk(lease: Lease) -> Ending:
+def _walk(lease: Lease) -> Ending | None:
     with lease.fenced():
         run = lease.row.select_related("project").get()
+        if run.recoveries > MAX_RECOVERIES:
+            died = f"A worker died {run.recoveries} times on the same step."
+            raise StepFailed("recovery_limit_reached", died)
+        step = _take_up(lease, run)
     if run.cancel_requested_at:
         lease.stopped.set()
-    if run.recoveries > MAX_RECOVERIES:
-        raise StepFailed(
-            "recovery_limit_reached", f"A worker died {run.recoveries} times on the same step."
-        )
-    step = _take_up(lease, run)
+    elif run.taken_over_at and step.ended_at:
+        lease.retiring.set()  # It stops at the next step, since only an open one can wait.
+    elif run.taken_over_at or run.status == Run.Status.AWAITING_REVIEW:
+        attend(StepContext(lease, run, node_of(run, step), step))
+        return None
     trail, is_new = Trail(run), False
     while True:
         context = StepContext(lease, run, node_of(run, step), step, is_new=is_new)
@@ -157,18 +163,17 @@ def _watch_files(context: StepContext) -> None:
 
 def _take_up(lease: Lease, run: Run) -> Step:
     """Find the run's position: its start, the end of a timed wait, or a dead worker's step."""
-    with lease.fenced():
-        if run.status_message == _HELD:
-            run.status_message = ""
-            run.save(update_fields=["status_message"])
-        if lease.is_recovery:
-            emit(run, "run.recovered", attempt=run.recoveries)
-        if request := run.pending_request():
-            transitions.resume(run, request)
-        step = run.steps.position()
-        if step and step.is_carried_over and not run.started_at:
-            transitions.begin(run)
-        return step or transitions.start(run, first_move(run))
+    if run.status_message == _HELD:
+        run.status_message = ""
+        run.save(update_fields=["status_message"])
+    if lease.is_recovery:
+        emit(run, "run.recovered", attempt=run.recoveries)
+    if (request := run.pending_request()) and not stays_open(run, request):
+        transitions.resume(run, request)
+    step = run.steps.position()
+    if step and step.is_carried_over and not run.started_at:
+        transitions.begin(run)
+    return step or transitions.start(run, first_move(run))
 
 
 def _take_step(context: StepContext, trail: Trail) -> Step | Ending:
@@ -240,9 +245,11 @@ def _open(run: Run, move: Move, trail: Trail) -> Step:
 
 def _park(lease: Lease, request: PendingRequest) -> Ending | None:
     with lease.fenced():
-        if run := lease.row.exclude(cancel_requested_at=None).first():
+        if (run := lease.row.get()).cancel_requested_at:
             return cancelled(run)
         transitions.park(request.run, request)
+        if run.taken_over_at:  # It has yet to be attended to.
+            Run.objects.filter(pk=run.pk).update(claimable_at=clock.now())
     if request.kind == PendingRequest.Kind.BUDGET_EXCEEDED:  # A raise may have come meanwhile.
         free_budget_waits(request.run.requests.all())
     return None

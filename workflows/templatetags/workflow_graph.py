@@ -11,6 +11,9 @@ from workflows.layout import Arrangement, Layout, lay_out
 
 register = template.Library()
 
+MAX_WIDTH = 960
+"""What a window of 1280 px leaves beside the sidebar."""
+
 ICONS = {
     "action": "wrench",
     "agent": "bot",
@@ -66,7 +69,7 @@ def workflow_graph(
     ``name`` is the element's id, which must differ between two graphs on a page.
     """
     arrangement = Arrangement.STAIRCASE if staircase else Arrangement.GRID
-    layout = editing.layout if editing else lay_out(workflow, arrangement=arrangement)
+    layout = editing.layout if editing else _fitting(workflow, arrangement)
     captions = editing.captions if editing else {}
     cards = [
         (
@@ -87,6 +90,14 @@ def workflow_graph(
         "shows_progress": marks is not None and not editing,
         "selected": editing.selected if editing else "",
     }
+
+
+def _fitting(workflow: Workflow, arrangement: Arrangement) -> Layout:
+    """With as many columns as a laptop's window holds."""
+    layouts = (lay_out(workflow, columns, arrangement) for columns in (4, 3))
+    return next((each for each in layouts if each.width <= MAX_WIDTH), None) or lay_out(
+        workflow, 2, arrangement
+    )
 
 
 @register.filter

@@ -1,12 +1,13 @@
 """Putting a run's pending request to the person at the terminal."""
 
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.utils import timezone
 
-from agentweaver.cli.terminal.review import show_change, show_diff
-from agentweaver.cli.terminal.screen import NoAnswer, Terminal, Withdrawn, one_line
+from agentweaver.cli.terminal.review import show_answer, show_change, show_diff
+from agentweaver.cli.terminal.screen import POLL_SECONDS, NoAnswer, Terminal, Withdrawn, one_line
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.repository.git import Repository
@@ -17,6 +18,8 @@ Kind = PendingRequest.Kind
 
 SHORT_WAIT = timedelta(seconds=20)
 LATER = "later"
+QUESTION = "question the author"
+_ASK_AGAIN = ("request_not_open", "stale_tree", "answer_too_long", "run_taken_over")
 ONWARD: dict[str, str] = {
     Kind.BUDGET_EXCEEDED: "grant as much again",
     Kind.CHECKS_FAILING: "allow one more round",
@@ -26,6 +29,8 @@ ONWARD: dict[str, str] = {
 
 def needs_a_person(terminal: Terminal, request: PendingRequest) -> bool:
     """A timed wait ends by itself. Someone who is there may still cut a long one short."""
+    if request.run.taken_over_at:
+        return not (request.run.parent and request.run.parent.taken_over_at)
     if request.wake_at is None:
         return request.kind != Kind.CHILD_WORK
     return terminal.is_interactive and request.wake_at - timezone.now() > SHORT_WAIT
@@ -44,11 +49,12 @@ def put_to_person(terminal: Terminal, user: User, request: PendingRequest) -> No
         Kind.TOOL_APPROVAL: prompt.decide_on_command,
     }
     try:
-        by_kind.get(Kind(request.kind), prompt.carry_on)()
+        usual = by_kind.get(Kind(request.kind), prompt.carry_on)
+        (prompt.hand_back if request.run.taken_over_at else usual)()
     except Withdrawn:
         terminal.say(("The run no longer waits for an answer here.", "dim"))
     except Refusal as refusal:
-        if refusal.code not in ("request_not_open", "stale_tree", "answer_too_long"):
+        if refusal.code not in _ASK_AGAIN:
             raise
         terminal.warn(refusal.message)
 
@@ -69,9 +75,37 @@ class Prompt:
             "request changes": "request-changes",
             "decline": "declined",
         }
-        while not feedback and (choice := self._choose(*verdicts)) == "request changes":
-            feedback = self.terminal.ask("What should change?", self._is_open)
+        while not self._is_settled(choice, feedback):
+            choice = self._choose(*verdicts, *(() if self.run.project.is_demo else (QUESTION,)))
+            if choice == "request changes":
+                feedback = self.terminal.ask("What should change?", self._is_open)
+            elif choice == QUESTION:
+                self._ask_author(tree)
         actions.review_run(self.user, self.run, verdicts[choice], feedback=feedback, tree_hash=tree)
+
+    def _is_settled(self, choice: str, feedback: str) -> bool:
+        """A script that answers for a person is not asked twice."""
+        if choice == "decline" and self.terminal.is_interactive:
+            self.terminal.say("The run ends, and nothing of this change lands.")
+            return self.terminal.choose("yes", "no", is_open=self._is_open) == "yes"
+        return choice in ("approve", "decline") or bool(feedback)
+
+    def _ask_author(self, tree: str) -> None:
+        if not (text := self.terminal.ask("Your question for the author:", self._is_open)):
+            return
+        comment = actions.ask_author(self.user, self.run, text, tree_hash=tree)
+        while not comment.answered_at:
+            if not self._is_open():
+                raise Withdrawn
+            time.sleep(POLL_SECONDS)
+            comment.refresh_from_db()
+        show_answer(self.terminal, comment)
+
+    def hand_back(self) -> None:
+        self.terminal.say(f"{self.run.taken_over_by or 'Someone'} has taken the run over.")
+        self._choose("hand back")
+        note = self.terminal.ask("A note for the agents, or an empty line:", self._is_open)
+        actions.hand_back(self.user, self.run, note)
 
     def confirm_outcome(self) -> None:
         details = self.request.details
@@ -124,4 +158,6 @@ class Prompt:
         return choice
 
     def _is_open(self) -> bool:
-        return self.run.requests.filter(pk=self.request.pk, closed_at=None).exists()
+        """Taking the run over, or handing it back, changes what there is to ask."""
+        same = self.run.requests.filter(run__taken_over_at=self.run.taken_over_at)
+        return same.filter(pk=self.request.pk, closed_at=None).exists()

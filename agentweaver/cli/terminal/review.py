@@ -4,8 +4,10 @@ import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.repository.git import Repository
+from runs.agents.remembering.description import proposed_message
 from runs.checks.cautions.caution import title_of
 from runs.checks.gates.rounds import leftovers
+from runs.checks.reviews.models import Comment
 from runs.engine.routing.required_gates import current_proofs
 from runs.models import PendingRequest, Proof, Run
 from runs.workspace.changes import changed_files, diff_text
@@ -25,7 +27,14 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
         terminal.say("  How the Coordinator read the task:")
         terminal.quote(outcome)
     if run.has_changes and request.details.get("approves_tree", True):
+        terminal.say("  The commit message:")
+        terminal.quote(proposed_message(run))
         _show_proofs(terminal, run)
+    last = run.comments.exclude(step=request.step).last()
+    for comment in run.comments.filter(step=last.step_id) if last else ():
+        place = f"{one_line(comment.path)}, {comment.place}: " if comment.path else ""
+        terminal.say((f"  {place}", "dim"), one_line(comment.text, 500))
+        show_answer(terminal, comment)
     for caution in request.details.get("cautions", ()):
         terminal.say((f"  ! {title_of(caution)}", "yellow"))
         terminal.quote(caution["message"])
@@ -36,6 +45,14 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
         terminal.quote(question, "bold")
     elif not run.has_changes:
         terminal.say(request.message)
+
+
+def show_answer(terminal: Terminal, comment: Comment) -> None:
+    if comment.answer:
+        terminal.say(f"  {one_line(comment.agent_name)} answered:")
+        terminal.quote(comment.answer)
+    elif comment.failure:
+        terminal.warn(f"No answer. {comment.failure}")
 
 
 def _show_files(terminal: Terminal, run: Run, request: PendingRequest) -> None:

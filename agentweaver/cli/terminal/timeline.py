@@ -166,6 +166,8 @@ class Narrator:
                 self._show_coordination(kind.removeprefix("coordinator."), about)
             case "agent.steered":
                 terminal.say(("  · heard the steering", "dim"))
+            case "run.paused" if about["kind"] == "merge_queued":
+                terminal.say((f"  · {one_line(about['message'], 1000)}", "dim"))
             case "run.paused" | "mcp.unavailable" | "mcp.tools_left_out":
                 terminal.say((f"  ! {one_line(about['message'], 1000)}", "yellow"))
             case "run.edited_by_hand":

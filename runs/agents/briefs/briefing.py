@@ -59,7 +59,8 @@ def brief(
     """Written once, so that a resumed step continues the same conversation.
 
     An agent who works on the files goes on with the one that it has. A judge begins afresh,
-    unless the conversation ``is_kept_in_run``.
+    unless the conversation ``is_kept_in_run``. An author who answers a person's review does so in
+    an aside, which goes on from its conversation and is no part of it afterwards.
     """
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
     lend_to_strangers(context, tools)
@@ -74,12 +75,15 @@ def brief(
     # A verdict has its own form.
     output_format = options.output_format if template == "work" and not output else ""
     earlier: list[Segment] = []
+    is_aside = context.step.kind == "human-review"
     if "brief" not in context.journal:
-        terms = terms_of(context, member) if is_working or is_kept_in_run else ""
+        terms = terms_of(context, member) if is_working or is_kept_in_run or is_aside else ""
         terms += f":{context.run.pk}" if is_kept_in_run else ""
         names = [tool.name for tool in tools]
         own = {"tools": names, "playbooks": playbooks, "output_format": output_format}
-        earlier = _write(context, member, template, own | more, terms, output)
+        earlier = find_segments(context, terms) if terms else []
+        terms += ":aside" * is_aside
+        _write(context, member, template, own | more, earlier, terms, output)
     system, prompt = context.journal["brief"]
     link = context.journal.get(LINK, {})
     return Brief(
@@ -101,10 +105,11 @@ def _write(
     member: Member,
     template: str,
     own: Mapping[str, object],
+    earlier: list[Segment],
     terms: str,
     output: type[Output] | None,
-) -> list[Segment]:
-    """Journal the brief. Returns the conversation that it goes on with, if it has ``terms``."""
+) -> None:
+    """Journal the brief. With ``terms``, a later one can go on from it."""
     facts, can_read = _facts(context) | dict(own), bool(own["tools"])
     recalled, screen = recall(context, member), Screen(context)
     system = render_prompt(
@@ -119,7 +124,6 @@ def _write(
     )
     lessons = recall_for_feedback(context, member, recalled)
     facts |= {"terse": context.options.terse, "lessons": lessons}
-    earlier = find_segments(context, terms) if terms else []
     news = _message(template, facts | _news(Since(context, earlier[-1]))) if earlier else ""
     *texts, news = screen.prompt([system, _message(template, facts), news])
     with context.journal.saving("brief", texts):
@@ -132,7 +136,6 @@ def _write(
             SearchMemory.call_for(context)
         announce_opening(context, can_read=can_read)
         reach(context, [each.path for each in _changes_of(context) if can_read])
-    return earlier
 
 
 def _message(template: str, facts: dict[str, object]) -> str:

@@ -10,6 +10,12 @@ class CommentQuerySet(models.QuerySet["Comment"]):
     def unanswered(self) -> Self:
         return self.filter(answered_at=None).exclude(kind=Comment.Kind.REMARK)
 
+    def discussed(self) -> Self:
+        """The questions of the latest review that were answered."""
+        latest = Step.objects.filter(run=models.OuterRef("run"), kind="human-review").reverse()
+        questions = self.filter(kind=Comment.Kind.QUESTION).exclude(answer="")
+        return questions.filter(step=models.Subquery(latest.values("pk")[:1]))
+
 
 class Comment(models.Model):
     """A reviewer's word on a line or on the whole change, and the author's answer to it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runs.engine import pull_requests
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
-from runs.engine.routing import prelude, required_gates
+from runs.engine.routing import prelude, required_gates, steering
 from runs.engine.routing.limits import goes_to_fixer
 from runs.engine.routing.required_gates import is_sign_off
 from runs.models import Run, Step
@@ -94,9 +94,35 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
         cause = run.steps.exclude(pk=step.pk).last()
         return ending_of(run, node.outcome, cause and run.steps.deciding(cause))
     _check_bounds(trail, step)
-    if sense is Meaning.PASS and (again := _after_hand_edits(run, workflow, step)):
-        return approach(run, workflow, again, step)
-    return _route_drawn(run, workflow, step, node)
+    again = _after_hand_edits(run, workflow, step) if sense is Meaning.PASS else None
+    if step.kind == "human-review" and step.status == Step.Status.SKIPPED:  # It was withdrawn.
+        again = again or workflow.node(step.stands_before or step.node_id)
+    move = (
+        approach(run, workflow, again, step) if again else _route_drawn(run, workflow, step, node)
+    )
+    if sense is Meaning.PASS and isinstance(move, Move):
+        return _for_steering(run, workflow, step, move) or move
+    return move
+
+
+def _for_steering(run: Run, workflow: Workflow, step: Step, move: Move) -> Move | None:
+    """The way back to an author, if no work lies ahead in which steering would be heard."""
+    is_ending = move.node.type in ("merge", "open_pull_request", "scribe", "terminal")
+    gates = (node_of(run, step), move.node)
+    is_review = any(
+        node.runtime_kind == "human-review" and not is_sign_off(workflow, node) for node in gates
+    )
+    if not (is_ending or is_review) or move.node.type in (
+        "prompt",
+        "coordinator_composed",
+        "fan_out",
+    ):
+        return None
+    if step.kind in (*_DELIVERIES, "scribe") or not steering.has_unheard_steering(run):
+        return None
+    if writer := last_writer(run, workflow):
+        return Move(writer, feedback=steering.FEEDBACK)
+    return Move(required_gates.REWORK, move.stands_before or move.node.id, steering.FEEDBACK)
 
 
 def _after_hand_edits(run: Run, workflow: Workflow, step: Step) -> Node | None:

@@ -33,6 +33,7 @@ class AnsweringView(RunView):
             feedback=feedback,
             comments=body["comments"],
             tree_hash=body["tree_hash"],
+            commit_message=body["commit_message"],
         )
         return self.state()
 

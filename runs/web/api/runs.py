@@ -15,7 +15,8 @@ from runs.web.api.files import whole_diff
 class RunDetail(RunView):
     @extend_schema(summary="Read a run", responses=serializers.RunWithDiffSerializer)
     def get(self, request: Request, run_id: UUID) -> Response:
-        return Response({**serializers.RunSerializer(self.run).data, **whole_diff(self.run)})
+        run = serializers.RunSerializer(self.run, context={"request": request})
+        return Response({**run.data, **whole_diff(self.run)})
 
 
 class Cancel(RunView):

@@ -3,7 +3,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from runs.actions.answering import MAX_COMMENTS
+from projects.models import Role
+from runs.actions.reviewing import MAX_COMMENTS
+from runs.actions.taking_over import worktree_path
+from runs.agents.remembering.description import proposed_message
 from runs.checks.cautions.caution import Code
 from runs.engine.pull_requests import pull_request_of
 from runs.engine.routing.required_gates import current_proofs
@@ -126,7 +129,20 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
         ]
 
 
-class RunSerializer(RunSummarySerializer):
+class WorktreeSerializer(serializers.Serializer[Any]):
+    run_id = serializers.UUIDField(source="pk")
+    status = serializers.ChoiceField(Run.Status.values)
+    taken_over_by = serializers.CharField(source="taken_over_by.username", allow_null=True)
+    worktree_path = serializers.SerializerMethodField()
+
+    def get_worktree_path(self, run: Run) -> str | None:
+        role = run.project.role_of(self.context["request"].user) or Role.VIEWER
+        path = worktree_path(run) if role >= Role.CONTRIBUTOR else None
+        return str(path) if path else None
+
+
+class RunSerializer(RunSummarySerializer, WorktreeSerializer):
+    commit_message = serializers.SerializerMethodField()
     pending_request = PendingRequestSerializer(allow_null=True)
     inputs = serializers.DictField()
     context = serializers.DictField()  # type: ignore[assignment]
@@ -144,10 +160,13 @@ class RunSerializer(RunSummarySerializer):
         fields = [
             *RunSummarySerializer.Meta.fields,
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
-            *("inputs", "context"),
+            *("inputs", "context", "commit_message", "taken_over_by", "worktree_path"),
             *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
             *("coordinator_status", "coordinator_status_reason", "assembly"),
         ]
+
+    def get_commit_message(self, run: Run) -> str | None:
+        return proposed_message(run) if run.has_unlanded_changes else None
 
     def get_pull_request_url(self, run: Run) -> str | None:
         pull_request = pull_request_of(run)
@@ -203,6 +222,7 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         child=LineCommentSerializer(), default=list, max_length=MAX_COMMENTS
     )
     tree_hash = OptionalText(default="")
+    commit_message = OptionalText(default="")
 
 
 class ReviewSerializer(FeedbackSerializer):

@@ -13,6 +13,7 @@ from runs.web.api import (
     usage,
     workspace,
 )
+from runs.web.review import urls as review
 
 _of_a_run = [
     path("cancel", runs.Cancel.as_view()),
@@ -25,6 +26,7 @@ _of_a_run = [
     path("questions/<uuid:request_id>/answer", answers.Answer.as_view()),
     path("tool-approvals", answers.ToolApproval.as_view(), {"approved": True}),
     path("tool-denials", answers.ToolApproval.as_view(), {"approved": False}),
+    *review.api_urlpatterns,
     path("continue", answers.Continue.as_view()),
     path("usage", usage.RunUsage.as_view()),
     path("budget", answers.RunBudget.as_view()),

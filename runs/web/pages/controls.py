@@ -21,102 +21,94 @@ from runs.web.pages.forms import (
     ApprovalForm,
     FollowUpForm,
     OutcomeForm,
-    ReviewForm,
     SteerForm,
 )
 
 
 @require_POST
-def review(request: UserRequest, run_id: UUID) -> HttpResponse:
-    run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    actions.review_run(request.user, run, **_cleaned(ReviewForm(request.POST)))
-    return _show(request, run)
-
-
-@require_POST
 def outcome(request: UserRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    answered = _cleaned(OutcomeForm(request.POST))
+    answered = cleaned(OutcomeForm(request.POST))
     if answered["decision"] == "confirm":
         actions.confirm_outcome(request.user, run, request_id)
     else:
         actions.revise_outcome(request.user, run, answered["feedback"], request_id)
-    return _show(request, run)
+    return show(request, run)
 
 
 @require_POST
 def steer(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    actions.steer_run(request.user, run, **_cleaned(SteerForm(request.POST)))
-    return _stay(request, run)
+    actions.steer_run(request.user, run, **cleaned(SteerForm(request.POST)))
+    return stay(request, run)
 
 
 @require_POST
 def answer(request: UserRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    actions.answer_question(request.user, run, request_id, **_cleaned(AnswerForm(request.POST)))
-    return _show(request, run)
+    actions.answer_question(request.user, run, request_id, **cleaned(AnswerForm(request.POST)))
+    return show(request, run)
 
 
 @require_POST
 def decide(request: UserRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    decision = _cleaned(ApprovalForm(request.POST))["decision"]
+    decision = cleaned(ApprovalForm(request.POST))["decision"]
     actions.decide_tool_approval(
         request.user, run, request_id, approved=decision != "deny", for_run=decision == "run"
     )
-    return _show(request, run)
+    return show(request, run)
 
 
 @require_POST
 def carry_on(request: UserRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
     actions.carry_on(request.user, run, request_id)
-    return _show(request, run)
+    return show(request, run)
 
 
 @require_POST
 def raise_budget(request: UserRequest, run_id: UUID, request_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    actions.raise_and_carry_on(request.user, run, request_id, **_cleaned(RaiseForm(request.POST)))
-    return _show(request, run)
+    actions.raise_and_carry_on(request.user, run, request_id, **cleaned(RaiseForm(request.POST)))
+    return show(request, run)
 
 
 @require_POST
 def cancel(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
     actions.cancel_run(request.user, run)
-    return _show(request, run)
+    return show(request, run)
 
 
 @require_POST
 def retry(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    return _show(request, actions.retry_run(request.user, run))
+    return show(request, actions.retry_run(request.user, run))
 
 
 @require_POST
 def follow_up(request: UserRequest, run_id: UUID) -> HttpResponse:
     run = get_run(request.user, run_id, Role.CONTRIBUTOR)
-    following = actions.follow_up_run(request.user, run, **_cleaned(FollowUpForm(request.POST)))
-    return _show(request, following)
+    following = actions.follow_up_run(request.user, run, **cleaned(FollowUpForm(request.POST)))
+    return show(request, following)
 
 
-def _cleaned(form: Form) -> dict[str, Any]:
+def cleaned(form: Form) -> dict[str, Any]:
     if not form.is_valid():
         problems = (str(error) for errors in form.errors.values() for error in errors)
         raise Refusal("invalid_request", " ".join(problems))
     return form.cleaned_data
 
 
-def _stay(request: UserRequest, run: Run) -> HttpResponse:
+def stay(request: UserRequest, run: Run) -> HttpResponse:
     """The socket brings the result, and the page's other forms keep what was typed into them."""
     return HttpResponse(status=204) if getattr(request, "htmx", False) else redirect(run)
 
 
-def _show(request: UserRequest, run: Run) -> HttpResponse:
+def show(request: UserRequest, run: Run) -> HttpResponse:
     if run.parent_id:  # Children are mostly answered on their parent's page, side by side.
-        return _stay(request, run)
+        return stay(request, run)
     if getattr(request, "htmx", False):
         return HttpResponseClientRedirect(run.get_absolute_url())
     return redirect(run)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import datetime
 from operator import attrgetter
+from pathlib import Path
 from typing import NamedTuple
 
 from django.utils.functional import cached_property
@@ -11,12 +12,16 @@ from projects.llm.providers.models import Usage
 from projects.models import Role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from runs.actions.taking_over import may_hand_back, worktree_path
+from runs.agents.remembering.description import proposed_message
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.checks.previews.models import Preview
+from runs.checks.reviews.models import Comment, FileEdit
 from runs.coordinator.outcomes import as_text
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import current_proofs
+from runs.engine.routing.steering import hearings
 from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering, Step
 from runs.web.diff.comparison import Comparison
 from runs.web.pages import states
@@ -26,6 +31,8 @@ from runs.web.pages.timeline import NOTES, Chapter, chapters_of, in_order
 from runs.web.pages.topology import Topology, topologies_of
 from runs.workspace.sandbox import Backend
 from workflows.language import Workflow
+
+TABS = {"changes": "Changes", "activity": "Activity", "plan": "Plan and graph", "cost": "Cost"}
 
 
 class Word(NamedTuple):
@@ -45,8 +52,8 @@ def steering_of(run: Run) -> list[Word]:
     if not (said := list(addressed.select_related("run", "created_by"))):
         return []
     heard: dict[int, dict[str, datetime]] = defaultdict(dict)
-    hearings = Event.objects.filter(run__in=family, type="agent.steered").order_by("created_at")
-    for payload, agent, moment in hearings.values_list("payload", "step__agent_name", "created_at"):
+    events = hearings(run).order_by("created_at")
+    for payload, agent, moment in events.values_list("payload", "step__agent_name", "created_at"):
         heard[payload["steeringId"]].setdefault(agent, moment)
     return [Word(steering, list(heard[steering.pk].items())) for steering in said]
 
@@ -60,6 +67,8 @@ class Part(NamedTuple):
 
 
 class RunPage:
+    review_state = states.NEEDS_REVIEW
+
     def __init__(self, user: User, run: Run) -> None:
         role = run.project.role_of(user) or Role.VIEWER
         self.user = user
@@ -71,6 +80,8 @@ class RunPage:
     @cached_property
     def state(self) -> states.State:
         """A parent needs a person whenever one of its children does."""
+        if self.run.taken_over_at:
+            return states.run_state(self.run)
         asking = (part.state for part in self.parts if part.pending and not part.pending.wake_at)
         return next(asking, states.run_state(self.run))
 
@@ -128,6 +139,64 @@ class RunPage:
     def review(self) -> PendingRequest | None:
         is_review = self.pending and self.pending.kind == PendingRequest.Kind.REVIEW
         return self.pending if is_review else None
+
+    @property
+    def can_review(self) -> bool:
+        return self.can_act and bool(self.review) and not self.run.taken_over_at
+
+    @property
+    def decision_version(self) -> str:
+        """While this stays the same, an update leaves the forms for the decision alone."""
+        return f"{self.pending and self.pending.pk}:{bool(self.run.taken_over_at)}"
+
+    @property
+    def call(self) -> str:
+        """The id of what waits for a person, other than a review, which the bar itself holds."""
+        if not self.can_act or self.run.ended_at or self.can_review:
+            return ""
+        if self.state.tone != "attention":
+            return ""
+        return "request" if self.pending or self.run.taken_over_at else "requests-of-parts"
+
+    @property
+    def tabs(self) -> dict[str, str]:
+        """A child has neither plan nor graph."""
+        return {
+            name: label for name, label in TABS.items() if name != "plan" or not self.run.parent_id
+        }
+
+    @property
+    def first_tab(self) -> str:
+        run = self.run
+        if self.review or (run.ended_at and run.has_changes and run.status not in Run.PROBLEMS):
+            return "changes"
+        return "plan" if run.status_reason == PendingRequest.Kind.CHILD_WORK else "activity"
+
+    @cached_property
+    def commit_message(self) -> str:
+        return proposed_message(self.run) if self.run.has_unlanded_changes else ""
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """The open review's, and those of the last before it that had any."""
+        comments = list(self.run.comments.select_related("created_by"))
+        now = self.review.step_id if self.review else None
+        last = max((each.step_id for each in comments if each.step_id != now), default=0)
+        return [each for each in comments if each.step_id >= last]
+
+    @cached_property
+    def file_edits(self) -> list[FileEdit]:
+        edits = FileEdit.objects.filter(step=self.review.step_id) if self.review else None
+        return list(edits.select_related("created_by").defer("text")) if edits is not None else []
+
+    @cached_property
+    def worktree_path(self) -> Path | None:
+        """Once the agents have stopped."""
+        return worktree_path(self.run) if self.run.pending_request() else None
+
+    @property
+    def can_hand_back(self) -> bool:
+        return may_hand_back(self.user, self.run)
 
     @cached_property
     def chapters(self) -> list[Chapter]:

@@ -28,9 +28,12 @@ WAITING = State("neutral", "Waiting", "clock")
 NEVER_STARTED = State("neutral", "Not started", "circle-minus")
 CARRIED_OVER = State("neutral", "Carried over", "git-fork")
 SENT_BACK = State("attention", "Sent back", "undo-2")
+NEEDS_REVIEW = State("attention", "Needs review", "eye")
+TAKEN_OVER = State("attention", "Taken over", "hand")
+WITHDRAWN = State("neutral", "Withdrawn", "circle-minus")
 
 _BY_REASON: dict[str, State] = {
-    Kind.REVIEW: State("attention", "Needs review", "eye"),
+    Kind.REVIEW: NEEDS_REVIEW,
     Kind.OUTCOME_SPEC: State("attention", "Confirm outcome", "target"),
     Kind.CHILD_WORK: RUNNING,
     Kind.QUESTION: State("attention", "Needs an answer", "message-circle"),
@@ -45,7 +48,7 @@ _BY_REASON: dict[str, State] = {
     Kind.RATE_LIMITED: State("neutral", "Rate limited", "clock"),
     Kind.PROVIDER_RETRY: State("neutral", "Waiting to retry", "clock"),
     Kind.DISK_FULL: State("attention", "Disk full", "hard-drive"),
-    Kind.TAKEN_OVER: State("attention", "Taken over", "hand"),
+    Kind.TAKEN_OVER: TAKEN_OVER,
     "turn_limit_reached": State("failed", "Out of turns", "timer-off"),
     "merged": MERGED,
     "no_changes": NO_CHANGES,
@@ -91,6 +94,8 @@ def run_state(run: Run) -> State:
     """A reason with no entry above goes by its own code: "Model unreachable"."""
     if run.cancel_requested_at and not run.ended_at:
         return State("running", "Cancelling")
+    if run.taken_over_at:
+        return TAKEN_OVER
     word = run.status_reason.replace("_", " ").capitalize() or run.get_status_display()
     if run.status == Run.Status.FAILED:
         return State("failed", word)
@@ -106,6 +111,8 @@ def step_state(run: Run, step: Step, proofs: Iterable[Proof]) -> State:
         return CARRIED_OVER
     if step.status == Step.Status.WAITING or step.kind == "terminal":
         return run_state(run)
+    if step.kind == "human-review" and step.status == Step.Status.SKIPPED:
+        return WITHDRAWN
     if step.status in _BY_STEP_STATUS:
         return _BY_STEP_STATUS[step.status]
     for proof in proofs:

@@ -53,6 +53,7 @@ TEMPLATES = {
     "review.approved": "review",
     "review.changes_requested": "review",
     "review.declined": "review",
+    "review.question_asked": "review_question",
     "run.continued": "decision",
     "run.paused": "wait",
     "subtask.assemble_ready": "part",
@@ -67,7 +68,7 @@ TEMPLATES = {
 OUTCOMES = ("command.finished", "tool.error", "tool.result")
 NOTES = (
     *("run.cancel_requested", "run.delegated", "run.edited_by_hand", "run.pruned"),
-    *("run.recovered", "run.retried", "run.warning"),
+    *("run.recovered", "run.retried", "run.warning", "run.taken_over", "run.handed_back"),
 )
 
 # A tool's icon, its verb, and the argument that says what it works on.

@@ -13,11 +13,18 @@ REGIONS = (
     "actions",
     "byline",
     "request",
+    "worktree",
+    "decision",
+    "verdicts",
+    "call",
+    "review",
+    "conversation",
     "reading",
     "plans",
     "attempts",
     "graph",
     "facts",
+    "cost",
     "spending",
 )
 STEERING_REGIONS = ("steer", "steer_to", "steering")
@@ -51,7 +58,9 @@ class Updates:
             if self._is_new(name, html):
                 yield html
         for part in page.parts:
-            if self._is_new(str(part.run.pk), str(part.pending and part.pending.pk)):
+            if self._is_new(
+                str(part.run.pk), f"{part.pending and part.pending.pk}{page.run.taken_over_at}"
+            ):
                 yield render_to_string("runs/web/plan/request.html", {**page.context, "part": part})
         if self._is_new("changes", page.changes_version):
             yield render_to_string("runs/web/regions/changes.html", page.context)

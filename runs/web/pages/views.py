@@ -17,7 +17,9 @@ from runs.web.pages.timeline import Chapter, division_of
 @require_safe
 def run_detail(request: UserRequest, run_id: UUID) -> HttpResponse:
     page = RunPage(request.user, get_run(request.user, run_id))
-    return render(request, "runs/web/detail.html", page.context)
+    tab = request.GET.get("tab")
+    context = page.context | {"tab": tab if tab in page.tabs else page.first_tab}
+    return render(request, "runs/web/detail.html", context)
 
 
 @require_safe

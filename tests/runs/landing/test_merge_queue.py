@@ -63,11 +63,12 @@ def test_runs_land_in_the_order_of_approval_with_one_round_of_checks_each(
     meanwhile(approve_the_others)
     assert review(owner, a).status == "merged"
 
-    assert seen[b] == seen[c] == ("paused", "merge_queued", "", 0)
+    assert seen[b] == seen[c] == ("merging", "merge_queued", "", 0)
     assert seen["people"] == 0
     assert "waits its turn to land" in seen["page"]
+    assert "Queued to merge" in seen["page"]
     make_due(b)
-    assert [work(run).status for run in (b, c, b)] == ["paused", "merged", "merged"]
+    assert [work(run).status for run in (b, c, b)] == ["merging", "merged", "merged"]
     assert log(checkout) == ["Theirs", "Add a", "Add c", "Add b"]
     assert [merge_checks(run) for run in (a, b, c)] == [1, 1, 1]
     assert not Run.objects.exclude(queue_place=None).exists()

@@ -48,7 +48,7 @@ def test_line_comments_are_sent_and_blank_ones_are_not(in_review, press):
     comments = {"comment:old:3:a:b.txt": "One\r\nTwo", "comment:new:1:hello.txt": " "}
     press("review", in_review, verdict="request-changes", tree_hash=in_review.tree_hash, **comments)
     assert in_review.requests.get().answer["comments"] == [
-        {"path": "a:b.txt", "line": 3, "side": "old", "text": "One\nTwo"}
+        {"path": "a:b.txt", "line": 3, "side": "old", "text": "One\nTwo", "number": 1}
     ]
 
 
