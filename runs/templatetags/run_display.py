@@ -12,6 +12,7 @@ from runs.models import PendingRequest, Proof, Run, Step
 from runs.web import spending
 from runs.web.diff.comparison import Comparison
 from runs.web.pages import states, values
+from runs.web.waits import state_of
 from workflows.templatetags.workflow_graph import kind_icon
 
 register = template.Library()
@@ -25,6 +26,12 @@ register.simple_tag(spending.spending_of)
 @register.simple_tag
 def run_state(run: Run) -> str:
     return state(*states.run_state(run))
+
+
+@register.simple_tag
+def family_state(run: Run) -> str:
+    """With the wait of a child, which costs a query."""
+    return state(*state_of(run))
 
 
 @register.simple_tag

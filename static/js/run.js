@@ -17,7 +17,7 @@ function showTab(chosen) {
     tab.tabIndex = tab === chosen ? 0 : -1;
     panelOf(tab).hidden = tab !== chosen;
   }
-  scrollTo(0, from < top ? from : Math.max(top, places.get(chosen) ?? top));
+  scrollTo(0, places.get(chosen) > top ? places.get(chosen) : Math.min(from, top));
   history.replaceState(history.state, "", chosen.href);
   centreGraph();
 }

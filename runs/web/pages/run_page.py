@@ -29,6 +29,7 @@ from runs.web.pages.attempts import Attempts, attempts_of
 from runs.web.pages.progress import Progress, trace
 from runs.web.pages.timeline import NOTES, Chapter, chapters_of, in_order
 from runs.web.pages.topology import Topology, topologies_of
+from runs.web.waits import state_of
 from runs.workspace.sandbox import Backend
 from workflows.language import Workflow
 
@@ -79,11 +80,7 @@ class RunPage:
 
     @cached_property
     def state(self) -> states.State:
-        """A parent needs a person whenever one of its children does."""
-        if self.run.taken_over_at:
-            return states.run_state(self.run)
-        asking = (part.state for part in self.parts if part.pending and not part.pending.wake_at)
-        return next(asking, states.run_state(self.run))
+        return state_of(self.run)
 
     @property
     def may_change(self) -> bool:
@@ -183,6 +180,14 @@ class RunPage:
         now = self.review.step_id if self.review else None
         last = max((each.step_id for each in comments if each.step_id != now), default=0)
         return [each for each in comments if each.step_id >= last]
+
+    @property
+    def has_general_comments(self) -> bool:
+        return any(not comment.path for comment in self.comments)
+
+    @property
+    def answer_count(self) -> int:
+        return sum(bool(comment.answer) for comment in self.comments)
 
     @cached_property
     def file_edits(self) -> list[FileEdit]:
