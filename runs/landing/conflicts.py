@@ -4,16 +4,30 @@ import re
 from collections.abc import Iterable, Mapping
 
 from projects.repository.git import Repository
+from runs.models import Run
+from runs.wording import excerpt, fenced_excerpt
 from runs.workspace.changes import added_lines, changed_files, file_at
 from runs.workspace.git.merging import CHANGE, TARGET
 
 BYTES_READ = 16 * 1024 * 1024
+ACCOUNT_CHARACTERS = 8000
 
 _LABEL = rf"(?:{TARGET}|{CHANGE})-0-g[0-9a-f]{{12}}"
 _LABELLED_MARKER = re.compile(rf"[ \t]*(?:<+|>+) {_LABEL}")
 _SET_ASIDE = re.compile(rf"~{_LABEL}$")
 _OPENING = re.compile(rf"^<{{7}} {_LABEL}".encode(), re.MULTILINE)
 _ANY_MARKER = re.compile(rb"^(?:(?:<{7}|>{7})(?: .*)?|={7})\r?$", re.MULTILINE)
+
+
+def describe(run: Run, paths: Iterable[str], account: str, change: str) -> str:
+    """For the agent that resolves them. ``change`` names the side that is not the branch's."""
+    files = "\n".join(f"- `{run.project.from_folder(path)}`" for path in paths)
+    return (
+        f"These files are in conflict:\n\n{excerpt(files, ACCOUNT_CHARACTERS)}\n\n"
+        f"{fenced_excerpt(account, ACCOUNT_CHARACTERS)}\n\n"
+        f"In the markers, `{TARGET}` is {run.target_branch} and `{CHANGE}` is {change}. "
+        "A binary or deleted file has no markers."
+    )
 
 
 def lookalikes(repository: Repository, tree: str, paths: Iterable[str]) -> dict[str, int]:

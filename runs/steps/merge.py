@@ -17,15 +17,13 @@ from runs.engine.routing.required_gates import check_sets_owed
 from runs.engine.waits import merge_queue
 from runs.engine.waits.disk_space import wait_for_disk_space
 from runs.landing.branch import LandingBlocked, Merge, TargetMoved, build_merge, holds, land
-from runs.landing.conflicts import lookalikes, unresolved
+from runs.landing.conflicts import describe, lookalikes, unresolved
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps.build_test import check_tree
-from runs.wording import excerpt, fenced_excerpt, named_paths
+from runs.wording import named_paths
 from runs.workspace.git.filters import FilterFailed
-from runs.workspace.git.merging import CHANGE, TARGET
 
 MAX_TRIES = 5
-ACCOUNT_CHARACTERS = 8000
 EDITED = Result(
     output="The files were edited by hand, so the change goes through its gates again.",
     status=Step.Status.SKIPPED,
@@ -157,12 +155,8 @@ def _block(context: StepContext, number: int, message: str, paths: Sequence[str]
 
 
 def _conflict(run: Run, built: Merge) -> str:
-    files = "\n".join(f"- `{run.project.from_folder(path)}`" for path in built.conflicts)
     return (
-        f"{_moved(run)} These files are in conflict:\n\n{excerpt(files, ACCOUNT_CHARACTERS)}\n\n"
-        f"{fenced_excerpt(built.account, ACCOUNT_CHARACTERS)}\n\n"
-        f"In the markers, `{TARGET}` is {run.target_branch} and `{CHANGE}` is this change. "
-        "A binary or deleted file has no markers. "
+        f"{_moved(run)} {describe(run, built.conflicts, built.account, 'this change')} "
         f"The files from before the merge are in the commit {run.head_commit[:12]}."
     )
 

@@ -14,6 +14,7 @@ from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.routing.required_gates import current_proofs
 from runs.landing.delivery.models import PullRequest
+from runs.landing.reverts import subjects
 from runs.models import Proof, Run, Step, Subtask, WorkPlan
 from runs.wording import excerpt
 
@@ -110,6 +111,5 @@ def _parts_beside(run: Run) -> list[Subtask]:
 
 @lru_cache(maxsize=32)
 def _recent_subjects(checkout: Path, commit: str) -> tuple[str, ...]:
-    options = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s")
-    listed = Repository(checkout).git.optional("log", f"-{RECENT_SUBJECTS}", *options, commit, "--")
-    return tuple(scrub(line)[:MAX_SUBJECT_CHARACTERS] for line in (listed or "").splitlines())
+    recent = subjects(Repository(checkout), commit, RECENT_SUBJECTS)
+    return tuple(scrub(subject)[:MAX_SUBJECT_CHARACTERS] for subject in recent)

@@ -1,0 +1,1 @@
+"""Undoing what a run has landed."""

@@ -1,0 +1,1 @@
+"""Undoing a landed run from its page or over REST."""
