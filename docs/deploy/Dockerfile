@@ -6,7 +6,7 @@ FROM python:3.11-slim-trixie AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/agentweaver \
-    && /opt/agentweaver/bin/pip install --no-cache-dir --constraint requirements.lock ".[redis]"
+    && /opt/agentweaver/bin/pip install --no-cache-dir --constraint requirements.lock ".[chat,redis]"
 
 FROM python:3.11-slim-trixie
 # Agents' commands and your checks run in this image. Add your projects' toolchains to the list.

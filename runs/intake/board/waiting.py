@@ -1,9 +1,9 @@
-"""What runs are asking of people."""
+"""What runs are asking of people, and who can answer."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from projects.llm.budgets.models import SITE_SCOPES
-from projects.models import Project, Role
+from projects.models import Membership, Project, Role
 from projects.people.accounts.models import User
 from runs.models import PendingRequest
 
@@ -11,27 +11,51 @@ Kind = PendingRequest.Kind
 
 OWNERS_ONLY = (Kind.BUDGET_EXCEEDED,)
 
+# An ended run has no open request. Saying so lets a database pass over all such runs.
+_IS_OPEN = Q(closed_at=None, run__ended_at=None, run__cancel_requested_at=None)
+_ASKS_A_PERSON = Q(wake_at=None) & ~Q(kind=Kind.CHILD_WORK)
+
 
 def waiting_on_people() -> QuerySet[PendingRequest]:
-    """Oldest first. A wait for children, or one with a wake time, ends by itself.
-
-    An ended run has no open request. Saying so lets a database pass over all such runs.
-    """
-    return PendingRequest.objects.filter(
-        closed_at=None, wake_at=None, run__ended_at=None, run__cancel_requested_at=None
-    ).exclude(kind=Kind.CHILD_WORK)
+    """Oldest first. A wait for children, or one with a wake time, ends by itself."""
+    return PendingRequest.objects.filter(_IS_OPEN, _ASKS_A_PERSON)
 
 
 def waiting_on(user: User) -> QuerySet[PendingRequest]:
-    """Every request that this person can answer, in any project."""
+    """Every request that this person can answer, and one for each run that is theirs to hand back.
+
+    A run that someone has taken over is the team's again if that person loses their role.
+    """
     contributes = Q(run__project__in=Project.objects.accessible_to(user, Role.CONTRIBUTOR))
     owns = Q(run__project__in=Project.objects.accessible_to(user, Role.OWNER))
-    requests = waiting_on_people().filter(owns | contributes & ~Q(kind__in=OWNERS_ONLY))
-    for_site_admins = waiting_on_people().filter(
-        kind=Kind.BUDGET_EXCEEDED, details__scope__in=SITE_SCOPES
+    can_answer = _ASKS_A_PERSON & (owns | ~Q(kind__in=OWNERS_ONLY))
+    if not user.is_superuser:
+        for_site_admins = waiting_on_people().filter(
+            kind=Kind.BUDGET_EXCEEDED, details__scope__in=SITE_SCOPES
+        )
+        can_answer &= ~Q(pk__in=for_site_admins)
+    team = _with_role(OuterRef(OuterRef("run__project")), Role.CONTRIBUTOR)
+    is_abandoned = ~Exists(team.filter(pk=OuterRef("run__taken_over_by")))
+    can_hand_back = Q(run__taken_over_by=user) | is_abandoned
+    is_free = Q(run__taken_over_at=None)
+    return PendingRequest.objects.filter(
+        _IS_OPEN,
+        contributes,
+        is_free & can_answer | ~is_free & can_hand_back,
+        run__parent__taken_over_at=None,
     )
-    return requests if user.is_superuser else requests.exclude(pk__in=for_site_admins)
+
+
+def able_to_answer(request: PendingRequest) -> QuerySet[User]:
+    if request.is_for_site_admins:
+        return User.objects.filter(is_active=True, is_superuser=True)
+    return _with_role(request.run.project_id, role_to_answer(request))
 
 
 def role_to_answer(request: PendingRequest) -> Role:
     return Role.OWNER if request.kind in OWNERS_ONLY else Role.CONTRIBUTOR
+
+
+def _with_role(project: object, role: Role) -> QuerySet[User]:
+    members = Membership.objects.filter(Q(project=project), role__gte=role).values("user")
+    return User.objects.filter(Q(pk__in=members) | Q(is_superuser=True), is_active=True)

@@ -2,8 +2,7 @@ import secrets
 from base64 import b64encode
 from collections.abc import Collection
 
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.core.validators import validate_email
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
@@ -75,16 +74,3 @@ def ping(user: User, endpoint: Endpoint) -> Notification:
     )
     sending.attempt(notification, is_last=True)
     return notification
-
-
-@transaction.atomic
-def set_own_email(user: User, email: str) -> None:
-    """Where this person hears of reviews, in every project. Empty stops the mail."""
-    if email:
-        try:
-            validate_email(email)
-        except ValidationError:
-            raise Refusal("invalid_email", "That is not an email address.", field="email") from None
-    user.email = email
-    user.save(update_fields=["email"])
-    record(user, "account.email_changed", None, user)

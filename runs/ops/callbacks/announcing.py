@@ -8,34 +8,74 @@ from django.utils import timezone
 from projects.models import Project
 from runs.engine.events import scrub
 from runs.engine.pull_requests import pull_request_of
-from runs.models import Run
+from runs.models import PendingRequest, Run
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
-from runs.ops.callbacks.sending import SEND, reviewers_of
+from runs.ops.callbacks.sending import SEND
+from runs.ops.notifications.audience import announced_waits, audience_of, cause_of
+from runs.ops.notifications.channels import channels_of
 
 MAX_TEXT_CHARACTERS = 4000
 
-_OCCASIONS: dict[str, Occasion] = {
+_ENDINGS: dict[str, Occasion] = {
     Run.Status.MERGED: Occasion.SUCCEEDED,
     Run.Status.COMPLETED: Occasion.SUCCEEDED,
     Run.Status.FAILED: Occasion.FAILED,
     Run.Status.MAX_TURNS: Occasion.FAILED,
-    Run.Status.AWAITING_REVIEW: Occasion.NEEDS_REVIEW,
 }
 
 
 def announce_status(run: Run) -> None:
-    occasion = _OCCASIONS.get(run.status)
-    if occasion is None or run.parent_id:
+    if run.status in (Run.Status.AWAITING_REVIEW, Run.Status.PAUSED):
+        if request := announced_waits().filter(run=run).first():
+            request.run = run
+            _announce_wait(request)
+    elif (occasion := _ENDINGS.get(run.status)) and not run.parent_id:
+        _queue(_to_endpoints(run, occasion), occasion, run)
+
+
+def _announce_wait(request: PendingRequest) -> None:
+    if Notification.objects.filter(request=request).exists():
         return
+    root = request.run.parent or request.run
+    is_review = request.kind == PendingRequest.Kind.REVIEW
+    occasion = Occasion.NEEDS_REVIEW if is_review else Occasion.NEEDS_INPUT
+    _queue([*_to_endpoints(root, occasion), *_to_people(request)], occasion, root, request)
+
+
+def _to_endpoints(run: Run, occasion: Occasion) -> list[Notification]:
     endpoints = Endpoint.objects.filter(project=run.project_id)
-    notifications = [Notification(endpoint=each) for each in endpoints if occasion in each.events]
-    if occasion == Occasion.NEEDS_REVIEW and settings.AGENTWEAVER_EMAIL_URL:
-        notifications += [Notification(recipient=user) for user in reviewers_of(run.project)]
+    return [Notification(endpoint=each) for each in endpoints if occasion in each.events]
+
+
+def _to_people(request: PendingRequest) -> list[Notification]:
+    due = [(user, channel) for user in audience_of(request) for channel in channels_of(user)]
+    if not due:
+        return []
+    alike = announced_waits().filter(run__project=request.run.project_id, kind=request.kind)
+    same = [each for each in alike.select_related("run") if cause_of(each) == cause_of(request)]
+    sent = Notification.objects.filter(
+        request__in=same, status__in=[Notification.Status.PENDING, Notification.Status.DELIVERED]
+    )
+    told = set(sent.values_list("recipient", "channel"))
+    return [
+        Notification(recipient=user, channel=channel)
+        for user, channel in due
+        if (user.pk, channel) not in told
+    ]
+
+
+def _queue(
+    notifications: list[Notification],
+    occasion: Occasion,
+    run: Run,
+    request: PendingRequest | None = None,
+) -> None:
     if not notifications:
         return
-    payload = payload_for(run.project, occasion.value, run=_describe(run))
+    asked = {"request": _describe_request(request)} if request else {}
+    payload = payload_for(run.project, occasion.value, run=_describe(run), **asked)
     for notification in notifications:
-        notification.project, notification.run = run.project, run
+        notification.project, notification.run, notification.request = run.project, run, request
         notification.event, notification.payload = occasion.value, payload
         notification.save()
         SEND.queue(notification.pk)
@@ -47,10 +87,10 @@ def payload_for(project: Project, event: str, **data: object) -> dict[str, Any]:
 
 
 def _describe(run: Run) -> dict[str, object]:
-    site, pull = settings.AGENTWEAVER_PUBLIC_URL, pull_request_of(run)
+    pull = pull_request_of(run)
     return {
         "run_id": str(run.pk),
-        "url": site + run.get_absolute_url() if site else None,
+        "url": _url_of(run),
         "title": run.title,
         "workflow_id": run.workflow_id,
         "status": str(run.status),
@@ -62,3 +102,19 @@ def _describe(run: Run) -> dict[str, object]:
         "landed_commit": run.landed_commit or None,
         "pull_request_url": pull.url if pull else None,
     }
+
+
+def _describe_request(request: PendingRequest) -> dict[str, object]:
+    """Its run is the one to answer, which may be a child."""
+    return {
+        "request_id": str(request.pk),
+        "kind": request.kind,
+        "message": request.message[:MAX_TEXT_CHARACTERS],
+        "run_id": str(request.run_id),
+        "url": _url_of(request.run),
+    }
+
+
+def _url_of(run: Run) -> str | None:
+    site = settings.AGENTWEAVER_PUBLIC_URL
+    return site + run.get_absolute_url() if site else None

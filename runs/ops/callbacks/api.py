@@ -15,10 +15,13 @@ from projects.web.rest.bodies import validated
 from runs.ops.callbacks import actions
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 
+# A receiver is sent no other kind of event unless it asks for it.
+DEFAULT_EVENTS = [Occasion.SUCCEEDED.value, Occasion.FAILED.value, Occasion.NEEDS_REVIEW.value]
+
 
 class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
     callback_id = serializers.IntegerField(source="pk", read_only=True)
-    events = serializers.ListField(child=serializers.CharField(), default=Occasion.values)
+    events = serializers.ListField(child=serializers.CharField(), default=DEFAULT_EVENTS)
 
     class Meta:
         model = Endpoint
@@ -48,8 +51,8 @@ class NotificationSerializer(serializers.ModelSerializer[Notification]):
     class Meta:
         model = Notification
         fields = [
-            *("delivery_id", "callback_id", "run_id", "destination", "event", "payload"),
-            *("status", "attempts", "result", "created_at"),
+            *("delivery_id", "callback_id", "run_id", "destination", "channel"),
+            *("event", "payload", "status", "attempts", "result", "created_at"),
         ]
 
 

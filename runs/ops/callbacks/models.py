@@ -6,13 +6,15 @@ from django.utils import timezone
 
 from projects.models import Project
 from projects.people.accounts.models import User
-from runs.models import Run
+from runs.models import PendingRequest, Run
+from runs.ops.notifications.models import Channel
 
 
 class Occasion(models.TextChoices):
     SUCCEEDED = "run.succeeded", "Success"
     FAILED = "run.failed", "Error"
     NEEDS_REVIEW = "run.needs_review", "Needs review"
+    NEEDS_INPUT = "run.needs_input", "Needs input"
 
 
 PING = "ping"
@@ -40,7 +42,7 @@ class Endpoint(models.Model):
 
 
 class Notification(models.Model):
-    """One message, to an endpoint or by email to a person, and how sending it went."""
+    """One message, to an endpoint or to a person, and how sending it went."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -53,6 +55,10 @@ class Notification(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")
     endpoint = models.ForeignKey(Endpoint, models.CASCADE, null=True, blank=True, related_name="+")
     recipient = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    channel = models.CharField(max_length=10, choices=Channel, blank=True)
+    request = models.ForeignKey(
+        PendingRequest, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     event = models.CharField(max_length=30)
     payload = models.JSONField()
 

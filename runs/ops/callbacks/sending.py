@@ -7,21 +7,19 @@ from base64 import b64decode, b64encode
 from datetime import timedelta
 from uuid import UUID
 
-from django.core.mail import send_mail
 from django.db.models import F
-from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from projects.base import outbound
-from projects.base.connections import release_connection
 from projects.base.secrets.encryption import decrypt
 from projects.jobs.tasks import Task
-from projects.models import Project, Role
 from projects.people.accounts.models import User
 from runs.engine.events import scrub
-from runs.models import Run
 from runs.ops.callbacks.models import Endpoint, Notification
+from runs.ops.notifications.audience import announced_waits, audience_of
+from runs.ops.notifications.channels import channels_of, tell
+from runs.ops.notifications.messages import message_about
 
 Status = Notification.Status
 
@@ -54,19 +52,17 @@ def _give_up(notification_id: UUID) -> None:
 SEND = Task("send_notification", send, at_once=16, give_up=_give_up)
 
 
-def reviewers_of(project: Project) -> list[User]:
-    members = User.objects.filter(
-        is_active=True, memberships__project=project, memberships__role__gte=Role.CONTRIBUTOR
-    )
-    return list(members.exclude(email=""))
-
-
 def attempt(notification: Notification, *, is_last: bool) -> None:
-    if notification.endpoint:
-        status, result = _call(notification, notification.endpoint)
-    else:
-        assert notification.recipient is not None
-        status, result = _email(notification, notification.recipient)
+    try:
+        if notification.endpoint:
+            status, result = _call(notification, notification.endpoint)
+        else:
+            assert notification.recipient is not None
+            status, result = _tell(notification, notification.recipient)
+    except outbound.Forbidden as refusal:
+        status, result = Status.FAILED, refusal.message
+    except outbound.Unreachable as trouble:
+        status, result = Status.PENDING, trouble.message
     notification.status = Status.FAILED if is_last and status == Status.PENDING else status
     notification.result = scrub(result)
     row = Notification.objects.filter(pk=notification.pk)  # Gone, if its endpoint was removed.
@@ -80,12 +76,7 @@ def _call(notification: Notification, endpoint: Endpoint) -> tuple[Status, str]:
         return Status.FAILED, "Its secret was encrypted under another secret key. Add it again."
     body = json.dumps(notification.payload).encode()
     headers = {"Content-Type": "application/json", **sign(secret, str(notification.pk), body)}
-    try:
-        code = outbound.post(endpoint.url, body, headers, allow_private=endpoint.allow_private)
-    except outbound.Forbidden as refusal:
-        return Status.FAILED, refusal.message
-    except outbound.Unreachable as trouble:
-        return Status.PENDING, trouble.message
+    code = outbound.post(endpoint.url, body, headers, allow_private=endpoint.allow_private)
     if 200 <= code < 300:
         return Status.DELIVERED, f"Answered {code}."
     if 300 <= code < 400:
@@ -103,18 +94,12 @@ def sign(secret: str, message_id: str, body: bytes) -> dict[str, str]:
     return {"webhook-id": message_id, "webhook-timestamp": now, "webhook-signature": signature}
 
 
-def _email(notification: Notification, recipient: User) -> tuple[Status, str]:
-    data, run = notification.payload["data"], notification.run
-    waiting = (Run.Status.AWAITING_REVIEW, data["run"]["tree_hash"])
-    if run is None or (run.status, run.tree_hash) != waiting:
-        return Status.DROPPED, "The review was no longer open."
-    if recipient not in reviewers_of(notification.project):
-        return Status.DROPPED, "They no longer review in this project, or have no address."
-    subject = " ".join(f"[{data['project']['name']}] Needs review: {data['run']['title']}".split())
-    text = render_to_string("runs/ops/callbacks/needs_review.txt", data)
-    release_connection()
-    try:
-        send_mail(subject, text, None, [recipient.email])
-    except (OSError, ValueError) as error:  # An SMTPException is an OSError.
-        return Status.PENDING, f"The mail server did not take it: {error}"
-    return Status.DELIVERED, "The mail server took it."
+def _tell(notification: Notification, recipient: User) -> tuple[Status, str]:
+    """Hours may have passed since it was queued, so all that made it due is looked at again."""
+    waits = announced_waits().filter(run__project=notification.project_id)
+    request = waits.filter(pk=notification.request_id).first() if notification.request_id else None
+    if request is None:
+        return Status.DROPPED, "The run was no longer waiting for this."
+    if recipient not in audience_of(request) or notification.channel not in channels_of(recipient):
+        return Status.DROPPED, "They can no longer answer this, or have chosen not to hear of it."
+    return Status.DELIVERED, tell(recipient, notification.channel, message_about(request))

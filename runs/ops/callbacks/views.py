@@ -2,7 +2,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -15,7 +14,6 @@ from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.people.accounts.models import User
 from projects.refusals import refusals_on
-from projects.web.editing import EditForm, locked
 from projects.web.fields import VERBATIM
 from runs.ops.callbacks import actions
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
@@ -47,15 +45,6 @@ class EndpointForm(forms.Form):
             del self.fields["allow_private"]
 
 
-class EmailForm(EditForm):
-    email = forms.EmailField(
-        label="Your address",
-        required=False,
-        max_length=254,
-        help_text="It serves every project in which you review. Clear it to get no mail.",
-    )
-
-
 @never_cache
 @require_http_methods(["GET", "POST"])
 def callbacks(request: UserRequest, project_id: UUID) -> HttpResponse:
@@ -84,33 +73,17 @@ def remove(request: UserRequest, project_id: UUID, endpoint_id: int) -> HttpResp
     return redirect("callbacks:settings", project_id)
 
 
-@require_POST
-def email(request: UserRequest, project_id: UUID) -> HttpResponse:
-    project = get_project(request.user, project_id)
-    with locked(request, request.user):
-        form = EmailForm(request.POST, initial={"email": request.user.email})
-        if form.is_valid():
-            actions.set_own_email(request.user, form.cleaned_data["email"])
-            messages.success(request, "Saved.")
-            return redirect("callbacks:settings", project_id)
-    return _page(request, project, form.status_code, email_form=form)
-
-
 def _endpoint(request: UserRequest, project_id: UUID, endpoint_id: int) -> Endpoint:
     project = get_project(request.user, project_id, Role.OWNER)
     return get_object_or_404(project.callbacks, pk=endpoint_id)
 
 
-def _page(
-    request: UserRequest, project: Project, status: int = 200, **more: object
-) -> HttpResponse:
+def _page(request: UserRequest, project: Project, **more: object) -> HttpResponse:
     log = project.notifications.select_related("endpoint", "recipient", "run")
     context = {
         "project": project,
         "endpoints": project.callbacks.all(),
         "page": Paginator(log, NOTIFICATIONS_PER_PAGE).get_page(request.GET.get("page")),
         "form": EndpointForm(request.user),
-        "email_form": EmailForm(initial={"email": request.user.email}),
-        "sends_email": bool(settings.AGENTWEAVER_EMAIL_URL),
     }
-    return render(request, "runs/ops/callbacks/settings.html", context | more, status=status)
+    return render(request, "runs/ops/callbacks/settings.html", context | more)

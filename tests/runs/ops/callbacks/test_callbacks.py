@@ -12,9 +12,9 @@ from django.urls import reverse
 from projects.jobs.models import QueuedTask
 from runs.engine import transitions
 from runs.engine.routing.moves import Ending
-from runs.models import PendingRequest, Run
+from runs.models import Run
 from runs.ops.callbacks import sending
-from runs.ops.callbacks.actions import add_endpoint, set_own_email
+from runs.ops.callbacks.actions import add_endpoint
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 from tests.support.jobs import deliver, make_due
 from tests.support.runs import review, work, write
@@ -46,11 +46,6 @@ def run(project):
 
 def fail(run):
     transitions.end(run, Ending(Run.Status.FAILED, "setup_failed", "It broke."))
-
-
-def ask_for_review(run):
-    step = run.steps.create(node_id="review", visit=1, kind="human-review")
-    transitions.park(run, PendingRequest(run=run, step=step, kind="review", message="Look."))
 
 
 def test_a_run_reports_its_review_and_its_success_signed(
@@ -127,34 +122,6 @@ def test_a_private_address_is_refused_when_sending_too(hook, receiver, run):
     assert receiver.requests == []
 
 
-def test_contributors_and_owners_with_an_address_are_mailed_about_a_review(
-    run, owner, contributor, viewer, outsider, settings, mailoutbox
-):
-    settings.AGENTWEAVER_EMAIL_URL = "memorymail://"
-    settings.AGENTWEAVER_PUBLIC_URL = "https://weaver.test"
-    for user in (contributor, viewer, outsider):
-        set_own_email(user, f"{user}@example.com")
-    ask_for_review(run)
-    send_queued()
-
-    [mail] = mailoutbox
-    assert mail.to == ["contributor@example.com"]
-    assert mail.subject == "[Notes] Needs review: Fix <b> & co"
-    assert "Fix <b> & co" in mail.body
-    assert f"https://weaver.test{run.get_absolute_url()}" in mail.body
-
-
-def test_no_mail_goes_without_a_mail_server_or_about_a_closed_review(
-    run, project, owner, settings, mailoutbox
-):
-    set_own_email(owner, "owner@example.com")
-    ask_for_review(Run.objects.create(project=project, task="Earlier"))
-    settings.AGENTWEAVER_EMAIL_URL = "memorymail://"
-    ask_for_review(run)
-    fail(run)
-    assert (send_again().status, mailoutbox) == ("dropped", [])
-
-
 def test_only_a_site_admin_allows_a_private_address(api, project, owner, site_admin, receiver):
     path, body = f"/api/projects/{project.pk}/callbacks", {"url": receiver.url}
     assert api(owner).post(path, body).json()["error"] == "private_address"
@@ -204,8 +171,3 @@ def test_the_page_shows_a_secret_once_and_logs_a_test(client, project, site_admi
     tested = client.post(f"{page}{project.callbacks.get().pk}/test/", follow=True).text
     assert "1 attempt · Answered 500." in tested
     assert "whsec_" not in tested
-    assert "Enter a valid email" in client.post(f"{page}email/", {"email": "no"}).text
-    assert (
-        "a@example.com"
-        in client.post(f"{page}email/", {"email": "a@example.com"}, follow=True).text
-    )
