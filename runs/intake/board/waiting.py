@@ -6,29 +6,21 @@ from projects.llm.budgets.models import SITE_SCOPES
 from projects.models import Membership, Project, Role
 from projects.people.accounts.models import User
 from runs.models import PendingRequest
+from runs.models.listing import waiting_on_people as waiting_on_people
 
 Kind = PendingRequest.Kind
 
 OWNERS_ONLY = (Kind.BUDGET_EXCEEDED,)
 
-# An ended run has no open request. Saying so lets a database pass over all such runs.
-_IS_OPEN = Q(closed_at=None, run__ended_at=None, run__cancel_requested_at=None)
-_ASKS_A_PERSON = Q(wake_at=None) & ~Q(kind=Kind.CHILD_WORK)
-
-
-def waiting_on_people() -> QuerySet[PendingRequest]:
-    """Oldest first. A wait for children, or one with a wake time, ends by itself."""
-    return PendingRequest.objects.filter(_IS_OPEN, _ASKS_A_PERSON)
-
 
 def waiting_on(user: User) -> QuerySet[PendingRequest]:
     """Every request that this person can answer, and one for each run that is theirs to hand back.
 
-    A run that someone has taken over is the team's again if that person loses their role.
+    A run that someone has taken over passes to the owners if that person loses their role.
     """
     contributes = Q(run__project__in=Project.objects.accessible_to(user, Role.CONTRIBUTOR))
     owns = Q(run__project__in=Project.objects.accessible_to(user, Role.OWNER))
-    can_answer = _ASKS_A_PERSON & (owns | ~Q(kind__in=OWNERS_ONLY))
+    can_answer = Q(pk__in=waiting_on_people()) & (owns | ~Q(kind__in=OWNERS_ONLY))
     if not user.is_superuser:
         for_site_admins = waiting_on_people().filter(
             kind=Kind.BUDGET_EXCEEDED, details__scope__in=SITE_SCOPES
@@ -36,10 +28,12 @@ def waiting_on(user: User) -> QuerySet[PendingRequest]:
         can_answer &= ~Q(pk__in=for_site_admins)
     team = _with_role(OuterRef(OuterRef("run__project")), Role.CONTRIBUTOR)
     is_abandoned = ~Exists(team.filter(pk=OuterRef("run__taken_over_by")))
-    can_hand_back = Q(run__taken_over_by=user) | is_abandoned
+    can_hand_back = Q(run__taken_over_by=user) | owns & is_abandoned
     is_free = Q(run__taken_over_at=None)
-    return PendingRequest.objects.filter(
-        _IS_OPEN,
+    open_requests = PendingRequest.objects.filter(
+        closed_at=None, run__ended_at=None, run__cancel_requested_at=None
+    )
+    return open_requests.filter(
         contributes,
         is_free & can_answer | ~is_free & can_hand_back,
         run__parent__taken_over_at=None,

@@ -6,8 +6,9 @@ from django.db.models.functions import Coalesce
 from projects.llm.budgets.models import Scope
 from projects.models import Membership
 from projects.people.accounts.models import User
-from runs.intake.board.waiting import Kind, able_to_answer, waiting_on_people
+from runs.intake.board.waiting import Kind, able_to_answer
 from runs.models import PendingRequest
+from runs.models.listing import waiting_on_people
 from runs.ops.notifications.models import Preferences
 
 About = Preferences.About
