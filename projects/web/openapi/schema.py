@@ -30,6 +30,7 @@ TAGS = {
     "insights": r"insights",
     "memory": r"memory|agents|agent-messages|decisions|sessions",
     "monitoring": r"metrics",
+    "notifications": r"notifications|needs-you",
     "projects": r"$|first-commit|members|push",
     "runs": r"runs|orchestrations|workspace",
     "settings": r"settings|trials|command-searches|host-access|review-policy|sandbox-policy",
