@@ -13,6 +13,7 @@ from runs.ops.notifications import urls as notifications
 from runs.web.api import urls as api
 from runs.web.diff import urls as diff
 from runs.web.pages import controls, forks, listing, views
+from runs.web.reverting import views as reverting
 from runs.web.review import urls as review
 from runs.web.starting import urls as starting
 
@@ -27,6 +28,7 @@ run_patterns = [
     *review.urlpatterns,
     path("cancel/", controls.cancel, name="cancel"),
     path("retry/", controls.retry, name="retry"),
+    path("revert/", reverting.revert, name="revert"),
     path("follow-up/", controls.follow_up, name="follow_up"),
     path("steer/", controls.steer, name="steer"),
     path("requests/<uuid:request_id>/outcome/", controls.outcome, name="outcome"),

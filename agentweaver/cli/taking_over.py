@@ -23,7 +23,7 @@ def open_run(run_id: RunId) -> None:
     with exit_on_refusal():
         user = ensure_first_owner()
         run = taking_over.find(user, run_id)
-        if sys.stdout.isatty():
+        if sys.stdout.isatty() and sys.stdin.isatty():
             taking_over.work_by_hand(Terminal(), user, run)
         else:
             typer.echo(taking_over.take(user, run))

@@ -58,6 +58,17 @@ _RUNS = [
          "Answer a review. approved: true lands the change, false declines it, and "
          "request_changes sends it back with feedback. Pass the tree_hash that you read, so "
          "that a change made since is not approved unseen.", DESTROYS),
+    Tool("run_ask_author", f"POST {R}/comments",
+         "Ask the author about a change in review, which stays open. The answer comes in "
+         "run_list_comments.", ADDS),
+    Tool("run_list_comments", f"GET {R}/comments",
+         "List the comments and questions of a run's reviews, with the author's answers."),
+    Tool("run_take_over", f"POST {R}/take-over",
+         "Pause a run's agents, to edit the files at its worktree_path yourself. Wait until "
+         "run_status shows a pending request, and end with run_hand_back.", ADDS),
+    Tool("run_hand_back", f"POST {R}/hand-back",
+         "Give back a run that you took over. Your edits join its change, and its agents hear "
+         "the note.", ADDS),
     Tool("run_answer_question", f"POST {R}/questions/{{request_id}}/answer",
          "Answer the question that an agent is waiting on.", ADDS),
     Tool("run_approve_tool", f"POST {R}/tool-approvals",
@@ -79,6 +90,8 @@ _RUNS = [
          "Try a run again. It resumes where it can, and otherwise a new run starts.", ADDS),
     Tool("run_follow_up", f"POST {R}/follow-up",
          "Start a new run that carries on from an ended one, with a further prompt.", ADDS),
+    Tool("run_revert", f"POST {R}/revert",
+         "Start a run that undoes a landed one, through checks and a review.", ADDS),
     Tool("run_fork", f"POST {R}/fork",
          "Start a new run that takes one of a run's steps again, with another task, prompt or "
          "model. Earlier steps are not paid for again.", ADDS),

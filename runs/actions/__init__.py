@@ -10,6 +10,7 @@ from runs.actions.answering import (
 )
 from runs.actions.forking import fork_run
 from runs.actions.retrying import follow_up_run, retry_run
+from runs.actions.reverting import revert_run
 from runs.actions.reviewing import (
     LineComment,
     ask_author,
@@ -38,6 +39,7 @@ __all__ = [
     "hand_back",
     "raise_and_carry_on",
     "retry_run",
+    "revert_run",
     "review_run",
     "revise_outcome",
     "start_orchestration",

@@ -22,6 +22,7 @@ from runs.steps import (
     scribe,
 )
 from runs.steps.pull_request import fetch, opening
+from runs.steps.reverting import undoing
 from runs.steps.side_by_side import working_ahead
 
 STEPS: dict[str, Callable[[StepContext], Result]] = {
@@ -40,6 +41,7 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
     "outcome-spec": coordination.perform_outcome_spec,
     "peer-review": agent_reviews.perform_peer_review,
     "rai": safety.perform,
+    "revert": undoing.perform,
     "rubberduck": agent_reviews.perform_rubberduck,
     "scribe": scribe.perform,
     "terminal": control.perform_terminal,

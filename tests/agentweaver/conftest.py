@@ -43,10 +43,11 @@ def agentweaver(transactional_db, checkout, model, monkeypatch):
     model.respond_with(agreeable)
     monkeypatch.chdir(checkout.path)
     monkeypatch.setenv("COLUMNS", "200")
-    monkeypatch.setattr("agentweaver.cli.run.start_django", lambda: None)
+    for module in ("run", "taking_over"):
+        monkeypatch.setattr(f"agentweaver.cli.{module}.start_django", lambda: None)
 
-    def invoke(*arguments, piped="", dialogue=None):
-        screen, finished = io.StringIO(), threading.Event()
+    def invoke(*arguments, piped="", dialogue=None, screen=io.StringIO):
+        screen, finished = screen(), threading.Event()
         with ExitStack() as stack, monkeypatch.context() as patch:
             if dialogue is None:
                 stdin, pipe = os.pipe()

@@ -147,6 +147,7 @@ def calls_on(run):
         "sandbox_policy_set": {"network_enabled": True},
         "run_submit": {"task": "More"},
         "run_task": {"goal": "More", "timeout_seconds": 0},
+        "run_ask_author": {"text": "Why?"},
         "run_follow_up": {"prompt": "More"},
         "run_fork": {"step_id": run.steps.first().pk},
         "run_review": {"approved": True},

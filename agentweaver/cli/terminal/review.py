@@ -4,7 +4,7 @@ import shlex
 
 from agentweaver.cli.terminal.screen import Terminal, one_line
 from projects.repository.git import Repository
-from runs.agents.remembering.description import proposed_message
+from runs.agents.remembering.description import message_notice, proposed_message
 from runs.checks.cautions.caution import title_of
 from runs.checks.gates.rounds import leftovers
 from runs.checks.reviews.models import Comment
@@ -29,6 +29,8 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
     if run.has_changes and request.details.get("approves_tree", True):
         terminal.say("  The commit message:")
         terminal.quote(proposed_message(run))
+        if notice := message_notice(run):
+            terminal.warn(notice)
         _show_proofs(terminal, run)
     last = run.comments.exclude(step=request.step).last()
     for comment in run.comments.filter(step=last.step_id) if last else ():

@@ -88,6 +88,11 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     workflow = pinned_workflow(run)
     if node is prelude.PLAN:
         return Move(workflow.node(workflow.start))
+    if node is prelude.REVERT and sense is Meaning.BLOCKED:
+        return Move(workflow.node(workflow.start), feedback=step.output)
+    if node is prelude.REVERT:  # Git has done the first node's work.
+        node = workflow.node(workflow.start)
+        return Move(workflow.follow(node.id) or node)
     if node.type == "fan_out":  # Its branches are child runs, for which the join waits.
         return Move(next(join for join in workflow.nodes if join.type == "fan_in"))
     if node.type == "terminal":

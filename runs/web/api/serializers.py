@@ -124,7 +124,7 @@ class RunSummarySerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("run_id", "project_id", "task", "workflow_id", "status", "status_reason", "result"),
             *("target_branch", "worktree_branch", "tree_hash", "landed_commit", "retried_from"),
-            *("follows", "forked_from"),
+            *("follows", "forked_from", "reverts"),
             *("parent_run_id", "created_at", "started_at", "ended_at"),
         ]
 
@@ -166,7 +166,7 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
         ]
 
     def get_commit_message(self, run: Run) -> str | None:
-        return proposed_message(run) if run.has_unlanded_changes else None
+        return proposed_message(run) if run.has_changes else None
 
     def get_pull_request_url(self, run: Run) -> str | None:
         pull_request = pull_request_of(run)

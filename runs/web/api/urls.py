@@ -13,10 +13,12 @@ from runs.web.api import (
     usage,
     workspace,
 )
+from runs.web.reverting.api import Revert
 from runs.web.review import urls as review
 
 _of_a_run = [
     path("cancel", runs.Cancel.as_view()),
+    path("revert", Revert.as_view()),
     path("retry", runs.Retry.as_view()),
     path("follow-up", forks.FollowUp.as_view()),
     path("fork", forks.Fork.as_view()),

@@ -13,7 +13,7 @@ from projects.models import Role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from runs.actions.taking_over import may_hand_back, worktree_path
-from runs.agents.remembering.description import proposed_message
+from runs.agents.remembering.description import message_notice, proposed_message
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.checks.previews.models import Preview
@@ -172,6 +172,10 @@ class RunPage:
     @cached_property
     def commit_message(self) -> str:
         return proposed_message(self.run) if self.run.has_unlanded_changes else ""
+
+    @cached_property
+    def commit_message_notice(self) -> str:
+        return message_notice(self.run)
 
     @cached_property
     def comments(self) -> list[Comment]:

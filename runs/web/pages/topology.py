@@ -12,7 +12,7 @@ from runs.web.pages.states import State
 from workflows.language import Edge, Node, Workflow
 from workflows.layout import Card, Layout, Route, lay_out
 
-COLUMNS = 4
+COLUMNS = 3
 START, END = "plan", "assembly"
 
 
