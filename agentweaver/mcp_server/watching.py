@@ -9,8 +9,8 @@ from rest_framework import serializers
 
 from agentweaver.mcp_server.rest_client import RestClient
 from projects.web.rest.bodies import validated
-from runs.intake.board.waiting import waiting_on_people
 from runs.models import Run
+from runs.models.listing import waiting_on_people
 from runs.wording import excerpt
 
 DEFAULT_SECONDS = 30

@@ -16,6 +16,7 @@ from runs.actions.steering import add_steering
 from runs.engine.events import emit
 from runs.engine.lease import lock
 from runs.engine.routing.required_gates import is_after_landing
+from runs.engine.transitions import status_changed
 from runs.engine.waits.attention import due_at
 from runs.engine.waits.budget_waits import free_budget_waits
 from runs.engine.waits.wakeup import wake_workers
@@ -81,6 +82,7 @@ def hand_back(user: User, run: Run, note: str = "") -> None:
     for each in held:
         idle = Run.objects.filter(pk=each.pk, lease_owner="")
         idle.update(claimable_at=due_at(each, each.pending_request()))
+        status_changed.send(Run, run=each)  # A wait that began meanwhile has called nobody yet.
     free_budget_waits(PendingRequest.objects.filter(run__in=held))
     wake_workers()
 

@@ -11,8 +11,8 @@ from filelock import FileLock
 from runs.actions import cancel_run, carry_on, fork_run, review_run
 from runs.engine.exits import Cancelled, Retiring
 from runs.engine.waits import merge_queue
-from runs.intake.board.waiting import waiting_on_people
 from runs.models import Run
+from runs.models.listing import waiting_on_people
 from runs.steps.merge import MAX_TRIES
 from runs.worker.claiming import claim
 from runs.worker.walk import drive
