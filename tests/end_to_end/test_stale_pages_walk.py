@@ -29,6 +29,7 @@ REPLACE_NOTHING = {
     *("callbacks:settings", "github:save_token", "providers:save_agent", "tool_servers:list"),
     *("memory:new_decision", "memory:new_memory", "memory:promote", "memory:propose"),
     *("health:relink", "projects:new", "projects:people", "squads:add_member", "squads:cast"),
+    *("notifications:connect_chat",),
     *("runs:fork", "runs:new", "runs:review", "runs:steer", "skills:new"),
     *("workflows:duplicate", "workflows:import", "workflows:instantiate"),
 }
