@@ -11,7 +11,7 @@ from runs.engine.pull_requests import pull_request_of
 from runs.models import PendingRequest, Run
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 from runs.ops.callbacks.sending import SEND
-from runs.ops.notifications.audience import announced_waits, audience_of, cause_of
+from runs.ops.notifications.audience import announced_waits, audience_of, waits_with_cause_of
 from runs.ops.notifications.channels import channels_of
 
 MAX_TEXT_CHARACTERS = 4000
@@ -51,10 +51,9 @@ def _to_people(request: PendingRequest) -> list[Notification]:
     due = [(user, channel) for user in audience_of(request) for channel in channels_of(user)]
     if not due:
         return []
-    alike = announced_waits().filter(run__project=request.run.project_id, kind=request.kind)
-    same = [each for each in alike.select_related("run") if cause_of(each) == cause_of(request)]
     sent = Notification.objects.filter(
-        request__in=same, status__in=[Notification.Status.PENDING, Notification.Status.DELIVERED]
+        request__in=waits_with_cause_of(request),
+        status__in=[Notification.Status.PENDING, Notification.Status.DELIVERED],
     )
     told = set(sent.values_list("recipient", "channel"))
     return [

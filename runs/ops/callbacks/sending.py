@@ -17,7 +17,7 @@ from projects.jobs.tasks import Task
 from projects.people.accounts.models import User
 from runs.engine.events import scrub
 from runs.ops.callbacks.models import Endpoint, Notification
-from runs.ops.notifications.audience import announced_waits, audience_of
+from runs.ops.notifications.audience import audience_of, waits_with_cause_of
 from runs.ops.notifications.channels import channels_of, tell
 from runs.ops.notifications.messages import message_about
 
@@ -96,10 +96,10 @@ def sign(secret: str, message_id: str, body: bytes) -> dict[str, str]:
 
 def _tell(notification: Notification, recipient: User) -> tuple[Status, str]:
     """Hours may have passed since it was queued, so all that made it due is looked at again."""
-    waits = announced_waits().filter(run__project=notification.project_id)
-    request = waits.filter(pk=notification.request_id).first() if notification.request_id else None
-    if request is None:
+    waits = waits_with_cause_of(notification.request) if notification.request else []
+    if not waits:
         return Status.DROPPED, "The run was no longer waiting for this."
-    if recipient not in audience_of(request) or notification.channel not in channels_of(recipient):
+    request = next((each for each in waits if recipient in audience_of(each)), None)
+    if request is None or notification.channel not in channels_of(recipient):
         return Status.DROPPED, "They can no longer answer this, or have chosen not to hear of it."
     return Status.DELIVERED, tell(recipient, notification.channel, message_about(request))

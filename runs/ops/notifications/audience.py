@@ -51,3 +51,9 @@ def cause_of(request: PendingRequest) -> tuple[object, ...]:
     if request.kind in (Kind.REPOSITORY_MISSING, Kind.SETTINGS_UNUSABLE):
         return request.kind, run.project_id, request.message
     return (request.pk,)
+
+
+def waits_with_cause_of(request: PendingRequest) -> list[PendingRequest]:
+    """Those that are still open, which the request itself need not be."""
+    alike = announced_waits().filter(run__project=request.run.project_id, kind=request.kind)
+    return [each for each in alike.select_related("run") if cause_of(each) == cause_of(request)]

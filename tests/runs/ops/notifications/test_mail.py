@@ -116,3 +116,14 @@ def test_review_mail_that_was_queued_before_the_upgrade_still_goes(smtp, ask, se
     send_due()
 
     assert len(smtp.mail) == 2
+
+
+def test_a_budgets_mail_goes_while_it_stops_any_run(smtp, ask, make_run, send_due):
+    first, _ = (
+        ask("budget_exceeded", make_run(title), details={"scope": "project_day"})
+        for title in ("First", "Second")
+    )
+    transitions.resume(first.run, first)
+    send_due()
+
+    assert [mail["Subject"] for mail in smtp.mail] == ["[Notes] Budget spent: Second"]
