@@ -3,6 +3,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from runs.engine import transitions
+from tests.support.page_checks import faults_of
 
 pytestmark = pytest.mark.slow
 
@@ -56,8 +57,8 @@ def test_the_count_is_right_at_once_after_back_and_after_a_post(
     page.go_back()
     expect(count(page)).to_have_text("1")
 
-    answer = f"/runs/{second.run_id}/requests/{second.pk}/answer/"
-    page.evaluate("url => htmx.ajax('POST', url, {values: {answer: '80'}, swap: 'none'})", answer)
+    transitions.resume(second.run, second)
+    page.evaluate("htmx.ajax('POST', '/notifications/chat/remove/', {swap: 'none'})")
     expect(count(page)).to_be_hidden()
 
 
@@ -116,6 +117,7 @@ def test_a_person_sets_up_and_tests_each_channel(
     page.get_by_role("button", name="Remove").click()
     expect(address).to_be_visible()
     assert (shown, len(smtp.mail), len(receiver.requests)) == (["Notifications work"], 1, 1)
+    assert faults_of(page) == []
 
 
 @at_both_widths
@@ -135,4 +137,4 @@ def test_needs_you_lists_parts_under_their_run_and_what_is_yours_to_hand_back(
     expect(answer).to_have_attribute("href", fonts.run.get_absolute_url())
     expect(page.get_by_role("link", name="Hand back")).to_be_visible()
     expect(count(page)).to_have_text("3")
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert faults_of(page) == []

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.utils import timezone
 
+from runs.actions.taking_over import hand_back
 from runs.engine import transitions
 from runs.models import PendingRequest
 from runs.ops.callbacks.actions import add_endpoint
@@ -63,9 +64,12 @@ def test_each_wait_is_announced_once(heard, ask):
     assert sorted(ids) == sorted([str(first.pk), str(second.pk)])
 
 
-def test_a_run_in_someones_hands_calls_nobody(heard, ask, make_run, owner):
-    ask(run=make_run(taken_over_at=timezone.now(), taken_over_by=owner))
+def test_a_run_in_someones_hands_calls_nobody_until_it_is_handed_back(heard, ask, make_run, owner):
+    request = ask(run=make_run(taken_over_at=timezone.now(), taken_over_by=owner))
     assert heard() == []
+
+    hand_back(owner, request.run)
+    assert [body["data"]["request"]["request_id"] for body in heard()] == [str(request.pk)]
 
 
 @pytest.mark.whole_runs
