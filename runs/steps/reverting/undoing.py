@@ -21,6 +21,7 @@ def perform(context: StepContext) -> Result:
     revert = context.journal.once("revert", lambda: _build(context))
     merged = MergedTree(*revert["merged"])
     context.save(task=revert["message"])  # A retry may have found the commits under new ids.
+    context.hand_edits.look_away()
     move_to(context, revert["commit"])
     context.step.wrote_files = True
     undone = f"Reverted {', '.join(f'`{commit[:8]}`' for commit in revert['commits'])}."

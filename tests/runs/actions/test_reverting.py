@@ -1,5 +1,7 @@
 """Undoing a landed run."""
 
+from unittest.mock import Mock
+
 import pytest
 
 from projects.refusals import Refusal
@@ -7,6 +9,7 @@ from runs.actions import cancel_run, follow_up_run, fork_run, retry_run
 from runs.actions.reverting import revert_run
 from runs.agents.remembering.description import message_notice, proposed_message
 from runs.models import Run
+from tests.runs.steps.test_pull_requests import Death, wake
 from tests.support.model_server import say
 from tests.support.runs import configure, one_step, path_of, review, work, write
 from tests.workflows.sources import graph
@@ -119,6 +122,17 @@ def test_a_conflict_in_the_merge_queue_goes_to_an_agent(landed, owner, checkout,
     assert review(owner, revert).status == "awaiting_review"
     assert review(owner, revert).status == "merged"
     assert checkout.git("log", "-1", "--format=%s") == 'Revert "Add a greeting"'
+
+
+def test_a_worker_that_dies_in_the_revert_costs_nothing(landed, owner, checkout, monkeypatch):
+    revert = revert_run(owner, landed)
+    with monkeypatch.context() as dying:
+        dying.setattr("runs.steps.reverting.undoing.Result", Mock(side_effect=Death))
+        with pytest.raises(Death):
+            work(revert)
+
+    assert path_of(wake(revert))[:2] == ["landing:revert", "check:approved"]
+    assert (review(owner, revert).status, files(checkout)) == ("merged", [])
 
 
 def test_a_run_is_reverted_once(landed, owner, refused):
