@@ -1,7 +1,6 @@
 """A role apart from whoever holds it: what blueprints and proposals are made of."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +15,7 @@ from projects.squads.models import (
     Member,
     Tier,
 )
+from projects.squads.names import name_stripper
 
 ROLE_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,99}")
 
@@ -101,19 +101,3 @@ def roster_of(project: Project) -> list[RoleDefinition]:
         else role
         for role in map(RoleDefinition.held_by, project.members.assignable())
     ]
-
-
-def name_stripper(project: Project) -> Callable[[str], str]:
-    """Gives a text with each member's role title in place of their name."""
-    titles = {
-        member.name: member.role_title
-        for member in project.members.filter(is_built_in=False)
-        # Someone called Backend has no persona to strip, and the word is needed.
-        if member.name.casefold() not in re.findall(r"\w+", member.role_title.casefold())
-    }
-    if not titles:
-        return str
-    longest_first = "|".join(map(re.escape, sorted(titles, key=len, reverse=True)))
-    # Vega-Lite and Vega.md are not Vega.
-    names = re.compile(rf"(?<!\w)(?:{longest_first})(?![.-]?\w)")
-    return lambda text: names.sub(lambda match: titles[match[0]], text)

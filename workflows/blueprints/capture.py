@@ -4,7 +4,8 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.settings.reading import read_settings, review_policy
-from projects.squads.definitions import name_stripper, roster_of
+from projects.squads.definitions import roster_of
+from projects.squads.names import name_stripper
 from workflows.blueprints.actions import create_blueprint
 from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.definition import Definition, Seat
