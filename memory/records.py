@@ -2,7 +2,9 @@
 
 import re
 from typing import Any
+from uuid import UUID
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.utils import timezone
@@ -61,9 +63,18 @@ class Record(models.Model):
         """For a record that is made from this one."""
         return {"provenance": self.provenance, "author": self.author, "run_id": self.run_id}
 
+    @origin.setter
+    def origin(self, origin: dict[str, Any]) -> None:
+        self.provenance, self.author = origin["provenance"], origin["author"]
+        self.run_id = UUID(str(origin["run_id"])) if origin["run_id"] else None
+
 
 class TrustedRecord(Record):
     REVISED_FIELDS: tuple[str, ...]
+    WORDS: tuple[str, ...]
+    """Those of the revised fields whose writer is the record's author."""
+
+    revisions: "models.Manager[Any]"
 
     trust = models.CharField(max_length=10, choices=Trust, default=Trust.LEGACY)
     approved_by = models.CharField(max_length=200, blank=True)
@@ -77,6 +88,27 @@ class TrustedRecord(Record):
     @property
     def snapshot(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.REVISED_FIELDS}
+
+    def name_author(self, editor: Actor, before: dict[str, Any]) -> None:
+        """New words are the editor's. Those of an earlier revision stay with whoever wrote them."""
+
+        def has_same_words(snapshot: dict[str, Any]) -> bool:
+            return all(snapshot[name] == getattr(self, name) for name in self.WORDS)
+
+        if has_same_words(before) or self.trust == Trust.LEGACY:
+            return
+        known = (each.origin for each in self.revisions.all() if has_same_words(each.snapshot))
+        self.origin = next(filter(None, known), origin_of(editor))
+
+    def save_revision(self, author: str) -> None:
+        self.tidy()
+        self.save()
+        self.revisions.create(
+            number=self.revision, snapshot=self.snapshot, origin=self.origin, author=author
+        )
+
+    def tidy(self) -> None:
+        check(self)
 
     def mark_approved(self, actor: Actor) -> None:
         self.trust, self.approved_by, self.approved_at = Trust.APPROVED, str(actor), timezone.now()
@@ -96,6 +128,9 @@ class TrustedRecord(Record):
 class Revision(models.Model):
     number = models.PositiveIntegerField()
     snapshot = models.JSONField()
+    origin = models.JSONField(
+        default=dict, encoder=DjangoJSONEncoder, help_text="Whose words the snapshot holds."
+    )
     author = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -29,6 +29,7 @@ def _fill_slots() -> None:
     from memory.run_directory import describe_runs
     from projects.jobs.asking import screen_for_job
     from projects.llm.providers.coding_agents import coding_agent_client
+    from projects.squads.history import runs_worked_in
     from projects.squads.importing import survey_notes
     from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
@@ -38,6 +39,7 @@ def _fill_slots() -> None:
 
     describe_runs.fill(directory.describe_runs)
     names_on_record.fill(directory.names_on_record)
+    runs_worked_in.fill(directory.runs_worked_in)
     screen_for_job.fill(screen)
     survey_notes.fill(importing.survey_notes)
     # These three are slow to import, so they wait for their first call.

@@ -12,12 +12,16 @@ from memory.actors import (
     require_authority,
     require_contributor,
 )
-from memory.agent_memory.models import SHARED_TAG, Importance, Memory, split_tags
-from memory.decisions.models import Decision, InboxEntry
+from memory.agent_memory.lessons import ledger_wording
+from memory.agent_memory.models import SHARED_TAG, Importance, Memory
+from memory.context.models import lock_memory
+from memory.decisions.ledger import revise_decision
+from memory.decisions.models import Decision
 from memory.mirror.queueing import mirror_soon
-from memory.records import MAX_CONTENT, Trust, check, check_quota, origin_of
+from memory.records import Trust, check_quota, origin_of
 from projects.models import Project
 from projects.people.audit.recording import record
+from projects.refusals import Conflict
 
 
 @transaction.atomic
@@ -45,7 +49,7 @@ def record_memory(
         trust=Trust.PENDING,
         **origin_of(actor),
     )
-    _save_revision(memory, str(actor))
+    memory.save_revision(str(actor))
     mirror_soon(project, actor)
     return memory
 
@@ -56,17 +60,27 @@ def edit_memory(
 ) -> None:
     """An approval holds for the revision that was approved, and for no later one."""
     _require_keeper(actor, memory)
-    memory.hold(expected_revision)
+    _hold(memory, expected_revision)
     before = memory.snapshot
     for name in Memory.REVISED_FIELDS:
         setattr(memory, name, changes.get(name, before[name]))
-    _tidy(memory)
+    memory.tidy()
     if memory.snapshot == before:
         return
+    if decision := memory.decision:
+        if memory.type not in (before["type"], decision.type) or SHARED_TAG not in memory.tag_list:
+            raise Conflict(
+                "memory_follows_decision",
+                f"An accepted lesson keeps its type and the tag {SHARED_TAG}. "
+                "To take it from the agents, archive it.",
+            )
+        _revise_lesson(actor, memory, decision)
+        return
+    memory.name_author(actor, before)
     if memory.trust == Trust.APPROVED:
         memory.trust, memory.approved_by, memory.approved_at = Trust.PENDING, "", None
     memory.revision += 1
-    _save_revision(memory, str(actor))
+    memory.save_revision(str(actor))
     mirror_soon(memory.project, actor)
 
 
@@ -82,10 +96,12 @@ def restore_memory(
 @transaction.atomic
 def approve_memory(actor: Actor, memory: Memory, expected_revision: int | None = None) -> None:
     require_authority(actor, memory.project)
-    memory.hold(expected_revision)
+    _hold(memory, expected_revision)
     if memory.trust != Trust.APPROVED:
         memory.mark_approved(actor)
         memory.save()
+        if memory.decision:  # Release 0.1.0 let the two differ.
+            _revise_lesson(actor, memory, memory.decision)
         record(actor, "memory.approved", memory.project, memory, agent=memory.agent_name)
         mirror_soon(memory.project, actor)
 
@@ -97,9 +113,14 @@ def archive_memory(actor: Actor, memory: Memory, *, archived: bool = True) -> No
         _require_keeper(actor, memory)
     else:
         require_authority(actor, memory.project)
-    memory.hold()
-    memory.is_archived = archived
-    memory.save()
+    _hold(memory)
+    if memory.decision is None:
+        memory.is_archived = archived
+        memory.save()
+    elif memory.is_archived != archived:
+        status = Decision.Status.ARCHIVED if archived else Decision.Status.ACTIVE
+        revise_decision(actor, memory.decision, status=status)
+        memory.refresh_from_db()
     record(
         actor,
         "memory.archived" if archived else "memory.unarchived",
@@ -110,59 +131,24 @@ def archive_memory(actor: Actor, memory: Memory, *, archived: bool = True) -> No
     mirror_soon(memory.project, actor)
 
 
-def keep_for_author(entry: InboxEntry) -> Memory:
-    """The Scribe's merge of a lesson: its author has it at once, and the others on approval."""
-    memory = _lesson(entry)
-    memory.trust = Trust.PENDING
-    _save_revision(memory, entry.author)
-    return memory
-
-
-def share_decision(actor: Actor, decision: Decision) -> None:
-    """Keep the memory that carries an accepted lesson in step with the ledger."""
-    carrier = Memory.objects.select_for_update().filter(decision=decision).first()
-    memory, content = carrier or _lesson(decision), _wording(decision)
-    memory.decision = decision
-    memory.is_archived = decision.status != Decision.Status.ACTIVE
-    if carrier is None or carrier.content != content:
-        memory.content = content
-        memory.revision += int(carrier is not None)
-        memory.mark_approved(actor)
-        _save_revision(memory, str(actor))
-    else:
-        memory.save()
-
-
-def _lesson(source: InboxEntry | Decision) -> Memory:
-    return Memory(
-        project=source.project,
-        agent_name=source.agent_name or source.author[:60],
-        type=source.type,
-        importance=Importance.HIGH,
-        content=_wording(source),
-        tags=SHARED_TAG,
-        **source.origin,
-    )
-
-
-def _wording(source: InboxEntry | Decision) -> str:
-    titled = f"{source.title}\n\n{source.content}"
-    repeats = source.content.startswith(source.title)
-    return source.content if repeats or len(titled) > MAX_CONTENT else titled
-
-
 def _require_keeper(actor: Actor, memory: Memory) -> None:
+    if memory.decision_id:
+        require_authority(actor, memory.project)
     require_contributor(actor, memory.project)
-    if isinstance(actor, Agent):
+    if isinstance(actor, Agent) and not memory.decision_id:
         agent_named(actor, memory.project, memory.agent_name)
 
 
-def _tidy(memory: Memory) -> None:
-    memory.tags = ",".join(split_tags(memory.tags))
-    check(memory)
+def _hold(memory: Memory, expected_revision: int | None = None) -> None:
+    """The ledger's lock comes before that of a memory which follows the ledger."""
+    if memory.decision_id:
+        lock_memory(memory.project)
+    memory.hold(expected_revision)
 
 
-def _save_revision(memory: Memory, author: str) -> None:
-    _tidy(memory)
-    memory.save()
-    memory.revisions.create(number=memory.revision, snapshot=memory.snapshot, author=author)
+def _revise_lesson(actor: Actor, memory: Memory, decision: Decision) -> None:
+    """Write what ``memory`` now says to the ledger, which hands it back."""
+    wording = ledger_wording(decision, memory.content)
+    ranking = {"importance": memory.importance, "tags": memory.tags}
+    revise_decision(actor, decision, expected_revision=None, **wording, **ranking)
+    memory.refresh_from_db()

@@ -51,6 +51,7 @@ class Memory(TrustedRecord):
         CORE_CONTEXT = "core_context", "Core context"
 
     REVISED_FIELDS = ("type", "importance", "content", "tags")
+    WORDS = ("content",)
 
     agent_name = models.CharField(max_length=60)
     type = models.CharField(max_length=20, choices=Type, default=Type.LEARNING)
@@ -60,7 +61,7 @@ class Memory(TrustedRecord):
     is_archived = models.BooleanField(default=False)
     decision = models.OneToOneField(
         Decision,
-        models.SET_NULL,
+        models.CASCADE,
         null=True,
         blank=True,
         related_name="memory",
@@ -85,6 +86,10 @@ class Memory(TrustedRecord):
 
     def get_absolute_url(self) -> str:
         return reverse("memory:memory", args=[self.project_id, self.pk])
+
+    def tidy(self) -> None:
+        self.tags = ",".join(self.tag_list)
+        super().tidy()
 
     @property
     def tag_list(self) -> list[str]:

@@ -84,9 +84,17 @@ def memory(request: UserRequest, project_id: UUID, pk: int) -> HttpResponse:
     shown = _memory(page, pk)
     with page.locked(shown):
         form = RevisionForm(page.data, initial=shown.snapshot)
+        form.fields["type"].disabled = bool(shown.decision_id)
         save = partial(actions.edit_memory, page.user, copy(shown))
         done = page.save(form, save, "Saved the memory.")
-    return done or page.show(form, "memory", memory=shown, page=page.paged(shown.revisions.all()))
+    keeper = Role.OWNER if shown.decision_id else Role.CONTRIBUTOR
+    return done or page.show(
+        form,
+        "memory",
+        memory=shown,
+        page=page.paged(shown.revisions.all()),
+        may_restore=(page.project.role_of(page.user) or Role.VIEWER) >= keeper,
+    )
 
 
 @require_POST

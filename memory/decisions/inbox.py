@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from memory.actors import Actor, Agent, agent_named, require_authority, require_contributor
-from memory.agent_memory.actions import keep_for_author
+from memory.agent_memory.lessons import keep_for_author
 from memory.agent_memory.models import Memory
 from memory.context.models import lock_memory
 from memory.decisions import ledger
@@ -68,6 +68,9 @@ def merge_entry(
     decision = Decision(
         project=entry.project, agent_name=entry.agent_name, **entry.wording | edits, **entry.origin
     )
+    decision.tidy()
+    if any(getattr(decision, name) != getattr(entry, name) for name in Decision.WORDS):
+        decision.origin = origin_of(actor)
     ledger.enter(actor, decision, supersedes)
     entry.decision = decision
     entry.memory = Memory.objects.filter(decision=decision).first()

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from memory.actors import Actor, Agent, agent_named, require_authority
-from memory.agent_memory.actions import share_decision
+from memory.agent_memory.lessons import share_decision
 from memory.context.block import require_within_budget
 from memory.context.models import lock_memory
 from memory.decisions.models import LESSONS, Decision
@@ -40,7 +40,8 @@ def enter(actor: Actor, decision: Decision, supersedes: Decision | None = None) 
     require_authority(actor, decision.project)
     lock_memory(decision.project)
     decision.mark_approved(actor)
-    _save_revision(actor, decision)
+    decision.save_revision(str(actor))
+    _share(actor, decision)
     record(actor, "decision.recorded", decision.project, decision.title, type=decision.type)
     if supersedes:
         revise_decision(actor, supersedes, superseded_by_id=decision.pk)
@@ -52,6 +53,7 @@ def enter(actor: Actor, decision: Decision, supersedes: Decision | None = None) 
 def revise_decision(
     actor: Actor, decision: Decision, *, expected_revision: int | None = None, **changes: Any
 ) -> None:
+    """A lesson also takes the ``importance`` and ``tags`` of its memory."""
     require_authority(actor, decision.project)
     lock_memory(decision.project)
     decision.hold(expected_revision)
@@ -65,10 +67,14 @@ def revise_decision(
     elif decision.superseded_by_id != before["superseded_by_id"]:
         _check_successor(decision)
     check(decision)
+    ranking = {name: changes[name] for name in ("importance", "tags") if name in changes}
     if decision.snapshot == before:
+        _share(actor, decision, **ranking)
         return
+    decision.name_author(actor, before)
     decision.revision += 1
-    _save_revision(actor, decision)
+    decision.save_revision(str(actor))
+    _share(actor, decision, **ranking)
     record(
         actor,
         "decision.revised",
@@ -99,7 +105,9 @@ def approve_decision(
     if decision.trust == Trust.APPROVED:
         return
     decision.mark_approved(actor)
-    _save(actor, decision)
+    check(decision)
+    decision.save()
+    _share(actor, decision)
     record(actor, "decision.approved", decision.project, decision.title)
     if decision.is_binding:
         require_within_budget(decision.project)
@@ -121,16 +129,7 @@ def _weight(decision: Decision) -> int:
     return len(decision.title + decision.content) if decision.is_binding else 0
 
 
-def _save_revision(actor: Actor, decision: Decision) -> None:
-    _save(actor, decision)
-    decision.revisions.create(
-        number=decision.revision, snapshot=decision.snapshot, author=str(actor)
-    )
-
-
-def _save(actor: Actor, decision: Decision) -> None:
-    check(decision)
-    decision.save()
+def _share(actor: Actor, decision: Decision, **ranking: str) -> None:
     if decision.type in LESSONS and decision.trust == Trust.APPROVED:
-        share_decision(actor, decision)
+        share_decision(actor, decision, **ranking)
     mirror_soon(decision.project, actor)

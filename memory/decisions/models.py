@@ -67,6 +67,7 @@ class Decision(Wording, TrustedRecord):
         ARCHIVED = "archived"
 
     REVISED_FIELDS = ("title", "content", "rationale", "status", "superseded_by_id")
+    WORDS = ("title", "content", "rationale")
 
     status = models.CharField(max_length=20, choices=Status, default=Status.ACTIVE)
     superseded_by = models.ForeignKey(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import itemgetter
 from uuid import UUID
 
 from memory.agent_memory.models import Memory
@@ -42,14 +43,18 @@ def mirrored_files(project: Project) -> list[MirroredFile]:
 
 
 def render(project: Project) -> dict[str, str]:
-    files = _decisions(project) | _memories(project)
+    memories = list(Memory.objects.filter(project=project, is_archived=False).order_by("pk"))
+    files = _decisions(project) | _patterns(memories)
     if core := core_context_of(project).content:
         files[".agentweaver/context/project.md"] = markdown.document("Core context", core)
     if session := Session.objects.filter(project=project).current():
         files[".squad/identity/now.md"] = markdown.session_document(session)
     # Runs alone are no reason to put files in someone's checkout.
-    has_memory = files or InboxEntry.objects.filter(project=project).exists()
-    return files | _logs(project) if has_memory else {}
+    if not (files or memories or InboxEntry.objects.filter(project=project).exists()):
+        return {}
+    filed = RunLog.objects.filter(project=project).exclude(filed_at=None)
+    logs = list(filed.select_related("lessons_job").order_by("filed_at", "pk"))
+    return files | _logs(logs) | _member_histories(project, memories, logs)
 
 
 def _decisions(project: Project) -> dict[str, str]:
@@ -73,28 +78,41 @@ def _decisions(project: Project) -> dict[str, str]:
     return files
 
 
-def _memories(project: Project) -> dict[str, str]:
-    sections: dict[str, list[str]] = defaultdict(list)
-    names, patterns = {}, []
-    for memory in Memory.objects.filter(project=project, is_archived=False).order_by("pk"):
-        section = markdown.memory_section(memory)
-        if memory.type == Memory.Type.PATTERN and memory.trust == Trust.APPROVED:
-            patterns.append(section)
-        folder = name_key(memory.agent_name) or "unnamed"
-        names[folder] = memory.agent_name
-        sections[folder].append(section)
+def _patterns(memories: list[Memory]) -> dict[str, str]:
+    sections = [
+        markdown.memory_section(memory)
+        for memory in memories
+        if memory.type == Memory.Type.PATTERN and memory.trust == Trust.APPROVED
+    ]
+    document = markdown.document("Patterns", *sections)
+    return {".agentweaver/context/patterns.md": document} if sections else {}
 
+
+def _member_histories(
+    project: Project, memories: list[Memory], logs: list[RunLog]
+) -> dict[str, str]:
+    """What each remembers, and the runs in which they worked. A temporary agent has no folder."""
+    members = set(project.members.values_list("name", flat=True))
+    entries = [
+        (each.created_at, each.agent_name, markdown.memory_section(each)) for each in memories
+    ]
+    for log in logs:
+        section = markdown.work_section(log)
+        entries += [(log.created_at, name, section) for name in log.agents if name in members]
+
+    sections: dict[str, list[str]] = defaultdict(list)
+    names = {}
+    for _, name, section in sorted(entries, key=itemgetter(0)):
+        folder = name_key(name) or "unnamed"
+        names[folder] = name
+        sections[folder].append(section)
     files: dict[str, str] = {}
     for folder, name in names.items():
         files |= _history(f".squad/agents/{folder}", f"History of {name}", sections[folder])
-    if patterns:
-        files[".agentweaver/context/patterns.md"] = markdown.document("Patterns", *patterns)
     return files
 
 
-def _logs(project: Project) -> dict[str, str]:
-    filed = RunLog.objects.filter(project=project).exclude(filed_at=None)
-    logs = list(filed.select_related("lessons_job").order_by("filed_at", "pk"))
+def _logs(logs: list[RunLog]) -> dict[str, str]:
     files = {
         f".squad/log/{log.created_at:%Y-%m-%d}-{log.run_id}.md": markdown.log_document(log)
         for log in logs

@@ -35,6 +35,11 @@ def history_section(log: RunLog) -> str:
     return _paragraphs(f"## {log.created_at:%Y-%m-%d}: {_line(log.title)}", _account(log))
 
 
+def work_section(log: RunLog) -> str:
+    heading = f"## {log.created_at:%Y-%m-%d}: Worked on “{_line(log.title)}”"
+    return _paragraphs(heading, _facts(Run=str(log.run_id), Outcome=log.outcome))
+
+
 def log_document(log: RunLog) -> str:
     return document(
         log.title,

@@ -17,6 +17,7 @@ from projects.squads import actions, casting, catalog, serializers
 from projects.squads import representation as shown
 from projects.squads.access import member_named
 from projects.squads.definitions import RoleDefinition
+from projects.squads.history import runs_worked_in
 from projects.squads.models import Proposal, Squad
 from projects.web.rest.bodies import validated
 from projects.web.rest.paging import PAGE_PARAMETERS, page_of
@@ -98,12 +99,15 @@ class Charter(ProjectView):
 
 class History(ProjectView):
     @extend_schema(
-        summary="List a member's changes", parameters=PAGE_PARAMETERS, responses=shown.MemberHistory
+        summary="List a member's changes and runs",
+        parameters=PAGE_PARAMETERS,
+        responses=shown.MemberHistory,
     )
     def get(self, request: Request, project_id: UUID, name: str) -> Response:
         found = member_named(self.project, name)
         changes, headers = page_of(request, found.changes.all())
-        body = shown.MemberHistory({"member_name": found.name, "changes": changes})
+        runs = runs_worked_in(found, shown.MAX_HISTORY_RUNS)
+        body = shown.MemberHistory({"member_name": found.name, "changes": changes, "runs": runs})
         return Response(body.data, headers=headers)
 
 

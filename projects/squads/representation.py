@@ -1,5 +1,6 @@
 """What the team's routes give."""
 
+from operator import attrgetter
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -11,6 +12,8 @@ from projects.squads import casting, importing, team_files
 from projects.squads.models import Member, Proposal, Squad, Tier
 from projects.squads.tiers import model_for
 from projects.web.rest.fields import TextOrNull, Texts
+
+MAX_HISTORY_RUNS = 100
 
 
 class TeamMember(serializers.ModelSerializer[Member]):
@@ -54,13 +57,24 @@ class MemberChange(serializers.Serializer[Any]):
     created_at = serializers.DateTimeField()
 
 
+class MemberRun(serializers.Serializer[Any]):
+    run_id = serializers.UUIDField()
+    title = serializers.CharField()
+    status = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
 class MemberHistory(serializers.Serializer[Any]):
     member_name = serializers.CharField()
-    content = serializers.SerializerMethodField(help_text="The changes, as a Markdown list.")
+    content = serializers.SerializerMethodField(help_text="Both lists as one, in Markdown.")
     changes = MemberChange(many=True)
+    runs = MemberRun(many=True, help_text=f"The latest {MAX_HISTORY_RUNS} in which they worked.")
 
     def get_content(self, history: dict[str, Any]) -> str:
-        return "".join(f"- {c.created_at:%Y-%m-%d}: {c.description}\n" for c in history["changes"])
+        entries = sorted(
+            [*history["changes"], *history["runs"]], key=attrgetter("created_at"), reverse=True
+        )
+        return "".join(f"- {each.created_at:%Y-%m-%d}: {each.description}\n" for each in entries)
 
 
 class TeamModels(serializers.Serializer[Project]):

@@ -17,6 +17,7 @@ from projects.repository.mirror import writing
 from projects.squads import actions, casting, forms, team_files
 from projects.squads.access import get_member
 from projects.squads.definitions import RoleDefinition
+from projects.squads.history import runs_worked_in
 from projects.squads.models import Member, Proposal, Squad
 from projects.squads.tiers import model_for
 from projects.web.editing import locked
@@ -169,6 +170,7 @@ def _drawer(
         "can_edit": context["is_owner"] and member.is_active,
         "model": model_for(member.project, member),
         "changes": member.changes.select_related("user")[:20],
+        "runs": runs_worked_in(member, 20),
         "tab": "overview",
         "model_form": forms.MemberModelForm(member),
         "role_form": forms.RoleForm(member),

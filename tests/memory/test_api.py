@@ -35,7 +35,7 @@ def test_a_promotion_takes_edits_and_the_inbox_keeps_the_proposal(agent, api, ow
     assert pick(decision, "type", "content", "author", "approved_by") == [
         "scope",
         "C",
-        "Vega",
+        "owner",
         "owner",
     ]
     assert pick(client.get(entry), "status", "content") == ["merged", "A\nB"]

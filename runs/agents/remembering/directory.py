@@ -3,13 +3,17 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db.models.functions import Coalesce
+
 from memory.agent_memory.models import Memory
 from memory.decisions.models import Decision, InboxEntry
 from memory.messages.models import Message
 from memory.records import Provenance
 from memory.run_directory import RunFacts
 from projects.models import Project
-from runs.models import Run, Subtask
+from projects.squads.history import RunWorkedIn
+from projects.squads.models import Member
+from runs.models import Run, Step, Subtask
 
 
 def describe_runs(project_id: UUID, run_ids: Collection[UUID]) -> list[RunFacts]:
@@ -39,3 +43,19 @@ def names_on_record(project: Project) -> set[str]:
         ),
     ]
     return {name for column in columns for (name,) in column.order_by().distinct()}
+
+
+def runs_worked_in(member: Member, limit: int) -> list[RunWorkedIn]:
+    steps = Step.objects.own().filter(run__project=member.project_id, agent_name=member.name)
+    runs = Run.objects.filter(pk__in=steps.values(root=Coalesce("run__parent", "run")))
+    return [
+        RunWorkedIn(
+            run.pk,
+            run.title,
+            run.get_absolute_url(),
+            run.status,
+            run.get_status_display(),
+            run.created_at,
+        )
+        for run in runs.only("task", "status", "created_at")[:limit]
+    ]

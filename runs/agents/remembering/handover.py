@@ -1,6 +1,7 @@
 """What the Scribe's job is told about a run."""
 
 from memory.scribe.filing import hand_to_scribe
+from memory.scribe.reverts import note_revert
 from projects.llm.budgets.allowances import first_spent
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
@@ -22,7 +23,11 @@ _REVIEWS = {
 
 
 def hand_over(run: Run) -> None:
-    names = run.steps.exclude(kind="scribe").values_list("agent_name", flat=True)
+    steps = Step.objects.filter(run__in=Run.objects.family_of(run.pk)).exclude(kind="scribe")
+    names = steps.values_list("agent_name", flat=True)
+    if run.reverts_id and run.landed_commit:
+        family = Run.objects.family_of(run.reverts_id).values_list("pk", flat=True)
+        note_revert(run.reverts_id, list(family), run.landed_commit)
     hand_to_scribe(
         run.project,
         run.pk,
