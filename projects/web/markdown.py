@@ -5,7 +5,8 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
 
 MAX_TOKENS_BEFORE_A_TABLE = 30_000
-_TAGS = {
+URL_SCHEMES = {"http", "https", "mailto"}
+TAGS = {
     *["a", "blockquote", "br", "code", "em", "hr", "p", "pre", "s", "strong", "li", "ol", "ul"],
     *["h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr"],
 }
@@ -16,16 +17,22 @@ def _table_while_there_is_room(state: StateBlock, start: int, end: int, silent: 
     return len(state.tokens) < MAX_TOKENS_BEFORE_A_TABLE and table(state, start, end, silent)
 
 
-# Fetching an image would let an agent carry data out in its address. A reference repeats its
-# address at each use, so a short text could become gigabytes. What is disabled stays visible.
-_parser = MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference"])
-_parser.block.ruler.at("table", _table_while_there_is_room, {"alt": ["paragraph", "reference"]})
+def new_parser() -> MarkdownIt:
+    # Fetching an image would let an agent carry data out in its address. A reference repeats its
+    # address at each use, so a short text could become gigabytes. What is disabled stays visible.
+    parser = MarkdownIt("js-default", {"breaks": True}).disable(["image", "reference"])
+    interrupts = ["paragraph", "reference"]
+    parser.block.ruler.at("table", _table_while_there_is_room, {"alt": interrupts})
+    return parser
+
+
+_parser = new_parser()
 
 
 def to_html(text: str) -> str:
     return nh3.clean(
         _parser.render(text),
-        tags=_TAGS,
-        url_schemes={"http", "https", "mailto"},
+        tags=TAGS,
+        url_schemes=URL_SCHEMES,
         link_rel="noopener noreferrer nofollow",
     )

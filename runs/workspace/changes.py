@@ -5,10 +5,10 @@ A file with a git filter is compared as its owner sees it, and not as it is stor
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from projects.repository.git import Git, Repository
 from projects.repository.git.command import printable
@@ -25,6 +25,13 @@ MODES = {"100755": "executable", "120000": "symbolic link", "160000": "submodule
 HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
+class Entry(NamedTuple):
+    """What a tree holds at a path."""
+
+    mode: str
+    object_id: str
+
+
 @dataclass(frozen=True)
 class ChangedFile:
     path: str
@@ -34,6 +41,8 @@ class ChangedFile:
     removed_lines: int
     is_binary: bool
     mode_note: str = ""  # What its lines do not show, such as "now executable".
+    old: Entry | None = field(default=None, compare=False)
+    new: Entry | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -42,12 +51,13 @@ class Diff:
     truncated: bool
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     kind: Literal["context", "added", "removed"]
     old_number: int | None
     new_number: int | None
     text: str
+    lacks_newline: bool = False
+    omitted_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,19 +67,31 @@ class Hunk:
 
 
 def changed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
-    with _comparing(repository, base, head) as (git, command):
-        entries, counts = _entries(git.records(*command, "-z", "--raw", "--numstat"))
-    changed = []
-    for status, names, note in entries:
-        added, removed, _ = next(counts).split("\t", 2)
-        old_path = None
-        if status == "renamed":
-            old_path, _ = printable(next(counts)), next(counts)
-        is_binary = added == "-"
-        lines = (0, 0) if is_binary else (int(added), int(removed))
-        path = printable(names[-1])
-        changed.append(ChangedFile(path, old_path, status, *lines, is_binary, note))
-    return changed
+    with comparing(repository, base, head) as (git, command):
+        return _files(git.records(*command, "-z", "--raw", "--numstat"))
+
+
+def changed_file(
+    repository: Repository, base: str, head: str, path: str, old_path: str | None = None
+) -> ChangedFile | None:
+    """One of `changed_files`, without the cost of comparing the others."""
+    names = [path, old_path] if old_path else [path]
+    if not all(map(_is_path, names)):
+        return None
+    if any("\\" in name for name in names):  # It may stand for a byte that is not UTF-8.
+        names = []
+    with comparing(repository, base, head, only=path) as (git, command):
+        files = _files(git.records(*command, "-z", "--raw", "--numstat", "--", *names))
+    return next((file for file in files if file.path == path), None)
+
+
+def unchanged_files(repository: Repository, head: str, paths: Iterable[str]) -> list[ChangedFile]:
+    """Those of `paths` that are files of `head`, each as a change of nothing."""
+    if not (names := list(filter(_is_path, paths))):
+        return []
+    found = repository.git.ls_tree(repository.id_of(head), "--", *names)
+    entries = {p: Entry(e.mode, e.object_id) for p, e in found.items() if e.kind == "blob"}
+    return [ChangedFile(p, None, "modified", 0, 0, False, "", e, e) for p, e in entries.items()]
 
 
 def diff_text(
@@ -77,10 +99,10 @@ def diff_text(
 ) -> Diff:
     """The unified diff of everything or of one changed file, cut at a line end within `limit`."""
     paths: list[str] = []
-    with _comparing(repository, base, head, only=path) as (git, command):
+    with comparing(repository, base, head, only=path) as (git, command):
         if path is not None:
             entries, _ = _entries(git.records(*command, "-z", "--raw"))
-            paths = next((names for _, names, _ in entries if printable(names[-1]) == path), [])
+            paths = next((each.names for each in entries if printable(each.names[-1]) == path), [])
             if not paths:
                 return Diff("", truncated=False)
         with git.stream(*command, "--patch", "--", *paths) as output:
@@ -88,7 +110,7 @@ def diff_text(
     truncated = len(content) > limit
     if truncated:
         content = content[: content.rfind(b"\n", 0, limit) + 1]
-    return Diff(_text(content), truncated)
+    return Diff(as_text(content), truncated)
 
 
 def parse_hunks(text: str) -> list[Hunk]:
@@ -123,21 +145,21 @@ def added_lines(
     """
     path, number, inside = "", 0, False
     with (
-        _comparing(repository, base, head, decrypt=decrypt) as (git, command),
+        comparing(repository, base, head, decrypt=decrypt) as (git, command),
         git.stream(*command, "--patch", "--text", "--unified=0") as output,
     ):
         while row := output.readline(LONGEST_LINE):
             is_added = inside and row.startswith(b"+")
             for piece in _pieces(row[1:], output):
                 if is_added:
-                    yield path, number, _text(piece)
+                    yield path, number, as_text(piece)
             if is_added:
                 number += 1
             elif row.startswith(b"diff "):
                 inside = False
             elif row.startswith(b"+++ "):
                 path = _header_path(row)
-            elif row.startswith(b"@@") and (header := HUNK_HEADER.match(_text(row))):
+            elif row.startswith(b"@@") and (header := HUNK_HEADER.match(as_text(row))):
                 inside, number = True, int(header[2])
 
 
@@ -147,15 +169,19 @@ def file_at(repository: Repository, commit: str, path: str, limit: int) -> bytes
 
 
 def changed_content(
-    repository: Repository, base: str, head: str, path: str, limit: int
+    repository: Repository, base: str, head: str, path: str, limit: int, *, before: bool = False
 ) -> bytes | None:
     """Like `file_at` for a file that `head` changes, but as its diff shows it."""
-    with _comparing(repository, base, head, only=path) as (git, command):
-        return _content(git, command[-1], path, limit)
+    with comparing(repository, base, head, only=path) as (git, command):
+        return _content(git, command[-2 if before else -1], path, limit)
+
+
+def _is_path(path: str) -> bool:
+    return "\0" not in path and not {"", ".", ".."} & set(path.split("/"))
 
 
 def _content(git: Git, tree: str, path: str, limit: int) -> bytes | None:
-    if "\0" in path or {"", ".", ".."} & set(path.split("/")):
+    if not _is_path(path):
         return None
     entry = next(iter(git.ls_tree(tree, "--", path).values()), None)
     if not entry or entry.kind != "blob":
@@ -165,7 +191,7 @@ def _content(git: Git, tree: str, path: str, limit: int) -> bytes | None:
 
 
 @contextmanager
-def _comparing(
+def comparing(
     repository: Repository, base: str, head: str, only: str | None = None, decrypt: bool = True
 ) -> Iterator[tuple[Git, list[str]]]:
     """Git with no checkout or index, so that no `.gitattributes` can call a text file binary."""
@@ -188,20 +214,41 @@ def _comparing(
         yield git, ["diff-tree", *options, f"{trees.old}^{{tree}}", f"{trees.new}^{{tree}}"]
 
 
-def _entries(output: list[str]) -> tuple[list[tuple[Status, list[str], str]], Iterator[str]]:
-    """Each changed file's status, its name after its old one if it was renamed, and its mode.
+class _RawChange(NamedTuple):
+    status: Status
+    names: list[str]  # The file's name, after its old one if it was renamed.
+    old: Entry
+    new: Entry
 
-    Then the records that follow those of `--raw`.
-    """
+
+def _entries(output: list[str]) -> tuple[list[_RawChange], Iterator[str]]:
+    """The records of `--raw`, and then those that follow them."""
     entries, position = [], 0
     while position < len(output) and output[position].startswith(":"):
-        old_mode, new_mode, _, _, letter = output[position].removeprefix(":").split()
+        old_mode, new_mode, old_id, new_id, letter = output[position].removeprefix(":").split()
         status = STATUSES.get(letter[0], "modified")
         end = position + (3 if status == "renamed" else 2)
-        note = _mode_note(status, MODES.get(old_mode, ""), MODES.get(new_mode, ""))
-        entries.append((status, output[position + 1 : end], note))
+        names = output[position + 1 : end]
+        entries.append(_RawChange(status, names, Entry(old_mode, old_id), Entry(new_mode, new_id)))
         position = end
     return entries, iter(output[position:])
+
+
+def _files(output: list[str]) -> list[ChangedFile]:
+    entries, counts = _entries(output)
+    changed = []
+    for status, names, old, new in entries:
+        added, removed, _ = next(counts).split("\t", 2)
+        old_path = None
+        if status == "renamed":
+            old_path, _ = printable(next(counts)), next(counts)
+        is_binary = added == "-"
+        lines = (0, 0) if is_binary else (int(added), int(removed))
+        note = _mode_note(status, MODES.get(old.mode, ""), MODES.get(new.mode, ""))
+        sides = (None if status == "added" else old, None if status == "deleted" else new)
+        path = printable(names[-1])
+        changed.append(ChangedFile(path, old_path, status, *lines, is_binary, note, *sides))
+    return changed
 
 
 def _mode_note(status: Status, old: str, new: str) -> str:
@@ -227,6 +274,6 @@ def _header_path(row: bytes) -> str:
     return printable(os.fsdecode(name.removeprefix(b"b/")))
 
 
-def _text(content: bytes) -> str:
+def as_text(content: bytes) -> str:
     # PostgreSQL cannot store NUL in text.
     return content.decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")

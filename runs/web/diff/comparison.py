@@ -1,48 +1,37 @@
-"""A change as the run page shows it: file by file, and never more at once than a page can hold."""
+"""A change as a page shows it: file by file, and never more at once than a page can hold."""
 
-import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from django.core import signing
 from django.http import Http404
+from django.urls import reverse
 from django.utils.functional import cached_property
-from django.utils.safestring import SafeString
 
+from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.repository.git import Repository
 from runs.engine.archiving import repository_of
 from runs.models import Run
-from runs.web.diff.highlighting import highlight
-from runs.workspace.changes import ChangedFile, Line, changed_files, diff_text, parse_hunks
+from runs.web.diff.file_diff import FileDiff
+from runs.web.diff.models import ViewedFile
+from runs.web.review.threads import Place, Thread, threads_at
+from runs.workspace.changes import ChangedFile, changed_file, changed_files, unchanged_files
 
-FILES_PER_PAGE = 100
-INLINE_FILES = 12
-INLINE_LINES = 1200
-INLINE_LINES_PER_FILE = 400
-INLINE_BYTES_PER_FILE = 64 * 1024
-MAX_LINES_PER_FILE = 5000
-MAX_BYTES_PER_FILE = 512 * 1024
+FILES_PER_PAGE = 500
+# The first screen comes with the page, and the rest as it comes into view.
+INLINE_FILES = 4
+INLINE_LINES = 100
 
-
-@dataclass(frozen=True)
-class Patch:
-    hunks: list[tuple[str, list[tuple[Line, SafeString]]]]
-    truncated: bool
-
-
-@dataclass(frozen=True)
-class FileRow:
-    id: str
-    file: ChangedFile
-    patch: Patch | None
-    """None for a file that is loaded when it is opened."""
+TITLES = {"mine": "Since my last review", "new": "New since approval", "whole": "Whole change"}
+"""The comparisons of a run's Changes tab, by name. Only they have Viewed marks and threads."""
 
 
 @dataclass(frozen=True)
 class Listing:
     files: list[ChangedFile]
-    rows: list[FileRow]
+    page: list[FileDiff]
     following: int | None = None
     problem: str = ""
 
@@ -64,15 +53,16 @@ class Comparison:
     base: str
     head: str
     takes_comments: bool
+    reader: User | None = None
     start: int = 0
 
     @classmethod
-    def from_token(cls, run: Run, token: str, start: int = 0) -> Self:
+    def from_token(cls, run: Run, token: str, reader: User, start: int = 0) -> Self:
         try:
             name, base, head, takes_comments = _signer(run).unsign_object(token)
         except signing.BadSignature as error:
             raise Http404 from error
-        return cls(run, name, base, head, takes_comments, start)
+        return cls(run, name, base, head, takes_comments, reader, start)
 
     @cached_property
     def token(self) -> str:
@@ -80,41 +70,68 @@ class Comparison:
         return _signer(self.run).sign_object([self.name, self.base, self.head, self.takes_comments])
 
     @cached_property
-    def listing(self) -> Listing:
-        try:
-            files = changed_files(self._repository, self.base, self.head)
-            rows = self._rows(files[self.start : self.start + FILES_PER_PAGE])
-        except Refusal as refusal:
-            return Listing([], [], problem=refusal.message)
-        end = self.start + len(rows)
-        return Listing(files, rows, following=end if end < len(files) else None)
+    def url(self) -> str:
+        return reverse("runs:diff", args=[self.run.pk, self.token])
 
-    def patch(self, path: str, limit: int = MAX_BYTES_PER_FILE) -> Patch:
-        diff = diff_text(self._repository, self.base, self.head, path, limit)
-        lines = diff.text.split("\n")
-        hunks = parse_hunks("\n".join(lines[:MAX_LINES_PER_FILE]))
-        return Patch(
-            [(hunk.header, highlight(path, hunk)) for hunk in hunks],
-            truncated=diff.truncated or len(lines) > MAX_LINES_PER_FILE,
-        )
+    @property
+    def title(self) -> str:
+        return TITLES.get(self.name, "")
+
+    @property
+    def is_from_base(self) -> bool:
+        return self.name not in ("mine", "new")
 
     @cached_property
-    def _repository(self) -> Repository:
+    def repository(self) -> Repository:
         return repository_of(self.run)
 
-    def _rows(self, files: list[ChangedFile]) -> list[FileRow]:
-        rows, files_left, lines_left = [], INLINE_FILES, INLINE_LINES
-        for file in files:
-            size, patch = file.added_lines + file.removed_lines, None
-            if not size:
-                patch = Patch([], truncated=False)
-            elif files_left and size <= min(lines_left, INLINE_LINES_PER_FILE):
-                files_left, lines_left = files_left - 1, lines_left - size
-                patch = self.patch(file.path, INLINE_BYTES_PER_FILE)
-            digest = hashlib.sha256(file.path.encode()).hexdigest()[:12]
-            whole = patch if patch and not patch.truncated else None
-            rows.append(FileRow(f"{self.name}-{digest}", file, whole))
-        return rows
+    @cached_property
+    def threads(self) -> Mapping[str, Mapping[Place, Sequence[Thread]]]:
+        return threads_at(self.run, self.base, self.head) if self.title else {}
+
+    @cached_property
+    def viewed(self) -> set[str]:
+        if not (self.title and self.reader):
+            return set()
+        marks = ViewedFile.objects.of(self.reader, self.run)
+        return set(marks.values_list("fingerprint", flat=True))
+
+    @cached_property
+    def listing(self) -> Listing:
+        """A file that has a thread is listed even if it has not changed."""
+        try:
+            files = changed_files(self.repository, self.base, self.head)
+            discussed = self.threads.keys() - {file.path for file in files}
+            listed = files + unchanged_files(self.repository, self.head, discussed)
+            end = self.start + FILES_PER_PAGE
+            page = [FileDiff(self, f) for f in sorted(listed, key=_tree_order)[self.start : end]]
+            if not self.start:
+                _load_first_screen(page)
+        except Refusal as refusal:
+            return Listing([], [], problem=refusal.message)
+        return Listing(files, page, following=end if end < len(listed) else None)
+
+    def file(self, path: str, old_path: str | None = None) -> FileDiff:
+        found = changed_file(self.repository, self.base, self.head, path, old_path)
+        if not found and path in self.threads:
+            found = next(iter(unchanged_files(self.repository, self.head, [path])), None)
+        if not found:
+            raise Http404
+        return FileDiff(self, found)
+
+
+def _load_first_screen(page: list[FileDiff]) -> None:
+    lines_left = INLINE_LINES
+    for diff in [each for each in page if not each.is_viewed][:INLINE_FILES]:
+        if lines_left > 0:
+            diff.load()
+            lines_left -= diff.file.added_lines + diff.file.removed_lines
+
+
+def _tree_order(file: ChangedFile) -> list[tuple[bool, str, str]]:
+    """Within a folder, its folders come before its files."""
+    *folders, name = file.path.split("/")
+    return [*((False, each.casefold(), each) for each in folders), (True, name.casefold(), name)]
 
 
 def _signer(run: Run) -> signing.Signer:

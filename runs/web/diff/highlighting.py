@@ -1,36 +1,38 @@
 """Syntax colours for the lines of a diff. The colours themselves are in diff.css."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from html import escape
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
+from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
-from pygments.token import Token
 
-from runs.workspace.changes import Hunk, Line
+from runs.workspace.changes import Line
 
 # Lexers can take very long over minified code.
 LONGEST_COLOURED_LINE = 1000
 
 _CLASSES: dict[tuple[str, ...], str] = {
-    Token.Comment: "comment",
-    Token.Keyword: "keyword",
-    Token.Operator.Word: "keyword",
-    Token.String: "string",
-    Token.Number: "constant",
-    Token.Name.Attribute: "constant",
-    Token.Name.Builtin: "constant",
-    Token.Name.Constant: "constant",
-    Token.Name.Class: "name",
-    Token.Name.Decorator: "name",
-    Token.Name.Function: "name",
-    Token.Name.Tag: "name",
-    Token.Generic.Heading: "name",
-    Token.Generic.Subheading: "name",
+    token.Comment: "comment",
+    token.Keyword: "keyword",
+    token.Operator.Word: "keyword",
+    token.String: "string",
+    token.Number: "constant",
+    token.Name.Attribute: "constant",
+    token.Name.Builtin: "constant",
+    token.Name.Constant: "constant",
+    token.Name.Class: "name",
+    token.Name.Decorator: "name",
+    token.Name.Function: "name",
+    token.Name.Tag: "name",
+    token.Generic.Heading: "name",
+    token.Generic.Subheading: "name",
 }
 # Characters that hide or reorder text could make code read differently from how it runs.
 _UNSEEN = re.compile(
@@ -38,16 +40,32 @@ _UNSEEN = re.compile(
 )
 
 
-def highlight(path: str, hunk: Hunk) -> list[tuple[Line, SafeString]]:
-    """Each side is read as its own text, so that a removed quote cannot colour an added line."""
-    is_crlf = all(line.text.endswith("\r") for line in hunk.lines)
-    texts = {line: line.text[:-1] if is_crlf else line.text for line in hunk.lines}
+Token = tuple[str, str]
+"""The name of a colour, which may be empty, and the text that has it."""
+
+
+def highlight(
+    path: str, lines: Sequence[Line], edits: Mapping[Line, Sequence[range]]
+) -> list[SafeString]:
+    """Each side is read as its own text, so that a removed quote cannot colour an added line.
+
+    ``edits`` are the characters to mark as changed within a line.
+    """
+    is_crlf = all(line.text.endswith("\r") for line in lines)
+    texts = {line: line.text[:-1] if is_crlf else line.text for line in lines}
     lexer = _lexer(PurePosixPath(path).name)
-    html: dict[Line, str] = {}
-    for other_side in ("added", "removed"):
-        side = [line for line in hunk.lines if line.kind != other_side]
-        html.update(zip(side, _colour(lexer, [texts[line] for line in side]), strict=True))
-    return [(line, mark_safe(html[line])) for line in hunk.lines]
+    tokens: dict[Line, list[Token]] = {}
+    for other_side in ("removed", "added"):
+        side = [line for line in lines if line.kind != other_side]
+        if any(line not in tokens for line in side):
+            coloured = _colour(lexer, [texts[line] for line in side])
+            tokens = dict(zip(side, coloured, strict=True)) | tokens
+    return [mark_safe(_html(tokens[line], edits.get(line, ()))) for line in lines]
+
+
+def visible(text: str) -> str:
+    """As HTML, with a mark in the place of each character that would not be seen."""
+    return _UNSEEN.sub(lambda found: f"<mark>U+{ord(found[0]):04X}</mark>", escape(text))
 
 
 @lru_cache(maxsize=512)
@@ -56,24 +74,36 @@ def _lexer(name: str) -> Lexer | None:
     return lexer_class() if lexer_class else None
 
 
-def _colour(lexer: Lexer | None, lines: Sequence[str]) -> Iterator[str]:
+def _colour(lexer: Lexer | None, lines: Sequence[str]) -> Iterator[list[Token]]:
     source = "".join(f"{line}\n" for line in lines)
     tokens = []
     if lexer and max(map(len, lines), default=0) <= LONGEST_COLOURED_LINE:
         tokens = [(kind, text) for _, kind, text in lexer.get_tokens_unprocessed(source)]
     if "".join(text for _, text in tokens) != source:  # What is reviewed must be what was written.
-        tokens = [(Token.Text, source)]
-    line = ""
+        tokens = [(token.Text, source)]
+    line: list[Token] = []
     for kind, text in tokens:
         # A token type is a tuple, from the general to the particular.
         name = _CLASSES.get(kind[:2]) or _CLASSES.get(kind[:1], "")
         *ended, rest = text.split("\n")
         for piece in ended:
-            yield line + _span(name, piece)
-            line = ""
-        line += _span(name, rest)
+            yield [*line, (name, piece)]
+            line = []
+        line.append((name, rest))
+
+
+def _html(tokens: Sequence[Token], edits: Sequence[range]) -> str:
+    if not edits:
+        return "".join(_span(name, text) for name, text in tokens)
+    edited = set(chain(*edits))
+    characters = enumerate((name, each) for name, text in tokens for each in text)
+    html = ""
+    for is_edited, stretch in groupby(characters, key=lambda each: each[0] in edited):
+        colours = groupby((each for _, each in stretch), key=itemgetter(0))
+        inner = "".join(_span(name, "".join(map(itemgetter(1), same))) for name, same in colours)
+        html += f'<span class="diff-edit">{inner}</span>' if is_edited else inner
+    return html
 
 
 def _span(name: str, text: str) -> str:
-    html = _UNSEEN.sub(lambda found: f"<mark>U+{ord(found[0]):04X}</mark>", escape(text))
-    return f'<span class="syntax-{name}">{html}</span>' if name and text else html
+    return f'<span class="syntax-{name}">{visible(text)}</span>' if name and text else visible(text)

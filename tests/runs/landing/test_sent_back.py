@@ -4,6 +4,7 @@ import pytest
 
 from runs.actions import follow_up_run
 from runs.web.pages.run_page import RunPage
+from tests.support.changes import changes_of, lines_in
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, path_of, review, work, write
 
@@ -21,11 +22,7 @@ def shell(command):
 
 
 def new_since_approval(owner, run):
-    comparison = RunPage(owner, run).since_approval
-    return {
-        row.file.path: [(line.kind, line.text) for _, lines in row.patch.hunks for line, _ in lines]
-        for row in comparison.listing.rows
-    }
+    return lines_in(changes_of(owner, run).since_approval)
 
 
 @pytest.fixture
@@ -50,7 +47,7 @@ def test_r2_two_changes_that_pass_alone_and_fail_together(propose, model, checko
     assert new_since_approval(owner, second) == {
         "test_receipt.sh": [("removed", "total"), ("added", "sum")]
     }
-    whole = RunPage(owner, second).whole_change.listing.files
+    whole = changes_of(owner, second).whole.listing.files
     assert [file.path for file in whole] == ["NEWS", "test_receipt.sh"]
     page = read(second)
     assert "failed the checks when merged with" in page

@@ -3,7 +3,7 @@ import uuid
 import pytest
 from django.urls import reverse
 
-from runs.web.pages.run_page import RunPage
+from tests.support.changes import changes_of
 
 pytestmark = pytest.mark.whole_runs
 
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.whole_runs
 @pytest.fixture
 def addresses(in_review, owner):
     run, step = in_review, in_review.steps.first()
-    diff = reverse("runs:diff", args=[run.pk, RunPage(owner, run).whole_change.token])
+    diff = reverse("runs:diff", args=[run.pk, changes_of(owner, run).whole.token])
     pages = [
         run.project.get_absolute_url(),
         run.get_absolute_url(),
@@ -74,7 +74,7 @@ def test_a_viewer_is_shown_no_controls(in_review, read, viewer, contributor):
 
 
 def test_a_step_or_a_diff_cannot_be_read_through_another_run(in_review, start, as_user, owner):
-    other, token = start(), RunPage(owner, in_review).whole_change.token
+    other, token = start(), changes_of(owner, in_review).whole.token
     urls = [
         reverse("runs:step", args=[other.pk, in_review.steps.first().pk]),
         reverse("runs:diff", args=[other.pk, token]),

@@ -1,81 +1,13 @@
-import html
-import re
+"""Which comparisons a run's page offers. Its files and lines are tested in ../diff/."""
 
 import pytest
-from django.urls import reverse
-from django.utils.html import strip_tags
-from hypothesis import given
-from hypothesis import strategies as st
 
-from runs.models import Run
-from runs.web.diff import comparison as diff
-from runs.web.diff.highlighting import highlight
-from runs.web.pages.run_page import RunPage
-from runs.workspace.changes import Hunk, Line
+from runs.actions.retrying import follow_up_run
+from tests.support.changes import changes_of, lines_in
 from tests.support.model_server import say
 from tests.support.runs import review, work, write
 
 pytestmark = pytest.mark.whole_runs
-
-
-def coloured(path, *texts):
-    hunk = Hunk("@@", [Line("added", None, n, text) for n, text in enumerate(texts, 1)])
-    return [markup for _, markup in highlight(path, hunk)]
-
-
-def test_a_string_keeps_its_colour_across_lines():
-    assert coloured("a.py", 'x = """', "if", '"""')[1] == '<span class="syntax-string">if</span>'
-
-
-def test_characters_that_hide_or_reorder_text_are_shown():
-    assert coloured("a.txt", "a\u202eb") == ["a<mark>U+202E</mark>b"]
-
-
-def test_crlf_shows_only_where_line_ends_are_mixed():
-    assert coloured("a.txt", "a\r", "b\r") == ["a", "b"]
-    assert coloured("a.txt", "a\r", "b") == ["a<mark>U+000D</mark>", "b"]
-
-
-@given(
-    st.sampled_from(["a.py", "a.html", "a.md", "a.yaml", "Makefile", "a.unknown"]),
-    st.lists(st.text("<>&\"'`#/*-{}: \taé", max_size=20), max_size=6),
-)
-def test_colouring_never_changes_the_text(path, lines):
-    assert [html.unescape(strip_tags(line)) for line in coloured(path, *lines)] == lines
-
-
-@pytest.fixture
-def changed(start, checkout):
-    """A run whose change is the given files."""
-
-    def change(files):
-        run = start()
-        head = checkout.commit(files)
-        Run.objects.update(head_commit=head, tree_hash=checkout.git("rev-parse", "HEAD^{tree}"))
-        return run
-
-    return change
-
-
-def test_a_big_file_is_loaded_on_demand_and_says_where_it_is_cut(changed, read):
-    lines = "".join(f"row {number}\n" for number in range(diff.MAX_LINES_PER_FILE + 1))
-    page = read(changed({"big & bold.txt": lines, "small.txt": "tiny\n", "logo.png": b"\0\1"}))
-    assert "tiny" in page
-    assert "A binary file is not shown" in page
-    assert "row 1" not in page
-    patch = read(html.unescape(re.search(r'hx-get="([^"]*\?path=[^"]*)"', page)[1]))
-    assert "row 4000" in patch
-    assert f"row {diff.MAX_LINES_PER_FILE}" not in patch
-    assert "too large to show" in patch
-
-
-def test_many_files_are_listed_a_page_at_a_time(changed, read, monkeypatch):
-    monkeypatch.setattr(diff, "FILES_PER_PAGE", 2)
-    page = read(changed({f"file-{number}.txt": f"{number}\n" for number in range(3)}))
-    assert "3 files" in page
-    assert "file-2.txt" not in page
-    assert "file-2.txt" in read(re.search(r'hx-get="([^"]*/from/2/)"', page)[1])
-
 
 TWO_REVIEWS = """
 id: twice
@@ -103,6 +35,70 @@ def test_a_second_review_shows_what_is_new_and_offers_the_whole(
     page = read(review(owner, run))
     assert "Later line" in page
     assert "Approved line" not in page
-    whole = reverse("runs:diff", args=[run.pk, RunPage(owner, run).whole_change.token])
+    whole = changes_of(owner, run).whole.url
     assert whole in page
     assert "Approved line" in read(whole)
+
+
+@pytest.fixture
+def send_back(model):
+    def request_changes(user, run, *calls):
+        model.script(*calls, say("Done."))
+        return review(user, run, "request-changes", feedback="Again")
+
+    return request_changes
+
+
+def test_each_person_is_offered_what_changed_since_their_own_last_review(
+    in_review, send_back, owner, contributor, viewer, read
+):
+    assert changes_of(owner, in_review).since_my_review is None
+    send_back(owner, in_review, write("second.txt", "Two\n"))
+    run = send_back(contributor, in_review, write("third.txt", "Three\n"))
+
+    assert list(lines_in(changes_of(owner, run).shown)) == ["second.txt", "third.txt"]
+    assert list(lines_in(changes_of(contributor, run).shown)) == ["third.txt"]
+    assert "Since my last review" in read(run)
+    assert "Since my last review" not in read(run, viewer)
+
+
+def test_a_review_of_the_same_files_says_so_and_opens_on_the_whole(
+    in_review, send_back, owner, read
+):
+    run = send_back(owner, in_review)
+    changes = changes_of(owner, run)
+    assert changes.shown is changes.whole
+    assert "No file has changed since then." in read(changes.since_my_review.url)
+
+
+def test_a_follow_up_that_took_over_the_files_remembers_the_review(in_review, model, owner):
+    declined = review(owner, in_review, "declined")
+    assert changes_of(owner, declined).since_my_review is None
+    model.script(write("hello.txt", "Good morning\n"), say("Done."))
+    run = work(follow_up_run(owner, declined, "Warmer"))
+
+    assert lines_in(changes_of(owner, run).since_my_review) == {
+        "hello.txt": [("removed", "Hello"), ("added", "Good morning")]
+    }
+
+
+def test_a_follow_up_of_what_landed_has_had_no_review(in_review, model, owner):
+    merged = review(owner, in_review)
+    model.script(write("hello.txt", "Good morning\n"), say("Done."))
+    assert changes_of(owner, work(follow_up_run(owner, merged, "Warmer"))).since_my_review is None
+
+
+def test_the_targets_own_commits_are_left_out_of_what_is_new_to_me(
+    in_review, send_back, model, checkout, owner, contributor
+):
+    run = send_back(contributor, in_review, write("clash.txt", "Ours\n"))
+    checkout.commit({"clash.txt": "Theirs\n", "unrelated.txt": "Of the branch\n"})
+    model.script(write("clash.txt", "Both\n"), say("Done."))
+    assert review(owner, run).status == "awaiting_review"
+
+    assert lines_in(changes_of(contributor, run).since_my_review) == {
+        "clash.txt": [("removed", "Theirs"), ("added", "Both")]
+    }
+    assert [each.title for each in changes_of(owner, run).offered] == [
+        *("Since my last review", "New since approval", "Whole change")
+    ]

@@ -58,19 +58,21 @@ def test_a_review_outlives_reload_and_back_for_its_writer_and_its_tree(
 def test_a_comment_on_a_file_that_is_not_loaded_is_still_sent(
     visit, start, model, owner, monkeypatch
 ):
-    monkeypatch.setattr("runs.web.diff.comparison.FILES_PER_PAGE", 1)
-    model.script(write("a.txt", ""), write("b.txt", "Two\n"), say("Done"))
+    monkeypatch.setattr("runs.web.diff.comparison.INLINE_FILES", 1)
+    model.script(write("a.txt", "One\n" * 250), write("b.txt", "Two\n"), say("Done"))
     run = work_aside(start())
     page = visit(owner, run)
-    button(page, "Show more files").click()
-    button(page, "Comment on line 1").click()
+    page.get_by_role("link", name="b.txt").click()
+    button(page.locator('[data-path="b.txt"]'), "Comment on line 1").click()
     page.keyboard.type("Why two?")
 
-    page.reload()
+    visit(owner, run.project)
+    visit(owner, run)
     expect(page.locator("#review").get_by_label("line 1 of b.txt")).to_have_value("Why two?")
-    button(page, "Show more files").click()
+    page.get_by_role("link", name="b.txt").click()
     expect(page.locator(".diff textarea")).to_have_value("Why two?")
-    page.reload()
+    visit(owner, run.project)
+    visit(owner, run)
     with page.expect_navigation():
         button(page, "Request changes").click()
     asked = len(model.requests)
