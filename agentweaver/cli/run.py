@@ -45,9 +45,26 @@ def run(
     model: Annotated[
         str, typer.Option(metavar="PROVIDER:NAME", help="Use this model for every agent.")
     ] = "",
-    given: Annotated[
+    pairs: Annotated[
         list[str] | None,
         typer.Option("--input", metavar="KEY=VALUE", help="An input of the workflow. Repeatable."),
+    ] = None,
+    branch: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="Start from this branch, and land on it. Default: the one you are on.",
+        ),
+    ] = "",
+    uncommitted: Annotated[
+        bool,
+        typer.Option(
+            "--uncommitted", help="Begin with my uncommitted work, and leave it in place."
+        ),
+    ] = False,
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="An image or a text for the agents. Repeatable."),
     ] = None,
     resume: Annotated[
         UUID | None, typer.Option(metavar="RUN_ID", help="Continue a run that was left.")
@@ -61,14 +78,15 @@ def run(
     modes = [mode for mode, is_given in flags.items() if is_given]
     if len(modes) > 1:
         raise typer.BadParameter("Choose one of --confirm, --direct, --autopilot and --as-drawn.")
-    if resume and (goal or repo or workflow or model or modes or given):
+    if resume and any([goal, repo, workflow, model, modes, pairs, branch, uncommitted, attach]):
         raise typer.BadParameter("A run keeps what it was started with.", param_hint="--resume")
     if not resume and not goal.strip():
         raise typer.BadParameter("Say what the run should do.", param_hint="GOAL")
-    inputs = _inputs(given or [])
+    inputs = _inputs(pairs or [])
     start_django()
     from agentweaver.cli.terminal import Terminal, find_run, follow, start_here
     from projects.people.accounts.actions import ensure_first_owner
+    from runs.actions.starting import Given
 
     with exit_on_refusal():
         terminal, user = Terminal(), ensure_first_owner()
@@ -76,7 +94,10 @@ def run(
             started = find_run(user, resume)
         else:
             task = os.fsencode(goal).decode(errors="replace")
-            started = start_here(terminal, user, task, repo, workflow, model, *modes, inputs=inputs)
+            started = start_here(
+                terminal, user, task, repo, workflow, model, *modes,
+                inputs=inputs, given=Given(branch, uncommitted), files=attach or [],
+            )  # fmt: skip
         raise typer.Exit(follow(terminal, user, started))
 
 

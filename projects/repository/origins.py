@@ -35,15 +35,22 @@ def may_use_local_paths(user: User) -> bool:
     return user.is_superuser or bool(settings.AGENTWEAVER_REPOSITORY_ROOTS)
 
 
+def may_use_path(user: User, path: Path) -> bool:
+    return user.is_superuser or any(map(Path(os.path.realpath(path)).is_relative_to, _roots()))
+
+
+def _roots() -> list[Path]:
+    return [root.expanduser().resolve() for root in settings.AGENTWEAVER_REPOSITORY_ROOTS]
+
+
 def allowed_path(user: User, text: str | Path) -> Path:
     """Resolve a path on the server. Permission comes first, so a refusal reveals no files."""
     path = Path(os.path.expanduser(text))  # noqa: PTH111  (pathlib raises on an unknown ~name)
     if not path.is_absolute():
         raise Refusal("invalid_path", "Give the folder's full path, starting with / or ~.")
     path = Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
-    roots = [root.expanduser().resolve() for root in settings.AGENTWEAVER_REPOSITORY_ROOTS]
-    if not user.is_superuser and not any(map(path.is_relative_to, roots)):
-        outside = f" outside {', '.join(map(str, roots))}" if roots else ""
+    if not may_use_path(user, path):
+        outside = f" outside {', '.join(map(str, roots))}" if (roots := _roots()) else ""
         raise PermissionDenied(f"Only a site admin can use a folder on the server{outside}.")
     if path.is_relative_to(Path(settings.AGENTWEAVER_HOME).resolve()):
         message = f"{path} is inside Agentweaver's data directory. Move it out first."

@@ -6,7 +6,7 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
 from projects.squads.tiers import checked_model
-from runs.actions.forks.points import fork_point, prompted_node
+from runs.actions.forks.points import fork_point, last_work, prompted_node, takes_task
 from runs.actions.retrying import launch_again
 from runs.actions.starting import MAX_TASK_CHARACTERS, checked_task
 from runs.engine.pin import digest, pinned_workflow
@@ -36,7 +36,7 @@ def fork_run(
         forked_from=point,
         follows=source.follows,
         budget_id=uuid4(),
-        task=source.task if task is None else checked_task(task),
+        task=source.task if task is None else _task_for(point, task),
         model=source.model if model is None else checked_model(model, "model"),
         **({} if prompt is None else _pin_with(point, prompt)),
     )
@@ -56,11 +56,21 @@ def require_forkable(step: Step) -> None:
     raise Conflict("step_not_forkable", why)
 
 
+def _task_for(point: Step, task: str) -> str:
+    task = checked_task(task)
+    if task != point.run.task and not takes_task(point):
+        work = last_work(point)
+        instead = f'Fork from "{work.label}"' if work else "Start a new run"
+        message = f'From "{point.label}" on, no agent would do a new task. {instead} instead.'
+        raise Unprocessable("step_takes_no_task", message, field="task")
+    return task
+
+
 def _pin_with(point: Step, prompt: str) -> dict[str, str]:
     """The new prompt goes into the fork's own copy of the workflow, so that is what it shows."""
     prompt = prompt.replace("\r\n", "\n").strip()
     if (node := prompted_node(point)) is None:
-        message = f'"{point.label}" has no prompt to replace. Change the task or the model.'
+        message = f'"{point.label}" has no prompt to replace.'
         raise Unprocessable("step_takes_no_prompt", message, field="prompt")
     if len(prompt) > MAX_TASK_CHARACTERS:
         message = f"A prompt can have {MAX_TASK_CHARACTERS:,} characters at most."

@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from uuid import UUID
+
 from django.db import transaction
 
 from projects.models import Role
@@ -7,8 +10,10 @@ from projects.people.audit.recording import record
 from projects.refusals import Conflict
 from projects.repository.git import Repository
 from projects.repository.github.models import connection_of
+from runs.actions.attaching import chosen_attachments
 from runs.actions.starting import BeforeSaving, checked_task, launch
 from runs.engine import clock, transitions
+from runs.engine.archiving import bring_back
 from runs.engine.events import emit
 from runs.engine.lease import lock
 from runs.engine.pin import PIN_FIELDS
@@ -16,10 +21,14 @@ from runs.engine.routing.moves import Move, node_of
 from runs.engine.routing.required_gates import owed_before_pushing
 from runs.engine.waits.wakeup import wake_workers
 from runs.landing.delivery.models import Delivery
-from runs.models import Coordination, Run, Step, WorkPlan
+from runs.models import Attachment, Coordination, Run, Step, WorkPlan
 
 # What a resumed run would build on is gone, so it could only fail in the same way.
 _BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
+_KEPT = (
+    *("project", "inputs", "model", "auto_approve_tools", "budget_id", "reverts"),
+    *("target_branch", "uncommitted_work", *PIN_FIELDS),
+)
 
 
 def retry_run(user: User, run: Run) -> Run:
@@ -39,32 +48,48 @@ def retry_run(user: User, run: Run) -> Run:
     if any(_can_resume(run, step) for step in steps):
         return _resume(user, run, steps[0])
     same = {"task": run.task, "follows": run.follows, "forked_from": run.forked_from}
+    if run.landed_commit and not (run.follows or run.forked_from):
+        same["uncommitted_work"] = ""  # The branch has it.
     return launch_again(user, run, lambda again: _lock_for_retry(run), retried_from=run, **same)
 
 
 def _lock_for_retry(run: Run) -> None:
     """Git runs in no transaction, so this is asked before git, and again on saving."""
+    lock(run.tries()[0])  # So that two tries at one task are not retried at once.
     lock(run)
-    if not run.can_be_retried:
+    if not run.is_unsuccessful or run.parent_id:
         message = (
             "Only a failed, declined or cancelled run can be retried, and not a child by itself."
         )
         raise Conflict("run_not_retryable", message)
-    if run.retries.unfinished().exists():
+    if (other := run.superseded_by()) and other.ended_at:
+        message = "Another try at this task has succeeded. Follow that one up, or start a new run."
+        raise Conflict("run_not_retryable", message)
+    if other:
         raise Conflict("retry_in_progress", "This run is already being retried.")
 
 
 def launch_again(
-    user: User, run: Run, before_saving: BeforeSaving = lambda run: None, /, **fields: object
+    user: User,
+    run: Run,
+    before_saving: BeforeSaving = lambda run: None,
+    attachments: Sequence[Attachment] = (),
+    /,
+    **fields: object,
 ) -> Run:
-    """A new run on the same pinned workflow and the same budget, unless ``fields`` say not."""
-    kept = ("project", "inputs", "model", "auto_approve_tools", "budget_id", "reverts", *PIN_FIELDS)
-    again = Run(created_by=user, **{name: getattr(run, name) for name in kept} | fields)
+    """A new run with the same pinned workflow, branch and budget, unless ``fields`` say not.
+
+    It has the run's attachments, and these further ones.
+    """
+    again = Run(created_by=user, **{name: getattr(run, name) for name in _KEPT} | fields)
+    if again.uncommitted_work:
+        bring_back(run, again.uncommitted_work)
     coordination = Coordination.objects.filter(run=run).first()
     is_past_outcome = again.forked_from and again.forked_from.kind not in ("fetch", "outcome-spec")
     if coordination and not is_past_outcome:  # The outcome is shown and confirmed afresh.
         coordination.spec, coordination.confirmed_at, coordination.confirmed_by = {}, None, None
-    return launch(again, coordination, before_saving)  # Saves the coordination under the new run.
+    # This saves the coordination under the new run.
+    return launch(again, coordination, before_saving, [*run.attached_files(), *attachments])
 
 
 def _can_deliver_again(run: Run) -> bool:
@@ -118,17 +143,22 @@ def _reopen(user: User, run: Run, move: Move) -> Run:
     return run
 
 
-def follow_up_run(user: User, run: Run, prompt: str) -> Run:
+def follow_up_run(user: User, run: Run, prompt: str, attachments: Sequence[UUID] = ()) -> Run:
     """Continue an ended run in a new one, which has its workflow, budget, files and history.
 
     It has none of its proofs, so whatever has not landed yet owes every gate again.
     """
     require_role(user, run.project, Role.CONTRIBUTOR)
     _lock_for_follow_up(run)
-    task = checked_task(prompt)
-    reverts = run.reverts if run.has_unlanded_changes else None
+    landed = {} if run.has_unlanded_changes else {"reverts": None, "uncommitted_work": ""}
     return launch_again(
-        user, run, lambda again: _lock_for_follow_up(run), task=task, follows=run, reverts=reverts
+        user,
+        run,
+        lambda again: _lock_for_follow_up(run),
+        chosen_attachments(user, run.project, attachments),
+        task=checked_task(prompt),
+        follows=run,
+        **landed,
     )
 
 

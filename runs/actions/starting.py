@@ -1,8 +1,9 @@
 """Starting a run. Whatever can be known to go wrong is refused here, before any spend."""
 
-import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from uuid import UUID
 
 from django.db import transaction
 
@@ -12,23 +13,34 @@ from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
 from projects.repository.git import Repository
-from projects.repository.mirror.paths import FOLDERS as MIRROR_FOLDERS
 from projects.settings.reading import read_settings
 from projects.squads.tiers import require_models
+from runs.actions.attaching import chosen_attachments
 from runs.actions.forks.carrying import carry_over
-from runs.actions.preflight import named_base, require_free_branch_name, require_runnable
+from runs.actions.preflight import (
+    named_base,
+    require_folder,
+    require_free_branch_name,
+    require_runnable,
+)
+from runs.actions.uncommitted import (
+    require_may_take_uncommitted,
+    take_uncommitted,
+    uncommitted_warnings,
+)
 from runs.agents.assignment import members_needed, require_options, require_roles
+from runs.checks.gates.gate_files import GATE_FILES
 from runs.engine import clock
 from runs.engine.archiving import bring_back
-from runs.engine.checkpoints import files_of
+from runs.engine.checkpoints import files_of, retain
 from runs.engine.events import emit
 from runs.engine.pin import pin, pinned_workflow
 from runs.engine.pull_requests import settle_delivery
 from runs.engine.values.inputs import seed
 from runs.engine.waits.wakeup import wake_workers
-from runs.models import Coordination, Run
-from runs.wording import first_few
+from runs.models import Attachment, Coordination, Run
 from runs.workspace.gaps import commit_gaps, worktree_gaps
+from runs.workspace.uncommitted import put_onto
 from workflows.library.entries import Entry, find_workflow
 from workflows.library.requirements import require_check_sets
 
@@ -36,6 +48,20 @@ MAX_TASK_CHARACTERS = 32_000
 
 BeforeSaving = Callable[[Run], None]
 """Opens the transaction that saves a run, when git has been asked all. It may raise to stop it."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a person gives a run to start from, beside its task."""
+
+    branch: str = ""
+    """It starts from this one and lands on it. Empty for the workflow's, or else the project's."""
+    uncommitted: bool = False
+    """The change begins with what is uncommitted in the project's checkout."""
+    attachments: Sequence[UUID] = ()
+
+
+NOTHING_MORE = Given()
 
 
 def start_run(
@@ -46,6 +72,7 @@ def start_run(
     *,
     inputs: Mapping[str, object] | None = None,
     model: str = "",
+    given: Given = NOTHING_MORE,
     attended_until: datetime | None = None,
     before_saving: BeforeSaving = lambda run: None,
 ) -> Run:
@@ -54,7 +81,7 @@ def start_run(
         user, project, task, inputs=dict(inputs or {}), model=model, attended_until=attended_until
     )
     pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
-    return launch(run, before_saving=before_saving)
+    return _start(user, run, given, None, before_saving)
 
 
 def start_orchestration(
@@ -68,6 +95,7 @@ def start_orchestration(
     auto_approve_tools: bool = False,
     inputs: Mapping[str, object] | None = None,
     model: str = "",
+    given: Given = NOTHING_MORE,
     attended_until: datetime | None = None,
     before_saving: BeforeSaving = lambda run: None,
 ) -> Run:
@@ -78,29 +106,57 @@ def start_orchestration(
     run.auto_approve_tools = auto_approve_tools
     if workflow:
         pin(run, find_workflow(project, workflow) if isinstance(workflow, str) else workflow)
-    return launch(run, Coordination(mode=mode, autopilot=autopilot), before_saving)
+    return _start(user, run, given, Coordination(mode=mode, autopilot=autopilot), before_saving)
 
 
-def start_warnings(project: Project) -> list[str]:
+def _start(
+    user: User, run: Run, given: Given, coordination: Coordination | None, before: BeforeSaving
+) -> Run:
+    project = run.project
+    attachments = chosen_attachments(user, project, given.attachments)
+    if given.uncommitted:
+        require_may_take_uncommitted(user, project)
+    run.target_branch = _branch_asked_for(project, given)
+    if given.uncommitted:
+        repository = _repository_of(project)
+        run.uncommitted_work = take_uncommitted(project, repository, run.target_branch)
+    return launch(run, coordination, before, attachments)
+
+
+def start_warnings(project: Project, given: Given = NOTHING_MORE) -> list[str]:
     """What a person should know before they start a run."""
-    repository, warnings = _repository_of(project), []
-    # We read these from the checkout.
-    ours = tuple(
-        posixpath.join(folder, name, "")
-        for folder in project.folders_in_repository()
-        for name in MIRROR_FOLDERS
-    )
-    if paths := [path for path in repository.uncommitted_paths() if not path.startswith(ours)]:
+    repository = _repository_of(project)
+    branch = _branch_asked_for(project, given) or project.default_branch
+    about_edits = uncommitted_warnings(project, repository, branch, is_taken=given.uncommitted)
+    return about_edits + branch_warnings(project, branch)
+
+
+def branch_warnings(project: Project, branch: str) -> list[str]:
+    repository = _repository_of(project)
+    tip = repository.tip(branch)
+    warnings = worktree_gaps(repository, tip) if tip else []
+    if tip and branch != project.default_branch and _has_other_settings(project, repository, tip):
         warnings.append(
-            f"Uncommitted edits are not included ({first_few(paths, 3)}). "
-            f"The run starts from the last commit on {project.default_branch}."
+            f"{branch} has other files in .agentweaver. Settings, checks and workflows are "
+            "those of the checkout, whichever branch a run starts from."
         )
-    if tip := repository.tip(project.default_branch):
-        warnings += worktree_gaps(repository, tip)
     warnings += commit_gaps(repository)
     if not read_settings(project).default_checks:
         warnings.append("This project has no checks, so the change will be marked unverified.")
     return warnings
+
+
+def _has_other_settings(project: Project, repository: Repository, tip: str) -> bool:
+    paths = [project.from_top(path) for path in GATE_FILES]
+    head = repository.git.optional("rev-parse", "--quiet", "--verify", "HEAD")
+    return bool(head and repository.git.text("diff-tree", "-r", head, tip, "--", *paths))
+
+
+def _branch_asked_for(project: Project, given: Given) -> str:
+    """Uncommitted work belongs to the branch that is checked out."""
+    if given.uncommitted and not given.branch:
+        return _repository_of(project).require_branch()
+    return given.branch
 
 
 def _repository_of(project: Project) -> Repository:
@@ -139,6 +195,7 @@ def launch(
     run: Run,
     coordination: Coordination | None = None,
     before_saving: BeforeSaving = lambda run: None,
+    attachments: Sequence[Attachment] = (),
 ) -> Run:
     project = run.project
     if run.is_pinned:
@@ -165,6 +222,7 @@ def launch(
             "Make a first commit, or choose another branch in the project's settings.",
         )
     require_free_branch_name(run, repository)
+    require_folder(project, repository, run.target_branch, tip)
     gaps = worktree_gaps(repository, tip)
     run.base_commit = run.head_commit = tip
     run.base_tree = run.tree_hash = repository.tree_of_tip(tip)
@@ -175,10 +233,14 @@ def launch(
         repository.git.run("update-ref", f"refs/heads/{run.worktree_branch}", run.head_commit)
     elif run.follows and run.follows.has_unlanded_changes:
         _take_over(run, run.follows, files_of(run.follows), repository)
+    elif run.uncommitted_work:
+        _require_commit(repository, run.uncommitted_work)
+        run.head_commit, run.tree_hash = put_onto(repository, run.uncommitted_work, tip)
     run.claimable_at = clock.now()
     with transaction.atomic():
         before_saving(run)
         run.save()
+        run.attachments.add(*attachments)
         record(
             run.created_by,
             "run.started",
@@ -189,6 +251,8 @@ def launch(
             retry_of=run.retried_from_id,
             follow_up_to=run.follows_id,
             revert_of=run.reverts_id,
+            branch=run.target_branch,
+            uncommitted_work=run.uncommitted_work or None,
             fork_of=point and point.run_id,
         )
         # Nobody is shown the warnings of a run that a schedule or an event starts.
@@ -201,6 +265,8 @@ def launch(
         if point:
             carry_over(run, point)
         wake_workers()
+    if run.uncommitted_work:
+        retain(repository, run, {run.uncommitted_work, run.head_commit})
     return run
 
 
@@ -208,8 +274,13 @@ def _take_over(run: Run, source: Run, files: Mapping[str, object], repository: R
     """The base stays too, so that the gates and the reviewer see the whole change."""
     commit = str(files["head_commit"])
     bring_back(source, commit)
+    for each in filter(None, (commit, run.uncommitted_work)):
+        _require_commit(repository, each)
+    for name, value in files.items():
+        setattr(run, name, value)
+
+
+def _require_commit(repository: Repository, commit: str) -> None:
     if repository.git.optional("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") is None:
         message = f"The files to go on from, at commit {commit[:8]}, are gone from the repository."
         raise Conflict("run_files_gone", f"{message} Start a new run.")
-    for name, value in files.items():
-        setattr(run, name, value)

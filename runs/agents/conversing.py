@@ -11,6 +11,7 @@ from projects.squads.models import Member
 from runs.agents.assignment import model_of
 from runs.agents.briefs.brief import Brief, Output
 from runs.agents.briefs.briefing import brief
+from runs.agents.briefs.given import with_given
 from runs.agents.built_in.loop import take_turns
 from runs.agents.tools.base import Tool
 from runs.checks.commands.environment import open_worktree
@@ -23,7 +24,7 @@ def converse(context: StepContext, brief: Brief) -> str:
     Nothing that it started is left, so the files can be saved.
     """
     try:
-        return _hold(context, brief)
+        return _hold(context, with_given(context, brief) if brief.gets_given else brief)
     finally:
         context.bench.stop_background()
 

@@ -36,7 +36,11 @@ def retain_checkpoints(repository: Repository, run: Run) -> None:
     known = run.steps.own().values_list("checkpoint__files", flat=True)
     heads = {files["head_commit"] for files in known if files and _has_own_commit(files)}
     if heads:
-        repository.set_refs({f"refs/agentweaver/steps/{run.pk}/{head}": head for head in heads})
+        retain(repository, run, heads)
+
+
+def retain(repository: Repository, run: Run, commits: Iterable[str]) -> None:
+    repository.set_refs({f"refs/agentweaver/steps/{run.pk}/{each}": each for each in commits})
 
 
 def refs_by_run(repository: Repository) -> dict[str, dict[str, str]]:

@@ -12,6 +12,7 @@ from runs.landing.new_filters import apply_new_filters
 from runs.wording import first_few
 from runs.workspace.git.merging import carry_change, merge_commits
 from runs.workspace.git.trees import entry_changes
+from runs.workspace.uncommitted import edits_in
 
 
 class TargetMoved(Conflict):
@@ -59,12 +60,14 @@ def build_merge(
     return Merge(target, repository.commit_tree(merged.tree, [target], message), *merged)
 
 
-def land(repository: Repository, branch: str, merge: Merge) -> None:
+def land(repository: Repository, branch: str, merge: Merge, work: str = "") -> None:
     """Move the branch from `merge.target` to `merge.commit`, and bring its checkouts along.
 
     Files go first and the ref last. After a crash in between, the change looks like uncommitted
     work until it is taken back. In the other order it would look like a staged revert, which the
     user might commit.
+
+    `work` is the commit of the uncommitted work that the change began with, if it did.
     """
     if merge.conflicts:
         raise LandingBlocked("The merge has unresolved conflicts.", merge.conflicts)
@@ -77,7 +80,7 @@ def land(repository: Repository, branch: str, merge: Merge) -> None:
         if repository.tip(branch) != merge.target:
             raise TargetMoved(f"{branch} has moved since the merge was built.")
         try:
-            _advance(repository, branch, merge, checkouts)
+            _advance(repository, branch, merge, checkouts, work)
         except (LandingBlocked, GitError):
             with suppress(LandingBlocked):  # The first failure says more.
                 _take_back(checkouts)
@@ -111,9 +114,10 @@ def _take_back(checkouts: Sequence[Checkout]) -> None:
 
 
 def _advance(
-    repository: Repository, branch: str, merge: Merge, checkouts: Sequence[Checkout]
+    repository: Repository, branch: str, merge: Merge, checkouts: Sequence[Checkout], work: str
 ) -> None:
     changes = entry_changes(repository, merge.target, merge.commit)
+    edits, taken = edits_in(repository, work), {}
     with ExitStack() as stack:
         for checkout in checkouts:
             try:
@@ -122,12 +126,13 @@ def _advance(
                 raise LandingBlocked(str(busy)) from None
             if paths := checkout.unwritable(changes):
                 raise LandingBlocked(f"No permission to write {checkout.path / paths[0]}.", paths)
-            if overlap := checkout.overlap(changes):
+            taken[checkout] = checkout.find_taken(changes, edits)
+            if overlap := checkout.overlap(changes, taken[checkout]):
                 raise LandingBlocked(_overlap_message(checkout, overlap), overlap)
         with _moving(repository, branch, merge):
             for checkout in checkouts:
                 try:
-                    checkout.advance(merge.target, merge.commit, changes)
+                    checkout.advance(merge.target, merge.commit, changes, taken[checkout])
                 except GitError as error:
                     raise LandingBlocked(
                         f"Git could not update the files in {checkout.path}: {error.message}\n\n"

@@ -1,5 +1,6 @@
 """Bringing a checkout along when its branch moves, without touching uncommitted work."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from projects.repository.git.credentials import for_checking_out
 from runs.workspace.files import is_stored_as_file
 from runs.workspace.git.contents import SUBMODULE_MODE, guarded_git
 from runs.workspace.git.trees import Change
+from runs.workspace.uncommitted import Edit
 from runs.workspace.worktree import LOCK, READY, linked_worktrees
 
 LOCK_CONTENT = b"Agentweaver is landing a change.\n"
@@ -27,6 +29,11 @@ OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+# What `git add --intent-to-add` stages, under SHA-1 and SHA-256.
+EMPTY_BLOBS = tuple(hashlib.new(name, b"blob 0\0").hexdigest() for name in ("sha1", "sha256"))
+
+Taken = Mapping[str, str | None]
+"""Uncommitted files that a change has taken in, each as it was then."""
 
 
 class CheckoutBusy(Exception):
@@ -106,13 +113,39 @@ class Checkout:
         finally:
             self._unlock()
 
-    def overlap(self, changes: Mapping[str, Change]) -> list[str]:
+    def find_taken(self, changes: Mapping[str, Change], edits: Mapping[str, Edit]) -> Taken:
+        """Which of the `edits` that the change began with are still here. The draft stages them.
+
+        A file that is as it was taken may be replaced, since a commit keeps it. One that the
+        change leaves as it was taken need not be written, so whatever was done to it since stays.
+        """
+        edits = {p: e for p, e in edits.items() if p in changes and changes[p].old == e.committed}
+        if not edits:
+            return {}
+        git = self._git(self._draft)
+        staged, _, unmerged = _read_index(git)
+        on_disk = self._hash_files({path: changes[path] for path in edits})
+        taken, entries = {}, {}
+        for path in edits.keys() - unmerged:
+            edit, entry, found = edits[path], staged.get(path), on_disk.get(path)
+            is_staged_since = entry not in edit and not (entry or "").endswith(EMPTY_BLOBS)
+            is_discarded = found == edit.committed and entry == edit.committed
+            if edit.file == changes[path].new and not is_discarded:
+                taken[path] = edit.file
+                entries[path] = entry if is_staged_since else edit.file
+            elif found == edit.file and not is_staged_since:
+                taken[path] = entries[path] = edit.file
+        _write_entries(git, entries)
+        return taken
+
+    def overlap(self, changes: Mapping[str, Change], taken: Taken) -> list[str]:
         """The uncommitted work that `changes` would destroy.
 
         A file that already has its new content is no obstacle, and is staged in the draft.
         """
         git = self._git(self._draft)
         staged, sparse, blocked = _read_index(git)
+        changes = _beyond(taken, changes)
         pending = {
             path: change for path, change in changes.items() if staged.get(path) != change.new
         }
@@ -141,7 +174,7 @@ class Checkout:
             if not os.access(next(filter(os.path.isdir, (self.path / path).parents)), os.W_OK)
         ]
 
-    def advance(self, old: str, new: str, changes: Mapping[str, Change]) -> None:
+    def advance(self, old: str, new: str, changes: Mapping[str, Change], taken: Taken) -> None:
         """Take the files and the index from one commit to the other, once `overlap` found none.
 
         Until `settle` is called, `take_back` undoes it.
@@ -151,11 +184,12 @@ class Checkout:
         arrived = {p: change.new for p, change in changes.items() if staged.get(p) == change.new}
         ours = {
             "staged": {p: change for p, change in changes.items() if before.get(p) != change.new},
-            "written": sorted(changes.keys() - arrived.keys()),
+            "written": sorted(_beyond(taken, changes).keys() - arrived.keys()),
+            "taken": {path: (before.get(path), file) for path, file in taken.items()},
         }
         replace_file(self._marker, json.dumps(ours).encode())
         # Start from a tree that has these: git balks at a directory that is already a file.
-        self._switch(self._tree_with(old, arrived), new)
+        self._switch(self._tree_with(old, {**taken, **arrived}), new)
         FaultPoint.CHECKOUT_ADVANCED.reach()
 
     def settle(self) -> None:
@@ -172,21 +206,30 @@ class Checkout:
             with self.locked():
                 ours = json.loads(self._marker.read_bytes())
                 changes = {path: Change(*change) for path, change in ours["staged"].items()}
-                self._undo(changes, set(ours["written"]))
+                self._undo(changes, set(ours["written"]), ours.get("taken", {}))
                 self.settle()
 
-    def _undo(self, changes: Mapping[str, Change], written: set[str]) -> None:
+    def _undo(
+        self,
+        changes: Mapping[str, Change],
+        written: set[str],
+        taken: Mapping[str, tuple[str | None, str | None]],
+    ) -> None:
+        """`taken` has the entry and the file that a path goes back to, if not HEAD's."""
         git = self._git(self._draft)
         staged, sparse, _ = _read_index(git)
         head = self._git(self._draft.with_suffix(".head"))
         head.run("read-tree", "HEAD")
         committed = _read_index(head)[0]
+        before = {path: taken.get(path, (old, old)) for path, (old, _) in changes.items()}
         changes = {
-            path: change
-            for path, change in changes.items()
-            if committed.get(path) == change.old and staged.get(path) in change
+            path: Change(before[path][1], new)
+            for path, (old, new) in changes.items()
+            if committed.get(path) == old and staged.get(path) in (before[path][0], new)
         }
-        undoing = self._reversals({p: changes[p] for p in changes.keys() & written}, staged, sparse)
+        unstaged = {path for path in changes if staged.get(path) == before[path][0]}
+        files = {path: changes[path] for path in changes.keys() & written}
+        undoing = self._reversals(files, staged, sparse, unstaged)
         added = {path for path, change in undoing.items() if change.new and not change.old}
         theirs = self._obstacles(added, undoing) - undoing.keys()
         theirs |= _clashes(added, staged) - changes.keys()
@@ -197,19 +240,25 @@ class Checkout:
             if change.new is None and is_stored_as_file(self.path, path):
                 (self.path / path).unlink()
         found = {path: change.old for path, change in undoing.items()}
-        entries = {path: change.old for path, change in changes.items()} | found
+        entries = {path: before[path][0] for path in changes} | found
         _write_entries(git, {p: entry for p, entry in entries.items() if staged.get(p) != entry})
-        self._switch(self._tree_with("HEAD", found), "HEAD")
+        own = found.keys() & taken.keys()
+        goal = self._tree_with("HEAD", {path: before[path][1] for path in own})
+        self._switch(self._tree_with("HEAD", found), goal, {path: before[path][0] for path in own})
 
     def _reversals(
-        self, changes: Mapping[str, Change], staged: Mapping[str, str], sparse: set[str]
+        self,
+        changes: Mapping[str, Change],
+        staged: Mapping[str, str],
+        sparse: set[str],
+        unstaged: set[str],
     ) -> dict[str, Change]:
         """The way back for each file that is as the landing left it."""
         on_disk, reversals = self._hash_files(changes), {}
         for path, (old, new) in changes.items():
             is_indexed_only = path in sparse or (old or new or "").startswith(SUBMODULE_MODE)
             found = staged.get(path) if is_indexed_only else on_disk.get(path)
-            was_writing = staged.get(path) == old  # The index is replaced after the last file.
+            was_writing = path in unstaged  # The index is replaced after the last file.
             if was_writing and new and found not in (old, new, None) and self._is_cut(path, new):
                 (self.path / path).unlink()
                 found = None
@@ -235,10 +284,11 @@ class Checkout:
         _write_entries(scratch, entries)
         return scratch.text("write-tree")
 
-    def _switch(self, old: str, new: str) -> None:
+    def _switch(self, old: str, new: str, then: Mapping[str, str | None] | None = None) -> None:
         git = self._git(self._draft).with_environment(**for_checking_out(self.git_directory))
         git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
         git.run("read-tree", "-m", "-u", old, new)
+        _write_entries(git, then or {})
         self._draft.replace(self.git_directory / "index")
 
     def _hash_files(self, changes: Mapping[str, Change]) -> dict[str, str]:
@@ -284,6 +334,12 @@ class Checkout:
     def _discard_drafts(self) -> None:
         for leftover in self.git_directory.glob(f"{self._draft.name}*"):
             leftover.unlink(missing_ok=True)
+
+
+def _beyond(taken: Taken, changes: Mapping[str, Change]) -> dict[str, Change]:
+    """What is left to change, once the taken files are there."""
+    rest = {path: Change(taken.get(path, old), new) for path, (old, new) in changes.items()}
+    return {path: change for path, change in rest.items() if change.old != change.new}
 
 
 def _read_index(git: Git) -> tuple[dict[str, str], set[str], set[str]]:

@@ -51,6 +51,7 @@ class Run(models.Model):
 
     PROBLEMS = (Status.FAILED, Status.MAX_TURNS)
     """The ends at which the work stopped short, though nobody chose that."""
+    UNSUCCESSFUL = (*PROBLEMS, Status.CANCELLED, Status.DECLINED)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
@@ -219,9 +220,12 @@ class Run(models.Model):
         return self.base_commit, self.head_commit
 
     @property
+    def is_unsuccessful(self) -> bool:
+        return self.status in self.UNSUCCESSFUL
+
+    @property
     def can_be_retried(self) -> bool:
-        unsuccessful = {*self.PROBLEMS, self.Status.CANCELLED, self.Status.DECLINED}
-        return self.status in unsuccessful and not self.parent_id
+        return self.is_unsuccessful and not self.parent_id and not self.superseded_by()
 
     @property
     def can_be_followed_up(self) -> bool:
@@ -230,6 +234,19 @@ class Run(models.Model):
     @property
     def can_be_forked(self) -> bool:
         return not self.parent_id and not self.project.is_demo
+
+    def tries(self) -> list["Run"]:
+        """The first try at this run's task, and every retry that came of it, oldest first."""
+        kin = Run.objects.roots().filter(budget_id=self.budget_id).order_by("created_at")
+        chains: dict[uuid.UUID | None, list[Run]] = {}
+        for run in kin.only("retried_from", "status", "ended_at", "created_at"):
+            chains[run.pk] = chains.get(run.retried_from_id, [])
+            chains[run.pk].append(run)
+        return chains.get(self.pk, [self])
+
+    def superseded_by(self) -> "Run | None":
+        """Another try at the same task that has succeeded, or still may."""
+        return next((run for run in self.tries() if run != self and not run.is_unsuccessful), None)
 
     def earlier_runs(self) -> list["Run"]:
         """The run that this one follows up, the one that that follows up, and so on."""

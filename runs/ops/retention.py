@@ -27,6 +27,7 @@ from runs.workspace.files import delete
 logger = logging.getLogger(__name__)
 
 WORKTREE_GRACE = timedelta(hours=1)
+UNSENT_GRACE = timedelta(days=1)
 
 DETAIL = (
     *("agent.message.delta", "tool.call", "tool.result", "tool.error"),
@@ -42,6 +43,11 @@ def sweep() -> Counter[str]:
         try:
             if (days := settings.AGENTWEAVER_KEEP_DETAIL_DAYS) > 0:
                 swept["detail"] += _drop_detail(_ended(project, timedelta(days=days)))
+                _clear_attachments(project, _ended(project, timedelta(days=days)))
+            unsent = project.attachments.unsent().filter(
+                created_at__lt=timezone.now() - UNSENT_GRACE
+            )
+            unsent.only("pk").delete()
             clear_old_environments(project)
             if not project.is_available:
                 continue
@@ -86,6 +92,13 @@ def _drop_detail(old: RunQuerySet) -> int:
                     emit(run, "run.pruned", removed="detail")
                 count += 1
     return count
+
+
+def _clear_attachments(project: Project, old: RunQuerySet) -> None:
+    """Once every run that has one is old. Its name stays, so that its absence can be told."""
+    young = project.runs.filter(attachments=OuterRef("pk")).exclude(pk__in=old.values("pk"))
+    due = project.attachments.sent().kept().exclude(Exists(young))
+    due.update(content=b"", for_models="", cleared_at=timezone.now())
 
 
 def _drop_refs(project: Project, old: RunQuerySet) -> int:

@@ -74,7 +74,7 @@ def _judge(context: StepContext, system: str, prompt: str) -> Finding:
     needs_files = is_agent_name(model_of(context))  # A coding agent starts in the worktree.
     try:
         with only_reading(context) if needs_files else nullcontext():
-            answer = converse(context, Brief(system, prompt, (), Assessment))
+            answer = converse(context, Brief(system, prompt, (), Assessment, gets_given=False))
     except ContextExceeded:
         return Finding(verdict="partly-read", feedback=TOO_LARGE)
     return Finding.model_validate_json(answer)

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from django.core.management import call_command
@@ -20,6 +21,7 @@ from projects.refusals import Refusal
 from projects.repository.git import Repository
 from runs.actions import carry_on, follow_up_run, start_run
 from runs.models import Run
+from tests.support.attachments import attached, png
 from tests.support.model_server import call
 from tests.support.repositories import Checkout
 from tests.support.runs import review, work, write
@@ -257,3 +259,18 @@ def test_a_move_to_postgresql_asks_for_its_target(agentweaver, monkeypatch):
 
     assert outcome.status == 1
     assert "Set AGENTWEAVER_DATABASE_URL to the postgres:// URL" in outcome.output
+
+
+def test_what_a_run_was_given_outlasts_a_restore(site, site_admin, model):
+    project = create_project(site_admin, name="Blank", origin="blank")
+    (project.path / "mine.txt").write_text("Mine\n")
+    given = replace(attached(site_admin, project, {"shot.png": png()}), uncommitted=True)
+    model.script(write("mine.txt", "Better\n"))
+    run = work(start_run(site_admin, project, "Improve it", given=given))
+    site.back_up()
+    site.lose()
+
+    site.restore()
+
+    assert bytes(fresh(run).attachments.get().content) == png()
+    assert review(site_admin, fresh(run)).status == "merged"

@@ -31,8 +31,11 @@ def stand_in(db, account):
     """Installs ``acp:stand-in``, for which the given function plays each prompt."""
     (python := account / "bin/python3").symlink_to(Path(sys.executable).resolve())
 
-    def install(play, *, reloads=True, has_http=True, program="stand-in", **fields):
+    def install(
+        play, *, reloads=True, has_http=True, takes_images=False, program="stand-in", **fields
+    ):
         abilities = {"loadSession": reloads, "mcpCapabilities": {"http": has_http}}
+        abilities["promptCapabilities"] = {"image": takes_images}
         (file := account / "bin" / program).write_text(
             f"#!{python.resolve()} -IS\n{inspect.getsource(stand_in_agent)}\n"
             f"{textwrap.dedent(inspect.getsource(play))}\n"

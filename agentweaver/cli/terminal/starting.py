@@ -1,7 +1,8 @@
 """From a folder and a goal to a started run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
 
@@ -15,11 +16,13 @@ from projects.repository.git import Repository
 from projects.settings.schema import SETTINGS_PATH
 from projects.squads.tiers import require_models
 from runs.actions import start_orchestration, start_run, start_warnings
+from runs.actions.attaching import require_few_enough, upload_attachment
+from runs.actions.starting import Given
 from runs.agents.assignment import members_needed
 from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
 from runs.engine.values.inputs import checked_inputs
-from runs.models import Coordination, Run
+from runs.models import Attachment, Coordination, Run
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library.entries import SUFFIXES, Entry, find_workflow
 from workflows.library.importing import read_source
@@ -41,22 +44,33 @@ def start_here(
     mode: str = "auto",
     *,
     inputs: Mapping[str, object],
+    given: Given,
+    files: Sequence[Path],
 ) -> Run:
     """``mode`` is auto, confirm, direct, autopilot or as_drawn."""
-    project = project_at(user, folder or folder_around(Path.cwd()))
+    project = project_at(user, folder or folder_around(Path.cwd()), given.branch)
     # These can refuse, and had better do so before a trial takes minutes.
     entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
     drawn = entry.valid_workflow() if entry and mode == "as_drawn" else None
     checked_inputs(entry.valid_workflow() if entry else None, inputs)
     require_models(project, members_needed(project, drawn), model)
+    require_few_enough(len(files))
+    given = replace(given, attachments=[_attach(user, project, file).pk for file in files])
     with suppress(NoAnswer):
         _offer_first_commit(terminal, user, project)
         offer_checks(terminal, user, project)
-    for warning in start_warnings(project):
+    for warning in start_warnings(project, given):
         terminal.warn(warning)
     if entry and mode == "as_drawn":
         return start_run(
-            user, project, task, entry, inputs=inputs, model=model, attended_until=lease_end()
+            user,
+            project,
+            task,
+            entry,
+            inputs=inputs,
+            model=model,
+            given=given,
+            attended_until=lease_end(),
         )
     return start_orchestration(
         user,
@@ -67,6 +81,7 @@ def start_here(
         autopilot=mode == "autopilot",
         inputs=inputs,
         model=model,
+        given=given,
         attended_until=lease_end(),
     )
 
@@ -83,17 +98,19 @@ def find_run(user: User, run_id: UUID) -> Run:
     return run
 
 
-def project_at(user: User, folder: Path) -> Project:
+def project_at(user: User, folder: Path, branch: str = "") -> Project:
+    """Unless a ``branch`` is asked for, its default one is that which is checked out."""
     if not folder.is_dir():
         raise Refusal("not_a_repository", f"There is no folder {folder}.")
     repository = Repository.open(folder.resolve())
-    branch = repository.require_branch()
+    current = "" if branch else repository.require_branch()
     here = Project.objects.accessible_to(user).filter(working_directory=str(repository.path))
     known = (each for each in here if each.has_folder and each.folder_path.samefile(folder))
     project = next(known, None) or create_project(
         user, name="", origin=Project.Origin.LOCAL, working_directory=str(folder.resolve())
     )
-    project.default_branch = branch  # For this run only: the dashboard keeps its own choice.
+    # For this run only: the dashboard keeps its own choice.
+    project.default_branch = current or project.default_branch
     return project
 
 
@@ -123,6 +140,14 @@ def _workflow(project: Project, name: str) -> Entry:
         raise Refusal("unreadable_file", f"Cannot read {name}: {error.strerror}.") from None
     entry.valid_workflow()
     return entry
+
+
+def _attach(user: User, project: Project, path: Path) -> Attachment:
+    try:
+        with path.open("rb") as file:
+            return upload_attachment(user, project, path.name, file)
+    except OSError as error:
+        raise Refusal("unreadable_file", f"Cannot read {path}: {error.strerror}.") from None
 
 
 def _offer_first_commit(terminal: Terminal, user: User, project: Project) -> None:

@@ -66,10 +66,12 @@ def _taking_turns(message: ModelMessage) -> list[ModelMessage]:
     """Mistral's models refuse a user's message that follows a tool's result, or another like it."""
     if isinstance(message, ModelResponse):
         return [message]
-    texts = [str(part.content) for part in message.parts if isinstance(part, UserPromptPart)]
-    if not texts:
+    contents = [part.content for part in message.parts if isinstance(part, UserPromptPart)]
+    if not contents:
         return [message]
-    said = UserPromptPart("\n\n".join(texts))
+    items = [item for each in contents for item in ([each] if isinstance(each, str) else each)]
+    texts = [item for item in items if isinstance(item, str)]
+    said = UserPromptPart("\n\n".join(texts) if texts == items else items)
     others = [part for part in message.parts if not isinstance(part, UserPromptPart)]
     if any(isinstance(part, ToolReturnPart) for part in others):
         return [ModelRequest(others), ModelResponse([TextPart("OK.")]), ModelRequest([said])]

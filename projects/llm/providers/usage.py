@@ -79,6 +79,9 @@ def _tokens_in(part: ModelRequestPart | ModelResponsePart) -> int:
     # Taking a result apart is slow, and each turn counts all of them.
     if part.part_kind == "tool-return" and not isinstance(part.content, str):
         text, images = part.model_response_str(), len(part.files)
+    elif part.part_kind == "user-prompt" and not isinstance(part.content, str):
+        texts = [each for each in part.content if isinstance(each, str)]
+        text, images = "".join(texts), len(part.content) - len(texts)
     elif content := getattr(part, "content", None):
         text = str(content)
     size = ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)

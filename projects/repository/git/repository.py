@@ -151,6 +151,11 @@ class Repository:
         listing = self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads")
         return listing.split("\n") if listing else []
 
+    def is_branch_name(self, name: str) -> bool:
+        """Whether a branch could have this name, and git would take it for nothing else."""
+        is_plain = len(name) <= 255 and name != "HEAD" and not name.startswith(("refs/", "-"))
+        return is_plain and self.git.optional("check-ref-format", f"refs/heads/{name}") is not None
+
     def tip(self, branch: str) -> str | None:
         """The branch's last commit; None if it has none or does not exist."""
         return self.target_of(f"refs/heads/{branch}")

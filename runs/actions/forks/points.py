@@ -3,10 +3,11 @@
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import FIX
 from runs.models import Step
-from workflows.language import Node
+from workflows.language import Meaning, Node, meaning
 
 _WORK = (*Step.AUTHORING, "fetch", "work-plan", "fan-out", "fan-in")
 _SWITCHES = ("action", "condition")
+_ONWARD = (Meaning.PASS, Meaning.OTHERWISE)
 
 
 def fork_point(step: Step) -> Step:
@@ -33,6 +34,24 @@ def prompted_node(point: Step) -> Node | None:
     if point.kind in Step.AUTHORING and point.is_drawn:
         return pinned_workflow(point.run).node(point.node_id)
     return None
+
+
+def takes_task(point: Step) -> bool:
+    """Whether an agent works on the task from here on, even if no gate sends the work back."""
+    if point.kind in ("fetch", "outcome-spec", "work-plan", *Step.AUTHORING):
+        return True
+    workflow = pinned_workflow(point.run)
+    ahead = [point.node_id if point.is_drawn else point.stands_before]
+    for node_id in ahead:  # The list grows as it is read.
+        onward = (e.target for e in workflow.edges_from(node_id) if meaning(e.when) in _ONWARD)
+        ahead += set(onward).difference(ahead)
+    return any(node.id in ahead and node.runtime_kind in Step.AUTHORING for node in workflow.nodes)
+
+
+def last_work(point: Step) -> Step | None:
+    """The nearest earlier step from which a fork does take a task."""
+    earlier = point.run.steps.own().filter(pk__lt=point.pk, kind__in=_WORK).exclude(node_id=FIX.id)
+    return earlier.last()
 
 
 def _tree(step: Step) -> str:

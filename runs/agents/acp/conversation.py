@@ -5,6 +5,7 @@ process reloads the conversation and is told what has happened. One that cannot 
 """
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
@@ -27,8 +28,10 @@ from runs.agents.acp.session import RECEIVED, Host
 from runs.agents.acp.toolbox import ToolAnswer
 from runs.agents.acp.transcript import Transcript
 from runs.agents.arrivals import arrivals
-from runs.agents.briefs.brief import Brief
+from runs.agents.briefs.brief import Brief, Image
+from runs.agents.briefs.given import GIVEN
 from runs.agents.budget import hold_to_budget
+from runs.agents.built_in.images import TAKES_NONE, UNSEEN
 from runs.agents.corrections import Correction, Corrections
 from runs.agents.tools import files
 from runs.agents.tools.use import image_of, use_tool
@@ -111,8 +114,23 @@ class CodingAgentConversation(Host):
                 decisions=decisions,
                 heard=[text for n in range(self._prompts) for text in arrivals(context, n + 1)],
             )
+            images: Sequence[Image] = ()
+            if not (is_reloaded and self._prompts) and self._is_given_news(is_sequel):
+                text, images = self._with_given(text)
             while "answer" not in self._journal:
-                text = self._reply_to(self._prompt(text))
+                text, images = self._reply_to(self._prompt(text, images)), ()
+
+    def _is_given_news(self, is_sequel: bool) -> bool:
+        """Whether the conversation lacks what the person gave with the task."""
+        known = self._brief.earlier[-1].journal.get(GIVEN) if is_sequel else None
+        return bool(known != self._journal.get(GIVEN))
+
+    def _with_given(self, text: str) -> tuple[str, Sequence[Image]]:
+        brief = self._brief
+        if brief.images and not self._session.takes_images:
+            self._context.emit("run.warning", message=UNSEEN.format(model=self._agent.label))
+            return f"{text}\n\n{brief.given}\n{TAKES_NONE}", ()
+        return f"{text}\n\n{brief.given}".strip(), brief.images
 
     def _open(self, home: str) -> bool:
         """Reload the agent's conversation, of this step or its last, and say so. Else begin one."""
@@ -139,7 +157,7 @@ class CodingAgentConversation(Host):
         )
         return is_reloaded
 
-    def _prompt(self, text: str) -> str:
+    def _prompt(self, text: str, images: Sequence[Image]) -> str:
         context = self._context
         context.lease.raise_if_stopped()
         hold_to_budget(context)
@@ -152,7 +170,7 @@ class CodingAgentConversation(Host):
         self._transcript.last_word, self._refused = "", []
         self._listen_at = time.monotonic() + LISTEN_SECONDS
         try:
-            return self._session.prompt(text)
+            return self._session.prompt(text, images)
         finally:
             self._listen_at = None
             self._transcript.end_prompt()

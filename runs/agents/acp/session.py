@@ -27,6 +27,7 @@ from runs.agents.acp.calls import OURS
 from runs.agents.acp.pace import AgentEnded, Pace
 from runs.agents.acp.pipes import Pipes
 from runs.agents.acp.profiles import Profile
+from runs.agents.briefs.brief import Image
 from runs.workspace.sandbox import Peer
 
 TICK_SECONDS = 0.2
@@ -116,11 +117,16 @@ class Session:
         self._configure(loaded.config_options or [])
         return self._has_history
 
-    def prompt(self, text: str) -> str:
+    @property
+    def takes_images(self) -> bool:
+        abilities = self._abilities.prompt_capabilities
+        return bool(abilities and abilities.image)
+
+    def prompt(self, text: str, images: Sequence[Image] = ()) -> str:
         """Have the agent work until it stops, and return its reason. If this raises, leave."""
         self.usage, self._is_prompting = None, True
         try:
-            response = self._wait(partial(self._prompt, text))
+            response = self._wait(partial(self._prompt, text, images))
         finally:
             self._is_prompting = False
         if self._failure is not None:
@@ -244,9 +250,15 @@ class Session:
         await self._pipes.open()
         self._connection = acp.connect_to_agent(cast(acp.Client, self), self._pipes)
 
-    async def _prompt(self, text: str) -> schema.PromptResponse:
-        block = schema.TextContentBlock(type="text", text=text)
-        response = await self._connection.prompt(session_id=self.id, prompt=[block])
+    async def _prompt(self, text: str, images: Sequence[Image]) -> schema.PromptResponse:
+        blocks: list[Any] = [schema.TextContentBlock(type="text", text=text)]
+        for caption, data_uri in images:
+            media_type, _, data = data_uri.removeprefix("data:").partition(";base64,")
+            blocks += [
+                schema.TextContentBlock(type="text", text=caption),
+                schema.ImageContentBlock(type="image", data=data, mime_type=media_type),
+            ]
+        response = await self._connection.prompt(session_id=self.id, prompt=blocks)
         self.usage = response.usage
         return response
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
@@ -14,6 +14,11 @@ class Output(BaseModel):
     """A typed result, which the model gives by calling a tool. The model reads the docstring."""
 
     tool_name: ClassVar[str] = "submit_verdict"
+
+
+class Image(NamedTuple):
+    caption: str
+    data_uri: str
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,10 @@ class Brief:
     news: str = ""
     """In place of ``prompt``, for an agent who still has that conversation."""
     turns_before: int = 0
+    gets_given: bool = True
+    """Whether what the person gave with the task is added, as ``given`` and ``images``."""
+    given: str = ""
+    images: Sequence[Image] = ()
 
     @property
     def keeps_system(self) -> bool:

@@ -6,19 +6,21 @@ from django.db.models import Q
 
 from memory.context.block import Block
 from memory.context.compiler import Compiled, binding_context
-from projects.llm.prompts import render_prompt
+from projects.llm.prompts import as_data, render_prompt
 from projects.llm.providers.usage import BYTES_PER_TOKEN
 from projects.llm.providers.windows import context_window
 from projects.squads.binding import built_in_member
 from projects.squads.catalog import roles
 from runs.agents.assignment import model_of
 from runs.agents.briefs.briefing import announce_start, answers_in
+from runs.agents.briefs.given import MAX_PATHS, uncommitted_paths
 from runs.agents.briefs.history import history_of
 from runs.agents.briefs.portions import portions_of
 from runs.agents.briefs.recalling import announce_recall
 from runs.engine.context import StepContext
 from runs.guardrails.screening import Screen
 from runs.models import Run
+from runs.wording import first_few
 from runs.workspace.changes import changed_files, diff_text
 
 PORTION_CHARACTERS = 100_000
@@ -65,7 +67,7 @@ def _write(context: StepContext, charter: str, memory: Block) -> SafetyBrief:
         "decisions": memory.decisions,
         "is_redacted": screen.redacts_prompts,
         "terse": context.options.terse,
-        "requests": _requests(run),
+        "requests": _requests(run) + _own_work(run),
         "answers": answers_in(run),
         "count": len(portions.texts),
     }
@@ -80,6 +82,13 @@ def _write(context: StepContext, charter: str, memory: Block) -> SafetyBrief:
         prompts=prompts,
         is_whole=portions.is_whole and not diff.truncated,
         binary=[each.path for each in changes if each.is_binary and each.status != "deleted"],
+    )
+
+
+def _own_work(run: Run) -> list[str]:
+    paths = first_few(uncommitted_paths(run), MAX_PATHS)
+    return (
+        [f"Include my own uncommitted edits to:\n{as_data(paths, 'file names')}"] if paths else []
     )
 
 

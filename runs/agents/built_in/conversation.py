@@ -52,6 +52,8 @@ class Conversation:
     tools: list[ToolDefinition] = field(default_factory=list)
     prompts: list[tuple[int, str]] = field(default_factory=list)
     """Each brief in full, with the turn that it came before."""
+    given: list[UserPromptPart] = field(default_factory=list)
+    """What the person gave with the task. It follows the brief."""
     rounds: list[Round] = field(default_factory=list)
     summary: str = ""
     heard: list[tuple[int, str]] = field(default_factory=list)
@@ -103,10 +105,10 @@ class Conversation:
         began = max((turn for turn in self.task_turns if turn <= first), default=0)
         said = [text for turn, text in self.heard if turn < began]
         said += [text for turn, text in self.prompts if turn <= first][-1:]
-        if self.summary:
-            said.append(render_prompt("compacted", summary=self.summary))
-        said += [text for turn, text in self.heard if began <= turn <= first]
-        return ModelRequest([SystemPromptPart(self.system), *map(UserPromptPart, said)])
+        since = [render_prompt("compacted", summary=self.summary)] if self.summary else []
+        since += [text for turn, text in self.heard if began <= turn <= first]
+        parts = [*map(UserPromptPart, said), *self.given, *map(UserPromptPart, since)]
+        return ModelRequest([SystemPromptPart(self.system), *parts])
 
     def _say(self, texts: list[str]) -> None:
         if self.rounds and texts:

@@ -5,7 +5,7 @@ Nothing is called or run, and a segment may have stopped at any point.
 
 from itertools import pairwise, takewhile
 
-from pydantic_ai.messages import ModelRequestPart, ModelResponse
+from pydantic_ai.messages import BinaryContent, ModelRequestPart, ModelResponse, UserPromptPart
 
 from projects.llm.providers.tool_calls import correcting, result_of
 from runs.agents.briefs.brief import Brief
@@ -24,7 +24,7 @@ NO_RESULT = "The step ended before this call did. It may or may not have taken e
 
 def open_conversation(context: StepContext, brief: Brief) -> Conversation:
     """With all that went before this brief, as far back as our own loop held it."""
-    conversation = Conversation(brief.system)
+    conversation = Conversation(brief.system, given=_given(brief))
     own = list(takewhile(lambda each: not each.is_coding_agents, reversed(brief.earlier)))
     conversation.task_turns = _task_turns(context, brief)
     definitions = {tool.name: tool.definition() for tool in brief.tools}
@@ -41,6 +41,14 @@ def open_conversation(context: StepContext, brief: Brief) -> Conversation:
             _restore_turn(context, screen, segment, turn, conversation)
     conversation.brief(brief.turns_before + 1, brief.prompt, brief.news)
     return conversation
+
+
+def _given(brief: Brief) -> list[UserPromptPart]:
+    images = (
+        UserPromptPart([caption, BinaryContent.from_data_uri(data_uri)])
+        for caption, data_uri in brief.images
+    )
+    return [UserPromptPart(brief.given), *images] if brief.given else []
 
 
 def _task_turns(context: StepContext, brief: Brief) -> list[int]:

@@ -17,6 +17,7 @@ from runs.workspace.changes import diff_text
 from runs.workspace.environments.packages import changed_packages
 from runs.workspace.git.trees import listing, take_paths
 from runs.workspace.manifests import manifests_among
+from runs.workspace.uncommitted import edits_in
 
 DIFF_BYTES = 200_000
 NAMED = 30
@@ -69,6 +70,8 @@ def is_approved(context: StepContext, changes: SetupChanges, command: str = "") 
 
     An answer holds for this content in the whole run, its children included.
     """
+    if not command and _is_persons_own(context.run, changes):
+        return True
     script = "\n".join(filter(None, [command, *context.settings.setup]))
     entries = listing(changes.repository.path, changes.source)
     content = json.dumps([script, [(path, entries.get(path)) for path in sorted(changes.paths)]])
@@ -98,6 +101,13 @@ def is_approved(context: StepContext, changes: SetupChanges, command: str = "") 
         revisions=[changes.base, changes.commit],
     )
     return bool(request.answer["approved"])
+
+
+def _is_persons_own(run: Run, changes: SetupChanges) -> bool:
+    """Whether each file is just as the uncommitted work that the run began with had it."""
+    own = edits_in(changes.repository, (run.parent or run).uncommitted_work)
+    entries = listing(changes.repository.path, changes.source)
+    return bool(own) and all(p in own and own[p].file == entries.get(p) for p in changes.paths)
 
 
 def _message(changes: SetupChanges, command: str) -> str:

@@ -19,9 +19,10 @@ from runs.models import Coordination, PendingRequest, Run, WorkPlan
 from runs.web.access import RunView
 from runs.web.api import coordinator_shapes as shapes
 from runs.web.api.serializers import OptionalText
+from runs.web.starting.serializers import GivenSerializer, given_in, unknown_fields
 
 
-class OrchestrationSerializer(serializers.Serializer[Any]):
+class OrchestrationSerializer(GivenSerializer):
     goal = serializers.CharField()
     workflow_override_id = OptionalText(default="")
     modelId = OptionalText(default="", max_length=200)  # noqa: N815
@@ -51,7 +52,9 @@ class Orchestrate(ProjectView):
     )
     def post(self, request: Request, project_id: UUID) -> Response:
         body = validated(OrchestrationSerializer, request.data)
-        warnings = actions.start_warnings(self.project)
+        given = given_in(body)
+        warnings = unknown_fields(OrchestrationSerializer, request.data)
+        warnings += actions.start_warnings(self.project, given)
         run = actions.start_orchestration(
             self.user,
             self.project,
@@ -62,6 +65,7 @@ class Orchestrate(ProjectView):
             auto_approve_tools=body["auto_approve_tools"],
             inputs=body["inputs"],
             model=body["modelId"],
+            given=given,
         )
         return Response({"runId": run.pk, "warnings": warnings}, status=201)
 

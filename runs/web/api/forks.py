@@ -17,6 +17,7 @@ from runs.actions.forks.comparing import sides_of
 from runs.web.access import RunView
 from runs.web.api.files import whole_diff
 from runs.web.api.serializers import ProofSerializer, RunSummarySerializer, UsageSerializer
+from runs.web.starting.serializers import AttachingSerializer
 
 
 class ForkRequestSerializer(serializers.Serializer[Any]):
@@ -86,7 +87,7 @@ class Compare(RunView):
         )
 
 
-class FollowUpSerializer(serializers.Serializer[Any]):
+class FollowUpSerializer(AttachingSerializer):
     prompt = serializers.CharField(help_text="What should happen next.")
 
 
@@ -98,5 +99,5 @@ class FollowUp(RunView):
     )
     def post(self, request: Request, run_id: UUID) -> Response:
         body = validated(FollowUpSerializer, request.data)
-        run = actions.follow_up_run(self.user, self.run, body["prompt"])
+        run = actions.follow_up_run(self.user, self.run, body["prompt"], body["attachments"])
         return Response(RunSummarySerializer(run).data, status=201)

@@ -12,16 +12,19 @@ from projects.web.rest.bodies import validated
 from runs import actions
 from runs.models import Run
 from runs.web.api import serializers
-from runs.web.starting.serializers import StartSerializer
+from runs.web.filters import RunQuery, filters_in
+from runs.web.starting.serializers import StartSerializer, given_in, unknown_fields
 
 
-@extend_schema_view(get=extend_schema(summary="List a project's runs, without children"))
+@extend_schema_view(
+    get=extend_schema(summary="List a project's runs, without children", parameters=[RunQuery])
+)
 class ProjectRuns(ProjectView, ListAPIView[Run]):
     write_role = Role.CONTRIBUTOR
     serializer_class = serializers.RunSummarySerializer
 
     def get_queryset(self) -> QuerySet[Run]:
-        return self.project.runs.roots()
+        return filters_in(self.request.query_params).narrow(self.project.runs.roots())
 
     @extend_schema(
         summary="Start a run of a workflow as it is drawn",
@@ -30,7 +33,9 @@ class ProjectRuns(ProjectView, ListAPIView[Run]):
     )
     def post(self, request: Request, project_id: UUID) -> Response:
         body = validated(StartSerializer, request.data)
-        warnings = actions.start_warnings(self.project)
+        given = given_in(body)
+        warnings = unknown_fields(StartSerializer, request.data)
+        warnings += actions.start_warnings(self.project, given)
         run = actions.start_run(
             self.user,
             self.project,
@@ -38,5 +43,6 @@ class ProjectRuns(ProjectView, ListAPIView[Run]):
             body["workflow_id"],
             inputs=body["inputs"],
             model=body["model"],
+            given=given,
         )
         return Response({"run_id": run.pk, "status": run.status, "warnings": warnings}, status=201)

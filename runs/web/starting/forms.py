@@ -1,17 +1,38 @@
+from contextlib import suppress
+from dataclasses import fields
+from typing import Any
+from uuid import UUID
+
 from django import forms
 from django.http import QueryDict
 from django.utils.html import format_html
 
+from projects.actions import branches_of
 from projects.llm.providers.selection import MAX_NAME_LENGTH
 from projects.models import Project
 from projects.people.accounts.models import User
+from projects.refusals import Refusal
 from projects.squads.tiers import model_for
-from runs.actions import start_orchestration, start_run
-from runs.actions.forks.points import prompted_node
+from runs.actions import start_orchestration, start_run, start_warnings
+from runs.actions.forks.points import last_work, prompted_node, takes_task
+from runs.actions.starting import Given
 from runs.models import Coordination, Run, Step
+from runs.models.attachment import AttachmentQuerySet
 from runs.web.starting.input_forms import chosen_workflow, redraws_inputs
 from workflows.library.entries import DEFAULT_ID, Entry, list_with_templates
 from workflows.library.inputs_form import InputsForm
+
+
+class AttachmentsField(forms.Field):
+    """The ids of the files that `runs/web/starting/attach.html` has uploaded."""
+
+    widget = forms.MultipleHiddenInput
+
+    def __init__(self) -> None:
+        super().__init__(required=False)
+
+    def to_python(self, value: Any) -> list[UUID]:
+        return [forms.UUIDField().clean(each) for each in value or ()]
 
 
 class StartForm(forms.Form):
@@ -46,10 +67,16 @@ class StartForm(forms.Form):
     # Not a ChoiceField: the action says why a workflow cannot run, with file and line.
     workflow = forms.CharField(required=False, widget=forms.Select)
     model = forms.CharField(label="Model (optional)", required=False, max_length=MAX_NAME_LENGTH)
+    branch = forms.CharField(
+        required=False, widget=forms.Select, help_text="The run starts from it and lands on it."
+    )
+    uncommitted = forms.BooleanField(required=False)
+    attachments = AttachmentsField()
 
     def __init__(self, project: Project, data: QueryDict | None = None) -> None:
         super().__init__(data, initial={"mode": "auto"})
-        self.project = project
+        self.project, self.given = project, Given()
+        self.fields["branch"].widget.choices = self._branches
         self.inputs = InputsForm(chosen_workflow(project, data or {}), data)
         self.fields["workflow"].widget.attrs |= redraws_inputs(project)
         self.fields["mode"].widget.attrs |= redraws_inputs(project)
@@ -73,7 +100,15 @@ class StartForm(forms.Form):
             spellcheck="false",
         )
 
+    def _branches(self) -> list[tuple[str, str]]:
+        usual, names = self.project.default_branch, {self.data.get("branch", "")}
+        with suppress(Refusal):  # The page says what is wrong with the repository.
+            names.update(branches_of(self.project))
+        return [("", f"{usual} (default)"), *((name, name) for name in sorted(names - {"", usual}))]
+
     def clean(self) -> None:
+        names = (each.name for each in fields(Given) if each.name in self.cleaned_data)
+        self.given = Given(**{name: self.cleaned_data.pop(name) for name in names})
         if self.cleaned_data.get("mode") == "as_drawn" and self.cleaned_data["auto_approve_tools"]:
             self.add_error(
                 "auto_approve_tools", "This needs the Coordinator. Choose another start."
@@ -82,13 +117,23 @@ class StartForm(forms.Form):
     def is_valid(self) -> bool:
         return super().is_valid() and self.inputs.is_valid()
 
+    def attached_by(self, user: User) -> AttachmentQuerySet:
+        usable = self.project.attachments.accessible_to(user).kept().without_content()
+        return usable.filter(pk__in=self.given.attachments)
+
+    def further_warnings(self) -> list[str]:
+        """Those that the choices bring, which the page could not show beforehand."""
+        if not (self.given.branch or self.given.uncommitted):
+            return []
+        shown = start_warnings(self.project)
+        return [each for each in start_warnings(self.project, self.given) if each not in shown]
+
     def start(self, user: User) -> Run:
-        options = {**self.cleaned_data, "inputs": self.inputs.cleaned_data}
+        options = {**self.cleaned_data, "inputs": self.inputs.cleaned_data, "given": self.given}
         mode, asked = options.pop("mode"), (options.pop("task"), options.pop("workflow"))
         if mode == "as_drawn":
-            return start_run(
-                user, self.project, *asked, inputs=options["inputs"], model=options["model"]
-            )
+            del options["auto_approve_tools"]
+            return start_run(user, self.project, *asked, **options)
         if mode not in ("confirm", "autopilot"):
             options["mode"] = mode or Coordination.Mode.AUTO
         autopilot = mode == "autopilot"
@@ -127,3 +172,6 @@ class ForkForm(forms.Form):
             self.initial["prompt"] = node.prompt.strip()
         else:
             del self.fields["prompt"]
+        if not takes_task(point):
+            del self.fields["task"]
+            self.last_work = last_work(point)

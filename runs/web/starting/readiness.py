@@ -9,7 +9,8 @@ from projects.repository.git import Repository
 from projects.settings.detection import Proposal, propose
 from projects.settings.reading import read_settings
 from projects.squads.tiers import model_for
-from runs.actions import start_warnings
+from runs.actions.starting import branch_warnings
+from runs.actions.uncommitted import uncommitted_warnings
 
 
 @dataclass
@@ -19,6 +20,9 @@ class Readiness:
     settings_problem: str = ""
     model_problem: str = ""
     proposal: Proposal | None = None
+    about_edits: list[str] = field(default_factory=list)
+    checked_out: str | None = None
+    """The branch that those edits are on."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -47,14 +51,18 @@ def assess(project: Project) -> Readiness:
 
 
 def _inspect_repository(project: Project, readiness: Readiness, has_checks: bool) -> None:
-    branches = Repository(project.path).branches()
+    repository, usual = Repository(project.path), project.default_branch
+    branches = repository.branches()
     if not branches:
         readiness.is_empty = True
-    elif project.default_branch not in branches:
+    elif usual not in branches:
         readiness.repository_problem = (
-            f"The branch {project.default_branch} does not exist. Choose another in the settings."
+            f"The branch {usual} does not exist. Choose another in the settings."
         )
     else:
-        readiness.warnings = start_warnings(project)
+        readiness.warnings = branch_warnings(project, usual)
+        readiness.about_edits = uncommitted_warnings(project, repository, usual, is_taken=False)
+        if readiness.about_edits:
+            readiness.checked_out = repository.current_branch()
         if not has_checks and not project.runs.exists():
             readiness.proposal = propose(project.folder_path)

@@ -26,12 +26,17 @@ def new_run(request: UserRequest, project_id: UUID) -> HttpResponse:
             for role_id in request.POST.get("add_roles", "").split():
                 member = staff_role(request.user, project, role_id)
                 messages.success(request, f"{member.name} has joined as {member.role_title}.")
-            return redirect(form.start(request.user))
+            warnings = form.further_warnings()
+            run = form.start(request.user)
+            for warning in warnings:
+                messages.warning(request, warning)
+            return redirect(run)
         except Refusal as refusal:
             missing_roles = refusal.details.get("roles", ())
             with refusals_on(form):
                 raise
-    return render_page(request, project, form, missing_roles=missing_roles)
+    chosen = form.attached_by(request.user)
+    return render_page(request, project, form, missing_roles=missing_roles, chosen=chosen)
 
 
 @require_POST

@@ -304,3 +304,28 @@ def test_the_pages_offer_a_fork_to_contributors_and_a_comparison_to_members(
     assert "&lt;b&gt;Again" in client.get(compare).text
     client.force_login(outsider)
     assert [client.get(each).status_code for each in (url, compare)] == [404, 404]
+
+
+@pytest.mark.parametrize("gate", ["peer", "landing:review"])
+def test_a_fork_from_a_gate_takes_no_task_that_nobody_would_do(source, owner, client, gate):
+    step = step_of(source, gate)
+
+    with pytest.raises(Refusal, match='Fork from "polish"') as refused:
+        fork_run(owner, step, task="Write a poem instead")
+
+    assert (refused.value.code, refused.value.status) == ("step_takes_no_task", 422)
+    assert fork_run(owner, step, task=f"{source.task}\r\n").task == source.task
+    client.force_login(owner)
+    page = client.get(f"/runs/{source.pk}/steps/{step.pk}/fork/").text
+    assert 'name="task"' not in page
+    assert f"/steps/{step_of(source, 'polish').pk}/fork/" in page
+
+
+def test_a_fork_from_a_gate_takes_a_task_for_the_agent_after_it(start, model, owner):
+    model.script(write("draft.txt", "Draft\n"), say("Drafted."))
+    run = work(start(chain(DRAFT, PEER, POLISH, edges=[BACK | {"to": "draft"}])))
+    model.requests.clear()
+
+    work(fork_run(owner, step_of(run, "peer"), task="Write a poem instead"))
+
+    assert any("write_file" in each.tools and "a poem" in each.text for each in model.requests)

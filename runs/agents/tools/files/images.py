@@ -12,11 +12,19 @@ MAX_PIXELS = 50_000_000
 LONGEST_EDGE = 1568
 SENT_BYTES = 700_000
 
-_SIGNATURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP", re.DOTALL)
+_SIGNATURE = re.compile(
+    rb"(?P<png>\x89PNG\r\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)",
+    re.DOTALL,
+)
+
+
+def image_type(data: bytes) -> str:
+    """The media type, if it begins as an image of one of the formats does."""
+    return f"image/{found.lastgroup}" if (found := _SIGNATURE.match(data)) else ""
 
 
 def is_image(data: bytes) -> bool:
-    return bool(_SIGNATURE.match(data))
+    return bool(image_type(data))
 
 
 def show_image(path: str, data: bytes) -> Result:

@@ -1,0 +1,105 @@
+"""Who may start a run from the checkout's uncommitted work, and what is kept out of it."""
+
+import os
+import posixpath
+import re
+
+from django.core.exceptions import PermissionDenied
+
+from projects.models import Project, Role
+from projects.people.access import require_role
+from projects.people.accounts.models import User
+from projects.refusals import Conflict
+from projects.repository.git import Repository
+from projects.repository.git.command import printable
+from projects.repository.mirror.paths import FOLDERS as MIRROR_FOLDERS
+from projects.repository.origins import may_use_path
+from projects.settings.reading import read_settings
+from runs.checks.gates.gate_files import GateFiles
+from runs.wording import first_few
+from runs.workspace import uncommitted
+from runs.workspace.secret_scan import find_secrets
+
+# A password has no form that a scan could find, so these files are known by their names.
+_CREDENTIALS = re.compile(
+    r"""
+      (.*\.env | \.env[.-].* | \.envrc) (?<!example) (?<!sample) (?<!template)
+    | .*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate)
+    | id_(rsa|dsa|ecdsa|ed25519) | \.(netrc|npmrc|pypirc|pgpass|git-credentials)
+    | (credentials|secrets?) (\.(json|ya?ml|toml|ini))?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def may_take_uncommitted(user: User, project: Project) -> bool:
+    """The work is shown to every member, so it takes an owner with a right to that folder."""
+    return project.role_of(user) == Role.OWNER and may_use_path(user, project.path)
+
+
+def require_may_take_uncommitted(user: User, project: Project) -> None:
+    require_role(user, project, Role.OWNER)
+    if not may_take_uncommitted(user, project):
+        raise PermissionDenied("Only a site admin can use this checkout's uncommitted files.")
+
+
+def uncommitted_warnings(
+    project: Project, repository: Repository, branch: str, *, is_taken: bool
+) -> list[str]:
+    ours = _our_folders(project)
+    if not is_taken:
+        paths = [path for path in repository.uncommitted_paths() if not path.startswith(ours)]
+        warning = (
+            f"Uncommitted edits are not included ({first_few(paths, 3)}). "
+            f"The run starts from the last commit on {branch}."
+        )
+        return [warning] if paths else []
+    found = _survey(project, repository)
+    warnings = [] if found.paths else ["There is no uncommitted work to start from."]
+    if paths := [printable(path) for path in found.left_out if not path.startswith(ours)]:
+        warnings.append(
+            "Credentials, copied files and other repositories are left out of the uncommitted "
+            f"work: {first_few(paths, 10)}."
+        )
+    return warnings
+
+
+def _our_folders(project: Project) -> tuple[str, ...]:
+    """We read these from the checkout, whatever is committed."""
+    folders = project.folders_in_repository()
+    return tuple(posixpath.join(folder, name, "") for folder in folders for name in MIRROR_FOLDERS)
+
+
+def _survey(project: Project, repository: Repository) -> uncommitted.Survey:
+    ours, gate_files = _our_folders(project), GateFiles(project)
+    copy = read_settings(project).copy
+    copied = tuple(f"{os.path.normpath(entry)}/" for entry in copy)
+
+    def leaves_out(path: str, is_new: bool) -> bool:
+        if path.startswith(ours) or path in gate_files:
+            return True
+        is_copied = f"{project.from_folder(path)}/".startswith(copied)
+        return is_new and (is_copied or bool(_CREDENTIALS.fullmatch(posixpath.basename(path))))
+
+    return uncommitted.survey(repository, leaves_out)
+
+
+def take_uncommitted(project: Project, repository: Repository, branch: str) -> str:
+    """The commit that holds the work, or nothing if there is none."""
+    if (current := repository.require_branch()) != branch:
+        raise Conflict(
+            "uncommitted_elsewhere",
+            f"The uncommitted work is on {current}, and this run is for {branch}. "
+            f"Start from {current}, or without that work.",
+            field="branch",
+        )
+    if (tip := repository.tip(branch)) is None:
+        return ""  # Launching says that the branch has no commit.
+    work = uncommitted.take(repository, tip, _survey(project, repository))
+    if work and (secrets := find_secrets(repository, tip, work)):
+        raise Conflict(
+            "uncommitted_secrets",
+            "The uncommitted work seems to hold secrets, which models and every member would see: "
+            f"{first_few(secrets, 5)}. Take them out, or list the file in .gitignore.",
+        )
+    return work
