@@ -1,6 +1,5 @@
 """Who may start a run from the checkout's uncommitted work, and what is kept out of it."""
 
-import os
 import posixpath
 import re
 
@@ -18,6 +17,7 @@ from projects.settings.reading import read_settings
 from runs.checks.gates.gate_files import GateFiles
 from runs.wording import first_few
 from runs.workspace import uncommitted
+from runs.workspace.environments.checkout_files import files_to_copy
 from runs.workspace.secret_scan import find_secrets
 
 # A password has no form that a scan could find, so these files are known by their names.
@@ -72,14 +72,12 @@ def _our_folders(project: Project) -> tuple[str, ...]:
 
 def _survey(project: Project, repository: Repository) -> uncommitted.Survey:
     ours, gate_files = _our_folders(project), GateFiles(project)
-    copy = read_settings(project).copy
-    copied = tuple(f"{os.path.normpath(entry)}/" for entry in copy)
+    copied = set(files_to_copy(project.path, map(project.from_top, read_settings(project).copy)))
 
-    def leaves_out(path: str, is_new: bool) -> bool:
-        if path.startswith(ours) or path in gate_files:
+    def leaves_out(path: str, is_written: bool) -> bool:
+        if path.startswith(ours) or path in gate_files or path in copied:
             return True
-        is_copied = f"{project.from_folder(path)}/".startswith(copied)
-        return is_new and (is_copied or bool(_CREDENTIALS.fullmatch(posixpath.basename(path))))
+        return is_written and bool(_CREDENTIALS.fullmatch(posixpath.basename(path)))
 
     return uncommitted.survey(repository, leaves_out)
 

@@ -1,7 +1,7 @@
 """A person's uncommitted work as a commit, made without writing to their files or their index.
 
 The commit has the shape of a stash: its tree holds the files, its first parent is the commit under
-them, and its second holds what was staged. So `git stash apply` brings the work back.
+them, and its second holds what was staged. So `git stash branch` brings the work back.
 """
 
 from collections.abc import Callable, Collection
@@ -46,7 +46,7 @@ class Edit(NamedTuple):
 
 
 def survey(repository: Repository, leaves_out: Callable[[str, bool], bool]) -> Survey:
-    """``leaves_out`` is asked about each path, and told whether it is new to the repository."""
+    """``leaves_out`` is asked about each path, and told whether it has new content."""
     found = Survey()
     options = ("--porcelain=v2", "-z", "--no-renames", "-uall", "--no-ahead-behind")
     for record in repository.git.records("status", *options):
@@ -60,7 +60,7 @@ def survey(repository: Repository, leaves_out: Callable[[str, bool], bool]) -> S
         elif record.startswith("1 "):
             _, states, _, *modes, _, staged, path = record.split(" ", 8)
             index, file = states[0], states[1]
-            if SUBMODULE_MODE in modes or leaves_out(path, "A" in states):
+            if SUBMODULE_MODE in modes or leaves_out(path, bool(states.strip(".D"))):
                 found.left_out.append(path)
                 continue
             if index != ".":

@@ -9,9 +9,9 @@ from projects.repository.git import Repository
 from runs.actions import cancel_run, carry_on, follow_up_run, fork_run, retry_run
 from runs.actions.starting import Given, start_run, start_warnings
 from runs.landing.branch import build_merge, land, take_back
-from tests.support.model_server import call
+from tests.support.model_server import call, say
 from tests.support.repositories import Checkout
-from tests.support.runs import configure, review, work, write
+from tests.support.runs import agreeable, configure, one_step, review, work, write
 
 pytestmark = pytest.mark.whole_runs
 
@@ -102,8 +102,7 @@ def test_what_landing_replaced_can_be_had_again(edits, begin, checkout, owner):
     run = review(owner, begin(EDIT_ALL))
     checkout.git("gc", "--quiet", "--prune=now")
 
-    checkout.git("switch", "--quiet", "--detach", "HEAD^")
-    checkout.git("stash", "apply", "--index", run.uncommitted_work)
+    checkout.git("stash", "branch", "before", run.uncommitted_work[:12])
 
     assert (checkout.read("both.txt"), checkout.git("show", ":both.txt")) == (
         "Both\n",
@@ -239,6 +238,7 @@ def test_setup_runs_unasked_on_the_persons_edits_but_not_on_an_agents(
 
 
 def test_credentials_settings_and_other_repositories_are_left_out(start, checkout, owner, project):
+    checkout.commit({"web/.env.production": "PASSWORD=\n"})
     configure(checkout, copy=["local"])
     kept_out = [".env", "deploy/site.pem", "local/db.cfg", "web/.env.production"]
     checkout.write(dict.fromkeys([*kept_out, ".env.example", "secrets.py"], "PASSWORD=1\n"))
@@ -307,3 +307,61 @@ def test_a_pull_request_has_the_work_but_no_commit_that_was_never_pushed(
 
     pushed = github.bare.git("diff", "--name-only", remote, run.worktree_branch)
     assert (pushed.split(), status(checkout)) == (["hello.txt", "mine.txt"], ["?? mine.txt"])
+
+
+@pytest.mark.parametrize("sender", ["checks", "reviewer"])
+def test_work_that_no_agent_has_touched_can_be_sent_back_to_one(
+    start, model, checkout, owner, project, sender
+):
+    configure(checkout, checks=["! grep Broken mine.txt"] if sender == "checks" else ["true"])
+    checkout.write({"mine.txt": "Broken\n"})
+    model.script(say("It looks fine."))
+    mending = iter([write("mine.txt", "Mended\n")])
+    model.respond_with(
+        lambda r: next(mending, say("Done.")) if "write_file" in r.tools else agreeable(r)
+    )
+
+    run = work(start_run(owner, project, "Look it over", one_step(), given=MINE))
+    if sender == "reviewer":
+        review(owner, run, "request-changes", feedback="Mend it.")
+
+    assert (review(owner, run).status, checkout.read("mine.txt")) == ("merged", "Mended\n")
+
+
+def test_a_file_that_became_a_folder_lands(begin, checkout, owner):
+    checkout.commit({"was_file": "A\n", "was_folder/a.txt": "A\n", "run.sh": "true\n"})
+    checkout.git("rm", "--quiet", "-r", "was_folder")
+    (checkout.path / "was_file").unlink()
+    checkout.write({"was_file/a.txt": "B\n", "was_folder": "B\n"})
+    (checkout.path / "run.sh").chmod(0o755)
+    (checkout.path / "link").symlink_to("README.md")
+
+    run = review(owner, begin("for f in was_file/a.txt was_folder run.sh; do echo C >> $f; done"))
+
+    assert (run.status, status(checkout), checkout.read("was_folder")) == ("merged", [], "B\nC\n")
+    assert checkout.git("ls-files", "--format=%(objectmode)", "link", "run.sh").split() == [
+        "120000",
+        "100755",
+    ]
+
+
+def test_filtered_files_are_stored_as_git_would(begin, checkout, owner):
+    for direction in ("clean", "smudge"):
+        checkout.git("config", f"filter.crypt.{direction}", "tr A-Za-z N-ZA-Mn-za-m")
+    checkout.commit({".gitattributes": "*.cfg filter=crypt\n*.bat text eol=crlf\n"})
+    checkout.write({"a.cfg": "Mine\n", "a.bat": "Mine\r\n"})
+
+    run = review(owner, begin("echo More >> a.cfg; printf 'More\\r\\n' >> a.bat"))
+
+    assert (run.status, status(checkout), checkout.read("a.cfg")) == ("merged", [], "Mine\nMore\n")
+    assert checkout.git("cat-file", "blob", f"{run.uncommitted_work}:a.cfg") == "Zvar"
+
+
+def test_it_lands_after_a_conflict_with_another_run(begin, propose, checkout, owner, model):
+    checkout.write({"mine.txt": "Mine\n"})
+    run = begin("echo More >> mine.txt; echo Ours > hello.txt")
+    review(owner, propose("echo Theirs > hello.txt"))
+    model.script(write("hello.txt", "Both\n"))
+
+    assert review(owner, review(owner, run)).status == "merged"
+    assert (checkout.read("mine.txt"), status(checkout)) == ("Mine\nMore\n", [])
