@@ -48,12 +48,12 @@ class Filters:
         return any(astuple(self))
 
     def narrow(self, roots: RunQuerySet) -> RunQuerySet:
-        wanted = with_text(self.q) & self._in_state(roots)
-        if self.workflow_id:
-            wanted &= Q(workflow_id=self.workflow_id)
-        if self.started_by:
-            wanted &= Q(created_by__username=self.started_by)
-        return roots.filter(wanted)
+        return roots.filter(self._in_state(roots), self.on_workflow_and_person(), with_text(self.q))
+
+    def on_workflow_and_person(self) -> Q:
+        """Tasks have these two fields too."""
+        wanted = {"workflow_id": self.workflow_id, "created_by__username": self.started_by}
+        return Q(*((field, value) for field, value in wanted.items() if value))
 
     def _in_state(self, roots: RunQuerySet) -> Q:
         match self.state:
@@ -120,8 +120,10 @@ class FilterForm(forms.Form):
     workflow_id = forms.CharField(label="Workflow filter", required=False, widget=forms.Select)
     started_by = forms.CharField(required=False, widget=forms.Select)
 
-    def __init__(self, project: Project, filters: Filters) -> None:
+    def __init__(self, project: Project, filters: Filters, *, by_state: bool = True) -> None:
         super().__init__(initial=vars(filters), auto_id="filter-%s")
+        if not by_state:
+            del self.fields["state"]
         workflows = {e.id: e.workflow.name for e in list_workflows(project) if e.workflow}
         # A site admin starts runs without being a member.
         has_started = Exists(project.runs.filter(created_by=OuterRef("pk")))

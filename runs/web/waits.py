@@ -17,7 +17,9 @@ def requests_by_run(runs: Iterable[Run]) -> dict[UUID, list[PendingRequest]]:
     asked = defaultdict(list)
     unfinished = {run.pk for run in runs if not run.ended_at}
     requests = waiting_on_people().filter(Q(run__in=unfinished) | Q(run__parent__in=unfinished))
-    for request in requests.select_related("run").defer("run__pinned_yaml", "run__summary"):
+    for request in requests.select_related("run__taken_over_by").defer(
+        "run__pinned_yaml", "run__summary"
+    ):
         for run_id in unfinished & {request.run_id, request.run.parent_id}:
             asked[run_id].append(request)
     return asked

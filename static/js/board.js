@@ -17,6 +17,8 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   refresh();
 });
 
+document.addEventListener("filtered", refresh);
+
 dialog.addEventListener("htmx:afterSwap", () => {
   dialog.showModal();
   dialog.querySelector("[aria-invalid]")?.focus();
@@ -31,11 +33,29 @@ dialog.addEventListener("htmx:afterRequest", ({ detail }) => {
   });
 });
 
+// Filters may hide cards, so a card's new place is told by its neighbours, and not by counting.
+function placeOf(card, hasStayed) {
+  const [above, below] = [card.previousElementSibling, card.nextElementSibling];
+  if (!above && !below) return "";
+  const place = above ? Number(above.dataset.place) + 1 : Number(below.dataset.place);
+  return hasStayed && card.dataset.place < place ? place - 1 : place;
+}
+
 function drop({ item, from, to, oldIndex, newIndex }) {
   if (from === to && oldIndex === newIndex) return;
-  const values = from === to ? { index: newIndex } : { index: newIndex, state: to.dataset.state };
+  const values = { index: placeOf(item, from === to), state: from === to ? "" : to.dataset.state };
   htmx.ajax("POST", item.dataset.move, { source: item, values });
 }
+
+// The command palette links to a task's dialog, as #task-ID or #task-new.
+function openLinkedTask() {
+  const [, id] = location.hash.match(/^#task-(new|[-0-9a-f]{36})$/) ?? [];
+  if (!id) return;
+  history.replaceState(history.state, "", location.pathname + location.search);
+  htmx.ajax("GET", `${location.pathname}tasks/${id}/`, dialog);
+}
+addEventListener("hashchange", openLinkedTask);
+addEventListener("DOMContentLoaded", openLinkedTask);
 
 for (const list of document.querySelectorAll("#board[data-editable] [data-state]")) {
   Sortable.create(list, {

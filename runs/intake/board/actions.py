@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -15,6 +16,7 @@ from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal, require_valid
 from runs.engine.values.inputs import checked_inputs
 from runs.intake.board.columns import Stage, ended_runs
+from runs.intake.board.dependencies import held_back, require_no_cycle
 from runs.intake.board.models import (
     MAX_DESCRIPTION_CHARACTERS,
     MAX_EXTERNAL_ID_CHARACTERS,
@@ -24,6 +26,7 @@ from runs.intake.board.models import (
     Task,
 )
 from runs.intake.board.pickup import PICK_UP, workflow_of
+from runs.intake.board.tries import last_try, shown_try, tries_by_budget
 from runs.models import Run
 from workflows.library.entries import Entry, find_workflow, require_active
 
@@ -42,6 +45,7 @@ def capture_task(
     external_id: str = "",
     workflow: str | Entry = "",
     inputs: Mapping[str, object] | None = None,
+    waits_for: UUID | str = "",
     ready: bool = False,
 ) -> tuple[Task, bool]:
     """The task, and whether it is new: a known ``external_id`` returns its task unchanged.
@@ -58,6 +62,7 @@ def capture_task(
     _set_workflow(task, workflow)
     if inputs is not None:
         _set_inputs(task, inputs)
+    _set_waits_for(task, waits_for)
     _enter(user, task, State.READY if ready else State.BACKLOG)
     _save_at(task, None)
     if ready:
@@ -89,8 +94,11 @@ def edit_task(
     description: str | None = None,
     workflow_id: str | None = None,
     inputs: Mapping[str, object] | None = None,
+    waits_for: UUID | str | None = None,
 ) -> None:
-    """What is None stays. An empty ``workflow_id`` leaves the choice to the Coordinator."""
+    """What is None stays. An empty ``workflow_id`` leaves the choice to the Coordinator, and an
+    empty ``waits_for`` ends the wait.
+    """
     _lock_unstarted(user, task)
     _set_text(
         task,
@@ -101,6 +109,8 @@ def edit_task(
         _set_workflow(task, workflow_id)
     if inputs is not None:
         _set_inputs(task, inputs)
+    if waits_for is not None:
+        _set_waits_for(task, waits_for)
     task.save()
 
 
@@ -147,7 +157,19 @@ def send_all_to_ready(user: User, project: Project, source: Task.State = State.B
 @transaction.atomic
 def delete_task(user: User, task: Task) -> None:
     _lock_unstarted(user, task)
+    block_tasks_waiting_for(task)
     task.delete()
+
+
+def block_tasks_waiting_for(task: Task) -> None:
+    """Before it is deleted, under the board's lock. They would else start without its work."""
+    waiting = held_back(task.waiting_tasks.in_state(State.READY))
+    Task.objects.filter(pk__in=waiting).update(
+        state=State.BLOCKED,
+        problem_code="awaited_task_deleted",
+        problem="The task that it waited for was deleted. Send it to Ready to start it anyway.",
+        updated_at=timezone.now(),
+    )
 
 
 @transaction.atomic
@@ -164,7 +186,10 @@ def archive_run(user: User, run: Run) -> None:
     require_role(user, run.project, Role.CONTRIBUTOR)
     if run.ended_at is None:
         raise Conflict("run_not_ended", "The run has not ended. Wait for it, or cancel it first.")
-    _archive([run.pk])
+    tries = tries_by_budget([run.budget_id])[run.budget_id]
+    # A card is on the board for its last try, even when it shows an earlier one.
+    is_shown = tries and shown_try(tries) == run
+    _archive({run.pk, last_try(tries).pk} if is_shown else {run.pk})
 
 
 @transaction.atomic
@@ -244,6 +269,17 @@ def _set_inputs(task: Task, inputs: Mapping[str, object]) -> None:
     entry = workflow_of(task)
     checked = checked_inputs(entry.workflow if entry else None, inputs)
     task.inputs = {key: value for key, value in checked.items() if key in inputs}
+
+
+def _set_waits_for(task: Task, other_id: UUID | str) -> None:
+    try:
+        other = task.project.tasks.get(pk=other_id) if other_id else None
+    except (Task.DoesNotExist, ValidationError):
+        message = "This project has no such task to wait for. It may have been deleted."
+        raise Refusal("task_not_found", message, field="waits_for") from None
+    if other:
+        require_no_cycle(task, other)
+    task.waits_for = other
 
 
 def _enter(user: User, task: Task, state: Task.State) -> None:

@@ -18,6 +18,7 @@ from runs.intake.board.columns import Column, Stage, read_board
 from runs.intake.board.models import Board, Task
 from runs.intake.board.serializers import PickupSettingsSerializer, TaskSerializer
 from runs.web.access import RunView
+from runs.web.filters import BoardQuery, Filters, filters_in
 
 # The order that clients expect. The page has its own.
 COLUMN_ORDER = (
@@ -31,9 +32,12 @@ COLUMN_ORDER = (
 
 
 class BoardDetail(ProjectView):
-    @extend_schema(summary="Read the board", responses=serializers.BoardSerializer)
+    @extend_schema(
+        summary="Read the board", parameters=[BoardQuery], responses=serializers.BoardSerializer
+    )
     def get(self, request: Request, project_id: UUID) -> Response:
-        body = {"project_id": project_id, "columns": _columns(self.project)}
+        columns = _columns(self.project, filters_in(request.query_params, BoardQuery))
+        body = {"project_id": project_id, "columns": columns}
         return Response(serializers.BoardSerializer(body).data)
 
 
@@ -174,6 +178,6 @@ class ArchiveRun(RunView):
         return Response(serializers.RunIdSerializer(self.run).data)
 
 
-def _columns(project: Project) -> list[Column]:
-    columns = read_board(project)
+def _columns(project: Project, filters: Filters | None = None) -> list[Column]:
+    columns = read_board(project, filters)
     return [columns[stage] for stage in COLUMN_ORDER]

@@ -1,18 +1,24 @@
 """Which card stands in which column. A run's place is worked out from the run, never stored."""
 
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import pairwise
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, TextChoices
 
+from projects.base.text_search import containing
 from projects.models import Project
-from runs.intake.board.models import ArchivedRun, Task
-from runs.intake.board.waiting import waiting_on_people
+from runs.intake.board.dependencies import Wait, waits_of
+from runs.intake.board.models import ArchivedRun, Task, TaskQuerySet
+from runs.intake.board.tries import delivered_try, shown_try, tries_by_budget
 from runs.models import PendingRequest, Run
 from runs.models.listing import for_listing
 from runs.models.run import RunQuerySet
+from runs.web.filters import Filters, with_text
+from runs.web.waits import needing_a_person, requests_by_run
 
 MAX_ENDED_CARDS = 20
 
@@ -33,6 +39,16 @@ class Card:
     task: Task | None = None
     run: Run | None = None
     requests: list[PendingRequest] = field(default_factory=list)
+    wait: Wait | None = None
+    place: int = 0
+    """In the whole of Backlog or Ready, of which filters may hide some."""
+    above: int | None = None
+    below: int | None = None
+    """The places of the cards that are shown next to it there."""
+    later_try: Run | None = None
+    """One that came to nothing after ``run`` had delivered."""
+    delivered_try: Run | None = None
+    """One that had delivered before ``run``."""
 
     @property
     def subject(self) -> Task | Run:
@@ -56,7 +72,7 @@ class Card:
 
     @property
     def since(self) -> datetime:
-        subject = self.subject
+        subject = self.later_try or self.subject
         if isinstance(subject, Task):
             return subject.updated_at
         return subject.ended_at or subject.created_at
@@ -65,8 +81,14 @@ class Card:
     def version(self) -> tuple[object, ...]:
         """Differs whenever the card would look different."""
         run = self.run
-        progress = run and (run.last_sequence, run.status, run.cancel_requested_at)
-        return self.key, self.since, progress, [request.pk for request in self.requests]
+        progress = run and (
+            run.last_sequence,
+            run.status,
+            run.cancel_requested_at,
+            run.taken_over_at,
+        )
+        requests = [request.pk for request in self.requests]
+        return self.key, self.since, progress, requests, self.wait, self.place
 
 
 @dataclass
@@ -89,8 +111,8 @@ class Column:
 
 def active_runs(project: Project) -> RunQuerySet:
     """The Active column, which is also what uses up the project's capacity."""
-    in_family = Q(run=OuterRef("pk")) | Q(run__parent=OuterRef("pk"))
-    return project.runs.roots().unfinished().exclude(Exists(waiting_on_people().filter(in_family)))
+    roots = project.runs.roots()
+    return roots.unfinished().exclude(needing_a_person(roots))
 
 
 def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
@@ -108,36 +130,88 @@ def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
     )
 
 
-def read_board(project: Project) -> dict[Stage, Column]:
+def read_board(project: Project, filters: Filters | None = None) -> dict[Stage, Column]:
     columns = {stage: Column(stage, []) for stage in Stage}
-    tasks = project.tasks.select_related("created_by").defer("description", "workflow_yaml")
-    for task in tasks.unstarted():
-        stage = Stage.PROBLEMS if task.state == Task.State.BLOCKED else Stage(task.state)
-        columns[stage].cards.append(Card(task))
+    for stage, card in _task_cards(project, filters):
+        columns[stage].cards.append(card)
         columns[stage].tasks += 1
+    for stage in (Stage.BACKLOG, Stage.READY):
+        for upper, lower in pairwise(columns[stage].cards):
+            upper.below, lower.above = lower.place, upper.place
 
-    for card in _unfinished_cards(project):
+    wanted = _wanted_runs(project, filters) if filters else Q()
+    for card in _unfinished_cards(project.runs.roots().unfinished().filter(wanted)):
         columns[Stage.HUMAN_REVIEW if card.requests else Stage.ACTIVE].cards.append(card)
 
     for column in (columns[Stage.PROBLEMS], columns[Stage.DONE]):
-        runs = ended_runs(project, column.stage)
+        runs = ended_runs(project, column.stage).filter(wanted)
         total = len(column.cards) + runs.count()
         cards = column.cards + [Card(run=run) for run in for_listing(runs)[:MAX_ENDED_CARDS]]
         column.cards = sorted(cards, key=lambda card: card.since, reverse=True)[:MAX_ENDED_CARDS]
         column.left_out = max(total - len(column.cards), 0)
 
+    _recall_deliveries([card for column in columns.values() for card in column.cards])
     _name_tasks(columns)
     return columns
 
 
-def _unfinished_cards(project: Project) -> list[Card]:
-    requests = defaultdict(list)
-    for request in waiting_on_people().filter(run__project=project).select_related("run"):
-        requests[request.run.parent_id or request.run_id].append(request)
+def open_tasks(project: Project) -> list[Task]:
+    """Those that are worth waiting for: the tasks of every column but Done."""
+    columns = [each for each in read_board(project).values() if each.stage != Stage.DONE]
+    return list(dict.fromkeys(card.task for each in columns for card in each.cards if card.task))
+
+
+def _task_cards(project: Project, filters: Filters | None) -> Iterator[tuple[Stage, Card]]:
+    unstarted = project.tasks.unstarted()
+    tasks = list(unstarted.select_related("created_by").defer("description", "workflow_yaml"))
+    wanted = _wanted_tasks(unstarted, filters) if filters else {task.pk for task in tasks}
+    waits, places = waits_of(tasks), Counter[str]()
+    for task in tasks:
+        if task.pk in wanted:
+            stage = Stage.PROBLEMS if task.state == Task.State.BLOCKED else Stage(task.state)
+            yield stage, Card(task, wait=waits.get(task.pk), place=places[task.state])
+        places[task.state] += 1
+
+
+def _wanted_tasks(tasks: TaskQuerySet, filters: Filters) -> set[UUID]:
+    found = tasks.filter(containing(filters.q, *Task.SEARCHED), filters.on_workflow_and_person())
+    return set(found.values_list("pk", flat=True))
+
+
+def _wanted_runs(project: Project, filters: Filters) -> Q:
+    """A card is found by any of its tries, and by its task's external id."""
+    found = with_text(filters.q)
+    if filters.q:
+        tasks = project.tasks.exclude(external_id="").filter(containing(filters.q, "external_id"))
+        found |= Q(pk__in=tasks.values("run"))
+    runs = project.runs.roots().filter(found, filters.on_workflow_and_person())
+    return Q(budget_id__in=runs.values("budget_id"))
+
+
+def _unfinished_cards(unfinished: RunQuerySet) -> list[Card]:
     # Sorted here: for the sake of the order, SQLite would walk through all the ended runs too.
-    runs = for_listing(project.runs.roots().unfinished()).order_by()
+    runs = for_listing(unfinished).order_by()
+    requests = requests_by_run(runs)
     cards = [Card(run=run, requests=requests[run.pk]) for run in runs]
     return sorted(cards, key=lambda card: card.since)
+
+
+def _recall_deliveries(cards: list[Card]) -> None:
+    """What was merged stays merged, whatever becomes of a later try."""
+    tries = tries_by_budget({card.run.budget_id for card in cards if card.run})
+    earlier: dict[UUID, Card] = {}
+    for card in cards:
+        family = tries[card.run.budget_id] if card.run else []
+        delivered = delivered_try(family)
+        if not card.run or not delivered or delivered == card.run:
+            continue
+        if card.run.ended_at and delivered == shown_try(family):
+            earlier[delivered.pk] = card
+        else:
+            card.delivered_try = delivered
+    for run in for_listing(Run.objects.filter(pk__in=earlier)):
+        card = earlier[run.pk]
+        card.run, card.later_try = run, card.run
 
 
 def _name_tasks(columns: dict[Stage, Column]) -> None:

@@ -2,9 +2,11 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
+from django.utils.text import Truncator
 
 from projects.models import Project
 from projects.web.editing import EditForm, EditMixin
+from runs.intake.board.columns import open_tasks
 from runs.intake.board.models import (
     MAX_EXTERNAL_ID_CHARACTERS,
     MAX_TITLE_CHARACTERS,
@@ -29,6 +31,11 @@ class TaskForm(EditForm):
     )
     # Not a ChoiceField: the action says why a workflow cannot run, with file and line.
     workflow_id = forms.CharField(label="Workflow", required=False, widget=forms.Select)
+    waits_for = forms.CharField(
+        required=False,
+        widget=forms.Select,
+        help_text="It starts only once the other task's work has landed.",
+    )
     external_id = forms.CharField(
         label="External id (optional)",
         required=False,
@@ -44,12 +51,17 @@ class TaskForm(EditForm):
         if task:
             del self.fields["external_id"]
             self.initial = {name: getattr(task, name) for name in self.fields}
+            self.initial["waits_for"] = task.waits_for_id
             self.stored_values = self.initial | {"Inputs": task.inputs}
             if task.workflow_yaml:
                 choices[task.workflow_id] = f"{task.workflow_id} (as it was when queued)"
             choices.setdefault(task.workflow_id, f"{task.workflow_id} (missing or invalid)")
         self.fields["workflow_id"].widget.choices = list(choices.items())
         self.fields["workflow_id"].widget.attrs |= redraws_inputs(project)
+        self.fields["waits_for"].widget.choices = [
+            ("", "No other task"),
+            *((each.pk, Truncator(each.title).chars(80)) for each in awaitable(project, task)),
+        ]
         chosen = data or self.initial
         if task and task.workflow_yaml and chosen.get("workflow_id") == task.workflow_id:
             workflow = Entry.from_text(task.workflow_yaml, task.workflow_source).workflow
@@ -59,6 +71,12 @@ class TaskForm(EditForm):
 
     def is_valid(self) -> bool:
         return super().is_valid() and self.inputs.is_valid()
+
+
+def awaitable(project: Project, task: Task | None) -> list[Task]:
+    """What the task may be told to wait for, which includes what it waits for now."""
+    now = [task.waits_for] if task and task.waits_for else []
+    return [each for each in dict.fromkeys([*open_tasks(project), *now]) if each != task]
 
 
 class MoveForm(forms.Form):

@@ -6,6 +6,7 @@ from django.db import models
 
 from projects.models import Project
 from projects.people.accounts.models import User
+from runs.intake.board.tries import shown_try, tries_by_budget
 from runs.models import Run
 
 MAX_TITLE_CHARACTERS = 200
@@ -82,6 +83,8 @@ class Task(models.Model):
         CLAIMED = "claimed"
         BLOCKED = "blocked"
 
+    SEARCHED = ("title", "description", "external_id")
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     project = models.ForeignKey(Project, models.CASCADE, related_name="tasks")
     title = models.CharField(max_length=MAX_TITLE_CHARACTERS)
@@ -94,6 +97,14 @@ class Task(models.Model):
     problem = models.TextField(blank=True, help_text="Why a blocked task could not start.")
     run = models.OneToOneField(
         Run, models.SET_NULL, null=True, blank=True, related_name="+", help_text="The first try."
+    )
+    waits_for = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="waiting_tasks",
+        help_text="Pickup passes over this task until the other's work has landed.",
     )
 
     workflow_id = models.TextField(blank=True, help_text="Empty lets the Coordinator choose.")
@@ -137,11 +148,10 @@ class Task(models.Model):
         return f"{self.rank:010}"
 
     def current_run(self) -> Run | None:
-        """The try that is under way, or else the last to end. Retries share their budget's id."""
+        """The try that its card shows."""
         if self.run is None:
             return None
-        tries = Run.objects.roots().filter(budget_id=self.run.budget_id)
-        return tries.order_by(models.F("ended_at").desc(nulls_first=True)).first()
+        return shown_try(tries_by_budget([self.run.budget_id])[self.run.budget_id])
 
 
 class ArchivedRun(models.Model):

@@ -14,6 +14,7 @@ from projects.refusals import Refusal
 from runs.actions import start_orchestration, start_run
 from runs.coordinator.shapes import starts_children
 from runs.intake.board.columns import active_runs
+from runs.intake.board.dependencies import held_back
 from runs.intake.board.models import Board, Task
 from runs.models import Run
 from workflows.library.entries import Entry, find_workflow
@@ -43,8 +44,11 @@ PICK_UP = tasks.Task("pick_up", pick_up)
 
 
 def _next_task(board: Board) -> Task | None:
-    has_room = active_runs(board.project).count() < board.max_active_runs
-    return board.project.tasks.in_state(Task.State.READY).first() if has_room else None
+    if active_runs(board.project).count() >= board.max_active_runs:
+        return None
+    ready = board.project.tasks.in_state(Task.State.READY)
+    waiting = ready.exclude(waits_for=None).only("project", "state", "waits_for")
+    return ready.exclude(pk__in=held_back(waiting)).first()
 
 
 def _take(task: Task, board: Board) -> bool:

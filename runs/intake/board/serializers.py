@@ -1,10 +1,12 @@
 from typing import Any, Literal
+from uuid import UUID
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from projects.web.rest.fields import TextOrNull, one_of
 from runs.intake.board.columns import Card, Column, Stage
+from runs.intake.board.dependencies import Wait, WaitState, waits_of
 from runs.intake.board.models import SETTINGS, Board, Task
 from runs.models import Run
 from runs.web.api.serializers import OptionalText, PendingRequestSerializer
@@ -14,6 +16,14 @@ class TaskEditSerializer(serializers.Serializer[Any]):
     title = serializers.CharField(required=False, allow_blank=True)
     description = OptionalText()
     inputs = serializers.DictField(required=False, allow_null=True)
+    waits_for = serializers.UUIDField(
+        required=False,
+        allow_null=True,
+        help_text="Another task, whose work must land before this one starts. Null ends the wait.",
+    )
+
+    def validate_waits_for(self, task_id: UUID | None) -> UUID | str:
+        return task_id or ""
 
 
 class CaptureSerializer(TaskEditSerializer):
@@ -45,6 +55,11 @@ class PickupSettingsSerializer(serializers.ModelSerializer[Board]):
         fields = SETTINGS
 
 
+class TaskWaitSerializer(serializers.Serializer[Wait]):
+    state = serializers.ChoiceField(WaitState.choices)
+    message = serializers.CharField()
+
+
 class TaskSerializer(serializers.ModelSerializer[Task]):
     task_id = serializers.UUIDField(source="pk")
     external_id = TextOrNull()
@@ -53,6 +68,8 @@ class TaskSerializer(serializers.ModelSerializer[Task]):
     workflow_override_id = TextOrNull(source="workflow_id")
     problem_code = TextOrNull()
     problem = TextOrNull()
+    waits_for = serializers.UUIDField(source="waits_for_id", allow_null=True)
+    wait = serializers.SerializerMethodField()
 
     class Meta:
         model = Task
@@ -69,9 +86,16 @@ class TaskSerializer(serializers.ModelSerializer[Task]):
             "inputs",
             "problem_code",
             "problem",
+            "waits_for",
+            "wait",
             "created_at",
             "archived_at",
         ]
+
+    @extend_schema_field(TaskWaitSerializer(allow_null=True))
+    def get_wait(self, task: Task) -> Any:
+        wait = waits_of([task]).get(task.pk)
+        return wait and TaskWaitSerializer(wait).data
 
 
 class TaskQuerySerializer(serializers.Serializer[Any]):
@@ -87,6 +111,8 @@ class TaskCardSerializer(serializers.Serializer[Card]):
     order_key = serializers.CharField(source="subject.order_key", read_only=True)
     workflow_override_id = TextOrNull(source="subject.workflow_id")
     problem = TextOrNull(source="subject.problem")
+    waits_for = serializers.UUIDField(source="subject.waits_for_id", allow_null=True)
+    wait = TaskWaitSerializer(allow_null=True)
 
 
 class CardRequestSerializer(PendingRequestSerializer):

@@ -15,6 +15,7 @@ board_patterns = [
     path("tasks/new/", views.new_task, name="new_task"),
     path("tasks/<uuid:task_id>/", views.task_detail, name="task"),
     path("tasks/<uuid:task_id>/move/", views.move_task, name="move_task"),
+    path("tasks/<uuid:task_id>/stop-waiting/", views.stop_waiting, name="stop_waiting"),
     path("tasks/<uuid:task_id>/archive/", views.archive_task, name="archive_task"),
     path("tasks/<uuid:task_id>/restore/", views.restore_task, name="restore_task"),
     path("tasks/<uuid:task_id>/delete/", views.delete_task, name="delete_task"),

@@ -20,12 +20,14 @@ from projects.web.editing import locked
 from runs.actions import retry_run
 from runs.intake.board import actions
 from runs.intake.board.access import get_task
-from runs.intake.board.columns import Stage, read_board
+from runs.intake.board.columns import Stage, active_runs, read_board
+from runs.intake.board.dependencies import waits_of
 from runs.intake.board.forms import MoveForm, SettingsForm, TaskForm
 from runs.intake.board.models import Board, Task
 from runs.intake.board.waiting import waiting_on
 from runs.models import Run
 from runs.models.listing import for_listing
+from runs.web.filters import BoardQuery, FilterForm, page_filters_in
 from workflows.library.entries import find_workflow
 from workflows.library.inputs_form import InputsForm
 
@@ -39,26 +41,30 @@ def board(request: UserRequest, project_id: UUID) -> HttpResponse:
     """The page, or for a refresh its columns, unless the page already shows this version."""
     project = get_project(request.user, project_id)
     role = project.role_of(request.user) or Role.VIEWER
-    columns = read_board(project)
+    filters = page_filters_in(request.GET, BoardQuery)
+    columns = read_board(project, filters)
     capacity = Board.of(project).max_active_runs
-    needs_you = waiting_on(request.user).count()
+    active = active_runs(project).count() if filters else columns[Stage.ACTIVE].total
     shown = [(each.total, [card.version for card in each.cards]) for each in columns.values()]
-    version = hashlib.sha256(repr([role, capacity, needs_you, shown]).encode()).hexdigest()
+    version = hashlib.sha256(repr([role, capacity, active, filters, shown]).encode()).hexdigest()
     if request.headers.get(VERSION_HEADER) == version:
         return _no_content()
     context = {
         "project": project,
         "columns": columns.values(),
+        "filters": filters,
+        "found": sum(column.total for column in columns.values()),
+        "last_place": actions.MAX_UNSTARTED_TASKS,
         "capacity": capacity,
-        "is_full": columns[Stage.ACTIVE].total >= capacity,
+        "is_full": active >= capacity,
         "role": role,
         "can_act": role >= Role.CONTRIBUTOR,
         "version": version,
     }
-    template = (
-        "runs/intake/board/update.html" if _is_refresh(request) else "runs/intake/board/page.html"
-    )
-    return render(request, template, context)
+    if _is_refresh(request):
+        return render(request, "runs/intake/board/columns.html", context)
+    context["filter_form"] = FilterForm(project, filters, by_state=False)
+    return render(request, "runs/intake/board/page.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -81,7 +87,8 @@ def new_task(request: UserRequest, project_id: UUID) -> HttpResponse:
 def task_detail(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
     task = get_task(request.user, project_id, task_id)
     if request.method == "GET" and task.project.role_of(request.user) == Role.VIEWER:
-        return render(request, "runs/intake/board/task.html", {"task": task})
+        context = {"task": task, "wait": waits_of([task]).get(task.pk)}
+        return render(request, "runs/intake/board/task.html", context)
     with locked(request, partial(Board.lock, task.project), task):
         form = TaskForm(task.project, request.POST or None, task)
         if form.is_valid():
@@ -104,6 +111,12 @@ def move_task(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResp
         actions.move_task(request.user, task, state, index)
     else:
         actions.reorder_task(request.user, task, index)
+    return _no_content()
+
+
+@require_POST
+def stop_waiting(request: UserRequest, project_id: UUID, task_id: UUID) -> HttpResponse:
+    actions.edit_task(request.user, get_task(request.user, project_id, task_id), waits_for="")
     return _no_content()
 
 

@@ -45,8 +45,8 @@ def capabilities(request: UserRequest, project_id: UUID, name: str) -> HttpRespo
 def render_page(
     request: UserRequest, project: Project, form: StartForm, **more: object
 ) -> HttpResponse:
-    context = _list_context(request, project) | more
-    context["filter_form"] = FilterForm(project, context["filters"])
+    context = _list_context(request, project)
+    context |= {"filter_form": FilterForm(project, context["filters"]), **more}
     if context["can_act"] and not project.is_demo:
         context |= {"form": form, "readiness": assess(project)}
     return render(request, "runs/web/list/page.html", context)

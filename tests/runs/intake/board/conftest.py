@@ -20,3 +20,14 @@ def titles(project):
         for stage, column in read_board(project).items()
         if column.cards
     }
+
+
+@pytest.fixture
+def again(make_run):
+    """``again(run, status)`` is a retry of the run, or a follow-up if it cannot be retried."""
+
+    def make(run, status, **fields):
+        link = "retried_from" if run.can_be_retried else "follows"
+        return make_run(run.task, status, budget_id=run.budget_id, **{link: run}, **fields)
+
+    return make

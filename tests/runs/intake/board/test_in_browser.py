@@ -149,3 +149,74 @@ def test_needs_you_keeps_up_and_says_when_it_cannot(sign_in, owner, make_run):
 
     page.context.clear_cookies()
     expect(page.get_by_text("This page is not updating")).to_be_visible()
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_task_is_told_to_wait_and_then_to_stop(open_board, page, owner, capture, width):
+    first = capture("Add the table")
+    page.set_viewport_size({"width": width, "height": 800})
+    open_board()
+
+    page.get_by_role("button", name="New task").click()
+    page.get_by_label("Title").fill("Fill the table")
+    page.get_by_label("Waits for").select_option("Add the table")
+    page.get_by_role("button", name="Add to Ready").click()
+    expect(page.locator("#cards-ready")).to_contain_text("For “Add the table”. It is in Backlog.")
+    actions.archive_task(owner, first)
+    page.get_by_role("button", name="Stop waiting").click()
+
+    expect(page.locator("#cards-ready")).not_to_contain_text("Add the table")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_filter_outlasts_a_refresh_and_a_reload(open_board, page, capture, width):
+    for title in ("Invoice totals", "Logo"):
+        capture(title)
+    page.set_viewport_size({"width": width, "height": 800})
+    open_board()
+
+    page.get_by_role("searchbox").press_sequentially("invoice ")
+    expect(cards(page, "backlog")).to_have_text(["Invoice totals"])
+    capture("Invoice dates")
+    expect(cards(page, "backlog")).to_have_text(["Invoice totals", "Invoice dates"])
+    page.keyboard.type("dat")
+    expect(cards(page, "backlog")).to_have_text(["Invoice dates"])
+    page.reload()
+
+    expect(page.get_by_role("searchbox")).to_have_value("invoice dat")
+    expect(cards(page, "backlog")).to_have_text(["Invoice dates"])
+
+
+def test_a_card_moves_past_its_neighbour_though_a_filter_hides_others(
+    sign_in, project, owner, capture, titles
+):
+    for title in ("Hidden 1", "Shown 1", "Hidden 2", "Shown 2", "Hidden 3", "Shown 3"):
+        capture(title)
+    page = sign_in(owner, f"/projects/{project.pk}/board/?q=shown")
+
+    page.get_by_role("button", name="Actions for Shown 1").click()
+    page.get_by_role("button", name="Move down").click()
+    expect(cards(page, "backlog")).to_have_text(["Shown 2", "Shown 1", "Shown 3"])
+    drag(page, "Shown 3", page.locator(".board-card", has_text="Shown 2"))
+    expect(cards(page, "backlog")).to_have_text(["Shown 3", "Shown 2", "Shown 1"])
+    with page.expect_response("**/move/"):
+        page.mouse.up()
+
+    order = ["Hidden 1", "Hidden 2", "Shown 3", "Shown 2", "Shown 1", "Hidden 3"]
+    assert titles() == {"backlog": order}
+
+
+def test_at_1280_px_nothing_is_cut_off(open_board, page, capture, make_run):
+    capture("Translate the invoices", external_id="BILLING-EUROPE-AND-OVERSEAS-10482")
+    make_run(asks="awaiting_confirmation", workflow_id="software-delivery-with-two-reviews")
+    make_run(status="failed", status_reason="merge_conflict_unresolved")
+    make_run(status="completed", status_reason="pull_request_opened")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_board()
+
+    for column in page.locator(".board-column").all():
+        expect(column).to_be_in_viewport(ratio=1)
+    too_wide = """(all) => all
+        .filter((each) => each.clientWidth > 1 && each.scrollWidth > each.clientWidth + 4)
+        .map((each) => each.outerHTML.slice(0, 80))"""
+    assert page.locator("#board *").evaluate_all(too_wide) == []

@@ -1,0 +1,94 @@
+"""A task that waits for another. How the wait stands is worked out from the other, never stored."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import TextChoices
+from django.utils.text import Truncator
+
+from projects.refusals import Conflict
+from runs.intake.board.models import Task
+from runs.intake.board.tries import delivered_try, last_try, own_tries, tries_by_budget
+from runs.models import Run
+from runs.web.pages.states import run_state
+
+MAX_TASKS_NAMED = 5
+
+
+class WaitState(TextChoices):
+    WAITING = "waiting"
+    STUCK = "stuck"
+    """The other task will not land unless a person does something about it."""
+    OVER = "over"
+
+
+@dataclass(frozen=True)
+class Wait:
+    title: str
+    """Of the other task."""
+    state: WaitState
+    message: str
+
+    @property
+    def is_over(self) -> bool:
+        return self.state == WaitState.OVER
+
+
+def waits_of(tasks: Iterable[Task]) -> dict[UUID, Wait]:
+    """By task, for those that have not started and name another. It is two queries at most."""
+    waiting = [task for task in tasks if task.waits_for_id and task.state != Task.State.CLAIMED]
+    named = Task.objects.filter(pk__in={task.waits_for_id for task in waiting})
+    others = named.select_related("run").only("title", "state", "archived_at", "run__budget_id")
+    tries = tries_by_budget({other.run.budget_id for other in others if other.run})
+    waits = {
+        other.pk: Wait(
+            other.title, *_standing(other, tries[other.run.budget_id] if other.run else [])
+        )
+        for other in others
+    }
+    return {task.pk: waits[task.waits_for_id] for task in waiting if task.waits_for_id in waits}
+
+
+def held_back(tasks: Iterable[Task]) -> list[UUID]:
+    return [task_id for task_id, wait in waits_of(tasks).items() if not wait.is_over]
+
+
+def require_no_cycle(task: Task, other: Task) -> None:
+    """The caller holds the board's lock."""
+    if other == task:
+        raise Conflict("task_cycle", "A task cannot wait for itself.", field="waits_for")
+    linked = task.project.tasks.exclude(waits_for=None).only("title", "waits_for", "project")
+    waiting = {each.pk: each for each in linked}
+    chain = [other]
+    while (next_id := chain[-1].waits_for_id) != task.pk:
+        if next_id not in waiting:
+            return
+        chain.append(waiting.pop(next_id))
+    names = [f"“{Truncator(each.title).chars(60)}”" for each in [*chain, task]]
+    if len(names) > MAX_TASKS_NAMED:
+        names[2:-1] = [f"a chain of {len(names) - 3} more"]
+    circle = f"{names[0]} already waits for {', which waits for '.join(names[1:])}"
+    raise Conflict("task_cycle", f"{circle}. None of them could ever start.", field="waits_for")
+
+
+def _standing(other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
+    if other.state == Task.State.CLAIMED:
+        return _standing_of_runs(own_tries(tries))
+    if other.archived_at:
+        return WaitState.STUCK, "It was archived before it started."
+    if other.state == Task.State.BLOCKED:
+        return WaitState.STUCK, "It could not start."
+    return WaitState.WAITING, f"It is in {other.get_state_display()}."
+
+
+def _standing_of_runs(tries: Sequence[Run]) -> tuple[WaitState, str]:
+    if not tries:
+        return WaitState.STUCK, "Its run was deleted."
+    if any(r.status == Run.Status.MERGED or r.status_reason == "already_on_branch" for r in tries):
+        return WaitState.OVER, "It has landed."
+    if (last := last_try(tries)).ended_at is None:
+        return WaitState.WAITING, "It is under way."
+    if delivered_try(tries):
+        return WaitState.STUCK, "It is a pull request. Stop waiting once that is merged."
+    return WaitState.STUCK, f"It did not land: {run_state(last).word.lower()}."
