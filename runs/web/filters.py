@@ -74,13 +74,16 @@ def with_text(query: str) -> Q:
     return found | Q(id__istartswith=query) if _START_OF_AN_ID.fullmatch(query) else found
 
 
-class BoardQuery(serializers.Serializer[Filters]):
+class TextQuery(serializers.Serializer[Filters]):
     q = serializers.CharField(
         max_length=MAX_QUERY_CHARACTERS,
         required=False,
         allow_blank=True,
         help_text="Words that the task holds, in any order, or the start of a run's id.",
     )
+
+
+class BoardQuery(TextQuery):
     workflow_id = serializers.CharField(
         max_length=MAX_NAME_CHARACTERS, required=False, allow_blank=True
     )
@@ -93,12 +96,12 @@ class RunQuery(BoardQuery):
     state = serializers.ChoiceField(RunState.choices, required=False, allow_blank=True)
 
 
-def filters_in(query: QueryDict, shape: type[BoardQuery] = RunQuery) -> Filters:
+def filters_in(query: QueryDict, shape: type[TextQuery] = RunQuery) -> Filters:
     """For REST, which answers 400 and names the parameter that is wrong."""
     return Filters(**validated(shape, query))
 
 
-def page_filters_in(query: QueryDict, shape: type[BoardQuery] = RunQuery) -> Filters:
+def page_filters_in(query: QueryDict, shape: type[TextQuery] = RunQuery) -> Filters:
     """For a page, which shows a refusal."""
     read = shape(data=query)
     if not read.is_valid():

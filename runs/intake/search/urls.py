@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from runs.intake.search import views
+
+app_name = "search"
+
+urlpatterns = [path("search/", views.results, name="results")]
 api_urlpatterns: list[URLPattern] = []
