@@ -1,6 +1,6 @@
 """What every list of runs shows beside each one."""
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from runs.models.proof import Proof
 from runs.models.request import PendingRequest
@@ -21,8 +21,15 @@ def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
             step_label=Subquery(steps.values("label")[:1]),
             checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS, name="")[:1]),
             safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
+            is_reverted=is_reverted(),
         )
     )
+
+
+def is_reverted() -> Exists:
+    """A run that undoes it has merged, and has not been undone in turn."""
+    reverts = Run.objects.filter(reverts=OuterRef("pk"), status=Run.Status.MERGED)
+    return Exists(reverts.exclude(revert_runs__status=Run.Status.MERGED))
 
 
 def waiting_on_people() -> QuerySet[PendingRequest]:

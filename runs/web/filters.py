@@ -52,8 +52,13 @@ class Filters:
 
     def on_workflow_and_person(self) -> Q:
         """Tasks have these two fields too."""
-        wanted = {"workflow_id": self.workflow_id, "created_by__username": self.started_by}
-        return Q(*((field, value) for field, value in wanted.items() if value))
+        wanted = Q(workflow_id=self.workflow_id) if self.workflow_id else Q()
+        if self.started_by:
+            # Not a join, which SQLite would answer by going through all of that person's runs.
+            wanted &= Q(
+                Exists(User.objects.filter(pk=OuterRef("created_by"), username=self.started_by))
+            )
+        return wanted
 
     def _in_state(self, roots: RunQuerySet) -> Q:
         match self.state:

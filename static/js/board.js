@@ -19,7 +19,8 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 
 document.addEventListener("filtered", refresh);
 
-dialog.addEventListener("htmx:afterSwap", () => {
+// Settling focuses the first field, which must not happen once someone is typing in another.
+dialog.addEventListener("htmx:afterSettle", () => {
   dialog.showModal();
   dialog.querySelector("[aria-invalid]")?.focus();
 });

@@ -47,8 +47,7 @@ class TaskAdmin(Purgeable, ProjectAdminMixin):
     list_filter = ["state"]
     search_fields = ["title", "external_id"]
     ordering = ["-created_at"]
-    fields = [field.name for field in Task._meta.fields if not field.primary_key]
-    readonly_fields = [name for name in fields if name != "waits_for"]
+    readonly_fields = [each.name for each in Task._meta.fields if each.name != "waits_for"]
 
     def has_change_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
         has_started = obj is not None and obj.state == Task.State.CLAIMED
@@ -57,8 +56,10 @@ class TaskAdmin(Purgeable, ProjectAdminMixin):
     def locks(self, row: Task) -> list[Lock]:
         return [partial(Board.lock, row.project)]
 
-    def get_form(self, request: HttpRequest, obj: Task | None = None, **options: Any) -> Any:
-        form = super().get_form(request, obj, **options)
+    def get_form(
+        self, request: HttpRequest, obj: Task | None = None, change: bool = False, **options: Any
+    ) -> Any:
+        form = super().get_form(request, obj, change=change, **options)
         if obj and (field := form.base_fields.get("waits_for")):
             offered = [task.pk for task in awaitable(obj.project, obj)]
             field.queryset = field.queryset.filter(pk__in=offered)

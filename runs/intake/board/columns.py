@@ -88,7 +88,8 @@ class Card:
             run.taken_over_at,
         )
         requests = [request.pk for request in self.requests]
-        return self.key, self.since, progress, requests, self.wait, self.place
+        is_reverted = getattr(run, "is_reverted", False)
+        return self.key, self.since, progress, requests, is_reverted, self.wait, self.place
 
 
 @dataclass
@@ -145,8 +146,11 @@ def read_board(project: Project, filters: Filters | None = None) -> dict[Stage, 
 
     for column in (columns[Stage.PROBLEMS], columns[Stage.DONE]):
         runs = ended_runs(project, column.stage).filter(wanted)
-        total = len(column.cards) + runs.count()
-        cards = column.cards + [Card(run=run) for run in for_listing(runs)[:MAX_ENDED_CARDS]]
+        count = runs.count()
+        total = len(column.cards) + count
+        # Asked for no more than there are, a search stops at the last one.
+        newest = for_listing(runs)[: min(count, MAX_ENDED_CARDS)]
+        cards = column.cards + [Card(run=run) for run in newest]
         column.cards = sorted(cards, key=lambda card: card.since, reverse=True)[:MAX_ENDED_CARDS]
         column.left_out = max(total - len(column.cards), 0)
 
@@ -184,8 +188,8 @@ def _wanted_runs(project: Project, filters: Filters) -> Q:
     if filters.q:
         tasks = project.tasks.exclude(external_id="").filter(containing(filters.q, "external_id"))
         found |= Q(pk__in=tasks.values("run"))
-    runs = project.runs.roots().filter(found, filters.on_workflow_and_person())
-    return Q(budget_id__in=runs.values("budget_id"))
+    tries = Run.objects.roots().filter(budget_id=OuterRef("budget_id"))
+    return Q(Exists(tries.filter(found, filters.on_workflow_and_person())))
 
 
 def _unfinished_cards(unfinished: RunQuerySet) -> list[Card]:

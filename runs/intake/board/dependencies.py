@@ -85,8 +85,14 @@ def _standing(other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
 def _standing_of_runs(tries: Sequence[Run]) -> tuple[WaitState, str]:
     if not tries:
         return WaitState.STUCK, "Its run was deleted."
-    if any(r.status == Run.Status.MERGED or r.status_reason == "already_on_branch" for r in tries):
+    landed = [
+        r for r in tries if r.status == Run.Status.MERGED or r.status_reason == "already_on_branch"
+    ]
+    # A small follow-up that stays cannot stand in for the work itself.
+    if landed and not getattr(landed[0], "is_reverted", False):
         return WaitState.OVER, "It has landed."
+    if landed:
+        return WaitState.STUCK, "It landed, but has been reverted."
     if (last := last_try(tries)).ended_at is None:
         return WaitState.WAITING, "It is under way."
     if delivered_try(tries):

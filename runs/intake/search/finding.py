@@ -118,7 +118,8 @@ class Search:
         requests = requests_by_run(runs.values())
         for run in (runs[pk] for pk in ids if pk in runs):
             state = shown_state(run, requests[run.pk])
-            project = self.names.get(run.project_id, "")
+            is_here = self.current and run.project_id == self.current.pk
+            project = "" if is_here else self.names.get(run.project_id, "")
             yield Result(run.title, run.get_absolute_url(), "play", project, state)
 
     def _tasks(self) -> Iterator[Result]:

@@ -61,6 +61,7 @@ SITE_PAGES = (
     Page("Projects", "projects:list", "layout-grid"),
     Page("All insights", "insights:all", "chart-no-axes-combined"),
     Page("Blueprints", "blueprints:catalog", "drafting-compass"),
+    Page("Notifications", "notifications:settings", "bell", "account email chat"),
     Page("Password", "account_change_password", "circle-user-round", "account"),
     Page("API tokens", "accounts:tokens", "key-round", "account"),
     Page("API reference", "openapi:reference", "braces", "rest"),

@@ -51,7 +51,9 @@ class RunPaginator(Paginator[Row]):
         start = (number - 1) * size
         others = self._runs.exclude(pk__in=self._waiting).values_list("pk", flat=True)
         passed = max(start - len(self._waiting), 0)
-        shown = [*self._waiting[start:], *others[passed : passed + size]][:size]
+        # Asked for no more than there are, a search stops at the last one.
+        last = max(min(passed + size, self.others), passed)
+        shown = [*self._waiting[start:], *others[passed:last]][:size]
         runs = for_listing(Run.objects.filter(pk__in=shown))
         requests = requests_by_run(runs)
         rows = [Row(run, requests[run.pk], run.pk in self._waiting) for run in runs]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from projects.refusals import Refusal
 from runs.actions import cancel_run, retry_run
 from runs.intake.board import actions
-from runs.intake.board.columns import MAX_ENDED_CARDS, Stage, read_board
+from runs.intake.board.columns import MAX_ENDED_CARDS, Stage, active_runs, read_board
 from runs.intake.board.pickup import pick_up
 from runs.models import Run
 
@@ -113,3 +113,18 @@ def test_more_cards_cost_no_more_queries(client, project, owner, capture, make_r
 
     client.force_login(owner)
     assert len({queries_after_adding_one_of_each() for _ in range(3)}) == 1
+
+
+@pytest.mark.parametrize("asks", ["taken_over", "review"])
+def test_a_run_in_a_persons_hands_says_whose_and_uses_no_capacity(
+    client, project, owner, contributor, make_run, titles, asks
+):
+    make_run(asks=asks, taken_over_at=timezone.now(), taken_over_by=contributor)
+    client.force_login(owner)
+
+    assert titles() == {"human-review": ["Elsewhere"]}
+    assert not active_runs(project).exists()
+    for page in ("", "board/"):
+        html = client.get(f"/projects/{project.pk}/{page}").text
+        assert "Taken over" in html
+        assert "It is in the hands of contributor." in html

@@ -207,3 +207,18 @@ def test_more_waits_cost_the_board_no_more_queries(client, project, owner, captu
 
     client.force_login(owner)
     assert len({queries_with_one_more() for _ in range(3)}) == 1
+
+
+def test_reverted_work_has_not_landed_and_its_card_says_so(
+    client, project, owner, capture, started, make_run
+):
+    first = started("merged")
+    waiting = capture(waits_for=first.pk)
+    revert = make_run("Undo", "merged", reverts=first.run)
+    client.force_login(owner)
+
+    assert standing(waiting) == ("stuck", "It landed, but has been reverted.")
+    for page in ("", "board/"):
+        assert client.get(f"/projects/{project.pk}/{page}").text.count("</svg>Reverted<") == 1
+    make_run("Redo", "merged", reverts=revert)
+    assert standing(waiting)[0] == "over"

@@ -1,4 +1,5 @@
 import pytest
+from django.db import connection
 
 pytestmark = pytest.mark.postgresql
 
@@ -48,3 +49,23 @@ def test_a_filtered_board_offers_nothing_that_would_act_on_hidden_cards(
     )
     for button in ("Send all to Ready", "Archive all"):
         assert (button in whole, button in filtered) == (True, False)
+
+
+@pytest.mark.parametrize("query", [{"q": "else"}, {"workflow_id": "w"}, {"started_by": "owner"}])
+def test_a_filter_looks_at_each_run_a_fixed_number_of_times(api, owner, project, make_run, query):
+    """SQLite has no statistics, and may go through all of a person's runs for each card."""
+    if connection.vendor != "sqlite":
+        pytest.skip("Counts SQLite's instructions")
+    client = api(owner)
+
+    def instructions_with_100_more():
+        for _ in range(100):
+            make_run(status="merged", workflow_id="w")
+        counted = []
+        connection.connection.set_progress_handler(lambda: counted.append(1), 100)
+        client.get(f"/api/projects/{project.pk}/board", query)
+        connection.connection.set_progress_handler(None, 0)
+        return len(counted)
+
+    first, second = instructions_with_100_more(), instructions_with_100_more()
+    assert first < second < 2.2 * first

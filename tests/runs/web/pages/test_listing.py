@@ -113,8 +113,9 @@ def test_the_list_is_paged_and_its_queries_do_not_grow(
         assert "<form" not in html
         return html.count('id="run-'), len(queries)
 
+    start()
     _, queries = refresh(1)
-    for _ in range(5):
+    for _ in range(4):
         start()
     assert [refresh(1), refresh(2)] == [(4, queries), (2, queries)]
 
