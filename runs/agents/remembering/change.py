@@ -61,7 +61,9 @@ class Change:
 
     @property
     def has_edits(self) -> bool:
-        return len(self.runs) > 1 or bool(self._since_first_edit)
+        """It holds work already: an earlier step's or run's, or the person's uncommitted work."""
+        is_begun_by_hand = self.is_first and self.runs[0].uncommitted_work
+        return len(self.runs) > 1 or bool(self._since_first_edit or is_begun_by_hand)
 
     @property
     def last_word(self) -> Step | None:

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from projects.refusals import Refusal
-from runs.actions import cancel_run, follow_up_run, fork_run, retry_run
+from runs.actions import ask_author, cancel_run, follow_up_run, fork_run, retry_run
 from runs.actions.reverting import revert_run
 from runs.agents.remembering.description import message_notice, proposed_message
 from runs.models import Run
@@ -112,6 +112,15 @@ def test_changes_that_are_asked_for_go_to_an_agent(landed, owner, checkout, mode
 
     assert "Leave a note." in model.requests[asked].last
     assert (revert.status, files(checkout)) == ("merged", ["note.txt"])
+
+
+def test_a_question_about_a_revert_is_answered_though_it_has_no_author(landed, owner, model):
+    revert = work(revert_run(owner, landed))
+    model.script(say("Nothing else reads it."))
+
+    ask_author(owner, revert, "Is this safe?")
+
+    assert work(revert).comments.get().answer == "Nothing else reads it."
 
 
 def test_a_conflict_in_the_merge_queue_goes_to_an_agent(landed, owner, checkout, model):

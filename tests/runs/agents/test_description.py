@@ -4,6 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from runs.actions import follow_up_run, fork_run, review_run
+from runs.actions.starting import Given, start_run
 from runs.agents.remembering.description import (
     commit_message,
     message_notice,
@@ -300,3 +301,12 @@ def test_their_wording_is_that_of_the_pull_request(connected, in_review, owner, 
     assert pull["body"].startswith(OWN.partition("\n")[2] + "\n\nDone.\n\n---")
     pushed = github.bare.git("log", "-1", "--format=%B", run.worktree_branch)
     assert pushed == f"{OWN}\nAgentweaver-Run: {run.pk}"
+
+
+@pytest.mark.whole_runs
+def test_the_author_is_asked_to_cover_uncommitted_work(start, model, site_admin, project, checkout):
+    checkout.write({"README.md": "Begun\n"})
+
+    work(start_run(site_admin, project, "Finish this", given=Given(uncommitted=True)))
+
+    assert "the whole change, earlier work included" in model.requests[0].last
