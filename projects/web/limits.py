@@ -37,7 +37,7 @@ def require_within_limits(request: HttpRequest) -> None:
     """Also refuses NUL, which neither PostgreSQL nor a file name can hold."""
     require_short_address(request.get_full_path())
     try:
-        if _UPLOADS.fullmatch(request.path):
+        if _UPLOADS.fullmatch(request.path) and request.META.get("CONTENT_LENGTH"):
             _require_small_upload(request)
         elif request.path not in settings.LARGE_BODY_LIMITS:
             # A chunked body has no stated length, and REST framework would take it for empty.
@@ -60,6 +60,6 @@ def require_within_limits(request: HttpRequest) -> None:
 
 def _require_small_upload(request: HttpRequest) -> None:
     """Django's own limit leaves files out of its count."""
-    length = request.META.get("CONTENT_LENGTH", "")
-    if str(length).isdecimal() and int(length) > body_limit(request.path):
+    length = str(request.META["CONTENT_LENGTH"])
+    if length.isdecimal() and int(length) > body_limit(request.path):
         raise TooLarge(f"The file is larger than the limit of {MAX_UPLOAD_BYTES >> 20} MiB.")

@@ -43,18 +43,22 @@ def require_may_take_uncommitted(user: User, project: Project) -> None:
         raise PermissionDenied("Only a site admin can use this checkout's uncommitted files.")
 
 
+def edited_paths(project: Project) -> list[str]:
+    paths, ours = Repository(project.path).uncommitted_paths(), _our_folders(project)
+    return [path for path in paths if not path.startswith(ours)]
+
+
 def uncommitted_warnings(
     project: Project, repository: Repository, branch: str, *, is_taken: bool
 ) -> list[str]:
-    ours = _our_folders(project)
     if not is_taken:
-        paths = [path for path in repository.uncommitted_paths() if not path.startswith(ours)]
+        paths = edited_paths(project)
         warning = (
             f"Uncommitted edits are not included ({first_few(paths, 3)}). "
             f"The run starts from the last commit on {branch}."
         )
         return [warning] if paths else []
-    found = _survey(project, repository)
+    found, ours = _survey(project, repository), _our_folders(project)
     warnings = [] if found.paths else ["There is no uncommitted work to start from."]
     if paths := [printable(path) for path in found.left_out if not path.startswith(ours)]:
         warnings.append(

@@ -35,7 +35,8 @@ def test_a_run_lands_on_the_branch_that_is_named(agentweaver, checkout, model):
 
 
 def test_a_retry_from_the_dashboard_keeps_the_terminals_branch(agentweaver, checkout, model):
-    agentweaver("run", "Look", "--as-drawn")
+    checkout.write({"mine.txt": "Mine\n"})
+    assert "add --uncommitted" in agentweaver("run", "Look", "--as-drawn").output
     checkout.git("switch", "--quiet", "--create", "feature")
     model.script(fail(400))
     agentweaver("run", "Greet", "--as-drawn")

@@ -18,6 +18,7 @@ from projects.squads.tiers import require_models
 from runs.actions import start_orchestration, start_run, start_warnings
 from runs.actions.attaching import require_few_enough, upload_attachment
 from runs.actions.starting import Given
+from runs.actions.uncommitted import edited_paths
 from runs.agents.assignment import members_needed
 from runs.engine.lease import lease_end
 from runs.engine.pin import pinned_workflow
@@ -61,6 +62,8 @@ def start_here(
         offer_checks(terminal, user, project)
     for warning in start_warnings(project, given):
         terminal.warn(warning)
+    if not (given.uncommitted or given.branch) and edited_paths(project):
+        terminal.say("To begin with your uncommitted edits, add --uncommitted.")
     if entry and mode == "as_drawn":
         return start_run(
             user,

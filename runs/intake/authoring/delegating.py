@@ -10,7 +10,7 @@ from django.utils import timezone
 from projects.models import Project
 from projects.people.accounts.models import User
 from projects.refusals import Conflict
-from runs.actions.starting import start_run
+from runs.actions.starting import Given, start_run
 from runs.engine.events import emit
 from runs.intake.automation.consent import needs_consent
 from runs.intake.automation.models import Firing
@@ -43,7 +43,8 @@ def delegate_run(origin: Run, workflow_id: str, task: str, inputs: Mapping[str, 
         raise Conflict("unconfirmed", message)
     depth = _depth_of(origin) + 1
     _require_below_limit(origin, depth)
-    run = start_run(user, project, task, entry, model=origin.model, inputs=inputs)
+    given = Given(entry.valid_workflow().base_branch or origin.target_branch)
+    run = start_run(user, project, task, entry, model=origin.model, inputs=inputs, given=given)
     run.budget_id = origin.budget_id
     run.save(update_fields=["budget_id"])
     emit(run, DELEGATED, runId=str(origin.pk), title=origin.title, depth=depth)

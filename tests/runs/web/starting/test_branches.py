@@ -6,6 +6,7 @@ from projects.models import Project
 from projects.refusals import Refusal
 from runs.actions import confirm_outcome, follow_up_run, fork_run, retry_run, start_run
 from runs.actions.starting import Given
+from runs.intake.authoring.delegating import delegate_run
 from runs.models import Run
 from tests.support.coordination import part, writes
 from tests.support.repositories import Checkout
@@ -58,8 +59,9 @@ def test_whatever_goes_on_from_a_run_keeps_its_branch(coordinate, team, owner, m
 
     follow_up_run(owner, again, "More")
     fork_run(owner, run.steps.first())
+    delegate_run(again, "default", "Document it", {})
 
-    assert (again.status, Run.objects.count()) == ("merged", 8)
+    assert (again.status, Run.objects.count()) == ("merged", 9)
     assert {each.target_branch for each in Run.objects.all()} == {"release/1"}
 
 
