@@ -31,6 +31,7 @@ from runs.intake.board.actions import capture_task
 from runs.models import Run
 from runs.ops.callbacks.actions import add_endpoint, ping
 from runs.web.diff.comparison import Comparison
+from tests.support.attachments import attached
 from tests.support.coordination import part, writes
 from tests.support.memory import decide, propose, remember
 from tests.support.model_server import call
@@ -107,7 +108,12 @@ def _of_runs(run):
         pages=[{**page, "truncated": False}],
         screenshot=SECRET.encode(),
     )
+    [attachment_id] = attached(
+        run.created_by, run.project, {f"{SECRET}.txt": SECRET.encode()}
+    ).attachments
+    run.attachments.add(attachment_id)
     return {
+        "attachment_id": attachment_id,
         "run_id": run.pk,
         "request_id": run.pending_request().pk,
         "step_id": step.pk,

@@ -161,6 +161,7 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
             *RunSummarySerializer.Meta.fields,
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
             *("inputs", "context", "commit_message", "taken_over_by", "worktree_path"),
+            "uncommitted_work",
             *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
             *("coordinator_status", "coordinator_status_reason", "assembly"),
         ]

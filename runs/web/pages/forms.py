@@ -1,5 +1,7 @@
 from django import forms
 
+from runs.web.starting.forms import AttachmentsField
+
 
 def plain(text: str) -> str:
     """Browsers send a textarea's line ends as CRLF."""
@@ -38,6 +40,7 @@ class SteerForm(forms.Form):
 
 class FollowUpForm(forms.Form):
     prompt = forms.CharField(error_messages={"required": "Say what should happen next."})
+    attachments = AttachmentsField()
 
 
 class ApprovalForm(forms.Form):

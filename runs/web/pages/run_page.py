@@ -23,7 +23,7 @@ from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import current_proofs
 from runs.engine.routing.steering import hearings
 from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering, Step
-from runs.web.diff.comparison import Comparison
+from runs.web.diff.run_changes import RunChanges
 from runs.web.pages import states
 from runs.web.pages.attempts import Attempts, attempts_of
 from runs.web.pages.progress import Progress, trace
@@ -221,7 +221,7 @@ class RunPage:
         """The step that is at work, or the one that ended the run badly."""
         worked = [chapter for chapter in self.chapters if chapter.step.kind != "terminal"]
         worked = [chapter for chapter in worked if not chapter.step.is_carried_over]
-        ended_well = self.run.ended_at and not self.run.can_be_retried
+        ended_well = self.run.ended_at and not self.run.is_unsuccessful
         if not worked or ended_well or self.review:
             return None
         side_by_side = worked[-1 - worked[-1].step.place :]
@@ -288,7 +288,7 @@ class RunPage:
 
     @cached_property
     def retry(self) -> Run | None:
-        return self.run.retries.first() if self.run.can_be_retried else None
+        return self.run.retries.first() if self.run.is_unsuccessful else None
 
     @cached_property
     def follow_up(self) -> Run | None:
@@ -298,21 +298,6 @@ class RunPage:
     def forks(self) -> list[Run]:
         return list(Run.objects.filter(forked_from__run=self.run).select_related("forked_from"))
 
-    @property
-    def changes_version(self) -> str:
-        """While this stays the same, an update leaves the diff and its comments alone."""
-        return f"{self.run.base_tree}:{self.run.tree_hash}:{self.review.pk if self.review else ''}"
-
     @cached_property
-    def whole_change(self) -> Comparison:
-        return self._comparison("whole", *self.run.diff_range)
-
-    @cached_property
-    def since_approval(self) -> Comparison | None:
-        approved = self.review.details.get("approved_tree") if self.review else None
-        if not approved or approved in (self.run.tree_hash, self.run.base_tree):
-            return None
-        return self._comparison("new", approved, self.run.tree_hash)
-
-    def _comparison(self, name: str, base: str, head: str) -> Comparison:
-        return Comparison(self.run, name, base, head, self.can_act and bool(self.review))
+    def changes(self) -> RunChanges:
+        return RunChanges(self.user, self.run, self.review, self.can_review)

@@ -62,7 +62,7 @@ class Updates:
                 str(part.run.pk), f"{part.pending and part.pending.pk}{page.run.taken_over_at}"
             ):
                 yield render_to_string("runs/web/plan/request.html", {**page.context, "part": part})
-        if self._is_new("changes", page.changes_version):
+        if self._is_new("changes", page.changes.version):
             yield render_to_string("runs/web/regions/changes.html", page.context)
 
     def _is_new(self, name: str, version: str) -> bool:

@@ -24,6 +24,7 @@ def test_line_comments_by_click_and_keyboard_reach_the_agent_from_a_phone(
     visit(owner, run)
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
+    button(page, "Source").click()
     button(page, "Comment on removed line 1").click()
     page.keyboard.type("Keep the title")
     button(page, "Comment on line 1").press("Enter")
@@ -39,6 +40,7 @@ def test_line_comments_by_click_and_keyboard_reach_the_agent_from_a_phone(
     work_aside(run)
     assert "`README.md`, removed line 1: Keep the title" in model.requests[asked].last
     assert "`README.md`, line 2: Why two?" in model.requests[asked].last
+    page.get_by_role("tab", name="Plan and graph").click()
     page.locator("[data-node][data-target]", has_text="\N{MULTIPLICATION SIGN}2").first.click()
     expect(page.locator(".chapter > summary:focus")).to_contain_text("visit 2")
 
@@ -131,11 +133,11 @@ def test_a_second_review_arrives_live_and_loads_the_rest_on_demand(
     model.script(write("notes.txt", "Later line\n"))
     review_run(owner, run, "approved")
     work_aside(run)
+    page.get_by_role("tab", name="Changes").click()
     expect(page.get_by_text("Later line").first).to_be_visible()
     expect(page.locator("#changes").get_by_text("big.txt")).to_have_count(0)
 
     button(page, "Whole change").click()
-    page.locator("#changes").get_by_text("big.txt").click()
     button(page, "Comment on line 500").click()
     page.keyboard.type("The last row")
     button(page, "New since approval").click()
