@@ -141,9 +141,10 @@ def _sign(context: StepContext, key: str, built: Merge) -> Merge:
 
 
 def _land(context: StepContext, built: Merge) -> None:
+    run = context.run
     while True:
         try:
-            return land(context.bench.repository, context.run.target_branch, built)
+            return land(context.bench.repository, run.target_branch, built, run.uncommitted_work)
         except LandingBlocked as blocked:
             if not give_way(context.project, blocked.paths):
                 raise

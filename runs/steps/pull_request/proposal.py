@@ -77,10 +77,9 @@ def pull_requests_behind(run: Run) -> PullRequestQuerySet:
 
 
 def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:
-    git = Repository(run.project.path).git
+    repository = Repository(run.project.path)
     for name in (proposal.base, proposal.head):
-        is_plain = len(name) <= 255 and name != "HEAD" and not name.startswith(("refs/", "-"))
-        if not is_plain or git.optional("check-ref-format", f"refs/heads/{name}") is None:
+        if not repository.is_branch_name(name):
             raise Refusal("invalid_branch", f'"{name[:100]}" is not the name of a branch.')
     shared = (
         proposal.base,
