@@ -71,6 +71,11 @@ class Card:
         return self.subject.workflow_id
 
     @property
+    def is_superseded(self) -> bool:
+        """Whether another try has done what its failed run was to do."""
+        return bool(self.run and self.delivered_try and self.run.superseded_by())
+
+    @property
     def since(self) -> datetime:
         subject = self.later_try or self.subject
         if isinstance(subject, Task):

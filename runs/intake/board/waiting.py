@@ -6,7 +6,7 @@ from projects.llm.budgets.models import SITE_SCOPES
 from projects.models import Membership, Project, Role
 from projects.people.accounts.models import User
 from runs.models import PendingRequest
-from runs.models.listing import waiting_on_people as waiting_on_people
+from runs.models.listing import waiting_on_people
 
 Kind = PendingRequest.Kind
 

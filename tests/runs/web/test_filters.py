@@ -55,6 +55,16 @@ def test_the_list_shows_what_the_address_asks_for(runs, listed):
     assert [(query, listed(**query)) for query, _ in CASES] == CASES
 
 
+def test_rest_takes_the_same_filters(runs, api, viewer, outsider, project):
+    url, client = f"/api/projects/{project.pk}/runs", api(viewer)
+    for query, titles in CASES:
+        found = client.get(url, query).json()["items"]
+        assert sorted(each["task"].partition("\n")[0] for each in found) == titles
+    refused = client.get(url, {"state": "asleep"})
+    assert (refused.status_code, "state" in refused.text) == (400, True)
+    assert api(outsider).get(url, {"q": "invoice"}).status_code == 404
+
+
 def test_every_run_is_in_exactly_one_state(runs, listed):
     assert sorted(title for state in RunState for title in listed(state=state.value)) == listed()
 

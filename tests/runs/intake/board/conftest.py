@@ -24,10 +24,10 @@ def titles(project):
 
 @pytest.fixture
 def again(make_run):
-    """``again(run, status)`` is a retry of the run, or a follow-up if it cannot be retried."""
+    """``again(run, status)`` is a retry of the run, or a follow-up if the run succeeded."""
 
     def make(run, status, **fields):
-        link = "retried_from" if run.can_be_retried else "follows"
+        link = "retried_from" if run.is_unsuccessful else "follows"
         return make_run(run.task, status, budget_id=run.budget_id, **{link: run}, **fields)
 
     return make

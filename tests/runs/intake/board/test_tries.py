@@ -77,3 +77,12 @@ def test_archiving_the_run_that_a_card_shows_clears_the_card(project, owner, tas
     again(task.run, "declined")
     actions.archive_run(owner, read_board(project)[Stage.DONE].cards[0].run)
     assert shown() == []
+
+
+def test_a_failed_retry_of_merged_work_is_not_offered_another(client, owner, project, make_run):
+    first = make_run(status="failed")
+    for status in ("merged", "failed"):
+        make_run(status=status, retried_from=first, budget_id=first.budget_id)
+    client.force_login(owner)
+    page = client.get(f"/projects/{project.pk}/board/").text
+    assert ("An earlier run was merged." in page, ">Retry<" in page) == (True, False)
