@@ -27,11 +27,13 @@ function beforeAttributeUpdated(name, element, change) {
   return name !== "open" || (change === "update" && !toggledByReader.has(element));
 }
 
+const beforeNodeMorphed = (node) => !node.matches?.("[data-attach]"); // It holds unsent files.
+
 function place(piece) {
   const current = document.getElementById(piece.id);
   if (!current) return insert(piece);
   if (piece.dataset.version && piece.dataset.version === current.dataset.version) return;
-  Idiomorph.morph(current, piece, { callbacks: { beforeAttributeUpdated } });
+  Idiomorph.morph(current, piece, { callbacks: { beforeAttributeUpdated, beforeNodeMorphed } });
   htmx.process(document.getElementById(piece.id));
 }
 

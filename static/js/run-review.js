@@ -46,6 +46,9 @@ document.addEventListener("click", (event) => {
   else post(button, review().dataset[button.matches("[data-drop-file]") ? "dropUrl" : "undoUrl"], { path });
 });
 
+// Not on the click: htmx forgets which button sent a form once that loses the focus.
+document.addEventListener("htmx:beforeSend", ({ target }) => target === review() && document.getElementById("decline").close());
+
 document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (detail.xhr.status === 204) target.closest("#file-editor")?.close();
 });

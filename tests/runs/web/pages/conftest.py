@@ -21,7 +21,8 @@ def visit(site, page, as_user):
         page.goto(site.url + target.get_absolute_url())
         return page
 
-    return open_page
+    yield open_page
+    page.close()  # Before the server stops, or the page would report that.
 
 
 @pytest.fixture

@@ -144,6 +144,6 @@ def test_a_second_review_arrives_live_and_loads_the_rest_on_demand(
     with page.expect_navigation():
         button(page, "Approve").click()
     assert run.requests.last().answer["comments"] == [
-        {"path": "big.txt", "line": 500, "side": "new", "text": "The last row"}
+        {"path": "big.txt", "line": 500, "side": "new", "text": "The last row", "number": 1}
     ]
     assert work_aside(run).status == "merged"
