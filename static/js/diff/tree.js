@@ -7,7 +7,7 @@ import { closeTreeOnPhone, showView } from "./toolbar.js";
 const tree = () => document.getElementById("diff-tree");
 const filter = () => document.getElementById("diff-filter");
 const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
-const moreFiles = () => shownView()?.querySelector(":scope > .diff-pending");
+const moreFiles = () => shownView()?.querySelector(".diff-files > .diff-pending, :scope > .diff-pending");
 const isViewed = (file) => file.querySelector(".diff-viewed input").checked;
 
 let links = new Map();
@@ -70,11 +70,12 @@ function markCurrent() {
   const file = currentFile();
   const link = links.get(file);
   const marked = tree()?.querySelector("[aria-current]");
-  if (!link?.offsetParent || link === marked) return;
+  if (!link || link === marked) return;
   marked?.removeAttribute("aria-current");
   link.ariaCurrent = "true";
   if (file === followed) return; // The tree was only drawn again, perhaps while someone scrolls it.
   followed = file;
+  if (!link.checkVisibility()) return;
   const [row, box] = [link.getBoundingClientRect(), tree().getBoundingClientRect()];
   tree().scrollTop += Math.min(0, row.top - box.top) + Math.max(0, row.bottom - box.bottom);
 }
