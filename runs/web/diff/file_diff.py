@@ -91,10 +91,14 @@ class FileDiff:
         return "unchanged" if is_same else self.file.status
 
     @property
+    def has_changed_lines(self) -> bool:
+        return bool(self.file.added_lines or self.file.removed_lines)
+
+    @property
     def expected_lines(self) -> int:
         """About how many it will show, so that the page's length changes little as it loads."""
         changed = self.file.added_lines + self.file.removed_lines
-        return min(changed + 3 * CONTEXT_LINES, PIECE_LINES)
+        return changed and min(changed + 3 * CONTEXT_LINES, PIECE_LINES)
 
     @cached_property
     def url(self) -> str:
@@ -130,7 +134,7 @@ class FileDiff:
     def load(self, window: Window = WHOLE_FILE) -> None:
         file, comparison = self.file, self.comparison
         self.is_loaded = True
-        if file.is_binary or not (file.added_lines or file.removed_lines or self.threads):
+        if file.is_binary or not (self.has_changed_lines or self.threads):
             return
         with closing(
             lines_of(comparison.repository, comparison.base, comparison.head, file)

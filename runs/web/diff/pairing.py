@@ -1,9 +1,11 @@
 """Which added line took the place of which removed one, and which of its words differ."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
+from itertools import accumulate, takewhile
+from operator import eq
 
 # Comparing takes quadratic time, so it looks only so far, and at texts of so many words.
 FARTHEST_PARTNER = 12
@@ -23,22 +25,29 @@ def pairs_among(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]
         for j in _near(i, len(old), len(new))
         if (likeness := _likeness(words, news[j])) >= LEAST_LIKENESS
     ]
-    pairs: dict[int, int] = {}
+    pairs = [(-1, -1), (len(old), len(new))]
     for *_, i, j in sorted(candidates):
-        if i not in pairs and all((i - a) * (j - b) > 0 for a, b in pairs.items()):
-            pairs[i] = j
-    return sorted(pairs.items())
+        at = bisect_left(pairs, (i, j))
+        (a, b), (c, d) = pairs[at - 1], pairs[at]
+        if a < i < c and b < j < d:
+            pairs.insert(at, (i, j))
+    return pairs[1:-1]
 
 
 def stretches(
     old: Sequence[Hashable], new: Sequence[Hashable]
 ) -> Iterator[tuple[bool, slice, slice]]:
     """Both sequences from start to end, in stretches that are the same or are not."""
-    if max(len(old), len(new)) > MAX_COMPARED_WORDS:
-        yield old == new, slice(0, len(old)), slice(0, len(new))
-        return
-    for tag, a, b, c, d in SequenceMatcher(None, old, new).get_opcodes():
-        yield tag == "equal", slice(a, b), slice(c, d)
+    start = _alike_at_start(old, new)
+    end = _alike_at_start(old[start:][::-1], new[start:][::-1])
+    olds, news = old[start : len(old) - end], new[start : len(new) - end]
+    yield True, slice(0, start), slice(0, start)
+    if max(len(olds), len(news)) > MAX_COMPARED_WORDS:
+        yield False, slice(start, start + len(olds)), slice(start, start + len(news))
+    else:
+        for tag, a, b, c, d in SequenceMatcher(None, olds, news).get_opcodes():
+            yield tag == "equal", slice(start + a, start + b), slice(start + c, start + d)
+    yield True, slice(len(old) - end, len(old)), slice(len(new) - end, len(new))
 
 
 def differences(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[slice, slice]]:
@@ -66,6 +75,10 @@ def edits_between(old: str, new: str) -> tuple[list[range], list[range]]:
         [range(olds[each.start], olds[each.stop]) for each, _ in found],
         [range(news[each.start], news[each.stop]) for _, each in found],
     )
+
+
+def _alike_at_start(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
 
 
 def _near(position: int, olds: int, news: int) -> set[int]:

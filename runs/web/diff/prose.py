@@ -22,6 +22,7 @@ from runs.web.diff.pairing import WORD, differences, pairs_among, stretches
 
 MAX_CHARACTERS = 200_000
 MAX_NESTING = 20
+MAX_TOKENS = 15_000
 MAX_LINK_CHARACTERS = 500  # Each edit within a link repeats its address.
 
 ImageUrl = Callable[[str], str | None]
@@ -31,6 +32,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(\w[\w-]*:.*?\n)---[ \t]*$", re.DOTALL
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _WEB_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _parser = new_parser().enable("image")
+_parser.options["maxNesting"] = MAX_NESTING + 2  # Its time on open brackets grows with this.
 
 
 class Passage(NamedTuple):
@@ -77,9 +79,9 @@ def compare(old: str, new: str, old_image: ImageUrl, new_image: ImageUrl) -> lis
 def _parse(text: str) -> list[Node] | None:
     text = _FRONT_MATTER.sub(r"~~~~~~\n\1~~~~~~", re.sub(r"\r\n?", "\n", text))
     tokens = _parser.parse(text)
-    if _depth(tokens) > MAX_NESTING or _drops_cells(tokens, text.split("\n")):
+    if len(tokens) > MAX_TOKENS or _depth(tokens) > MAX_NESTING:
         return None
-    return Node(tokens).children
+    return None if _drops_cells(tokens, text.split("\n")) else Node(tokens).children
 
 
 def _depth(tokens: Sequence[Token]) -> int:
@@ -155,7 +157,7 @@ def _matched(
         for a, b in (pair for pair in pairs if olds[pair[0]].tag == news[pair[1]].tag):
             yield from ((node, None, False) for node in olds[i:a])
             yield from ((None, node, False) for node in news[j:b])
-            yield olds[a], news[b], False
+            yield olds[a], news[b], _reading(olds[a]) == _reading(news[b])
             i, j = a + 1, b + 1
         yield from ((node, None, False) for node in olds[i:])
         yield from ((None, node, False) for node in news[j:])

@@ -21,10 +21,11 @@ function countComments() {
   if (output) output.value = count ? `With ${count} line comment${count > 1 ? "s" : ""}` : "";
 }
 
-function gutterNamed(name) {
+/** As much of a comment's place as the shown comparison has. */
+function placeNamed(name) {
   const [, line, path] = name.match(/^comment:(\w+:\d+):(.*)$/s);
   const file = shownView()?.querySelector(`.diff-file[data-path="${CSS.escape(path)}"]`);
-  return [...(file?.querySelectorAll(`[data-line="${line}"]`) ?? [])].find((gutter) => !borrowsLine(gutter));
+  return { file, gutter: [...(file?.querySelectorAll(`[data-line="${line}"]`) ?? [])].find((each) => !borrowsLine(each)) };
 }
 
 function newComment(name, about) {
@@ -84,16 +85,16 @@ function commentOnPassage(button) {
   openComment(isRemoved ? first : added ?? first);
 }
 
-// A kept comment follows its line into the comparison that is shown. Until that line is loaded it waits in the review form, and is sent with it.
+// A kept comment follows its line into the comparison that is shown. Until that line is loaded it waits at the top of its file, or of the diff.
 function restoreComments() {
   const form = document.getElementById("review");
   for (const { name, about } of form ? keptFor(form) : []) {
     if (!name.startsWith("comment:")) continue;
     const shown = commentNamed(name);
-    if (shownView()?.contains(shown ?? null) || shown?.contains(document.activeElement)) continue;
-    const gutter = gutterNamed(name);
+    if (shown?.matches(".diff-view:not([hidden]) .diff-line > *") || shown?.contains(document.activeElement)) continue;
+    const { file, gutter } = placeNamed(name);
     if (gutter) placeComment(shown ?? newComment(name, about), gutter);
-    else if (!shown) form.prepend(newComment(name, about));
+    else if (!shown) (file?.querySelector(".diff-body") ?? shownView() ?? form).prepend(newComment(name, about));
   }
 }
 
@@ -107,7 +108,7 @@ function removeComment(comment) {
 
 // A comment that was sent by itself has become a thread. Only its line is fetched again, so nothing else moves.
 async function showThreads(name) {
-  const line = gutterNamed(name)?.parentElement;
+  const line = placeNamed(name).gutter?.parentElement;
   if (!line) return;
   const at = Number(line.dataset.at);
   const target = line.querySelector(".diff-threads") ?? line.appendChild(document.createElement("div"));

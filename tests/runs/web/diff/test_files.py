@@ -20,6 +20,7 @@ from tests.support.changes import (
     set_revisions,
     shown_lines,
 )
+from tests.support.filters import use_git_crypt, use_lfs
 
 pytestmark = pytest.mark.whole_runs
 
@@ -142,6 +143,22 @@ def test_an_image_is_served_as_it_was_and_as_it_is(whole, as_user, viewer, outsi
     assert as_user(outsider).get(image_of(change, "a.png")).status_code == 404
     monkeypatch.setattr(views, "MAX_IMAGE_BYTES", 10)
     assert get(image_of(change, "a.png")).status_code == 400
+
+
+def test_an_encrypted_file_is_read_as_its_owner_sees_it(whole, checkout, read):
+    use_git_crypt(checkout)
+    change = whole({}, {"old.key": "old plain text\nand more\n"})
+    expected = [("context", "old plain text"), ("added", "and more")]
+    assert shown_lines(read(change.url)) == expected
+    assert shown_lines(read(f"{change.url}?path=old.key")) == expected
+
+
+def test_an_image_in_lfs_is_shown_and_not_its_pointer(whole, checkout, as_user, owner):
+    use_lfs(checkout)
+    before = {".gitattributes": "*.png filter=lfs -text\n", "a.png": png("red")}
+    change, get = whole(before, {"a.png": png("blue")}), as_user(owner).get
+    assert get(image_of(change, "a.png", "old")).content == png("red")
+    assert get(image_of(change, "a.png")).content == png("blue")
 
 
 def test_an_svg_is_never_a_page_of_ours(whole, as_user, owner):

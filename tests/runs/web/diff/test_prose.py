@@ -1,6 +1,9 @@
 import re
 
 import pytest
+from django.utils.html import strip_tags
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from runs.web.diff.images import linked_image
 from runs.web.diff.prose import compare
@@ -90,3 +93,13 @@ def test_a_picture_of_the_repository_is_shown():
 )
 def test_what_cannot_be_rendered_whole_is_left_to_the_source(text):
     assert compare("", text, image_url, image_url) == []
+
+
+FRAGMENTS = ["\n", "\n\n", "- ", "> ", "# ", "*", "`", "|", "|-|", "```", "---", " ", "ab ", "cd "]
+
+
+@given(*[st.lists(st.sampled_from(FRAGMENTS), max_size=25).map("".join)] * 2)
+def test_every_word_of_the_new_text_is_there(old, new):
+    html = rendered(old, new)
+    assume(html and not re.search(r"```.*(ab|cd)", new))  # The name of a language is not shown.
+    assert all(strip_tags(html).count(word) >= new.count(word) for word in ("ab", "cd"))

@@ -68,7 +68,7 @@ def test_a_comment_on_a_file_that_is_not_loaded_is_still_sent(
 
     visit(owner, run.project)
     visit(owner, run)
-    expect(page.locator("#review").get_by_label("line 1 of b.txt")).to_have_value("Why two?")
+    expect(page.locator("#changes").get_by_label("line 1 of b.txt")).to_have_value("Why two?")
     page.get_by_role("link", name="b.txt").click()
     expect(page.locator(".diff textarea")).to_have_value("Why two?")
     visit(owner, run.project)
