@@ -8,7 +8,6 @@ from django.utils.html import strip_tags
 from PIL import Image
 
 from runs.models import Run
-from runs.web.diff.templatetags.diff_display import run_changes
 from runs.web.pages.run_page import RunPage
 
 
@@ -57,7 +56,7 @@ def pending_urls(html):
 
 def changes_of(user, run):
     """The comparisons that the run's page offers to that person."""
-    return run_changes(RunPage(user, run))
+    return RunPage(user, run).changes
 
 
 def lines_in(comparison):

@@ -1,10 +1,13 @@
 """Reviewing a change in Chromium, at a desk and on a phone."""
 
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from runs.actions import review_run
+from runs.actions.forking import fork_run
 from runs.web.diff.models import ViewedFile
+from tests.runs.coordinator.children.test_attempts import best_of, tries
 from tests.runs.web.pages.server import work_aside
 from tests.support.browser import unsent_texts
 from tests.support.changes import numbered, png
@@ -230,3 +233,27 @@ def test_every_kind_of_file_can_be_read_in_both_themes(visit, changed, owner):
     }
     after = {"a.py": numbered(30) + code(2, "and"), "b.md": "A blue door\n\n- New", "c.png": png(0)}
     assert not faults_of(visit(owner, changed(before, after)))
+
+
+def test_an_attempts_change_loads_when_it_is_opened(visit, start, model, owner, width):
+    model.script(*tries("one\n" * 700, "one\n" * 700))
+    page = visit(owner, work_aside(start(best_of(2))))
+    page.get_by_role("tab", name="Plan and graph").click()
+    attempt = page.locator(".attempt").first
+    attempt.locator("summary").click()
+    attempt.locator(".on-demand").first.scroll_into_view_if_needed()
+    attempt.locator('[data-at="599"]').scroll_into_view_if_needed()
+    expect(attempt.locator(".diff-line")).to_have_count(700)
+    expect(attempt.get_by_role("checkbox")).to_have_count(0)
+
+
+def test_two_runs_are_compared_with_the_same_files(visit, site, start, model, owner):
+    model.script(write("a.md", "# Hello\n"), say("Done."))
+    run = work_aside(start())
+    model.script(write("a.md", "# Good morning\n"), say("Done."))
+    fork = work_aside(fork_run(owner, run.steps.first()))
+    page = visit(owner, run)
+    page.goto(site.url + reverse("runs:compare", args=[run.pk, fork.pk]))
+    expect(page.get_by_role("heading", name="Good morning")).to_be_visible()
+    button(page.locator("#changes-first"), "Source").click()
+    expect(page.get_by_text("# Hello")).to_be_visible()
