@@ -26,7 +26,9 @@ def contains(query: str, *texts: str) -> bool:
 
 
 def _holds(field: str, word: str) -> Q:
-    """SQLite's LIKE ignores the case of ASCII letters only. Its patterns are slower, but right."""
-    if any(not letter.isascii() and letter.lower() != letter.upper() for letter in word):
-        return Q((f"{field}__iregex", re.escape(word)))
-    return Q((f"{field}__icontains", word))
+    """SQLite, and PostgreSQL in the C locale, know the two cases of ASCII letters only."""
+    if all(letter.isascii() or letter.lower() == letter.upper() for letter in word):
+        return Q((f"{field}__icontains", word))
+    cases = (sorted({letter, letter.lower(), letter.upper()}) for letter in word)
+    pattern = "".join(f"(?:{'|'.join(map(re.escape, each))})" for each in cases)
+    return Q((f"{field}__regex", pattern))
