@@ -9,7 +9,7 @@ class MemoryConfig(AppConfig):
     def ready(self) -> None:
         from memory.mirror.importing import import_with_roster
         from memory.search import index
-        from projects.squads.importing import roster_confirmed
+        from projects.squads.files.importing import roster_confirmed
 
         roster_confirmed.connect(import_with_roster)
         pre_migrate.connect(index.take_down, sender=self)

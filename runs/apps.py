@@ -29,8 +29,8 @@ def _fill_slots() -> None:
     from memory.run_directory import describe_runs
     from projects.jobs.asking import screen_for_job
     from projects.llm.providers.coding_agents import coding_agent_client
+    from projects.squads.files.importing import survey_notes
     from projects.squads.history import runs_worked_in
-    from projects.squads.importing import survey_notes
     from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
     from runs.agents.remembering import directory

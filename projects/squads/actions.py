@@ -12,9 +12,10 @@ from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict
 from projects.repository.mirror import writing
-from projects.squads import catalog, seating, team_files
+from projects.squads import catalog, seating
 from projects.squads.definitions import RoleDefinition, checked_charter, checked_tier
 from projects.squads.definitions import roster_of as roster_of
+from projects.squads.files import team_files
 from projects.squads.models import DEFAULT_UNIVERSE, Member, Squad, name_key
 from projects.squads.seating import Seat
 from projects.squads.tiers import checked_model

@@ -13,9 +13,10 @@ from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal
-from projects.squads import catalog, importing, seating
+from projects.squads import catalog, seating
 from projects.squads.actions import editing
 from projects.squads.definitions import RoleDefinition
+from projects.squads.files import importing
 from projects.squads.models import Member, Proposal, Squad, name_key
 from projects.squads.seating import Seat
 from projects.squads.suggesting import MAX_SUGGESTED, Suggestion, suggest

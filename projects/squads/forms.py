@@ -9,8 +9,8 @@ from django.utils.text import slugify
 from projects.llm.providers.selection import MAX_NAME_LENGTH as MAX_MODEL_LENGTH
 from projects.squads import catalog
 from projects.squads.definitions import RoleDefinition
+from projects.squads.files.roster_table import own_id
 from projects.squads.models import MAX_MEMBERS, Member, Proposal, Tier
-from projects.squads.roster_table import own_id
 from projects.squads.seating import Seat
 from projects.squads.suggesting import MAX_SUGGESTED
 from projects.web.editing import EditForm

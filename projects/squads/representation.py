@@ -8,7 +8,8 @@ from rest_framework import serializers
 
 from projects.models import Project
 from projects.repository.mirror import writing
-from projects.squads import casting, importing, team_files
+from projects.squads import casting
+from projects.squads.files import importing, team_files
 from projects.squads.models import Member, Proposal, Squad, Tier
 from projects.squads.tiers import model_for
 from projects.web.rest.fields import TextOrNull, Texts

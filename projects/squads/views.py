@@ -14,9 +14,10 @@ from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.repository.mirror import writing
-from projects.squads import actions, casting, forms, team_files
+from projects.squads import actions, casting, forms
 from projects.squads.access import get_member
 from projects.squads.definitions import RoleDefinition
+from projects.squads.files import team_files
 from projects.squads.history import runs_worked_in
 from projects.squads.models import Member, Proposal, Squad
 from projects.squads.tiers import model_for

@@ -12,6 +12,7 @@ from runs.agents.tools.background import hear_of_lost_commands, lost_commands
 from runs.agents.tools.memory import AcknowledgeMessage
 from runs.engine.context import StepContext
 from runs.engine.hand_edits import edits_of
+from runs.engine.routing.reviewers import is_reviewer
 from runs.guardrails.screening import Screen
 from runs.models import Steering
 from runs.wording import excerpt, named_paths
@@ -54,7 +55,9 @@ def hear_steering(context: StepContext) -> list[str]:
     for steering in unheard_steering(context):
         with context.journal.saving(f"steered:{steering.pk}", True):
             context.emit("agent.steered", steeringId=steering.pk, kind=steering.kind)
-        texts.append(render_prompt("steering", steering=steering))
+        texts.append(
+            render_prompt("steering", steering=steering, is_judging=is_reviewer(context.node))
+        )
     return texts
 
 

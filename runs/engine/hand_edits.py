@@ -217,6 +217,12 @@ def edits_of(step: Step) -> list[Edit]:
     return edits
 
 
+def edited_paths(run: Run) -> list[str]:
+    """The first few files of each edit that a person has made in the run, as agents name them."""
+    listed = run.events.filter(type=EVENT).values_list("payload", flat=True)
+    return sorted({run.project.from_folder(path) for each in listed for path in each["paths"]})
+
+
 def warn(run: Run, message: str) -> None:
     """Once, however often the work that leads here is repeated."""
     if not run.events.filter(type="run.warning", payload__message=message).exists():

@@ -76,6 +76,15 @@ on("htmx:responseError", "*", (_, { detail }) => {
   toast(`The server answered with error ${detail.xhr.status}. Reload the page and try again.`);
 });
 
+// A toast would lie behind an open dialog, where it cannot be read or dismissed.
+new MutationObserver(([{ target }]) => {
+  const body = document.querySelector("dialog:modal .card-body");
+  if (!body || !target.firstElementChild) return;
+  body.querySelector(":scope > [data-toast]")?.remove();
+  target.firstElementChild.dataset.toast = "";
+  body.prepend(target.firstElementChild);
+}).observe(document.getElementById("toasts") ?? document.createElement("div"), { childList: true });
+
 // On a phone the current tab may lie beyond the edge.
 for (const tab of document.querySelectorAll(".tabs > [aria-current]")) {
   tab.parentElement.scrollLeft = tab.getBoundingClientRect().right + tab.offsetWidth - innerWidth;

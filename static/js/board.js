@@ -25,15 +25,6 @@ dialog.addEventListener("htmx:afterSettle", () => {
   dialog.querySelector("[aria-invalid]")?.focus();
 });
 
-// A toast would lie behind the dialog, where it cannot be read or dismissed.
-dialog.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if ([204, 422].includes(detail.xhr.status)) return;
-  setTimeout(() => {
-    const toast = document.querySelector("#toasts > .notice");
-    if (toast) dialog.querySelector(".card-body").prepend(toast);
-  });
-});
-
 // Filters may hide cards, so a card's new place is told by its neighbours, and not by counting.
 function placeOf(card, hasStayed) {
   const [above, below] = [card.previousElementSibling, card.nextElementSibling];

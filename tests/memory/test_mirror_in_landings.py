@@ -5,8 +5,8 @@ import pytest
 from memory.decisions.inbox import reject_entry
 from memory.mirror.exporting import refresh_mirror
 from projects.repository.mirror import writing
-from projects.squads import team_files
 from projects.squads.actions import cast_starter_squad
+from projects.squads.files import team_files
 from projects.squads.models import Squad
 from tests.support.memory import decide, propose
 from tests.support.model_server import calls

@@ -1,6 +1,7 @@
 from django import template
 
-from projects.squads import catalog, importing
+from projects.squads import catalog
+from projects.squads.files import importing
 
 register = template.Library()
 

@@ -32,7 +32,7 @@ TAGS = {
     "monitoring": r"metrics",
     "notifications": r"notifications|needs-you",
     "projects": r"$|first-commit|members|push",
-    "runs": r"runs|orchestrations|workspace",
+    "runs": r"runs|orchestrations|workspace|attachments",
     "settings": r"settings|trials|command-searches|host-access|review-policy|sandbox-policy",
     "skills": r"skills",
     "team": r"team|casting|catalog",

@@ -32,6 +32,8 @@ from runs.agents.tools.mcp import server_tools
 from runs.agents.tools.memory import REMEMBERING, SearchMemory
 from runs.checks.gates.confinement import scope_of
 from runs.engine.context import StepContext
+from runs.engine.hand_edits import edited_paths
+from runs.engine.routing import steering
 from runs.engine.routing.required_gates import current_proofs
 from runs.engine.routing.reviewers import MODEL_GATES, is_reviewer
 from runs.guardrails.originals import unmasked
@@ -177,6 +179,8 @@ def _facts(context: StepContext) -> dict[str, object]:
         "since": None,
         "feedback": unmasked(run, feedback),
         "is_persons_feedback": run.steps.filter(kind="human-review", output=feedback).exists,
+        "is_steered": feedback == steering.FEEDBACK,
+        "by_hand": lambda: edited_paths(run.parent or run)[:MAX_FILES_NAMED],
         "settings": context.settings,
         "writes": lambda: scope_of(run, context.step).writes,
         "reports": _reports(context),

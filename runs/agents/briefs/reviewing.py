@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.functional import cached_property
 
+from runs.checks.reviews.models import Comment
 from runs.engine.context import StepContext
 from runs.engine.routing.required_gates import current_proofs
 from runs.engine.routing.reviewers import MODEL_GATES
@@ -58,6 +59,12 @@ class Reviewing:
     def is_unchanged(self) -> bool:
         then = self.earlier.checkpoint.get("files", {}) if self.earlier else {}
         return then.get("tree_hash") == self.run.tree_hash
+
+    @property
+    def discussed(self) -> list[Comment]:
+        """What the authors have answered a person since the last round."""
+        after = self.earlier.pk if self.earlier else 0
+        return list(self.run.comments.filter(step__gt=after).exclude(answer=""))
 
     @property
     def checks(self) -> list[Proof]:

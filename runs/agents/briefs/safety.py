@@ -18,6 +18,7 @@ from runs.agents.briefs.history import history_of
 from runs.agents.briefs.portions import portions_of
 from runs.agents.briefs.recalling import announce_recall
 from runs.engine.context import StepContext
+from runs.engine.hand_edits import edited_paths
 from runs.guardrails.screening import Screen
 from runs.models import Run
 from runs.wording import first_few
@@ -86,10 +87,8 @@ def _write(context: StepContext, charter: str, memory: Block) -> SafetyBrief:
 
 
 def _own_work(run: Run) -> list[str]:
-    paths = first_few(uncommitted_paths(run), MAX_PATHS)
-    return (
-        [f"Include my own uncommitted edits to:\n{as_data(paths, 'file names')}"] if paths else []
-    )
+    paths = first_few(sorted({*uncommitted_paths(run), *edited_paths(run)}), MAX_PATHS)
+    return [f"Include my own edits to:\n{as_data(paths, 'file names')}"] if paths else []
 
 
 def _requests(run: Run) -> list[str]:
@@ -97,5 +96,10 @@ def _requests(run: Run) -> list[str]:
     is_continued = run.follows and run.follows.has_unlanded_changes
     earlier = [each.task for each in history_of(run)] if is_continued else []
     by_people = Q(kind="human-review") | Q(kind="outcome-spec", verdict="revise")
-    since = run.steps.filter(by_people).exclude(output="").values_list("output", flat=True)
+    since = (
+        run.steps.filter(by_people)
+        .exclude(verdict="")
+        .exclude(output="")
+        .values_list("output", flat=True)
+    )
     return [*earlier, run.task, *since]

@@ -1,5 +1,6 @@
 """A run's commit message and summary, from what its authors said and what its gates found."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from textwrap import indent
@@ -112,4 +113,6 @@ def _parts_beside(run: Run) -> list[Subtask]:
 @lru_cache(maxsize=32)
 def _recent_subjects(checkout: Path, commit: str) -> tuple[str, ...]:
     recent = subjects(Repository(checkout), commit, RECENT_SUBJECTS)
-    return tuple(scrub(subject)[:MAX_SUBJECT_CHARACTERS] for subject in recent)
+    # A forge adds its pull request's number, and an author who copied the style would invent one.
+    plain = (re.sub(r" \(#\d+\)$", "", subject) for subject in recent)
+    return tuple(scrub(subject)[:MAX_SUBJECT_CHARACTERS] for subject in plain)

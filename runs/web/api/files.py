@@ -83,7 +83,8 @@ class FileDetail(RunView):
         repository, changes = repository_of(self.run), {c.path: c for c in _changes(self.run)}
         if change := changes.get(path):
             diff = diff_text(repository, *self.run.diff_range, path=path, limit=MAX_BYTES)
-            return Response({**vars(change), "diff": diff.text, "truncated": diff.truncated})
+            fields = {**vars(change), "diff": diff.text, "truncated": diff.truncated}
+            return Response(FileDiffSerializer(fields).data)
 
         change = changes.get(path.removesuffix("/content"))
         if change is None or change.status == "deleted":

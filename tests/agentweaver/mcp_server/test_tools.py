@@ -57,7 +57,8 @@ def test_a_client_can_ask_for_some_toolsets(mcp, owner):
 def test_every_tool_reaches_its_action_for_an_owner(mcp, in_review, owner):
     table = calls_on(in_review)
     for last in (
-        *("run_review", "coordinator_steer", "run_cancel", "run_archive", "run_retry"),
+        *("run_review", "run_take_over", "run_hand_back", "coordinator_steer"),
+        *("run_cancel", "run_archive", "run_retry"),
         *("run_follow_up", "backlog_archive_task", "backlog_delete_task", "project_delete"),
     ):
         table[last] = table.pop(last)
@@ -77,6 +78,7 @@ def test_every_tool_reaches_its_action_for_an_owner(mcp, in_review, owner):
         **dict.fromkeys([*not_asked, *not_drafted], "request_not_open"),
         # What the calls before them left in the way.
         "decision_inbox_reject": "entry_already_resolved",
+        "run_revert": "run_not_revertible",
         "run_follow_up": "follow_up_in_progress",
         "project_delete": "project_has_active_runs",
     }

@@ -1,8 +1,9 @@
 import pytest
 
 from projects.refusals import Refusal
-from projects.squads import actions, casting, importing, team_files
+from projects.squads import actions, casting
 from projects.squads.definitions import RoleDefinition, roster_of
+from projects.squads.files import importing, team_files
 from projects.squads.models import Squad
 
 TEAM = """\

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from projects.refusals import Refusal
-from projects.squads import actions, team_files
+from projects.squads import actions
+from projects.squads.files import team_files
 from runs.actions import start_orchestration, start_run
 from runs.agents.capabilities import capabilities_of
 from tests.support.runs import review, work, write

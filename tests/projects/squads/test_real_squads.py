@@ -4,7 +4,8 @@ import pytest
 
 from memory.mirror.importing import import_inbox
 from memory.models import InboxEntry
-from projects.squads import casting, importing
+from projects.squads import casting
+from projects.squads.files import importing
 from projects.squads.models import MAX_CHARTER_LENGTH
 
 INBOX = ".squad/decisions/inbox"

@@ -18,7 +18,7 @@ from runs.steps.performing import STEPS
 from runs.web.pages.run_page import steering_of
 from runs.web.review.threads import threads_at
 from tests.support.model_server import call, calls, fail, say
-from tests.support.runs import configure, path_of, review, verdict, work, write
+from tests.support.runs import configure, path_of, peer_reviewed, review, verdict, work, write
 from tests.workflows.sources import graph
 from workflows.library.entries import Entry
 
@@ -116,6 +116,25 @@ def test_the_author_knows_at_rework_what_it_answered(poem, owner, model):
 
     assert "I could halve it." in model.requests[asked].last
     assert "may not be as you left them" not in model.requests[asked].last
+
+
+def test_reviewers_hear_of_the_answers_the_hand_edits_and_the_note(start, model, owner):
+    model.script(write("poem.txt", POEM))
+    run = work(start(peer_reviewed()))
+    model.script(say("I could halve it."))
+    ask_author(owner, run, "Could it be shorter?")
+    edit_file(owner, work(run), "poem.txt", "mine\n")
+    asked = len(model.requests)
+
+    steer_run(owner, run, "send", "Do that")
+    work(run)
+
+    author, *judges = (request.text for request in model.requests[asked:])
+    assert "The person has more to say" in author
+    assert "edited these files by hand" in author
+    assert any("I could halve it." in text and "edited these files" in text for text in judges)
+    assert any("Include my own edits" in text for text in judges)
+    assert all("also told the author" in text and "withdrawn" not in text for text in judges)
 
 
 @pytest.mark.parametrize("status", [401, 429, 500])

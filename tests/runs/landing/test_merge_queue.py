@@ -229,7 +229,7 @@ def test_git_reads_the_trailer_whatever_the_task_says(propose, owner, checkout):
     run = review(owner, propose("touch a", task=task))
 
     assert checkout.git("log", "-1", "--format=%(trailers:only)") == f"Agentweaver-Run: {run.pk}"
-    assert checkout.git("log", "-1", "--format=%B").startswith(f"{task}\n\n")
+    assert checkout.git("log", "-1", "--format=%B").startswith("Add a\n\nDetails.\n---\n\n")
 
 
 @pytest.mark.postgresql

@@ -14,10 +14,10 @@ from projects.refusals import Refusal, Unprocessable
 from projects.repository.mirror.paths import Unusable, locate, read_bytes
 from projects.squads import catalog, seating
 from projects.squads.definitions import RoleDefinition, checked_charter
+from projects.squads.files.roster_table import Row, member_rows, roles_of
+from projects.squads.files.team_files import TEAM_PATH
 from projects.squads.models import MAX_CHARTER_LENGTH, MAX_MEMBERS, Proposal, Squad, name_key
-from projects.squads.roster_table import Row, member_rows, roles_of
 from projects.squads.seating import Seat, keys_of_the_departed
-from projects.squads.team_files import TEAM_PATH
 
 MAX_BYTES = 64 * 1024
 MAX_CHARTER_BYTES = 1024 * 1024
