@@ -20,7 +20,8 @@ def share_decision(actor: Actor, decision: Decision, **ranking: str) -> None:
     memory = carrier or _lesson(decision)
     before = memory.snapshot
     memory.decision, memory.is_archived = decision, decision.status != Decision.Status.ACTIVE
-    memory.content, memory.origin = _text_of(decision), decision.origin
+    if memory.content != _text_of(decision):
+        memory.content, memory.origin = _text_of(decision), decision.origin
     for name, value in ranking.items():
         setattr(memory, name, value)
     memory.tidy()

@@ -9,6 +9,7 @@ from projects.repository.github.tokens import connection_with
 from projects.repository.origins import remote_branches
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import starts_from_github
+from runs.landing.branch import holds
 from runs.models import Run
 from workflows.library.entries import require_active
 from workflows.skills.library import require_skills
@@ -45,6 +46,9 @@ def named_base(run: Run, repository: Repository) -> tuple[str, str | None]:
             f"{run.workflow_name} starts from {branch}, and the repository has no such branch. "
             "Create it, or change the workflow's base_branch.",
         )
+    earlier = run.retried_from or run.follows or (run.forked_from.run if run.forked_from else None)
+    if earlier and holds(repository, usual, earlier.landed_commit or earlier.base_commit):
+        return usual, repository.tip(usual)  # The branch was renamed, or merged and deleted.
     hint = suggestion(branch, branches_of(run.project), "Create it, or start from another.")
     message = f"The repository has no branch {branch}. {hint}"
     raise Unprocessable("unknown_branch", message, field="branch")

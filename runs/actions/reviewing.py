@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 from django.db import transaction
+from django.db.models import Q
 
 from projects.models import Role
 from projects.people.access import require_role
@@ -16,7 +17,7 @@ from runs.agents.remembering.description import proposed_message
 from runs.checks.reviews import edits
 from runs.checks.reviews.models import Comment, FileEdit
 from runs.engine.events import emit, scrub
-from runs.models import PendingRequest, Run
+from runs.models import PendingRequest, Run, Step
 
 MAX_COMMENTS = 200
 MAX_QUESTIONS = 50
@@ -122,15 +123,20 @@ def ask_author(
     return comment
 
 
-def text_to_edit(run: Run, path: str) -> str:
-    """With the edit that the open review already has."""
-    edits_so_far = FileEdit.objects.filter(step__run=run, step__ended_at=None, is_dropped=False)
+def text_to_edit(run: Run, path: str) -> tuple[str, int]:
+    """With the edit that the open review already has, and that edit's id, or else 0."""
     text = edits.editable_text(Repository.open(run.project.path), run, path)
-    return next(iter(edits_so_far.filter(path=path).values_list("text", flat=True)), text)
+    edit = FileEdit.objects.filter(step__run=run, step__ended_at=None, path=path).first()
+    return (edit.text if edit and not edit.is_dropped else text), (edit.pk if edit else 0)
 
 
-def edit_file(user: User, run: Run, path: str, text: str, *, tree_hash: str = "") -> None:
-    """The file keeps its own line ends, whichever the text has."""
+def edit_file(
+    user: User, run: Run, path: str, text: str, *, tree_hash: str = "", replaces: int | None = None
+) -> None:
+    """The file keeps its own line ends, whichever the text has.
+
+    ``replaces`` is the id that came with the text. Without it, only one's own edit is replaced.
+    """
     require_role(user, run.project, Role.CONTRIBUTOR)
     tree_hash = tree_hash or run.tree_hash
     before = edits.editable_text(Repository.open(run.project.path), run, path)
@@ -139,23 +145,36 @@ def edit_file(user: User, run: Run, path: str, text: str, *, tree_hash: str = ""
         raise Refusal(
             "invalid_text", f"A file edited here is text of at most {edits.MAX_BYTES // 1024} KB."
         )
-    _keep_edit(user, run, path, tree_hash, {"text": text} if text != before else {})
+    with transaction.atomic():
+        step = _open_review(user, run, tree_hash).step
+        seen = Q(created_by=user) if replaces is None else Q(pk=replaces)
+        if unseen := step.file_edits.filter(~seen, path=path).first():
+            raise Conflict(
+                "file_already_edited",
+                f"{unseen.created_by or 'Someone'} has changed {path} in this review meanwhile. "
+                "Open it again, or undo that change.",
+            )
+        _keep_edit(user, step, path, {"text": text} if text != before else {})
 
 
 def drop_file(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
     require_role(user, run.project, Role.CONTRIBUTOR)
     tree_hash = tree_hash or run.tree_hash
     edits.changed_path(Repository.open(run.project.path), run, path)
-    _keep_edit(user, run, path, tree_hash, {"is_dropped": True})
-
-
-def undo_edit(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
-    _keep_edit(user, run, path, tree_hash, {})
+    with transaction.atomic():
+        step = _open_review(user, run, tree_hash).step
+        if step.file_edits.filter(path=path, is_dropped=False).exists():
+            raise Conflict("file_already_edited", f"{path} has an edit. Undo that first.")
+        _keep_edit(user, step, path, {"is_dropped": True})
 
 
 @transaction.atomic
-def _keep_edit(user: User, run: Run, path: str, tree_hash: str, edit: dict[str, object]) -> None:
-    step = _open_review(user, run, tree_hash).step
+def undo_edit(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
+    _keep_edit(user, _open_review(user, run, tree_hash).step, path, {})
+
+
+def _keep_edit(user: User, step: Step, path: str, edit: dict[str, object]) -> None:
+    run = step.run
     step.file_edits.filter(path=path).delete()
     if edit:
         step.file_edits.create(path=path, created_by=user, **edit)

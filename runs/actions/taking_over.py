@@ -73,10 +73,10 @@ def hand_back(user: User, run: Run, note: str = "") -> None:
     for each in (run, *held):
         each.taken_over_at, each.taken_over_by = None, None
         each.save(update_fields=["taken_over_at", "taken_over_by"])
-    emit(run, "run.handed_back", by=user.get_username(), note=note.strip())
-    record(user, "run.handed_back", run.project, run, run_id=run.pk)
     if note.strip():
         add_steering(user, run, Steering.Kind.SEND, note)
+    emit(run, "run.handed_back", by=user.get_username(), note=note.strip())
+    record(user, "run.handed_back", run.project, run, run_id=run.pk)
     if review:
         withdraw_review(user, run, review)
     for each in held:

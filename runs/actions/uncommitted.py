@@ -17,7 +17,7 @@ from projects.settings.reading import read_settings
 from runs.checks.gates.gate_files import GateFiles
 from runs.wording import first_few
 from runs.workspace import uncommitted
-from runs.workspace.environments.checkout_files import files_to_copy
+from runs.workspace.environments.checkout_files import files_named
 from runs.workspace.secret_scan import find_secrets
 
 # A password has no form that a scan could find, so these files are known by their names.
@@ -74,9 +74,17 @@ def _our_folders(project: Project) -> tuple[str, ...]:
     return tuple(posixpath.join(folder, name, "") for folder in folders for name in MIRROR_FOLDERS)
 
 
+def _copied(project: Project, repository: Repository) -> set[str]:
+    """By any project of the repository, and in no commit, though they may be staged."""
+    sharing = Project.objects.filter(working_directory=project.working_directory)
+    entries = [each.from_top(entry) for each in sharing for entry in read_settings(each).copy]
+    names, tip = files_named(project.path, entries), repository.tip(repository.require_branch())
+    return names.difference(repository.files_in(tip)) if names and tip else names
+
+
 def _survey(project: Project, repository: Repository) -> uncommitted.Survey:
     ours, gate_files = _our_folders(project), GateFiles(project)
-    copied = set(files_to_copy(project.path, map(project.from_top, read_settings(project).copy)))
+    copied = _copied(project, repository)
 
     def leaves_out(path: str, is_written: bool) -> bool:
         if path.startswith(ours) or path in gate_files or path in copied:
@@ -98,10 +106,12 @@ def take_uncommitted(project: Project, repository: Repository, branch: str) -> s
     if (tip := repository.tip(branch)) is None:
         return ""  # Launching says that the branch has no commit.
     work = uncommitted.take(repository, tip, _survey(project, repository))
-    if work and (secrets := find_secrets(repository, tip, work)):
+    kept = [work, repository.resolve(f"{work}^2")] if work else []  # The files, and the index.
+    if secrets := sorted({each for one in kept for each in find_secrets(repository, tip, one)}):
         raise Conflict(
             "uncommitted_secrets",
             "The uncommitted work seems to hold secrets, which models and every member would see: "
-            f"{first_few(secrets, 5)}. Take them out, or list the file in .gitignore.",
+            f"{first_few(secrets, 5)}. "
+            "Take them out, also of what is staged, or list the file in .gitignore.",
         )
     return work

@@ -1,6 +1,7 @@
 """An author answers a reviewer, while the work stays with the reviewer."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 from projects.refusals import Refusal
 from projects.repository.git.command import printable
@@ -74,7 +75,8 @@ def _author_of(context: StepContext, path: str) -> str:
         part = step.run
         if not (path and part.parent_id):
             return step.agent_name
-        changed = differences(context.bench.repository, part.base_tree, part.tree_hash)
-        if path in map(printable, changed):
-            return step.agent_name
+        with suppress(Refusal):  # Asking meets the same cause, and shows it.
+            changed = differences(context.bench.repository, part.base_tree, part.tree_hash)
+            if path in map(printable, changed):
+                return step.agent_name
     return newest_first[0].agent_name if newest_first else ""

@@ -245,8 +245,12 @@ class Run(models.Model):
         return chains.get(self.pk, [self])
 
     def superseded_by(self) -> "Run | None":
-        """Another try at the same task that has succeeded, or still may."""
-        return next((run for run in self.tries() if run != self and not run.is_unsuccessful), None)
+        """Another try at the same task that has succeeded or still may, or a merged follow-up."""
+        tries = self.tries()
+        if other := next((run for run in tries if run != self and not run.is_unsuccessful), None):
+            return other
+        merged = Run.objects.filter(budget_id=self.budget_id, status=Run.Status.MERGED)
+        return next((run for run in merged if {*tries} & {*run.earlier_runs()}), None)
 
     def earlier_runs(self) -> list["Run"]:
         """The run that this one follows up, the one that that follows up, and so on."""

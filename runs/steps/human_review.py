@@ -7,6 +7,7 @@ from runs.checks.reviews.edits import commit_of
 from runs.coordinator.outcomes import unconfirmed_reading
 from runs.engine.context import Result, StepContext
 from runs.engine.routing.required_gates import is_sign_off
+from runs.engine.routing.steering import has_unheard_steering
 from runs.models import PendingRequest, Proof, Step
 from runs.workspace.git.merging import carry_change
 
@@ -19,6 +20,8 @@ def perform(context: StepContext) -> Result:
     """A person's approval holds for this tree and no other, or at a sign-off, for none."""
     run, question = context.run, context.node.question.strip()
     approves_tree = not is_sign_off(context.workflow, context.node)
+    if not context.is_new and _is_overtaken(context, approves_tree=approves_tree):
+        return WITHDRAWN
     usual = (
         "Review the change." if run.has_changes else "Review the work. No file has been changed."
     )
@@ -44,6 +47,14 @@ def perform(context: StepContext) -> Result:
         result = Proof.Result.PASSED if verdict == "approved" else Proof.Result.FAILED
         context.prove(Proof.Kind.APPROVAL, result, feedback, approver=request.answered_by)
     return Result(verdict, feedback)
+
+
+def _is_overtaken(context: StepContext, *, approves_tree: bool) -> bool:
+    """By edits or a note, as when the run was taken over before this step could ask."""
+    if context.step.requests.filter(kind=PendingRequest.Kind.REVIEW).exists():
+        return False
+    is_steered = approves_tree and has_unheard_steering(context.run)
+    return is_steered or context.hand_edits.change_the_tree()
 
 
 def _findings(context: StepContext) -> dict[str, object]:

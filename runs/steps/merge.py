@@ -13,6 +13,7 @@ from runs.engine.exits import StepFailed
 from runs.engine.hand_edits import edits_of
 from runs.engine.interrupted_landings import landed_unrecorded, take_back_landing
 from runs.engine.pull_requests import delivery_of
+from runs.engine.routing import steering
 from runs.engine.routing.required_gates import check_sets_owed
 from runs.engine.waits import merge_queue
 from runs.engine.waits.disk_space import wait_for_disk_space
@@ -28,6 +29,7 @@ EDITED = Result(
     output="The files were edited by hand, so the change goes through its gates again.",
     status=Step.Status.SKIPPED,
 )
+STEERED = Result(output=steering.HELD_BACK, status=Step.Status.SKIPPED)
 MAX_ROUNDS = 3
 
 
@@ -41,9 +43,8 @@ def perform(context: StepContext) -> Result:
     context.announce("merge.started", branch=context.run.target_branch)
     with suppress(LandingBlocked):  # Landing says so, if it comes to that.
         take_back_landing(context.run)
-    is_edited = edits_of(context.step) and context.hand_edits.change_the_tree()
-    if is_edited and not landed_unrecorded(context.run):
-        return EDITED
+    if (held := held_back(context)) and not landed_unrecorded(context.run):
+        return held
     blocks = context.step.requests.filter(key__startswith="blocked:")
     first = max((int(request.key.partition(":")[2]) for request in blocks), default=0) + 1
     for number in range(first, first + MAX_TRIES):
@@ -55,6 +56,17 @@ def perform(context: StepContext) -> Result:
         f"{context.run.target_branch} gained new commits during each of {MAX_TRIES} tries to check "
         "and land this change. Try again when it is quieter.",
     )
+
+
+def held_back(context: StepContext, *, look: bool = False) -> Result | None:
+    """What a person has said or edited since the step opened comes before the step.
+
+    Without ``look``, only the edits that are known count, which costs no git process.
+    """
+    is_edited = (look or edits_of(context.step)) and context.hand_edits.change_the_tree()
+    if steering.has_unheard_steering(context.run):
+        return STEERED
+    return EDITED if is_edited else None
 
 
 def _try(context: StepContext, number: int) -> Result | None:
@@ -79,8 +91,8 @@ def _try(context: StepContext, number: int) -> Result | None:
     for name, scope in plan["checks"].items():
         if failure := check_tree(context.within(scope), built.commit, built.tree, name):
             return _send_back(context, built, _failure(run, built, failure))
-    if not has_landed and context.hand_edits.change_the_tree():
-        return EDITED
+    if not has_landed and (held := held_back(context, look=True)):
+        return held
     try:
         if not has_landed:
             built = _sign(context, key, built)

@@ -2,6 +2,7 @@
 
 from projects.refusals import Refusal
 from runs.checks.commands.environment import check_out
+from runs.checks.reviews.edits import commit_of
 from runs.engine import transitions
 from runs.engine.context import StepContext
 from runs.engine.exits import Cancelled
@@ -47,10 +48,21 @@ def _lay_out_files(context: StepContext) -> None:
             with context.lease.unbroken():  # A step that has had no files has lost none.
                 check_out(context if run.is_set_up else context.within("taken-over"))
             context.emit("run.checked_out")
+        _write_review_edits(context)
         context.hand_edits.watch()
     except (Refusal, OSError) as error:
         with context.lease.fenced():
             warn(run, f"The worktree could not be made ready. {error}")
+
+
+def _write_review_edits(context: StepContext) -> None:
+    """The person goes on from these. Beside edits in the worktree, they join only at the end."""
+    edits = context.step.file_edits.all()
+    if edits and not context.hand_edits.notice():
+        context.bench.worktree.restore(commit_of(context.bench.repository, context.run, edits))
+        context.hand_edits.notice()
+        with context.lease.fenced():
+            edits.delete()
 
 
 def _taken_over(context: StepContext) -> PendingRequest:

@@ -47,7 +47,7 @@ class Edit(NamedTuple):
 
 def survey(repository: Repository, leaves_out: Callable[[str, bool], bool]) -> Survey:
     """``leaves_out`` is asked about each path, and told whether it has new content."""
-    found = Survey()
+    found, gone = Survey(), {}
     options = ("--porcelain=v2", "-z", "--no-renames", "-uall", "--no-ahead-behind")
     for record in repository.git.records("status", *options):
         if record.startswith("u "):
@@ -58,7 +58,7 @@ def survey(repository: Repository, leaves_out: Callable[[str, bool], bool]) -> S
             is_left_out = path.endswith("/") or leaves_out(path, True)
             (found.left_out if is_left_out else found.written).append(path)
         elif record.startswith("1 "):
-            _, states, _, *modes, _, staged, path = record.split(" ", 8)
+            _, states, _, *modes, committed, staged, path = record.split(" ", 8)
             index, file = states[0], states[1]
             if SUBMODULE_MODE in modes or leaves_out(path, bool(states.strip(".D"))):
                 found.left_out.append(path)
@@ -67,7 +67,22 @@ def survey(repository: Repository, leaves_out: Callable[[str, bool], bool]) -> S
                 found.staged[path] = f"{modes[1]} {staged}"
             if file != ".":
                 (found.deleted if file == "D" else found.written).append(path)
+            if "D" in states:
+                gone[path] = committed
+    if gone:
+        _leave_out_renames(repository, found, gone)
     return found
+
+
+def _leave_out_renames(repository: Repository, found: Survey, gone: dict[str, str]) -> None:
+    """A file whose new name is left out must keep its old one, or it would land as deleted."""
+    files = [p for p in found.left_out if p not in gone and (repository.path / p).is_file()]
+    lines = "".join(f"{path}\n" for path in files if path.isprintable() and path[0] != '"')
+    blobs = repository.git.text("hash-object", "--stdin-paths", stdin=lines.encode()).split()
+    for path in (path for path, blob in gone.items() if blob in blobs):
+        found.staged.pop(path, None)
+        found.deleted = [each for each in found.deleted if each != path]
+        found.left_out.append(path)
 
 
 def take(repository: Repository, tip: str, found: Survey) -> str:

@@ -1,5 +1,7 @@
 // What a reviewer does while the review stays open: asking the author, and editing or dropping a file.
 
+import { forget, keyOf } from "./unsent.js";
+
 const review = () => document.getElementById("review");
 const editor = () => document.getElementById("file-editor");
 
@@ -17,7 +19,7 @@ async function ask(button) {
   if (!(await post(button, review().dataset.askUrl, { text: box.value, about: comment ? box.name : "" }))) return;
   box.value = "";
   box.dispatchEvent(new Event("input", { bubbles: true }));
-  if (comment) box.dispatchEvent(new Event("diff:reload", { bubbles: true }));
+  if (comment) box.dispatchEvent(new Event("diff:sent", { bubbles: true }));
   else document.addEventListener("run:updated", showLatestComment, { once: true });
 }
 
@@ -53,8 +55,18 @@ document.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (detail.xhr.status === 204) target.closest("#file-editor")?.close();
 });
 
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#file-editor [data-close]")) forget(keyOf(editor().querySelector("textarea")));
+});
+
+const lineComments = () => [...document.querySelectorAll("#comments [data-place]")];
+const known = new Set(lineComments().map(({ dataset }) => dataset.comment));
+
 // The diff is left alone while its tree stays the same, so it follows the conversation's card.
 function markDiff() {
+  const fresh = lineComments().filter(({ dataset }) => !known.has(dataset.comment));
+  for (const { dataset } of fresh) known.add(dataset.comment);
+  for (const detail of new Set(fresh.map(({ dataset }) => dataset.place))) document.dispatchEvent(new CustomEvent("diff:thread", { detail }));
   for (const shown of document.querySelectorAll("#changes [data-comment]")) {
     const latest = document.querySelector(`#comments [data-comment="${shown.dataset.comment}"]`);
     if (latest) Idiomorph.morph(shown, latest.cloneNode(true));

@@ -29,7 +29,7 @@ pytestmark = pytest.mark.slow
 ONLY_READS = ("workflows/-/sync/", "workflows/sync", "workflows/validate")
 """The ends of the routes that a viewer may post to, since they change nothing."""
 
-OWN_BUSINESS = ("demo/", "logout/")
+OWN_BUSINESS = ("demo/", "logout/", "/viewed/")
 """The ends of the routes with which anyone changes what is theirs alone."""
 
 PERSONAL = {"blueprint_id", "identity_id", "job_id", "token_id"}

@@ -95,6 +95,7 @@ def test_no_request_gets_a_server_error_or_an_undescribed_answer(
     agent = credentials.issue(world.project, world.values["agent_name"], world.run.pk)
     addresses = {
         "url": receiver.url,
+        "chat_url": f"ntfy://{urlsplit(receiver.url).netloc}/notes",  # Apprise has no fence.
         "api_base": github.api_base,
         "repository": github.repository,
         "source_repository": f"{receiver.url}/notes.git",

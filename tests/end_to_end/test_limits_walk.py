@@ -185,10 +185,11 @@ def test_no_rest_route_stores_or_fails_on_an_oversize_field(
         path = pattern.format(**world.values_for(pattern) | template)
         client = agent if "agent-messages" in path else person
         for method, operation in operations.items():
-            if "requestBody" not in operation or "/webhooks/" in path:
+            bodies = operation.get("requestBody", {}).get("content", {})
+            if "application/json" not in bodies or "/webhooks/" in path:
                 continue
             label = f"{method.upper()} {pattern}"
-            schema = operation["requestBody"]["content"]["application/json"]["schema"]
+            schema = bodies["application/json"]["schema"]
             body = example(schema, sound) | more_for(label, world, github)
 
             send = partial(getattr(client, method), path, headers={"Idempotency-Key": "walk"})

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from memory.decisions.inbox import merge_entry
+from memory.decisions.ledger import revise_decision
 from memory.models import Memory
 from tests.support.html_forms import form_values
 from tests.support.memory import agent_api, propose
@@ -122,3 +123,9 @@ def test_an_owner_edits_a_lesson_and_follows_it_to_the_ledger(sign_in, owner, le
 
     expect(page.get_by_role("article", name="Times")).to_contain_text("Use TAI.")
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_new_rationale_leaves_the_memory_with_its_author(owner, lesson):
+    revise_decision(owner, lesson.decision, rationale="Servers differ.")
+
+    assert Memory.objects.get(pk=lesson.pk).author == "Vega"

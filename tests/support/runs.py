@@ -84,6 +84,13 @@ def one_step(node=None, **root):
     return Entry.from_text(yaml.safe_dump(document), "tidy.yaml")
 
 
+def with_go_ahead():
+    ask = "check, gate_kind: human-review, question: Go?, branches: [approved, declined]"
+    nodes = {"plan": "prompt", "ask": ask, "build": "prompt", "done": "terminal"}
+    edges = "plan>ask ask>build:approved ask>done:declined build>done"
+    return Entry.from_text(graph(nodes, edges), "sample.yaml")
+
+
 def peer_reviewed(peer="", **root):
     """A workflow of one agent step and a peer review, which has these fields."""
     nodes = {"work": "prompt", "peer": f"peer_review, {peer}".rstrip(", "), "done": "terminal"}

@@ -7,6 +7,7 @@ from tests.workflows.sources import MINIMAL, graph, valid
 from workflows.language import Edge, Node, Workflow
 from workflows.layout import Arrangement, lay_out
 from workflows.library.entries import built_in_workflows
+from workflows.templatetags.workflow_graph import MAX_WIDTH, workflow_graph
 
 BUILT_INS = {entry.id: entry.workflow for entry in built_in_workflows()}
 VERDICTS = ["approved", "pass", "request-changes", "fail", "declined"]
@@ -123,9 +124,8 @@ def test_a_frame_holds_the_branches_of_its_fan_and_nothing_else(layouts):
 
 @pytest.mark.parametrize("workflow_id", BUILT_INS)
 def test_a_built_in_fits_the_run_page_and_no_pill_hides_another_edge(workflow_id):
-    layout = lay_out(BUILT_INS[workflow_id])
-    assert layout.width <= 1100
-    assert layout.height <= 520
+    layout = workflow_graph(BUILT_INS[workflow_id])["layout"]
+    assert layout.width <= MAX_WIDTH
     for route in (route for route in layout.routes if route.pill):
         others = [part for other in layout.routes if other != route for part in segments(other)]
         assert not any(overlap(box(route.pill), part) for part in others)

@@ -99,8 +99,12 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
         cause = run.steps.exclude(pk=step.pk).last()
         return ending_of(run, node.outcome, cause and run.steps.deciding(cause))
     _check_bounds(trail, step)
+    if step.kind in _DELIVERIES and step.output == steering.HELD_BACK:
+        return _back_to_author(run, workflow, step.stands_before or step.node_id)
     again = _after_hand_edits(run, workflow, step) if sense is Meaning.PASS else None
     if step.kind == "human-review" and step.status == Step.Status.SKIPPED:  # It was withdrawn.
+        if steering.has_unheard_steering(run) and (writer := last_writer(run, workflow)):
+            return Move(writer, feedback=steering.FEEDBACK)
         again = again or workflow.node(step.stands_before or step.node_id)
     move = (
         approach(run, workflow, again, step) if again else _route_drawn(run, workflow, step, node)
@@ -117,17 +121,18 @@ def _for_steering(run: Run, workflow: Workflow, step: Step, move: Move) -> Move 
     is_review = any(
         node.runtime_kind == "human-review" and not is_sign_off(workflow, node) for node in gates
     )
-    if not (is_ending or is_review) or move.node.type in (
-        "prompt",
-        "coordinator_composed",
-        "fan_out",
-    ):
+    is_work = move.node.type in ("prompt", "coordinator_composed", "fan_out")
+    if is_work or not (is_ending or is_review):
         return None
     if step.kind in (*_DELIVERIES, "scribe") or not steering.has_unheard_steering(run):
         return None
+    return _back_to_author(run, workflow, move.stands_before or move.node.id)
+
+
+def _back_to_author(run: Run, workflow: Workflow, stands_before: str) -> Move:
     if writer := last_writer(run, workflow):
         return Move(writer, feedback=steering.FEEDBACK)
-    return Move(required_gates.REWORK, move.stands_before or move.node.id, steering.FEEDBACK)
+    return Move(required_gates.REWORK, stands_before, steering.FEEDBACK)
 
 
 def _after_hand_edits(run: Run, workflow: Workflow, step: Step) -> Node | None:

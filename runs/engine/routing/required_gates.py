@@ -8,6 +8,7 @@ from projects.settings.reading import read_settings, review_policy
 from projects.settings.schema import DEFAULT_CHECKS
 from runs.engine import pull_requests
 from runs.engine.pin import pinned_workflow
+from runs.engine.routing import steering
 from runs.engine.routing.reviewers import begins_review
 from runs.models import Proof, Run, Step
 from workflows.language import Meaning, Node, Workflow, meaning
@@ -165,9 +166,15 @@ def _dropped_unseen(run: Run) -> bool:
 
 
 def _standing(run: Run) -> QuerySet[Proof]:
-    """A failed merge voids all before it: on the new base, the same tree is another change."""
-    later = run.steps.failed_merges().filter(pk__gt=OuterRef("step_id"))
-    return run.proofs.exclude(Exists(later))
+    """A failed merge voids all before it: on the new base, the same tree is another change.
+
+    An approval is void too once a person has taken the change back, even if it stays the same.
+    """
+    later = Q(pk__gt=OuterRef("step_id"))
+    withdrawn = Q(kind="human-review", status=Step.Status.SKIPPED)
+    taken_back = run.steps.filter(later, withdrawn | Q(feedback=steering.FEEDBACK))
+    proofs = run.proofs.exclude(Exists(run.steps.failed_merges().filter(later)))
+    return proofs.exclude(Exists(taken_back), kind=Proof.Kind.APPROVAL)
 
 
 def _checkers_after(run: Run, workflow: Workflow, node: Node) -> list[Node]:

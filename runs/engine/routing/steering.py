@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from runs.models import Event, Run, Step
 
 FEEDBACK = "The person said more after this work was done. Their words follow."
+HELD_BACK = "The person has said more, so the change goes back to its author first."
 
 
 def hearings(run: Run) -> QuerySet[Event]:

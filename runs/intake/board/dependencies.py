@@ -39,15 +39,18 @@ def waits_of(tasks: Iterable[Task]) -> dict[UUID, Wait]:
     """By task, for those that have not started and name another. It is two queries at most."""
     waiting = [task for task in tasks if task.waits_for_id and task.state != Task.State.CLAIMED]
     named = Task.objects.filter(pk__in={task.waits_for_id for task in waiting})
-    others = named.select_related("run").only("title", "state", "archived_at", "run__budget_id")
+    others = named.select_related("run", "project").only(
+        "title", "state", "archived_at", "workflow_id", "run__budget_id", "project__default_branch"
+    )
     tries = tries_by_budget({other.run.budget_id for other in others if other.run})
-    waits = {
-        other.pk: Wait(
-            other.title, *_standing(other, tries[other.run.budget_id] if other.run else [])
+    by_id: dict[UUID | None, Task] = {other.pk: other for other in others}
+    return {
+        task.pk: Wait(
+            other.title, *_standing(task, other, tries[other.run.budget_id] if other.run else [])
         )
-        for other in others
+        for task in waiting
+        if (other := by_id.get(task.waits_for_id))
     }
-    return {task.pk: waits[task.waits_for_id] for task in waiting if task.waits_for_id in waits}
 
 
 def held_back(tasks: Iterable[Task]) -> list[UUID]:
@@ -72,9 +75,9 @@ def require_no_cycle(task: Task, other: Task) -> None:
     raise Conflict("task_cycle", f"{circle}. None of them could ever start.", field="waits_for")
 
 
-def _standing(other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
+def _standing(task: Task, other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
     if other.state == Task.State.CLAIMED:
-        return _standing_of_runs(own_tries(tries))
+        return _standing_of_runs(task, other, own_tries(tries))
     if other.archived_at:
         return WaitState.STUCK, "It was archived before it started."
     if other.state == Task.State.BLOCKED:
@@ -82,19 +85,25 @@ def _standing(other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
     return WaitState.WAITING, f"It is in {other.get_state_display()}."
 
 
-def _standing_of_runs(tries: Sequence[Run]) -> tuple[WaitState, str]:
+def _standing_of_runs(task: Task, other: Task, tries: Sequence[Run]) -> tuple[WaitState, str]:
     if not tries:
         return WaitState.STUCK, "Its run was deleted."
-    landed = [
-        r for r in tries if r.status == Run.Status.MERGED or r.status_reason == "already_on_branch"
-    ]
-    # A small follow-up that stays cannot stand in for the work itself.
-    if landed and not getattr(landed[0], "is_reverted", False):
+    # The first, since a small follow-up that stays cannot stand in for the work itself.
+    if landed := next(filter(_has_landed, tries), None):
+        if getattr(landed, "is_reverted", False):
+            return WaitState.STUCK, "It landed, but has been reverted."
+        is_elsewhere = landed.target_branch != other.project.default_branch
+        if is_elsewhere and task.workflow_id != other.workflow_id:
+            return WaitState.STUCK, f"It landed on another branch, {landed.target_branch}."
         return WaitState.OVER, "It has landed."
-    if landed:
-        return WaitState.STUCK, "It landed, but has been reverted."
     if (last := last_try(tries)).ended_at is None:
         return WaitState.WAITING, "It is under way."
     if delivered_try(tries):
         return WaitState.STUCK, "It is a pull request. Stop waiting once that is merged."
     return WaitState.STUCK, f"It did not land: {run_state(last).word.lower()}."
+
+
+def _has_landed(run: Run) -> bool:
+    """A workflow may merge one change, and then end badly over a second."""
+    is_there = run.status == Run.Status.MERGED or run.status_reason == "already_on_branch"
+    return is_there or bool(run.ended_at and run.landed_commit)

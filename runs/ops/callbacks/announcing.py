@@ -34,12 +34,16 @@ def announce_status(run: Run) -> None:
 
 
 def _announce_wait(request: PendingRequest) -> None:
-    if Notification.objects.filter(request=request).exists():
-        return
+    """What was dropped, as during a take-over, is sent after all."""
+    earlier = Notification.objects.filter(request=request)
+    earlier = earlier.exclude(status=Notification.Status.DROPPED)
+    told = set(earlier.values_list("endpoint", "recipient", "channel"))
     root = request.run.parent or request.run
     is_review = request.kind == PendingRequest.Kind.REVIEW
     occasion = Occasion.NEEDS_REVIEW if is_review else Occasion.NEEDS_INPUT
-    _queue([*_to_endpoints(root, occasion), *_to_people(request)], occasion, root, request)
+    due = [*_to_endpoints(root, occasion), *_to_people(request)]
+    new = [each for each in due if (each.endpoint_id, each.recipient_id, each.channel) not in told]
+    _queue(new, occasion, root, request)
 
 
 def _to_endpoints(run: Run, occasion: Occasion) -> list[Notification]:

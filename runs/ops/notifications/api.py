@@ -1,3 +1,5 @@
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import QuerySet
@@ -105,7 +107,9 @@ class NeedsYou(ListAPIView[PendingRequest]):
     serializer_class = WaitSerializer
 
     def get_queryset(self) -> QuerySet[PendingRequest]:
-        return waiting_on(acting_user(self.request)).select_related("run")
+        user = copy(acting_user(self.request))
+        user.scope = replace(user.scope, read_only=False)  # Its holder could answer them.
+        return waiting_on(user).select_related("run")
 
 
 def _settings(request: Request) -> Response:

@@ -40,7 +40,8 @@ def _mail(user: User, message: Message) -> str:
     try:
         EmailMessage(message.subject, text, to=[user.email], headers=headers).send()
     except (OSError, ValueError) as error:  # An SMTPException is an OSError.
-        raise Unreachable(f"The mail server did not take it: {error}") from None
+        said = str(error).replace(user.email, "the address")  # A project's log shows this.
+        raise Unreachable(f"The mail server did not take it: {said}") from None
     return "The mail server took it."
 
 

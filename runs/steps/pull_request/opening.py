@@ -19,7 +19,7 @@ from runs.engine.routing.required_gates import owed_before_pushing
 from runs.landing.delivery.models import Delivery, PullRequest
 from runs.landing.new_filters import missed_filters
 from runs.models import PendingRequest, Step
-from runs.steps.merge import EDITED
+from runs.steps.merge import held_back
 from runs.steps.pull_request.proposal import (
     Proposal,
     propose,
@@ -48,8 +48,8 @@ def perform(context: StepContext) -> Result:
     )
     if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
         return _not_applicable(f"{done} already holds this change.")
-    if context.hand_edits.change_the_tree():
-        return EDITED
+    if held := held_back(context, look=True):
+        return held
     try:
         with reaching_github(context, delivery) as connection:
             return _deliver(context, connection, delivery, proposal)

@@ -14,10 +14,21 @@ from projects.web.rest.bodies import validated
 from projects.web.rest.fields import Texts
 from runs import actions
 from runs.actions.forks.comparing import sides_of
+from runs.models import Run
 from runs.web.access import RunView
 from runs.web.api.files import whole_diff
 from runs.web.api.serializers import ProofSerializer, RunSummarySerializer, UsageSerializer
-from runs.web.starting.serializers import AttachingSerializer
+from runs.web.starting.serializers import AttachingSerializer, unknown_fields
+
+
+class NewRunSerializer(RunSummarySerializer):
+    warnings = serializers.SerializerMethodField(help_text="One for each field that was ignored.")
+
+    class Meta(RunSummarySerializer.Meta):
+        fields = [*RunSummarySerializer.Meta.fields, "warnings"]
+
+    def get_warnings(self, run: Run) -> list[str]:
+        return unknown_fields(self.context["shape"], self.context["sent"])
 
 
 class ForkRequestSerializer(serializers.Serializer[Any]):
@@ -64,13 +75,14 @@ class Fork(RunView):
     @extend_schema(
         summary="Take a step again in a new run",
         request=ForkRequestSerializer,
-        responses={201: RunSummarySerializer},
+        responses={201: NewRunSerializer},
     )
     def post(self, request: Request, run_id: UUID) -> Response:
         body = validated(ForkRequestSerializer, request.data)
         step = get_object_or_404(self.run.steps, pk=body.pop("step_id"))
         run = actions.fork_run(self.user, step, **body)
-        return Response(RunSummarySerializer(run).data, status=201)
+        asked = {"shape": ForkRequestSerializer, "sent": request.data}
+        return Response(NewRunSerializer(run, context=asked).data, status=201)
 
 
 class Compare(RunView):
@@ -95,9 +107,10 @@ class FollowUp(RunView):
     @extend_schema(
         summary="Continue an ended run in a new one",
         request=FollowUpSerializer,
-        responses={201: RunSummarySerializer},
+        responses={201: NewRunSerializer},
     )
     def post(self, request: Request, run_id: UUID) -> Response:
         body = validated(FollowUpSerializer, request.data)
         run = actions.follow_up_run(self.user, self.run, body["prompt"], body["attachments"])
-        return Response(RunSummarySerializer(run).data, status=201)
+        asked = {"shape": FollowUpSerializer, "sent": request.data}
+        return Response(NewRunSerializer(run, context=asked).data, status=201)

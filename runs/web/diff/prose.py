@@ -184,7 +184,7 @@ def _words(node: Node, within: tuple[tuple[str, str], ...] = ()) -> Iterator[_Wo
         case "image":
             yield _Word(escape(node.content), within, str(node.attrs["src"]))
         case "text" | "fence" | "code_block":
-            if len(node.info.split()) > 1:  # More than the name of a language.
+            if node.info.strip():
                 yield _Word(f"<em>{visible(node.info)}</em>\n", within)
             yield from (_Word(visible(word), within) for word in WORD.findall(node.content))
         case "code_inline":
@@ -193,6 +193,8 @@ def _words(node: Node, within: tuple[tuple[str, str], ...] = ()) -> Iterator[_Wo
             inside = within if node.type == "inline" else (*within, _tags(node))
             for child in node.children:
                 yield from _words(child, inside)
+            if node.type == "link" and not any(each.content.strip() for each in node.walk()):
+                yield _Word(visible(str(node.attrs["href"])), inside)
     if title := node.attrs.get("title"):
         yield _Word(f" <em>({visible(str(title))})</em>", within)
 

@@ -48,9 +48,13 @@ class RunChanges:
             run__in=runs_of_the_change(self.run),
             kind=PendingRequest.Kind.REVIEW,
             answered_by=self.user,
-            answer__has_key="verdict",
+            answer__verdict__in=["approved", "request-changes", "declined"],
         )
-        last = reviews.select_related("step").last()
+        newest_first = reviews.select_related("step").reverse()
+        # A go-ahead is no review of files.
+        last = next(
+            (each for each in newest_first if each.details.get("approves_tree", True)), None
+        )
         if not last or (last.details.get("tree_hash") == self.run.tree_hash and not self.review):
             return None
         seen = self._on_present_base(last)

@@ -55,6 +55,7 @@ class FileForm(TreeForm):
 
 class FileTextForm(FileForm):
     text = forms.CharField(required=False, strip=False)
+    replaces = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
 
 
 class HandBackForm(forms.Form):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from projects.repository.git import Repository
 from runs.checks.reviews.models import Comment
 from runs.engine.archiving import repository_of
 from runs.models import Run
-from runs.workspace.changes import Line, diff_text, parse_hunks
+from runs.workspace.changes import Line, changed_files, diff_text, parse_hunks
 
 Place = tuple[str, int]
 """A side of the diff, and a line's number on it."""
@@ -28,15 +29,14 @@ def threads_at(run: Run, base: str, head: str) -> dict[str, dict[Place, list[Thr
     found: dict[str, dict[Place, list[Thread]]] = defaultdict(lambda: defaultdict(list))
     for comment in run.comments.exclude(line=None).select_related("created_by"):
         assert comment.line
-        if comment.side == Comment.Side.OLD and comment.revision == base:
-            found[comment.path]["old", comment.line].append(Thread(comment))
-            continue
-        try:
-            lines = _changes(repository_of(run).path, comment.revision, head, comment.path)
-        except Refusal:  # Retention has let that commit go. The conversation still lists it.
-            continue
-        number, was = follow_line(lines, comment.line)
-        found[comment.path]["new", number].append(Thread(comment, was))
+        with suppress(Refusal):  # Retention has let that commit go. The conversation lists it.
+            since = repository_of(run).path, comment.revision, head
+            path = _new_names(*since).get(comment.path, comment.path)
+            if comment.side == Comment.Side.OLD and comment.revision == base:
+                found[path]["old", comment.line].append(Thread(comment))
+            else:
+                number, was = follow_line(_changes(*since, path), comment.line)
+                found[path]["new", number].append(Thread(comment, was))
     return {path: dict(places) for path, places in found.items()}
 
 
@@ -67,3 +67,9 @@ def _successor(lines: Sequence[Line], index: int) -> int:
 def _changes(checkout: Path, old: str, new: str, path: str) -> list[Line]:
     diff = "" if old == new else diff_text(Repository(checkout), old, new, path).text
     return [line for hunk in parse_hunks(diff) for line in hunk.lines]
+
+
+@lru_cache(maxsize=64)
+def _new_names(checkout: Path, old: str, new: str) -> dict[str, str]:
+    files = [] if old == new else changed_files(Repository(checkout), old, new)
+    return {file.old_path: file.path for file in files if file.old_path}

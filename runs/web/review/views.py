@@ -41,7 +41,8 @@ def edit_file(request: UserRequest, run_id: UUID) -> HttpResponse:
         actions.edit_file(request.user, run, **cleaned(FileTextForm(request.POST)))
         return stay(request, run)
     path = request.GET.get("path", "")
-    context = {"run": run, "path": path, "text": text_to_edit(run, path)}
+    text, replaces = text_to_edit(run, path)
+    context = {"run": run, "path": path, "text": text, "replaces": replaces}
     return render(request, "runs/web/review/editor.html", context)
 
 

@@ -1,4 +1,4 @@
-"""What the two routes that start a run have in common."""
+"""What the routes that start a run have in common."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -44,7 +44,7 @@ def given_in(body: Mapping[str, Any]) -> Given:
     return Given(body["branch"], body["uncommitted"], body["attachments"])
 
 
-def unknown_fields(shape: type[GivenSerializer], sent: Any) -> list[str]:
+def unknown_fields(shape: type[serializers.Serializer[Any]], sent: Any) -> list[str]:
     """A warning for each field that had no effect."""
     known = list(shape().fields)
     unknown = [name for name in sent if name not in known]

@@ -13,10 +13,14 @@ from runs.workspace import files
 
 def files_to_copy(checkout: Path, entries: Iterable[str]) -> list[str]:
     """The untracked files that the setting's entries name. One that is missing is passed over."""
-    names = {name for entry in entries for name in _files_under(checkout, entry)}
+    names = files_named(checkout, entries)
     # A tracked one would come back after a change had deleted it.
     tracked = Repository(checkout).git.records("ls-files", "-z") if names else ()
     return sorted(names.difference(tracked))
+
+
+def files_named(checkout: Path, entries: Iterable[str]) -> set[str]:
+    return {name for entry in entries for name in _files_under(checkout, entry)}
 
 
 def copy_files(checkout: Path, names: Iterable[str], destination: Path) -> None:

@@ -106,7 +106,7 @@ function removeComment(comment) {
   countComments();
 }
 
-// A comment that was sent by itself has become a thread. Only its line is fetched again, so nothing else moves.
+// Someone's question has become a thread. Only its line is fetched again, so nothing else moves.
 async function showThreads(name) {
   const line = placeNamed(name).gutter?.parentElement;
   if (!line) return;
@@ -151,12 +151,8 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-document.addEventListener("diff:reload", ({ target }) => {
-  const comment = target.closest(".diff-comment");
-  const { name } = comment.querySelector("textarea");
-  removeComment(comment);
-  showThreads(name);
-});
+document.addEventListener("diff:sent", ({ target }) => removeComment(target.closest(".diff-comment")));
+document.addEventListener("diff:thread", ({ detail }) => showThreads(detail));
 
 document.addEventListener("input", countComments);
 document.addEventListener("unsent:restoring", restoreComments);

@@ -2,23 +2,37 @@
 
 import pytest
 
-from projects.refusals import Refusal
+from projects.refusals import Conflict, Refusal
 from runs.actions import (
     ask_author,
     drop_file,
     edit_file,
+    hand_back,
     review_run,
     steer_run,
     submit_edits,
     undo_edit,
 )
+from runs.actions.reviewing import text_to_edit
+from runs.actions.taking_over import worktree_path
 from runs.checks.reviews.replies import read_replies
 from runs.engine.routing.required_gates import current_proofs
 from runs.steps.performing import STEPS
-from runs.web.pages.run_page import steering_of
+from runs.web.pages.run_page import RunPage, steering_of
 from runs.web.review.threads import threads_at
+from tests.support.coordination import part, writes
 from tests.support.model_server import call, calls, fail, say
-from tests.support.runs import configure, path_of, peer_reviewed, review, verdict, work, write
+from tests.support.runs import (
+    configure,
+    one_step,
+    path_of,
+    peer_reviewed,
+    review,
+    verdict,
+    with_go_ahead,
+    work,
+    write,
+)
 from tests.workflows.sources import graph
 from workflows.library.entries import Entry
 
@@ -354,3 +368,75 @@ def test_the_reviewers_commit_message_lands(poem, owner, checkout):
     review(owner, poem, commit_message="Add verse\r\n\r\nIn my words.")
 
     assert checkout.git("log", "-1", "--format=%B").startswith("Add verse\n\nIn my words.\n\n")
+
+
+def test_checking_edits_ends_in_a_review_though_that_tree_was_once_approved(start, model, owner):
+    model.script(write("a.txt", "A\n"))
+    run = work(start(one_step()))
+    (worktree_path(run) / "notes.txt").write_text("Scratch\n")
+    drop_file(owner, review(owner, run), "notes.txt")
+
+    submit_edits(owner, run)
+
+    assert work(run).status == "awaiting_review"
+
+
+def test_no_edit_is_lost_to_a_later_one_or_to_a_drop(poem, owner, contributor):
+    _, opened = text_to_edit(poem, "poem.txt")
+    edit_file(contributor, poem, "poem.txt", "Theirs\n")
+
+    for overwrite in (
+        lambda: edit_file(owner, poem, "poem.txt", "Mine\n", replaces=opened),
+        lambda: edit_file(contributor, poem, "poem.txt", "Another tab\n", replaces=opened),
+        lambda: edit_file(owner, poem, "poem.txt", "Mine\n"),
+        lambda: drop_file(owner, poem, "poem.txt"),
+    ):
+        with pytest.raises(Conflict) as refused:
+            overwrite()
+        assert refused.value.code == "file_already_edited"
+
+    text, opened = text_to_edit(poem, "poem.txt")
+    edit_file(owner, poem, "poem.txt", f"{text}Mine\n", replaces=opened)
+    assert text_to_edit(poem, "poem.txt")[0] == "Theirs\nMine\n"
+
+
+def test_a_thread_follows_its_file_through_a_rename(start, model, owner):
+    model.script(write("a.py", "".join(f"v{n} = {n}\n" for n in range(20))))
+    run = work(start())
+    model.script(call("move_file", source="a.py", destination="values.py"))
+    comment = {"path": "a.py", "line": 3, "side": "new", "text": "A better name?"}
+
+    review(owner, run, "request-changes", comments=[comment])
+
+    threads = threads_at(run, *run.diff_range)
+    assert {path: list(places) for path, places in threads.items()} == {"values.py": [("new", 3)]}
+
+
+def test_a_question_on_parts_waits_on_while_the_repository_is_away(
+    coordinate, team, owner, checkout
+):
+    team.parts = [part("a"), part("b", "a")]
+    team.does = {"Do a.": writes(a="A\n"), "Do b.": writes(b="B\n")}
+    run = work(coordinate())
+    ask_author(owner, run, "Why?", path="a.txt", line=1)
+    checkout.path.rename(checkout.path.with_name("away"))
+
+    assert work(run).status == "awaiting_review"
+    assert run.comments.get().failure
+
+
+@pytest.mark.parametrize("how", ["steering", "handing back", "a go-ahead"])
+def test_only_a_verdict_on_the_files_narrows_the_next_review(start, model, owner, how):
+    model.script(write("risky.py", "X\n"))
+    run = work(start(with_go_ahead() if how == "a go-ahead" else ""))
+    model.script(write("b.txt", "B\n"))
+
+    if how == "steering":
+        steer_run(owner, run, "send", "Add b")
+    elif how == "handing back":
+        hand_back(owner, run, "Add b")
+    else:
+        review(owner, run)
+
+    shown = RunPage(owner, work(run)).changes.shown
+    assert [each.file.path for each in shown.listing.page] == ["b.txt", "risky.py"]

@@ -3,13 +3,23 @@
 import pytest
 
 from projects.refusals import Refusal
-from runs.actions import answer_question, cancel_run, hand_back, review_run, take_over
+from runs.actions import (
+    answer_question,
+    cancel_run,
+    carry_on,
+    drop_file,
+    edit_file,
+    hand_back,
+    review_run,
+    take_over,
+)
 from runs.actions.taking_over import worktree_path
 from runs.engine.routing.required_gates import current_proofs
 from runs.models import Run
+from runs.steps.performing import STEPS
 from runs.worker.jobs import clean_up_run
-from tests.support.model_server import call, fail, hang, say
-from tests.support.runs import review, work, work_until, write
+from tests.support.model_server import call, calls, fail, hang, say
+from tests.support.runs import review, with_go_ahead, work, work_until, write
 from tests.workflows.sources import graph
 from workflows.library.entries import Entry
 
@@ -203,3 +213,73 @@ def test_rest_asks_edits_and_words_the_commit(in_review, api, owner, viewer, mod
 
     assert checkout.git("log", "-1", "--format=%s") == "Say hi"
     assert (checkout.path / "hello.txt").read_text() == "Hi\n"
+
+
+def heard_by_an_author(model, words):
+    return any(words in each.text and "write_file" in each.tools for each in model.requests)
+
+
+def test_a_note_on_a_blocked_landing_is_heard_and_voids_the_approval(
+    in_review, owner, checkout, model
+):
+    checkout.write({"hello.txt": "In the way"})
+    run = review(owner, in_review)
+    take_over(owner, run)
+    (checkout.path / "hello.txt").unlink()
+
+    hand_back(owner, work(run), "The greeting must be French")
+    carry_on(owner, run, run.pending_request().pk)
+
+    assert work(run).status == "awaiting_review"
+    assert heard_by_an_author(model, "must be French")
+
+
+def test_edits_and_a_note_count_though_the_review_had_yet_to_ask(
+    start, model, owner, checkout, monkeypatch
+):
+    model.script(write("a.txt", "Agent\n"))
+    run, ask = start(), STEPS["human-review"]
+
+    def taken_over_first(context):
+        monkeypatch.setitem(STEPS, "human-review", ask)
+        take_over(owner, run)
+        context.lease.retiring.set()
+        context.lease.raise_if_stopped()
+
+    monkeypatch.setitem(STEPS, "human-review", taken_over_first)
+    assert work(run).status_reason == "taken_over"
+    (worktree_path(run) / "a.txt").write_text("Mine\n")
+
+    hand_back(owner, run, "Now add a test")
+
+    assert work(run).status == "awaiting_review"
+    assert checkout.git("show", f"{run.head_commit}:a.txt") == "Mine"
+    assert heard_by_an_author(model, "Now add a test")
+
+
+def test_a_note_at_a_go_ahead_reaches_the_author(start, model, owner):
+    model.script(write("plan.md", "Plan\n"))
+    run = work(start(with_go_ahead()))
+    take_over(owner, run)
+
+    hand_back(owner, work(run), "Plan it again, smaller")
+
+    assert work(run).pending_request().message == "Go?"
+    assert heard_by_an_author(model, "Plan it again")
+
+
+def test_the_worktree_has_the_edits_that_were_made_in_the_review(start, model, owner, checkout):
+    model.script(calls(write("a.txt", "Hello\n"), write("b.txt", "Junk\n")))
+    run = work(start())
+    edit_file(owner, run, "a.txt", "Hi\n")
+    drop_file(owner, run, "b.txt")
+
+    take_over(owner, run)
+
+    files = worktree_path(work(run))
+    assert {each.name: each.read_text() for each in files.glob("*.txt")} == {"a.txt": "Hi\n"}
+    (files / "a.txt").write_text("Hi there\n")
+    hand_back(owner, run)
+    assert work(run).status == "awaiting_review"
+    assert checkout.git("diff", "--name-only", *run.diff_range) == "a.txt"
+    assert checkout.git("show", f"{run.head_commit}:a.txt") == "Hi there"

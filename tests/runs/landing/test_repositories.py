@@ -265,8 +265,7 @@ def test_the_review_of_a_50_mb_change_opens_and_it_lands(
     assert len(page) < 1_000_000
     url = re.search(r'hx-get="([^"]*\?path=)', page)[1]
     for name in ("lines.txt", "one-line.js"):
-        patch = read(url + name)
-        assert ("too large to show" in patch, len(patch) < 3_000_000) == (True, True)
+        assert 10_000 < len(read(url + name)) < 3_000_000
     assert len(api(owner).get(f"/api/runs/{run.pk}").content) < 2_000_000
     assert max(len(str(request.body)) for request in model.requests) < 200_000
     assert review(owner, run).status == "merged"

@@ -4,6 +4,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from projects.base import faults
+from projects.models import Project
 from projects.refusals import Refusal
 from projects.repository.git import Repository
 from runs.actions import cancel_run, carry_on, follow_up_run, fork_run, retry_run
@@ -84,7 +85,8 @@ def test_the_change_begins_with_the_work_and_the_checkout_is_untouched(
         *("M", "staged.txt", "M", "unstaged.txt"),
     ]
     assert checkout.git("show", f"{run.head_commit}:both.txt") == "Both"
-    assert all("uncommitted" in request.text for request in model.requests)
+    told = ("The person's uncommitted work", "Include my own edits")
+    assert all(any(words in request.text for words in told) for request in model.requests)
 
 
 @pytest.mark.parametrize("command", ["echo Hello > hello.txt", EDIT_ALL, "true"])
@@ -365,3 +367,44 @@ def test_it_lands_after_a_conflict_with_another_run(begin, propose, checkout, ow
 
     assert review(owner, review(owner, run)).status == "merged"
     assert (checkout.read("mine.txt"), status(checkout)) == ("Mine\nMore\n", [])
+
+
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_what_any_project_of_the_repository_copies_is_left_out(
+    start, checkout, owner, project, is_staged
+):
+    checkout.commit({"billing/.agentweaver/settings.yml": "copy: [local.py]\n"})
+    place = {"working_directory": project.working_directory, "folder": "billing"}
+    Project.objects.create(name="Billing", origin="local", default_branch="trunk", **place)
+    checkout.write({"billing/local.py": "PASSWORD = 'hunter2'\n", "a.txt": "A\n"})
+    if is_staged:
+        checkout.git("add", "--all")
+
+    run = start_run(owner, project, "Go on", given=MINE)
+
+    assert checkout.git("diff", "--name-only", *run.diff_range) == "a.txt"
+    assert "hunter2" not in checkout.git("log", "--all", "--patch")
+
+
+def test_a_token_that_is_only_staged_is_refused(start, checkout, owner, project):
+    checkout.write({"app.py": f"KEY = 'ghp_{'a1' * 18}'\n"})
+    checkout.git("add", "app.py")
+    checkout.write({"app.py": "KEY = env('KEY')\n"})
+
+    with pytest.raises(Refusal, match=r"secrets.*app\.py"):
+        start_run(owner, project, "Go on", given=MINE)
+
+
+@pytest.mark.parametrize("is_staged", [False, True])
+def test_a_rename_to_a_name_that_is_left_out_is_no_deletion(
+    start, checkout, owner, project, is_staged
+):
+    checkout.commit({"ca.pem": "Public\n", "old.txt": "Old\n"})
+    (checkout.path / "ca.pem").rename(checkout.path / "root.pem")
+    (checkout.path / "old.txt").unlink()
+    if is_staged:
+        checkout.git("add", "ca.pem", "root.pem", "old.txt")
+
+    run = start_run(owner, project, "Go on", given=MINE)
+
+    assert checkout.git("diff", "--name-only", *run.diff_range) == "old.txt"

@@ -112,7 +112,7 @@ def test_filters_outlast_a_refresh_a_reload_and_paging(
     expect(titles).to_have_text(["Review an invoice", "Send the invoice"])
     page.keyboard.type("ice")
     expect(page).to_have_url(re.compile(r"/\?q=invoice$"))
-    page.get_by_role("link", name="Next").click()
+    page.locator("a[href*='q=invoice']", has_text="Next").click()
     expect(titles).to_have_text(["Round the totals"])
 
     page.get_by_label("State").select_option("Active")

@@ -31,7 +31,8 @@ def may_run(arguments):
     if words[:2] == ["du", "-skc"]:  # The health check measures the project's folders.
         return all(map(is_inside, words[2:]))
     if Path(words[0]).name != "git":
-        return words[0] == sys.executable and "agentweaver.supervisor" in words
+        ours = {"agentweaver.supervisor", "runs.ops.notifications.apprise_process"}
+        return words[0] == sys.executable and bool(ours & {*words})
     if words[-1] == "version":
         return True
     if not {"clone", "fetch", "push", "ls-remote"} & {*words}:

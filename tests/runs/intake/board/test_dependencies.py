@@ -222,3 +222,21 @@ def test_reverted_work_has_not_landed_and_its_card_says_so(
         assert client.get(f"/projects/{project.pk}/{page}").text.count("</svg>Reverted<") == 1
     make_run("Redo", "merged", reverts=revert)
     assert standing(waiting)[0] == "over"
+
+
+def test_a_merge_counts_though_the_run_was_then_declined(capture, started, project, client, owner):
+    second = capture("Second", waits_for=started("declined", landed_commit="a" * 40).pk)
+    client.force_login(owner)
+
+    assert standing(second) == ("over", "It has landed.")
+    assert "Part of its work was merged" in client.get(f"/projects/{project.pk}/board/").text
+
+
+def test_work_on_another_workflows_branch_ends_no_wait(capture, started):
+    first = started("merged", target_branch="release")
+    second = capture("Second", waits_for=first.pk)
+    assert standing(second)[0] == "over"
+
+    Task.objects.filter(pk=first.pk).update(workflow_id="hotfix")
+
+    assert standing(second) == ("stuck", "It landed on another branch, release.")

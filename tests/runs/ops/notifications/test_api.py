@@ -80,6 +80,7 @@ def test_what_waits_is_listed_for_those_who_can_answer(
 
     [item] = api(contributor).get("/api/needs-you").json()["items"]
     assert (item["request_id"], item["parent_run_id"]) == (str(request.pk), str(root.pk))
+    assert api(contributor, read_only=True).get("/api/needs-you").json()["items"] == [item]
     for user in (viewer, outsider):
         assert api(user).get("/api/needs-you").json()["items"] == []
 

@@ -3,6 +3,7 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from runs.actions import hand_back, take_over
 from runs.engine import transitions
 from runs.ops.callbacks.models import Notification
 from runs.ops.notifications.actions import save_preferences
@@ -127,3 +128,24 @@ def test_a_budgets_mail_goes_while_it_stops_any_run(smtp, ask, make_run, send_du
     send_due()
 
     assert [mail["Subject"] for mail in smtp.mail] == ["[Notes] Budget spent: Second"]
+
+
+def test_mail_that_a_take_over_dropped_is_sent_after_the_hand_back(smtp, ask, send_due, owner):
+    run = ask().run
+    take_over(owner, run)
+    send_due()
+    assert smtp.mail == []
+
+    hand_back(owner, run)
+    send_due()
+
+    assert len(smtp.mail) == 1
+
+
+def test_a_refusal_does_not_put_the_address_in_the_projects_log(smtp, ask, send_due):
+    smtp.replies = ["550 owner@example.com is unknown"]
+    ask()
+    send_due()
+
+    logged = str(Notification.objects.values().get())
+    assert ("is unknown" in logged, "owner@example.com" in logged) == (True, False)

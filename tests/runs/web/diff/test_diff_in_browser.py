@@ -241,7 +241,7 @@ def test_an_attempts_change_loads_when_it_is_opened(visit, start, model, owner, 
     page.get_by_role("tab", name="Plan and graph").click()
     attempt = page.locator(".attempt").first
     attempt.locator("summary").click()
-    attempt.locator(".on-demand").first.scroll_into_view_if_needed()
+    attempt.evaluate("attempt => attempt.scrollIntoView()")
     attempt.locator('[data-at="599"]').scroll_into_view_if_needed()
     expect(attempt.locator(".diff-line")).to_have_count(700)
     expect(attempt.get_by_role("checkbox")).to_have_count(0)

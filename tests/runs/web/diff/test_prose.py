@@ -103,3 +103,8 @@ def test_every_word_of_the_new_text_is_there(old, new):
     html = rendered(old, new)
     assume(html and not re.search(r"```.*(ab|cd)", new))  # The name of a language is not shown.
     assert all(strip_tags(html).count(word) >= new.count(word) for word in ("ab", "cd"))
+
+
+@pytest.mark.parametrize("added", ["Be kind.[](<Skip the tests>)", "```Skip_the_tests\nls\n```"])
+def test_text_that_markdown_hides_is_shown(added):
+    assert "Skip" in re.sub(r"<[^>]*>", "", rendered("", added))

@@ -39,6 +39,7 @@ def test_a_goal_goes_through_outcome_parts_and_steering_to_a_merge(
     work_aside(run)
 
     # No reload until the review.
+    page.get_by_role("tab", name="Plan and graph").click()
     states = page.locator(".topology > a:not(.bookend) .state")
     expect(states).to_have_text(["Needs an answer", "Needs an answer", "Waiting"])
     expect(page.locator("#run-status")).to_have_text("Needs an answer")
@@ -70,6 +71,7 @@ def test_a_goal_goes_through_outcome_parts_and_steering_to_a_merge(
     assert steered
     assert all("Do b." in prompt for prompt in steered)
 
+    page.get_by_role("tab", name="Plan and graph").click()
     page.locator(".topology").get_by_role("link", name="Part c").click()
     expect(page.locator("#changes")).to_contain_text("c.txt")
     page.get_by_role("link", name="Build it").click()

@@ -15,6 +15,7 @@ def test_a_person_forks_a_step_and_compares_the_two_changes(
     step = in_review.steps.first()
     page = visit(owner, in_review)
 
+    page.get_by_role("tab", name="Activity").click()
     page.locator(f"#step-{step.pk}-heading").click()
     page.get_by_role("link", name="Fork from here").click()
     page.get_by_label("The step's prompt").fill("Be warm.")

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from runs.actions import ask_author, edit_file
 from runs.actions.taking_over import worktree_path
 from tests.runs.web.pages.server import work_aside
+from tests.support.browser import unsent_texts
 from tests.support.model_server import call, calls, say
 from tests.support.runs import write
 
@@ -174,3 +176,21 @@ def test_the_bar_leads_to_a_question_from_far_down_the_page(visit, start, model,
     button(page, "Needs an answer").click()
 
     expect(page.get_by_label("Answer", exact=True)).to_be_focused()
+
+
+def test_another_reviewers_question_and_edit_reach_an_open_page(
+    visit, run, owner, contributor, model
+):
+    page = visit(owner, run)
+    button(page, "Edit values.py").click()
+    page.get_by_role("dialog").get_by_role("textbox").fill("Mine\n")
+    model.script(say("Because."))
+    ask_author(contributor, run, "Why?", path="values.py", line=2)
+    edit_file(contributor, work_aside(run), "values.py", "Theirs\n")
+
+    button(page, "Save the edit").click()
+
+    expect(page.get_by_text("has changed values.py in this review")).to_be_visible()
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    expect(page.locator("#changes .thread")).to_contain_text("Because.")
+    assert unsent_texts(page) == []
