@@ -129,7 +129,7 @@ def respond(request):
         f"Do {name}-b.": [write(f"{name}/x.txt", "b")],
         f"Do {name}-one.": [write(f"{name}/one.txt", "1")],
         "Add the rest.": [write(f"{name}/b.txt", "b")],
-        "Alone.": [
+        f"{name}. Alone.": [
             calls(
                 write(f"{name}/a.txt", "a"),
                 call("run_command", command=f"echo once >> {name}/command.log"),
