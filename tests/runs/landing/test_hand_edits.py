@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from runs.actions import answer_question, cancel_run, carry_on
+from runs.actions import answer_question, cancel_run, carry_on, steer_run
 from runs.engine.archiving import repository_of
 from runs.worker.claiming import claim
 from runs.worker.jobs import clean_up_run
@@ -253,6 +253,18 @@ def test_edits_hold_back_a_pull_request(connected, propose, owner, github, check
     assert (try_again(owner, run).status, github.branches()) == ("awaiting_review", ["trunk"])
     assert review(owner, run).status_reason == "pull_request_opened"
     assert github.bare.git("show", f"{run.worktree_branch}:a") == "Mine"
+
+
+def test_steering_holds_back_a_pull_request(connected, propose, owner, github, checkout, model):
+    run = propose("touch a", one_step())
+    checkout.git("config", "commit.gpgSign", "unreadable")
+    assert review(owner, run).status_reason == "landing_blocked"
+    checkout.git("config", "--unset", "commit.gpgSign")
+    steer_run(owner, run, "send", "Name it b")
+
+    assert (try_again(owner, run).status, github.branches()) == ("awaiting_review", ["trunk"])
+    assert any("Name it b" in each.text and "write_file" in each.tools for each in model.requests)
+    assert review(owner, run).status_reason == "pull_request_opened"
 
 
 def test_edits_that_cannot_be_saved_stay_where_they_are(in_review, owner, checkout):
