@@ -90,10 +90,13 @@ class Project(models.Model):
             raise Conflict("folder_is_link", f"The project's folder {path} is now behind a link.")
         return path
 
+    def projects_in_repository(self) -> ProjectQuerySet:
+        """Itself among them."""
+        return Project.objects.filter(working_directory=self.working_directory)
+
     def folders_in_repository(self) -> set[str]:
         """Its own folder, those of the repository's other projects, and the top."""
-        sharing = Project.objects.filter(working_directory=self.working_directory)
-        return {"", self.folder, *sharing.values_list("folder", flat=True)}
+        return {"", self.folder, *self.projects_in_repository().values_list("folder", flat=True)}
 
     def from_top(self, path: str) -> str:
         """People, commands and agents name a path from the project's folder; git, from the top."""

@@ -154,7 +154,7 @@ def edit_file(
                 f"{unseen.created_by or 'Someone'} has changed {path} in this review meanwhile. "
                 "Open it again, or undo that change.",
             )
-        _keep_edit(user, step, path, {"text": text} if text != before else {})
+        _keep_edit(user, run, step, path, {"text": text} if text != before else {})
 
 
 def drop_file(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
@@ -165,16 +165,15 @@ def drop_file(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
         step = _open_review(user, run, tree_hash).step
         if step.file_edits.filter(path=path, is_dropped=False).exists():
             raise Conflict("file_already_edited", f"{path} has an edit. Undo that first.")
-        _keep_edit(user, step, path, {"is_dropped": True})
+        _keep_edit(user, run, step, path, {"is_dropped": True})
 
 
 @transaction.atomic
 def undo_edit(user: User, run: Run, path: str, *, tree_hash: str = "") -> None:
-    _keep_edit(user, _open_review(user, run, tree_hash).step, path, {})
+    _keep_edit(user, run, _open_review(user, run, tree_hash).step, path, {})
 
 
-def _keep_edit(user: User, step: Step, path: str, edit: dict[str, object]) -> None:
-    run = step.run
+def _keep_edit(user: User, run: Run, step: Step, path: str, edit: dict[str, object]) -> None:
     step.file_edits.filter(path=path).delete()
     if edit:
         step.file_edits.create(path=path, created_by=user, **edit)

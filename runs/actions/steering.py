@@ -40,7 +40,7 @@ def steer_run(
     add_steering(user, target, kind, instruction)
     request = target.pending_request()
     is_review = request and request.kind == PendingRequest.Kind.REVIEW and not target.taken_over_at
-    if request and is_review and request.details.get("approves_tree", True):
+    if request and is_review and request.approves_tree:
         withdraw_review(user, target, request)
 
 

@@ -76,10 +76,12 @@ def _our_folders(project: Project) -> tuple[str, ...]:
 
 def _copied(project: Project, repository: Repository) -> set[str]:
     """By any project of the repository, and in no commit, though they may be staged."""
-    sharing = Project.objects.filter(working_directory=project.working_directory)
+    sharing = project.projects_in_repository()
     entries = [each.from_top(entry) for each in sharing for entry in read_settings(each).copy]
-    names, tip = files_named(project.path, entries), repository.tip(repository.require_branch())
-    return names.difference(repository.files_in(tip)) if names and tip else names
+    names = files_named(project.path, entries)
+    if names and (tip := repository.tip(repository.require_branch())):
+        return names.difference(repository.files_in(tip))
+    return names
 
 
 def _survey(project: Project, repository: Repository) -> uncommitted.Survey:

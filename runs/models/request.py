@@ -59,6 +59,11 @@ class PendingRequest(models.Model):
         return self.get_kind_display()
 
     @property
+    def approves_tree(self) -> bool:
+        """Of a review. A sign-off does not: it is a go-ahead for work that is still to come."""
+        return bool(self.details.get("approves_tree", True))
+
+    @property
     def is_for_site_admins(self) -> bool:
         return self.kind == self.Kind.BUDGET_EXCEEDED and self.details.get("scope") in SITE_SCOPES
 

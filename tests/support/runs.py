@@ -86,8 +86,8 @@ def one_step(node=None, **root):
 
 def with_go_ahead():
     ask = "check, gate_kind: human-review, question: Go?, branches: [approved, declined]"
-    nodes = {"plan": "prompt", "ask": ask, "build": "prompt", "done": "terminal"}
-    edges = "plan>ask ask>build:approved ask>done:declined build>done"
+    nodes = {"plan": "prompt", "ok": ask, "build": "prompt", "done": "terminal"}
+    edges = "plan>ok ok>build:approved ok>done:declined build>done"
     return Entry.from_text(graph(nodes, edges), "sample.yaml")
 
 

@@ -124,11 +124,15 @@ def test_a_frame_holds_the_branches_of_its_fan_and_nothing_else(layouts):
 
 @pytest.mark.parametrize("workflow_id", BUILT_INS)
 def test_a_built_in_fits_the_run_page_and_no_pill_hides_another_edge(workflow_id):
-    layout = workflow_graph(BUILT_INS[workflow_id])["layout"]
-    assert layout.width <= MAX_WIDTH
-    for route in (route for route in layout.routes if route.pill):
-        others = [part for other in layout.routes if other != route for part in segments(other)]
-        assert not any(overlap(box(route.pill), part) for part in others)
+    workflow = BUILT_INS[workflow_id]
+    usual, fitted = lay_out(workflow), workflow_graph(workflow)["layout"]
+    assert usual.width <= 1100
+    assert usual.height <= 520
+    assert fitted.width <= MAX_WIDTH
+    for layout in (usual, fitted):
+        for route in (route for route in layout.routes if route.pill):
+            others = [part for other in layout.routes if other != route for part in segments(other)]
+            assert not any(overlap(box(route.pill), part) for part in others)
 
 
 @pytest.mark.parametrize("workflow_id", BUILT_INS)

@@ -26,7 +26,7 @@ def show_change(terminal: Terminal, run: Run, request: PendingRequest) -> None:
     if outcome := request.details.get("outcome"):
         terminal.say("  How the Coordinator read the task:")
         terminal.quote(outcome)
-    if run.has_changes and request.details.get("approves_tree", True):
+    if run.has_changes and request.approves_tree:
         terminal.say("  The commit message:")
         terminal.quote(proposed_message(run))
         if notice := message_notice(run):

@@ -121,8 +121,7 @@ def _for_steering(run: Run, workflow: Workflow, step: Step, move: Move) -> Move 
     is_review = any(
         node.runtime_kind == "human-review" and not is_sign_off(workflow, node) for node in gates
     )
-    is_work = move.node.type in ("prompt", "coordinator_composed", "fan_out")
-    if is_work or not (is_ending or is_review):
+    if move.node.type in required_gates.WORK_TYPES or not (is_ending or is_review):
         return None
     if step.kind in (*_DELIVERIES, "scribe") or not steering.has_unheard_steering(run):
         return None

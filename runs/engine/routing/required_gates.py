@@ -38,7 +38,7 @@ _GATES = {
 LANDING_NODES = {
     node.id: node for node in (FETCH, *_GATES.values(), MERGE, PULL_REQUEST, SCRIBE, REWORK, FIX)
 }
-_WORK = ("prompt", "coordinator_composed", "fan_out")
+WORK_TYPES = ("prompt", "coordinator_composed", "fan_out")
 _DELIVERY = ("merge", "open_pull_request")
 
 
@@ -186,7 +186,7 @@ def _checkers_after(run: Run, workflow: Workflow, node: Node) -> list[Node]:
     work = {
         each.id
         for each in workflow.nodes
-        if each.type in (*_WORK, "action")
+        if each.type in (*WORK_TYPES, "action")
         and each.writes != ()
         and not begins_review(workflow, each)
     }
@@ -248,6 +248,6 @@ def is_sign_off(workflow: Workflow, node: Node) -> bool:
     ahead: Node | None = node
     for _ in workflow.nodes:
         ahead = ahead and workflow.follow(ahead.id, "approved")
-        if ahead and ahead.type in (*_WORK, *_DELIVERY):
-            return ahead.type in _WORK
+        if ahead and ahead.type in (*WORK_TYPES, *_DELIVERY):
+            return ahead.type in WORK_TYPES
     return False

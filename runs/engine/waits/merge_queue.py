@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 
 from django.db.models import Max
 
-from projects.models import Project
 from runs.engine import clock
 from runs.engine.lease import Lease
 from runs.models import PendingRequest, Run
@@ -26,7 +25,7 @@ def join(lease: Lease, run: Run) -> None:
     if run.queue_place is not None:
         return
     with lease.fenced():
-        sharing = Project.objects.filter(working_directory=run.project.working_directory)
+        sharing = run.project.projects_in_repository()
         list(sharing.select_for_update(no_key=True).order_by("pk").values("pk"))
         run.queue_place = (_queue(run).aggregate(last=Max("queue_place"))["last"] or 0) + 1
         lease.row.update(queue_place=run.queue_place)

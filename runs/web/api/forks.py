@@ -28,7 +28,11 @@ class NewRunSerializer(RunSummarySerializer):
         fields = [*RunSummarySerializer.Meta.fields, "warnings"]
 
     def get_warnings(self, run: Run) -> list[str]:
-        return unknown_fields(self.context["shape"], self.context["sent"])
+        return list(self.context["warnings"])
+
+
+def _created(run: Run, warnings: list[str]) -> Response:
+    return Response(NewRunSerializer(run, context={"warnings": warnings}).data, status=201)
 
 
 class ForkRequestSerializer(serializers.Serializer[Any]):
@@ -81,8 +85,7 @@ class Fork(RunView):
         body = validated(ForkRequestSerializer, request.data)
         step = get_object_or_404(self.run.steps, pk=body.pop("step_id"))
         run = actions.fork_run(self.user, step, **body)
-        asked = {"shape": ForkRequestSerializer, "sent": request.data}
-        return Response(NewRunSerializer(run, context=asked).data, status=201)
+        return _created(run, unknown_fields(ForkRequestSerializer, request.data))
 
 
 class Compare(RunView):
@@ -112,5 +115,4 @@ class FollowUp(RunView):
     def post(self, request: Request, run_id: UUID) -> Response:
         body = validated(FollowUpSerializer, request.data)
         run = actions.follow_up_run(self.user, self.run, body["prompt"], body["attachments"])
-        asked = {"shape": FollowUpSerializer, "sent": request.data}
-        return Response(NewRunSerializer(run, context=asked).data, status=201)
+        return _created(run, unknown_fields(FollowUpSerializer, request.data))

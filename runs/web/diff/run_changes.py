@@ -51,10 +51,7 @@ class RunChanges:
             answer__verdict__in=["approved", "request-changes", "declined"],
         )
         newest_first = reviews.select_related("step").reverse()
-        # A go-ahead is no review of files.
-        last = next(
-            (each for each in newest_first if each.details.get("approves_tree", True)), None
-        )
+        last = next((each for each in newest_first if each.approves_tree), None)
         if not last or (last.details.get("tree_hash") == self.run.tree_hash and not self.review):
             return None
         seen = self._on_present_base(last)

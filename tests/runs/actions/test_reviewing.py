@@ -33,8 +33,6 @@ from tests.support.runs import (
     work,
     write,
 )
-from tests.workflows.sources import graph
-from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 
@@ -346,15 +344,8 @@ def test_a_file_that_a_browser_would_damage_is_not_edited_there(start, model, ow
 
 
 def test_edits_at_a_go_ahead_are_no_go_ahead(start, model, owner, checkout):
-    nodes = {
-        "plan": "prompt",
-        "ok": "check, gate_kind: human-review, question: Go?, branches: [approved, declined]",
-        "build": "prompt",
-        "done": "terminal",
-    }
-    edges = "plan>ok ok>build:approved ok>done:declined build>done"
     model.script(write("plan.md", "Plan\n"))
-    run = work(start(Entry.from_text(graph(nodes, edges), "sample.yaml")))
+    run = work(start(with_go_ahead()))
 
     edit_file(owner, run, "plan.md", "Better plan\n")
     submit_edits(owner, run)
