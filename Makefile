@@ -15,11 +15,13 @@ PACKAGES_claude := @agentclientprotocol/claude-agent-acp@0.117.1
 PACKAGES_codex := @agentclientprotocol/codex-acp@2.14.1 @openai/codex@0.177.4
 PACKAGES_gemini := @google/gemini-cli@0.72.0
 PACKAGES_opencode := opencode-ai@1.19.5
+GITEA := .venv/gitea/bin/gitea
+GITHUB_SCHEMAS := .venv/github-schemas/.installed
 
 # The tests start many processes, and each would compile the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install run test test-runs test-slow test-faults test-postgresql test-agents test-all bench lint lock snapshot
+.PHONY: help install install-gitea install-github-schemas run test test-runs test-slow test-faults test-postgresql test-agents test-all bench lint lock snapshot
 
 help:
 	@echo 'make run              Serve Agentweaver. Options go in ARGS, as in ARGS="--port 9000"'
@@ -33,10 +35,16 @@ help:
 	@echo 'make bench            Measure speed and size, as ratios. Set TEST_DATABASE_URL for PostgreSQL too'
 	@echo 'make lint             Check style, types, imports and migrations'
 	@echo 'make install          Build .venv, as the targets above do when they need to'
+	@echo 'make install-gitea    Install the Gitea that the slow tests start (needs micromamba)'
+	@echo "make install-github-schemas  Install GitHub's API description, for the slow tests (needs npm)"
 	@echo 'make lock             Bring requirements.lock in line with pyproject.toml (needs uv)'
 	@echo 'make snapshot         Save what a release promises, for the tests of later ones'
 
 install: $(INSTALLED)
+
+install-gitea: $(GITEA)
+
+install-github-schemas: $(GITHUB_SCHEMAS)
 
 run: $(INSTALLED)
 	@exec $(BIN)/agentweaver serve $(ARGS)
@@ -85,6 +93,13 @@ snapshot: $(INSTALLED)
 
 .venv/agents/%/.installed: Makefile
 	npm install --loglevel error --no-audit --no-fund --prefix $(@D) $(PACKAGES_$*)
+	@touch $@
+
+$(GITEA):
+	micromamba create -y -q -p .venv/gitea -c conda-forge gitea=1.25
+
+$(GITHUB_SCHEMAS): Makefile
+	npm install --loglevel error --no-audit --no-fund --prefix $(@D) @octokit/openapi@24.0.0
 	@touch $@
 
 $(PEERS): $(PEERS_LOCK) | $(INSTALLED)

@@ -12,6 +12,8 @@ pytest_plugins = [
     "tests.support.api",
     "tests.support.browser",
     "tests.support.contract",
+    "tests.support.forges",
+    "tests.support.gitea_server",
     "tests.support.github_server",
     "tests.support.model_server",
     "tests.support.coding_agents",

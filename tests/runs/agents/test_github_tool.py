@@ -1,7 +1,7 @@
 import pytest
 
 from projects.refusals import Refusal
-from projects.repository.github.items import read_item
+from projects.repository.forge.items import read_item
 from tests.support.model_server import call
 from tests.support.runs import work
 
@@ -38,14 +38,9 @@ def test_a_long_discussion_is_paged_through_and_cut_off(connected, github):
 
 
 def test_a_pull_request_comes_with_its_reviews_and_files(connected, github):
-    github.commit({"a.py": "a\n"}, "topic")
-    github.open_pull("Add a", "topic", "trunk")
-    file = {"filename": "a.png", "status": "added", "additions": 0, "deletions": 0}
-    github.lists |= {
-        "pulls/1/reviews": [{"user": None, "state": "CHANGES_REQUESTED", "body": "No."}],
-        "pulls/1/comments": [{"user": {"login": "r"}, "path": "a.py", "line": 1, "body": "Why?"}],
-        "pulls/1/files": [file],
-    }
+    github.propose({"a.py": "a\n", "a.png": b"\0"}, title="Add a")
+    github.review(1, "changes_requested", "No.", [("a.py", 1, "Why?")], by="r")
+    github.lists["pulls/1/reviews"][0]["user"] = None
     text = read_item(connected, 1)
     assert "From acme:topic into trunk." in text
     assert "a deleted user, changes_requested\nNo." in text

@@ -8,11 +8,12 @@ from django.utils import timezone
 from projects.base.secrets import masking, stored
 from projects.models import Project
 from projects.refusals import Refusal
-from projects.repository.github import actions
-from projects.repository.github.client import Client, RateLimited, Unavailable
-from projects.repository.github.credentials import PERMISSIONS, client_for
-from projects.repository.github.models import Connection, Server, connection_of, projects_for
-from projects.repository.github.verifying import full_name
+from projects.repository.forge import actions
+from projects.repository.forge.client import Client
+from projects.repository.forge.credentials import PERMISSIONS, client_for
+from projects.repository.forge.errors import RateLimited, Unavailable
+from projects.repository.forge.models import Connection, Server, connection_of, projects_for
+from projects.repository.forge.names import full_name
 from tests.support.github_server import Answer, app_key_pem, refusal
 from tests.support.repositories import Checkout
 
@@ -74,10 +75,19 @@ def test_an_installation_token_is_for_one_repository_and_renewed_in_time(
     assert client_for(connection_of(project)).token == first
     Connection.objects.update(token_expires_at=timezone.now() + timedelta(minutes=1))
     assert client_for(connection_of(project)).token != first
+    asked = PERMISSIONS | {"actions": "read", "checks": "read", "statuses": "read"}
     assert [request.json for request in github.received("access_tokens")] == [
-        {"permissions": PERMISSIONS, "repositories": ["notes"]},
-        {"permissions": PERMISSIONS, "repository_ids": [github.repository_id]},
+        {"permissions": asked, "repositories": ["notes"]},
+        {"permissions": asked, "repository_ids": [github.repository_id]},
     ]
+
+
+def test_an_installation_that_may_not_read_ci_still_gets_its_token(
+    github, github_app, project, site_admin
+):
+    github.installed = dict(PERMISSIONS)
+    actions.connect(site_admin, project, repository=github.repository)
+    assert [r.json["permissions"] for r in github.received("access_tokens")] == [PERMISSIONS]
 
 
 def test_an_app_that_is_not_installed_or_too_weak_is_named(github, github_app, project, site_admin):
@@ -167,13 +177,13 @@ def test_the_new_project_form_takes_a_repository_and_never_repeats_its_token(cli
     assert "cannot see it" in refused
     assert github.token not in refused
     client.post(reverse("projects:new"), form | {"repository": github.repository})
-    assert Project.objects.get().github.login == github.login
+    assert Project.objects.get().connection.login == github.login
 
 
 @pytest.mark.postgresql
 def test_an_owner_connects_switches_and_disconnects_on_the_page(client, project, owner, github):
     client.force_login(owner)
-    page = reverse("github:settings", args=[project.pk])
+    page = reverse("forge:settings", args=[project.pk])
     shown = client.post(page, {"repository": github.repository, "token": github.token}, follow=True)
     assert "Connected to acme/notes as maintainer" in shown.text
     assert github.token not in shown.text
@@ -192,7 +202,7 @@ def test_the_site_page_takes_a_key_as_people_paste_it_and_never_shows_it(
     client, api, site_admin, github
 ):
     client.force_login(site_admin)
-    page, pem = reverse("github:site"), app_key_pem()
+    page, pem = reverse("forge:site"), app_key_pem()
     form = {"api_base": github.api_base, "app_id": "999", "private_key": pem}
     refused = client.post(page, form).text
     assert "does not accept the credential" in refused
