@@ -10,4 +10,4 @@ class OwnersAdminConfig(AdminConfig):
 
 class GitHubSignInConfig(AppConfig):
     name = "allauth.socialaccount.providers.github"
-    label = "github_sign_in"  # "github" is projects.repository.github.
+    label = "github_sign_in"  # "github" is projects.repository.forge.

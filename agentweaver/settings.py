@@ -43,6 +43,9 @@ for _ceiling in ("MEMORY_MB", "PROCESSES", "DISK_MB"):
     if env.int(f"COMMAND_{_ceiling}", 1) < 1:
         raise ImproperlyConfigured(f"AGENTWEAVER_COMMAND_{_ceiling} must be at least 1.")
 AGENTWEAVER_GITHUB_API_URL = env.str("GITHUB_API_URL", "https://api.github.com").rstrip("/")
+AGENTWEAVER_FORGE_POLL_SECONDS = env.float("FORGE_POLL_SECONDS", 30)
+if AGENTWEAVER_FORGE_POLL_SECONDS <= 0:
+    raise ImproperlyConfigured("AGENTWEAVER_FORGE_POLL_SECONDS must be more than 0.")
 AGENTWEAVER_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 AGENTWEAVER_GITHUB_WEBHOOK_SECRET = os.environ.get("AGENTWEAVER_GITHUB_WEBHOOK_SECRET", "")
 AGENTWEAVER_LEASE_SECONDS = env.float("LEASE_SECONDS", 30)
@@ -78,7 +81,7 @@ INSTALLED_APPS = [
     "projects",
     "projects.people.audit",
     "projects.llm.budgets",
-    "projects.repository.github",
+    "projects.repository.forge",
     "projects.people.invitations",
     "projects.jobs",
     "projects.settings",
@@ -96,6 +99,7 @@ INSTALLED_APPS = [
     "runs.web.diff",
     "runs.guardrails",
     "runs.landing.delivery",
+    "runs.intake.forge",
     "runs.intake.board",
     "runs.intake.automation",
     "runs.agents.tool_servers",

@@ -15,11 +15,11 @@ from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal
 from projects.repository import origins
+from projects.repository.forge.connecting import establish
+from projects.repository.forge.models import Connection, Server, connection_of
+from projects.repository.forge.remote import git_environment
 from projects.repository.git import WORK_BRANCH_PREFIX, Repository
 from projects.repository.git.credentials import LENDS_CREDENTIALS
-from projects.repository.github.models import Connection, Server, connection_of
-from projects.repository.github.remote import git_environment
-from projects.repository.github.verifying import establish
 from projects.squads.actions import cast_starter_squad
 
 
@@ -47,6 +47,9 @@ def create_project(
     if origin == origins.GITHUB:
         origin, connection = Project.Origin.CLONED, _connection_for(user, source, token)
         source = connection.clone_url if connection else origins.github_url(source)
+    elif origin == origins.GITEA:
+        origin, connection = Project.Origin.CLONED, establish(user, origin, source, token)
+        source = connection.clone_url
     _check_origin(origin, source, directory)
     project = Project(origin=origin, created_by=user)
 
@@ -158,7 +161,7 @@ def create_first_commit(user: User, project: Project) -> None:
 
 @sensitive_variables("token", "access")
 def push(user: User, project: Project, token: str = "") -> None:
-    """With the token, else the project's GitHub credential, else for a site admin the server's."""
+    """With the token, else the project's forge credential, else for a site admin the server's."""
     require_role(user, project, Role.OWNER)
     if project.origin != Project.Origin.CLONED:
         raise Conflict("not_cloned", "Only a cloned project has somewhere to push to.")
@@ -206,7 +209,7 @@ def _connection_for(user: User, repository: str, token: str) -> Connection | Non
     """With no credential, a repository on github.com is still cloned, as by its URL."""
     server = Server.current()
     if token or server.lends_app_to(user) or server.is_enterprise:
-        return establish(user, repository, token)
+        return establish(user, origins.GITHUB, repository, token)
     return None
 
 

@@ -7,7 +7,7 @@ from django.http import QueryDict
 from projects.models import MAX_NAME_LENGTH, Project
 from projects.people.accounts.models import User
 from projects.repository import origins
-from projects.repository.github.forms import RepositoryField, RepositoryInput, TokenField
+from projects.repository.forge.forms import RepositoryField, RepositoryInput, TokenField
 from projects.web.editing import EditForm
 from projects.web.fields import VERBATIM
 
@@ -15,6 +15,7 @@ LOCATION_FIELDS: dict[str, str] = {
     Project.Origin.LOCAL: "working_directory",
     Project.Origin.CLONED: "source_repository",
     origins.GITHUB: "repository",
+    origins.GITEA: "repository",
 }
 
 
@@ -61,6 +62,7 @@ class NewProjectForm(forms.Form):
         choices: list[tuple[str, str]] = [
             (Project.Origin.CLONED, "A git URL"),
             (origins.GITHUB, "GitHub"),
+            (origins.GITEA, "Gitea or Forgejo"),
             (Project.Origin.BLANK, "A blank repository"),
         ]
         if not origins.may_use_local_paths(user):
@@ -79,16 +81,19 @@ class NewProjectForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         """Keep the chosen origin's input, and drop what was typed for another."""
-        for field in LOCATION_FIELDS.values():
+        origin = self.cleaned_data.get("origin")
+        for field in dict.fromkeys(LOCATION_FIELDS.values()):
             if field != self.location_field:
                 self.cleaned_data.pop(field, None)
             elif self.cleaned_data.get(field) == "":
                 self.add_error(field, "This field is required.")
-        if self.cleaned_data.get("origin") not in (Project.Origin.CLONED, origins.GITHUB):
+        if origin not in (Project.Origin.CLONED, *origins.FORGES):
             self.cleaned_data.pop("folder", None)
-        if self.cleaned_data.get("origin") != origins.GITHUB:
+        if origin not in origins.FORGES:
             self.cleaned_data.pop("token", None)
-        elif self.cleaned_data.get("token") == "" and not self.has_app:
+        elif self.cleaned_data.get("token") == "" and not (
+            self.has_app and origin == origins.GITHUB
+        ):
             self.add_error("token", "Give a token. A public repository can be cloned by its URL.")
         if "repository" in self.cleaned_data:
             self.cleaned_data["source_repository"] = self.cleaned_data.pop("repository")

@@ -48,7 +48,7 @@ class ProjectSerializer(serializers.ModelSerializer[Project]):
 
 class NewProjectSerializer(serializers.Serializer[None]):
     name = serializers.CharField(default="", allow_blank=True)
-    origin = CaselessChoiceField(["blank", "cloned", "github", "local"], default="blank")
+    origin = CaselessChoiceField(["blank", "cloned", "github", "gitea", "local"], default="blank")
     source_repository = serializers.CharField(
         default="", allow_blank=True, allow_null=True, max_length=2000
     )

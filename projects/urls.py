@@ -8,7 +8,7 @@ from projects.people.accounts import urls as accounts
 from projects.people.audit import urls as audit
 from projects.people.invitations import urls as invitations
 from projects.people.sso import urls as sso
-from projects.repository.github import urls as github
+from projects.repository.forge import urls as forge
 from projects.settings import urls as policies
 from projects.squads import urls as squads
 from projects.web.openapi import urls as openapi
@@ -35,7 +35,7 @@ urlpatterns = [
     path("accounts/", include(sso)),
     path("", include(audit)),
     path("", include(invitations)),
-    path("", include(github)),
+    path("", include(forge)),
     path("", include(budgets)),
     path("projects/<uuid:project_id>/settings/", include(policies)),
     path("projects/<uuid:project_id>/", include(squads)),
@@ -51,7 +51,7 @@ api_urlpatterns: list[URLPattern | URLResolver] = [
     path("projects/<uuid:project_id>/members", api.MemberList.as_view()),
     path("projects/<uuid:project_id>/members/<str:username>", api.MemberDetail.as_view()),
     *budgets.api_urlpatterns,
-    *github.api_urlpatterns,
+    *forge.api_urlpatterns,
     *policies.api_urlpatterns,
     *squads.api_urlpatterns,
 ]

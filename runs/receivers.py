@@ -9,6 +9,7 @@ from runs.engine.cancelling import cancelled_while_idle
 from runs.engine.transitions import status_changed
 from runs.engine.waits.budget_waits import free_budget_waits
 from runs.engine.waits.wakeup import wake_workers
+from runs.intake.forge.polling import look_after_run
 from runs.models import PendingRequest, Run
 from runs.ops.callbacks.announcing import announce_status
 from runs.worker.cleanup import clean_up
@@ -27,6 +28,12 @@ def wind_up_runs(instance: Project, **kwargs: object) -> None:
 @receiver(status_changed)
 def queue_callbacks(run: Run, **kwargs: object) -> None:
     announce_status(run)
+
+
+@receiver(status_changed)
+def tell_pull_request(run: Run, **kwargs: object) -> None:
+    if run.ended_at and run.follows_id:
+        look_after_run(run)
 
 
 @receiver(cancelled_while_idle)

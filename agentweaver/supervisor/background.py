@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.conf import settings
+
 # A worker carries out only the tasks and the kinds of job that it has imported.
 from memory.mirror.queueing import REFRESH_MIRROR  # noqa: F401
 from memory.scribe.filing import FILE_RUN  # noqa: F401
@@ -14,6 +16,7 @@ from runs.checks.trials.jobs import TRIAL  # noqa: F401
 from runs.checks.trials.searching import SEARCH  # noqa: F401
 from runs.intake.automation import schedules
 from runs.intake.board import pickup
+from runs.intake.forge import polling
 from runs.ops import retention
 from runs.ops.callbacks.sending import SEND  # noqa: F401
 from runs.worker.jobs import CLEAN_UP  # noqa: F401
@@ -41,5 +44,6 @@ def start_timers() -> list[Timer]:
         # Nothing announces that a run has ended, or has begun to wait, and so has made room.
         Timer(pickup.PICK_UP, 2, pickup.has_ready_tasks),
         Timer(schedules.FIRE_DUE, 10, schedules.has_active_projects),
+        Timer(polling.POLL_DUE, settings.AGENTWEAVER_FORGE_POLL_SECONDS, polling.is_needed),
         Timer(retention.SWEEP, 6 * 3600, due_at=time.monotonic() + 600),
     ]

@@ -23,6 +23,8 @@ class FaultPoint(StrEnum):
     WORKTREE_DELETED = "worktree.deleted"
     CHECKOUT_LOCKED = "checkout.locked"
     CHECKOUT_ADVANCED = "checkout.advanced"
+    FORGE_ASKED = "forge.asked"
+    FORGE_ANSWERED = "forge.answered"
 
     def reach(self, detail: str = "") -> None:
         reached.send(self, detail=detail)

@@ -105,7 +105,7 @@ def resolve(host: str) -> list[str]:
 def pinned_client(addresses: Sequence[str]) -> httpx2.AsyncClient:
     """A client that connects only to these checked addresses. The caller bounds its time."""
     return httpx2.AsyncClient(
-        transport=_PinnedTransport(addresses),
+        transport=_AsyncPinnedTransport(addresses),
         headers={"User-Agent": "Agentweaver"},
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         trust_env=False,
@@ -133,9 +133,21 @@ class BoundedStream(httpx2.AsyncByteStream):
         await self._stream.aclose()
 
 
-class _PinnedTransport(httpx2.AsyncHTTPTransport):
+class PinnedTransport(httpx2.HTTPTransport):
     """The name, which might now resolve elsewhere, is only said."""
 
+    def __init__(self, addresses: Sequence[str]) -> None:
+        super().__init__(verify=ssl_context(trust_env=False), trust_env=False)
+        self._addresses = addresses
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        for address in self._addresses[:-1]:
+            with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
+                return super().handle_request(_aimed(request, address))
+        return super().handle_request(_aimed(request, self._addresses[-1]))
+
+
+class _AsyncPinnedTransport(httpx2.AsyncHTTPTransport):
     def __init__(self, addresses: Sequence[str]) -> None:
         super().__init__(verify=ssl_context(trust_env=False), trust_env=False)
         self._addresses = addresses

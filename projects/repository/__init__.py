@@ -1,1 +1,1 @@
-"""A project's repository: where it comes from, git, GitHub, and our files in it."""
+"""A project's repository: where it comes from, git, its forge, and our files in it."""

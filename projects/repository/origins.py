@@ -18,8 +18,8 @@ from projects.refusals import Refusal
 from projects.repository.git import Git, GitError, Repository
 from projects.repository.git.credentials import with_token, without_server_credentials
 
-GITHUB = "github"
-"""Asked for as an origin, it gives a cloned project that is connected to GitHub."""
+FORGES = GITHUB, GITEA = "github", "gitea"
+"""Asked for as an origin, each gives a cloned project that is connected to that forge."""
 GITHUB_NAME = re.compile(r"(?:(?:www\.)?github\.com/)?(\w[\w-]*/[\w.-]+?)(?:\.git)?/?", re.I | re.A)
 OWN_CREDENTIALS = (
     "Only a site admin can use the server's SSH keys and git credentials. "

@@ -4,11 +4,11 @@ from projects.actions import branches_of
 from projects.base.yaml.problems import suggestion
 from projects.models import Project
 from projects.refusals import Conflict, Unprocessable
+from projects.repository.forge.tokens import connection_with
 from projects.repository.git import WORK_BRANCH_PREFIX, Repository
-from projects.repository.github.tokens import connection_with
 from projects.repository.origins import remote_branches
 from runs.engine.pin import pinned_workflow
-from runs.engine.pull_requests import starts_from_github
+from runs.engine.pull_requests import number_to_review, reviews_pull_request, starts_from_forge
 from runs.landing.branch import holds
 from runs.models import Run
 from workflows.library.entries import require_active
@@ -19,6 +19,8 @@ def require_runnable(run: Run) -> None:
     workflow = pinned_workflow(run)
     require_active(run.project, workflow)
     require_skills(run.project, workflow)
+    if reviews_pull_request(workflow):
+        number_to_review(run)
     if workflow.credential:
         connection_with(run.project, workflow.credential)
 
@@ -36,7 +38,7 @@ def named_base(run: Run, repository: Repository) -> tuple[str, str | None]:
     tip = repository.tip(branch)
     if tip or branch == usual:
         return branch, tip
-    if starts_from_github(run):
+    if starts_from_forge(run):
         return branch, repository.tip(usual)
     if tip := _take_from_origin(run.project, repository, branch):
         return branch, tip

@@ -8,8 +8,8 @@ from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict
+from projects.repository.forge.models import connection_of
 from projects.repository.git import Repository
-from projects.repository.github.models import connection_of
 from runs.actions.attaching import chosen_attachments
 from runs.actions.starting import BeforeSaving, checked_task, launch
 from runs.engine import clock, transitions
@@ -95,8 +95,7 @@ def launch_again(
 def _can_deliver_again(run: Run) -> bool:
     if run.status_reason != "pull_request_failed":
         return False
-    connection = connection_of(run.project)
-    return connection is not None and connection.repository_id == run.delivery.repository_id
+    return run.delivery.is_reached_by(connection_of(run.project))
 
 
 def _deliver_again(user: User, run: Run) -> Run:
@@ -143,7 +142,14 @@ def _reopen(user: User, run: Run, move: Move) -> Run:
     return run
 
 
-def follow_up_run(user: User, run: Run, prompt: str, attachments: Sequence[UUID] = ()) -> Run:
+def follow_up_run(
+    user: User,
+    run: Run,
+    prompt: str,
+    attachments: Sequence[UUID] = (),
+    *,
+    before_saving: BeforeSaving = lambda run: None,
+) -> Run:
     """Continue an ended run in a new one, which has its workflow, budget, files and history.
 
     It has none of its proofs, so whatever has not landed yet owes every gate again.
@@ -151,10 +157,15 @@ def follow_up_run(user: User, run: Run, prompt: str, attachments: Sequence[UUID]
     require_role(user, run.project, Role.CONTRIBUTOR)
     _lock_for_follow_up(run)
     landed = {} if run.has_unlanded_changes else {"reverts": None, "uncommitted_work": ""}
+
+    def prepare(again: Run) -> None:
+        _lock_for_follow_up(run)
+        before_saving(again)
+
     return launch_again(
         user,
         run,
-        lambda again: _lock_for_follow_up(run),
+        prepare,
         chosen_attachments(user, run.project, attachments),
         task=checked_task(prompt),
         follows=run,

@@ -9,14 +9,14 @@ from projects.models import Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
 from projects.refusals import Conflict
+from projects.repository.forge.models import connection_of
+from projects.repository.forge.remote import Remote
+from projects.repository.forge.tokens import connection_with
 from projects.repository.git import Repository
-from projects.repository.github.models import connection_of
-from projects.repository.github.remote import Remote
-from projects.repository.github.tokens import connection_with
 from runs.actions.starting import launch
 from runs.engine.lease import lock
 from runs.engine.pin import pin, pinned_workflow
-from runs.engine.pull_requests import pull_request_of, starts_from_github
+from runs.engine.pull_requests import pull_request_of, starts_from_forge
 from runs.models import Run
 from runs.steps.pull_request.reaching import connection_for
 from runs.steps.reverting.finding import build_revert, has_landed
@@ -78,7 +78,7 @@ def _tip_for(revert: Run) -> str:
     """Where the revert will start, so that what cannot be undone is refused at once."""
     workflow, project = pinned_workflow(revert), revert.project
     tip = Repository.open(project.path).tip(workflow.base_branch)
-    if starts_from_github(revert) and (connection := connection_of(project)):
+    if starts_from_forge(revert) and (connection := connection_of(project)):
         if workflow.credential:
             connection = connection_with(project, workflow.credential)
         tip = Remote(connection).fetch(workflow.base_branch)

@@ -17,6 +17,7 @@ from projects.settings.reading import read_settings
 from projects.squads.tiers import require_models
 from runs.actions.attaching import chosen_attachments
 from runs.actions.forks.carrying import carry_over
+from runs.actions.issues import take_issues
 from runs.actions.preflight import (
     named_base,
     require_folder,
@@ -120,7 +121,7 @@ def _start(
     if given.uncommitted:
         repository = _repository_of(project)
         run.uncommitted_work = take_uncommitted(project, repository, run.target_branch)
-    return launch(run, coordination, before, attachments)
+    return launch(run, coordination, before, [*attachments, *take_issues(user, run)])
 
 
 def start_warnings(project: Project, given: Given = NOTHING_MORE) -> list[str]:
@@ -281,6 +282,6 @@ def _take_over(run: Run, source: Run, files: Mapping[str, object], repository: R
 
 
 def _require_commit(repository: Repository, commit: str) -> None:
-    if repository.git.optional("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") is None:
+    if not repository.has_commit(commit):
         message = f"The files to go on from, at commit {commit[:8]}, are gone from the repository."
         raise Conflict("run_files_gone", f"{message} Start a new run.")

@@ -8,6 +8,7 @@ from projects.squads.catalog import CatalogRole, roles
 from projects.squads.models import Member
 from projects.squads.tiers import model_for
 from runs.engine.context import StepContext
+from runs.engine.pull_requests import with_runs_it_reworks
 from runs.guardrails.catalog import chosen, guardrails_of
 from runs.models import Coordination, Run, Subtask, WorkPlan
 from workflows.language import Node, Workflow
@@ -37,7 +38,8 @@ def _planned_agent(run: Run, node: Node) -> str:
     """
     if node.type not in ("prompt", "coordinator_composed"):
         return ""
-    planned = Subtask.objects.filter(plan__in=run.plans.divisions().exclude(kind=WorkPlan.Kind.FAN))
+    plans = WorkPlan.objects.filter(run__in=with_runs_it_reworks(run)).divisions()
+    planned = Subtask.objects.filter(plan__in=plans.exclude(kind=WorkPlan.Kind.FAN))
     parts = list(planned.select_related("plan"))
     if own := [part for part in parts if part.plan.node_id == node.id]:
         latest = [part for part in own if part.plan_id == own[-1].plan_id]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from projects.refusals import Refusal
 from runs.coordinator.shapes import Weight, builds_and_tests, producer_of, weight_of
 from runs.engine.context import StepContext
+from runs.engine.pull_requests import number_to_review, reviews_pull_request
 from runs.engine.values.inputs import needs_inputs
 from runs.models import Run
 from workflows.language import Node, Workflow
@@ -95,6 +96,8 @@ def _can_take_over(run: Run, workflow: Workflow) -> bool:
         return False
     try:
         require_skills(run.project, workflow)
+        if reviews_pull_request(workflow):
+            number_to_review(run)
     except Refusal:
         return False
     return True

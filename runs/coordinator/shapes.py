@@ -15,7 +15,9 @@ class Weight(NamedTuple):
 def weight_of(workflow: Workflow) -> Weight:
     nodes = workflow.nodes
     return Weight(
-        sum(node.type in ("prompt", "coordinator_composed") for node in nodes),
+        sum(
+            node.type in ("prompt", "coordinator_composed", "review_pull_request") for node in nodes
+        ),
         sum(node.type == "peer_review" or node.gate_kind == "rubberduck" for node in nodes),
     )
 

@@ -18,6 +18,8 @@ _NOT_LANDED = (PendingRequest.Kind.LANDING_BLOCKED, PendingRequest.Kind.MERGE_QU
 def cancelled(run: Run) -> Ending:
     if run.cancel_reason == "parent_cancelled":
         return Ending(Run.Status.CANCELLED, run.cancel_reason, "Its parent run was stopped.")
+    if run.cancel_reason == "pull_request_closed":
+        return Ending(Run.Status.CANCELLED, "cancelled", "Its pull request is no longer open.")
     return Ending(Run.Status.CANCELLED, "cancelled", "The run was cancelled.")
 
 

@@ -19,13 +19,13 @@ _OPENING = re.compile(rf"^<{{7}} {_LABEL}".encode(), re.MULTILINE)
 _ANY_MARKER = re.compile(rb"^(?:(?:<{7}|>{7})(?: .*)?|={7})\r?$", re.MULTILINE)
 
 
-def describe(run: Run, paths: Iterable[str], account: str, change: str) -> str:
-    """For the agent that resolves them. ``change`` names the side that is not the branch's."""
+def describe(run: Run, paths: Iterable[str], account: str, change: str, target: str = "") -> str:
+    """For the agent that resolves them. ``change`` and ``target`` name the two sides."""
     files = "\n".join(f"- `{run.project.from_folder(path)}`" for path in paths)
     return (
         f"These files are in conflict:\n\n{excerpt(files, ACCOUNT_CHARACTERS)}\n\n"
         f"{fenced_excerpt(account, ACCOUNT_CHARACTERS)}\n\n"
-        f"In the markers, `{TARGET}` is {run.target_branch} and `{CHANGE}` is {change}. "
+        f"In the markers, `{TARGET}` is {target or run.target_branch} and `{CHANGE}` is {change}. "
         "A binary or deleted file has no markers."
     )
 

@@ -1,10 +1,11 @@
 """What every list of runs shows beside each one."""
 
-from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.expressions import Combinable
 
 from runs.models.proof import Proof
 from runs.models.request import PendingRequest
-from runs.models.run import Run
+from runs.models.run import PULL_REQUEST_STATE, Run
 from runs.models.step import Step
 
 
@@ -21,15 +22,21 @@ def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
             step_label=Subquery(steps.values("label")[:1]),
             checks_result=Subquery(results.filter(kind=Proof.Kind.CHECKS, name="")[:1]),
             safety_result=Subquery(results.filter(kind=Proof.Kind.RAI)[:1]),
-            is_reverted=is_reverted(),
+            **aftermath(),
         )
     )
 
 
+def aftermath() -> dict[str, Combinable]:
+    """Annotations for what became of a run's change after the run had ended."""
+    return {"is_reverted": is_reverted(), "pull_request_state": F(PULL_REQUEST_STATE)}
+
+
 def is_reverted() -> Exists:
-    """A run that undoes it has merged, and has not been undone in turn."""
-    reverts = Run.objects.filter(reverts=OuterRef("pk"), status=Run.Status.MERGED)
-    return Exists(reverts.exclude(revert_runs__status=Run.Status.MERGED))
+    """A run that undoes it has been merged, and has not been undone in turn."""
+    is_merged = Q(status=Run.Status.MERGED) | Q(**{PULL_REQUEST_STATE: "merged"})
+    reverts = Run.objects.filter(is_merged, reverts=OuterRef("pk"))
+    return Exists(reverts.exclude(Exists(reverts)))
 
 
 def waiting_on_people() -> QuerySet[PendingRequest]:

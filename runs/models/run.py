@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 from django.db import models
 from django.urls import reverse
+from django.utils.functional import cached_property
 
 from projects.llm.budgets.allowances import Allowance, allowance
 from projects.llm.budgets.models import Scope
@@ -15,6 +16,8 @@ from runs.models.attachment import Attachment, AttachmentQuerySet
 
 if TYPE_CHECKING:
     from runs.models.request import PendingRequest
+
+PULL_REQUEST_STATE = "delivery__tracked__state"
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -218,6 +221,11 @@ class Run(models.Model):
         if self.landed_commit and not self.has_unlanded_changes:
             return f"{self.landed_commit}^", self.landed_commit
         return self.base_commit, self.head_commit
+
+    @cached_property
+    def pull_request_state(self) -> str | None:
+        """As its forge last gave it. A list of runs reads this along with them."""
+        return Run.objects.filter(pk=self.pk).values_list(PULL_REQUEST_STATE, flat=True).first()
 
     @property
     def is_unsuccessful(self) -> bool:

@@ -21,7 +21,7 @@ from runs.steps import (
     safety,
     scribe,
 )
-from runs.steps.pull_request import fetch, opening
+from runs.steps.pull_request import fetch, opening, reviewing
 from runs.steps.reverting import undoing
 from runs.steps.side_by_side import working_ahead
 
@@ -42,6 +42,7 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
     "peer-review": agent_reviews.perform_peer_review,
     "rai": safety.perform,
     "revert": undoing.perform,
+    "review-pull-request": reviewing.perform,
     "rubberduck": agent_reviews.perform_rubberduck,
     "scribe": scribe.perform,
     "terminal": control.perform_terminal,

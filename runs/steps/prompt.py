@@ -3,6 +3,7 @@ from typing import Any
 
 from runs.agents.briefs.briefing import brief
 from runs.agents.remembering.description import commit_request
+from runs.agents.remembering.reports import read_report
 from runs.agents.reviewers import agent_for
 from runs.agents.scope_enforcement import work_in_scope
 from runs.agents.tools import WRITING
@@ -54,6 +55,8 @@ def work_alone(context: StepContext) -> Result:
         work = work_in_scope(context, member, told, message)
         if comments:
             answers, rest = read_replies(work.report, [comment.number for comment in comments])
+            if not answers and [bool(each.feedback_id) for each in comments] == [True]:
+                answers = {comments[0].number: read_report(rest).notes}  # It may get no review.
             context.on_close.append(partial(record_answers, comments, member.name, answers))
             work = work._replace(report=rest or work.report)
     step.wrote_files = work.snapshot.tree != run.tree_hash

@@ -22,7 +22,7 @@ class Undoing:
 
 @register.simple_tag
 def undoing(run: Run) -> Undoing:
-    """A page waits for no answer from GitHub, so there the action has the last word."""
+    """A page waits for no answer from the forge, so there the action has the last word."""
     if not can_be_reverted(run):
         return Undoing()
     reverts = list(run.revert_runs.all())
@@ -31,6 +31,6 @@ def undoing(run: Run) -> Undoing:
     landed = list(filter(has_landed, reverts))
     with suppress(Refusal):  # The repository may be gone.
         tip = landed and Repository(run.project.path).tip(run.target_branch)
-        if tip and (standing := standing_revert(run, tip, asks_github=False)):
+        if tip and (standing := standing_revert(run, tip, asks_forge=False)):
             return Undoing(standing)
     return Undoing(next(iter(landed or reverts), None), is_offered=True)

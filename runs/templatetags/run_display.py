@@ -24,6 +24,11 @@ register.simple_tag(spending.spending_of)
 
 
 @register.simple_tag
+def pull_request_state(name: str) -> str:
+    return state(*states.pull_request_state(name))
+
+
+@register.simple_tag
 def run_state(run: Run) -> str:
     return state(*states.run_state(run))
 

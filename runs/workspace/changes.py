@@ -113,6 +113,24 @@ def diff_text(
     return Diff(as_text(content), truncated)
 
 
+def hunks_by_file(
+    repository: Repository, base: str, head: str, limit: int
+) -> dict[str, list[Hunk]]:
+    """Of the commits as they are stored, so no filter runs. Files past `limit` have none."""
+    with comparing(repository, base, head, decrypt=False) as (git, command):
+        found: dict[str, list[Hunk]] = {
+            file.path: [] for file in _files(git.records(*command, "-z", "--raw", "--numstat"))
+        }
+        with git.stream(*command, "--patch") as output:
+            content = output.read(limit)
+    for section in content.split(b"\ndiff --git "):
+        if names := re.search(rb"^--- (.*)\n(\+\+\+ .*)\n@@", section, re.MULTILINE):
+            is_deleted = names[2] == b"+++ /dev/null"
+            row = b"+++ " + names[1].replace(b"a/", b"b/", 1) if is_deleted else names[2]
+            found[_header_path(row)] = parse_hunks(as_text(section))
+    return found
+
+
 def parse_hunks(text: str) -> list[Hunk]:
     """Number the lines of a diff from `diff_text`, which may have been cut short."""
     hunks: list[Hunk] = []

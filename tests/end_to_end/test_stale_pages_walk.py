@@ -26,7 +26,7 @@ REPLACE_NOTHING = {
     *("automation:trial", "automation:unattended"),
     *("budgets:raise_for_project", "budgets:raise_for_site"),
     *("blueprints:generate", "blueprints:import", "blueprints:save", "generation:new"),
-    *("callbacks:settings", "github:save_token", "providers:save_agent", "tool_servers:list"),
+    *("callbacks:settings", "forge:save_token", "providers:save_agent", "tool_servers:list"),
     *("memory:new_decision", "memory:new_memory", "memory:promote", "memory:propose"),
     *("health:relink", "projects:new", "projects:people", "squads:add_member", "squads:cast"),
     *("notifications:connect_chat",),

@@ -6,8 +6,8 @@ import pytest
 
 from projects.actions import change_branch, create_project, push
 from projects.refusals import Refusal
+from projects.repository.forge.remote import Remote
 from projects.repository.git import Git
-from projects.repository.github.remote import Remote
 from runs.actions import start_run
 from tests.runs.steps.test_pull_requests import chain, pr
 from tests.support.model_server import say
@@ -72,7 +72,7 @@ def test_a_pull_request_cannot_get_one_from_an_input(connected, start, model, ow
 
 
 def test_a_branch_of_that_name_on_github_is_pushed_and_fetched(connected, project, checkout):
-    remote = Remote(project.github)
+    remote = Remote(project.connection)
 
     remote.push(checkout.head, OPTION, replacing=None)
 

@@ -8,7 +8,7 @@ from projects.refusals import Unprocessable
 from projects.settings.schema import ProjectSettings
 from workflows.language import Node, Workflow
 
-STAFFED_TYPES = ("prompt", "peer_review")
+STAFFED_TYPES = ("prompt", "peer_review", "review_pull_request")
 
 
 class Staff(NamedTuple):

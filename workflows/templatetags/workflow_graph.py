@@ -28,6 +28,7 @@ ICONS = {
     "open-pull-request": "git-pull-request",
     "peer-review": "users",
     "rai": "shield-check",
+    "review-pull-request": "eye",
     "rubberduck": "bird",
     "scribe": "notebook-pen",
     "terminal": "flag",

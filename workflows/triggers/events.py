@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 Payload = Mapping[str, Any]
@@ -20,7 +22,14 @@ class Kind:
     subject: str
     """The payload's key for the numbered thing that the event is about, if there is one."""
     actions: str
+    polled: str = ""
+    """The actions that polling finds. The others need a webhook."""
 
+
+POLLED_ON_ITEMS = (
+    "opened labeled unlabeled closed reopened assigned unassigned milestoned demilestoned "
+    "locked unlocked"
+)
 
 # The actions are for pickers. One that GitHub adds later matches all the same.
 KINDS = {
@@ -29,21 +38,27 @@ KINDS = {
         "issue",
         "opened labeled unlabeled edited closed reopened assigned unassigned milestoned "
         "demilestoned typed untyped pinned unpinned locked unlocked transferred deleted",
+        POLLED_ON_ITEMS,
     ),
-    "issue_comment": Kind("Comment", "issue", "created edited deleted"),
+    "issue_comment": Kind("Comment", "issue", "created edited deleted", "created"),
     "pull_request": Kind(
         "Pull request",
         "pull_request",
         "opened synchronize ready_for_review converted_to_draft labeled unlabeled edited closed "
         "reopened review_requested review_request_removed assigned unassigned milestoned "
         "demilestoned locked unlocked enqueued dequeued auto_merge_enabled auto_merge_disabled",
+        f"{POLLED_ON_ITEMS} synchronize review_requested review_request_removed "
+        "ready_for_review converted_to_draft",
     ),
     "pull_request_review": Kind(
-        "Pull request review", "pull_request", "submitted edited dismissed"
+        "Pull request review", "pull_request", "submitted edited dismissed", "submitted"
     ),
     "push": Kind("Push", "", ""),
     "release": Kind(
-        "Release", "", "published released prereleased created edited unpublished deleted"
+        "Release",
+        "",
+        "published released prereleased created edited unpublished deleted",
+        "published",
     ),
     "discussion": Kind(
         "Discussion",
@@ -60,6 +75,7 @@ IDENTITY = (
     "requested_reviewer.id requested_team.id answer.id comment.id comment.updated_at "
     "review.id review.state release.id release.tag_name release.updated_at"
 )
+LIKENESS = "repository.id ref after label.name comment.id review.id release.id"
 
 
 class InvalidPayload(ValueError):
@@ -72,9 +88,14 @@ class Facts:
 
     kind: str
     fingerprint: str
+    likeness: str
+    """The same whether it was delivered or polled, and each time that the same thing is done."""
+    at: datetime | None
+    """When its issue or pull request last changed."""
     repository: str
     repository_id: int | None
     number: int | None
+    is_about_pull: bool
     labels: tuple[str, ...]
     base_branch: str
     review_state: str
@@ -104,6 +125,12 @@ def split_name(name: str) -> tuple[str, str]:
     return (found[1], found[2] or "") if found else ("", "")
 
 
+def is_polled(kind: str, action: str) -> bool:
+    """Whether polling finds such an event. With no action, whether it finds any of the kind."""
+    polled = KINDS[kind].polled.split() if kind in KINDS else []
+    return kind == "push" or (action in polled if action else bool(polled))
+
+
 def read_payload(text: str | bytes) -> Payload:
     try:
         payload = json.loads(text)
@@ -125,6 +152,9 @@ def github_event(kind: str, payload: Payload) -> Event:
     facts = Facts(
         kind=kind,
         fingerprint=_fingerprint(kind, action, payload),
+        likeness=_digest(kind, action, payload, [*LIKENESS.split(), f"{subject}.number"]),
+        at=_time(payload, f"{subject}.updated_at"),
+        is_about_pull=subject == "pull_request" or bool(dig(payload, "issue.pull_request")),
         repository=_text(payload, "repository.full_name"),
         repository_id=_number(payload, "repository.id"),
         number=_number(payload, f"{subject}.number"),
@@ -178,6 +208,10 @@ def _fingerprint(kind: str, action: str, payload: Payload) -> str:
     # A label can be added twice, so the time counts. What happens only once needs none.
     if kind != "issue_comment" and action not in ("opened", "created", "submitted"):
         paths.append(f"{subject}.updated_at")
+    return _digest(kind, action, payload, paths)
+
+
+def _digest(kind: str, action: str, payload: Payload, paths: list[str]) -> str:
     values = [_text(payload, path) or _number(payload, path) for path in paths]
     return hashlib.sha256(json.dumps([kind, action, *values]).encode()).hexdigest()
 
@@ -185,6 +219,15 @@ def _fingerprint(kind: str, action: str, payload: Payload) -> str:
 def _text(value: object, path: str) -> str:
     found = dig(value, path)
     return storable(found[:MAX_FACT_CHARACTERS]) if isinstance(found, str) else ""
+
+
+def _time(value: object, path: str) -> datetime | None:
+    with suppress(ValueError):
+        if (
+            found := datetime.fromisoformat(_text(value, path))
+        ).tzinfo and 2000 < found.year < 9000:
+            return found
+    return None
 
 
 def _number(value: object, path: str) -> int | None:

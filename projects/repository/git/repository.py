@@ -201,6 +201,10 @@ class Repository:
         listed = self.git.records("ls-files", "-z", "-co", "--exclude-standard", "--", folder)
         return not listed and any((self.path / folder).iterdir())
 
+    def has_commit(self, commit: str) -> bool:
+        name = f"{commit}^{{commit}}"
+        return bool(self.git.optional("rev-parse", "--quiet", "--verify", "--end-of-options", name))
+
     def is_ancestor(self, commit: str, descendant: str) -> bool:
         """Whether `descendant` is `commit` or comes after it."""
         pair = self.resolve(commit), self.resolve(descendant)

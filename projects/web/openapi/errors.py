@@ -15,7 +15,7 @@ MEANINGS = {
     413: "The body is too large.",
     422: "The request names something that cannot run.",
     429: "A rate limit or a quota is reached.",
-    503: "GitHub cannot be reached.",
+    503: "The forge cannot be reached.",
 }
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}

@@ -179,6 +179,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "since": None,
         "feedback": unmasked(run, feedback),
         "is_persons_feedback": run.steps.filter(kind="human-review", output=feedback).exists,
+        "is_from_forge": run.steps.filter(kind="fetch", output=feedback).exists,
         "is_steered": feedback == steering.FEEDBACK,
         "by_hand": lambda: edited_paths(run.parent or run)[:MAX_FILES_NAMED],
         "settings": context.settings,

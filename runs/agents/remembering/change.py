@@ -77,13 +77,19 @@ class Change:
         notes = read_report(self.last_word.output).notes if self.last_word else ""
         return self._closing_only(notes)
 
-    def after(self, merged: PullRequest) -> "Change":
-        """Without the work that this pull request held."""
-        steps = [step for step in self.steps if step.started_at > merged.created_at]
-        reviews = [step for step in self.reviews if step.started_at > merged.created_at]
+    @property
+    def description(self) -> str:
+        """The last that an author gave for the pull request."""
+        given = (read_report(self._report_of(step)).description for step in self.steps[::-1])
+        return self._closing_only(next(filter(None, given), ""))
+
+    def after(self, push: PullRequest) -> "Change":
+        """Without the work that this push held."""
+        steps = [step for step in self.steps if step.started_at > push.created_at]
+        reviews = [step for step in self.reviews if step.started_at > push.created_at]
         runs = [run for run in self.runs if any(step.run_id == run.pk for step in steps)]
         runs = runs or self.runs[-1:]
-        return Change(runs, steps, reviews, is_first=runs[0].pk != merged.delivery_id)
+        return Change(runs, steps, reviews, is_first=runs[0].pk != push.delivery_id)
 
     def _closing_only(self, text: str) -> str:
         return closing_only(" ".join(f"{run.task} {run.inputs}" for run in self.runs), text)
@@ -155,7 +161,7 @@ def changes_of(run: Run) -> list[Change]:
     return changes
 
 
-def unlanded_change(run: Run, merged: PullRequest | None = None) -> Change:
-    """``merged`` is a pull request of the run that was merged on GitHub."""
+def unlanded_change(run: Run, push: PullRequest | None = None) -> Change:
+    """With ``push``, only what came after that went to the run's pull request."""
     change = changes_of(run)[-1]
-    return change.after(merged) if merged else change
+    return change.after(push) if push else change

@@ -13,8 +13,10 @@ from runs.checks.gates.confinement import scope_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
+from runs.engine.pull_requests import delivery_of, pushed_before
 from runs.engine.routing.required_gates import current_proofs
 from runs.landing.delivery.models import PullRequest
+from runs.landing.delivery.template import template_at
 from runs.landing.reverts import subjects
 from runs.models import Proof, Run, Step, Subtask, WorkPlan
 from runs.wording import excerpt
@@ -24,20 +26,22 @@ MESSAGE_CHARACTERS = 6000
 RECENT_SUBJECTS = 3
 
 
-def commit_message(run: Run, merged: PullRequest | None = None) -> str:
+def commit_message(run: Run, after: PullRequest | None = None) -> str:
     """What will be committed."""
-    return with_run_trailer(scrub(unlanded_change(run, merged).message), run)
+    return with_run_trailer(scrub(unlanded_change(run, after).message), run)
 
 
 def proposed_message(run: Run) -> str:
     """What a reviewer may edit. With all of the work landed, it is the last commit's message."""
     *landed, change = changes_of(run)
+    if push := pushed_before(run):
+        change = change.after(push)
     return str(scrub((change if run.has_unlanded_changes or not landed else landed[-1]).message))
 
 
 def message_notice(run: Run) -> str:
     """Tells a reviewer that wording which no agent may touch is older than the files."""
-    change = unlanded_change(run)
+    change = unlanded_change(run, pushed_before(run))
     if (wording := change.wording) is None:
         return ""
     if review := wording.review:
@@ -84,20 +88,29 @@ def commit_request(context: StepContext) -> dict[str, object] | None:
             return None
     elif scope_of(run, context.step).writes == ():
         return None
-    change = unlanded_change(root)
+    push = pushed_before(root)
+    change = unlanded_change(root, push)
     if wording := change.wording:
         return (
             None
             if wording.run == root
             else {"fixed": excerpt(scrub(wording.text), MESSAGE_CHARACTERS)}
         )
+    is_proposed = push is None and not change.description and delivery_of(root)
+    template = template_at(run.project.path, root.base_commit) if is_proposed else ""
     if written := change.written:
         standing = excerpt(scrub(change.message), MESSAGE_CHARACTERS)
-        return {"standing": standing, "is_outdated": written[0].run_id != root.pk}
+        return {
+            "standing": standing,
+            "is_outdated": written[0].run_id != root.pk,
+            "template": template,
+        }
     return {
         "recent": _recent_subjects(run.project.path, root.base_commit),
         "is_divided": len(parts) > 1,
-        "has_edits": change.has_edits,
+        "has_edits": change.has_edits and not push,
+        "is_addition": bool(push),
+        "template": template,
     }
 
 

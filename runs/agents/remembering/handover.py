@@ -5,8 +5,8 @@ from memory.scribe.reverts import note_revert
 from projects.llm.budgets.allowances import first_spent
 from runs.engine.events import scrub
 from runs.engine.pin import pinned_workflow
-from runs.engine.pull_requests import delivered
-from runs.engine.routing.moves import node_of
+from runs.engine.pull_requests import adds_nothing_to, delivered, round_of
+from runs.engine.routing.moves import last_writer, node_of
 from runs.models import Proof, Run, Step
 from runs.wording import excerpt
 from workflows.language import Meaning, meaning
@@ -20,14 +20,13 @@ _REVIEWS = {
     "rai": "Safety review",
     "rubberduck": "Rubber duck review",
 }
+_ON_THE_FORGE = {"comment": "A review of the pull request", "check": "Failed CI"}
 
 
 def hand_over(run: Run) -> None:
     steps = Step.objects.filter(run__in=Run.objects.family_of(run.pk)).exclude(kind="scribe")
     names = steps.values_list("agent_name", flat=True)
-    if run.reverts_id and run.landed_commit:
-        family = Run.objects.family_of(run.reverts_id).values_list("pk", flat=True)
-        note_revert(run.reverts_id, list(family), run.landed_commit)
+    note_merged_revert(run, run.landed_commit)
     hand_to_scribe(
         run.project,
         run.pk,
@@ -37,13 +36,23 @@ def hand_over(run: Run) -> None:
         outcome=_outcome(run),
         summary=run.summary,
         agents=list(dict.fromkeys(filter(None, names))),
-        setbacks=_setbacks(run)[-MAX_SETBACKS:],
+        setbacks=[*_asked_on_the_forge(run), *_setbacks(run)[-MAX_SETBACKS:]],
     )
+
+
+def note_merged_revert(run: Run, commit: str) -> None:
+    if run.reverts_id and commit:
+        family = Run.objects.family_of(run.reverts_id).values_list("pk", flat=True)
+        note_revert(run.reverts_id, list(family), commit)
 
 
 def _outcome(run: Run) -> str:
     if pull_request := delivered(run):
-        return f"Opened the pull request {pull_request}."
+        return (
+            f"{'Added to' if pull_request.added_to else 'Opened'} the pull request {pull_request}."
+        )
+    if tracked := adds_nothing_to(run):
+        return f"Added nothing to the pull request {tracked}."
     if run.has_unlanded_changes:
         return f"Kept on the branch {run.worktree_branch}."
     if run.landed_commit:
@@ -51,6 +60,26 @@ def _outcome(run: Run) -> str:
     if run.has_changes:
         return f"{run.target_branch} already held the change."
     return "No file was changed."
+
+
+def _asked_on_the_forge(run: Run) -> list[dict[str, str]]:
+    """What reviewers and CI said of the pull request, with the answers."""
+    workflow = pinned_workflow(run)
+    writer = last_writer(run, workflow) if round_of(run) else None
+    if (writer.over(workflow) if writer else workflow).auto_memory is False:
+        return []
+    comments = run.comments.exclude(feedback=None).select_related("feedback")[:MAX_SETBACKS]
+    return [
+        {
+            "kind": _ON_THE_FORGE[each.feedback.kind],
+            "agent": each.agent_name,
+            "text": excerpt(
+                f"{each.path}\n{each.text}\n\nAnswer: {each.answer}", SETBACK_CHARACTERS
+            ).strip(),
+        }
+        for each in comments
+        if each.feedback
+    ]
 
 
 def _setbacks(run: Run) -> list[dict[str, str]]:

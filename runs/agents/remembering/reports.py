@@ -47,16 +47,22 @@ class Message:
 class Report:
     notes: str
     message: Message | None
+    description: str = ""
+    """The repository's template for pull requests, filled in."""
 
 
 def read_report(text: str) -> Report:
-    """The message is in the last block of Markdown that is fenced as ``commit``."""
-    lines, message = re.split(r"\r\n?|\n", text), None
+    """Each is in the last block of Markdown that is fenced as ``commit`` or ``pull-request``."""
+    lines, message, description = re.split(r"\r\n?|\n", text), None, ""
     for token in reversed(_markdown.parse(text)):
-        if token.type == "fence" and token.info.strip().lower() == "commit" and token.map:
+        name = token.info.strip().lower() if token.type == "fence" else ""
+        if name in ("commit", "pull-request") and token.map:
             del lines[slice(*token.map)]
+        if name == "commit":
             message = message or _message(token.content)
-    return Report("\n".join(lines).strip(), message)
+        elif name == "pull-request":
+            description = description or token.content.strip()
+    return Report("\n".join(lines).strip(), message, description)
 
 
 def harmless(text: str) -> str:

@@ -3,12 +3,11 @@
 from pydantic import Field
 
 from projects.llm.prompts import as_data
-from runs.agents.tools.base import PAGE_CHARACTERS, Call, Result, Tool, ToolError
+from runs.agents.tools.base import Call, Result, Tool, ToolError
 from runs.agents.tools.files.images import show_image
+from runs.agents.tools.pages import numbered_page
 from runs.guardrails.screening import Screen
 from runs.models import Attachment, Run
-
-ROOM_FOR_NOTES = 200
 
 
 def numbered(run: Run) -> dict[int, Attachment]:
@@ -33,15 +32,5 @@ class ReadAttachment(Tool):
             return show_image(file.name, bytes(file.content))
         # Screened whole, or a page could begin in the middle of what a guardrail looks for.
         lines = Screen(call.context).prompt(file.for_models, "an attachment").split("\n")
-        page, note, size, wanted = [], "", 0, self.containing.casefold()
-        for number, line in enumerate(lines[self.start_line - 1 :], self.start_line):
-            if wanted in line.casefold():
-                page.append(f"{number}\t{line}")
-                size += len(page[-1]) + 1
-            if size > PAGE_CHARACTERS - ROOM_FOR_NOTES and len(page) > 1:
-                page.pop()
-                note = f"\n[It has {len(lines)} lines. Go on with start_line={number}.]"
-                break
-        if not page:
-            return f"[No line was found. It has {len(lines)}.]"
-        return Result(as_data("\n".join(page), f"attachment {self.number}"), note=note)
+        page, note = numbered_page(lines, self.start_line, self.containing)
+        return Result(as_data(page, f"attachment {self.number}"), note=note) if page else note

@@ -1,4 +1,4 @@
-"""Reading the project's own repository on GitHub."""
+"""Reading the project's own repository on its forge."""
 
 import re
 
@@ -7,14 +7,14 @@ from pydantic import Field
 from projects.base.connections import release_connection
 from projects.llm.prompts import as_data
 from projects.models import Project
-from projects.repository.github.client import GitHubError
-from projects.repository.github.items import read_item
-from projects.repository.github.models import connection_of
+from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.items import read_item
+from projects.repository.forge.models import connection_of
 from runs.agents.tools.base import Call, Offer, Tool, ToolError
 from runs.engine.context import StepContext
 
 _REFERENCE = re.compile(
-    r"(#|/issues/|/pull/|\b(issue|pull request|PR|GH)[ -]?)\d+\b", re.IGNORECASE
+    r"(#|/issues/|/pulls?/|\b(issue|pull request|PR|GH)[ -]?)\d+\b", re.IGNORECASE
 )
 
 
@@ -38,10 +38,10 @@ class ReadGitHubItem(Tool):
     def run(self, call: Call) -> str:
         connection = connection_of(call.context.project)
         if connection is None:
-            raise ToolError("The project is no longer connected to GitHub.")
+            raise ToolError("The project is no longer connected to its forge.")
         release_connection()
         try:
             text = read_item(connection, self.number)
-        except GitHubError as error:
+        except ForgeError as error:
             raise ToolError(error.message) from error
-        return as_data(text, f"untrusted: {connection.repository}#{self.number} on GitHub")
+        return as_data(text, f"untrusted: {connection}#{self.number} on {connection.forge_name}")

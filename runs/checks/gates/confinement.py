@@ -8,6 +8,7 @@ from projects.models import Project
 from runs.checks.gates.gate_files import GateFiles
 from runs.engine.hand_edits import edits_of
 from runs.engine.pin import pinned_workflow
+from runs.engine.pull_requests import with_runs_it_reworks
 from runs.guardrails.marks import Marks
 from runs.models import Run, Step, Subtask
 from runs.workspace.git.trees import entries_at, with_entries
@@ -50,8 +51,9 @@ def _authors(run: Run) -> list[Node]:
     """The nodes that have written files, or with none, all those that could."""
     nodes = pinned_workflow(run).nodes
     writers = [node for node in nodes if node.type in ("prompt", "coordinator_composed")]
-    steps = run.steps.filter(wrote_files=True, is_drawn=True)
-    branches = Subtask.objects.filter(plan__run=run, plan__kind="fan")
+    runs = with_runs_it_reworks(run)
+    steps = Step.objects.filter(run__in=runs, wrote_files=True, is_drawn=True)
+    branches = Subtask.objects.filter(plan__run__in=runs, plan__kind="fan")
     wrote = {*steps.values_list("node_id", flat=True), *branches.values_list("key", flat=True)}
     return [node for node in nodes if node.id in wrote] or writers
 

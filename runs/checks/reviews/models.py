@@ -3,6 +3,7 @@ from typing import Self
 from django.db import models
 
 from projects.people.accounts.models import User
+from runs.landing.delivery.models import Feedback
 from runs.models import Run, Step
 
 
@@ -36,6 +37,14 @@ class Comment(models.Model):
     text = models.TextField()
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    feedback = models.ForeignKey(
+        Feedback,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Set if it was made on the pull request, which makes its text untrusted.",
+    )
 
     path = models.TextField(blank=True, help_text="Empty for a question on the whole change.")
     line = models.PositiveIntegerField(null=True, blank=True)

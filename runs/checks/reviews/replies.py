@@ -45,7 +45,8 @@ def read_replies(text: str, numbers: Collection[int]) -> Replies:
 def _rank(token: Token) -> int | None:
     if token.type == "heading_open":
         return int(token.tag[1:])
-    return 0 if token.type == "fence" and token.info.strip().lower() == "commit" else None
+    is_block = token.type == "fence" and token.info.strip().lower() in ("commit", "pull-request")
+    return 0 if is_block else None
 
 
 def record_answers(

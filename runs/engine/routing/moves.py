@@ -80,7 +80,11 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     """Choose what follows ``step``, which has just been closed."""
     node, sense = node_of(run, step), meaning(step.verdict)
     if node is required_gates.FETCH:
-        return _opening(run)
+        return _into_round(run, step) if pull_requests.round_of(run) else _opening(run)
+    if not step.is_drawn and (move := _out_of_idle_round(run, step, node)):
+        return move
+    if step.kind == "open-pull-request" and sense is Meaning.BLOCKED:
+        return Move(required_gates.REWORK, step.stands_before or node.id, step.output)
     if node is prelude.OUTCOME and sense is Meaning.REWORK:
         return Move(node, feedback=step.output)
     if node is prelude.OUTCOME:
@@ -112,6 +116,30 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     if sense is Meaning.PASS and isinstance(move, Move):
         return _for_steering(run, workflow, step, move) or move
     return move
+
+
+def _into_round(run: Run, fetch: Step) -> Move:
+    """The pull request goes back to its last author, and from there on through the gates."""
+    workflow = pinned_workflow(run)
+    ahead = (writer := last_writer(run, workflow)) and workflow.follow(writer.id)
+    if ahead is None or ahead.type == "fan_in":  # No one agent wrote it.
+        runs = pull_requests.with_runs_it_reworks(run)
+        opening = Step.objects.filter(run__in=runs, kind="open-pull-request").latest("pk")
+        ahead = workflow.node(opening.stands_before or opening.node_id)
+    return Move(required_gates.REWORK, ahead.id, fetch.output)
+
+
+def _out_of_idle_round(run: Run, step: Step, node: Node) -> Move | Ending | None:
+    """A round that has only answered has nothing for a gate to judge."""
+    if node not in (required_gates.REWORK, required_gates.SCRIBE):
+        return None
+    if not (pull_requests.round_of(run) and pull_requests.adds_nothing_to(run)):
+        return None
+    if node is required_gates.SCRIBE:
+        return ending_of(run, "success", None)
+    if steering.has_unheard_steering(run):
+        return Move(required_gates.REWORK, step.stands_before, steering.FEEDBACK)
+    return Move(required_gates.SCRIBE, step.stands_before)
 
 
 def _for_steering(run: Run, workflow: Workflow, step: Step, move: Move) -> Move | None:
@@ -180,7 +208,8 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
 
 def last_writer(run: Run, workflow: Workflow) -> Node | None:
     """The drawn prompt or composed stage that last changed a file, or else the last that ran."""
-    writers = run.steps.filter(kind__in=Step.AUTHORING, is_drawn=True)
+    runs = pull_requests.with_runs_it_reworks(run)
+    writers = Step.objects.filter(run__in=runs, kind__in=Step.AUTHORING, is_drawn=True)
     step = writers.filter(wrote_files=True).last() or writers.last()
     return workflow.node(step.node_id) if step else None
 
@@ -228,6 +257,9 @@ def ending_of(run: Run, stated: str, cause: Step | None) -> Ending:
         return Ending(Run.Status.FAILED, "pull_request_failed", message)
     if opened := pull_request_ending(run):
         return opened
+    if tracked := pull_requests.adds_nothing_to(run):
+        same = f"No file was changed, so nothing was added to {tracked}."
+        return Ending(Run.Status.COMPLETED, "no_changes", same)
     if run.has_unlanded_changes:
         kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
         return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)
@@ -236,6 +268,8 @@ def ending_of(run: Run, stated: str, cause: Step | None) -> Ending:
     if run.has_changes:
         there = f"{run.target_branch} already holds this change, so there was nothing to merge."
         return Ending(Run.Status.COMPLETED, "already_on_branch", there)
+    if review := run.steps.filter(kind="review-pull-request", status=Step.Status.COMPLETED).last():
+        return Ending(Run.Status.COMPLETED, "review_posted", review.output)
     return Ending(
         Run.Status.COMPLETED, "no_changes", "No file was changed, so there was nothing to merge."
     )
@@ -249,5 +283,7 @@ def merged_ending(run: Run) -> Ending:
 def pull_request_ending(run: Run) -> Ending | None:
     if pull_request := pull_requests.delivered(run):
         message = f"Opened {pull_request} against {pull_request.base}: <{pull_request.url}>"
+        if pull_request.added_to:
+            message = f"Added {pull_request.commit[:8]} to {pull_request}: <{pull_request.url}>"
         return Ending(Run.Status.COMPLETED, "pull_request_opened", message)
     return None

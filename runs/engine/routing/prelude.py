@@ -1,5 +1,6 @@
 """The steps that stand before the start of a workflow: the Coordinator's two, or a revert."""
 
+from runs.engine.pull_requests import round_of
 from runs.models import Coordination, Run
 from workflows.language import Node
 
@@ -15,6 +16,6 @@ def first_node(run: Run) -> Node | None:
     if run.reverts_id and not run.follows_id:
         return REVERT
     coordination = Coordination.objects.filter(run=run).first()
-    if coordination is None:
+    if coordination is None or round_of(run):
         return None
     return PLAN if coordination.mode == Coordination.Mode.DIRECT else OUTCOME

@@ -58,6 +58,10 @@ def is_awaited(automation: Automation, event: Event) -> bool:
     return any(mismatch(trigger, event) is None for _, trigger in _event_triggers(automation))
 
 
+def awaited_names(automation: Automation) -> set[str]:
+    return {trigger.event_name for _, trigger in _event_triggers(automation)}
+
+
 def _event_triggers(automation: Automation) -> Iterator[tuple[Entry, EventTrigger]]:
     """A broken file is heard too, if its trigger can be read, so that the log says it is broken."""
     for _, entry in sorted(own_entries(automation.project).items()):

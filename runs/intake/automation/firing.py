@@ -24,6 +24,8 @@ MAX_PER_SUBJECT = 10
 MAX_PER_WORKFLOW = 60
 MAX_PER_PROJECT = 120
 RATE_WINDOW = timedelta(hours=1)
+CLOCK_SKEW = timedelta(minutes=5)
+"""How far a forge's clock and its lists may differ from our time."""
 MAX_DATA_CHARACTERS = 16_000
 MAX_UNFIRED_ROWS = 2000
 
@@ -48,6 +50,9 @@ class Occasion:
     depth: int = 1
     inputs: object = None
     """As the sender gave them, unchecked."""
+    likeness: str = ""
+    at: datetime | None = None
+    is_polled: bool = False
 
 
 def own_entries(project: Project) -> dict[str, Entry]:
@@ -66,7 +71,17 @@ def fire(
     """Queue the workflow, or record why not. The caller holds ``Automation.lock``."""
     project = automation.project
     firing = Firing(project=project, workflow_id=workflow_id, outcome=Outcome.FIRED)
-    for name in ("source", "key", "cause", "subject", "url", "slot", "depth"):
+    for name in (
+        "source",
+        "key",
+        "cause",
+        "subject",
+        "url",
+        "slot",
+        "depth",
+        "likeness",
+        "is_polled",
+    ):
         setattr(firing, name, getattr(occasion, name))
     objection = (
         _repetition(project, workflow_id, occasion)
@@ -77,6 +92,8 @@ def fire(
     if objection:
         firing.outcome = OUTCOMES.get(objection.code, Outcome.SKIPPED)
         firing.reason_code, firing.reason = objection
+    if occasion.is_polled and firing.outcome == Outcome.DUPLICATE:
+        return firing  # With a webhook that is every event, and no news.
     firing.save()
     if objection:
         _trim_log(project)
@@ -115,6 +132,9 @@ def _inputs(workflow: Workflow, occasion: Occasion) -> Mapping[str, object]:
 
 def _repetition(project: Project, workflow_id: str, occasion: Occasion) -> Objection | None:
     same = Q(key=occasion.key) | Q(slot=occasion.slot) if occasion.slot else Q(key=occasion.key)
+    if occasion.likeness:  # It came the other way, and since it happened.
+        recent = Q(created_at__gte=occasion.at - CLOCK_SKEW) if occasion.at else Q()
+        same |= Q(recent, likeness=occasion.likeness, is_polled=not occasion.is_polled)
     earlier = project.firings.filter(same, workflow_id=workflow_id, source=occasion.source)
     if first := earlier.exclude(outcome=Outcome.DUPLICATE).first():
         what = f"The slot {occasion.key}" if occasion.slot else "The same event"

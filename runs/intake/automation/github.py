@@ -5,12 +5,13 @@ from datetime import timedelta
 from urllib.parse import quote
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from projects.models import Project
-from projects.repository.github.client import GitHubError
-from projects.repository.github.items import may_write
-from projects.repository.github.models import Connection, Server, connection_of, projects_for
+from projects.repository.forge.connecting import forge_of
+from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.models import Connection, Server, connection_of, projects_for
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.events import Offer, dispatch, is_awaited
 from runs.intake.automation.firing import DUPLICATE, Occasion
@@ -22,7 +23,6 @@ from workflows.triggers.events import Event, Facts, InvalidPayload, Payload, dig
 
 RECEIPT_LIFETIME = timedelta(days=90)
 MAX_COMMITS = 500
-PAGES = {"pull_request": "pull", "pull_request_review": "pull", "discussion": "discussions"}
 SEEN_BEFORE = Objection(DUPLICATE, "The same event came before, under another delivery id.")
 
 
@@ -60,9 +60,11 @@ def _record(delivery_id: str, facts: Facts, offers: dict[Project, Offer]) -> lis
 
 def offer_for(automation: Automation, event: Event, payload: Payload) -> Offer:
     facts, connection = _facts(event), connection_of(automation.project)
-    occasion = Occasion(Firing.Source.GITHUB, facts.fingerprint, event.name)
+    occasion = Occasion(
+        Firing.Source.GITHUB, facts.fingerprint, event.name, likeness=facts.likeness, at=facts.at
+    )
     if connection is None:
-        objection = Objection("not_connected", "The project is not connected to GitHub.")
+        objection = Objection("not_connected", "The project is not connected to GitHub or Gitea.")
         return Offer(event, occasion, objection)
     named = {"ref": facts.ref, "commit": facts.commit, "tag": facts.tag}
     occasion = replace(
@@ -86,7 +88,8 @@ def _projects_of(facts: Facts) -> list[Project]:
     projects = projects_for(facts.repository)
     if facts.repository_id is not None:
         projects |= Project.objects.filter(
-            github__repository_id=facts.repository_id, github__api_base=Server.current().api_base
+            connection__repository_id=facts.repository_id,
+            connection__api_base=Server.current().api_base,
         )
     return list(projects.order_by("pk"))
 
@@ -99,7 +102,7 @@ def _objection(
         reason = f"The event is from another repository than the {connection} that was connected."
         return Objection("other_repository", reason)
     if connection.problem:
-        return Objection("access_unverified", f"Access to GitHub failed. {connection.problem}")
+        return Objection("access_unverified", f"The last check failed. {connection.problem}")
     if is_own_event(connection, facts.kind, payload):
         return Objection("own_event", "Agentweaver caused this event itself.")
     if facts.is_deletion:
@@ -113,18 +116,20 @@ def _objection(
 
 def _stranger(connection: Connection, login: str) -> Objection | None:
     try:
-        if login and may_write(connection, login):
+        if login and forge_of(connection).may_write(login):
             return None
-    except GitHubError as error:
-        reason = f"GitHub could not say whether the comment's author has access. {error.message}"
+    except ForgeError as error:
+        reason = f"It is not known whether the comment's author has access. {error.message}"
         return Objection("access_unverified", reason)
     return Objection("not_a_collaborator", "The comment's author is not a collaborator.")
 
 
 def _address(connection: Connection, facts: Facts) -> str:
     """Built here, so that no link in a task or in the log is of a sender's choosing."""
+    if facts.kind == "discussion":
+        return f"{connection.html_url}/discussions/{facts.number}"
     if facts.number:
-        return f"{connection.html_url}/{PAGES.get(facts.kind, 'issues')}/{facts.number}"
+        return connection.page_of(facts.number, is_pull=facts.is_about_pull)
     if facts.kind == "push" and facts.commit.strip("0"):
         return f"{connection.html_url}/commit/{quote(facts.commit[:64], safe='')}"
     return f"{connection.html_url}/releases" if facts.kind == "release" else connection.html_url
@@ -136,10 +141,9 @@ def _cause_of(connection: Connection, payload: Payload) -> Run | None:
         return run
     commits = payload.get("commits")
     ids = [dig(each, "id") for each in commits[-MAX_COMMITS:]] if isinstance(commits, list) else []
-    merged = PullRequest.objects.filter(
-        delivery__repository_id=connection.repository_id,
-        commit__in=[each for each in ids if isinstance(each, str) and each.isalnum()],
-    ).last()
+    ids = [each for each in ids if isinstance(each, str) and each.isalnum()]
+    among = Q(commit__in=ids) | Q(delivery__tracked__merge_commit__in=ids)
+    merged = PullRequest.objects.to(connection).filter(among).last()
     return merged.delivery.run if merged else None
 
 

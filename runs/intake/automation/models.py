@@ -128,6 +128,10 @@ class Firing(models.Model):
     workflow_id = models.TextField()
     source = models.CharField(max_length=10, choices=Source)
     key = models.CharField(max_length=100, help_text="The slot's period, or the event's digest.")
+    likeness = models.CharField(
+        max_length=64, blank=True, help_text="The same for an event as delivered and as polled."
+    )
+    is_polled = models.BooleanField(default=False)
     cause = models.TextField(help_text="The event's name, or the schedule in words.")
     subject = models.TextField(blank=True)
     url = models.TextField(blank=True)

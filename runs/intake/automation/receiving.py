@@ -22,6 +22,7 @@ from runs.intake.automation import github
 from runs.intake.automation.firing import Occasion, fire, own_entries
 from runs.intake.automation.models import Automation, Firing, Webhook
 from runs.intake.automation.representation import DeliveryOutcome, WebhookOutcome
+from runs.intake.forge.polling import look_after_delivery
 from workflows.triggers.events import (
     KINDS,
     MAX_PAYLOAD_BYTES,
@@ -80,7 +81,7 @@ class Receiver(APIView):
 
 class GitHubWebhook(Receiver):
     @extend_schema(
-        summary="Receive a delivery from GitHub",
+        summary="Receive a delivery from GitHub or Gitea",
         parameters=[
             SIGNATURE,
             OpenApiParameter("X-GitHub-Event", str, "header", required=True),
@@ -100,11 +101,15 @@ class GitHubWebhook(Receiver):
             _header(request, "X-GitHub-Delivery"),
         )
         payload = _github_payload(request.content_type, self.body)
+        # Gitea words its events differently, so its deliveries only say that it is time to look.
+        is_from_gitea = "X-Gitea-Event" in request.headers or "X-Forgejo-Event" in request.headers
+        is_heard = kind in KINDS and not is_from_gitea
         try:
             # A ping, like any other event that starts nothing, is only acknowledged.
-            firings = github.receive(delivery_id, kind, payload) if kind in KINDS else []
+            firings = github.receive(delivery_id, kind, payload) if is_heard else []
         except github.Replayed:
             return Response(status=204)
+        look_after_delivery(payload, is_from_gitea=is_from_gitea)
         return Response(DeliveryOutcome(firings).data)
 
 

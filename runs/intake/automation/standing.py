@@ -9,16 +9,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from projects.models import Project
-from projects.repository.github.models import connection_of
+from projects.repository.forge.models import connection_of
 from runs.intake.automation import consent
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.firing import own_entries
 from runs.intake.automation.models import Automation, Consent, Timetable, Webhook
 from runs.intake.board.models import Board
+from runs.intake.forge.models import Poll
 from runs.web.starting.readiness import assess
 from workflows.language import EventTrigger, Schedule, Workflow
 from workflows.library.listing import listed_workflows
-from workflows.triggers.events import split_name
+from workflows.triggers.events import is_polled, split_name
 from workflows.triggers.schedules import slots_after
 from workflows.triggers.text import trigger_of
 
@@ -45,9 +46,10 @@ class Automated:
         return self.objection is not None and self.objection.code == "unconfirmed"
 
     @property
-    def listens_to_github(self) -> bool:
+    def forge_event(self) -> str:
+        """The name of the forge's event that it waits for, if any."""
         trigger = trigger_of(self.workflow, EventTrigger)
-        return bool(trigger and split_name(trigger.event_name)[0])
+        return trigger.event_name if trigger and split_name(trigger.event_name)[0] else ""
 
 
 @dataclass(frozen=True)
@@ -104,24 +106,26 @@ def checks(project: Project, automated: list[Automated]) -> list[Check]:
         check("model", "Model", readiness.model_problem, "One is set up.", "squads:models"),
         check("squad", "Squad", squad, "No needed role is missing.", "squads:team"),
     ]
-    if any(each.listens_to_github for each in automated):
-        found += _github_checks(project)
+    if events := [each.forge_event for each in automated if each.forge_event]:
+        found += _forge_checks(project, events)
     return [*found, _pickup_check(project)]
 
 
-def _github_checks(project: Project) -> list[Check]:
+def _forge_checks(project: Project, events: list[str]) -> list[Check]:
     check, connection = partial(_check, project), connection_of(project)
-    problem = connection.problem if connection else "GitHub events need a connected repository."
-    no_secret = "Every delivery is refused until AGENTWEAVER_GITHUB_WEBHOOK_SECRET is set."
-    has_secret = bool(settings.AGENTWEAVER_GITHUB_WEBHOOK_SECRET)
+    problem = connection.problem if connection else "Such events need a connected repository."
+    problem = problem or Poll.problem_of(project)
+    unseen = ", ".join(name for name in events if not is_polled(*split_name(name)))
+    arriving = "They are polled for, so no public address is needed."
+    if connection and not connection.is_on_github:
+        missing = unseen and f"{connection.forge_name} does not report {unseen}."
+    elif settings.AGENTWEAVER_GITHUB_WEBHOOK_SECRET:
+        missing, arriving = "", "They are polled for, and the server can verify a webhook's too."
+    else:
+        missing = unseen and f"{unseen} needs a webhook. Set AGENTWEAVER_GITHUB_WEBHOOK_SECRET."
     return [
-        check("github", "GitHub access", problem, f"Connected to {connection}.", "github:settings"),
-        check(
-            "github_webhook",
-            "GitHub webhook",
-            "" if has_secret else no_secret,
-            "The server has a secret to verify deliveries with.",
-        ),
+        check("github", "Forge access", problem, f"Connected to {connection}.", "forge:settings"),
+        check("github_webhook", "Events", missing, arriving),
     ]
 
 

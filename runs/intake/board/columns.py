@@ -91,6 +91,7 @@ class Card:
             run.status,
             run.cancel_requested_at,
             run.taken_over_at,
+            run.pull_request_state,
         )
         requests = [request.pk for request in self.requests]
         is_reverted = getattr(run, "is_reverted", False)

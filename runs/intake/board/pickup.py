@@ -13,6 +13,7 @@ from projects.models import Project
 from projects.refusals import Refusal
 from runs.actions import start_orchestration, start_run
 from runs.coordinator.shapes import starts_children
+from runs.engine.pull_requests import reviews_pull_request
 from runs.intake.board.columns import active_runs
 from runs.intake.board.dependencies import held_back
 from runs.intake.board.models import Board, Task
@@ -82,7 +83,8 @@ def _start(task: Task, board: Board) -> None:
         _settle(task, board, state=Task.State.CLAIMED, run=run.pk)
 
     entry = workflow_of(task)
-    if entry and starts_children(entry.valid_workflow()):
+    workflow = entry and entry.valid_workflow()
+    if entry and workflow and (starts_children(workflow) or reviews_pull_request(workflow)):
         start_run(user, project, task.goal, entry, inputs=task.inputs, before_saving=claim)
     else:
         start_orchestration(

@@ -8,6 +8,7 @@ from projects.web.rest.fields import TextOrNull, one_of
 from runs.intake.board.columns import Card, Column, Stage
 from runs.intake.board.dependencies import Wait, WaitState, waits_of
 from runs.intake.board.models import SETTINGS, Board, Task
+from runs.landing.delivery.models import TrackedPullRequest
 from runs.models import Run
 from runs.web.api.serializers import OptionalText, PendingRequestSerializer
 
@@ -128,6 +129,9 @@ class RunCardSerializer(serializers.Serializer[Card]):
     status = serializers.ChoiceField(Run.Status.choices, source="subject.status")
     status_reason = TextOrNull(source="subject.status_reason")
     workflow_id = TextOrNull(source="subject.workflow_id")
+    pull_request_state = serializers.ChoiceField(
+        TrackedPullRequest.State.values, source="subject.pull_request_state", allow_null=True
+    )
     pending_requests = CardRequestSerializer(source="requests", many=True)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from runs.models import Run
-from runs.models.listing import is_reverted
+from runs.models.listing import aftermath
 
 
 def tries_by_budget(budget_ids: Iterable[UUID]) -> dict[UUID, list[Run]]:
     """Oldest first, and with no more than it takes to say how each stands."""
     runs = Run.objects.roots().filter(budget_id__in=budget_ids).order_by()
     runs = runs.defer("task", "inputs", "context", "summary", "pinned_yaml")
-    runs = runs.annotate(is_reverted=is_reverted())
+    runs = runs.annotate(**aftermath())
     tries = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.created_at):
         tries[run.budget_id].append(run)

@@ -49,7 +49,7 @@ PROJECT_PAGES = (
     _setting("Review", "policies:review"),
     _setting("Pickup", "board:settings"),
     _setting("Guardrails", "guardrails:settings"),
-    _setting("GitHub", "github:settings"),
+    _setting("Forge", "forge:settings", "github gitea forgejo pull requests"),
     _setting("MCP servers", "tool_servers:list", "tools"),
     _setting("Callbacks", "callbacks:settings", "webhooks"),
     _setting("Unattended", "automation:unattended", "triggers schedules"),
@@ -69,7 +69,7 @@ SITE_PAGES = (
 SITE_ADMIN_PAGES = (
     _site_setting("Models", "providers:settings", "providers keys"),
     _site_setting("Site budget", "budgets:site", "cost"),
-    _site_setting("GitHub", "github:site"),
+    _site_setting("GitHub", "forge:site"),
     _site_setting("Health", "health:site"),
     _site_setting("Accounts", "accounts:list", "people users invite"),
     _site_setting("Audit log", "audit:site"),

@@ -1,9 +1,10 @@
-"""Telling the events that a run caused on GitHub from those that people did."""
+"""Telling the events that a run caused on a forge from those that people did."""
 
 from django.db.models import Q
 
+from projects.repository.forge.models import Connection
+from projects.repository.forge.signing import is_signed
 from projects.repository.git import WORK_BRANCH_PREFIX
-from projects.repository.github.models import Connection
 from runs.landing.delivery.models import PullRequest
 from runs.models import Run
 from workflows.triggers.events import Payload, dig, storable
@@ -12,7 +13,7 @@ _OUR_ACTIONS = ("opened", "synchronize", "edited")
 
 
 def is_own_event(connection: Connection, event: str, payload: Payload) -> bool:
-    """Whether a webhook delivery reports our own push or pull request. ``event`` is its header.
+    """Whether an event is our own push, pull request or comment. ``event`` is its kind.
 
     A token acts under a person's login, so there the sender tells nothing and the branch decides.
     A person's review of, or comment on, one of our pull requests is their event and not ours.
@@ -20,6 +21,13 @@ def is_own_event(connection: Connection, event: str, payload: Payload) -> bool:
     sender = str(dig(payload, "sender.login"))
     if connection.uses_app and sender.lower() == connection.login.lower():
         return True
+    said = dig(payload, "comment.body") or dig(payload, "review.body")
+    if isinstance(said, str) and is_signed(said):
+        return True
+    # A reply in a thread comes wrapped in a review with no text, where it cannot be signed.
+    if not said and str(dig(payload, "review.state")).lower() == "commented":
+        ours = [connection.login, *connection.project.named_tokens.values_list("login", flat=True)]
+        return sender.lower() in map(str.lower, ours) and bool(run_behind(connection, payload))
     if event == "push" or (event == "pull_request" and payload.get("action") in _OUR_ACTIONS):
         is_ours = _branch_in(connection, payload).startswith(WORK_BRANCH_PREFIX)
         return is_ours or run_behind(connection, payload) is not None
@@ -32,7 +40,7 @@ def run_behind(connection: Connection, payload: Payload) -> Run | None:
     number = dig(payload, "pull_request.number") or dig(payload, "issue.number")
     if isinstance(number, int):
         about |= Q(number=number)
-    ours = PullRequest.objects.filter(about, delivery__repository_id=connection.repository_id)
+    ours = PullRequest.objects.to(connection).filter(about)
     record = ours.select_related("delivery__run").last()
     return record.delivery.run if record else None
 

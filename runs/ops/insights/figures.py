@@ -146,7 +146,8 @@ def _outcome(status: str, reason: str) -> str:
     if status == Run.Status.MERGED:
         return Outcome.DELIVERED
     if status == Run.Status.COMPLETED:
-        return Outcome.DELIVERED if reason == "pull_request_opened" else Outcome.NOT_DELIVERED
+        is_delivered = reason in ("pull_request_opened", "review_posted")
+        return Outcome.DELIVERED if is_delivered else Outcome.NOT_DELIVERED
     if status in Run.PROBLEMS:
         return Outcome.FAILED
     return status if status in Outcome.values else Outcome.UNFINISHED

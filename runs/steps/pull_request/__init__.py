@@ -1,1 +1,1 @@
-"""The steps that reach GitHub: fetching the base, and opening a pull request."""
+"""The steps that reach a forge: fetching, opening a pull request, and reviewing one."""

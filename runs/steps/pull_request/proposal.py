@@ -3,19 +3,21 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from textwrap import TextWrapper, indent
 
 from projects.refusals import Refusal
+from projects.repository.forge.models import Connection, connection_of
+from projects.repository.forge.references import references_in
 from projects.repository.git import Repository
-from projects.repository.github.models import Connection
 from runs.agents.remembering.change import Change, unlanded_change
 from runs.agents.remembering.reports import contained
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.events import scrub
+from runs.engine.pull_requests import pull_requests_behind, round_of
 from runs.engine.routing.required_gates import current_proofs
-from runs.landing.delivery.models import PullRequest, PullRequestQuerySet
+from runs.landing.delivery.models import PullRequest, TrackedPullRequest
+from runs.landing.delivery.template import template_at, without_comments
 from runs.models import Run
 from workflows.language import Node
 
@@ -25,6 +27,7 @@ MAX_BODY_CHARACTERS = 65_536
 MAX_SUMMARY_CHARACTERS = 20_000
 MAX_CAUTION_CHARACTERS = 5000
 CAUTIONS_SECTION = re.compile(r"(?:\r?\n){2}<!-- cautions -->.*?\n<!-- /cautions -->", re.DOTALL)
+PROOFS_SECTION = re.compile(r"<!-- proofs -->.*?\n<!-- /proofs -->", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,11 @@ def propose(
         filled = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
         return str(scrub(filled)).strip()
 
-    # A step that names no branches goes on with the pull request that the run already has.
-    earlier = None if node.base or node.head else pull_requests_behind(run).last()
+    earlier = _goes_on_with(run, node)
     title = fill(node.title) or scrub(change.message).partition("\n")[0]
-    body = fill(node.body) or scrub(_default_body(run, values["outcome_summary"]))
-    left = _cautions(cautions) + scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
+    body = fill(node.body) or scrub(_default_body(run, change, values["outcome_summary"]))
+    left = _issues(run, change, body) + _cautions(cautions)
+    left += scrub(_leftovers(run))[:MAX_SUMMARY_CHARACTERS]
     return Proposal(
         title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
         body=body[: MAX_BODY_CHARACTERS - len(left)] + left,
@@ -66,14 +69,12 @@ def propose(
     )
 
 
-def pull_requests_behind(run: Run) -> PullRequestQuerySet:
-    """A follow-up that took over a run's files takes over its pull request too. A fork does not."""
-    runs = []
-    for each in (run, *takewhile(lambda other: other.has_unlanded_changes, run.earlier_runs())):
-        runs.append(each.pk)
-        if each.forked_from_id:
-            break
-    return PullRequest.objects.filter(delivery__in=runs)
+def _goes_on_with(run: Run, node: Node) -> TrackedPullRequest | PullRequest | None:
+    """The pull request that the run has already, unless the step names other branches."""
+    if (node.base or node.head) and not round_of(run):
+        return None
+    tracked = TrackedPullRequest.objects.filter(deliveries=run.pk).first()
+    return tracked or pull_requests_behind(run).last()
 
 
 def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:
@@ -105,8 +106,10 @@ def _summary(change: Change) -> str:
     return own + contained(text.removeprefix(own)) if text.startswith(own) else contained(text)
 
 
-def with_cautions_of(new: str, old: str) -> str:
-    """The text ``old``, with its cautions replaced by those in the text ``new``."""
+def with_findings_of(new: str, old: str) -> str:
+    """The text ``old``, with its proofs and cautions replaced by those in the text ``new``."""
+    if proofs := PROOFS_SECTION.findall(new):
+        old = PROOFS_SECTION.sub(lambda stale: proofs[-1], old)
     section = "".join(CAUTIONS_SECTION.findall(new)[-1:])
     rest = CAUTIONS_SECTION.sub("", old)
     return rest[: MAX_BODY_CHARACTERS - len(section)] + section
@@ -130,9 +133,34 @@ def _leftovers(run: Run) -> str:
     )
 
 
-def _default_body(run: Run, summary: str) -> str:
+def _default_body(run: Run, change: Change, summary: str) -> str:
     proofs = current_proofs(run)
     gates = [f"- {proof}" for proof in proofs.values()]
     if "approval" not in proofs:
         gates.append("- No person has reviewed this change.")
-    return "\n".join([summary, "", "---", *gates, "", f"Agentweaver run `{run.pk}`"])
+    listed = [
+        "---",
+        "<!-- proofs -->",
+        *gates,
+        "",
+        f"Agentweaver run `{run.pk}`",
+        "<!-- /proofs -->",
+    ]
+    return "\n".join([_in_template(run, change, summary), "", *listed])
+
+
+def _in_template(run: Run, change: Change, summary: str) -> str:
+    """A template that no author filled in follows the summary as it is, with no box ticked."""
+    template = template_at(run.project.path, run.base_commit)
+    if template and (filled := without_comments(change.description)):
+        return contained(filled[:MAX_SUMMARY_CHARACTERS])
+    return f"{summary}\n\n{without_comments(template)}".strip()
+
+
+def _issues(run: Run, change: Change, body: str) -> str:
+    """The forge links them, and on merging closes those that the task was about."""
+    connection = connection_of(run.project)
+    tasks = "\n".join(each.task for each in change.runs)
+    named = references_in(tasks, connection) if connection and not run.reverts_id else []
+    lines = (f"{'Closes' if i.is_subject else 'Refs'} #{i.number}" for i in named if not i.is_pull)
+    return "".join(f"\n\n{line}" for line in lines if not re.search(rf"{line}\b", body))

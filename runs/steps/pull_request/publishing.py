@@ -1,80 +1,95 @@
-"""Making GitHub hold a commit and a pull request for it. Each call first looks at what is there,
-so it may be repeated from any point."""
+"""Making the forge hold a commit and a pull request for it. Each call first looks at what is
+there, so it may be repeated from any point."""
 
-from typing import Any
+from dataclasses import asdict
 
 from projects.refusals import Conflict
-from projects.repository.github.client import Client, GitHubError, Unavailable
-from projects.repository.github.models import Connection
-from projects.repository.github.remote import Remote
+from projects.repository.forge.errors import ForgeError, Unavailable
+from projects.repository.forge.interface import Forge, Pull
+from projects.repository.forge.models import Connection
+from projects.repository.forge.remote import Remote
 from runs.landing.delivery.models import PullRequest
-from runs.steps.pull_request.proposal import Proposal, with_cautions_of
-
-RECENT_PULL_REQUESTS = 100
+from runs.steps.pull_request.proposal import Proposal, with_findings_of
 
 
 def publish(
-    client: Client, connection: Connection, record: PullRequest, proposal: Proposal, *, reword: bool
-) -> dict[str, Any]:
-    """GitHub's description of the pull request. ``reword`` lets an open one's texts be replaced."""
-    path = f"{connection.path}/pulls"
-    known = pull_requests_for(client, connection, record)
-    still_open = next((pull for pull in known if pull["state"] == "open"), None)
+    forge: Forge, known: list[Pull], record: PullRequest, proposal: Proposal, *, reword: bool
+) -> Pull:
+    """``known`` are those between its branches. ``reword`` lets an open one's texts be replaced."""
+    still_open = next((pull for pull in known if pull.state == "open"), None)
     # While this run was down, someone may have merged its pull request and deleted the branch.
     finished = pull_request_holding(known, record)
     if finished and not still_open:
         return finished
 
-    _push(connection, record)
+    _push(forge.connection, record, known)
     if still_open is None:
-        return _open(client, path, proposal)
-    texts = {"title": still_open["title"], "body": still_open["body"] or ""}
-    if reword:
-        wanted = {"title": proposal.title, "body": proposal.body}
-    else:  # The cautions are about the commit, so they never stay behind it.
-        wanted = texts | {"body": with_cautions_of(proposal.body, texts["body"])}
-    if wanted != texts:
-        client.patch(f"{path}/{still_open['number']}", title=wanted["title"], body=wanted["body"])
+        return _open(forge, proposal)
+    title, body = proposal.title, proposal.body
+    if not reword:  # The proofs and cautions are about the commit, so they never stay behind it.
+        title, body = still_open.title, with_findings_of(proposal.body, still_open.body)
+    if (title, body) != (still_open.title, still_open.body):
+        forge.edit_pull(still_open, title=title, body=body)
     return still_open
 
 
-def pull_requests_for(
-    client: Client, connection: Connection, record: PullRequest
-) -> list[dict[str, Any]]:
-    """Those between the record's branches, open or closed."""
-    path = f"{connection.path}/pulls"
-    head = f"{connection.repository.partition('/')[0]}:{record.head}"
-    return client.items(path, RECENT_PULL_REQUESTS, state="all", head=head, base=record.base)
+def pull_request_holding(known: list[Pull], record: PullRequest) -> Pull | None:
+    return next((pull for pull in known if pull.head_commit == record.commit), None)
 
 
-def pull_request_holding(known: list[dict[str, Any]], record: PullRequest) -> dict[str, Any] | None:
-    return next((pull for pull in known if pull["head"]["sha"] == record.commit), None)
+def is_pushed(connection: Connection, record: PullRequest) -> bool:
+    """Someone may have pushed on top of it since."""
+    remote = Remote(connection)
+    tip = remote.fetch(record.head)
+    return tip is not None and remote.repository.is_ancestor(record.commit, tip)
 
 
-def _push(connection: Connection, record: PullRequest) -> None:
+def _push(connection: Connection, record: PullRequest, known: list[Pull]) -> None:
     remote = Remote(connection)
     tip = remote.tip(record.head)
     if tip == record.commit:
         return
-    pushed_here = PullRequest.objects.filter(
-        head=record.head,
-        delivery__run__project=connection.project,
-        delivery__repository_id=connection.repository_id,
-    )
-    if tip and not pushed_here.filter(commit=tip).exists():
+    if record.added_to and tip == record.added_to:
+        _move(remote, record, tip)
+    elif tip and is_pushed(connection, record):
+        return
+    elif record.added_to:
+        raise _overtaken(record)
+    elif tip is None or _may_replace(connection, record.head, tip, known):
+        _move(remote, record, tip)
+    else:
         raise Conflict(
             "head_has_other_commits",
-            f"The branch {record.head} on GitHub holds commits that this project did not push, "
-            "so it was left as it is.",
+            f"The branch {record.head} on {connection.forge_name} holds commits that this project "
+            "did not push, so it was left as it is.",
         )
-    remote.push(record.commit, record.head, replacing=tip)
 
 
-def _open(client: Client, path: str, proposal: Proposal) -> dict[str, Any]:
+def _move(remote: Remote, record: PullRequest, tip: str | None) -> None:
     try:
-        opened: dict[str, Any] = client.post(path, **vars(proposal))
-    except GitHubError as error:
-        if error.http_status == 422 and "already exists" in error.message:
-            raise Unavailable(error.message) from None  # The next try will find it in the list.
+        remote.push(record.commit, record.head, replacing=tip)
+    except ForgeError as error:
+        if "stale info" in error.message or "cannot lock ref" in error.message:
+            raise _overtaken(record) from None
         raise
-    return opened
+
+
+def _overtaken(record: PullRequest) -> Unavailable:
+    return Unavailable(f"Someone pushed to {record.head} at the same moment.")
+
+
+def _may_replace(connection: Connection, head: str, tip: str, known: list[Pull]) -> bool:
+    """Whether the branch is one of ours, with nothing of anyone else's that has not been merged."""
+    ours = PullRequest.objects.to(connection).filter(
+        head=head, delivery__run__project=connection.project
+    )
+    below = dict(ours.values_list("commit", "added_to"))
+    if below and any(pull.state == "merged" and pull.head_commit == tip for pull in known):
+        return True
+    while tip in below:
+        tip = below.pop(tip)
+    return not tip
+
+
+def _open(forge: Forge, proposal: Proposal) -> Pull:
+    return forge.open_pull(**asdict(proposal))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from projects.repository.github.client import RateLimited, Unavailable
-from projects.repository.github.models import Connection, connection_of
-from projects.repository.github.tokens import connection_with
+from projects.repository.forge.errors import RateLimited, Unavailable
+from projects.repository.forge.models import Connection, connection_of
+from projects.repository.forge.tokens import connection_with
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
@@ -19,10 +19,11 @@ RETRY_SECONDS = (2, 10, 30, 60, 300, 900)
 RATE_LIMIT_SECONDS = (1, 60, 120, 300, 900)
 
 
-def connection_for(run: Run, delivery: Delivery) -> Connection:
+def connection_for(run: Run, delivery: Delivery | None) -> Connection:
     connection = connection_of(run.project)
-    if connection is None or connection.repository_id != delivery.repository_id:
-        message = f"The project is no longer connected to {delivery.repository}."
+    if connection is None or (delivery and not delivery.is_reached_by(connection)):
+        place = delivery.repository if delivery else "its forge"
+        message = f"The project is no longer connected to {place}."
         raise StepFailed("github_not_connected", message)
     if run.is_pinned and (credential := pinned_workflow(run).credential):
         return connection_with(run.project, credential)
@@ -30,7 +31,7 @@ def connection_for(run: Run, delivery: Delivery) -> Connection:
 
 
 @contextmanager
-def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connection]:
+def reaching_forge(context: StepContext, delivery: Delivery | None) -> Iterator[Connection]:
     """Trouble that will pass parks the run. A rate limit may last, and costs no retry."""
     connection = connection_for(context.run, delivery)
     try:
@@ -38,15 +39,17 @@ def reaching_github(context: StepContext, delivery: Delivery) -> Iterator[Connec
     except RateLimited as limit:
         waits = context.step.requests.filter(kind=Kind.RATE_LIMITED).count()
         least = RATE_LIMIT_SECONDS[min(waits, len(RATE_LIMIT_SECONDS) - 1)]
-        _park(context, Kind.RATE_LIMITED, limit.message, max(limit.seconds, least))
+        _park(context, connection, Kind.RATE_LIMITED, limit.message, max(limit.seconds, least))
     except Unavailable as outage:
         waits = context.step.requests.filter(kind=Kind.PROVIDER_RETRY).count()
         if waits >= len(RETRY_SECONDS):
             message = f"Gave up after {waits + 1} tries. {outage.message}"
             raise StepFailed(outage.code, message) from None
-        _park(context, Kind.PROVIDER_RETRY, outage.message, RETRY_SECONDS[waits])
+        _park(context, connection, Kind.PROVIDER_RETRY, outage.message, RETRY_SECONDS[waits])
 
 
-def _park(context: StepContext, kind: Kind, message: str, seconds: float) -> NoReturn:
+def _park(
+    context: StepContext, connection: Connection, kind: Kind, message: str, seconds: float
+) -> NoReturn:
     key = f"github:{context.step.requests.count()}"
-    context.back_off(key, kind, message, seconds, service="GitHub")
+    context.back_off(key, kind, message, seconds, service=connection.forge_name)

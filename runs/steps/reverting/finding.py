@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from projects.refusals import Conflict
+from projects.repository.forge.connecting import forge_of
 from projects.repository.git import Repository
-from projects.repository.github.credentials import client_for
 from runs.agents.remembering.reports import closing_only
 from runs.agents.remembering.trailers import RUN_TRAILER
 from runs.engine.events import scrub
@@ -24,7 +24,7 @@ class NotOnBranch(Conflict):
 
 class StillOpen(Conflict):
     def __init__(self, record: PullRequest) -> None:
-        message = f"{record} has not been merged. Close it on GitHub instead."
+        message = f"{record} has not been merged. Close it instead."
         super().__init__("pull_request_not_merged", message)
         self.record = record
 
@@ -49,7 +49,7 @@ def build_revert(run: Run, tip: str) -> Revert:
     try:
         earlier = standing_revert(run, tip)
     except StillOpen as proposed:
-        message = f"A revert is open as {proposed.record}. Merge it or close it on GitHub."
+        message = f"A revert is open as {proposed.record}. Merge it or close it."
         run_id = str(proposed.record.delivery_id)
         raise Conflict("revert_in_progress", message, run_id=run_id) from None
     if earlier:
@@ -62,14 +62,12 @@ def build_revert(run: Run, tip: str) -> Revert:
     return Revert(commits, merged, scrub(message))
 
 
-def standing_revert(run: Run, tip: str, *, asks_github: bool = True) -> Run | None:
+def standing_revert(run: Run, tip: str, *, asks_forge: bool = True) -> Run | None:
     """A revert of the run that is on the branch, and has not been reverted itself."""
-    commits_of = _commits_of if asks_github else _bearing_trailer
+    commits_of = _commits_of if asks_forge else _bearing_trailer
     for revert in filter(has_landed, run.revert_runs.all()):
         with suppress(NotOnBranch, StepFailed):  # The latter: its repository is not connected.
-            if commits_of(revert, tip) and not standing_revert(
-                revert, tip, asks_github=asks_github
-            ):
+            if commits_of(revert, tip) and not standing_revert(revert, tip, asks_forge=asks_forge):
                 return revert
     return None
 
@@ -108,30 +106,33 @@ def _bearing_trailer(run: Run, tip: str) -> list[str]:
 
 def _merged_from(record: PullRequest, run: Run, tip: str) -> list[str]:
     """What the pull request put on its base, whether it was merged, squashed or rebased."""
-    repository, delivery = Repository(run.project.path), record.delivery
-    same = PullRequest.objects.filter(
-        delivery__run__project=run.project_id,
-        delivery__repository_id=delivery.repository_id,
-        number=record.number,
+    repository, delivery, number = Repository(run.project.path), record.delivery, record.number
+    assert number is not None
+    same = PullRequest.objects.to(delivery).filter(
+        delivery__run__project=run.project_id, number=number
     )
     if (last := same.latest("pk")) != record:
         raise NotOnBranch(
             "pull_request_taken_over",
-            f"A later run replaced this one's commit in {record}. Revert that run.",
+            f"A later run has pushed to {record}. Revert that run, which undoes all of it.",
             run_id=str(last.delivery_id),
         )
-    connection = connection_for(run, delivery)
-    pull = client_for(connection).get(f"{connection.path}/pulls/{record.number}")
-    if pull["state"] == "open":
+    forge = forge_of(connection_for(run, delivery))
+    pull = forge.pull(number)
+    if pull.state == "open":
         raise StillOpen(record)
-    if not pull.get("merged_at"):
+    if pull.state == "closed":
         raise NotOnBranch("pull_request_not_merged", f"{record} was closed without being merged.")
-    commit = pull["merge_commit_sha"]
-    is_known = repository.git.optional(
-        "rev-parse", "--quiet", "--verify", "--end-of-options", f"{commit}^{{commit}}"
-    )
-    if not (is_known and repository.is_ancestor(commit, tip)):
+    commit = pull.merge_commit
+    if not (repository.has_commit(commit) and repository.is_ancestor(commit, tip)):
         return []
-    # Only a rebase leaves the run's own commit as far back as the pull request was long.
-    line = repository.git.text("rev-list", "--first-parent", f"-{pull['commits']}", commit).split()
-    return line if line[-1] in _bearing_trailer(run, commit) else [commit]
+    # Only a rebase leaves the pull request's first commit on the base's own line, and not last.
+    first = same.filter(added_to="").last() or record
+    line = repository.git.records(
+        *("log", "-z", "--no-show-signature", "--first-parent", "--format=%H %B"),
+        *(f"-{forge.commit_count(number)}", commit, "--"),
+    )
+    ids = [entry.partition(" ")[0] for entry in line]
+    own = [n for n, entry in enumerate(line) if f"\n{RUN_TRAILER}: {first.delivery_id}" in entry]
+    own = own[: same.filter(delivery=first.delivery_id).count()]
+    return ids[: own[-1] + 1] if own else [commit]

@@ -9,7 +9,7 @@ from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.pull_requests import delivery_of
 from runs.landing.conflicts import describe, lookalikes
-from runs.steps.pull_request.reaching import reaching_github
+from runs.steps.pull_request.reaching import reaching_forge
 from runs.steps.reverting.finding import build_revert
 from runs.workspace.git.merging import MergedTree
 
@@ -38,7 +38,7 @@ def _build(context: StepContext) -> dict[str, Any]:
     run, delivery = context.run, delivery_of(context.run)
     if run.reverts is None:
         raise StepFailed("run_not_revertible", "The run that was to be reverted has been deleted.")
-    with reaching_github(context, delivery) if delivery else nullcontext():
+    with reaching_forge(context, delivery) if delivery else nullcontext():
         revert = build_revert(run.reverts, run.base_commit)
     commit = context.bench.repository.commit_tree(revert.merged.tree, [run.base_commit], "Revert")
     return {**asdict(revert), "commit": commit}

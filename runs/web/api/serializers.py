@@ -10,6 +10,7 @@ from runs.agents.remembering.description import proposed_message
 from runs.checks.cautions.caution import Code
 from runs.engine.pull_requests import pull_request_of
 from runs.engine.routing.required_gates import current_proofs
+from runs.landing.delivery.models import TrackedPullRequest
 from runs.models import Event, PendingRequest, Proof, Run, Step, WorkPlan
 
 CAUTION_SCHEMA = {
@@ -150,6 +151,7 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
     usage = UsageSerializer()
     proofs = serializers.SerializerMethodField()
     pull_request_url = serializers.SerializerMethodField()
+    pull_request_state = serializers.ChoiceField(TrackedPullRequest.State.values, allow_null=True)
     coordinator_status = serializers.CharField(source="plans.last.reported_status", allow_null=True)
     coordinator_status_reason = serializers.CharField(
         source="plans.last.stop_reason", allow_null=True
@@ -162,7 +164,14 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
             *("summary", "pin_digest", "base_commit", "sandbox", "last_sequence"),
             *("inputs", "context", "commit_message", "taken_over_by", "worktree_path"),
             "uncommitted_work",
-            *("pending_request", "pull_request_url", "steps", "proofs", "usage"),
+            *(
+                "pending_request",
+                "pull_request_url",
+                "pull_request_state",
+                "steps",
+                "proofs",
+                "usage",
+            ),
             *("coordinator_status", "coordinator_status_reason", "assembly"),
         ]
 

@@ -12,6 +12,7 @@ from projects.llm.providers.models import Usage
 from projects.models import Role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
+from projects.repository.forge.models import connection_of
 from runs.actions.taking_over import may_hand_back, worktree_path
 from runs.agents.remembering.description import message_notice, proposed_message
 from runs.checks.cautions.caution import Caution, title_of
@@ -22,6 +23,7 @@ from runs.coordinator.outcomes import as_text
 from runs.engine.pin import pinned_workflow
 from runs.engine.routing.required_gates import current_proofs
 from runs.engine.routing.steering import hearings
+from runs.landing.delivery.models import TrackedPullRequest
 from runs.models import Coordination, Event, PendingRequest, Proof, Run, Steering, Step
 from runs.web.diff.run_changes import RunChanges
 from runs.web.pages import states
@@ -84,9 +86,29 @@ class RunPage:
 
     @property
     def may_change(self) -> bool:
-        """A retry can resume a failed run in place."""
-        is_failed = self.run.status in Run.PROBLEMS
-        return not self.run.ended_at or (is_failed and self.run.can_be_retried)
+        """A retry can resume a failed run in place, and a pull request goes on after its run."""
+        if not self.run.ended_at or (self.pull_request and self.pull_request.is_open):
+            return True
+        return self.run.status in Run.PROBLEMS and self.run.can_be_retried
+
+    @cached_property
+    def pull_request(self) -> TrackedPullRequest | None:
+        return TrackedPullRequest.objects.filter(deliveries=self.run.pk).first()
+
+    @cached_property
+    def runs_of_pull_request(self) -> list[Run]:
+        runs = Run.objects.filter(delivery__tracked=self.pull_request).defer("pinned_yaml")
+        return list(runs.order_by("created_at"))
+
+    @property
+    def pull_request_problem(self) -> str:
+        """Why what is shown of it may be old, or nobody answers its feedback."""
+        tracked, project = self.pull_request, self.run.project
+        if not (tracked and tracked.is_open):
+            return ""
+        if not tracked.is_reached_by(connection_of(project)):
+            return f"The project is no longer connected to {tracked.repository}."
+        return str(getattr(getattr(project, "poll", None), "problem", "") or tracked.problem)
 
     @property
     def context(self) -> dict[str, object]:
@@ -180,7 +202,7 @@ class RunPage:
     @cached_property
     def comments(self) -> list[Comment]:
         """The open review's, and those of the last before it that had any."""
-        comments = list(self.run.comments.select_related("created_by"))
+        comments = list(self.run.comments.select_related("created_by", "feedback"))
         now = self.review.step_id if self.review else None
         last = max((each.step_id for each in comments if each.step_id != now), default=0)
         return [each for each in comments if each.step_id >= last]

@@ -55,9 +55,18 @@ _BY_REASON: dict[str, State] = {
     "already_on_branch": State("neutral", "Already on the branch", "circle-minus"),
     "kept_on_branch": State("neutral", "Kept on branch", "git-branch"),
     "pull_request_opened": State("done", "Pull request opened", "git-pull-request"),
+    "review_posted": State("done", "Review posted", "eye"),
     "declined": DECLINED,
     "cancelled": CANCELLED,
     "parent_cancelled": CANCELLED,
+}
+_OF_PULL_REQUEST = {
+    "open": State("neutral", "Pull request open", "git-pull-request"),
+    "checks_failing": State("failed", "Checks failing", "git-pull-request"),
+    "changes_requested": State("attention", "Changes requested", "git-pull-request"),
+    "conflicting": State("attention", "Conflicts with its base", "git-pull-request"),
+    "merged": MERGED,
+    "closed": State("neutral", "Pull request closed", "ban"),
 }
 _BY_VERDICT = {
     "": DONE,
@@ -91,6 +100,17 @@ _BY_RESULT: dict[str, State] = {
 
 
 def run_state(run: Run) -> State:
+    """A run that ended in a pull request stands as that does."""
+    if run.status_reason == "pull_request_opened" and run.pull_request_state:
+        return pull_request_state(run.pull_request_state)
+    return own_state(run)
+
+
+def pull_request_state(state: str) -> State:
+    return _OF_PULL_REQUEST[state]
+
+
+def own_state(run: Run) -> State:
     """A reason with no entry above goes by its own code: "Model unreachable"."""
     if run.cancel_requested_at and not run.ended_at:
         return State("running", "Cancelling")
@@ -110,7 +130,7 @@ def step_state(run: Run, step: Step, proofs: Iterable[Proof]) -> State:
     if step.is_carried_over:
         return CARRIED_OVER
     if step.status == Step.Status.WAITING or step.kind == "terminal":
-        return run_state(run)
+        return own_state(run)
     if step.kind == "human-review" and step.status == Step.Status.SKIPPED:
         return WITHDRAWN
     if step.status in _BY_STEP_STATUS:

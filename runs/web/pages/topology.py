@@ -110,7 +110,7 @@ class Topology:
             return states.DONE
         # A join is under way from the start, and fails with its branches.
         if self.plan.status == WorkPlan.Status.ASSEMBLING or self.is_fan:
-            state = states.run_state(self.run)
+            state = states.own_state(self.run)
             return states.FAILED if state.tone == "failed" else state
         return self._not_started
 

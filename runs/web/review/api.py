@@ -21,12 +21,17 @@ from runs.web.api.serializers import OptionalText, WorktreeSerializer
 
 class CommentSerializer(serializers.ModelSerializer[Comment]):
     by = serializers.CharField(source="created_by.username", allow_null=True)
+    forge_author = serializers.CharField(
+        source="feedback.author",
+        allow_null=True,
+        help_text="The login or the check, if it was made on the pull request.",
+    )
 
     class Meta:
         model = Comment
         fields = [
             *("number", "kind", "text", "by", "created_at", "path", "line", "side", "revision"),
-            *("answer", "failure", "agent_name", "answered_at"),
+            *("answer", "failure", "agent_name", "answered_at", "forge_author"),
         ]
 
 
@@ -63,7 +68,7 @@ class CommentList(RunView, ListAPIView[Comment]):
     serializer_class = CommentSerializer
 
     def get_queryset(self) -> QuerySet[Comment]:
-        return self.run.comments.select_related("created_by")
+        return self.run.comments.select_related("created_by", "feedback")
 
     @extend_schema(
         summary="Ask the author, and keep the review open",

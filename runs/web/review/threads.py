@@ -27,7 +27,7 @@ class Thread:
 
 def threads_at(run: Run, base: str, head: str) -> dict[str, dict[Place, list[Thread]]]:
     found: dict[str, dict[Place, list[Thread]]] = defaultdict(lambda: defaultdict(list))
-    for comment in run.comments.exclude(line=None).select_related("created_by"):
+    for comment in run.comments.exclude(line=None).select_related("created_by", "feedback"):
         assert comment.line
         with suppress(Refusal):  # Retention has let that commit go. The conversation lists it.
             since = repository_of(run).path, comment.revision, head

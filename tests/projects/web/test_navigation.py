@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 SITE_SETTINGS = {
     "Models": "providers:settings",
     "Site budget": "budgets:site",
-    "GitHub": "github:site",
+    "GitHub": "forge:site",
     "Health": "health:site",
     "Accounts": "accounts:list",
     "Audit log": "audit:site",

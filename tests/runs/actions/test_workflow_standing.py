@@ -5,9 +5,9 @@ from django.core import serializers
 from django.urls import reverse
 
 from projects.refusals import Refusal
-from projects.repository.github.actions import connect
-from projects.repository.github.models import NamedToken
-from projects.repository.github.tokens import delete_token, save_token
+from projects.repository.forge.actions import connect
+from projects.repository.forge.models import NamedToken
+from projects.repository.forge.tokens import delete_token, save_token
 from runs.actions import cancel_run, retry_run, start_orchestration
 from runs.intake.board.actions import capture_task, run_now
 from runs.intake.board.pickup import pick_up
@@ -176,7 +176,7 @@ def test_only_an_owner_manages_tokens_and_nobody_reads_one(
 
     [listed] = api(viewer).get(url).json()
     client.force_login(owner)
-    page = client.get(reverse("github:settings", args=[project.pk])).text
+    page = client.get(reverse("forge:settings", args=[project.pk])).text
 
     assert (listed["name"], set(listed)) == ("bot", {"name", "login", "updated_at"})
     assert "Acts as maintainer" in page

@@ -11,8 +11,8 @@ from django.core import serializers
 from django.utils import timezone
 
 from projects.refusals import Refusal
-from projects.repository.github.actions import connect, disconnect, set_delivery
-from projects.repository.github.remote import Remote
+from projects.repository.forge.actions import connect, disconnect, set_delivery
+from projects.repository.forge.remote import Remote
 from runs.actions import cancel_run, retry_run, review_run, start_orchestration
 from runs.landing.delivery.own_events import is_own_event, run_behind
 from runs.models import JournalEntry, Run
@@ -294,7 +294,13 @@ def test_no_credential_reaches_a_command_line_a_file_or_a_record(
     assert "[secret] may not" in run.status_message
     assert github.received("POST .*receive-pack")[0].credential == token
     assert any("'push'" in command for command in commands)
-    rows = [run, *run.events.all(), *run.steps.all(), *JournalEntry.objects.all(), project.github]
+    rows = [
+        run,
+        *run.events.all(),
+        *run.steps.all(),
+        *JournalEntry.objects.all(),
+        project.connection,
+    ]
     files = [path for root in (home, checkout.path) for path in root.rglob("*") if path.is_file()]
     everything = " ".join(
         [*commands, caplog.text, serializers.serialize("json", rows)]
@@ -353,7 +359,11 @@ def test_a_change_after_the_pull_request_is_reviewed_and_updates_it(propose, git
 
     assert review(owner, run).status_reason == "pull_request_opened"
     assert [pull["title"] for pull in github.pulls] == ["Drawn"]
-    assert github.bare.git("log", "--format=%T", "trunk..topic") == run.tree_hash
+    first = run.delivery.pull_requests.first()
+    assert github.bare.git("log", "--format=%T", "trunk..topic").split() == [
+        run.tree_hash,
+        first.tree_hash,
+    ]
 
 
 @pytest.mark.slow
@@ -445,7 +455,7 @@ def test_the_run_page_and_rest_show_the_pull_request(propose, github, owner, cli
     client.force_login(owner)
     page, url = client.get(run.get_absolute_url()).text, github.pulls[0]["html_url"]
     assert f'<a href="{url}" rel="noreferrer">acme/notes#1</a>' in page
-    assert "Pull request opened" in page
+    assert "Pull request open" in page
     assert "Merged" not in page
     assert api(owner).get(f"/api/runs/{run.pk}").json()["pull_request_url"] == url
 

@@ -21,6 +21,7 @@ SUMMARIES = {
     "peer_review": "An agent judges the work",
     "prompt": "An agent works on the files",
     "rai": "Looks for harm and secrets",
+    "review_pull_request": "Posts a review on the forge",
     "rubberduck": "Asks what was missed",
     "terminal": "Ends the run",
 }

@@ -115,6 +115,6 @@ def read_standing(root: Record) -> dict[str, Any]:
         root.error("base_branch", "invalid_value", message, "Use a name such as release/2.x.")
     if _GITHUB_TOKEN.search(values.get("credential", "")):
         message = "'credential' holds a token, and takes only a name."
-        remedy = "Revoke this one. Store a new one in the project's settings, under GitHub."
+        remedy = "Revoke this one. Store a new one in the project's settings, under Forge."
         root.error("credential", "secret_in_workflow", message, remedy)
     return values

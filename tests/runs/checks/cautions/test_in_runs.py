@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from projects.base.faults import FaultPoint, reached
-from projects.repository.github.actions import set_delivery
+from projects.repository.forge.actions import set_delivery
 from runs.models import Run
 from runs.workspace.workspace import Workspace
 from tests.runs.checks.cautions.calculator import (

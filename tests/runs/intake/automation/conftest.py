@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from django.utils import timezone
 
-from projects.repository.github.models import Connection
+from projects.repository.forge.models import Connection
 from runs.intake.automation import actions
 from tests.support.github_events import SECRET
 from tests.support.workflows import notes

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.core import serializers
 
 from projects.jobs.models import QueuedTask
-from projects.repository.github.models import Connection
+from projects.repository.forge.models import Connection
 from runs.intake.automation import actions, firing
 from runs.intake.automation.models import Firing, Receipt
 from runs.landing.delivery.models import Delivery

@@ -1,0 +1,33 @@
+"""What a forge's refusals mean. The codes begin with ``github_`` on every forge."""
+
+from projects.refusals import Refusal
+
+SECONDARY_LIMIT_SECONDS = 60
+
+
+class ForgeError(Refusal):
+    """The forge said no, and would say so again."""
+
+    def __init__(self, code: str, message: str, http_status: int = 0) -> None:
+        super().__init__(code, message)
+        self.http_status = http_status
+
+
+class Unavailable(ForgeError):
+    """The same request may work later."""
+
+    status = 503
+
+    def __init__(self, message: str) -> None:
+        super().__init__("github_unavailable", message)
+
+
+class RateLimited(Unavailable):
+    status = 429
+
+    def __init__(self, forge: str, seconds: float = SECONDARY_LIMIT_SECONDS) -> None:
+        minutes = max(1, round(seconds / 60))
+        message = f"{forge}'s rate limit is reached. It asks for a wait of about {minutes} min."
+        ForgeError.__init__(self, "github_rate_limited", message)
+        self.seconds = seconds
+        self.details["retry_after"] = max(1, round(seconds))

@@ -1,1 +1,0 @@
-"""A project's repository on GitHub: the credentials for it, its REST API and its git remote."""

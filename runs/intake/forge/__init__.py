@@ -1,0 +1,1 @@
+"""Listening to a forge: how the runs' pull requests stand, and the events that triggers await."""
