@@ -25,6 +25,9 @@ class FaultPoint(StrEnum):
     CHECKOUT_ADVANCED = "checkout.advanced"
     FORGE_ASKED = "forge.asked"
     FORGE_ANSWERED = "forge.answered"
+    CALLBACK_ANSWERED = "callback.answered"
+    TASK_CLAIMED = "task.claimed"
+    TASK_DONE = "task.done"
 
     def reach(self, detail: str = "") -> None:
         reached.send(self, detail=detail)

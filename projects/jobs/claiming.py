@@ -20,6 +20,7 @@ from django.conf import settings
 from django.db import Error, connection
 from django.db.models import F
 
+from projects.base.faults import FaultPoint
 from projects.jobs.models import MAX_ATTEMPTS, QueuedTask, from_now
 from projects.jobs.tasks import TASKS, Task
 
@@ -63,7 +64,9 @@ class Lease:
         subject_id = self.queued.subject_id
         with self.kept():
             if self.queued.attempts <= MAX_ATTEMPTS:
+                FaultPoint.TASK_CLAIMED.reach(self.task.name)
                 self.task.function(*filter(None, [subject_id]))
+                FaultPoint.TASK_DONE.reach(self.task.name)
             else:
                 logger.error("%s was given up after %d attempts.", self.queued, MAX_ATTEMPTS)
                 if subject_id:

@@ -8,7 +8,7 @@ import pytest
 
 from projects.base.faults import FaultPoint
 from tests.support.faults.conditions import assert_nothing_lost, finished_calls
-from tests.support.faults.workers import expire_leases, fork, signal_at_new_site, site_of
+from tests.support.faults.workers import OUTWARD, expire_leases, fork, signal_at_new_site, site_of
 from tests.support.faults.workload import KINDS
 from tests.support.runs import work
 
@@ -61,5 +61,5 @@ def test_a_kill_at_any_fault_point_loses_nothing(workload, side_by_side, tmp_pat
     assert sweep.carry_out("careful")
 
     assert_nothing_lost(workload, sweep.calls_cut_off)
-    assert {site.split()[0] for site in sweep.sites} == set(FaultPoint)
+    assert {site.split()[0] for site in sweep.sites} == set(FaultPoint) - OUTWARD
     print(f"{len(sweep.sites)} kills over {len(workload.jobs)} jobs")  # noqa: T201

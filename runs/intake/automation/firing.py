@@ -11,6 +11,7 @@ from django.utils.text import Truncator
 from projects.llm.prompts import render_prompt
 from projects.models import Project
 from projects.refusals import Refusal
+from runs.engine.pull_requests import reviews_pull_request
 from runs.engine.values.inputs import checked_inputs
 from runs.intake.automation.consent import Objection, project_objection, workflow_objection
 from runs.intake.automation.models import Automation, Firing
@@ -173,6 +174,7 @@ def _queue(
         "firing",
         purpose=Truncator(workflow.description).chars(4000),
         occasion=occasion,
+        is_review=reviews_pull_request(workflow),
         data=occasion.data[:MAX_DATA_CHARACTERS],
         is_cut=len(occasion.data) > MAX_DATA_CHARACTERS,
     )

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from projects.base import outbound
+from projects.base.faults import FaultPoint
 from projects.base.secrets.encryption import decrypt
 from projects.jobs.tasks import Task
 from projects.people.accounts.models import User
@@ -77,6 +78,7 @@ def _call(notification: Notification, endpoint: Endpoint) -> tuple[Status, str]:
     body = json.dumps(notification.payload).encode()
     headers = {"Content-Type": "application/json", **sign(secret, str(notification.pk), body)}
     code = outbound.post(endpoint.url, body, headers, allow_private=endpoint.allow_private)
+    FaultPoint.CALLBACK_ANSWERED.reach()
     if 200 <= code < 300:
         return Status.DELIVERED, f"Answered {code}."
     if 300 <= code < 400:

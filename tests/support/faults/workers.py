@@ -14,6 +14,10 @@ from runs.models import Run
 
 SOURCE = Path(__file__).parents[3]
 PACKAGES = tuple(f"{SOURCE / name}/" for name in ("memory", "projects", "runs", "workflows"))
+OUTWARD = {
+    point for point in faults.FaultPoint if point.startswith(("forge.", "callback.", "task."))
+}
+"""The points that only pull requests and callbacks reach. They have a sweep of their own."""
 
 
 def fork(function, *arguments):

@@ -61,7 +61,7 @@ def test_it_stops_with_its_owners_account_until_another_takes_over(
 
 @pytest.mark.parametrize("node", ["", "role: backend-engineer"])
 def test_the_status_names_what_is_missing(api, viewer, base, author, node):
-    author("type: event, event_name: github.push", node=node)
+    author("type: event, event_name: github.discussion", node=node)
     status = api(viewer).get(f"{base}/status").json()
     missing = {check["id"] for check in status["checks"] if check["status"] == "missing"}
     assert (status["is_ready"], missing) == (False, {"model", "squad", "github", "github_webhook"})
