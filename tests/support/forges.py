@@ -50,9 +50,12 @@ class HostedRepository:
         return clone
 
     def _clone_with(self, files, source, branch):
-        """A new branch starts from the default one."""
+        """A new branch starts from the default one. A file that is None is removed."""
         clone = self._clone(source, branch if self.tip(branch) else self.default_branch)
-        clone.commit(files, "Someone else's work")
+        for name in (name for name, content in files.items() if content is None):
+            clone.git("rm", "--quiet", "--", name)
+        kept = {name: content for name, content in files.items() if content is not None}
+        clone.commit(kept, "Someone else's work")
         return clone
 
 

@@ -48,7 +48,7 @@ ROOT = {folder}/repositories
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$16
 [queue]
-TYPE = immediate
+TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
@@ -160,6 +160,7 @@ class Gitea(HostedRepository):
     def __init__(self, server, scratch, source, organisation=""):
         self.server, self._scratch, self.url = server, scratch, server.url
         self.default_branch = source.git("branch", "--show-current")
+        self._tasks = {}
         name = f"notes-{secrets.token_hex(4)}"
         where = f"/orgs/{organisation}/repos" if organisation else "/user/repos"
         made = server.call("POST", where, name=name, default_branch=self.default_branch)
@@ -288,10 +289,10 @@ class Gitea(HostedRepository):
         def next_task():
             return self._as_runner("FetchTask", self._runner, tasksVersion=0).get("task")
 
-        while True:  # Jobs are handed out oldest first, and those passed over stay running.
+        while (commit, name) not in self._tasks:  # Jobs are handed out oldest first.
             task = until(next_task, f"starting {name}. Was add_job called?", 20)
-            if (task["context"]["sha"], task["context"]["job"]) == (commit, name):
-                break
+            self._tasks[task["context"]["sha"], task["context"]["job"]] = task
+        task = self._tasks.pop((commit, name))
         now = datetime.now(UTC).isoformat()
         rows = [{"time": now, "content": line} for line in log.splitlines()]
         self._as_runner("UpdateLog", self._runner, taskId=task["id"], rows=rows, noMore=True)

@@ -73,6 +73,9 @@ class Client:
     def patch(self, path: str, **body: object) -> Any:
         return self._write("PATCH", path, body)
 
+    def delete(self, path: str) -> None:
+        self._successful(self.send("DELETE", self.base + path))
+
     def items(self, path: str, limit: int, *, within: str = "", **query: str | int) -> list[Any]:
         """The first ``limit`` items of a list, however many pages they take."""
         return list(islice(self.walk(path, min(limit, PAGE_SIZE), within=within, **query), limit))
@@ -86,10 +89,14 @@ class Client:
             answer = self._get(path, {**query, self.size_parameter: size, "page": page})
             body = self._json(answer)
             items = (body[within] if within else body) or []
+            if not isinstance(items, list):
+                raise self.not_an_api()
             yield from items
             seen += len(items)
             # Some of Gitea's lists have no links, and say only how long they are.
             has_more = 'rel="next"' in answer.headers.get("link", "")
+            # The links are those that were kept. A full page may have gained a next one since.
+            has_more |= answer.status == 304 and len(items) == size
             if not items or not (has_more or seen < int(answer.headers.get("x-total-count", 0))):
                 return
 
@@ -97,7 +104,7 @@ class Client:
         """A long one loses its start. The credential does not follow to where it is stored."""
         answer = self.send("GET", self.base + path, keep_end=True)
         if answer.status == 302:
-            stored_at = answer.headers["location"]
+            stored_at = _location(self.base + path, answer)
             answer = self.send("GET", stored_at, keep_end=True, is_anonymous=True)
         return self._successful(answer).content.decode("utf-8-sig", errors="replace")
 
@@ -112,9 +119,9 @@ class Client:
         condition = {"If-None-Match": earlier.headers["etag"]} if earlier else {}
         answer = self.send("GET", url, headers=condition)
         if earlier and answer.status == 304:
-            return earlier._replace(content=zlib.decompress(earlier.content))
+            return Answer(304, earlier.headers, zlib.decompress(earlier.content))
         # A renamed repository redirects. The credential follows only within the same API.
-        moved_to = str(httpx2.URL(url).join(answer.headers.get("location", "")))
+        moved_to = _location(url, answer)
         if answer.status in (301, 302, 307) and moved_to.startswith(f"{self.base}/"):
             return self._successful(self.send("GET", moved_to))
         if "etag" in self._successful(answer).headers:
@@ -230,12 +237,19 @@ def _allowance(token: str) -> _Allowance:
     return _Allowance()
 
 
+def _location(url: str, answer: Answer) -> str:
+    """Where a redirect leads. Back to ``url``, if it names no address."""
+    with suppress(httpx2.InvalidURL):
+        return str(httpx2.URL(url).join(answer.headers.get("location", "")))
+    return url
+
+
 def _explanation(answer: Answer) -> str:
     try:
         body = json.loads(answer.content)
         details = [_detail(error) for error in body.get("errors") or []]
         return ": ".join([body["message"], *details]).rstrip(".")
-    except (ValueError, AttributeError, KeyError, TypeError):
+    except (ValueError, AttributeError, KeyError, TypeError, RecursionError):
         return httpx2.codes.get_reason_phrase(answer.status)
 
 

@@ -37,6 +37,7 @@ from projects.repository.forge.rest import (
     item_from,
     login_of,
     moment,
+    refusing_odd_answers,
     standing_of,
     unless_answered,
 )
@@ -46,9 +47,12 @@ REFUSAL_SECONDS = 600
 
 _FAILED = ("failure", "timed_out", "startup_failure")
 _ACTIONS = {"convert_to_draft": "converted_to_draft", "renamed": "edited"}
+_NO_ACTIONS = ("merged", "mentioned", "subscribed", "unsubscribed", "referenced")
+"""Webhooks have no such actions. A merge is also listed as "closed"."""
 _SIDES = {"old": "LEFT", "new": "RIGHT"}
 
 
+@refusing_odd_answers
 class GitHub(RestForge):
     NEEDS: ClassVar = {
         name: f"{name.replace('_', ' ').capitalize()} ({level})"
@@ -218,7 +222,7 @@ class GitHub(RestForge):
                 (each.get("label") or {}).get("name", ""),
             )
             for each in self.client.items(f"{self.path}/issues/{number}/events", MAX_ENTRIES)
-            if (at := moment(each["created_at"])) >= since
+            if (at := moment(each["created_at"])) >= since and each["event"] not in _NO_ACTIONS
         ]
 
 

@@ -1,10 +1,12 @@
 """What GitHub's REST API and Gitea's, which is modelled on it, have in common."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, ClassVar
+from functools import wraps
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import quote
 
 from django.utils import timezone
@@ -39,24 +41,28 @@ class RestForge(Forge):
 
     def verify(self) -> None:
         connection = self.connection
-        try:
-            self._sign_in()
-            is_archived = self._read_repository().get("archived")
-        except (KeyError, TypeError, AttributeError):
-            raise self.client.not_an_api() from None
-        if is_archived:
+        self._sign_in()
+        repository = self._read_repository()
+        if repository.get("archived"):
             message = f"{connection.repository} is archived, so nothing can be pushed to it."
             raise ForgeError("github_repository_archived", message)
-        has = {
-            "contents": self._may_push(),
-            "pull_requests": self._may_list("pulls"),
-            "issues": self._may_list("issues"),
-        }
+        has = self._access(repository)
         self._require_none([name for name, is_there in has.items() if not is_there])
         connection.verified_at, connection.problem = timezone.now(), ""
 
     def _sign_in(self) -> None:
-        self.connection.login = self.client.get("/user")["login"][:200]
+        with unless_answered(303, 404):  # As a web page does.
+            self.connection.login = _name(self.client.get("/user")["login"], 200)
+            return
+        raise self.client.not_an_api()
+
+    def _access(self, repository: Json) -> dict[str, bool]:
+        """Which of ``NEEDS`` the credential has."""
+        return {
+            "contents": self._may_push(),
+            "pull_requests": self._may_list("pulls"),
+            "issues": self._may_list("issues"),
+        }
 
     def refresh(self) -> None:
         self._read_repository()
@@ -68,11 +74,14 @@ class RestForge(Forge):
         if found is None:
             message = f"{connection} does not exist, or {connection.login} cannot see it."
             raise ForgeError("github_repository_not_found", message)
+        if not (isinstance(found["id"], int) and 0 < found["id"] < 2**63):
+            raise self.client.not_an_api()
         if connection.repository_id not in (None, found["id"]):
             message = f"{connection} is now another repository. Connect the project again."
             raise ForgeError("github_repository_replaced", message)
         connection.repository, connection.html_url, connection.clone_url = self._names(found)
-        connection.repository_id, connection.default_branch = found["id"], found["default_branch"]
+        connection.repository_id = found["id"]
+        connection.default_branch = _name(found["default_branch"], 255)
         return dict(found)
 
     @abstractmethod
@@ -135,7 +144,7 @@ class RestForge(Forge):
             number=number,
             author=login_of(entry),
             standing=standing_of(entry),
-            text=entry["body"] or "",
+            text=entry.get("body") or "",
             created_at=moment(entry["created_at"]),
             url=self._link(entry, number),
             **more,
@@ -143,8 +152,9 @@ class RestForge(Forge):
 
     def _link(self, entry: Json, number: int) -> str:
         """Built here, so that no link on our pages is of a server's choosing."""
-        anchor = quote(entry["html_url"].partition("#")[2], safe="")
-        return f"{self.connection.page_of(number, is_pull=True)}#{anchor}"
+        page, _, anchor = entry["html_url"].partition("#")
+        is_pull = not page.endswith(f"/issues/{number}")
+        return f"{self.connection.page_of(number, is_pull=is_pull)}#{quote(anchor, safe='')}"
 
     def pull(self, number: int) -> Pull:
         return self._pull(self.client.get(f"{self.path}/pulls/{number}"))
@@ -212,6 +222,32 @@ class RestForge(Forge):
 
 
 _WRITING = ("owner", "admin", "write")
+_Kind = TypeVar("_Kind", bound=type[RestForge])
+
+
+def refusing_odd_answers(kind: _Kind) -> _Kind:
+    """Any server may stand at the address. An answer of the wrong shape becomes a refusal."""
+
+    def guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def call(forge: RestForge, *arguments: Any, **options: Any) -> Any:
+            try:
+                return method(forge, *arguments, **options)
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
+                raise forge.client.not_an_api() from error
+
+        return call
+
+    for name in Forge.__abstractmethods__:
+        setattr(kind, name, guarded(getattr(kind, name)))
+    return kind
+
+
+def _name(value: str, limit: int) -> str:
+    """One that is fit to be stored."""
+    if len(value) > limit or re.search(r"[\x00-\x1f\ud800-\udfff]", value):
+        raise ValueError("The forge gave a name that cannot be one.")
+    return value
 
 
 @contextmanager

@@ -93,12 +93,13 @@ class Repository(HostedRepository):
 
     def _follow(self, comment, commit):
         """A comment moves with its line, and is outdated once that is changed."""
-        if comment["side"] == "RIGHT" and comment["line"]:
+        if comment["side"] == "RIGHT" and "line" in comment:
             versions = [self._lines(at, comment["path"]) for at in (comment["commit_id"], commit)]
             kept = SequenceMatcher(None, *versions, autojunk=False).get_matching_blocks()
             moved = {old + n + 1: new + n + 1 for old, new, size in kept for n in range(size)}
-            comment["line"] = moved.get(comment["line"])
-        if comment["line"]:
+            if line := moved.get(comment.pop("line")):
+                comment["line"] = line
+        if "line" in comment:
             comment["commit_id"] = commit
 
     def _lines(self, commit, path):
