@@ -8,7 +8,7 @@ from projects.people.accounts.models import User
 from projects.repository.forge.errors import Unavailable
 from projects.repository.forge.items import read_item
 from projects.repository.forge.models import connection_of
-from projects.repository.forge.references import references_in
+from projects.repository.forge.names import references_in
 from runs.actions.attaching import upload_attachment
 from runs.engine.events import scrub
 from runs.models import Attachment, Run

@@ -8,7 +8,7 @@ from django.utils import timezone
 from projects.refusals import Conflict, Unprocessable
 from projects.repository.forge.interface import Pull
 from projects.repository.forge.models import Connection, connection_of
-from projects.repository.forge.references import references_in
+from projects.repository.forge.names import references_in
 from runs.engine.pin import pinned_workflow
 from runs.landing.delivery.models import (
     Delivery,

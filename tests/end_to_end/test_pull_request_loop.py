@@ -19,7 +19,10 @@ def test_a_labelled_issue_ends_in_a_merge_that_the_board_shows(installation, git
     gitea.commit({".agentweaver/workflows/notes.yaml": notes(root=TRIGGER)})
     model.respond_with(team := Team())
     team.does = {
-        "Too formal.": [write("hello.txt", "Hi.\n"), answers("It says Hi.", subject="Say hi")],
+        "Too formal.": [
+            write("hello.txt", "Hi.\n"),
+            answers("Thanks.", "It says Hi.", subject="Say hi"),
+        ],
         "lacks a full stop": [write("hello.txt", "Hello.\n"), answers("Added.", subject="End it")],
         "Do a.": writes(hello="Hello\n"),
     }
@@ -57,7 +60,7 @@ def test_a_labelled_issue_ends_in_a_merge_that_the_board_shows(installation, git
     gitea.report(gitea.tip(head), "failure", "prose", "hello.txt lacks a full stop")
     assert approve_next()["task"].startswith("Fix the failing checks")
     gitea.settle()
-    gitea.review(number, "changes_requested", comments=[("hello.txt", 1, "Too formal.")])
+    gitea.review(number, "changes_requested", "Nearly.", [("hello.txt", 1, "Too formal.")])
     last = approve_next()
     wait_for(lambda: len(gitea.line_comments_on(number)) == 2)
     board_says("Changes requested")

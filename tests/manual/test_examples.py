@@ -40,7 +40,7 @@ def test_fields_of_a_workflow_load(name):
     assert valid(MINIMAL + examples(name, "yaml")[0]) != valid(MINIMAL)
 
 
-@pytest.mark.parametrize("name", ["coding-agents", "github", "tools"])
+@pytest.mark.parametrize("name", ["coding-agents", "pull-requests", "tools"])
 def test_nodes_load(name):
     nodes = yaml.safe_load(textwrap.dedent(examples(name, "yaml")[0]))
     ids = ["work", *(node["id"] for node in nodes), "done"]

@@ -43,7 +43,7 @@ def test_the_github_origin_clones_owner_and_name(api, site_admin, checkout, tmp_
 def test_the_demo_origin_is_not_offered(api, owner):
     error = api(owner).post("/api/projects", {"name": "A", "origin": "demo"}).json()
 
-    assert error["message"] == 'origin: "demo" is not one of blank, cloned, github, local.'
+    assert error["message"] == 'origin: "demo" is not one of blank, cloned, github, gitea, local.'
 
 
 def test_the_list_is_paged_and_holds_only_the_callers_projects(api, project, owner, outsider):

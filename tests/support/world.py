@@ -17,8 +17,8 @@ from projects.llm.budgets.models import SITE_SCOPES
 from projects.models import Project, Role
 from projects.people.accounts.actions import create_api_token
 from projects.people.invitations.actions import invite
-from projects.repository.github.actions import connect
-from projects.repository.github.tokens import save_token
+from projects.repository.forge.actions import connect
+from projects.repository.forge.tokens import save_token
 from projects.squads import casting
 from runs import actions as runs
 from runs.agents.tool_servers.actions import add_server

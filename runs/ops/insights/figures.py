@@ -157,7 +157,7 @@ def _first_pass(runs: QuerySet[Run]) -> FirstPass:
     """A sign-off on work that is still to come says nothing of how the change was received."""
     reviews = PendingRequest.objects.filter(
         run__in=runs, kind=Kind.REVIEW, answer__has_key="verdict", details__approves_tree=True
-    )
+    ).exclude(answer__verdict="")  # It was withdrawn.
     counts = reviews.aggregate(
         reviewed=Count("run", distinct=True),
         refused=Count("run", distinct=True, filter=~Q(answer__verdict="approved")),

@@ -7,7 +7,7 @@ from textwrap import TextWrapper, indent
 
 from projects.refusals import Refusal
 from projects.repository.forge.models import Connection, connection_of
-from projects.repository.forge.references import references_in
+from projects.repository.forge.names import references_in
 from projects.repository.git import Repository
 from runs.agents.remembering.change import Change, unlanded_change
 from runs.agents.remembering.reports import contained

@@ -3,6 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from projects.repository.git import Repository
 from runs.actions import follow_up_run, fork_run, review_run
 from runs.actions.starting import Given, start_run
 from runs.agents.remembering.description import (
@@ -91,6 +92,7 @@ def test_an_agent_closes_only_the_issues_that_it_was_given(recorded):
 
 
 def pull_request_text(run):
+    run.base_commit = Repository(run.project.path).tip("trunk")
     return propose(run, Node(id="pr", type="open_pull_request", label=""), []).body
 
 

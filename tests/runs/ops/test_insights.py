@@ -90,6 +90,13 @@ def test_a_first_pass_is_a_reviewed_run_that_was_never_sent_back(project, figure
     assert figures()["first_pass"] == {"reviewed": 3, "approved": 1, "rate": 1 / 3}
 
 
+def test_a_withdrawn_review_is_no_refusal(project, figures):
+    waited(run := ran(project), 1)
+    run.requests.update(answer={"verdict": ""})
+    waited(run, 1, verdict="approved")
+    assert figures()["first_pass"] == {"reviewed": 1, "approved": 1, "rate": 1}
+
+
 def test_a_run_that_is_out_of_turns_has_failed(project, figures):
     ran(project, "max_turns", "turn_limit_reached")
     assert {name for name, count in figures()["outcomes"].items() if count} == {"failed"}

@@ -49,11 +49,11 @@ WORKFLOWS = {
 }
 
 
-def test_no_built_in_workflow_without_a_fan_is_left_out(project):
+def test_no_built_in_workflow_without_a_fan_or_a_forge_is_left_out(project):
     assert set(WORKFLOWS) == {
         entry.id
         for entry in list_workflows(project)
-        if all(node.type != "fan_out" for node in entry.workflow.nodes)
+        if all(node.type not in ("fan_out", "review_pull_request") for node in entry.workflow.nodes)
     }
 
 

@@ -33,8 +33,8 @@ SHAPES = {
 }
 
 
-def test_the_catalog_holds_the_default_and_seven_more():
-    assert list(ENTRIES) == list(SHAPES)
+def test_the_catalog_holds_the_default_and_eight_more():
+    assert list(ENTRIES) == ["default", *sorted({*SHAPES, "pull-request-review"} - {"default"})]
 
 
 @pytest.mark.parametrize("workflow_id", SHAPES)

@@ -88,7 +88,7 @@ class TestPickup:
         (
             "completed",
             "pull_request_opened",
-            ("stuck", "It is a pull request. Stop waiting once that is merged."),
+            ("waiting", "Its pull request has not been merged yet."),
         ),
     ],
 )

@@ -3,7 +3,7 @@
 import pytest
 
 from projects.refusals import Refusal
-from projects.repository.forge.references import references_in
+from projects.repository.forge.names import references_in
 from tests.support.github_server import refusal
 from tests.support.model_server import say
 from tests.support.runs import review, work, write
