@@ -42,7 +42,7 @@ def test_fields_of_a_workflow_load(name):
 
 @pytest.mark.parametrize("name", ["coding-agents", "pull-requests", "tools"])
 def test_nodes_load(name):
-    nodes = yaml.safe_load(textwrap.dedent(examples(name, "yaml")[0]))
+    nodes = yaml.safe_load(textwrap.dedent(next(e for e in examples(name, "yaml") if "- id:" in e)))
     ids = ["work", *(node["id"] for node in nodes), "done"]
     document = yaml.safe_load(MINIMAL) | {"inputs": [{"key": "folder"}]}
     document["nodes"] += nodes

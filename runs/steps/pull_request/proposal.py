@@ -162,5 +162,10 @@ def _issues(run: Run, change: Change, body: str) -> str:
     connection = connection_of(run.project)
     tasks = "\n".join(each.task for each in change.runs)
     named = references_in(tasks, connection) if connection and not run.reverts_id else []
-    lines = (f"{'Closes' if i.is_subject else 'Refs'} #{i.number}" for i in named if not i.is_pull)
-    return "".join(f"\n\n{line}" for line in lines if not re.search(rf"{line}\b", body))
+    return "".join(
+        f"\n\n{'Closes' if issue.is_subject else 'Refs'} #{issue.number}"
+        for issue in named
+        if not (
+            issue.is_pull or re.search(rf"(?im)^(closes|fixes|resolves) #{issue.number}$", body)
+        )
+    )

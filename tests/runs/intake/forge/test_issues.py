@@ -74,3 +74,13 @@ def test_the_author_fills_in_the_repositorys_template(connected, github, start, 
 def test_a_template_that_nobody_filled_in_is_left_unticked(connected, github, propose):
     github.commit({".gitea/pull_request_template.md": f"---\nname: Change\n---\n{TEMPLATE}"})
     assert github.texts(propose().number)[1].startswith("Done.\n\n## Why\n\n- [ ] Tested\n\n---\n")
+
+
+def test_an_issue_that_the_template_closes_is_not_closed_twice(
+    connected, github, start, model, owner
+):
+    github.commit({"pull_request_template.md": "Fixes #\n"})
+    number = github.open_issue("No greeting")
+    model.script(write("hello.txt", "Hello\n"), say(f"```pull-request\nFixes #{number}\n```"))
+    review(owner, work(start(task=f"{github.page}/issues/{number}")))
+    assert github.texts(2)[1].count(f"#{number}") == 1
