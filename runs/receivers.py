@@ -1,15 +1,16 @@
 from django.db import transaction
-from django.db.models.signals import pre_delete
+from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
 
 from projects.models import Project
 from projects.refusals import Conflict
+from projects.repository.forge.models import Connection
 from projects.settings.signals import budget_changed
 from runs.engine.cancelling import cancelled_while_idle
 from runs.engine.transitions import status_changed
 from runs.engine.waits.budget_waits import free_budget_waits
 from runs.engine.waits.wakeup import wake_workers
-from runs.intake.forge.polling import look_after_run
+from runs.intake.forge.polling import look_after_connecting, look_after_run
 from runs.models import PendingRequest, Run
 from runs.ops.callbacks.announcing import announce_status
 from runs.worker.cleanup import clean_up
@@ -34,6 +35,11 @@ def queue_callbacks(run: Run, **kwargs: object) -> None:
 def tell_pull_request(run: Run, **kwargs: object) -> None:
     if run.ended_at and run.follows_id:
         look_after_run(run)
+
+
+@receiver(post_save, sender=Connection)
+def resume_polling(instance: Connection, **kwargs: object) -> None:
+    look_after_connecting(instance)
 
 
 @receiver(cancelled_while_idle)

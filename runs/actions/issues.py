@@ -1,11 +1,10 @@
 """A task that gives an issue's address comes with that issue, as an attachment."""
 
 import re
-from contextlib import suppress
 from io import BytesIO
 
 from projects.people.accounts.models import User
-from projects.repository.forge.errors import Unavailable
+from projects.repository.forge.errors import ForgeError, Unavailable
 from projects.repository.forge.items import read_item
 from projects.repository.forge.models import connection_of
 from projects.repository.forge.names import references_in
@@ -22,12 +21,16 @@ def take_issues(user: User, run: Run) -> list[Attachment]:
     if connection is None:
         return []
     issues = [each for each in references_in(run.task, connection) if not each.is_pull]
-    if issues and re.fullmatch(r"\S+", run.task):
+    if is_bare := issues and re.fullmatch(r"\S+", run.task):
         run.task = f"Resolve issue #{issues[0].number} of {connection}\n\n{run.task}"
     attachments = []
     for issue in [each for each in issues if each.is_subject][:MAX_ISSUES]:
-        with suppress(Unavailable):  # Agents can read it later, with their tool.
+        try:
             text = scrub(read_item(connection, issue.number, with_files=False))
-            name = f"issue-{issue.number}.md"
-            attachments.append(upload_attachment(user, run.project, name, BytesIO(text.encode())))
+        except ForgeError as error:
+            if is_bare and not isinstance(error, Unavailable):
+                raise  # There would be no task.
+            continue  # Agents can try again, with their tool.
+        name = f"issue-{issue.number}.md"
+        attachments.append(upload_attachment(user, run.project, name, BytesIO(text.encode())))
     return attachments

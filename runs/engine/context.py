@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import NoReturn, Self
 
@@ -18,6 +18,7 @@ from runs.engine.hand_edits import HandEdits
 from runs.engine.journal import Journal
 from runs.engine.lease import Lease
 from runs.engine.pin import pinned_workflow
+from runs.engine.pull_requests import round_of
 from runs.engine.routing.moves import last_writer
 from runs.engine.routing.required_gates import FIX, REWORK
 from runs.models import PendingRequest, Proof, Run, Step
@@ -92,6 +93,8 @@ class StepContext:
             is_undrawn = self.node.id in (REWORK.id, FIX.id) and not self.step.is_drawn
             writer = last_writer(self.run, self.workflow) if is_undrawn else None
             options = (writer or self.node).over(self.workflow)
+            if is_undrawn and options.output_format and round_of(self.run):
+                options = replace(options, output_format="")  # Its report answers people.
         return options.over(DEFAULT_OPTIONS)
 
     def emit(self, event_type: str, /, **payload: object) -> None:

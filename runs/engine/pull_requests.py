@@ -1,14 +1,14 @@
 """Whether a run delivers by pull request, and how far that has come."""
 
-import re
 from itertools import takewhile
 
+from django.db.models import Q
 from django.utils import timezone
 
 from projects.refusals import Conflict, Unprocessable
 from projects.repository.forge.interface import Pull
 from projects.repository.forge.models import Connection, connection_of
-from projects.repository.forge.names import references_in
+from projects.repository.forge.names import pull_request_in
 from runs.engine.pin import pinned_workflow
 from runs.landing.delivery.models import (
     Delivery,
@@ -18,7 +18,7 @@ from runs.landing.delivery.models import (
     TrackedPullRequest,
 )
 from runs.models import Run
-from workflows.language import Workflow
+from workflows.language import Node, Workflow
 
 
 def settle_delivery(run: Run) -> None:
@@ -42,7 +42,9 @@ def deliver_round(run: Run, round_: Round) -> None:
     """Whichever way the project delivers by now, a round goes to its pull request."""
     tracked = round_.tracked
     place = {"repository": tracked.repository, **tracked.repository_key}
-    Delivery.objects.create(run_id=run.pk, tracked=tracked, round=round_, **place)
+    Delivery.objects.create(
+        run_id=run.pk, tracked=tracked, round=round_, held_tree=run.tree_hash, **place
+    )
 
 
 def starts_from_forge(run: Run) -> bool:
@@ -82,6 +84,21 @@ def pull_requests_behind(run: Run) -> PullRequestQuerySet:
         if each.forked_from_id:
             break
     return PullRequest.objects.filter(delivery__in=runs)
+
+
+def push_to_go_on_from(run: Run, node: Node) -> PullRequest | None:
+    """The last push to the pull request that this step adds to, if that is still open.
+
+    A step that names its branches has a pull request of its own. Any other has the run's.
+    """
+    behind = pull_requests_behind(run).opened()
+    if round_ := round_of(run):
+        return round_.tracked.pushes().last()
+    if node.base or node.head:
+        same = Q(node_id=node.id) | Q(head=node.head, base=node.base or run.target_branch)
+        opening = behind.filter(same, added_to="").last()
+        return behind.filter(number=opening.number).last() if opening else None
+    return behind.last()
 
 
 def pushed_before(run: Run) -> PullRequest | None:
@@ -163,18 +180,16 @@ def delivered_earlier(run: Run) -> str:
 
 
 def number_to_review(run: Run) -> int:
-    """The pull request that the task names, by its address or as #12."""
+    """The pull request that the task names. A follow-up stays on it, unless it gives an address."""
     connection = connection_of(run.project)
     if connection is None:
         message = "Connect the project to GitHub or Gitea before you review a pull request."
         raise Conflict("github_not_connected", message)
-    named = sorted(references_in(run.task, connection), key=lambda each: not each.is_subject)
-    numbers = [each.number for each in named if each.is_pull]
-    numbers += map(int, re.findall(r"(?<![\w/])#([1-9][0-9]{0,8})\b", run.task))
-    if not numbers:
-        message = f"Give the address of a pull request of {connection} in the task."
-        raise Unprocessable("pull_request_required", message, field="task")
-    return numbers[0]
+    for each in (run, *run.earlier_runs()):
+        if number := pull_request_in(each.task, connection, by_number=not each.follows_id):
+            return number
+    message = f"Give the address of a pull request of {connection} in the task."
+    raise Unprocessable("pull_request_required", message, field="task")
 
 
 def reviews_pull_request(workflow: Workflow) -> bool:

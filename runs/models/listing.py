@@ -32,10 +32,18 @@ def aftermath() -> dict[str, Combinable]:
     return {"is_reverted": is_reverted(), "pull_request_state": F(PULL_REQUEST_STATE)}
 
 
+def is_problem() -> Q:
+    """It stopped short, and is no round of a pull request that has been merged without it."""
+    moot = Run.objects.filter(pk=OuterRef("pk"), delivery__round__tracked__state="merged")
+    return Q(~Exists(moot), status__in=Run.PROBLEMS)
+
+
 def is_reverted() -> Exists:
     """A run that undoes it has been merged, and has not been undone in turn."""
     is_merged = Q(status=Run.Status.MERGED) | Q(**{PULL_REQUEST_STATE: "merged"})
-    reverts = Run.objects.filter(is_merged, reverts=OuterRef("pk"))
+    # A pull request is undone as a whole, whichever of its runs the revert was started from.
+    undoes = Q(reverts=OuterRef("pk")) | Q(reverts__delivery__tracked=OuterRef("delivery__tracked"))
+    reverts = Run.objects.filter(is_merged, undoes, reverts__isnull=False)
     return Exists(reverts.exclude(Exists(reverts)))
 
 

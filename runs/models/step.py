@@ -33,8 +33,8 @@ class StepQuerySet(models.QuerySet["Step"]):
         return next(found, step)
 
     def failed_merges(self) -> Self:
-        """Each sent the work back, on top of the target branch as it was then."""
-        return self.filter(kind="merge", verdict="blocked")
+        """Each sent the work back, on top of the branch or the pull request as it was then."""
+        return self.filter(kind__in=("merge", "open-pull-request"), verdict="blocked")
 
     def since_last_review(self) -> Self:
         review = self.filter(kind="human-review").last()

@@ -18,6 +18,7 @@ from runs.coordinator.children.revisions import revision_of
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
 from runs.engine.exits import StepFailed
+from runs.engine.pull_requests import with_runs_it_reworks
 from runs.engine.transitions import about
 from runs.engine.values.merging import join
 from runs.models import Proof, Run, Step, Subtask, WorkPlan
@@ -48,8 +49,10 @@ class Preference(Output):
 
 def are_due(context: StepContext) -> bool:
     """Only until the node has a result. Whatever comes back to it then goes on from that."""
-    done = context.run.steps.filter(node_id=context.node.id, status=Step.Status.COMPLETED)
-    return context.node.attempts > 1 and not done.exists()
+    if context.node.attempts == 1:
+        return False
+    steps = Step.objects.filter(run__in=with_runs_it_reworks(context.run), node_id=context.node.id)
+    return not steps.filter(status=Step.Status.COMPLETED).exists()
 
 
 def keep_the_best(context: StepContext) -> Result:

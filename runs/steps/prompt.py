@@ -12,6 +12,7 @@ from runs.checks.reviews.models import Comment
 from runs.checks.reviews.replies import read_replies, record_answers
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
+from runs.engine.routing import steering
 from runs.engine.routing.limits import fixer_is_spent
 from runs.engine.routing.moves import last_writer
 from runs.engine.routing.required_gates import FIX
@@ -68,7 +69,14 @@ def _comments_to_answer(context: StepContext) -> list[Comment]:
     """Any that the report leaves out are put to the author when the next review opens."""
     if not context.step.feedback or context.options.output_format == "json":
         return []
-    return list(context.run.comments.unanswered().filter(kind=Comment.Kind.CHANGE))
+    run, feedback = context.run, context.step.feedback
+    if run.follows_id and (
+        feedback == steering.FEEDBACK
+        or run.steps.filter(kind="human-review", output=feedback).exists()
+    ):
+        with context.lease.fenced():  # What is yet to be posted may not hold after this work.
+            run.comments.exclude(feedback=None).update(answer="", failure="", answered_at=None)
+    return list(run.comments.unanswered().filter(kind=Comment.Kind.CHANGE))
 
 
 def _prepare_fix(context: StepContext) -> dict[str, Any]:

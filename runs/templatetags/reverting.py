@@ -22,8 +22,8 @@ class Undoing:
 
 @register.simple_tag
 def undoing(run: Run) -> Undoing:
-    """A page waits for no answer from the forge, so there the action has the last word."""
-    if not can_be_reverted(run):
+    """A page goes by what the forge last said, so there the action has the last word."""
+    if not can_be_reverted(run) or run.pull_request_state not in (None, "merged"):
         return Undoing()
     reverts = list(run.revert_runs.all())
     if under_way := next((each for each in reverts if not each.ended_at), None):

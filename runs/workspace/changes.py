@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import IO, Literal, NamedTuple
 
 from projects.repository.git import Git, Repository
@@ -15,6 +16,7 @@ from projects.repository.git.command import printable
 from projects.repository.git.refs import OBJECT_ID
 from runs.workspace.git.readable_trees import readable_trees
 
+MAX_FILES_READ = 300
 DIFF_LIMIT = 2 * 1024 * 1024
 LONGEST_LINE = 1024 * 1024
 LINE_OVERLAP = 4096
@@ -115,20 +117,36 @@ def diff_text(
 
 def hunks_by_file(
     repository: Repository, base: str, head: str, limit: int
-) -> dict[str, list[Hunk]]:
-    """Of the commits as they are stored, so no filter runs. Files past `limit` have none."""
+) -> dict[str, list[Hunk] | None]:
+    """Of the commits as they are stored, so no filter runs.
+
+    None for a file whose diff is over `limit`, and for those after the first few hundred.
+    """
     with comparing(repository, base, head, decrypt=False) as (git, command):
-        found: dict[str, list[Hunk]] = {
-            file.path: [] for file in _files(git.records(*command, "-z", "--raw", "--numstat"))
+        files = _files(git.records(*command, "-z", "--raw", "--numstat"))
+        found: dict[str, list[Hunk] | None] = {
+            file.path: None if file.added_lines or file.removed_lines else [] for file in files
         }
         with git.stream(*command, "--patch") as output:
-            content = output.read(limit)
-    for section in content.split(b"\ndiff --git "):
-        if names := re.search(rb"^--- (.*)\n(\+\+\+ .*)\n@@", section, re.MULTILINE):
-            is_deleted = names[2] == b"+++ /dev/null"
-            row = b"+++ " + names[1].replace(b"a/", b"b/", 1) if is_deleted else names[2]
-            found[_header_path(row)] = parse_hunks(as_text(section))
+            for section in islice(_sections(output, limit), MAX_FILES_READ):
+                if names := re.search(rb"^--- (.*)\n(\+\+\+ .*)\n@@", section, re.MULTILINE):
+                    is_deleted = names[2] == b"+++ /dev/null"
+                    row = b"+++ " + names[1].replace(b"a/", b"b/", 1) if is_deleted else names[2]
+                    found[_header_path(row)] = parse_hunks(as_text(section))
     return found
+
+
+def _sections(output: IO[bytes], limit: int) -> Iterator[bytes]:
+    """Each file's part of a diff, unless it is over `limit`."""
+    section, is_line_start = bytearray(), True
+    while row := output.readline(limit):
+        if is_line_start and row.startswith(b"diff --git "):
+            yield bytes(section) if len(section) <= limit else b""
+            section.clear()
+        if len(section) <= limit:
+            section += row
+        is_line_start = row.endswith(b"\n")
+    yield bytes(section) if len(section) <= limit else b""
 
 
 def parse_hunks(text: str) -> list[Hunk]:

@@ -16,7 +16,7 @@ from runs.ops.callbacks.sending import SEND
 from tests.support.faults.workers import OUTWARD, expire_leases, fork, signal_at_new_site, site_of
 from tests.support.jobs import deliver
 from tests.support.model_server import call, say
-from tests.support.pull_requests import answers
+from tests.support.pull_requests import answer_in, answers
 from tests.support.runs import agreeable, work, write
 
 pytestmark = pytest.mark.slow
@@ -103,7 +103,7 @@ def test_no_kill_gives_a_second_pull_request_round_reply_or_review(
     assert [run.status for run in project.runs.all()] == ["completed"] * 4
     assert len(forge.numbers()) == 3
     assert forge.bare.git("rev-parse", f"{head}^") == theirs
-    said = [text.partition("\n")[0] for *_, text in forge.line_comments_on(number)]
+    said = [answer_in(text) for *_, text in forge.line_comments_on(number)]
     assert said == ["Too formal.", "Why?", "It says Hi.", "It is friendly."]
     assert len(forge.comments_on(number)) == 1
     assert len(forge.reviews_on(other)) == len(forge.line_comments_on(other)) == 1

@@ -7,6 +7,8 @@ from runs.landing.delivery.models import TrackedPullRequest
 from runs.models import Run
 from tests.support.model_server import say
 from tests.support.runs import review, work
+from tests.workflows.sources import graph
+from workflows.library.entries import Entry
 
 
 def look(project):
@@ -18,10 +20,8 @@ def look(project):
 
 
 def see_through(user, run):
-    """Work it, approve it if it asks, and let the pull request hear of its end."""
-    if work(run).status == Run.Status.AWAITING_REVIEW:
-        review(user, run)
-    look(run.project)
+    """Finish it, and let the pull request hear of its end."""
+    look(finish(user, run).project)
     return run
 
 
@@ -33,3 +33,23 @@ def answers(*texts, subject=""):
 
 def state_of(run):
     return Run.objects.get(pk=run.pk).pull_request_state
+
+
+def finish(user, run):
+    """Approve as often as it asks."""
+    while work(run).status == Run.Status.AWAITING_REVIEW:
+        review(user, run)
+    return run
+
+
+def flow(nodes, edges, more=""):
+    return Entry.from_text(graph(nodes, edges) + more, "sample.yaml")
+
+
+def files(forge, ref):
+    return forge.bare.git("ls-tree", "-r", "--name-only", ref).split()
+
+
+def answer_in(text):
+    """Without the lines round it. On Gitea a reply begins by saying what it answers."""
+    return next(line for line in text.splitlines() if line and not line.startswith("[In reply"))

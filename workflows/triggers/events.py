@@ -91,7 +91,7 @@ class Facts:
     likeness: str
     """The same whether it was delivered or polled, and each time that the same thing is done."""
     at: datetime | None
-    """When its issue or pull request last changed."""
+    """When its issue or pull request last changed. None where a commit tells it from others."""
     repository: str
     repository_id: int | None
     number: int | None
@@ -153,7 +153,7 @@ def github_event(kind: str, payload: Payload) -> Event:
         kind=kind,
         fingerprint=_fingerprint(kind, action, payload),
         likeness=_digest(kind, action, payload, [*LIKENESS.split(), f"{subject}.number"]),
-        at=_time(payload, f"{subject}.updated_at"),
+        at=None if payload.get("after") else _time(payload, f"{subject}.updated_at"),
         is_about_pull=subject == "pull_request" or bool(dig(payload, "issue.pull_request")),
         repository=_text(payload, "repository.full_name"),
         repository_id=_number(payload, "repository.id"),

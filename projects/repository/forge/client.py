@@ -196,7 +196,7 @@ class Client:
             return RateLimited(self.forge, seconds)
         message = f"{self.forge} answered {status}: {said}"
         if status >= 500:
-            return Unavailable(message)
+            return Unavailable(message, status)
         if status == 401:
             message = f"{self.forge} does not accept the credential: {said}. It may have expired."
             return ForgeError("github_unauthorized", message, status)

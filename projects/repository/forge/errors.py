@@ -18,8 +18,8 @@ class Unavailable(ForgeError):
 
     status = 503
 
-    def __init__(self, message: str) -> None:
-        super().__init__("github_unavailable", message)
+    def __init__(self, message: str, http_status: int = 0) -> None:
+        super().__init__("github_unavailable", message, http_status)
 
 
 class RateLimited(Unavailable):
@@ -31,3 +31,8 @@ class RateLimited(Unavailable):
         ForgeError.__init__(self, "github_rate_limited", message)
         self.seconds = seconds
         self.details["retry_after"] = max(1, round(seconds))
+
+
+def stops_everything(refusal: Refusal) -> bool:
+    """The forge is silent or asks for a wait. Any other trouble may be one request's alone."""
+    return isinstance(refusal, Unavailable) and not refusal.http_status

@@ -23,7 +23,7 @@ class RepositoryInput(forms.TextInput):
 
 class RepositoryField(forms.CharField):
     def __init__(self, *, required: bool = True) -> None:
-        widget = RepositoryInput({"placeholder": "owner/name", **VERBATIM})
+        widget = RepositoryInput({"placeholder": "owner/name, or its address", **VERBATIM})
         help_text = "On Gitea or Forgejo, its web address: https://git.example.com/owner/name."
         super().__init__(required=required, max_length=2000, widget=widget, help_text=help_text)
 

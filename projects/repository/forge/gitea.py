@@ -224,8 +224,9 @@ class Gitea(RestForge):
         super().edit_pull(pull, title=DRAFT * is_unmarked + title, body=body)
 
     def post_reply(self, comment: Comment, text: str) -> None:
-        """Gitea shows the comments on one line as one thread."""
+        """The comments on one line are one thread in the diff, but apart in the conversation."""
         assert comment.place is not None
+        text = f"[In reply to `{comment.author}`]({comment.url}):\n\n{text}"
         self.post_review(comment.number, comment.commit, "", [(comment.place, text)])
 
     def post_review(

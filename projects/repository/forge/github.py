@@ -33,6 +33,7 @@ from projects.repository.forge.rest import (
     MAX_ENTRIES,
     Json,
     RestForge,
+    by_id,
     check_from,
     item_from,
     login_of,
@@ -161,7 +162,7 @@ class GitHub(RestForge):
     def _check_runs(self, commit: str) -> list[Json]:
         """A workflow that ran twice on one commit has both runs here. The later counts."""
         path = f"{self.path}/commits/{commit}/check-runs"
-        runs = sorted(self.client.items(path, MAX_ENTRIES, within="check_runs"), key=_started)
+        runs = sorted(self.client.items(path, MAX_ENTRIES, within="check_runs"), key=by_id)
         return list({((run["app"] or {}).get("id"), run["name"]): run for run in runs}.values())
 
     def _if_permitted(
@@ -229,10 +230,6 @@ class GitHub(RestForge):
 @lru_cache(maxsize=256)
 def _refusals(token: str, repository: str) -> dict[str, float]:
     return defaultdict(float)
-
-
-def _started(run: Json) -> int:
-    return int(run["id"])
 
 
 def _check(run: Json) -> Check:

@@ -1,6 +1,6 @@
 """An issue or pull request with its discussion, as bounded plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from projects.repository.forge.connecting import forge_of
 from projects.repository.forge.interface import Comment, File, Item, Pull, Review
@@ -12,16 +12,23 @@ ENTRY_CHARACTERS = 4000
 SECTION_CHARACTERS = 40_000
 
 
-def read_item(connection: Connection, number: int, *, with_files: bool = True) -> str:
+def read_item(
+    connection: Connection,
+    number: int,
+    *,
+    with_files: bool = True,
+    is_heard: Callable[[str], bool] = lambda login: True,
+) -> str:
     forge = forge_of(connection)
     item = forge.item(number)
+    comments = [each for each in forge.comments(number, MAX_ENTRIES + 1) if is_heard(each.author)]
     parts = [
         _heading(connection, item, forge.pull(number) if item.is_pull else None),
         _cut(item.body or "(No description.)", BODY_CHARACTERS),
-        _section("Comments", [*map(_comment, forge.comments(number, MAX_ENTRIES + 1))]),
+        _section("Comments", [*map(_comment, comments)]),
     ]
     if item.is_pull:
-        reviews = forge.reviews(number)
+        reviews = [each for each in forge.reviews(number) if is_heard(each.author)]
         parts += [
             _section("Reviews", [*map(_review, reviews)]),
             _section("Comments on lines", [_comment(c) for r in reviews for c in r.comments]),

@@ -17,9 +17,11 @@ _NAME = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _PATH = re.compile(r"((?:/[\w~-][\w.~-]*)*)/" + _OWNER_AND_NAME, re.ASCII)
-_BEFORE_WORK = re.compile(
-    r"(\W*(address:)?|.*\b(close|fix|resolve|implement)( issue)?:?)[ <(]*", re.I
+_ALONE = re.compile(r"\W*(address: *)?\0\S*\W*", re.IGNORECASE)
+_TO_RESOLVE = re.compile(
+    r"\b(close[sd]?|fix(e[sd])?|resolve[sd]?|implements?)( issue)?:?[ <(]*\0", re.IGNORECASE
 )
+_NEGATED = re.compile(r"(\b(not|never|without|no need)|n['\u2019]t)\b[^.;\0]*\0", re.IGNORECASE)
 
 
 def full_name(text: str) -> str:
@@ -51,8 +53,21 @@ def references_in(text: str, connection: Connection) -> list[Reference]:
     page = re.escape(connection.html_url)
     found: dict[int, Reference] = {}
     for match in re.finditer(rf"{page}/(issues|pulls?)/([1-9][0-9]{{0,8}})\b", text, re.I):
-        number, before = int(match[2]), text[max(match.start() - 80, 0) : match.start()]
-        is_subject = bool(_BEFORE_WORK.fullmatch(before.rpartition("\n")[2]))
+        before = text[max(match.start() - 200, 0) : match.start()].rpartition("\n")[2]
+        line = before + "\0" + text[match.end() : match.end() + 200].partition("\n")[0]
+        is_asked = _TO_RESOLVE.search(line) and not _NEGATED.search(line)
+        number, is_subject = int(match[2]), bool(is_asked or _ALONE.fullmatch(line))
         if is_subject or number not in found:
             found[number] = Reference(number, match[1].lower() != "issues", is_subject)
     return list(found.values())
+
+
+def pull_request_in(text: str, connection: Connection, *, by_number: bool) -> int | None:
+    """By its address or as owner/name#12. With ``by_number``, also as #12."""
+    named = [each for each in references_in(text, connection) if each.is_pull]
+    if named:
+        return max(named, key=lambda each: each.is_subject).number
+    # Beside another repository's address, a bare number may well be one of that repository's.
+    prefix = re.escape(connection.repository) + "|" * (by_number and "/pull" not in text)
+    found = re.search(rf"(?<![\w/.-])(?:{prefix})#([1-9][0-9]{{0,8}})\b", text, re.IGNORECASE)
+    return int(found[1]) if found else None

@@ -83,7 +83,8 @@ class Remote:
     def refs(self, *patterns: str) -> dict[str, str]:
         """The branches and tags, with what each points at."""
         listing = self._git("ls-remote", ["--refs", "--heads", "--tags"], *patterns)
-        return {name: at for at, name in (line.split("\t") for line in listing.splitlines())}
+        rows = (line.split("\t") for line in listing.split("\n") if line)
+        return {name: at for at, name in rows}
 
     def push(self, commit: str, branch: str, *, replacing: str | None) -> None:
         """Set the branch to ``commit``, only if it is still at ``replacing`` (or absent)."""

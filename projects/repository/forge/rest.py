@@ -202,7 +202,7 @@ class RestForge(Forge):
         """Those of the forge's own CI. Of a workflow that ran twice, the later run's."""
         path = f"{self.path}/actions/runs"
         runs = self.client.items(path, 50, within="workflow_runs", head_sha=commit)
-        latest = {(run["path"], run["event"]): run["id"] for run in sorted(runs, key=_by_id)}
+        latest = {(run["path"], run["event"]): run["id"] for run in sorted(runs, key=by_id)}
         return [
             job
             for run in latest.values()
@@ -302,5 +302,5 @@ def moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
 
 
-def _by_id(entry: Json) -> int:
+def by_id(entry: Json) -> int:
     return int(entry["id"])

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from dataclasses import dataclass
+from html import escape
 
 from markdown_it import MarkdownIt
 
@@ -20,9 +21,10 @@ _CLOSES = re.compile(
     r"(?=\s+(?:[\w./-]*#|gh-|https?://\S+/(?:issues|pull)/)(\d+))",
     re.I,
 )
-# Code within a line, or else a mention or the start of an HTML tag.
+# Code within a line, or else a mention, or the start of an HTML tag or of a spelt-out character.
 _ACTIVE = re.compile(
-    r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)|(?P<mention>(?<![\w/])@\w[\w/-]*)|<(?!https?:)(?=[a-zA-Z!?/])"
+    r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)|(?P<mention>(?<![^\W_])(?<!/)\\?@\w[\w/-]*)"
+    r"|<(?!https?:)(?=[a-zA-Z!?/])|&(?=#|commat;)"
 )
 # It tells of the conversation, and not of the change.
 _NO_SUBJECT = re.compile(
@@ -85,7 +87,7 @@ def contained(text: str) -> str:
     """An agent's Markdown, which then notifies nobody and hides nothing that comes after it."""
 
     def as_text(found: re.Match[str]) -> str:
-        return found[0] if found[1] else f"`{found[0]}`" if found["mention"] else "&lt;"
+        return found[0] if found[1] else f"`{found[0]}`" if found["mention"] else escape(found[0])
 
     lines = re.split(r"\r\n?|\n", _UNPRINTABLE.sub("", text))
     tokens = _markdown.parse("\n".join([*lines, "", "What comes after."]))

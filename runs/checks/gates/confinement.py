@@ -1,6 +1,6 @@
 """Keeping a step's tree within its scope, however the files came to be written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -26,12 +26,16 @@ class Scope:
     marks: Marks
     hand_edits: Sequence[Edit] = ()
     """No scope binds a person."""
+    conflicts: Collection[str] = ()
+    """People may have pushed these files to the pull request, and somebody has to resolve them."""
 
     def objection(self, path: str) -> str:
         """Why this file, named as git names it, may not be changed. Empty if it may."""
         if path in self.gate_files:
             return "No step may change the project's workflows, settings, policies or skills."
-        if self.writes is None or covers(self.writes, self.project.from_folder(path)):
+        if self.writes is None or path in self.conflicts:
+            return ""
+        if covers(self.writes, self.project.from_folder(path)):
             return ""
         if not self.writes:
             return "This step may not change any file."
@@ -44,7 +48,8 @@ def scope_of(run: Run, step: Step) -> Scope:
     allowed = [writes_of(node) for node in nodes]
     patterns = dict.fromkeys(pattern for writes in allowed for pattern in writes or ())
     writes = None if None in allowed else tuple(patterns)
-    return Scope(run.project, writes, GateFiles(run.project), Marks(run), edits_of(step))
+    conflicts = () if step.is_drawn else run.conflicts
+    return Scope(run.project, writes, GateFiles(run.project), Marks(run), edits_of(step), conflicts)
 
 
 def _authors(run: Run) -> list[Node]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from runs.engine import pull_requests
 from runs.engine.exits import StepFailed
@@ -81,8 +82,8 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     node, sense = node_of(run, step), meaning(step.verdict)
     if node is required_gates.FETCH:
         return _into_round(run, step) if pull_requests.round_of(run) else _opening(run)
-    if not step.is_drawn and (move := _out_of_idle_round(run, step, node)):
-        return move
+    if leaving := _out_of_round(run, step, node):
+        return leaving
     if step.kind == "open-pull-request" and sense is Meaning.BLOCKED:
         return Move(required_gates.REWORK, step.stands_before or node.id, step.output)
     if node is prelude.OUTCOME and sense is Meaning.REWORK:
@@ -119,27 +120,39 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
 
 
 def _into_round(run: Run, fetch: Step) -> Move:
-    """The pull request goes back to its last author, and from there on through the gates."""
-    workflow = pinned_workflow(run)
-    ahead = (writer := last_writer(run, workflow)) and workflow.follow(writer.id)
-    if ahead is None or ahead.type == "fan_in":  # No one agent wrote it.
-        runs = pull_requests.with_runs_it_reworks(run)
-        opening = Step.objects.filter(run__in=runs, kind="open-pull-request").latest("pk")
-        ahead = workflow.node(opening.stands_before or opening.node_id)
-    return Move(required_gates.REWORK, ahead.id, fetch.output)
+    """The pull request goes back to an author, and then along the way that it came from them."""
+    round_ = pull_requests.round_of(run)
+    assert round_ is not None
+    first = round_.tracked.pushes().filter(added_to="").latest("pk")
+    steps = list(first.delivery.run.steps.filter(started_at__lte=first.created_at))
+    ahead = steps[-1]
+    for step, following in pairwise(steps):
+        is_work = step.kind == "revert" or (step.is_drawn and step.kind in _WORK)
+        if is_work and _tree_at(step) != _tree_at(following):
+            ahead = following
+    return Move(required_gates.REWORK, ahead.stands_before or ahead.node_id, fetch.output)
 
 
-def _out_of_idle_round(run: Run, step: Step, node: Node) -> Move | Ending | None:
-    """A round that has only answered has nothing for a gate to judge."""
-    if node not in (required_gates.REWORK, required_gates.SCRIBE):
+def _tree_at(step: Step) -> str | None:
+    """As the step began."""
+    tree: str | None = (step.original or step).checkpoint.get("files", {}).get("tree_hash")
+    return tree
+
+
+def _out_of_round(run: Run, step: Step, node: Node) -> Move | Ending | None:
+    """A round is over once it has pushed. With nothing to push, it passes no gate either."""
+    is_undrawn = node is required_gates.REWORK or node is required_gates.SCRIBE
+    if not ((is_undrawn or step.kind == "open-pull-request") and pull_requests.round_of(run)):
         return None
-    if not (pull_requests.round_of(run) and pull_requests.adds_nothing_to(run)):
+    has_tried = pull_requests.delivered(run) or pull_requests.failure_of(run)
+    if not (has_tried or pull_requests.adds_nothing_to(run) or not run.has_changes):
         return None
     if node is required_gates.SCRIBE:
         return ending_of(run, "success", None)
-    if steering.has_unheard_steering(run):
-        return Move(required_gates.REWORK, step.stands_before, steering.FEEDBACK)
-    return Move(required_gates.SCRIBE, step.stands_before)
+    stands_before = step.stands_before or node.id
+    if not has_tried and steering.has_unheard_steering(run):
+        return Move(required_gates.REWORK, stands_before, steering.FEEDBACK)
+    return Move(required_gates.SCRIBE, stands_before)
 
 
 def _for_steering(run: Run, workflow: Workflow, step: Step, move: Move) -> Move | None:
@@ -164,8 +177,7 @@ def _back_to_author(run: Run, workflow: Workflow, stands_before: str) -> Move:
 
 def _after_hand_edits(run: Run, workflow: Workflow, step: Step) -> Node | None:
     """A tree that changed under a gate or a delivery goes back to the first gate that it met."""
-    began_with = (step.original or step).checkpoint.get("files", {}).get("tree_hash", run.tree_hash)
-    if began_with == run.tree_hash or step.kind not in (*_GATES, *_DELIVERIES):
+    if _tree_at(step) in (None, run.tree_hash) or step.kind not in (*_GATES, *_DELIVERIES):
         return None
     is_held_back = step.kind in _DELIVERIES and step.status == Step.Status.SKIPPED
     again = workflow.node(step.stands_before or step.node_id) if is_held_back else None
@@ -260,6 +272,9 @@ def ending_of(run: Run, stated: str, cause: Step | None) -> Ending:
     if tracked := pull_requests.adds_nothing_to(run):
         same = f"No file was changed, so nothing was added to {tracked}."
         return Ending(Run.Status.COMPLETED, "no_changes", same)
+    if not run.has_changes and (round_ := pull_requests.round_of(run)):
+        empty = f"Nothing is left of the change, so nothing was pushed. Close {round_.tracked}."
+        return Ending(Run.Status.COMPLETED, "no_changes", empty)
     if run.has_unlanded_changes:
         kept = f"This workflow does not land. The result is on the branch {run.worktree_branch}."
         return Ending(Run.Status.COMPLETED, "kept_on_branch", kept)

@@ -32,7 +32,7 @@ MAX_UNFIRED_ROWS = 2000
 
 Outcome = Firing.Outcome
 
-DUPLICATE, MISSED = "duplicate", "missed"
+DUPLICATE, MISSED, UNVERIFIED = "duplicate", "missed", "access_unverified"
 OUTCOMES = {DUPLICATE: Outcome.DUPLICATE, MISSED: Outcome.MISSED}
 
 
@@ -135,7 +135,8 @@ def _repetition(project: Project, workflow_id: str, occasion: Occasion) -> Objec
     same = Q(key=occasion.key) | Q(slot=occasion.slot) if occasion.slot else Q(key=occasion.key)
     if occasion.likeness:  # It came the other way, and since it happened.
         recent = Q(created_at__gte=occasion.at - CLOCK_SKEW) if occasion.at else Q()
-        same |= Q(recent, likeness=occasion.likeness, is_polled=not occasion.is_polled)
+        is_judged = ~Q(reason_code=UNVERIFIED)
+        same |= Q(recent, is_judged, likeness=occasion.likeness, is_polled=not occasion.is_polled)
     earlier = project.firings.filter(same, workflow_id=workflow_id, source=occasion.source)
     if first := earlier.exclude(outcome=Outcome.DUPLICATE).first():
         what = f"The slot {occasion.key}" if occasion.slot else "The same event"

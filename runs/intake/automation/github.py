@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from projects.models import Project
 from projects.repository.forge.connecting import forge_of
-from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.errors import ForgeError, Unavailable
 from projects.repository.forge.models import Connection, Server, connection_of, projects_for
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.events import Offer, dispatch, is_awaited
-from runs.intake.automation.firing import DUPLICATE, Occasion
+from runs.intake.automation.firing import DUPLICATE, UNVERIFIED, Occasion
 from runs.intake.automation.models import Automation, Firing, Receipt
 from runs.landing.delivery.models import PullRequest
 from runs.landing.delivery.own_events import is_own_event, run_behind
@@ -58,10 +58,17 @@ def _record(delivery_id: str, facts: Facts, offers: dict[Project, Offer]) -> lis
     return firings
 
 
-def offer_for(automation: Automation, event: Event, payload: Payload) -> Offer:
+def offer_for(
+    automation: Automation, event: Event, payload: Payload, *, is_polled: bool = False
+) -> Offer:
     facts, connection = _facts(event), connection_of(automation.project)
     occasion = Occasion(
-        Firing.Source.GITHUB, facts.fingerprint, event.name, likeness=facts.likeness, at=facts.at
+        Firing.Source.GITHUB,
+        facts.fingerprint,
+        event.name,
+        likeness=facts.likeness,
+        at=facts.at,
+        is_polled=is_polled,
     )
     if connection is None:
         objection = Objection("not_connected", "The project is not connected to GitHub or Gitea.")
@@ -75,7 +82,13 @@ def offer_for(automation: Automation, event: Event, payload: Payload) -> Offer:
         data="" if facts.number else "\n".join(f"{k}: {v}" for k, v in named.items() if v),
         depth=_depth_of(_cause_of(connection, payload)) + 1,
     )
-    return Offer(event, occasion, _objection(automation, connection, event, payload))
+    try:
+        return Offer(event, occasion, _objection(automation, connection, event, payload))
+    except ForgeError as error:
+        if is_polled and isinstance(error, Unavailable):
+            raise  # The next look asks again.
+        reason = f"It is not known whether the comment's author has access. {error.message}"
+        return Offer(event, occasion, Objection(UNVERIFIED, reason))
 
 
 def _facts(event: Event) -> Facts:
@@ -102,7 +115,7 @@ def _objection(
         reason = f"The event is from another repository than the {connection} that was connected."
         return Objection("other_repository", reason)
     if connection.problem:
-        return Objection("access_unverified", f"The last check failed. {connection.problem}")
+        return Objection(UNVERIFIED, f"The last check failed. {connection.problem}")
     if is_own_event(connection, facts.kind, payload):
         return Objection("own_event", "Agentweaver caused this event itself.")
     if facts.is_deletion:
@@ -110,18 +123,10 @@ def _objection(
     is_trusted = facts.is_by_collaborator or automation.anyone_may_comment
     # Strangers' comments that no trigger waits for must not use up the rate limit.
     if facts.kind == "issue_comment" and not is_trusted:
-        return _stranger(connection, facts.commenter if is_awaited(automation, event) else "")
+        login = facts.commenter if is_awaited(automation, event) else ""
+        if not (login and forge_of(connection).may_write(login)):
+            return Objection("not_a_collaborator", "The comment's author is not a collaborator.")
     return None
-
-
-def _stranger(connection: Connection, login: str) -> Objection | None:
-    try:
-        if login and forge_of(connection).may_write(login):
-            return None
-    except ForgeError as error:
-        reason = f"It is not known whether the comment's author has access. {error.message}"
-        return Objection("access_unverified", reason)
-    return Objection("not_a_collaborator", "The comment's author is not a collaborator.")
 
 
 def _address(connection: Connection, facts: Facts) -> str:

@@ -15,7 +15,7 @@ from runs.intake.board.dependencies import Wait, waits_of
 from runs.intake.board.models import ArchivedRun, Task, TaskQuerySet
 from runs.intake.board.tries import delivered_try, shown_try, tries_by_budget
 from runs.models import PendingRequest, Run
-from runs.models.listing import for_listing
+from runs.models.listing import for_listing, is_problem
 from runs.models.run import RunQuerySet
 from runs.web.filters import Filters, with_text
 from runs.web.waits import needing_a_person, requests_by_run
@@ -128,7 +128,7 @@ def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
         Q(ended_at=None) | Q(ended_at__gt=OuterRef("ended_at")), budget_id=OuterRef("budget_id")
     )
     archived = ArchivedRun.objects.filter(run=OuterRef("pk"), archived_at__gte=OuterRef("ended_at"))
-    failed = Q(status__in=Run.PROBLEMS)
+    failed = is_problem()
     return (
         project.runs.roots()
         .filter(failed if stage == Stage.PROBLEMS else ~failed, ended_at__isnull=False)

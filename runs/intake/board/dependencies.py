@@ -90,7 +90,7 @@ def _standing_of_runs(task: Task, other: Task, tries: Sequence[Run]) -> tuple[Wa
         return WaitState.STUCK, "Its run was deleted."
     # The first, since a small follow-up that stays cannot stand in for the work itself.
     if landed := next(filter(_has_landed, tries), None):
-        if any(getattr(run, "is_reverted", False) for run in _landed_with(landed, tries)):
+        if getattr(landed, "is_reverted", False):
             return WaitState.STUCK, "It landed, but has been reverted."
         is_elsewhere = landed.target_branch != other.project.default_branch
         if is_elsewhere and task.workflow_id != other.workflow_id:
@@ -103,11 +103,6 @@ def _standing_of_runs(task: Task, other: Task, tries: Sequence[Run]) -> tuple[Wa
             return WaitState.STUCK, "Its pull request was closed."
         return WaitState.WAITING, "Its pull request has not been merged yet."
     return WaitState.STUCK, f"It did not land: {run_state(last).word.lower()}."
-
-
-def _landed_with(landed: Run, tries: Sequence[Run]) -> Sequence[Run]:
-    """A pull request is reverted as a whole, through the last run that pushed to it."""
-    return list(filter(_has_landed, tries)) if landed.pull_request_state else [landed]
 
 
 def _has_landed(run: Run) -> bool:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from runs.models import Run
-from runs.models.listing import aftermath
+from runs.models.listing import aftermath, is_problem
 
 
 def tries_by_budget(budget_ids: Iterable[UUID]) -> dict[UUID, list[Run]]:
     """Oldest first, and with no more than it takes to say how each stands."""
     runs = Run.objects.roots().filter(budget_id__in=budget_ids).order_by()
     runs = runs.defer("task", "inputs", "context", "summary", "pinned_yaml")
-    runs = runs.annotate(**aftermath())
+    runs = runs.annotate(**aftermath(), is_problem=is_problem())
     tries = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.created_at):
         tries[run.budget_id].append(run)
@@ -46,6 +46,6 @@ def delivered_try(tries: Sequence[Run]) -> Run | None:
 def shown_try(tries: Sequence[Run]) -> Run:
     """The last, unless it came to nothing and needs nobody: that undoes no earlier delivery."""
     last = last_try(tries)
-    if last.ended_at is None or last.status in Run.PROBLEMS:
+    if last.ended_at is None or getattr(last, "is_problem", False):
         return last
     return delivered_try(tries) or last

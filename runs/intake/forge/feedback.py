@@ -14,13 +14,13 @@ from runs.engine.events import scrub
 from runs.intake.forge.reading import Reading
 from runs.landing.delivery.models import Feedback, TrackedPullRequest
 from runs.wording import excerpt, fenced
-from runs.workspace.sandbox.failures import keeping_failures
+from runs.workspace.sandbox.failures import failures_in
 
 MAX_COMMENTS = 40
 """In one round. The rest wait for the next."""
 MAX_LOGS = 4
 COMMENT_CHARACTERS = 4000
-LOG_CHARACTERS = 6000
+LOG_CHARACTERS = 5000
 EXCERPT_LINES = 4
 WAIT_FOR_CHECKS = timedelta(minutes=15)
 """After a check has failed, for the others, so that one round can mend them all."""
@@ -48,7 +48,9 @@ def new_feedback(reading: Reading, tracked: TrackedPullRequest) -> list[Feedback
         if (key := scrub(f"check:{commit}:{check.name}")[:200]) not in known:
             known.add(key)
             found.append(Feedback(key=key, kind=Feedback.Kind.CHECK, author=scrub(check.name)))
-    if (key := f"conflict:{commit}") not in known and reading.conflicts:
+    if (
+        key := scrub(f"conflict:{commit}:{reading.pull.base}")[:200]
+    ) not in known and reading.conflicts:
         found.append(Feedback(key=key, kind=Feedback.Kind.CONFLICT))
     return found
 
@@ -70,7 +72,15 @@ def _log(reading: Reading, check: Check) -> str:
         raise
     except ForgeError as error:
         return f"Its log could not be read. {error.message}"
-    return keeping_failures(scrub(log), LOG_CHARACTERS) or "The forge has no log of it."
+    return _failing_part(scrub(log)) or "The forge has no log of it."
+
+
+def _failing_part(log: str) -> str:
+    """A job's log begins with its setup and ends with its clean-up, and neither gets any room."""
+    if (last_error := log.rfind("\n##[error]")) >= 0:  # How GitHub ends a step that failed.
+        log = log[: last_error + 1] + log[last_error + 1 :].partition("\n")[0]
+    found = [log[start:end] for start, end in failures_in(log, LOG_CHARACTERS)]
+    return "\n[…]\n".join(found) or log[-LOG_CHARACTERS // 2 :].strip()
 
 
 def _requests(reading: Reading) -> Iterator[tuple[str, Comment | Review]]:

@@ -7,7 +7,7 @@ class Poll(models.Model):
     """How far a project's forge has been read."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="poll")
-    read_until = models.DateTimeField(null=True, blank=True, help_text="The last whole look.")
+    read_until = models.DateTimeField(null=True, blank=True, help_text="The last look.")
     next_at = models.DateTimeField(null=True, blank=True, help_text="No timer asks before then.")
     paused_until = models.DateTimeField(null=True, blank=True, help_text="By a rate limit.")
     problem = models.TextField(blank=True, help_text="Why the last look failed.")
@@ -15,7 +15,9 @@ class Poll(models.Model):
     scope = models.TextField(
         blank=True, help_text="The repository and the activation that the rest is about."
     )
-    listening = models.JSONField(default=dict, help_text="Since when, by the kind of event.")
+    listening = models.JSONField(
+        default=dict, help_text="By the kind of event: since when, and how far it has been read."
+    )
     seen = models.JSONField(default=dict, help_text="The latest events, with their times.")
     refs = models.JSONField(null=True, blank=True, help_text="Branches and tags, for pushes.")
     heads = models.JSONField(null=True, blank=True, help_text="Of the open pull requests.")

@@ -1,7 +1,6 @@
 """When a project's forge is looked at. A timer asks, and a webhook or a run's end asks sooner."""
 
 from datetime import timedelta
-from functools import cache
 from uuid import UUID
 
 from django.conf import settings
@@ -12,6 +11,7 @@ from projects.base.locks import hold
 from projects.jobs.tasks import Task
 from projects.refusals import Refusal
 from projects.repository.forge.errors import RateLimited
+from projects.repository.forge.interface import Forge
 from projects.repository.forge.models import Connection
 from runs.engine.events import scrub
 from runs.intake.automation.firing import CLOCK_SKEW
@@ -54,7 +54,7 @@ def poll(project_id: UUID) -> None:
         interval = timedelta(seconds=settings.AGENTWEAVER_FORGE_POLL_SECONDS)
         outcome: dict[str, object] = {"next_at": now + interval * 0.9, "problem": ""}
         try:
-            _look(connection, state)
+            outcome["problem"] = scrub(_look(connection, state))
         except Refusal as refusal:
             outcome["problem"] = scrub(refusal.message)
             if isinstance(refusal, RateLimited):
@@ -66,19 +66,37 @@ def poll(project_id: UUID) -> None:
 POLL = Task("poll_forge", poll, at_once=4)
 
 
-def _look(connection: Connection, state: Poll) -> None:
-    """Pull requests come first, so that a push is known as the merge of one."""
+def _look(connection: Connection, state: Poll) -> str:
+    """Says what could not be read. Pull requests come first, so that a push is known as a merge."""
     # These are slow to import, and a web process only asks for a look.
     from projects.repository.forge.connecting import forge_of
-    from runs.intake.forge.events import offer_events
+    from runs.intake.forge.events import Listener
     from runs.intake.forge.tracking import follow_pull_requests
 
     forge, now = forge_of(connection), timezone.now()
-    forge.require_spare_requests()
-    since = (state.read_until or now) - CLOCK_SKEW
-    changed = cache(lambda: forge.items_changed(since))
-    follow_pull_requests(connection, changed)
-    offer_events(forge, state, changed, since=since, until=now)
+    listener = Listener(forge, state, now)
+    followed = connection.project.tracked_pull_requests.exclude(due_at=None)
+    followed.exclude(**connection.repository_key).update(due_at=None)
+    if state.listening or followed.exists():
+        forge.require_spare_requests()
+        _follow_rename(forge)
+    if followed.exists():
+        follow_pull_requests(connection, listener.changed((state.read_until or now) - CLOCK_SKEW))
+    return listener.offer_events()
+
+
+def _follow_rename(forge: Forge) -> None:
+    """Git follows no redirect, and each that the API gives counts against the rate limit."""
+    connection, names = forge.connection, ("repository", "html_url", "clone_url")
+    before = {name: getattr(connection, name) for name in names}
+    forge.refresh()
+    if (after := {name: getattr(connection, name) for name in names}) != before:
+        Connection.objects.filter(pk=connection.pk, **before).update(**after)
+
+
+def look_after_connecting(connection: Connection) -> None:
+    """A pause was the earlier credential's."""
+    Poll.objects.filter(pk=connection.project_id).update(paused_until=None, next_at=None)
 
 
 def _look_soon(project_id: UUID) -> None:

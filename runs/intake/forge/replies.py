@@ -11,7 +11,6 @@ from runs.engine.pull_requests import pull_request_of
 from runs.intake.forge.reading import Reading
 from runs.landing.delivery.models import Delivery, Feedback, TrackedPullRequest
 from runs.models import Run
-from runs.web.pages.states import own_state
 
 MAX_CHARACTERS = 60_000
 NO_ANSWER = "The agent gave no answer to this."
@@ -24,7 +23,7 @@ def report_rounds(reading: Reading, tracked: TrackedPullRequest) -> None:
         if run.status == Run.Status.COMPLETED or pull_request_of(run):
             _answer(reading, run)
         elif tracked.is_open:  # Why is for the project's members, and this page may be public.
-            ending = own_state(run).word.lower()
+            ending = run.get_status_display().lower()
             text = f"Agentweaver's follow-up has ended with nothing pushed: {ending}."
             post_once(reading, text, f"{run.pk}:{run.status}")
         Delivery.objects.filter(pk=delivery.pk).update(reported_end=run.ended_at)
@@ -34,6 +33,8 @@ def _answer(reading: Reading, run: Run) -> None:
     """Each thread gets its answer. One comment has the commit, and the answers to all the rest."""
     push = pull_request_of(run)
     outcome = f"Agentweaver pushed {push.commit}." if push else "Agentweaver changed no file."
+    if not (push or run.has_changes):
+        outcome = "Nothing would be left of the change, so Agentweaver pushed nothing. Close this."
     rest, in_threads = [], False
     for comment in run.comments.exclude(feedback=None).select_related("feedback"):
         assert comment.feedback is not None

@@ -1,7 +1,7 @@
 """Starting the follow-up that a pull request calls for."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import F, Q
 from django.template.defaultfilters import pluralize
 
 from projects.repository.forge.remote import Remote
@@ -17,17 +17,18 @@ from runs.models import Run
 def start_round(reading: Reading, tracked: TrackedPullRequest) -> str:
     """Says why not, if there is feedback and a person would have to act."""
     connection, pull = reading.forge.connection, reading.pull
-    if not (tracked.starts_rounds and connection.max_rounds):
+    is_known = tracked.pushes().filter(added_to="").exists()  # Unless its first run was deleted.
+    if not (tracked.starts_rounds and connection.max_rounds and is_known):
         return ""
-    runs = Run.objects.filter(delivery__tracked=tracked)
-    succeeded = Q(delivery__tracked=tracked, status=Run.Status.COMPLETED)
     pushed = Q(pk__in=tracked.pushes().values("delivery"))
-    last = Run.objects.filter(succeeded | pushed).latest("created_at")
+    runs = Run.objects.filter(pushed | Q(delivery__tracked=tracked))
+    succeeded = Q(status=Run.Status.COMPLETED) & ~Q(tree_hash=F("base_tree"))
+    last = runs.filter(pushed | succeeded).latest("created_at")
     if Run.objects.roots().unfinished().filter(budget_id=last.budget_id).exists():
         return ""
     if not (feedback := new_feedback(reading, tracked)):
         return ""
-    by_hand = runs.filter(delivery__round=None).order_by("created_at").last() or last
+    by_hand = runs.filter(delivery__round=None).latest("created_at")
     if tracked.rounds.filter(created_at__gt=by_hand.created_at).count() >= connection.max_rounds:
         limit = f"{connection.max_rounds} follow-up{pluralize(connection.max_rounds)} in a row"
         problem = (

@@ -1,16 +1,17 @@
 """Following the pull requests that a project's runs have opened, until each is merged or closed."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import TextField, Value
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 
 from memory.mirror.queueing import mirror_soon
 from projects.refusals import Refusal
 from projects.repository.forge.connecting import forge_of
-from projects.repository.forge.errors import Unavailable
+from projects.repository.forge.errors import Unavailable, stops_everything
 from projects.repository.forge.interface import Item, Pull
 from projects.repository.forge.models import Connection
 from runs.agents.remembering.handover import note_merged_revert
@@ -20,7 +21,7 @@ from runs.engine.lease import lock
 from runs.intake.forge.reading import Reading
 from runs.intake.forge.replies import report_rounds
 from runs.intake.forge.rounds import start_round
-from runs.landing.delivery.models import TrackedPullRequest
+from runs.landing.delivery.models import Feedback, TrackedPullRequest
 from runs.models import Run
 from runs.steps.pull_request.reaching import connection_for
 
@@ -33,21 +34,18 @@ CLOSED_FOR = timedelta(days=7)
 """So long a closed one is still looked at, in case it is opened again."""
 
 
-def follow_pull_requests(connection: Connection, changed: Callable[[], list[Item]]) -> None:
+def follow_pull_requests(connection: Connection, changed: list[Item]) -> None:
     now, project = timezone.now(), connection.project
     ours = project.tracked_pull_requests.filter(**connection.repository_key)
-    project.tracked_pull_requests.exclude(pk__in=ours).exclude(due_at=None).update(due_at=None)
-    if not ours.exclude(due_at=None).exists():
-        return
-    numbers = [item.number for item in changed() if item.is_pull]
+    numbers = [item.number for item in changed if item.is_pull]
     ours.filter(number__in=numbers).exclude(state=State.MERGED).update(due_at=now)
     for tracked in ours.filter(due_at__lte=now).order_by("due_at"):
         try:
             problem, is_lively = _follow(tracked)
-        except Unavailable:
-            raise
         except Refusal as refusal:
-            problem, is_lively = refusal.message, False
+            if stops_everything(refusal):
+                raise
+            problem, is_lively = refusal.message, isinstance(refusal, Unavailable)
         _note_problem(tracked, scrub(problem))
         # A run's end or a webhook may have asked for another look meanwhile.
         unasked = TrackedPullRequest.objects.filter(pk=tracked.pk, due_at=tracked.due_at)
@@ -90,10 +88,13 @@ def _note_state(tracked: TrackedPullRequest, pull: Pull, state: str) -> None:
     TrackedPullRequest.objects.filter(pk=tracked.pk).update(changed_at=timezone.now(), **facts)
     tracked.refresh_from_db(fields=["changed_at", *facts])
     for run in runs if is_news else ():
-        emit(run, "pull_request.updated", number=tracked.number, url=tracked.url, state=state)
+        _announce(run, tracked)
         is_idle_round = run.delivery.round_id and not (run.ended_at or run.taken_over_at)
         if is_idle_round and not tracked.is_open and not run.delivery.pull_requests.exists():
             request_cancel(run, "pull_request_closed")
+            # Under other keys, it is taken up anew if the pull request is opened again.
+            feedback = Feedback.objects.filter(round=run.delivery.round_id)
+            feedback.update(key=Concat(Value("dropped:"), Cast("pk", TextField())))
         if state == State.MERGED and run.reverts_id and not run.follows_id:
             note_merged_revert(run, pull.merge_commit)
             mirror_soon(run.project)
@@ -104,8 +105,14 @@ def _note_problem(tracked: TrackedPullRequest, problem: str) -> None:
         with transaction.atomic():
             runs = _locked_runs(tracked)
             TrackedPullRequest.objects.filter(pk=tracked.pk).update(problem=problem)
-            for run in runs[-1:] if problem else ():
-                emit(run, "run.warning", message=f"{tracked}: {problem}")
+            tracked.problem = problem
+            for run in runs:
+                _announce(run, tracked)
+
+
+def _announce(run: Run, tracked: TrackedPullRequest) -> None:
+    facts = {name: getattr(tracked, name) for name in ("number", "url", "state", "problem")}
+    emit(run, "pull_request.updated", **facts)
 
 
 def _locked_runs(tracked: TrackedPullRequest) -> list[Run]:

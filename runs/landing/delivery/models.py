@@ -177,6 +177,7 @@ class PullRequest(models.Model):
     """One commit on its way to a pull request. It is saved before the push, and numbered after."""
 
     delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="pull_requests")
+    node_id = models.TextField(blank=True, help_text="Of the step that pushed it.")
     base = models.CharField(max_length=255)
     head = models.CharField(max_length=255, db_index=True)
     commit = models.CharField(max_length=64)

@@ -66,7 +66,8 @@ def intend(
         commit = _rest(context, delivery, merged, base_tip)
     else:
         commit = repository.commit_to_publish(run.tree_hash, [run.base_commit], commit_message(run))
-    record = record or PullRequest(delivery=delivery, base=proposal.base, head=proposal.head)
+    record = record or PullRequest(delivery=delivery, node_id=context.node.id)
+    record.base, record.head = proposal.base, proposal.head
     record.commit, record.added_to, record.tree_hash = commit, tip, run.tree_hash
     with context.lease.fenced():
         record.save()
@@ -89,6 +90,9 @@ def _added(
     if footing.merged.conflicts:
         raise HeadConflicts(tip, footing)
     merging = delivery.pending_merge
+    if merging and not (base_tip and repository.is_ancestor(merging, base_tip)):
+        message = f"{earlier} has another base than the one that this run merged into it."
+        raise Conflict("change_conflicts", message)
     parents = [tip, merging] if merging and not repository.is_ancestor(merging, tip) else [tip]
     return repository.commit_to_publish(footing.merged.tree, parents, commit_message(run, earlier))
 

@@ -1,10 +1,9 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 from projects.base.connections import release_connection
 from projects.refusals import Conflict, Refusal
 from projects.repository.forge.connecting import forge_of
-from projects.repository.forge.interface import Pull
 from projects.repository.forge.models import Connection, connection_of
 from projects.repository.forge.remote import WorkflowsRefused
 from projects.repository.git import SigningFailed
@@ -16,9 +15,9 @@ from runs.engine.pull_requests import (
     confirm,
     delivered,
     delivery_of,
-    pull_requests_behind,
+    push_to_go_on_from,
 )
-from runs.landing.delivery.models import Delivery, PullRequest, PullRequestQuerySet
+from runs.landing.delivery.models import Delivery, PullRequest
 from runs.models import PendingRequest, Step
 from runs.steps.merge import held_back
 from runs.steps.pull_request import commits
@@ -43,13 +42,14 @@ def perform(context: StepContext) -> Result:
             "proposal", lambda: asdict(propose(run, context.node, find_cautions(context)))
         )
     )
-    if (done := delivered(run)) and (done.base, done.head) == (proposal.base, proposal.head):
+    earlier, done = push_to_go_on_from(run, context.node), delivered(run)
+    if done and (done == earlier or (done.base, done.head) == (proposal.base, proposal.head)):
         return _not_applicable(f"{done} already holds this change.")
     if held := held_back(context, look=True):
         return held
     try:
         with reaching_forge(context, delivery) as connection:
-            return _deliver(context, connection, delivery, proposal)
+            return _deliver(context, connection, delivery, proposal, earlier)
     except commits.HeadConflicts as conflict:
         return conflict.send_back(context, delivery)
     except SigningFailed as failure:
@@ -60,29 +60,34 @@ def perform(context: StepContext) -> Result:
 
 
 def _deliver(
-    context: StepContext, connection: Connection, delivery: Delivery, proposal: Proposal
+    context: StepContext,
+    connection: Connection,
+    delivery: Delivery,
+    proposal: Proposal,
+    earlier: PullRequest | None,
 ) -> Result:
     run, forge = context.run, forge_of(connection)
     context.lease.raise_if_stopped()
     release_connection()
     forge.refresh()
-    require_safe_branches(run, connection, proposal)
-    pushes = pull_requests_behind(run).opened().filter(head=proposal.head)
-    tracked = delivery.tracked
-    if tracked and (tracked.base, tracked.head) != (proposal.base, proposal.head):
-        tracked = None
-    known = [forge.pull(tracked.number)] if tracked else []  # Its base may have been changed.
-    if not known or known[0].state != "open":
-        known += forge.pulls_between(proposal.base, proposal.head)
-
     record = commits.intended(context, delivery)
+    before = forge.pull(earlier.number) if earlier and earlier.number else None
+    going_on = merged = None
+    if (
+        earlier
+        and before
+        and (before.state == "open" or (record and record.commit == before.head_commit))
+    ):
+        going_on, known = earlier, [before]
+        proposal = replace(proposal, base=before.base, head=earlier.head)
+    elif delivery.round:
+        raise Conflict("pull_request_closed", f"{delivery.tracked} is no longer open.")
+    elif before and before.state == "merged":
+        merged, proposal = earlier, propose(run, context.node, find_cautions(context), earlier)
+    require_safe_branches(run, connection, proposal)
+    if not going_on:
+        known = forge.pulls_between(proposal.base, proposal.head)
     if not (record and pull_request_holding(known, record)):
-        going_on = _last_push(pushes, known, "open")
-        if delivery.round and not going_on:
-            raise Conflict("pull_request_closed", f"{delivery.tracked} is no longer open.")
-        merged = None if going_on else _last_push(pushes, known, "merged")
-        if merged:
-            proposal = propose(run, context.node, find_cautions(context), merged)
         record = commits.intend(context, connection, delivery, proposal, going_on, merged)
     context.lease.raise_if_stopped()
     # People may have edited the texts of a pull request that is being added to.
@@ -97,11 +102,6 @@ def _deliver(
     context.on_close.append(partial(confirm, record, pull))
     context.announce("pull_request.opened", number=pull.number, url=pull.url, head=record.head)
     return Result(output=f"{connection}#{pull.number} holds the change as {record.commit[:8]}.")
-
-
-def _last_push(pushes: PullRequestQuerySet, known: list[Pull], state: str) -> PullRequest | None:
-    """Of an earlier part of this work, to a pull request that is now in that state."""
-    return pushes.filter(number__in=[pull.number for pull in known if pull.state == state]).last()
 
 
 def _fail(context: StepContext, delivery: Delivery, refusal: Refusal) -> Result:

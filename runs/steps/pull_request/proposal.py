@@ -14,9 +14,9 @@ from runs.agents.remembering.reports import contained
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.events import scrub
-from runs.engine.pull_requests import pull_requests_behind, round_of
+from runs.engine.pull_requests import pull_requests_behind
 from runs.engine.routing.required_gates import current_proofs
-from runs.landing.delivery.models import PullRequest, TrackedPullRequest
+from runs.landing.delivery.models import PullRequest
 from runs.landing.delivery.template import template_at, without_comments
 from runs.models import Run
 from workflows.language import Node
@@ -55,7 +55,7 @@ def propose(
         filled = re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
         return str(scrub(filled)).strip()
 
-    earlier = _goes_on_with(run, node)
+    base, head = _branches(run, node)
     title = fill(node.title) or scrub(change.message).partition("\n")[0]
     body = fill(node.body) or scrub(_default_body(run, change, values["outcome_summary"]))
     left = _issues(run, change, body) + _cautions(cautions)
@@ -63,18 +63,18 @@ def propose(
     return Proposal(
         title=" ".join(title.split())[:MAX_TITLE_CHARACTERS],
         body=body[: MAX_BODY_CHARACTERS - len(left)] + left,
-        base=earlier.base if earlier else fill(node.base) or run.target_branch,
-        head=earlier.head if earlier else fill(node.head) or run.worktree_branch,
+        base=fill(node.base) or base,
+        head=fill(node.head) or head,
         draft=node.draft,
     )
 
 
-def _goes_on_with(run: Run, node: Node) -> TrackedPullRequest | PullRequest | None:
-    """The pull request that the run has already, unless the step names other branches."""
-    if (node.base or node.head) and not round_of(run):
-        return None
-    tracked = TrackedPullRequest.objects.filter(deliveries=run.pk).first()
-    return tracked or pull_requests_behind(run).last()
+def _branches(run: Run, node: Node) -> tuple[str, str]:
+    """For a step that names none. A push that the forge never confirmed may have a pull request."""
+    last = None if node.base or node.head else pull_requests_behind(run).last()
+    if last is None:
+        return run.target_branch, run.worktree_branch
+    return last.base, run.worktree_branch if last.number else last.head
 
 
 def require_safe_branches(run: Run, connection: Connection, proposal: Proposal) -> None:

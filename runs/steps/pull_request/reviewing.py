@@ -5,13 +5,14 @@ no script, hook or setting into play, and there is no credential for it to find.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
 
 from projects.base.connections import release_connection
 from projects.repository.forge.connecting import forge_of
-from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.errors import ForgeError, Unavailable
 from projects.repository.forge.interface import Forge, Place
 from projects.repository.forge.items import read_item
 from projects.repository.forge.remote import Remote
@@ -37,13 +38,13 @@ from runs.steps.pull_request.reaching import reaching_forge
 from runs.wording import excerpt
 from runs.workspace.changes import Hunk, hunks_by_file
 
-DIFF_BYTES = 4 * 1024 * 1024
 SHOWN_CHARACTERS = 80_000
 DISCUSSION_CHARACTERS = 16_000
 MAX_PATHS = 300
 MAX_BODY_CHARACTERS = 60_000
 TOOLS = (*files.READING, ReadOutput, ReadProposedFile)
 
+Diff = dict[str, list[Hunk] | None]
 Remark = tuple[Place, str]
 
 
@@ -64,13 +65,14 @@ class Findings(Output):
 
 def perform(context: StepContext) -> Result:
     delivery = delivery_of(context.run)
+    check_out(context)
     with reaching_forge(context, delivery) as connection:
         pull = context.journal.once(PROPOSED, lambda: _read(context, forge_of(connection)))
     repository = context.bench.repository
-    diff = hunks_by_file(repository, pull["base"], pull["commit"], DIFF_BYTES)
+    diff = hunks_by_file(repository, pull["base"], pull["commit"], SHOWN_CHARACTERS)
     body, remarks = _as_review(context, _ask(context, pull, diff), diff)
     whole, name = _in_one_text(body, remarks), f"{connection}#{pull['number']}"
-    if pull["is_fork"] and not _may_post(context, name, whole):
+    if not pull["is_trusted"] and not _may_post(context, name, whole):
         return Result(output=f"The review of {name} was not posted.", status=Step.Status.SKIPPED)
     with reaching_forge(context, delivery) as connection:
         context.lease.raise_if_stopped()
@@ -85,7 +87,7 @@ def _read(context: StepContext, forge: Forge) -> dict[str, Any]:
     connection, remote = forge.connection, Remote(forge.connection)
     number = number_to_review(context.run)
     release_connection()
-    if not forge.item(number).is_pull:
+    if not (item := forge.item(number)).is_pull:
         raise StepFailed("not_a_pull_request", f"{connection}#{number} is an issue.")
     pull = forge.pull(number)
     if pull.state != "open":
@@ -98,20 +100,34 @@ def _read(context: StepContext, forge: Forge) -> dict[str, Any]:
     checks = []
     with unless_answered(403):
         checks = [f"{check.name}: {check.state}" for check in forge.checks(commit)]
-    discussion = excerpt(read_item(connection, number, with_files=False), DISCUSSION_CHARACTERS)
-    facts = {"number": number, "commit": commit, "base": base, "is_fork": pull.is_fork}
+
+    @cache
+    def is_member(login: str) -> bool:
+        try:
+            return login == connection.login or forge.may_write(login)
+        except Unavailable:
+            raise
+        except ForgeError:
+            return False
+
+    # What a stranger wrote reaches the agent only where a person will read the review first.
+    is_trusted = not pull.is_fork and is_member(item.author)
+    said = read_item(
+        connection, number, with_files=False, is_heard=lambda who: not is_trusted or is_member(who)
+    )
+    discussion = excerpt(said, DISCUSSION_CHARACTERS)
+    facts = {"number": number, "commit": commit, "base": base, "is_trusted": is_trusted}
     return facts | {"discussion": scrub(discussion), "checks": scrub(checks[:50])}
 
 
-def _ask(context: StepContext, pull: dict[str, Any], diff: dict[str, list[Hunk]]) -> Findings:
+def _ask(context: StepContext, pull: dict[str, Any], diff: Diff) -> Findings:
     shown, left_out, room = [], [], SHOWN_CHARACTERS
     for path, hunks in diff.items():
-        if len(text := _numbered(path, hunks)) <= room:
+        if hunks is not None and len(text := _numbered(path, hunks)) <= room:
             shown.append(text)
             room -= len(text)
         else:
             left_out.append(path)
-    check_out(context)
     member = member_for(context.run, context.node)
     facts = {"pull": pull, "diff": "\n\n".join(shown), "left_out": left_out[:MAX_PATHS]}
     told = brief(
@@ -129,9 +145,7 @@ def _numbered(path: str, hunks: Sequence[Hunk]) -> str:
     return "\n".join(rows if hunks else [*rows, "(No line of text has changed.)"])
 
 
-def _as_review(
-    context: StepContext, findings: Findings, diff: dict[str, list[Hunk]]
-) -> tuple[str, list[Remark]]:
+def _as_review(context: StepContext, findings: Findings, diff: Diff) -> tuple[str, list[Remark]]:
     """A forge takes comments only on the lines of the diff. Any other goes into the text."""
 
     def public(text: str) -> str:
@@ -140,7 +154,7 @@ def _as_review(
     inside: list[Remark] = []
     outside: list[Remark] = []
     for each in findings.comments:
-        lines = {line.new_number for hunk in diff.get(each.path, ()) for line in hunk.lines}
+        lines = {line.new_number for hunk in diff.get(each.path) or () for line in hunk.lines}
         remark = Place(scrub(each.path), each.line), public(each.text)
         (inside if each.line in lines else outside).append(remark)
     return _in_one_text(public(findings.summary), outside), inside
@@ -154,7 +168,7 @@ def _in_one_text(body: str, remarks: Sequence[Remark]) -> str:
 
 
 def _may_post(context: StepContext, name: str, text: str) -> bool:
-    message = f"{name} comes from a fork, so a stranger's text has shaped this review of it."
+    message = f"{name} comes from a fork or an outsider, whose text has shaped this review."
     if is_allowed_in_advance(context, message):
         return True
     kind = PendingRequest.Kind.TOOL_APPROVAL

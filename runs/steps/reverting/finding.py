@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from projects.refusals import Conflict
 from projects.repository.forge.connecting import forge_of
+from projects.repository.forge.remote import Remote
 from projects.repository.git import Repository
 from runs.agents.remembering.reports import closing_only
 from runs.agents.remembering.trailers import RUN_TRAILER
@@ -126,13 +128,20 @@ def _merged_from(record: PullRequest, run: Run, tip: str) -> list[str]:
     commit = pull.merge_commit
     if not (repository.has_commit(commit) and repository.is_ancestor(commit, tip)):
         return []
-    # Only a rebase leaves the pull request's first commit on the base's own line, and not last.
-    first = same.filter(added_to="").last() or record
-    line = repository.git.records(
-        *("log", "-z", "--no-show-signature", "--first-parent", "--format=%H %B"),
-        *(f"-{forge.commit_count(number)}", commit, "--"),
+    # Only a rebase leaves the pull request's own commits on the base, under new ids.
+    count, head = (
+        forge.commit_count(number),
+        Remote(forge.connection).fetch_pull(number, forge.pull_ref(number)),
     )
-    ids = [entry.partition(" ")[0] for entry in line]
-    own = [n for n, entry in enumerate(line) if f"\n{RUN_TRAILER}: {first.delivery_id}" in entry]
-    own = own[: same.filter(delivery=first.delivery_id).count()]
-    return ids[: own[-1] + 1] if own else [commit]
+    own = _authorship(repository, head, count).values() if head and count > 1 else ()
+    line = _authorship(repository, commit, count)
+    return list(takewhile(lambda each: line[each] in own, line)) or [commit]
+
+
+def _authorship(repository: Repository, commit: str, count: int) -> dict[str, str]:
+    """What a rebase keeps of each of the last commits, newest first."""
+    listed = repository.git.records(
+        *("log", "-z", "--no-show-signature", "--first-parent", "--format=%H %at %ae %B"),
+        *(f"-{count}", commit, "--"),
+    )
+    return dict(entry.strip().split(" ", 1) for entry in listed)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.utils.functional import cached_property
 
 from projects.llm.providers.models import Usage
-from projects.models import Role
+from projects.models import Project, Role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.repository.forge.models import connection_of
@@ -108,7 +108,8 @@ class RunPage:
             return ""
         if not tracked.is_reached_by(connection_of(project)):
             return f"The project is no longer connected to {tracked.repository}."
-        return str(getattr(getattr(project, "poll", None), "problem", "") or tracked.problem)
+        of_all = Project.objects.filter(pk=project.pk).values_list("poll__problem", flat=True)
+        return tracked.problem or of_all.get() or ""
 
     @property
     def context(self) -> dict[str, object]:

@@ -3,13 +3,14 @@
 import pytest
 
 from projects.refusals import Refusal
-from runs.actions import start_orchestration
+from runs.actions import follow_up_run, start_orchestration
 from runs.intake.automation.actions import activate
 from runs.intake.board.pickup import pick_up
+from tests.support.gitea_server import until
 from tests.support.github_server import invalid
 from tests.support.model_server import call, calls
 from tests.support.pull_requests import look
-from tests.support.runs import configure, decide, setups, work
+from tests.support.runs import configure, decide, path_of, setups, work
 from workflows.library.entries import find_workflow
 
 pytestmark = pytest.mark.whole_runs
@@ -36,6 +37,7 @@ def test_one_review_is_posted_with_its_comments_on_their_lines(forge, start, mod
     run = work(start(WORKFLOW, f"{forge.page}/pulls/{number}"))
 
     assert (run.status, run.status_reason) == ("completed", "review_posted")
+    assert path_of(run) == ["landing:fetch", "review", "landing:scribe", "done"]
     assert "3\t+    return total / len(values)" in model.requests[0].text
     assert "later.txt" not in model.requests[0].text
     assert "3\t    return total / len(values)\n</data>" in model.requests[1].last
@@ -98,7 +100,7 @@ def test_comments_that_the_forge_will_not_place_go_into_the_text(connected, gith
 
 def test_what_cannot_be_reviewed_costs_no_model_call(connected, github, start, model):
     with pytest.raises(Refusal, match="Give the address of a pull request of acme/notes"):
-        start(WORKFLOW, "Review https://example.com/other/repository/pull/1")
+        start(WORKFLOW, "Review https://example.com/other/repository/pull/5, a port of #1")
     issue, closed = github.open_issue("Broken"), github.propose({"a.py": CODE})
     github.close(closed)
     reasons = [work(start(WORKFLOW, f"#{n}")).status_reason for n in (issue, closed, 99)]
@@ -136,3 +138,63 @@ def test_a_copy_with_a_trigger_reviews_each_new_pull_request_unattended(
     assert work(project.runs.get()).status_reason == "review_posted"
     assert (len(github.reviews_on(number)), len(model.requests)) == (1, 1)
     assert "read_github_item" not in model.requests[0].text
+
+
+def push_for_review(gitea, files):
+    clone = gitea._clone_with(files, gitea._remote(), gitea.default_branch)
+    clone.git(
+        "push", "--quiet", gitea._remote("stranger"), f"HEAD:refs/for/{gitea.default_branch}/idea"
+    )
+    return until(gitea.numbers, "the pull request")[-1]
+
+
+@pytest.mark.slow
+def test_an_outsiders_pull_request_waits_for_a_person_though_it_has_no_fork(
+    connected_to_gitea, gitea, start, model
+):
+    number = push_for_review(gitea, {"a.py": CODE})
+    model.script(findings())
+    run = work(start(WORKFLOW, f"Review #{number}"))
+    assert (run.status_reason, len(gitea.reviews_on(number))) == ("tool_approval", 0)
+
+
+@pytest.mark.slow
+def test_a_review_mentions_nobody(connected_to_gitea, gitea, start, model):
+    number = gitea.propose({"a.py": CODE})
+    model.script(call("submit_review", summary="Ask _@stranger_ or &#64;acme now."))
+    work(start(WORKFLOW, f"Review #{number}"))
+    [(_, text)] = gitea.reviews_on(number)
+    body = {"Text": text, "Mode": "comment", "Context": gitea.repository}
+    html = gitea.server.send("POST", "/markdown", json=body).text
+    assert ("stranger" in html, "href" in html) == (True, False)
+
+
+def test_an_outsiders_comment_is_withheld_from_a_review_that_goes_straight_out(
+    connected, github, start, model
+):
+    number = github.propose({"a.py": CODE})
+    github.say(number, "Words from outside", by="stranger")
+    github.say(number, "Words from inside")
+    model.script(findings())
+    assert work(start(WORKFLOW, f"Review acme/notes#{number}")).status_reason == "review_posted"
+    told = model.requests[0].text
+    assert ("from outside" in told, "from inside" in told) == (False, True)
+
+
+def test_a_follow_up_stays_on_its_pull_request(connected, github, start, model, owner):
+    first, other = github.propose({"a.py": CODE}), github.propose({"b.py": CODE}, "other")
+    model.script(findings(), findings())
+    run = work(start(WORKFLOW, f"{github.page}/pull/{first}"))
+    work(follow_up_run(owner, run, f"Say more about finding #{other}"))
+    assert (len(github.reviews_on(first)), github.reviews_on(other)) == (2, [])
+
+
+def test_a_large_file_is_named_and_takes_no_room_from_the_rest(connected, github, start, model):
+    changes = {"data.json": "x" * 200_000, "src/mean.py": CODE, "README.md": None, "z.png": "\0"}
+    model.script(findings())
+    work(start(WORKFLOW, f"Review #{github.propose(changes)}"))
+    told = model.requests[0].text
+    assert '"file names">\ndata.json\n</data>' in told
+    assert "3\t+    return total" in told
+    assert "### README.md\n@@\n\t-# Notes" in told
+    assert "### z.png\n(No line of text has changed.)" in told

@@ -11,6 +11,7 @@ from projects.repository.forge.errors import ForgeError, Unavailable
 from projects.repository.forge.interface import File, Place, Pull
 from projects.repository.forge.signing import signed
 from tests.support.gitea_server import until
+from tests.support.pull_requests import answer_in
 
 pytestmark = pytest.mark.whole_runs
 
@@ -268,7 +269,7 @@ def test_a_reply_lands_in_its_thread_whatever_became_of_the_line(forge, ours, nu
     ours.post_reply(answer, "Yes.")
     ours.post_reply(old, "No.")
 
-    assert forge.line_comments_on(number)[3:] == [
+    assert [(*place, answer_in(text)) for *place, text in forge.line_comments_on(number)[3:]] == [
         (forge.login, "a.txt", 10, "Yes."),
         (forge.login, "a.txt", -10, "No."),
     ]

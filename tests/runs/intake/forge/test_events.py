@@ -7,6 +7,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from projects.repository.forge.actions import connect, disconnect
 from runs.intake.automation import actions
 from runs.intake.automation.models import Automation
 from runs.intake.forge import polling
@@ -190,3 +191,92 @@ def test_the_status_asks_for_a_webhook_only_where_polling_cannot_do(
     assert events() == "ready"
     listen("discussion")
     assert events() == "missing"
+
+
+def test_a_push_to_a_pull_request_counts_once_after_a_pause(
+    connected, github, listen, fired, project, monkeypatch
+):
+    number = github.propose({"a.txt": "A\n"})
+    listen("pull_request.synchronize")
+    fired()
+    before, after = github.tip("topic"), github.commit({"a.txt": "B\n"}, "topic")
+    payload = hooks.pull("synchronize", number=number, updated_at=timezone.now().isoformat())
+    hooks.deliver("pull_request", payload | {"before": before, "after": after})
+    later = timezone.now() + timedelta(minutes=6)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert len(fired()) == 1
+
+
+def test_a_comment_survives_one_failed_permission_check(connected, github, listen, fired, project):
+    listen("issue_comment")
+    fired()
+    github.say(github.open_issue("Broken"), "/go")["author_association"] = "CONTRIBUTOR"
+    github.fail("/permission", refusal(502, "Bad gateway"))
+    assert len(fired() + fired()) == 1
+
+
+@pytest.mark.slow
+def test_releases_switched_off_do_not_stop_other_events(
+    connected_to_gitea, gitea, listen, fired, project
+):
+    gitea.call("PATCH", "", has_releases=False)
+    listen("issues.opened", "release")
+    gitea.open_issue("Broken")
+    assert fired() == [("issues.opened", "issues/1")]
+
+
+def test_one_unreadable_item_does_not_stop_the_rest(connected, github, listen, fired, project):
+    listen("issues.opened")
+    github.open_issue("Odd"), github.open_issue("Plain")
+    github.fail("/issues/1/events", refusal(500, "Server error"), times=99)
+    assert ("issues.opened", "issues/2") in fired() + fired()
+
+
+def test_an_odd_branch_name_does_not_stop_polling(forge, listen, fired):
+    listen("issues.opened", "push")
+    fired()
+    forge.bare.git("branch", "fix\u2028typo", forge.default_branch)
+    forge.open_issue("Broken")
+    assert ("issues.opened", "issues/1") in fired()
+
+
+def test_what_happened_while_disconnected_does_not_fire(
+    connected, github, listen, fired, owner, project, monkeypatch
+):
+    listen("issues.opened")
+    fired()
+    disconnect(owner, project)
+    github.open_issue("Meanwhile")
+    later = timezone.now() + timedelta(days=30)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    connect(owner, project, repository=github.repository, token=github.token)
+    assert fired() == []
+
+
+def test_a_new_token_ends_the_old_ones_pause(connected, github, listen, fired, owner, project):
+    listen("issues.opened")
+    github.remaining = 10
+    fired()
+    github.remaining = 5000
+    connect(owner, project, repository=github.repository, token=github.issue_token())
+    github.open_issue("Broken")
+    assert len(fired()) == 1
+
+
+@pytest.mark.slow
+def test_a_renamed_repository_is_followed(connected_to_gitea, gitea, listen, fired, project):
+    listen("issues.opened", "push")
+    fired()
+    gitea.open_issue("Broken")
+    gitea.call("PATCH", "", name=gitea.repository.partition("/")[2] + "-new")
+    assert fired() == [("issues.opened", "issues/1")]
+
+
+def test_events_since_activation_fire_when_the_first_look_is_late(
+    connected, github, listen, fired, monkeypatch
+):
+    listen("issues.opened")
+    github.open_issue("Broken")
+    later = timezone.now() + timedelta(minutes=6)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert len(fired()) == 1

@@ -3,6 +3,7 @@
 import pytest
 
 from projects.refusals import Refusal
+from projects.repository.forge.actions import set_delivery
 from projects.repository.forge.names import references_in
 from tests.support.github_server import refusal
 from tests.support.model_server import say
@@ -34,6 +35,10 @@ def test_only_an_issue_that_the_task_is_about_is_closed(connected, github):
         (f"Fix {issues}/7, as was done for {issues}/5.", [(7, True), (5, False)]),
         (f"Triage\n\n- About: x\n- Address: {issues.upper()}/7", [(7, True)]),
         (f"Leave {issues}/7 alone", [(7, False)]),
+        (f"Add logging.\n{issues}/7 is related, but stays open.", [(7, False)]),
+        (f"Don't try to fix {issues}/7 yet.", [(7, False)]),
+        (f"It does not greet. Closes {issues}/7", [(7, True)]),
+        (f"Greet\n\n<{issues}/7#issuecomment-1>", [(7, True)]),
         (f"{github.page}-fork/issues/7 {issues}/7a {issues}/0 {issues}/{'9' * 30}", []),
     ]:
         assert [(r.number, r.is_subject) for r in references_in(text, connected)] == expected
@@ -84,3 +89,13 @@ def test_an_issue_that_the_template_closes_is_not_closed_twice(
     model.script(write("hello.txt", "Hello\n"), say(f"```pull-request\nFixes #{number}\n```"))
     review(owner, work(start(task=f"{github.page}/issues/{number}")))
     assert github.texts(2)[1].count(f"#{number}") == 1
+
+
+def test_an_expired_token_does_not_refuse_a_run_that_merges_here(
+    connected, github, start, owner, project
+):
+    set_delivery(owner, project, delivery="merge")
+    number = github.open_issue("Broken")
+    github.tokens.clear()
+    run = start(task=f"Return 0 for an empty list, to fix {github.page}/issues/{number}")
+    assert (run.status, run.attachments.count()) == ("pending", 0)

@@ -4,7 +4,7 @@ import pytest
 
 from runs.actions import follow_up_run
 from tests.support.model_server import say
-from tests.support.pull_requests import answers, look, see_through, state_of
+from tests.support.pull_requests import answer_in, answers, look, see_through, state_of
 from tests.support.runs import path_of, review, work, write
 
 pytestmark = pytest.mark.whole_runs
@@ -40,7 +40,7 @@ def test_a_request_for_changes_gets_a_commit_and_an_answer_in_each_thread(
     assert (forge.numbers(), forge.texts(pull.number)[0]) == ([pull.number], title)
     assert str(run.pk) in forge.texts(pull.number)[1]
     ours = [c[1:] for c in forge.line_comments_on(pull.number) if c[0] == forge.login]
-    assert [(path, line, text.partition("\n")[0]) for path, line, text in ours] == [
+    assert [(path, line, answer_in(text)) for path, line, text in ours] == [
         ("hello.txt", 1, "It says Hi now."),
         ("hello.txt", 3, "It is friendly."),
     ]
@@ -112,7 +112,7 @@ def test_a_failed_job_comes_with_the_failing_part_of_its_log(forge, propose, pro
 
     told = model.requests[asked].last
     assert "\nFAILED test_greeting - assert 'Hello' == 'Hi'\n" in told
-    assert len(told) < 10_000
+    assert told.count(" passed") < 40
 
 
 def test_a_conflict_is_resolved_in_a_merge_commit(pull, forge, project, model, owner):

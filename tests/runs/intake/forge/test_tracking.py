@@ -1,19 +1,21 @@
 """How a pull request's state reaches the run and the board, and what looking at it costs."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.urls import reverse
 from django.utils import timezone
 
 from projects.repository.forge.actions import connect, disconnect, set_delivery
-from runs.actions import revert_run
+from runs.actions import follow_up_run, revert_run
 from runs.intake.board.actions import capture_task
 from runs.intake.board.dependencies import waits_of
 from runs.intake.board.models import Task
 from runs.intake.forge import polling
 from runs.intake.forge.models import Poll
-from runs.landing.delivery.models import TrackedPullRequest
+from runs.landing.delivery.models import Delivery, TrackedPullRequest
 from runs.models.listing import for_listing
 from tests.support.github_events import ENVELOPE, SECRET, deliver
 from tests.support.github_server import refusal
@@ -89,7 +91,7 @@ def test_a_pull_request_with_a_round_is_reverted_whole(pull, forge, project, mod
     assert for_listing(project.runs).get(pk=last.pk).is_reverted
 
 
-def test_an_idle_look_costs_no_rate_limit_and_a_quiet_pull_request_one_request(
+def test_an_idle_look_costs_no_rate_limit_and_a_quiet_pull_request_no_request(
     on_github, github, project, monkeypatch
 ):
     look(project)
@@ -103,7 +105,7 @@ def test_an_idle_look_costs_no_rate_limit_and_a_quiet_pull_request_one_request(
         polling.poll(project.pk)
     github.requests.clear()
     polling.poll(project.pk)
-    assert [each.path.rpartition("/")[2] for each in github.requests] == ["issues"]
+    assert [each.path.rpartition("/")[2] for each in github.requests] == ["notes", "issues"]
 
 
 def test_polling_leaves_the_last_of_the_rate_limit_to_deliveries(on_github, github, project):
@@ -170,3 +172,17 @@ def test_the_timers_of_several_workers_look_once(on_github, project):
     carry_out(polling.POLL)
     polling.poll_due()
     assert polling.POLL.rows.count() == 0
+
+
+def test_a_pull_request_from_before_the_upgrade_shows_its_state_and_starts_no_round(
+    on_github, github, project, owner, model
+):
+    Delivery.objects.update(held_tree="")
+    TrackedPullRequest.objects.all().delete()
+    import_module("runs.landing.delivery.migrations.0003_track_pull_requests").track(apps, None)
+    github.review(1, "changes_requested", "No.")
+    assert (look(project), state_of(on_github.run)) == (None, "changes_requested")
+
+    model.script(write("bye.txt", "Bye\n"))
+    review(owner, work(follow_up_run(owner, on_github.run, "Say goodbye")))
+    assert (github.numbers(), look(project).task) == ([1], "Answer the review of acme/notes#1")
