@@ -1,6 +1,17 @@
 """What every list of runs shows beside each one."""
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from functools import cache
+
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+)
 from django.db.models.expressions import Combinable
 
 from runs.models.proof import Proof
@@ -35,16 +46,20 @@ def aftermath() -> dict[str, Combinable]:
 def is_problem() -> Q:
     """It stopped short, and is no round of a pull request that has been merged without it."""
     moot = Run.objects.filter(pk=OuterRef("pk"), delivery__round__tracked__state="merged")
-    return Q(~Exists(moot), status__in=Run.PROBLEMS)
+    return Q(status__in=Run.PROBLEMS) & ~Exists(moot)  # In this order, few rows reach the second.
 
 
-def is_reverted() -> Exists:
+@cache
+def is_reverted() -> Combinable:
     """A run that undoes it has been merged, and has not been undone in turn."""
-    is_merged = Q(status=Run.Status.MERGED) | Q(**{PULL_REQUEST_STATE: "merged"})
-    # A pull request is undone as a whole, whichever of its runs the revert was started from.
-    undoes = Q(reverts=OuterRef("pk")) | Q(reverts__delivery__tracked=OuterRef("delivery__tracked"))
-    reverts = Run.objects.filter(is_merged, undoes, reverts__isnull=False)
-    return Exists(reverts.exclude(Exists(reverts)))
+    merged = Run.objects.filter(Q(status=Run.Status.MERGED) | Q(**{PULL_REQUEST_STATE: "merged"}))
+    return ExpressionWrapper(_undone_by(merged.exclude(_undone_by(merged))), BooleanField())
+
+
+def _undone_by(reverts: QuerySet[Run]) -> Q:
+    """A pull request is undone whole, through any of its runs. One query would use no index."""
+    whole = reverts.filter(reverts__delivery__tracked=OuterRef("delivery__tracked"))
+    return Q(Exists(reverts.filter(reverts=OuterRef("pk")))) | Q(Exists(whole))
 
 
 def waiting_on_people() -> QuerySet[PendingRequest]:

@@ -25,8 +25,8 @@ def template_at(checkout: Path, commit: str) -> str:
             is_named = path.startswith(folder) and _NAME.fullmatch(path.removeprefix(folder))
             if is_named and entry.mode.startswith("100"):
                 content = file_at(repository, commit, path, MAX_BYTES) or b""
-                text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-                return _FRONT_MATTER.sub("", text).strip()
+                lines = content.decode("utf-8-sig", errors="replace").splitlines()
+                return _FRONT_MATTER.sub("", "\n".join(map(str.rstrip, lines))).strip()
     return ""
 
 

@@ -77,7 +77,7 @@ def test_the_author_fills_in_the_repositorys_template(connected, github, start, 
 
 
 def test_a_template_that_nobody_filled_in_is_left_unticked(connected, github, propose):
-    github.commit({".gitea/pull_request_template.md": f"---\nname: Change\n---\n{TEMPLATE}"})
+    github.commit({".gitea/pull_request_template.md": f"--- \rname: Change\r--- \r{TEMPLATE}"})
     assert github.texts(propose().number)[1].startswith("Done.\n\n## Why\n\n- [ ] Tested\n\n---\n")
 
 
