@@ -95,8 +95,11 @@ def _follow_rename(forge: Forge) -> None:
 
 
 def look_after_connecting(connection: Connection) -> None:
-    """A pause was the earlier credential's."""
+    """A pause was the earlier credential's. The project may be back from another repository."""
     Poll.objects.filter(pk=connection.project_id).update(paused_until=None, next_at=None)
+    ours = TrackedPullRequest.objects.filter(project=connection.project_id)
+    unsettled = ours.filter(**connection.repository_key).exclude(state__in=("merged", "closed"))
+    unsettled.update(due_at=timezone.now())
 
 
 def _look_soon(project_id: UUID) -> None:

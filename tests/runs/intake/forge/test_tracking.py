@@ -145,7 +145,10 @@ def test_a_project_that_is_connected_again_goes_on_following(
     client.force_login(owner)
     assert "no longer connected" in client.get(on_github.run.get_absolute_url()).text
     assert not polling.is_needed()
-    connect(owner, project, repository=github.repository, token=github.token)
+    for step in (1, -1):  # To another repository of that name, and back.
+        github.repository_id += step
+        connect(owner, project, repository=github.repository, token=github.token)
+        look(project)
     github.merge(1)
     look(project)
     assert state_of(on_github.run) == "merged"
