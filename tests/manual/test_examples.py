@@ -42,7 +42,8 @@ def test_fields_of_a_workflow_load(name):
 
 @pytest.mark.parametrize("name", ["coding-agents", "pull-requests", "tools"])
 def test_nodes_load(name):
-    nodes = yaml.safe_load(textwrap.dedent(next(e for e in examples(name, "yaml") if "- id:" in e)))
+    loaded = (yaml.safe_load(textwrap.dedent(each)) for each in examples(name, "yaml"))
+    nodes = next(each for each in loaded if isinstance(each, list))
     ids = ["work", *(node["id"] for node in nodes), "done"]
     document = yaml.safe_load(MINIMAL) | {"inputs": [{"key": "folder"}]}
     document["nodes"] += nodes
