@@ -114,5 +114,6 @@ def test_each_built_in_workflow_has_the_expected_producer():
         "incident-response": "mitigate",
         "infra-ops": "implement",
         "pm-discovery": None,
+        "pull-request-review": None,
         "software-delivery": "implement",
     }
