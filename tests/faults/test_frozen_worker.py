@@ -8,14 +8,14 @@ import pytest
 from projects.base.faults import FaultPoint
 from runs.models import Run
 from tests.support.faults.conditions import assert_nothing_lost
-from tests.support.faults.workers import expire_leases, fork, signal_at_new_site
+from tests.support.faults.workers import OUTWARD, expire_leases, fork, signal_at_new_site
 from tests.support.runs import work
 from tests.support.server import wait_for
 
 pytestmark = [pytest.mark.postgresql, pytest.mark.slow]
 
 # Within a transaction it holds the run's row, so that nobody can take the run from it.
-POINTS = sorted(set(FaultPoint) - {FaultPoint.BEFORE_COMMIT})
+POINTS = sorted(set(FaultPoint) - OUTWARD - {FaultPoint.BEFORE_COMMIT})
 
 
 def freeze_at(point, job, record):
