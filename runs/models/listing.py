@@ -46,7 +46,7 @@ def aftermath() -> dict[str, Combinable]:
 def is_problem() -> Q:
     """It stopped short, and is no round of a pull request that has been merged without it."""
     moot = Run.objects.filter(pk=OuterRef("pk"), delivery__round__tracked__state="merged")
-    return Q(status__in=Run.PROBLEMS) & ~Exists(moot)  # In this order, few rows reach the second.
+    return Q(status__in=Run.PROBLEMS) & ~Q(Exists(moot))  # So that few rows reach the second.
 
 
 @cache
