@@ -1,5 +1,8 @@
 """What a forge's refusals mean. The codes begin with ``github_`` on every forge."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from projects.refusals import Refusal
 
 SECONDARY_LIMIT_SECONDS = 60
@@ -36,3 +39,13 @@ class RateLimited(Unavailable):
 def stops_everything(refusal: Refusal) -> bool:
     """The forge is silent or asks for a wait. Any other trouble may be one request's alone."""
     return isinstance(refusal, Unavailable) and not refusal.http_status
+
+
+@contextmanager
+def unless_answered(*statuses: int) -> Iterator[None]:
+    """Leaves the block quietly if the forge answers with one of these."""
+    try:
+        yield
+    except ForgeError as error:
+        if error.http_status not in statuses:
+            raise

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from django.utils.functional import cached_property
 
-from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.errors import ForgeError, unless_answered
 from projects.repository.forge.interface import (
     Activity,
     Check,
@@ -32,7 +32,6 @@ from projects.repository.forge.rest import (
     login_of,
     moment,
     refusing_odd_answers,
-    unless_answered,
 )
 from projects.repository.forge.signing import is_signed
 

@@ -17,7 +17,7 @@ from projects.repository.forge.credentials import (
     renew_token,
     require_same_server,
 )
-from projects.repository.forge.errors import ForgeError
+from projects.repository.forge.errors import ForgeError, unless_answered
 from projects.repository.forge.interface import (
     Activity,
     Check,
@@ -40,7 +40,6 @@ from projects.repository.forge.rest import (
     moment,
     refusing_odd_answers,
     standing_of,
-    unless_answered,
 )
 
 RECENT_PULL_REQUESTS = 100

@@ -2,8 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import wraps
 from typing import Any, ClassVar, TypeVar
@@ -15,7 +14,7 @@ from django.utils.functional import cached_property
 from projects.refusals import Refusal
 from projects.repository.forge.client import Client
 from projects.repository.forge.credentials import client_for
-from projects.repository.forge.errors import ForgeError, Unavailable
+from projects.repository.forge.errors import ForgeError, Unavailable, unless_answered
 from projects.repository.forge.interface import Check, Comment, Forge, Item, Pull, Release
 from projects.repository.git.credentials import TOKEN_USER
 
@@ -248,16 +247,6 @@ def _name(value: str, limit: int) -> str:
     if len(value) > limit or re.search(r"[\x00-\x1f\ud800-\udfff]", value):
         raise ValueError("The forge gave a name that cannot be one.")
     return value
-
-
-@contextmanager
-def unless_answered(*statuses: int) -> Iterator[None]:
-    """Leaves the block quietly if the forge answers with one of these."""
-    try:
-        yield
-    except ForgeError as error:
-        if error.http_status not in statuses:
-            raise
 
 
 def item_from(entry: Json) -> Item:

@@ -4,6 +4,9 @@ By it we know our own words, and find out after a crash whether they were posted
 """
 
 import re
+from collections.abc import Iterable
+
+from projects.repository.forge.interface import Comment, Review
 
 _SIGNATURE = re.compile(r"^<!-- agentweaver:(\S+) -->\s*\Z", re.MULTILINE)
 
@@ -24,3 +27,8 @@ def is_signed(text: str) -> bool:
 
 def without_signature(text: str) -> str:
     return _SIGNATURE.sub("", text).strip()
+
+
+def is_posted(key: str, login: str, among: Iterable[Comment | Review]) -> bool:
+    """Anyone can copy a signature, so the author counts too."""
+    return any(each.author == login and key_of(each.text) == key for each in among)

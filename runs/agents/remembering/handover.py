@@ -64,8 +64,10 @@ def _outcome(run: Run) -> str:
 
 def _asked_on_the_forge(run: Run) -> list[dict[str, str]]:
     """What reviewers and CI said of the pull request, with the answers."""
+    if not round_of(run):
+        return []
     workflow = pinned_workflow(run)
-    writer = last_writer(run, workflow) if round_of(run) else None
+    writer = last_writer(run, workflow)
     if (writer.over(workflow) if writer else workflow).auto_memory is False:
         return []
     comments = run.comments.exclude(feedback=None).select_related("feedback")[:MAX_SETBACKS]

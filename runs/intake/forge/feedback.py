@@ -48,9 +48,8 @@ def new_feedback(reading: Reading, tracked: TrackedPullRequest) -> list[Feedback
         if (key := scrub(f"check:{commit}:{check.name}")[:200]) not in known:
             known.add(key)
             found.append(Feedback(key=key, kind=Feedback.Kind.CHECK, author=scrub(check.name)))
-    if (
-        key := scrub(f"conflict:{commit}:{reading.pull.base}")[:200]
-    ) not in known and reading.conflicts:
+    key = scrub(f"conflict:{commit}:{reading.pull.base}")[:200]
+    if key not in known and reading.conflicts:
         found.append(Feedback(key=key, kind=Feedback.Kind.CONFLICT))
     return found
 
@@ -122,7 +121,7 @@ def _from_person(reading: Reading, key: str, said: Comment | Review) -> Feedback
     text = excerpt(said.text.replace("\r\n", "\n"), COMMENT_CHARACTERS)
     feedback = Feedback(key=key, author=scrub(said.author), text=scrub(text), url=said.url)
     if isinstance(said, Comment) and (place := said.place):
-        feedback.thread, feedback.commit = scrub(said.thread), scrub(said.commit[:64])
+        feedback.commit = scrub(said.commit[:64])
         feedback.path, feedback.line, feedback.side = scrub(place.path), place.line, place.side
         lines = said.excerpt.splitlines()[1:][-EXCERPT_LINES:]
         feedback.excerpt = scrub("\n".join(line[:300] for line in lines))

@@ -2,9 +2,8 @@
 
 from django.db.models import F
 
-from projects.repository.forge.errors import ForgeError, Unavailable
-from projects.repository.forge.interface import Comment as ForgeComment
-from projects.repository.forge.signing import key_of, signed
+from projects.repository.forge.errors import unless_answered
+from projects.repository.forge.signing import is_posted, signed
 from runs.agents.remembering.reports import closing_only, contained
 from runs.checks.reviews.models import Comment
 from runs.engine.pull_requests import pull_request_of
@@ -49,31 +48,20 @@ def _answer(reading: Reading, run: Run) -> None:
 
 def _reply(reading: Reading, comment: Comment, feedback: Feedback, text: str) -> bool:
     """False if it has no thread, or that takes no reply."""
-    key = f"{comment.run_id}:{comment.number}"
-    asked = next(
-        (each for each in reading.line_comments if feedback.key == f"line:{each.id}"), None
-    )
-    if _is_posted(reading, reading.line_comments, key):
+    key, login = f"{comment.run_id}:{comment.number}", reading.forge.connection.login
+    if is_posted(key, login, reading.line_comments):
         return True
-    if asked is None or _is_posted(reading, reading.comments, f"{comment.run_id}:answers"):
-        return False
-    try:
-        reading.forge.post_reply(asked, signed(text, key))
-    except ForgeError as error:
-        if isinstance(error, Unavailable) or error.http_status not in (404, 422):
-            raise
-        return False
-    return True
+    asked = next((c for c in reading.line_comments if feedback.key == f"line:{c.id}"), None)
+    if asked and not is_posted(f"{comment.run_id}:answers", login, reading.comments):
+        with unless_answered(404, 422):
+            reading.forge.post_reply(asked, signed(text, key))
+            return True
+    return False
 
 
 def post_once(reading: Reading, text: str, key: str) -> None:
-    if not _is_posted(reading, reading.comments, key):
+    if not is_posted(key, reading.forge.connection.login, reading.comments):
         reading.forge.post_comment(reading.pull.number, signed(text, key))
-
-
-def _is_posted(reading: Reading, comments: list[ForgeComment], key: str) -> bool:
-    login = reading.forge.connection.login
-    return any(each.author == login and key_of(each.text) == key for each in comments)
 
 
 def _heading(feedback: Feedback) -> str:

@@ -108,7 +108,6 @@ class Feedback(models.Model):
     text = models.TextField(blank=True)
     url = models.TextField(blank=True)
 
-    thread = models.TextField(blank=True, help_text="Where on the forge its answer goes.")
     path = models.TextField(blank=True)
     line = models.PositiveIntegerField(null=True, blank=True)
     side = models.CharField(max_length=3, default="new")

@@ -12,12 +12,11 @@ from pydantic import BaseModel, Field
 
 from projects.base.connections import release_connection
 from projects.repository.forge.connecting import forge_of
-from projects.repository.forge.errors import ForgeError, Unavailable
+from projects.repository.forge.errors import ForgeError, Unavailable, unless_answered
 from projects.repository.forge.interface import Forge, Place
 from projects.repository.forge.items import read_item
 from projects.repository.forge.remote import Remote
-from projects.repository.forge.rest import unless_answered
-from projects.repository.forge.signing import key_of, signed
+from projects.repository.forge.signing import is_posted, signed
 from runs.agents.assignment import member_for
 from runs.agents.briefs.brief import Output
 from runs.agents.briefs.briefing import brief
@@ -184,7 +183,7 @@ def _post(forge: Forge, pull: dict[str, Any], body: str, remarks: list[Remark], 
         comments = [(at, signed(said, key)) for at, said in on_lines]
         forge.post_review(number, pull["commit"], signed(text, key), comments)
 
-    if not any(each.author == login and key_of(each.text) == key for each in forge.reviews(number)):
+    if not is_posted(key, login, forge.reviews(number)):
         try:
             post(body, remarks)
         except ForgeError as error:

@@ -59,7 +59,7 @@ class Archive:
     def give_back(self, commit: str) -> None:
         """Copy a commit to the user's repository, as loose objects that can be taken again."""
         ours = self.open()
-        if ours is None or ours.git.optional("rev-parse", "-q", "--verify", f"{commit}^0") is None:
+        if ours is None or not ours.has_commit(commit):
             return
         git = Git(
             self.theirs.path, {"fetch.unpackLimit": str(2**31 - 1)}, self.theirs.git.environment

@@ -189,10 +189,6 @@ class Migration(migrations.Migration):
                 ),
                 ("text", models.TextField(blank=True)),
                 ("url", models.TextField(blank=True)),
-                (
-                    "thread",
-                    models.TextField(blank=True, help_text="Where on the forge its answer goes."),
-                ),
                 ("path", models.TextField(blank=True)),
                 ("line", models.PositiveIntegerField(blank=True, null=True)),
                 ("side", models.CharField(default="new", max_length=3)),
