@@ -1,5 +1,7 @@
 """The one way in which a trigger starts work: a row of the log and a Ready task, in one commit."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -187,11 +189,16 @@ def _queue(
             description,
             workflow=entry,
             inputs=_inputs(workflow, occasion),
+            series=_series(entry.id, occasion),
             ready=True,
         )
     except Refusal as refusal:
         return Objection(refusal.code, refusal.message)
     return None
+
+
+def _series(workflow_id: str, occasion: Occasion) -> str:
+    return hashlib.sha256(json.dumps([workflow_id, occasion.source]).encode()).hexdigest()
 
 
 def _trim_log(project: Project) -> None:

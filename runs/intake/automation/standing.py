@@ -133,10 +133,8 @@ def _pickup_check(project: Project) -> Check:
     board, status = Board.of(project), ADVICE
     if board.pickup_auto_approve_tools:
         detail = "Commands are approved automatically, even in a run that a stranger's issue began."
-    elif board.pickup_autopilot:
-        status, detail = READY, "Runs begin by themselves. A person still reviews each change."
     else:
-        detail = "A coordinated run waits for a person to confirm its outcome before work begins."
+        status, detail = READY, "Runs begin by themselves. A person still reviews each change."
     return Check("pickup", "Pickup", status, detail, reverse("board:settings", args=[project.pk]))
 
 

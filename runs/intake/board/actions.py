@@ -46,6 +46,7 @@ def capture_task(
     workflow: str | Entry = "",
     inputs: Mapping[str, object] | None = None,
     waits_for: UUID | str = "",
+    series: str = "",
     ready: bool = False,
 ) -> tuple[Task, bool]:
     """The task, and whether it is new: a known ``external_id`` returns its task unchanged.
@@ -60,6 +61,7 @@ def capture_task(
     task = Task(project=project, external_id=external_id, created_by=user)
     _set_text(task, title, description)
     _set_workflow(task, workflow)
+    task.series = series
     if inputs is not None:
         _set_inputs(task, inputs)
     _set_waits_for(task, waits_for)
@@ -255,7 +257,7 @@ def _within(limit: int, field: str, text: str) -> str:
 
 
 def _set_workflow(task: Task, workflow: str | Entry) -> None:
-    task.inputs = {}
+    task.inputs, task.series = {}, ""
     if isinstance(workflow, Entry):
         task.workflow_id = workflow.valid_workflow().id
         task.workflow_source, task.workflow_yaml = workflow.source, workflow.text

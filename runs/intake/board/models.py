@@ -113,6 +113,11 @@ class Task(models.Model):
         blank=True, help_text="If set, this text runs, whatever has become of the file."
     )
     inputs = models.JSONField(default=dict, blank=True)
+    series = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="Set by a trigger, and the same for its firings about one thing.",
+    )
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     readied_by = models.ForeignKey(
@@ -126,7 +131,10 @@ class Task(models.Model):
 
     class Meta:
         ordering = ["rank", "created_at"]
-        indexes = [models.Index(fields=["state", "project"], name="tasks_by_state")]
+        indexes = [
+            models.Index(fields=["state", "project"], name="tasks_by_state"),
+            models.Index(fields=["project", "series"], name="tasks_by_series"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["project", "external_id"],

@@ -18,6 +18,7 @@ from runs.intake.board.columns import active_runs
 from runs.intake.board.dependencies import held_back
 from runs.intake.board.models import Board, Task
 from runs.models import Run
+from workflows.language import Workflow
 from workflows.library.entries import Entry, find_workflow
 
 logger = logging.getLogger(__name__)
@@ -83,8 +84,7 @@ def _start(task: Task, board: Board) -> None:
         _settle(task, board, state=Task.State.CLAIMED, run=run.pk)
 
     entry = workflow_of(task)
-    workflow = entry and entry.valid_workflow()
-    if entry and workflow and (starts_children(workflow) or reviews_pull_request(workflow)):
+    if entry and _is_walked_as_drawn(task, entry.valid_workflow()):
         start_run(user, project, task.goal, entry, inputs=task.inputs, before_saving=claim)
     else:
         start_orchestration(
@@ -96,6 +96,11 @@ def _start(task: Task, board: Board) -> None:
             autopilot=board.pickup_autopilot,
             before_saving=claim,
         )
+
+
+def _is_walked_as_drawn(task: Task, workflow: Workflow) -> bool:
+    """A workflow with a trigger has said what it is for, so the Coordinator has nothing to ask."""
+    return bool(task.series) or starts_children(workflow) or reviews_pull_request(workflow)
 
 
 def workflow_of(task: Task) -> Entry | None:

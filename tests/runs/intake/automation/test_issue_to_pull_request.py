@@ -2,7 +2,6 @@ import pytest
 from django.utils import timezone
 
 from runs.actions import review_run
-from runs.intake.board.actions import change_settings
 from runs.intake.board.pickup import pick_up
 from runs.models import Run
 from runs.steps.pull_request import publishing
@@ -25,8 +24,9 @@ def test_a_label_ends_in_one_reviewed_pull_request_despite_a_crash_after_the_pus
     [number] = github.issues
     listen("github.issues.labeled", "[has_label: {label: bug}]")
     author("type: event, event_name: github.pull_request", "on-pulls")
-    change_settings(owner, project, pickup_autopilot=True)
-    team.does = {"Do a.": [call("read_github_item", number=number), *writes(hello="Hello\n")]}
+    team.does = {
+        "Write the notes.": [call("read_github_item", number=number), *writes(hello="Hello\n")]
+    }
 
     for _ in range(2):
         deliver("issues", labeled("bug", number=number))
