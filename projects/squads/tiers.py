@@ -15,10 +15,14 @@ class ModelChoice(NamedTuple):
 
 
 def model_for(
-    project: Project, member: Member | None, run_pin: str = "", tier: str = ""
+    project: Project, member: Member | None, run_pin: str = "", *, drawn: str = "", tier: str = ""
 ) -> ModelChoice:
-    """``tier`` stands in for the member's own."""
-    choices = [(run_pin.strip(), "the run's pin"), (project.model, "the project's pin")]
+    """``drawn`` is the model that the workflow names. ``tier`` stands in for the member's own."""
+    choices = [
+        (run_pin.strip(), "the run's pin"),
+        (project.model, "the project's pin"),
+        (drawn.strip(), "the workflow's"),
+    ]
     if member:
         tier = tier or member.tier
         tier_model = Squad.of(project).tier_models.get(tier, "")
@@ -29,9 +33,11 @@ def model_for(
     return ModelChoice(default_model_name(), "the site's default")
 
 
-def higher_tiers(project: Project, member: Member, run_pin: str = "") -> list[tuple[str, str]]:
+def higher_tiers(
+    project: Project, member: Member, run_pin: str = "", *, drawn: str = ""
+) -> list[tuple[str, str]]:
     """Each tier above the member's that brings another model, with that model. None under a pin."""
-    if run_pin.strip() or project.model or member.model:
+    if run_pin.strip() or project.model or drawn.strip() or member.model:
         return []
     mapped, higher = Squad.of(project).tier_models, []
     seen = {"", mapped.get(member.tier) or default_model_name()}
@@ -50,9 +56,12 @@ def drafting_model(project: Project | None) -> ModelSpec:
     return choose_model(model_for(project, coordinator).name)
 
 
-def require_models(project: Project, members: Iterable[Member], run_pin: str = "") -> None:
+def require_models(
+    project: Project, members: Iterable[Member], run_pin: str = "", *, drawn: str = ""
+) -> None:
     """Refuse with ``no_model`` unless the model of each of these members can be called."""
-    for name in dict.fromkeys(model_for(project, member, run_pin).name for member in members):
+    choices = (model_for(project, member, run_pin, drawn=drawn) for member in members)
+    for name in dict.fromkeys(choice.name for choice in choices):
         choose_model(name)
 
 

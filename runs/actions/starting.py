@@ -205,8 +205,8 @@ def launch(
     if not project.is_demo:
         # A plan can hand work to anyone, whatever its workflow names.
         workflow = None if coordination else pinned_workflow(run)
-        model = run.model or (pinned_workflow(run).model if run.is_pinned else "")
-        require_models(project, members_needed(project, workflow), model)
+        drawn = pinned_workflow(run).model if run.is_pinned else ""
+        require_models(project, members_needed(project, workflow), run.model, drawn=drawn)
     if run.is_pinned and not (coordination and coordination.borrows_roles):
         require_roles(project, pinned_workflow(run))
     settings = read_settings(project)

@@ -80,7 +80,16 @@ def model_of(context: StepContext) -> str:
     """The model that the step's agent uses now: a changed pin applies to a run under way."""
     project, run = Project.objects.get(pk=context.run.project_id), context.run
     member = member_named(project, context.step.agent_name)
-    return model_for(project, member, run.model or context.options.model, context.tier).name
+    drawn = context.options.model
+    return model_for(project, member, run.model, drawn=drawn, tier=context.tier).name
+
+
+def note_overruled_model(context: StepContext) -> None:
+    """Whoever wrote the workflow expects its model, and may not know of the project's pin."""
+    drawn = context.options.model
+    if drawn and not context.run.model and (used := model_of(context)) != drawn:
+        text = f"This step names {drawn}, but the project is pinned to {used}, which it uses."
+        context.announce("workflow.note", "model", text=text)
 
 
 def members_needed(project: Project, workflow: Workflow | None) -> list[Member]:
@@ -114,5 +123,5 @@ def require_options(run: Run, workflow: Workflow) -> None:
     available = guardrails_of(run.project)
     for options in dict.fromkeys(node.over(workflow) for node in workflow.nodes):
         chosen(available, options)
-        if options.model and not run.model:
-            choose_model(options.model)
+        if options.model:
+            choose_model(model_for(run.project, None, run.model, drawn=options.model).name)

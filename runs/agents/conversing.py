@@ -8,7 +8,7 @@ from pydantic import Field
 
 from projects.llm.providers.selection import choose_model, is_agent_name
 from projects.squads.models import Member
-from runs.agents.assignment import model_of
+from runs.agents.assignment import model_of, note_overruled_model
 from runs.agents.briefs.brief import Brief, Output
 from runs.agents.briefs.briefing import brief
 from runs.agents.briefs.given import with_given
@@ -23,6 +23,7 @@ def converse(context: StepContext, brief: Brief) -> str:
 
     Nothing that it started is left, so the files can be saved.
     """
+    note_overruled_model(context)
     try:
         return _hold(context, with_given(context, brief) if brief.gets_given else brief)
     finally:

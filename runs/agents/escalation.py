@@ -69,7 +69,7 @@ def _earned_tiers(context: StepContext) -> dict[str, str]:
     member = member_named(context.project, context.step.agent_name)
     if member is None or is_reviewer(context.node):
         return {}
-    higher = higher_tiers(context.project, member, run.model or context.options.model)
+    higher = higher_tiers(context.project, member, run.model, drawn=context.options.model)
     return dict(higher[: setbacks(run.parent or run)]) if higher else {}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from workflows.language.fields import Field, Kind, by_name
 
 OPTION_FIELDS = by_name(
-    Field("model", Kind.LINE, "The model, as PROVIDER:NAME. A run's own pin comes first."),
+    Field("model", Kind.LINE, "The model, as PROVIDER:NAME. A run's or the project's pin wins."),
     Field("max_turns", Kind.INTEGER, "The most model calls in a step.", bounds=(1, 1000)),
     Field(
         "output_format",

@@ -54,7 +54,8 @@ def start_here(
     entry = _workflow(project, workflow) if workflow or mode == "as_drawn" else None
     drawn = entry.valid_workflow() if entry and mode == "as_drawn" else None
     checked_inputs(entry.valid_workflow() if entry else None, inputs)
-    require_models(project, members_needed(project, drawn), model)
+    named = entry.valid_workflow().model if entry else ""
+    require_models(project, members_needed(project, drawn), model, drawn=named)
     require_few_enough(len(files))
     given = replace(given, attachments=[_attach(user, project, file).pk for file in files])
     with suppress(NoAnswer):
@@ -97,7 +98,8 @@ def find_run(user: User, run_id: UUID) -> Run:
     if not run.ended_at and not run.project.is_demo:
         # A shell without the key would fail the run.
         drawn = None if Coordination.objects.filter(run=run).exists() else pinned_workflow(run)
-        require_models(run.project, members_needed(run.project, drawn), run.model)
+        named = pinned_workflow(run).model if run.is_pinned else ""
+        require_models(run.project, members_needed(run.project, drawn), run.model, drawn=named)
     return run
 
 

@@ -10,7 +10,7 @@ from memory.scribe.models import RunLog
 from projects.refusals import Refusal
 from runs.actions import retry_run, start_run
 from runs.intake.board.columns import Stage, ended_runs
-from runs.models import Run
+from runs.models import Event, Run
 from tests.support.model_server import call, say
 from tests.support.runs import configure, one_step, review, work, write
 from workflows.library.entries import Entry
@@ -41,8 +41,7 @@ edges:
 def test_a_nodes_model_wins_over_the_workflows_and_a_runs_pin_over_both(
     start, model, owner, project
 ):
-    project.model = "compatible:projects"
-    project.save()
+    project.members.update(model="compatible:members")
     workflow = one_step({"model": "compatible:nodes"}, model="compatible:workflows")
 
     work(start(workflow))
@@ -50,6 +49,20 @@ def test_a_nodes_model_wins_over_the_workflows_and_a_runs_pin_over_both(
     work(start_run(owner, project, "Again", workflow, model="compatible:pin"))
 
     assert [each.model for each in model.requests] == ["nodes", "workflows", "pin"]
+
+
+def test_the_projects_pin_decides_for_every_branch_and_the_timeline_says_so(start, model, project):
+    project.model = "compatible:projects"
+    project.save()
+
+    run = work(start(Entry.from_text(FAN.replace("compatible:own", "openai:keyless"), "fan.yaml")))
+
+    assert [each.model for each in model.requests] == ["projects", "projects"]
+    notes = Event.objects.filter(run__parent=run, type="workflow.note")
+    assert sorted(note.payload["text"] for note in notes) == [
+        f"This step names {name}, but the project is pinned to compatible:projects, which it uses."
+        for name in ("compatible:wide", "openai:keyless")
+    ]
 
 
 def test_the_branches_of_a_fan_inherit(start, model):
