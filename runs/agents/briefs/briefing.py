@@ -26,6 +26,7 @@ from runs.agents.briefs.segments import (
 )
 from runs.agents.briefs.skills import narrows, playbooks_for, tools_under
 from runs.agents.guidance.hearing import announce_opening, guidance_tools, opening_guidance, reach
+from runs.agents.guidance.notes import related_notes
 from runs.agents.tools.base import Tool, lend_to_strangers
 from runs.agents.tools.files import WriteFile
 from runs.agents.tools.mcp import server_tools
@@ -119,6 +120,7 @@ def _write(
         member=member,
         teammates=context.project.members.assignable().exclude(name=member.name),
         guidance=opening_guidance(context, can_read=can_read),
+        notes=related_notes(context) if can_read else "",
         hosts=context.bench.reachable_hosts,
         memory=recalled.block.text,
         is_redacted=screen.redacts_prompts,

@@ -16,6 +16,7 @@ from runs.agents.guidance.committed import CommittedFiles, committed_files
 from runs.agents.guidance.front_matter import Document
 from runs.agents.tools.base import ToolError
 from runs.agents.tools.files.globs import matcher
+from workflows.language.context_grammar import NOTES
 
 MAX_FILES = 500
 MAX_SKILLS = 200
@@ -87,6 +88,8 @@ class Guidance:
     """What holds for all work in the project's folder."""
     scoped: list[Instructions] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What analysis and plan steps have left. Unlike the rest, these instruct nobody."""
 
     def has_file(self, path: str) -> bool:
         listed = [each.path for each in (*self.general, *self.scoped)]
@@ -100,6 +103,8 @@ def find_guidance(checkout: Path, commit: str, folder: str = "") -> Guidance:
     """``folder`` is the project's. What stands in it and above it holds for all its work."""
     repository, found = Repository(checkout), Guidance()
     names = repository.files_in(commit)
+    note_folders = tuple(posixpath.join(folder, each) for each in NOTES)
+    found.notes = [name for name in names if name.startswith(note_folders)]
     parts = PurePosixPath(folder).parts
     above = ["/".join(parts[:end]) for end in range(len(parts) + 1)]
     candidates = sorted(_candidates(names), key=_precedence)[:MAX_FILES]
