@@ -4,6 +4,7 @@ import pytest
 
 from projects.base.yaml import CannotEdit, Source, retyped
 from tests.workflows.sources import MINIMAL, valid
+from tests.workflows.sources import graph as drawn
 from workflows.editor.merging import merged
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
@@ -108,6 +109,25 @@ def test_another_kind_of_gate_gets_its_own_words_for_the_same_routes():
 def test_deleting_the_start_hands_it_to_the_next_step():
     after = edited(MINIMAL, graph.delete_node, "work")
     assert after.endswith("start: done\nnodes:\n  - id: done\n    type: terminal\nedges: []\n")
+
+
+@pytest.mark.parametrize(
+    ("edges", "moved"),
+    [
+        ("a>gone gone>b b>gate gate>gone:fail", ("gate", "fail", "b")),
+        ("a>b b>gone gone>gate gate>gone:fail", ("gate", "fail", "b")),
+        ("a>b b>gate gate>gone:fail gone>gate", ("gate", "fail", "b")),
+        ("a>gone gone>gate gate>gone:fail gate>b:pass b>end", ("gate", "fail", "a")),
+        ("a>if if>gate:yes if>gone:no gone>b b>gate gate>a:fail", ("if", "no", "b")),
+    ],
+)
+def test_edges_to_a_deleted_step_move_to_the_one_that_takes_its_place(edges, moved):
+    nodes = {"a": "prompt", "gone": "prompt", "b": "prompt", "gate": "peer_review"}
+    nodes |= {"if": "condition, key: task"} if "if>" in edges else {}
+    edges += "" if ">end" in edges else " gate>end:pass"
+    after = edited(drawn({**nodes, "end": "terminal"}, edges), graph.delete_node, "gone")
+    assert moved in links(after)
+    valid(after)
 
 
 def test_a_workflow_can_be_emptied_and_built_again():

@@ -10,6 +10,7 @@ from projects.base.yaml.problems import quoted
 from workflows.language import Edge, Meaning, Node, Workflow, load
 from workflows.language.fields import Field, Kind
 from workflows.language.grammar import (
+    DESTINATIONS,
     EDGE_FIELDS,
     LIMIT_FIELDS,
     NODE_FIELDS,
@@ -17,8 +18,10 @@ from workflows.language.grammar import (
     ROOT_FIELDS,
     RUNTIME_KINDS,
 )
+from workflows.language.rules.paths import spread
 from workflows.language.verdicts import MEANINGS
 
+FORWARD = (Meaning.PASS, Meaning.OTHERWISE)
 NO_PATHS = "[]"
 """What a person types for a scope that allows nothing, since an empty field allows anything."""
 
@@ -99,22 +102,15 @@ def rename_node(source: Source, node_id: str, new_id: str) -> None:
 
 
 def delete_node(source: Source, node_id: str) -> None:
-    """Its edges go too, except that a way forward through it is joined up."""
+    """Each edge that led to it moves to the step that takes its place, or goes if there is none."""
     path, workflow = node_path(source, node_id), sketch_of(source)
-    onward = _successor(workflow, node_id)
     for index, edge in reversed(list(enumerate(workflow.edges))):
-        is_forward = MEANINGS.get(edge.when) is Meaning.PASS
-        if (
-            edge.target == node_id
-            and is_forward
-            and onward
-            and edge.source not in (onward, node_id)
-        ):
-            set_edge_field(source, index, "to", onward)
+        if edge.source != node_id == edge.target and (heir := _heir(workflow, edge)):
+            set_edge_field(source, index, "to", heir)
         elif node_id in (edge.source, edge.target):
             delete_edge(source, index)
     if workflow.start == node_id:
-        set_workflow_field(source, "start", onward)
+        set_workflow_field(source, "start", _successor(workflow, node_id))
     for reference in _references(source, node_id):
         source.remove(reference)
     source.remove(path)
@@ -163,6 +159,20 @@ def is_branch(workflow: Workflow, node_id: str) -> bool:
     return any(node and node.type == "fan_out" for node in sources)
 
 
+def last_writer(workflow: Workflow, node_id: str, without: str = "") -> str:
+    """The nearest earlier agent step that rework may return to."""
+    trail = [node_id]
+    for here in trail:
+        is_writer = workflow.node(here).type == "prompt" and not is_branch(workflow, here)
+        if is_writer and here not in (node_id, without):
+            return here
+        for edge in workflow.edges_to(here):
+            is_new = edge.source in workflow.nodes_by_id and edge.source not in trail
+            if is_new and MEANINGS.get(edge.when) in FORWARD:
+                trail.append(edge.source)
+    return ""
+
+
 def node_ids(source: Source) -> list[str]:
     return [source.line(("nodes", n, "id")) for n in range(source.count(("nodes",)))]
 
@@ -193,6 +203,29 @@ def _successor(workflow: Workflow, node_id: str) -> str:
     if node.type in ("fan_out", "fan_in") or is_branch(workflow, node_id):
         return ""
     return edge.target if edge and edge.target != node_id else ""
+
+
+def _heir(workflow: Workflow, edge: Edge) -> str:
+    """Where an edge leads once its target is gone: the next step that its verdict may reach.
+
+    Rework must come by its gate again, so failing that it returns to an earlier agent step.
+    """
+    meant, passed = MEANINGS.get(edge.when), {edge.source, edge.target}
+    here = _successor(workflow, edge.target)
+    if meant in FORWARD:
+        return "" if here in passed else here
+    if meant is None or edge.source not in workflow.nodes_by_id:
+        return ""
+    is_rework = meant is Meaning.REWORK
+    back = ((e.target, e.source) for e in workflow.edges if MEANINGS.get(e.when) in FORWARD)
+    within = spread([edge.source], back) if is_rework else workflow.nodes_by_id
+    while here in workflow.nodes_by_id and here in within and here not in passed:
+        is_allowed = workflow.node(here).runtime_kind in DESTINATIONS[meant]
+        if is_allowed and not is_branch(workflow, here):
+            return here
+        passed.add(here)
+        here = onward.target if (onward := workflow.edge_for(here)) else ""
+    return last_writer(workflow, edge.source, without=edge.target) if is_rework else ""
 
 
 def _translate_verdicts(source: Source, node_id: str, verdicts: tuple[str, ...]) -> None:

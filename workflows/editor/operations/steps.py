@@ -9,7 +9,6 @@ from projects.base.yaml import CannotEdit, Source
 from workflows.editor.operations import graph
 from workflows.editor.operations.presets import PRESETS, Preset
 from workflows.language import Edge, Meaning, Node, Workflow, meaning
-from workflows.language.verdicts import MEANINGS
 
 BRANCHES = ("First branch", "Second branch")
 STOPS = {"declined": ("Declined", "declined"), "safety-failed": ("Unsafe", "failed")}
@@ -101,7 +100,7 @@ def _wire(source: Source, node_id: str, onward: str) -> None:
         graph.add_edge(source, Edge(node.id, onward, "no"))
     # Of two words with one meaning the first is enough: its edge takes both.
     words = {meaning(verdict): verdict for verdict in reversed(node.possible_verdicts)}
-    if Meaning.REWORK in words and (writer := _last_writer(workflow, node.id)):
+    if Meaning.REWORK in words and (writer := graph.last_writer(workflow, node.id)):
         graph.add_edge(source, Edge(node.id, writer, words[Meaning.REWORK]))
     if Meaning.STOP in words:
         verdict = words[Meaning.STOP]
@@ -112,19 +111,6 @@ def _wire(source: Source, node_id: str, onward: str) -> None:
 
 def _way_forward(node: Node) -> str:
     return next(iter(node.possible_verdicts), "") if node.runtime_kind else ""
-
-
-def _last_writer(workflow: Workflow, node_id: str) -> str:
-    """The nearest earlier agent step that rework may return to."""
-    trail = [node_id]
-    for here in trail:
-        if workflow.node(here).type == "prompt" and not graph.is_branch(workflow, here):
-            return here
-        for edge in workflow.edges_to(here):
-            is_new = edge.source in workflow.nodes_by_id and edge.source not in trail
-            if is_new and MEANINGS.get(edge.when) is Meaning.PASS:
-                trail.append(edge.source)
-    return ""
 
 
 def _stop(source: Source, workflow: Workflow, verdict: str) -> str:
