@@ -1,8 +1,9 @@
 """The progress card. Once the job completes, it reloads the page that included it."""
 
+from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -10,6 +11,17 @@ from django_htmx.http import HttpResponseClientRefresh
 from projects.jobs import actions
 from projects.jobs.models import Status
 from projects.people.access import UserRequest
+
+
+def earlier_input(request: UserRequest, **scope: object) -> dict[str, Any]:
+    """What the job that ``?edit=`` names was asked, for the form that starts such a job."""
+    if "edit" not in request.GET:
+        return {}
+    try:
+        job_id = UUID(request.GET["edit"])
+    except ValueError:
+        raise Http404 from None
+    return dict(actions.get_job(request.user, job_id, **scope).input)
 
 
 @require_GET

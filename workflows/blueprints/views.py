@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from projects.jobs.actions import get_job
+from projects.jobs.views import earlier_input
 from projects.models import Project, Role
 from projects.people.access import UserRequest
 from projects.refusals import refusals_on
@@ -121,7 +122,8 @@ def import_file(request: UserRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def generate(request: UserRequest) -> HttpResponse:
-    form = GenerateForm(request.POST or None)
+    earlier = earlier_input(request, kind=generation.KIND.name)
+    form = GenerateForm(request.POST or None, initial=earlier)
     if form.is_valid():
         with refusals_on(form):
             job = generation.start_generation(request.user, **form.cleaned_data)

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from projects.jobs.actions import get_job
+from projects.jobs.views import earlier_input
 from projects.models import Project, Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
@@ -43,7 +44,8 @@ class GenerateForm(forms.Form):
 @require_http_methods(["GET", "POST"])
 def generate(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id, Role.CONTRIBUTOR)
-    initial = {"base_workflow_id": request.GET.get("from", "")}
+    earlier = earlier_input(request, kind=drafting.KIND.name, project=project)
+    initial = {"base_workflow_id": request.GET.get("from", ""), **earlier}
     form = GenerateForm(project, request.POST or None, initial=initial)
     if form.is_valid():
         with refusals_on(form):

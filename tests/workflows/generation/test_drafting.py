@@ -114,6 +114,24 @@ def test_the_page_opens_the_draft_in_the_editor(client, url, project, model, own
     assert client.get(page).status_code == 404
 
 
+def test_a_failed_request_is_edited_before_it_is_sent_again(
+    client, url, project, model, owner, contributor
+):
+    model.script(call("submit", yaml="no: ["), call("submit", yaml="no: ["))
+    client.force_login(contributor)
+    form = f"/projects/{project.pk}/generate/"
+    asked = {"description": "Tidy up", "base_workflow_id": "bug-fix", "content_only": True}
+    page = client.post(form, asked).url
+    carry_out(Job.objects.get().pk)
+    again = f"{form}?edit={Job.objects.get(status='failed').pk}"
+
+    assert again in client.get(page).text
+    assert {each.name: each.value() for each in client.get(again).context["form"]} == asked
+    assert client.get(f"{form}?edit=nonsense").status_code == 404
+    client.force_login(owner)
+    assert client.get(again).status_code == 404
+
+
 def test_a_revision_whose_file_is_gone_opens_as_a_new_draft(
     generate, client, project, contributor, checkout
 ):
