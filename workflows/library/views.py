@@ -101,11 +101,16 @@ def duplicate(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
 def delete(request: UserRequest, project_id: UUID, key: str) -> HttpResponse:
     user = request.user
     project = get_project(user, project_id)
-    entry = get_listed(project, key).entry
+    listed = get_listed(project, key)
+    entry = listed.entry
     actions.delete_workflow(user, project, entry, expected_digest=request.POST.get("digest"))
-    messages.success(
-        request, f"Moved {entry.source} to the trash." if entry.content else "Deleted."
-    )
+    done = f"Moved {entry.source} to the trash." if entry.content else "Deleted."
+    if listed.is_default:
+        heir = get_listed(project, project.default_workflow_id or DEFAULT_ID).entry
+        where = "the built-in" if heir.is_built_in else heir.source
+        messages.warning(request, f"{done} The default is now {heir.id} ({where}).")
+    else:
+        messages.success(request, done)
     return redirect("workflows:list", project.pk)
 
 

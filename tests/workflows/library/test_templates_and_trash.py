@@ -86,6 +86,21 @@ def test_a_deleted_file_comes_back_byte_for_byte(api, owner, project, checkout):
     assert (path.read_bytes(), project.deleted_workflows.count()) == (content, 0)
 
 
+def test_trashing_the_default_asks_first_and_says_what_took_over(client, owner, project, folder):
+    def at(name, *args):
+        return reverse(f"workflows:{name}", args=[project.pk, *args])
+
+    (folder / "notes.yaml").write_text(notes())
+    client.force_login(owner)
+    question = "is the default workflow. Without it, the built-in default takes over"
+    assert question not in client.get(at("list")).text
+    assert question in client.post(at("set_default"), {"workflow_id": "notes"}, follow=True).text
+
+    page = client.post(at("delete", "notes"), follow=True).text
+
+    assert "The default is now default (the built-in)." in page
+
+
 def test_restoring_never_overwrites_another_file(url, api, owner, project, checkout):
     api(owner).delete(f"{url}/workflows/notes")
     checkout.write({f"{FOLDER}/notes.yaml": notes("other")})
