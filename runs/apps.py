@@ -34,9 +34,12 @@ def _fill_slots() -> None:
     from projects.squads.seating import names_on_record
     from runs.agents import authoring_tools
     from runs.agents.remembering import directory
+    from runs.guardrails.catalog import described
     from runs.guardrails.screening import screen
     from workflows.language.tools import tool_catalog
+    from workflows.library.resources import describe_guardrails
 
+    describe_guardrails.fill(described)
     describe_runs.fill(directory.describe_runs)
     names_on_record.fill(directory.names_on_record)
     runs_worked_in.fill(directory.runs_worked_in)

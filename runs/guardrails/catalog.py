@@ -8,6 +8,7 @@ from runs.models import Run
 from runs.workspace.secret_scan import FORMATS
 from workflows.language import AgentOptions
 from workflows.language.options import DEFAULT_OPTIONS
+from workflows.library.resources import Described
 
 # The scan of a diff needs only the start of a credential. A redaction must cover all of it.
 _CREDENTIALS = [
@@ -67,6 +68,12 @@ BUILT_IN = (
 
 def guardrails_of(project: Project) -> list[Guardrail]:
     return [*Guardrail.objects.filter(project=project), *BUILT_IN]
+
+
+def described(project: Project) -> dict[str, Described]:
+    return {
+        each.slug: Described(each.description, tuple(each.tags)) for each in guardrails_of(project)
+    }
 
 
 def chosen(available: list[Guardrail], options: AgentOptions) -> list[Guardrail]:

@@ -25,6 +25,7 @@ from workflows.language import describe_grammar, load
 from workflows.library import actions
 from workflows.library.entries import DEFAULT_ID, find_file
 from workflows.library.listing import get_listed, listed_workflows
+from workflows.library.resources import Resources
 
 EXPECTED_DIGEST = OpenApiParameter(
     "expected_digest", description="The version of the file that you read. Another gets 409."
@@ -121,7 +122,7 @@ class Validate(WorkflowDetail):
     )
     def post(self, request: Request, project_id: UUID, key: str) -> Response:
         body = validated(YamlSerializer, request.data)
-        return Response(representation.verdict(load(body["yaml"])))
+        return Response(representation.verdict(Resources(self.project).checked(load(body["yaml"]))))
 
 
 class Yaml(ProjectView):

@@ -14,14 +14,18 @@ from workflows.templatetags.workflow_graph import Editing, Mark
 # A card has room for two or three words. The inspector and the list of problems say the rest.
 SHORT_PROBLEMS = {
     "ambiguous_edge": "Two ways on",
+    "check_set_missing": "No such check set",
     "dead_end": "Leads nowhere",
     "endless_loop": "Endless loop",
+    "guardrail_missing": "No such guardrail",
     "invalid_fan": "Incomplete fan",
     "invalid_start": "Cannot start here",
     "invalid_transition": "Wrong edge",
     "missing_field": "Missing field",
+    "model_missing": "Model not set up",
     "no_terminal": "Never ends",
     "role_missing": "Not in the squad",
+    "skill_missing": "No such skill",
     "unknown_node": "Broken link",
     "unknown_verdict": "Unknown verdict",
     "unreachable_node": "Not connected",

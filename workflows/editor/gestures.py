@@ -124,6 +124,10 @@ def validate(g: Gesture) -> None:
     if errors := g.draft.loaded.errors:
         g.tell("failed", f"The workflow has {len(errors)} error{pluralize(errors)}, listed below.")
         g.reply.focus = "problem-1"
+    elif warnings := g.screen().problems:
+        count = f"{len(warnings)} warning{pluralize(warnings)}"
+        g.tell("attention", f"The workflow can be saved, but has {count}, listed below.")
+        g.reply.focus = "problem-1"
     else:
         g.tell("done", "The YAML parses, every step is reached, and every verdict has its route.")
 

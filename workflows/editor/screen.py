@@ -21,6 +21,7 @@ from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
 from workflows.library.entries import Entry, find_file
+from workflows.library.resources import Resources
 from workflows.triggers.text import written_trigger
 
 GROUPS = (grammar.GATES, grammar.AGENTS, grammar.ACTIONS, grammar.FLOW)
@@ -73,6 +74,7 @@ class Screen:
         self.viewpoint = viewpoint
         self.reply = reply or Reply()
         self.staffing = Staffing(draft.project)
+        self.resources = Resources(draft.project)
         self.sketch = draft.last_sketch() or Workflow("", "")
         viewpoint.settle(self.sketch)
 
@@ -86,7 +88,7 @@ class Screen:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        loaded = self.draft.loaded
+        loaded = self.resources.checked(self.draft.loaded)
         unstaffed = self.staffing.warnings(loaded.sketch) if loaded.sketch else []
         return [*loaded.errors, *loaded.warnings, *unstaffed]
 

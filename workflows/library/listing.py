@@ -1,15 +1,14 @@
 """A project's workflows as pages and REST show them: each file, and how it stands there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from django.http import Http404
 
 from projects.models import Project
-from projects.refusals import Refusal
-from projects.settings.reading import read_settings
 from workflows.library.entries import DEFAULT_ID, Entry, is_allowed, list_with_templates
 from workflows.library.requirements import Staff, missing_check_sets
+from workflows.library.resources import Resources
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,13 @@ def listed_templates(project: Project) -> list[Listed]:
 
 def _listed(project: Project) -> list[Listed]:
     staff, entries = Staff.of(project), list_with_templates(project)
-    try:
-        settings = read_settings(project)
-    except Refusal:  # Unusable settings are reported where a run starts.
-        settings = None
+    resources = Resources(project)
+    settings = resources.settings
     valid = {entry.id for entry in entries if entry.workflow}
     default_id = project.default_workflow_id or DEFAULT_ID
     return [
         Listed(
-            entry,
+            replace(entry, loaded=resources.checked(entry.loaded)),
             is_default=entry.id == default_id and bool(entry.workflow or entry.id not in valid),
             is_allowed=is_allowed(project, entry.id),
             missing_roles=staff.missing_roles(entry.workflow) if entry.workflow else [],
