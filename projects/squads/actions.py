@@ -61,6 +61,7 @@ def cast_roster(
     with editing(user, project) as squad:
         squad.universe = universe.strip().lower() or squad.universe
         seats = seating.named(project, seating.with_incumbents(project, roles), squad.universe)
+        squad.is_cast = True
         return seating.fill(user, project, seats, replacing=True)
 
 

@@ -2,10 +2,21 @@
 
 from projects.models import Project
 from projects.refusals import Unprocessable
-from projects.squads.models import Member
+from projects.squads.catalog import CatalogRole, roles
+from projects.squads.models import Member, Squad
 
 # In a node's `role` these only say where the node is drawn.
 LANE_LABELS = frozenset({"agent", "review", "plumbing", "assembly", "merge", "scribe", "action"})
+# What the built-in workflows name beyond the starter squad. Each member more would be paid for in
+# every prompt that lists the team.
+ON_CALL = (
+    "customer-researcher",
+    "prototype-designer",
+    "lead-pm",
+    "product-marketing-manager",
+    "devops-engineer",
+    "security-engineer",
+)
 
 
 def find_member(project: Project, *, agent: str, role: str) -> Member | None:
@@ -19,6 +30,34 @@ def find_member(project: Project, *, agent: str, role: str) -> Member | None:
             if wanted and getattr(member, attribute).casefold() == wanted:
                 return member
     return None
+
+
+def roles_on_call(project: Project) -> list[CatalogRole]:
+    """The roles that a temporary agent takes, until a cast replaces the starter squad."""
+    if Squad.of(project).is_cast:
+        return []
+    held = set(project.members.assignable().values_list("role_id", flat=True))
+    return [roles()[role_id] for role_id in ON_CALL if role_id not in held]
+
+
+def find_on_call(project: Project, *, agent: str, role: str) -> Member | None:
+    """Who takes a step for which ``find_member`` finds nobody."""
+    wanted = [name for name in (_role_id(role), agent.strip().casefold()) if name in ON_CALL]
+    on_call = {each.id: each for each in roles_on_call(project)} if wanted else {}
+    found = (temporary_member(project, on_call[name]) for name in wanted if name in on_call)
+    return next(found, None)
+
+
+def temporary_member(project: Project, role: CatalogRole) -> Member:
+    """An agent for one step. It is never saved, so the squad stays as its owner cast it."""
+    return Member(
+        project=project,
+        name=f"Temporary {role.title}",
+        role_id=role.id,
+        role_title=role.title,
+        charter=role.charter,
+        tier=role.tier,
+    )
 
 
 def default_member(project: Project) -> Member:

@@ -157,6 +157,7 @@ def confirm(user: User, proposal: Proposal, intent: str, *, revision: int | None
         seats = seating.named(project, seats_of(proposal), proposal.universe)
         seating.fill(user, project, seats, replacing=intent == "replace")
         squad.universe = proposal.universe
+        squad.is_cast = squad.is_cast or intent == "replace"
         proposal.status = Proposal.Status.CONFIRMED
         proposal.save(update_fields=["status"])
         if proposal.mode == Mode.IMPORT:

@@ -96,7 +96,7 @@ class ModelsForm(EditForm):
     deep = model_field("Deep")
     pin = model_field(
         "One model for everyone",
-        "While this is set, it replaces the tiers, members' own models and those that workflows name.",
+        "It replaces the tiers, members' own models and the models that workflows name.",
     )
 
 

@@ -40,6 +40,9 @@ class Squad(models.Model):
     is_customised = models.BooleanField(
         default=False, help_text="Someone has cast or edited the team, so it is mirrored."
     )
+    is_cast = models.BooleanField(
+        default=False, help_text="A roster has replaced the starter squad, so nobody is on call."
+    )
 
     def __str__(self) -> str:
         return f"Squad of {self.project}"

@@ -16,6 +16,7 @@ from projects.refusals import refusals_on
 from projects.repository.mirror import writing
 from projects.squads import actions, casting, forms
 from projects.squads.access import get_member
+from projects.squads.binding import roles_on_call
 from projects.squads.definitions import RoleDefinition
 from projects.squads.files import team_files
 from projects.squads.history import runs_worked_in
@@ -154,6 +155,7 @@ def _team_context(request: UserRequest, project: Project) -> dict[str, Any]:
         "shown": shown,
         "members": groups[shown],
         "lead": project.members.assignable().first(),
+        "on_call": roles_on_call(project),
         "proposals": project.casting_proposals.filter(status=Proposal.Status.OPEN),
         "jobs": casting.unfinished_jobs(request.user).filter(project=project, ended_at=None),
         "mirror_is_on": writing.is_on(project),

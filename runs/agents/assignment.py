@@ -3,8 +3,8 @@
 from projects.llm.providers.selection import choose_model
 from projects.models import Project
 from projects.refusals import Unprocessable
-from projects.squads.binding import default_member, find_member
-from projects.squads.catalog import CatalogRole, roles
+from projects.squads.binding import default_member, find_member, find_on_call, temporary_member
+from projects.squads.catalog import roles
 from projects.squads.models import Member
 from projects.squads.tiers import model_for
 from runs.engine.context import StepContext
@@ -24,6 +24,8 @@ def member_for(run: Run, node: Node) -> Member:
     if member := find_member(project, agent=node.agent, role=node.role_id):
         return member
     if run.parent_id and (member := _temporary_named(project, node.agent)):
+        return member
+    if member := find_on_call(project, agent=node.agent, role=node.role_id):
         return member
     role = roles().get(node.role_id or node.agent)
     if role and Coordination.objects.filter(run=run, borrows_roles=True).exists():
@@ -53,18 +55,6 @@ def require_roles(project: Project, workflow: Workflow) -> None:
     """Refuse a workflow that the squad cannot staff, before anything is spent on it."""
     if nodes := Staff.of(project).unstaffed(workflow):
         raise _missing(nodes)
-
-
-def temporary_member(project: Project, role: CatalogRole) -> Member:
-    """An agent for one step. It is never saved, so the squad stays as its owner cast it."""
-    return Member(
-        project=project,
-        name=f"Temporary {role.title}",
-        role_id=role.id,
-        role_title=role.title,
-        charter=role.charter,
-        tier=role.tier,
-    )
 
 
 def member_named(project: Project, name: str) -> Member | None:
@@ -102,6 +92,7 @@ def members_needed(project: Project, workflow: Workflow | None) -> list[Member]:
         return [default_member(project), *project.members.active()]
     named = (
         find_member(project, agent=node.agent, role=node.role_id)
+        or find_on_call(project, agent=node.agent, role=node.role_id)
         for node in workflow.nodes
         if node.type != "build_test"  # It runs commands, and asks no model.
     )

@@ -6,10 +6,10 @@ from itertools import takewhile
 from django.db.models import Q
 
 from projects.models import Project
-from projects.squads.binding import default_member, find_member
+from projects.squads.binding import default_member, find_member, temporary_member
 from projects.squads.catalog import castable_roles
 from projects.squads.models import Member
-from runs.agents.assignment import member_for, temporary_member
+from runs.agents.assignment import member_for
 from runs.engine.context import StepContext
 from runs.engine.routing.reviewers import is_reviewer
 from runs.models import Run, Step, Subtask, WorkPlan

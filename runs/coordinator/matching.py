@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from projects.models import Project
 from projects.refusals import Refusal
 from runs.coordinator.shapes import Weight, builds_and_tests, producer_of, weight_of
 from runs.engine.context import StepContext
@@ -78,15 +79,21 @@ def candidates(context: StepContext) -> list[Candidate]:
         and each.entry.is_built_in
         and (each.entry.id == project.default_workflow_id or (takes_code and each.workflow.land))
     ]
+    members = Staff.of_members(project)
     runnable = (
         each
         for each in (*own, *templates)
         if _can_take_over(context.run, each.workflow)
         and not needs_inputs(each.workflow)
-        and not staff.unstaffed(each.workflow)
+        and not (staff if _is_wanted(project, each) else members).unstaffed(each.workflow)
         and not missing_check_sets(context.settings, each.workflow)
     )
     return sorted(runnable, key=lambda each: sum(each.weight))
+
+
+def _is_wanted(project: Project, candidate: Candidate) -> bool:
+    """Only a workflow that a person has written or preferred counts on the roles on call."""
+    return not candidate.entry.is_built_in or candidate.entry.id == project.default_workflow_id
 
 
 def _can_take_over(run: Run, workflow: Workflow) -> bool:

@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field, ValidationInfo, model_validator
 
-from projects.squads.binding import default_member
+from projects.squads.binding import default_member, find_on_call
 from projects.squads.models import Member
 from runs.agents.briefs.brief import Output
 from runs.coordinator.consulting import consult
@@ -90,8 +90,14 @@ def eligible(squad: list[Member], node: Node) -> list[Member]:
         [member for member in squad if member.name.casefold() == agent]
         or [member for member in squad if role and member.role_id.casefold() == role]
         or [member for member in squad if agent and member.role_id.casefold() == agent]
+        or _on_call(squad, node)
         or squad
     )
+
+
+def _on_call(squad: list[Member], node: Node) -> list[Member]:
+    found = squad and find_on_call(squad[0].project, agent=node.agent, role=node.role_id)
+    return [found] if found else []
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from django.utils.functional import cached_property
 
 from projects.base.yaml.problems import quoted
 from projects.models import Project
-from projects.squads.binding import find_member
+from projects.squads.binding import find_member, find_on_call, roles_on_call
 from projects.squads.models import Member
 from workflows.language import Node, Problem, Severity, Workflow
 from workflows.library.requirements import STAFFED_TYPES, Staff
@@ -23,7 +23,9 @@ class Staffing:
 
     @property
     def roles(self) -> list[tuple[str, str]]:
-        return list({member.role_id: member.role_title for member in self.members}.items())
+        held = {member.role_id: member.role_title for member in self.members}
+        on_call = [(role.id, f"{role.title} (on call)") for role in roles_on_call(self.project)]
+        return [*held.items(), *on_call]
 
     @property
     def names(self) -> list[tuple[str, str]]:
@@ -33,7 +35,9 @@ class Staffing:
         """The member that the node asks for, if it asks for one and the squad has them."""
         key = node.agent, node.role_id
         if any(key) and key not in self._found:
-            self._found[key] = find_member(self.project, agent=node.agent, role=node.role_id)
+            asked = {"agent": node.agent, "role": node.role_id}
+            member = find_member(self.project, **asked)
+            self._found[key] = member or find_on_call(self.project, **asked)
         return self._found.get(key)
 
     def member_for(self, node: Node) -> Member | None:

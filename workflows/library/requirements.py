@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from projects.models import Project
 from projects.refusals import Unprocessable
 from projects.settings.schema import ProjectSettings
+from projects.squads.binding import roles_on_call
 from workflows.language import Node, Workflow
 
 STAFFED_TYPES = ("prompt", "peer_review", "review_pull_request")
@@ -17,6 +18,13 @@ class Staff(NamedTuple):
 
     @classmethod
     def of(cls, project: Project) -> Self:
+        members = cls.of_members(project)
+        on_call = [role.id for role in roles_on_call(project)]
+        return cls([*members.role_ids, *on_call], members.names)
+
+    @classmethod
+    def of_members(cls, project: Project) -> Self:
+        """Without the roles on call."""
         members = list(project.members.assignable())
         return cls([each.role_id for each in members], [each.name for each in members])
 

@@ -6,6 +6,7 @@ import pytest
 
 from projects.refusals import Refusal
 from projects.squads import actions
+from projects.squads.definitions import RoleDefinition
 from projects.squads.files import team_files
 from runs.actions import start_orchestration, start_run
 from runs.agents.capabilities import capabilities_of
@@ -86,6 +87,7 @@ def test_an_edited_charter_reaches_its_agent_and_the_mirror_does_not_block_landi
 def test_the_start_form_offers_an_owner_the_missing_roles(
     client, owner, contributor, project, start
 ):
+    actions.cast_roster(owner, project, [RoleDefinition.from_catalog("backend-engineer")])
     url, typed = f"/projects/{project.pk}/runs/new/", {"task": "Fix DNS", "workflow": "infra-ops"}
     client.force_login(contributor)
     adding = {**typed, "add_roles": "devops-engineer security-engineer"}

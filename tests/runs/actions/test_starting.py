@@ -5,7 +5,7 @@ from runs.actions import cancel_run, retry_run, start_run, start_warnings
 from runs.actions.demo import start_demo
 from runs.models import Run
 from tests.support.repositories import Checkout
-from tests.support.runs import configure, review, work
+from tests.support.runs import configure, one_step, review, work
 
 pytestmark = pytest.mark.postgresql
 
@@ -22,7 +22,7 @@ def refusal_of(action, *arguments, **options):
         ({"task": " \n"}, "task_required"),
         ({"task": "x" * 32_001}, "task_too_long"),
         ({"workflow": "nowhere"}, "workflow_not_found"),
-        ({"workflow": "infra-ops"}, "role_missing"),
+        ({"workflow": one_step({"role": "frontend-engineer"})}, "role_missing"),
     ],
 )
 def test_what_cannot_work_is_refused_before_it_starts(start, options, code):

@@ -35,7 +35,7 @@ def test_the_templates_are_offered_and_the_lightest_come_first(offered):
     lines = offered()
 
     assert {"default", "chore", "feature", "software-delivery"} <= set(lines)
-    assert "do" not in lines
+    assert not {"do", "infra-ops", "pm-discovery"} & set(lines)
     assert lines["default"].startswith("(1+0, not for code): ")
     assert lines["chore"].startswith("(1+0): ")
     assert lines["incident-response"].startswith("(3+1) [Mitigate]: ")
@@ -66,6 +66,13 @@ def test_an_allowed_set_takes_in_the_templates_if_it_is_for_code(
 
     assert ("default" in lines, "software-delivery" in lines) == (True, False)
     assert ("chore" in lines) is has_templates
+
+
+def test_a_default_that_needs_the_roles_on_call_is_offered(offered, project):
+    project.default_workflow_id = "pm-discovery"
+    project.save()
+
+    assert {"infra-ops", "pm-discovery"} & set(offered()) == {"pm-discovery"}
 
 
 def test_the_projects_own_default_is_preferred_even_if_it_lands_nothing(offered, project, model):
