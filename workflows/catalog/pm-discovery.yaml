@@ -17,6 +17,7 @@ nodes:
     role: customer-researcher
     independent: true
     declared_output_paths: [customer-signals.md]
+    overwrite: true
     prompt: |
       Write only customer-signals.md: who has the problem, how often, what it costs them and what
       they do now, from the task and the repository's evidence. Give findings strongest first, with
@@ -30,6 +31,7 @@ nodes:
     role: prototype-designer
     independent: true
     declared_output_paths: [technical-feasibility.md]
+    overwrite: true
     prompt: |
       Write only technical-feasibility.md: what exists and can be reused, with file references; two
       or three options, one of them the smallest that tests the idea, each with its risks and

@@ -17,6 +17,10 @@ OPERATORS = (
 OPERATORS_WITHOUT_VALUE = ("", "is_true", "exists")
 MAX_VALUE_CHARACTERS = 8_192
 RESERVED_KEYS = ("task", "run_id")
+DATE = "date"
+"""Every run has it too, unless its workflow declares a value of that name."""
+ITEM = "item"
+"""Only the branch of a ``for_each`` has it."""
 
 NOTES = (".agentweaver/knowledge/", ".agentweaver/decisions/")
 
@@ -93,7 +97,7 @@ CONTEXT_FIELDS = by_name(
     ),
     Field("tool", Kind.LINE, "The name of a registered tool."),
     Field("params", Kind.DATA, "The tool's parameters; they take references.", limit=65_536),
-    Field("save_as", Kind.LINE, "The name of the tool's result in the context.", limit=64),
+    Field("save_as", Kind.LINE, "The name of its result in the context.", limit=64),
     Field("key", Kind.LINE, "The value in the context to test."),
     Field("operator", Kind.CHOICE, "The test. Default: equals, or is_true.", choices=OPERATORS),
     Field("value", Kind.LINE, "What to compare it with; takes references.", limit=1_024),

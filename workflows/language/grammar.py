@@ -12,6 +12,9 @@ from workflows.language.verdicts import Meaning, meaning
 
 VERSION = "1.1"
 MAX_ATTEMPTS = 8
+MAX_ITEMS = 100
+DEFAULT_MAX_ITEMS = 20
+DEFAULT_MAX_PARALLEL = 4
 
 LANE_LABELS = ("agent", "review", "plumbing", "assembly", "merge", "scribe", "action")
 PLACEHOLDERS = ("run_id", "worktree_branch", "originating_branch", "outcome_summary")
@@ -58,6 +61,7 @@ RUNTIME_KINDS = {
         RuntimeKind("fan-out", leads_to=("agent",)),
         RuntimeKind("fan-in"),
         RuntimeKind("coordinator-composed", leads_to=("agent", "terminal")),
+        RuntimeKind("workflow"),
         RuntimeKind("terminal", leads_to=()),
     )
 }
@@ -66,7 +70,7 @@ RUNTIME_KINDS = {
 DESTINATIONS = {
     Meaning.PASS: tuple(RUNTIME_KINDS),
     Meaning.OTHERWISE: tuple(RUNTIME_KINDS),
-    Meaning.REWORK: ("agent",),
+    Meaning.REWORK: ("agent", "workflow"),
     Meaning.STOP: ("terminal",),
     Meaning.NO_CHANGES: ("agent", "scribe", "terminal"),
     Meaning.BLOCKED: ("agent", "peer-review", "human-review"),
@@ -121,6 +125,8 @@ class NodeType:
         return self.name.replace("_", "-")
 
 
+TRIES = ("timeout", "retries")
+
 GATES, AGENTS, ACTIONS, FLOW = "Reviewers & gates", "Agent steps", "Actions", "Flow control"
 
 NODE_TYPES = {
@@ -144,6 +150,8 @@ NODE_TYPES = {
                 "attempts",
                 "independent",
                 "declared_output_paths",
+                "overwrite",
+                *TRIES,
             ),
         ),
         NodeType(
@@ -153,7 +161,7 @@ NODE_TYPES = {
             "An agent that cannot write reviews the work and gives a verdict.",
             runtime_kinds=("peer-review",),
             takes_options=True,
-            fields=("agent", "prompt", "charter"),
+            fields=("agent", "prompt", "charter", *TRIES),
             can_start=False,
         ),
         NodeType(
@@ -162,7 +170,7 @@ NODE_TYPES = {
             GATES,
             "Runs the project's checks; their exit codes decide.",
             runtime_kinds=("peer-review",),
-            fields=("agent", "checks"),
+            fields=("agent", "checks", *TRIES),
             verdicts=("approved", "request-changes", "declined"),
             can_start=False,
         ),
@@ -181,7 +189,7 @@ NODE_TYPES = {
             ACTIONS,
             "Calls one registered tool, with no model.",
             runtime_kinds=("action",),
-            fields=("tool", "params", "save_as", "writes"),
+            fields=("tool", "params", "save_as", "writes", *TRIES),
             required=("tool",),
         ),
         NodeType(
@@ -199,7 +207,7 @@ NODE_TYPES = {
             "An agent reads the pull request that the task names, and posts one review on it.",
             runtime_kinds=("review-pull-request",),
             takes_options=True,
-            fields=("agent", "prompt", "charter"),
+            fields=("agent", "prompt", "charter", *TRIES),
         ),
         NodeType(
             "condition",
@@ -214,16 +222,17 @@ NODE_TYPES = {
             "fan_out",
             "Fan out",
             FLOW,
-            "Starts two or more agent steps side by side.",
+            "Starts two or more agent steps side by side, or one for each item of a list.",
             runtime_kinds=("fan-out",),
+            fields=("for_each", "max_items", "max_parallel"),
         ),
         NodeType(
             "fan_in",
             "Fan in",
             FLOW,
-            "Waits for every branch and joins their results in order.",
+            "Waits for the branches and joins their results in order.",
             runtime_kinds=("fan-in",),
-            fields=("target",),
+            fields=("target", "min_successes"),
             forbidden=("branches",),
             can_start=False,
         ),
@@ -234,9 +243,18 @@ NODE_TYPES = {
             "The Coordinator plans subtasks at run time and assembles their results.",
             runtime_kinds=("coordinator-composed",),
             takes_options=True,
-            fields=("prompt", "writes"),
+            fields=("prompt", "writes", *TRIES),
             required=("prompt",),
             forbidden=("target", "steps", "branches"),
+        ),
+        NodeType(
+            "workflow",
+            "Run a workflow",
+            FLOW,
+            "Takes the steps of another workflow, on this run's files.",
+            runtime_kinds=("workflow",),
+            fields=("workflow", "inputs", "save_as"),
+            required=("workflow",),
         ),
         NodeType(
             "merge",
@@ -310,7 +328,46 @@ NODE_FIELDS = by_name(
     Field("head", Kind.LINE, "The branch to merge. Default: the run's.", limit=255),
     Field("draft", Kind.BOOLEAN, "Open the pull request as a draft."),
     Field("independent", Kind.BOOLEAN, "In a fan: this branch needs nothing from the others."),
-    Field("declared_output_paths", Kind.PATHS, "In a fan: the files that it writes.", limit=64),
+    Field(
+        "declared_output_paths",
+        Kind.PATHS,
+        "In a fan: the files that it writes; they take references.",
+        limit=64,
+    ),
+    Field("overwrite", Kind.BOOLEAN, "In a fan: its declared files may replace existing ones."),
+    Field(
+        "for_each",
+        Kind.NAMES,
+        "A list, or a reference to one. The one branch runs for each {{ item }}.",
+        limit=MAX_ITEMS,
+    ),
+    Field(
+        "max_items",
+        Kind.INTEGER,
+        f"With more items than this, the run fails and none starts. Default: {DEFAULT_MAX_ITEMS}.",
+        bounds=(1, MAX_ITEMS),
+    ),
+    Field(
+        "max_parallel",
+        Kind.INTEGER,
+        f"How many branches run at once. Default: all, or {DEFAULT_MAX_PARALLEL} with for_each.",
+        bounds=(1, MAX_ITEMS),
+    ),
+    Field(
+        "min_successes",
+        Kind.INTEGER,
+        "Go on with the first branches to succeed, and stop the rest. Default: all must.",
+        bounds=(1, MAX_ITEMS),
+    ),
+    Field("workflow", Kind.LINE, "The id of the workflow to run."),
+    Field("inputs", Kind.DATA, "Values for its inputs; they take references.", limit=8_192),
+    Field("timeout", Kind.LINE, "The longest that one try may work, such as 90s, 10m or 2h."),
+    Field(
+        "retries",
+        Kind.INTEGER,
+        "How often a step that fails is started again. Default: 0.",
+        bounds=(0, 5),
+    ),
     Field(
         "outcome",
         Kind.CHOICE,

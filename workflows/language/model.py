@@ -74,6 +74,15 @@ class Node(Written, AgentOptions):
     attempts: int = 1
     checks: str = ""
     question: str = ""
+    overwrite: bool = False
+    for_each: tuple[str, ...] = ()
+    max_items: int | None = None
+    max_parallel: int | None = None
+    min_successes: int | None = None
+    workflow: str = ""
+    inputs: Mapping[str, Any] | None = field(default=None, hash=False)
+    timeout: str = ""
+    retries: int = 0
 
     def __post_init__(self) -> None:
         if not self.label:
@@ -177,6 +186,8 @@ class Workflow(Written, AgentOptions):
     credential: str = ""
     inputs: tuple[Input, ...] = ()
     limits: Limits = Limits()
+    called: Mapping[str, "Workflow"] = field(default_factory=dict, hash=False)
+    """Once its calls are expanded: each called workflow, by the id of the node that calls it."""
 
     def node(self, node_id: str) -> Node:
         return self.nodes_by_id[node_id]
@@ -204,6 +215,28 @@ class Workflow(Written, AgentOptions):
             alike = [edge for edge in edges if MEANINGS.get(edge.when) is meant]
             candidates += sorted(alike, key=lambda edge: not edge.when)
         return next(iter(candidates), None)
+
+    def branches_of(self, fan_out: Node) -> list[Node]:
+        """In the order in which the nodes are written."""
+        targets = {edge.target for edge in self.edges_from(fan_out.id)}
+        return [node for node in self.nodes if node.id in targets]
+
+    def fan_out_of(self, node_id: str) -> Node | None:
+        """The fan_out that leads to this node, if it is a branch."""
+        sources = (self.nodes_by_id.get(edge.source) for edge in self.edges_to(node_id))
+        return next((node for node in sources if node and node.type == "fan_out"), None)
+
+    def fan_in_of(self, fan_out: Node) -> Node:
+        return self.node(self.edges_from(self.edges_from(fan_out.id)[0].target)[0].target)
+
+    def repeats(self, node_id: str) -> bool:
+        """Whether the node is the branch of a ``for_each``."""
+        fan_out = self.fan_out_of(node_id)
+        return bool(fan_out and fan_out.for_each)
+
+    def calls_around(self, node_id: str) -> list[Node]:
+        """The ``workflow`` nodes that brought this one in, outermost first."""
+        return [self.node(call) for call in sorted(self.called) if node_id.startswith(f"{call}/")]
 
     def success_path(self) -> list[Node]:
         """The nodes that a run visits if every gate passes, by the first branch of a fan."""

@@ -32,6 +32,7 @@ ICONS = {
     "rubberduck": "bird",
     "scribe": "notebook-pen",
     "terminal": "flag",
+    "workflow": "workflow",
 }
 
 

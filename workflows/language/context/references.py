@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from workflows.language.context_grammar import BRAINSTORM_GIVES, RESERVED_KEYS, VARIANTS
+from workflows.language.context_grammar import BRAINSTORM_GIVES, DATE, ITEM, RESERVED_KEYS, VARIANTS
 from workflows.language.model import Node, Workflow
 
 REFERENCE = re.compile(
     r"(?P<escape>\\)?\{\{[ \t]*(?P<path>(?P<key>[A-Za-z][\w-]*)(\.[\w-]+)*)[ \t]*\}\}", re.ASCII
 )
 PROSE_FIELDS = ("prompt", "charter", "question", "title", "body")
+DATA_FIELDS = ("params", "value", "for_each", "declared_output_paths", "inputs")
+"""The other fields that take references. A gap in one would change what the step acts on."""
 
 
 def given_by(node: Node) -> tuple[str, ...]:
     """The paths that a node adds to the context."""
-    if node.type == "action":
+    if node.type in ("action", "workflow"):
         return (node.save_as,) if node.save_as else ()
     if node.type != "prompt":
         return ()
@@ -30,8 +32,18 @@ def known_paths(workflow: Workflow) -> tuple[str, ...]:
     """All that a reference may name. A workflow that makes no use of the context has none."""
     paths = [each.key for each in workflow.inputs]
     paths += [path for node in workflow.nodes for path in given_by(node)]
-    is_used = paths or any(node.type in ("action", "condition") for node in workflow.nodes)
-    return tuple(dict.fromkeys([*paths, *RESERVED_KEYS])) if is_used else ()
+    paths += [ITEM for node in workflow.nodes if node.for_each]
+    is_used = paths or any(map(_uses_context, workflow.nodes))
+    return tuple(dict.fromkeys([*paths, *RESERVED_KEYS, DATE])) if is_used else ()
+
+
+def _uses_context(node: Node) -> bool:
+    prose = (found for name in PROSE_FIELDS for found in references(getattr(node, name)))
+    return (
+        node.type in ("action", "condition", "workflow")
+        or any(any(references(path)) for path in node.declared_output_paths)
+        or any(found["path"] == DATE for found in prose)
+    )
 
 
 def references(text: str) -> Iterator[re.Match[str]]:
@@ -68,14 +80,23 @@ def _as_json(text: str) -> object:
     return None
 
 
+def items_of(value: object) -> list[Any]:
+    """A list as it is. Text gives the list that it spells in JSON, or else its lines."""
+    if isinstance(value, str):
+        spelled = _as_json(value)
+        lines = [line.strip() for line in value.splitlines() if line.strip()]
+        return spelled if isinstance(spelled, list) else lines
+    return value if isinstance(value, list) else [value]
+
+
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def texts_in(value: object) -> Iterator[str]:
-    """Every text in a parameter, at any depth."""
+    """Every text in a field, at any depth."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list):
+    elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from texts_in(item)

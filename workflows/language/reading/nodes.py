@@ -6,6 +6,7 @@ from projects.base.yaml.problems import Report, quoted, suggestion
 from projects.base.yaml.reading import Mapping, Value, fold
 from workflows.language import grammar
 from workflows.language.context.references import PROSE_FIELDS, REFERENCE
+from workflows.language.durations import LONGEST_SECONDS, seconds_in
 from workflows.language.model import Node
 from workflows.language.reading.declarations import check_context_fields, read_outputs
 from workflows.language.reading.records import Record, canonical, peek
@@ -58,6 +59,15 @@ def _check_fields(record: Record, node_type: grammar.NodeType) -> None:
         record.warn("question", "unused_field", message, "Use 'gate_kind: human-review'.")
     if node_type.name == "open_pull_request":
         _check_placeholders(record)
+    if "timeout" in record.values:
+        _check_timeout(record)
+
+
+def _check_timeout(record: Record) -> None:
+    written = record.values["timeout"]
+    if not 0 < (seconds_in(written) or 0) <= LONGEST_SECONDS:
+        remedy = "Give a number with its unit, from 1s to 24h, such as 90s, 10m or 1h30m."
+        record.error("timeout", "invalid_value", f"'timeout' cannot be {quoted(written)}.", remedy)
 
 
 def _infer_gate_kind(record: Record) -> bool:

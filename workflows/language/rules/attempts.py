@@ -13,10 +13,9 @@ def check_attempts(workflow: Workflow, report: Report) -> None:
 
 
 def _obstacle(workflow: Workflow, node: Node) -> str:
-    fan_outs = {each.id for each in workflow.nodes if each.type == "fan_out"}
     if node.type != "prompt":
         return f"it is a {node.type}"
-    if any(edge.source in fan_outs for edge in workflow.edges_to(node.id)):
+    if workflow.fan_out_of(node.id):
         return "it is a branch of a fan, and a child run starts none of its own"
     if node.variant:
         return f"the checks cannot judge what the {node.variant} variant finds"

@@ -14,7 +14,7 @@ from workflows.language.context.references import (
     texts_in,
 )
 from workflows.language.context.values import InvalidValue, number, typed
-from workflows.language.context_grammar import RESERVED_KEYS
+from workflows.language.context_grammar import DATE, ITEM, RESERVED_KEYS
 from workflows.language.model import Input, Node, Output, Schedule, Workflow
 from workflows.language.rules.paths import spread
 from workflows.language.tools import ToolSpec, tool_catalog
@@ -28,10 +28,23 @@ def check_context(workflow: Workflow, report: Report) -> None:
         rules = _NodeRules(workflow, known, node, report)
         for name in PROSE_FIELDS:
             rules.check_text(name, getattr(node, name), is_prose=True)
+        for name in ("for_each", "declared_output_paths", "inputs"):
+            for text in texts_in(getattr(node, name)):
+                rules.check_text(name, text)
         if node.type == "condition":
             rules.check_condition()
         if node.type == "action" and node.tool:
             rules.check_action()
+
+
+def paths_set_before(workflow: Workflow, node: Node) -> list[str]:
+    """What the context can hold when this node begins."""
+    before = (edge.source for edge in workflow.edges_to(node.id))
+    earlier = spread(before, ((edge.target, edge.source) for edge in workflow.edges))
+    given = (path for each in workflow.nodes if each.id in earlier for path in given_by(each))
+    item = [ITEM] if workflow.repeats(node.id) else []
+    inputs = (each.key for each in workflow.inputs)
+    return list(dict.fromkeys([*item, *inputs, *given, *RESERVED_KEYS, DATE]))
 
 
 def _check_triggers(workflow: Workflow, report: Report) -> None:
@@ -70,6 +83,10 @@ class _NodeRules:
                 otherwise += " To keep the braces as text, put a backslash before them."
             message = f"The context has no value {quoted(path)}."
             remedy = suggestion(path, self.known, otherwise)
+            say(at, "unknown_reference", message, remedy, self.node.id)
+        elif key == ITEM and key not in self._set_by_now and not self._declarations(key):
+            message = f"{quoted(self.node.id)} is not the branch of a for_each, so it has no item."
+            remedy = "Have the branch give it under 'outputs', which the join makes a list."
             say(at, "unknown_reference", message, remedy, self.node.id)
         elif key not in self._set_by_now:
             message = f"No step that runs before {quoted(self.node.id)} gives {quoted(key)}."
@@ -147,11 +164,14 @@ class _NodeRules:
 
     def _exists(self, path: str) -> bool:
         """Below what is declared, only a list or a tool's result can have further parts."""
+        nodes = self.workflow.nodes
         key, *parts = path.split(".")
         if not parts or key not in self.known:
             return path in self.known
-        if any(node.save_as == key for node in self.workflow.nodes):
+        if any(node.save_as == key or (node.for_each and key == ITEM) for node in nodes):
             return True
+        if any(self.workflow.repeats(node.id) and key in given_by(node) for node in nodes):
+            return parts[0].isdigit()
         if any(each.startswith(f"{key}.") for each in self.known):
             return f"{key}.{parts[0]}" in self.known
         declared = self._declarations(key)
@@ -159,17 +179,18 @@ class _NodeRules:
         return is_list and parts[0].isdigit()
 
     def _declarations(self, key: str) -> list[Input | Output]:
-        outputs = (each for node in self.workflow.nodes for each in node.outputs)
-        declared: list[Input | Output] = [*self.workflow.inputs, *outputs]
-        return [each for each in declared if each.key == key]
+        workflow = self.workflow
+        outputs = (
+            Output(key, "list") if workflow.repeats(node.id) else each
+            for node in workflow.nodes
+            for each in node.outputs
+            if each.key == key
+        )
+        return [*(each for each in workflow.inputs if each.key == key), *outputs]
 
     @cached_property
     def _set_by_now(self) -> set[str]:
-        workflow = self.workflow
-        before = (edge.source for edge in workflow.edges_to(self.node.id))
-        earlier = spread(before, ((edge.target, edge.source) for edge in workflow.edges))
-        given = (path for node in workflow.nodes if node.id in earlier for path in given_by(node))
-        return {*RESERVED_KEYS, *(each.key for each in workflow.inputs), *given}
+        return set(paths_set_before(self.workflow, self.node))
 
     def error(self, name: str, code: str, message: str, remedy: str) -> None:
         self.report.error(self.node.origin.of(name), code, message, remedy, self.node.id)
