@@ -25,6 +25,7 @@ from projects.settings.schema import (
     Budget,
     ProjectSettings,
     SandboxPolicy,
+    WebPolicy,
 )
 from projects.settings.signals import budget_changed
 from projects.settings.storage import digest_of, require_small, write_text
@@ -51,6 +52,10 @@ def save_budget(user: User, project: Project, **values: object) -> None:
 def save_sandbox_policy(user: User, project: Project, **values: object) -> None:
     """Change any of the fields of `SandboxPolicy`. None restores a field's default."""
     _save(user, project, _section("sandbox", SandboxPolicy, values))
+
+
+def save_web_policy(user: User, project: Project, **values: object) -> None:
+    _save(user, project, _section("web", WebPolicy, values))
 
 
 @transaction.atomic
@@ -115,7 +120,9 @@ def check_host_access(readable_paths: Sequence[str], setup_credentials: Sequence
             )
 
 
-def _section(name: str, kind: type[Budget | SandboxPolicy], values: dict[str, object]) -> Changes:
+def _section(
+    name: str, kind: type[Budget | SandboxPolicy | WebPolicy], values: dict[str, object]
+) -> Changes:
     if unknown := values.keys() - {field.name for field in fields(kind)}:
         raise Refusal("unknown_setting", f"{min(unknown)} is not a {name} setting.")
     return {(name, key): value for key, value in values.items()}

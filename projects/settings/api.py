@@ -21,6 +21,7 @@ from projects.settings.serializers import (
     SandboxPolicySerializer,
     SettingsConfirmationSerializer,
     SettingsFileSerializer,
+    WebPolicySerializer,
 )
 from projects.web.rest.bodies import SettingSerializer, validated
 
@@ -92,6 +93,15 @@ class SandboxPolicy(Setting):
 
     def read(self) -> object:
         return inspect_settings(self.project).settings.sandbox
+
+
+@_documented("what agents may open on the web", WebPolicySerializer)
+class WebPolicy(Setting):
+    shape = WebPolicySerializer
+    save = staticmethod(actions.save_web_policy)
+
+    def read(self) -> object:
+        return inspect_settings(self.project).settings.web
 
 
 @_documented("the review policy", ReviewPolicySerializer)

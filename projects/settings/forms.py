@@ -96,6 +96,18 @@ class SandboxForm(EditMixin, SandboxFields):
     pass
 
 
+class WebForm(EditMixin, SettingsForm):
+    hosts = LinesField(
+        label="Hosts that agents may open",
+        help_text="One a line, such as docs.python.org, *.example.com or example.com:8443.",
+    )
+    any_public_host = forms.BooleanField(
+        label="Agents may open any public host",
+        required=False,
+        help_text="A page can try to talk an agent into sending the project's code to its author.",
+    )
+
+
 class HostAccessForm(EditMixin, SettingsForm):
     direct = forms.BooleanField(
         label="Run commands with no sandbox",

@@ -1,4 +1,4 @@
-"""The entries of `sandbox.allowed_hosts`: `example.com`, `*.example.com` or `example.com:8443`."""
+"""An allowed host, in the settings: `example.com`, `*.example.com` or `example.com:8443`."""
 
 import re
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ class Host:
     is_wildcard: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, switch: str = "network_enabled") -> Self:
         """Raises ``ValueError``, with the remedy."""
         match = _ENTRY.fullmatch(text.lower()) if text.isascii() and len(text) < 270 else None
         if not match:
             raise ValueError(
                 "write a host in ASCII, with no https:// or path, such as example.com, "
-                '"*.example.com" or example.com:8443. For every host, turn on network_enabled'
+                f'"*.example.com" or example.com:8443. For every host, turn on {switch}'
             )
         wildcard, name, port = match.groups()
         if port and not 0 < int(port) < 65536:

@@ -18,6 +18,7 @@ from projects.settings.schema import (
     PreviewSettings,
     ProjectSettings,
     SandboxPolicy,
+    WebPolicy,
 )
 
 _SETTINGS = TypeAdapter(ProjectSettings)
@@ -26,6 +27,7 @@ _SECTIONS: dict[Location, list[str]] = {
     ("budget",): [field.name for field in fields(Budget)],
     ("preview",): [field.name for field in fields(PreviewSettings)],
     ("sandbox",): [field.name for field in fields(SandboxPolicy)],
+    ("web",): [field.name for field in fields(WebPolicy)],
 }
 _ADMIN_ONLY = "is ignored: only a site admin can grant this, on the Sandbox settings page."
 _INERT: dict[Location, str] = {

@@ -16,7 +16,7 @@ from projects.settings.destructive import (
     compile_pattern,
     occurs,
 )
-from projects.settings.hosts import Host
+from projects.settings.hosts import WEB_PORTS, Host
 from projects.settings.removals import Confinement, removes_only_within
 
 SETTINGS_PATH = ".agentweaver/settings.yml"
@@ -73,6 +73,10 @@ def _host(text: str) -> str:
     return str(Host.parse(text))
 
 
+def _web_host(text: str) -> str:
+    return str(Host.parse(text, switch="any_public_host"))
+
+
 def _model_name(name: str) -> str:
     provider, _, model = (part.strip() for part in name.partition(":"))
     known = get_args(ProviderId)
@@ -97,6 +101,9 @@ Patterns = Annotated[
 ]
 Hosts = Annotated[
     tuple[Annotated[Text, AfterValidator(_host)], ...], _LIST, BeforeValidator(_as_list)
+]
+WebHosts = Annotated[
+    tuple[Annotated[Text, AfterValidator(_web_host)], ...], _LIST, BeforeValidator(_as_list)
 ]
 UrlPath = Annotated[str, Field(max_length=1000), AfterValidator(_on_the_app)]
 CheckSets = Annotated[
@@ -154,6 +161,22 @@ class SandboxPolicy:
 
 
 @dataclass(frozen=True)
+class WebPolicy:
+    """What agents may fetch and browse. No entry opens a private address."""
+
+    hosts: WebHosts = ()
+    any_public_host: bool = False
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.hosts) or self.any_public_host
+
+    def covers(self, host: Host) -> bool:
+        is_named = any(Host.parse(each).covers(host) for each in self.hosts)
+        return is_named or (self.any_public_host and host.port in WEB_PORTS)
+
+
+@dataclass(frozen=True)
 class ProjectSettings:
     setup: Commands = ()
     copy: Paths = ()
@@ -165,6 +188,7 @@ class ProjectSettings:
     fallback_model: ModelName | None = None
     budget: Budget = Budget()
     sandbox: SandboxPolicy = SandboxPolicy()
+    web: WebPolicy = WebPolicy()
 
     @property
     def default_checks(self) -> tuple[str, ...]:

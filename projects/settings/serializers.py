@@ -40,6 +40,11 @@ class SandboxPolicySerializer(SettingSerializer):
     max_output_bytes = serializers.IntegerField()
 
 
+class WebPolicySerializer(SettingSerializer):
+    hosts = Texts()
+    any_public_host = serializers.BooleanField()
+
+
 class ReviewPolicySerializer(SettingSerializer):
     gates = serializers.ListField(child=serializers.ChoiceField(Gate.values))
 

@@ -7,6 +7,7 @@ app_name = "policies"
 urlpatterns = [
     path("sandbox/", views.sandbox, name="sandbox"),
     path("host-access/", views.host, name="host"),
+    path("web/", views.web, name="web"),
     path("review/", views.review, name="review"),
     path("confirm/", views.confirm, name="confirm"),
 ]
@@ -18,6 +19,7 @@ project_api_patterns = [
     path("settings/commands", api.Commands.as_view()),
     path("settings/budget", api.Budget.as_view()),
     path("sandbox-policy", api.SandboxPolicy.as_view()),
+    path("web-policy", api.WebPolicy.as_view()),
     path("review-policy", api.ReviewPolicy.as_view()),
     path("host-access", api.HostAccess.as_view()),
 ]

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -14,7 +15,7 @@ from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
 from projects.settings import actions
 from projects.settings.document import InvalidSettings
-from projects.settings.forms import HostAccessForm, ReviewForm, SandboxForm
+from projects.settings.forms import HostAccessForm, ReviewForm, SandboxForm, WebForm
 from projects.settings.models import Gate
 from projects.settings.reading import host_access, inspect_settings, review_policy
 from projects.settings.schema import ProjectSettings
@@ -106,6 +107,22 @@ def _host_form(page: SettingsPage, data: QueryDict | None) -> HostAccessForm:
     access = host_access(page.project)
     initial = asdict(access) | {"readable_paths": list(map(str, access.readable_paths))}
     return HostAccessForm(data, initial=initial, editable=page.user.is_superuser)
+
+
+def web(request: UserRequest, project_id: UUID) -> HttpResponse:
+    page = SettingsPage(request, project_id)
+    with page.locked():
+        form = WebForm(page.data, initial=asdict(page.settings.web), editable=page.is_owner)
+        if form.is_valid():
+            with refusals_on(form):
+                actions.save_web_policy(page.user, page.project, **form.cleaned_data)
+                return page.saved("the access to the web", "policies:web")
+    return page.render(
+        "projects/settings/web.html",
+        form.status_code,
+        form=form,
+        can_search=bool(settings.AGENTWEAVER_SEARCH_URL),
+    )
 
 
 def review(request: UserRequest, project_id: UUID) -> HttpResponse:

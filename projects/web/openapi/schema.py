@@ -33,7 +33,7 @@ TAGS = {
     "notifications": r"notifications|needs-you",
     "projects": r"$|first-commit|members|push",
     "runs": r"runs|orchestrations|workspace|attachments",
-    "settings": r"settings|trials|command-searches|host-access|review-policy|sandbox-policy",
+    "settings": r"settings|trials|command-searches|host-access|(review|sandbox|web)-policy",
     "skills": r"skills",
     "team": r"team|casting|catalog",
     "tool servers": r"mcp-servers",

@@ -46,6 +46,7 @@ PROJECT_PAGES = (
     _setting("Models", "squads:models"),
     _setting("Budget", "budgets:project", "cost"),
     _setting("Sandbox", "policies:sandbox", "network"),
+    _setting("Web", "policies:web", "internet browser search hosts"),
     _setting("Review", "policies:review"),
     _setting("Pickup", "board:settings"),
     _setting("Guardrails", "guardrails:settings"),

@@ -1,11 +1,14 @@
 import pytest
 from django.urls import reverse
 
+from projects.refusals import Refusal
+from projects.settings.actions import save_web_policy
 from projects.settings.reading import host_access, inspect_settings, read_settings, review_policy
+from projects.settings.schema import WebPolicy
 
 FILE = ".agentweaver/settings.yml"
-PAGES = ["budgets:project", "policies:sandbox", "policies:review", "trials:checks"]
-EDITABLE = ["settings/commands", "settings/budget", "sandbox-policy", "review-policy"]
+PAGES = ["budgets:project", "policies:sandbox", "policies:web", "policies:review", "trials:checks"]
+EDITABLE = ["settings/commands", "settings/budget", "sandbox-policy", "web-policy", "review-policy"]
 BUDGET = {"tokens_per_run": 1234, "max_turns": 80, "command_timeout_seconds": 60}
 BUDGET |= {"tokens_per_day": 9999, "max_stalled_turns": 10}
 
@@ -44,6 +47,29 @@ def test_only_owners_write_over_rest(api, project, route, owner, contributor, ou
     answers = [api(user).patch(url, body).status_code for user in (owner, contributor, outsider)]
     assert answers == [200, 403, 404]
     assert not (project.path / FILE).exists()
+
+
+def test_the_web_is_off_until_an_owner_names_a_host(visit, api, owner, project):
+    url = f"/api/projects/{project.pk}/web-policy"
+    assert api(owner).get(url).json() == {"hosts": [], "any_public_host": False}
+
+    refused = visit(owner, "policies:web", {"hosts": "https://example.com/"})
+    visit(owner, "policies:web", {"hosts": "Docs.Example.com\r\n*.example.org\r\n"})
+    api(owner).patch(url, {"any_public_host": True})
+
+    assert "turn on any_public_host" in refused.text
+    assert read_settings(project).web == WebPolicy(("docs.example.com", "*.example.org"), True)
+
+
+def test_a_cloned_file_opens_the_web_only_once_it_is_confirmed(owner, project, checkout):
+    project.origin = project.Origin.CLONED
+    save_web_policy(owner, project, hosts=["example.com"])
+    assert read_settings(project).web.hosts == ("example.com",)
+
+    checkout.write({FILE: "web: {any_public_host: true}\n"})
+
+    with pytest.raises(Refusal, match="No owner has confirmed"):
+        read_settings(project)
 
 
 def test_the_forms_save(visit, owner, project):
