@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django import template
-from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from pygments.lexer import Lexer
@@ -11,9 +10,8 @@ from pygments.lexers.data import YamlLexer
 from pygments.token import Token
 
 from projects.base.yaml.reading import LINE_END
-from workflows.language import Node, Schedule, Workflow
+from workflows.language import Node, Workflow
 from workflows.library.entries import Entry
-from workflows.triggers.schedules import upcoming
 from workflows.triggers.wording import in_words
 
 register = template.Library()
@@ -24,11 +22,6 @@ CLASSES = {Token.Comment: "comment", Token.Name.Tag: "key", Token.Punctuation: "
 
 
 register.filter(in_words)
-
-
-@register.filter
-def next_firings(schedule: Schedule) -> list[str]:
-    return [f"{slot:%a %d %b %Y, %H:%M %Z}" for slot in upcoming(schedule, timezone.now())]
 
 
 @register.filter

@@ -1,6 +1,6 @@
 """When a schedule falls due. Every moment that goes in or comes out is aware; slots are in UTC."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice, takewhile
 from zoneinfo import ZoneInfo
@@ -19,10 +19,16 @@ def slots_after(schedule: Schedule, moment: datetime) -> Iterator[datetime]:
             yield (last := slot)
 
 
-def upcoming(schedule: Schedule, moment: datetime, count: int = 5) -> list[datetime]:
+def upcoming(
+    schedule: Schedule,
+    moment: datetime,
+    count: int,
+    is_free: Callable[[datetime], bool] = lambda slot: True,
+) -> list[datetime]:
     """The next slots, in the schedule's own time zone."""
     zone = ZoneInfo(schedule.timezone)
-    return [slot.astimezone(zone) for slot in islice(slots_after(schedule, moment), count)]
+    slots = filter(is_free, slots_after(schedule, moment))
+    return [slot.astimezone(zone) for slot in islice(slots, count)]
 
 
 def latest_slots(

@@ -87,7 +87,7 @@ def fire(
     ):
         setattr(firing, name, getattr(occasion, name))
     objection = (
-        _repetition(project, workflow_id, occasion)
+        repetition(project, workflow_id, occasion)
         or objection
         or obstacle(automation, entry, occasion)
         or _queue(automation, entry, occasion, firing)
@@ -133,7 +133,7 @@ def _inputs(workflow: Workflow, occasion: Occasion) -> Mapping[str, object]:
     return checked_inputs(workflow, given)
 
 
-def _repetition(project: Project, workflow_id: str, occasion: Occasion) -> Objection | None:
+def repetition(project: Project, workflow_id: str, occasion: Occasion) -> Objection | None:
     same = Q(key=occasion.key) | Q(slot=occasion.slot) if occasion.slot else Q(key=occasion.key)
     if occasion.likeness:  # It came the other way, and since it happened.
         recent = Q(created_at__gte=occasion.at - CLOCK_SKEW) if occasion.at else Q()

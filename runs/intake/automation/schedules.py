@@ -10,12 +10,12 @@ from django.utils import timezone
 from projects.jobs.tasks import Task
 from projects.models import Project
 from runs.intake.automation.consent import Objection
-from runs.intake.automation.firing import MISSED, Occasion, fire, own_entries
+from runs.intake.automation.firing import MISSED, Occasion, fire, own_entries, repetition
 from runs.intake.automation.models import Automation, Firing, Timetable
 from workflows.language import Schedule
 from workflows.language.dumping import trigger_data
 from workflows.library.entries import Entry
-from workflows.triggers.schedules import latest_slots, period_of, slots_after
+from workflows.triggers.schedules import latest_slots, period_of, slots_after, upcoming
 from workflows.triggers.text import trigger_of
 from workflows.triggers.wording import in_words
 
@@ -67,6 +67,24 @@ def follow(automation: Automation) -> None:
             timetable.delete()
 
 
+def next_slots(
+    project: Project, workflow_id: str, schedule: Schedule, count: int
+) -> list[datetime]:
+    """Those that ``follow`` would fire with this schedule saved now, in its own time zone."""
+    timetables = Timetable.objects.filter(project=project, workflow_id=workflow_id)
+    since = max([timezone.now(), *timetables.values_list("settled_until", flat=True)])
+
+    def is_free(slot: datetime) -> bool:
+        return repetition(project, workflow_id, _occasion(schedule, slot)) is None
+
+    return upcoming(schedule, since, count, is_free)
+
+
+def _occasion(schedule: Schedule, slot: datetime) -> Occasion:
+    key = period_of(schedule, slot)
+    return Occasion(Firing.Source.SCHEDULE, key, in_words(schedule), slot=slot)
+
+
 def _catch_up(
     automation: Automation, timetable: Timetable, entry: Entry | None, now: datetime
 ) -> None:
@@ -80,9 +98,7 @@ def _catch_up(
         if slot == slots[0] != first:
             reason += f" The earlier slots from {first:%Y-%m-%d %H:%M} UTC on were missed too."
         objection = None if slot == slots[-1] else Objection(MISSED, reason)
-        key = period_of(schedule, slot)
-        occasion = Occasion(Firing.Source.SCHEDULE, key, in_words(schedule), slot=slot)
-        fire(automation, timetable.workflow_id, entry, occasion, objection)
+        fire(automation, timetable.workflow_id, entry, _occasion(schedule, slot), objection)
     timetable.settled_until = slots[-1]
     timetable.save()
 

@@ -6,7 +6,6 @@ from functools import partial
 
 from django.conf import settings
 from django.urls import reverse
-from django.utils import timezone
 
 from projects.models import Project
 from projects.repository.forge.models import connection_of
@@ -14,13 +13,13 @@ from runs.intake.automation import consent
 from runs.intake.automation.consent import Objection
 from runs.intake.automation.firing import own_entries
 from runs.intake.automation.models import Automation, Consent, Timetable, Webhook
+from runs.intake.automation.schedules import next_slots
 from runs.intake.board.models import Board
 from runs.intake.forge.models import Poll
 from runs.web.starting.readiness import assess
 from workflows.language import EventTrigger, Schedule, Workflow
 from workflows.library.listing import listed_workflows
 from workflows.triggers.events import is_polled, split_name
-from workflows.triggers.schedules import slots_after
 from workflows.triggers.text import trigger_of
 
 READY, MISSING, ADVICE = "ready", "missing", "advice"
@@ -62,17 +61,17 @@ class Check:
 
 
 def automated_workflows(automation: Automation) -> list[Automated]:
-    project, now = automation.project, timezone.now()
+    project = automation.project
     entries = own_entries(project)
     webhooks = {each.workflow_id: each for each in project.webhooks.all()}
-    timetables = Timetable.objects.filter(project=project)
-    settled = dict(timetables.values_list("workflow_id", "settled_until"))
+    followed = {*Timetable.objects.filter(project=project).values_list("workflow_id", flat=True)}
     triggered = {key for key, e in entries.items() if e.loaded.sketch and e.loaded.sketch.triggers}
     found = []
-    for workflow_id in sorted(triggered | webhooks.keys() | (settled.keys() & entries.keys())):
+    for workflow_id in sorted(triggered | webhooks.keys() | (followed & entries.keys())):
         entry = entries.get(workflow_id)
         workflow = entry.workflow if entry else None
-        schedule, since = trigger_of(workflow, Schedule), max(now, settled.get(workflow_id, now))
+        schedule = trigger_of(workflow, Schedule)
+        slots = next_slots(project, workflow_id, schedule, 1) if schedule else []
         found.append(
             Automated(
                 workflow_id,
@@ -80,7 +79,7 @@ def automated_workflows(automation: Automation) -> list[Automated]:
                 webhooks.get(workflow_id),
                 consent.workflow_objection(project, entry),
                 consent.consent_to(project, workflow_id),
-                next(slots_after(schedule, since), None) if schedule else None,
+                slots[0] if slots else None,
             )
         )
     return found

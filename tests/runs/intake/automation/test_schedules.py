@@ -1,9 +1,11 @@
 """A slot fires once, whatever edits, downtime and clocks do."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connections
+from django.urls import reverse
 
 from agentweaver.supervisor.background import start_timers
 from projects.jobs.models import QueuedTask
@@ -11,6 +13,7 @@ from projects.models import Role
 from runs.intake.automation import actions, firing, schedules
 from runs.intake.automation.models import Firing
 from runs.intake.board import actions as board
+from workflows.editor.actions import open_draft
 
 pytestmark = pytest.mark.postgresql
 
@@ -66,6 +69,33 @@ def test_an_edit_after_the_days_firing_does_not_fire_that_day_again(begin, look,
     author(daily("10:00"))
     assert look("01-04 09:30", "01-04 10:00", "01-05 10:00") == ["01-04 09:00", "01-05 10:00"]
     assert logged() == ["fired", "duplicate", "fired"]
+
+
+@pytest.mark.parametrize(
+    ("edited", "shown", "slot"),
+    [
+        (daily("10:00"), "Tue 05 Jan 2027, 10:00 UTC", "01-05 10:00"),
+        (daily("20:00", "timezone: Europe/Paris"), "Tue 05 Jan 2027, 20:00 CET", "01-05 19:00"),
+        ("type: schedule, cron: '0 10 * * *'", "Mon 04 Jan 2027, 10:00 UTC", "01-04 10:00"),
+    ],
+)
+def test_every_page_shows_the_firing_that_comes_next_after_an_edit(
+    begin, look, author, client, api, owner, project, edited, shown, slot
+):
+    begin()
+    look("01-04 09:00", "01-04 09:30")
+    author(edited)
+    client.force_login(owner)
+    pages = [
+        reverse("automation:unattended", args=[project.pk]),
+        reverse("workflows:schedule", args=[project.pk, "notes"]),
+        open_draft(owner, project, workflow_id="notes").get_absolute_url(),
+    ]
+    for page in pages:
+        assert re.search(r"\w+ \d\d Jan 2027, [\d:]+ \w+", client.get(page).text)[0] == shown
+    [status] = api(owner).get(f"/api/projects/{project.pk}/automation/status").json()["workflows"]
+    assert status["next_slot"] == f"2027-{slot.replace(' ', 'T')}:00Z"
+    assert look("01-04 09:31", "01-04 10:00", "01-04 19:00", slot)[1] == slot
 
 
 def test_an_edit_elsewhere_in_the_file_costs_no_slot(begin, look, author):
