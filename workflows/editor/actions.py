@@ -15,10 +15,10 @@ from projects.people.accounts.models import User
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.editor.merging import merged
 from workflows.editor.models import Draft
+from workflows.editor.saving import text_to_save
 from workflows.editor.starter import starter_text
 from workflows.library.actions import save_workflow
 from workflows.library.entries import Entry, built_in_templates, built_in_workflows, find_file
-from workflows.library.rewriting import with_gate_kinds
 
 MAX_DRAFTS = 50
 MAX_VERSIONS = 100
@@ -114,7 +114,7 @@ def save_draft(user: User, draft: Draft, revision: int, digest: str) -> Entry:
     If that is not the file that the draft came from, its text stays one Undo away.
     """
     _lock(user, draft, revision)
-    text, workflow_id = with_gate_kinds(draft.text), draft.loaded.declared_id
+    text, workflow_id = text_to_save(draft), draft.loaded.declared_id
     replaced = find_file(draft.project, workflow_id)
     if replaced and replaced.digest != draft.saved_digest:
         _record(draft, _text_of(replaced))

@@ -9,7 +9,7 @@ from workflows.editor.models import Draft
 from workflows.library import storage
 from workflows.library.actions import NO_FILE
 from workflows.library.entries import Entry, built_in_workflows, find_file
-from workflows.library.rewriting import with_gate_kinds
+from workflows.library.rewriting import as_copy_of, with_gate_kinds
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class SavePlan:
         return self.file.digest if self.file else NO_FILE
 
 
+def text_to_save(draft: Draft) -> str:
+    """Under a new id the draft is a copy, since the file that it came from stays."""
+    is_copy = draft.workflow_id not in ("", draft.loaded.declared_id)
+    original = find_file(draft.project, draft.workflow_id) if is_copy else None
+    return as_copy_of(original.workflow if original else None, with_gate_kinds(draft.text))
+
+
 def plan_save(draft: Draft) -> SavePlan:
     workflow_id = draft.loaded.declared_id
     file = find_file(draft.project, workflow_id)
@@ -42,7 +49,7 @@ def plan_save(draft: Draft) -> SavePlan:
         workflow_id,
         path=file.source if file else storage.free_source(draft.project, workflow_id),
         file=file,
-        hunks=hunks_between(_lines(theirs), _lines(with_gate_kinds(draft.text))),
+        hunks=hunks_between(_lines(theirs), _lines(text_to_save(draft))),
         clash=clash,
         can_merge=clash == "changed" and merged(draft.saved_text, draft.text, theirs) is not None,
         overrides_built_in=not file and any(e.id == workflow_id for e in built_in_workflows()),

@@ -23,7 +23,7 @@ from workflows.library.entries import (
     list_workflows,
 )
 from workflows.library.instances import instance_text
-from workflows.library.rewriting import renamed, rewritten, with_gate_kinds
+from workflows.library.rewriting import as_copy_of, renamed, rewritten, with_gate_kinds
 
 MAX_DELETED = 100
 NO_FILE = ""
@@ -58,14 +58,14 @@ def save_workflow(
 def duplicate_workflow(
     user: User, project: Project, workflow_id: str, *, new_id: str = "", name: str = ""
 ) -> Entry:
-    """Copy a workflow, with its comments, into a file of the project's own."""
+    """Copy a workflow, with its comments but not its triggers, into a file of the project's own."""
     require_role(user, project, Role.CONTRIBUTOR)
     lock_library(project)
     original = find_workflow(project, workflow_id)
     workflow = original.valid_workflow()
     new_id = free_id(project, new_id, stem=f"{workflow.id}-copy")
     name = name or f"{workflow.name} (copy)"
-    text = renamed(original.text, workflow, workflow_id=new_id, name=name)
+    text = as_copy_of(workflow, renamed(original.text, workflow, workflow_id=new_id, name=name))
     return save_workflow(user, project, new_id, text, expected_digest=NO_FILE)
 
 

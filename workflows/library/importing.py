@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from projects.base.yaml.problems import Report
 from projects.models import Project, Role
 from projects.people.access import require_role
 from projects.people.accounts.models import User
@@ -10,8 +11,8 @@ from projects.settings.reading import inspect_settings
 from workflows import flows
 from workflows.language import Problem, dump
 from workflows.library.actions import NO_FILE, free_id, lock_library, save_workflow
-from workflows.library.entries import Entry
-from workflows.library.rewriting import renamed
+from workflows.library.entries import Entry, find_file
+from workflows.library.rewriting import as_copy_of, renamed
 
 
 @transaction.atomic
@@ -28,8 +29,14 @@ def import_workflow(
     lock_library(project)
     new_id = free_id(project, new_id, stem=workflow.id)
     text = renamed(entry.text, workflow, workflow_id=new_id, name=workflow.name)
-    saved = save_workflow(user, project, new_id, text, expected_digest=NO_FILE)
-    return saved, entry.loaded.warnings
+    original, report = find_file(project, workflow.id), Report()
+    copy = as_copy_of(original.workflow if original else None, text)
+    if copy != text:
+        message = f"This is a copy of {workflow.id}, so the triggers that both had were left out."
+        remedy = "Add them to the copy if both should fire."
+        report.warn(workflow.triggers[0].origin.position, "triggers_left_out", message, remedy)
+    saved = save_workflow(user, project, new_id, copy, expected_digest=NO_FILE)
+    return saved, (*report.problems, *entry.loaded.warnings)
 
 
 def read_source(project: Project, source: str | bytes, file_name: str) -> Entry:

@@ -8,7 +8,7 @@ from projects.models import Project
 from projects.refusals import Conflict, Refusal
 from workflows.language.context.values import InvalidInputs, is_blank, resolve_inputs
 from workflows.library.entries import find_workflow
-from workflows.library.rewriting import rewritten
+from workflows.library.rewriting import as_copy_of, rewritten
 
 
 def instance_text(
@@ -42,4 +42,4 @@ def instance_text(
         from_template=template.id,
         inputs=tuple(declared),
     )
-    return rewritten(entry.text, changes, intended)
+    return as_copy_of(template, rewritten(entry.text, changes, intended))

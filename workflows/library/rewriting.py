@@ -8,6 +8,7 @@ from projects.base.yaml import CannotEdit, Data, Path, Source
 from workflows.language import Workflow, dump, load
 from workflows.language.context_grammar import INPUT_FIELDS
 from workflows.language.grammar import NODE_FIELDS, ROOT_FIELDS
+from workflows.triggers.text import remove_trigger
 
 NODE_PROSE = ("label", "prompt", "charter", "title", "body")
 _ORDERS = {"inputs": INPUT_FIELDS, "nodes": NODE_FIELDS}
@@ -16,6 +17,25 @@ _ORDERS = {"inputs": INPUT_FIELDS, "nodes": NODE_FIELDS}
 def renamed(text: str, workflow: Workflow, *, workflow_id: str, name: str) -> str:
     values: dict[Path, Data | None] = {("id",): workflow_id, ("name",): name}
     return rewritten(text, values, replace(workflow, id=workflow_id, name=name))
+
+
+def as_copy_of(original: Workflow | None, text: str) -> str:
+    """Without the triggers that it shares with the original, which would start the work twice."""
+    workflow = load(text).workflow
+    if original is None or workflow is None:
+        return text
+    own = tuple(each for each in workflow.triggers if each not in original.triggers)
+    if own == workflow.triggers:
+        return text
+    intended = replace(workflow, triggers=own)
+    try:
+        source = Source(text)
+        for trigger in workflow.triggers:
+            if trigger not in own:
+                remove_trigger(source, trigger.type)
+    except CannotEdit:
+        return dump(intended)
+    return _if_it_means(source.text, intended)
 
 
 def with_roles_for_names(text: str, workflow: Workflow, roles: Mapping[str, str]) -> str:

@@ -54,7 +54,9 @@ def workflow_objection(project: Project, entry: Entry | None) -> Objection | Non
     if not entry.workflow.active:
         return Objection("workflow_inactive", f"The workflow is inactive, by {entry.source}.")
     if entry.workflow.template:
-        return Objection("workflow_is_template", "A template never fires. Its instances do.")
+        return Objection(
+            "workflow_is_template", "A template never fires. Add the trigger to an instance."
+        )
     if needs_consent(project, entry.workflow):
         return Objection("unconfirmed", "No owner has confirmed this version of the workflow.")
     return None
