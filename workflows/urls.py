@@ -5,7 +5,7 @@ from workflows.blueprints import urls as blueprints
 from workflows.editor import urls as editor
 from workflows.generation import urls as generation
 from workflows.generation.api import ROUTES, Generate
-from workflows.library import arrival_views, views
+from workflows.library import arrival_views, run_views, views
 from workflows.skills import urls as skills
 from workflows.triggers.api import Triggers
 from workflows.triggers.views import edit as edit_trigger
@@ -21,6 +21,7 @@ page_patterns = [
     path("<str:key>/", views.detail, name="detail"),
     path("<str:key>/steps/", views.detail, {"view": "steps"}, name="steps"),
     path("<str:key>/yaml/", views.detail, {"view": "yaml"}, name="yaml"),
+    path("<str:key>/run/", run_views.run, name="run"),
     path("<str:key>/schedule/", edit_trigger, {"trigger_type": "schedule"}, name="schedule"),
     path("<str:key>/event/", edit_trigger, {"trigger_type": "event"}, name="event"),
     path("<str:key>/duplicate/", views.duplicate, name="duplicate"),

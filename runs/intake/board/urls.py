@@ -10,7 +10,6 @@ board_patterns = [
     path("archived/", views.archived, name="archived"),
     path("ready-all/", views.ready_all, {"source": Task.State.BACKLOG}, name="ready_all"),
     path("ready-again/", views.ready_all, {"source": Task.State.BLOCKED}, name="ready_again"),
-    path("run-now/", views.run_now, name="run_now"),
     path("columns/<slug:stage>/archive/", views.archive_column, name="archive_column"),
     path("tasks/new/", views.new_task, name="new_task"),
     path("tasks/<uuid:task_id>/", views.task_detail, name="task"),

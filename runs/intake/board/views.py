@@ -28,8 +28,6 @@ from runs.intake.board.waiting import waiting_on
 from runs.models import Run
 from runs.models.listing import for_listing
 from runs.web.filters import BoardQuery, FilterForm, page_filters_in
-from workflows.library.entries import find_workflow
-from workflows.library.inputs_form import InputsForm
 
 ROWS_PER_PAGE = 50
 VERSION_HEADER = "Shown-Version"
@@ -164,21 +162,6 @@ def ready_all(request: UserRequest, project_id: UUID, source: Task.State) -> Htt
 def archive_column(request: UserRequest, project_id: UUID, stage: str) -> HttpResponse:
     actions.archive_column(request.user, get_project(request.user, project_id), stage)
     return _no_content()
-
-
-@require_http_methods(["GET", "POST"])
-def run_now(request: UserRequest, project_id: UUID) -> HttpResponse:
-    """A workflow that declares inputs has a form, which a GET shows."""
-    project = get_project(request.user, project_id, Role.CONTRIBUTOR)
-    workflow_id = (request.POST or request.GET).get("workflow_id", "")
-    workflow = find_workflow(project, workflow_id).valid_workflow()
-    form = InputsForm(workflow, request.POST if request.method == "POST" else None)
-    if not form.is_valid():
-        context = {"project": project, "workflow": workflow, "inputs": form}
-        return render(request, "runs/intake/board/run_now.html", context)
-    task = actions.run_now(request.user, project, workflow_id, form.cleaned_data)
-    messages.success(request, f"“{task}” is queued. It starts as soon as there is room.")
-    return redirect("board:board", project_id)
 
 
 @require_safe

@@ -93,9 +93,9 @@ def test_a_workflow_is_duplicated_run_saved_in_a_blueprint_and_deleted(
     page.get_by_role("link", name="Hotfix").click()
     page.locator("[data-node=triage]").click()
     expect(page.locator(".workflow-step:target")).to_contain_text("triage")
-    page.get_by_role("button", name="Start a run").click()
+    page.get_by_role("link", name="Run", exact=True).click()
     page.get_by_label("Task").fill("Fix the total")
-    page.get_by_role("button", name="Start run").click()
+    page.get_by_role("button", name="Run", exact=True).click()
     page.wait_for_url("**/runs/**")
     assert Run.objects.get().workflow_name == "Hotfix"
 

@@ -70,10 +70,10 @@ def test_a_refused_duplicate_keeps_what_was_typed(signed_in, at):
 
 def test_a_viewer_reads_and_an_outsider_finds_nothing(client, at, folder, viewer, outsider):
     (folder / "notes.yaml").write_text(NOTES)
-    writes = [at("duplicate", "notes"), at("delete", "notes"), at("set_default")]
+    writes = [at(name, "notes") for name in ("duplicate", "delete", "run")] + [at("set_default")]
 
     client.force_login(viewer)
-    assert "Start a run" not in client.get(at("detail", "notes")).text
+    assert at("run", "notes") not in client.get(at("detail", "notes")).text
     assert {client.post(url).status_code for url in writes} == {403}
     client.force_login(outsider)
     assert {client.post(url).status_code for url in [*writes, at("sync")]} == {404}

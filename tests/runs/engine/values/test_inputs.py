@@ -97,23 +97,22 @@ def test_the_run_form_is_made_from_the_declarations(client, contributor, project
     assert '<dt class="mono">topic</dt><dd>&lt;i&gt;</dd>' in page.text
 
 
-@pytest.mark.parametrize("name", ["runs:inputs", "board:run_now"])
+@pytest.mark.parametrize(("name", "more"), [("runs:inputs", []), ("workflows:run", ["tidy"])])
 def test_only_those_who_may_start_a_run_get_its_form(
-    client, project, owner, viewer, outsider, name
+    client, project, owner, viewer, outsider, name, more
 ):
     for user, status in [(owner, 200), (viewer, 403), (outsider, 404)]:
         client.force_login(user)
-        response = client.get(reverse(name, args=[project.pk]), {"workflow_id": "tidy"})
+        response = client.get(reverse(name, args=[project.pk, *more]), {"workflow_id": "tidy"})
         assert response.status_code == status
 
 
-def test_run_now_asks_for_the_inputs_and_the_task_hands_them_to_its_run(client, owner, project):
+def test_run_asks_for_the_inputs_and_hands_them_to_its_run(client, owner, project):
     client.force_login(owner)
-    url = reverse("board:run_now", args=[project.pk])
-    assert "is required" in client.post(url, {"workflow_id": "tidy"}).text
-    client.post(url, {"workflow_id": "tidy", "input-topic": "Tea"})
-    pick_up()
-    assert Task.objects.get().run.inputs == {"topic": "Tea", **DEFAULTS}
+    url = reverse("workflows:run", args=[project.pk, "tidy"])
+    assert "is required" in client.post(url, {"task": "Write"}).text
+    client.post(url, {"task": "Write", "input-topic": "Tea"})
+    assert Run.objects.get().inputs == {"topic": "Tea", **DEFAULTS}
 
 
 def test_a_task_that_lacks_an_input_is_blocked_until_it_is_given(client, owner, project):

@@ -57,16 +57,6 @@ def test_an_archived_task_can_be_restored(client, owner, url, capture, titles):
     assert titles() == {"backlog": ["Someday"]}
 
 
-def test_run_now_on_the_workflows_page_leads_to_its_card(client, project, contributor, url, titles):
-    client.force_login(contributor)
-    assert f"{url}run-now/" in client.get(f"/projects/{project.pk}/workflows/").text
-
-    response = client.post(f"{url}run-now/", {"workflow_id": "bug-fix"})
-
-    assert response.url == url
-    assert titles() == {"ready": ["Run Bug Fix"]}
-
-
 def test_only_an_owner_changes_pickup(client, project, owner, contributor):
     url = f"/projects/{project.pk}/settings/pickup/"
     values = {"max_active_runs": 7, "max_ready_per_heartbeat": 2}
@@ -91,7 +81,7 @@ def test_a_viewer_only_looks_and_an_outsider_sees_nothing(
     writes = [
         *(task + verb for verb in ("", "move/", "archive/", "restore/", "delete/")),
         *(run + verb for verb in ("archive/", "retry/")),
-        *("tasks/new/", "ready-all/", "ready-again/", "run-now/", "columns/done/archive/"),
+        *("tasks/new/", "ready-all/", "ready-again/", "columns/done/archive/"),
     ]
     for user, reading, writing in [(outsider, 404, 404), (viewer, 200, 403)]:
         client.force_login(user)
