@@ -5,9 +5,15 @@ from typing import TYPE_CHECKING
 from django.apps import AppConfig
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from uuid import UUID
+
     from projects.llm.providers.coding_agents import AskAgent
+    from projects.models import Project
+    from projects.people.accounts.models import User
     from runs.agents.tools import Tools
     from workflows.language.tools import Catalog
+    from workflows.library.entries import Entry
 
 
 class RunsConfig(AppConfig):
@@ -38,6 +44,7 @@ def _fill_slots() -> None:
     from runs.guardrails.screening import screen
     from workflows.language.tools import tool_catalog
     from workflows.library.resources import describe_guardrails
+    from workflows.library.run_form import start_as_drawn
 
     describe_guardrails.fill(described)
     describe_runs.fill(directory.describe_runs)
@@ -45,9 +52,10 @@ def _fill_slots() -> None:
     runs_worked_in.fill(directory.runs_worked_in)
     screen_for_job.fill(screen)
     survey_notes.fill(importing.survey_notes)
-    # These three are slow to import, so they wait for their first call.
+    # These are slow to import, so they wait for their first call.
     authoring_tools.fill(_authoring_tools)
     coding_agent_client.fill(_coding_agent_client)
+    start_as_drawn.fill(_start_as_drawn)
     tool_catalog.fill(_tool_catalog)
 
 
@@ -61,6 +69,14 @@ def _coding_agent_client() -> AskAgent:
     from runs.agents.acp.asking import request
 
     return request
+
+
+def _start_as_drawn(
+    user: User, project: Project, task: str, entry: Entry, inputs: Mapping[str, object]
+) -> UUID:
+    from runs.actions import start_run
+
+    return start_run(user, project, task, entry, inputs=inputs).pk
 
 
 def _tool_catalog() -> Catalog:
