@@ -1,6 +1,7 @@
 // The workflow editor. The server edits, checks and lays out the draft; this posts gestures to it.
 
 import "./dragging.js";
+import "./palette.js";
 import "./selection.js";
 import "./yaml.js";
 import { on, send } from "./gestures.js";

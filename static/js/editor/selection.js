@@ -88,7 +88,8 @@ on("keydown", ".editor-panel", (_, event) => event.key === "Escape" && focus("se
 on("keydown", "[data-arrows], .editor-menu, .editor-palette, .editor [role=tablist]", (list, event) => {
   if (!(event.key in DIRECTIONS)) return;
   const [across, down] = DIRECTIONS[event.key];
-  const buttons = [...list.querySelectorAll("button")];
+  if (across && event.target.matches("input")) return;
+  const buttons = [...list.querySelectorAll(".palette-search, button:not([hidden])")];
   buttons.at((buttons.indexOf(event.target) + across + down) % buttons.length).focus();
   event.preventDefault();
 });
