@@ -18,6 +18,7 @@ from workflows.editor.merging import merged
 from workflows.editor.models import Draft
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
+from workflows.editor.operations.values import rename_value
 from workflows.editor.saving import plan_save
 from workflows.editor.screen import TEXT, Entered, Reply, Screen, TextConflict
 from workflows.editor.starter import take_id_from_name
@@ -153,7 +154,11 @@ def _set_field(g: Gesture, source: Source, part: str, name: str, values: list[st
     if name in form.errors:
         raise Unprocessable("invalid_value", str(form.errors[name][0]))
     value = form.entered(name)
-    if part == "workflow":
+    is_record_key = name == "key" and isinstance(form.path[-1], int) and part != "node"
+    is_result_name = (part, name) == ("node", "save_as") and value
+    if (is_record_key or is_result_name) and source.line((*form.path, name)):
+        rename_value(source, (*form.path, name), str(value))
+    elif part == "workflow":
         graph.set_workflow_field(source, name, value)
         if name == "name" and not g.draft.workflow_id:
             take_id_from_name(source, g.draft.project)
