@@ -31,6 +31,7 @@ from runs.actions.uncommitted import (
 )
 from runs.agents.assignment import members_needed, require_options, require_roles
 from runs.checks.gates.gate_files import GATE_FILES
+from runs.checks.gates.rule_changes import rules_of
 from runs.engine import clock
 from runs.engine.archiving import bring_back
 from runs.engine.checkpoints import files_of, retain
@@ -209,7 +210,7 @@ def launch(
         require_models(project, members_needed(project, workflow), run.model, drawn=drawn)
     if run.is_pinned and not (coordination and coordination.borrows_roles):
         require_roles(project, pinned_workflow(run))
-    settings = read_settings(project)
+    settings, run.starting_rules = read_settings(project), rules_of(project)
     if run.is_pinned:
         require_options(run, pinned_workflow(run))
         require_check_sets(settings, pinned_workflow(run))

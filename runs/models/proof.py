@@ -26,6 +26,7 @@ class Proof(models.Model):
     class Cause(models.TextChoices):
         CHANGE = "change"
         BASE = "base"  # The same check fails in the same way without the change.
+        ENVIRONMENT = "environment"  # A triage rule of the project's says so.
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="proofs")
     step = models.ForeignKey(Step, models.CASCADE, related_name="proofs")
@@ -33,7 +34,7 @@ class Proof(models.Model):
     name = models.TextField(blank=True, help_text="A named check set, or a peer review's node.")
     tree_hash = models.CharField(max_length=64)
     result = models.CharField(max_length=20, choices=Result)
-    cause = models.CharField(max_length=10, choices=Cause, blank=True)
+    cause = models.CharField(max_length=20, choices=Cause, blank=True)
     note = models.TextField(blank=True)
     commands = models.JSONField(default=list, blank=True, help_text="[{command, exit_code}]")
     approver = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")

@@ -108,6 +108,9 @@ class Run(models.Model):
     pinned_yaml = models.TextField(blank=True)
     pin_version = models.PositiveSmallIntegerField(default=0)
     pin_digest = models.CharField(max_length=71, blank=True)
+    starting_rules = models.JSONField(
+        default=dict, blank=True, help_text="The project's commands and policies when it started."
+    )
 
     target_branch = models.CharField(max_length=255)
     base_commit = models.CharField(max_length=64)

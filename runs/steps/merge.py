@@ -8,6 +8,7 @@ from projects.repository.git import SigningFailed
 from projects.repository.mirror.writing import give_way
 from runs.agents.remembering.description import commit_message
 from runs.checks.commands.environment import move_to
+from runs.checks.gates.rule_changes import unseen_command_changes
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.hand_edits import edits_of
@@ -87,6 +88,7 @@ def _try(context: StepContext, number: int) -> Result | None:
     if not (has_landed := holds(repository, run.target_branch, built.commit)):
         if repository.tip(run.target_branch) != built.target:
             return None
+        _ask_about_rules(context, built)
         _wait_in_queue(context)  # A wait for leave to run the checks has cost the run its place.
     for name, scope in plan["checks"].items():
         if failure := check_tree(context.within(scope), built.commit, built.tree, name):
@@ -130,6 +132,18 @@ def _plan(context: StepContext, number: int) -> dict[str, Any]:
         for name, commands in check_sets_owed(run, built.tree).items()
     }
     return {"merge": asdict(built), "checks": checks}
+
+
+def _ask_about_rules(context: StepContext, built: Merge) -> None:
+    if changes := unseen_command_changes(context.run, built.tree):
+        context.ask(
+            f"rules:{hashlib.sha256(changes.encode()).hexdigest()[:12]}",
+            PendingRequest.Kind.LANDING_BLOCKED,
+            f"{context.run.target_branch} has moved, so the change must be checked again, and the "
+            f"project's commands have changed since the review. {changes} "
+            "Try again to check and land it with these, or put the settings back first.",
+            paths=[],
+        )
 
 
 def _wait_in_queue(context: StepContext) -> None:

@@ -22,7 +22,12 @@ def loosenings(
     gates: Collection[str] = DEFAULT_GATES,
 ) -> dict[str, str]:
     """Each setting that the blueprint loosens, with a sentence. The base is a new project's."""
-    new = definition.sandbox
+    dropped = [gate for gate in gates if gate not in definition.review_gates]
+    turned_off = {gate: f"{Gate(gate).label} is turned off." for gate in dropped}
+    return sandbox_loosenings(sandbox, definition.sandbox) | turned_off
+
+
+def sandbox_loosenings(sandbox: SandboxPolicy, new: SandboxPolicy) -> dict[str, str]:
     dropped = set(sandbox.destructive_command_patterns) - set(new.destructive_command_patterns)
     hosts = [host for host in new.allowed_hosts if host not in sandbox.allowed_hosts]
     candidates = [
@@ -51,10 +56,6 @@ def loosenings(
             "destructive_command_patterns",
             bool(dropped),
             f"Commands that match {', '.join(sorted(dropped))} run without asking.",
-        ),
-        *(
-            (gate, gate not in definition.review_gates, f"{Gate(gate).label} is turned off.")
-            for gate in gates
         ),
     ]
     return {name: sentence for name, is_looser, sentence in candidates if is_looser}

@@ -13,6 +13,7 @@ class Code(models.TextChoices):
     TESTS_SHOW_NOTHING = "tests_show_nothing", "The new tests may show nothing"
     DEPENDENCIES_CHANGED = "dependencies_changed", "Dependencies changed"
     SETUP_CHANGED = "setup_changed", "Setup changed"
+    RULES_CHANGED = "rules_changed", "The project's rules changed during the run"
 
 
 class Caution(TypedDict):

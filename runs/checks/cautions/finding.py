@@ -11,6 +11,7 @@ from runs.checks.cautions.comparing import Comparison
 from runs.checks.cautions.results import count_passes
 from runs.checks.commands.setup import built_environment
 from runs.checks.commands.setup_changes import SetupChanges
+from runs.checks.gates.rule_changes import rule_cautions
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.engine.routing.required_gates import current_proofs
@@ -20,7 +21,7 @@ from runs.workspace.manifests import manifests_among
 
 
 def find_cautions(context: StepContext) -> list[Caution]:
-    """Any later step of the run that asks about the same change and checks gets the same answer."""
+    """The same change is compared once for the same checks. The rules are looked at each time."""
     run = context.run
     if not run.has_changes:
         return []
@@ -31,7 +32,7 @@ def find_cautions(context: StepContext) -> list[Caution]:
     earlier = JournalEntry.objects.filter(step__run=run, key=key).first()
     find = partial(_find, context, commands)
     found: list[Caution] = json.loads(earlier.value) if earlier else context.journal.once(key, find)
-    return found
+    return found + rule_cautions(run)
 
 
 def _find(context: StepContext, commands: Sequence[str]) -> object:
