@@ -12,12 +12,21 @@ from memory.agent_memory.lessons import keep_for_author
 from memory.agent_memory.models import Memory
 from memory.context.models import lock_memory
 from memory.decisions import ledger
-from memory.decisions.models import LESSONS, MAX_SLUG, Decision, InboxEntry, InboxQuerySet
+from memory.decisions.models import (
+    BOUNDARIES,
+    LESSONS,
+    MAX_SLUG,
+    Decision,
+    InboxEntry,
+    InboxQuerySet,
+)
 from memory.mirror.queueing import mirror_soon
 from memory.records import check, check_quota, origin_of
 from projects.models import Project
 from projects.people.audit.recording import record
-from projects.refusals import Conflict
+from projects.refusals import Conflict, Refusal
+
+MAX_PROMOTED = 5
 
 
 @transaction.atomic
@@ -76,6 +85,27 @@ def merge_entry(
     entry.memory = Memory.objects.filter(decision=decision).first()
     _resolve(entry, InboxEntry.Status.MERGED, str(actor))
     return decision
+
+
+@transaction.atomic
+def promote_own_entry(agent: Agent, entry_id: int) -> InboxEntry:
+    """Put one of the Coordinator's boundaries to its run's review. It binds nobody yet.
+
+    The Coordinator reads issues and other agents' reports, which could talk it into a rule.
+    """
+    require_authority(agent, agent.project)
+    entries = InboxEntry.objects.filter(project=agent.project, run_id=agent.run_id)
+    entry = entries.filter(pk=entry_id, agent_name=agent.name, **origin_of(agent)).first()
+    if entry is None:
+        raise Refusal("not_own_entry", f"Proposal {entry_id} is not one that you made in this run.")
+    if entry.type not in BOUNDARIES:
+        raise Refusal("not_a_boundary", "Only an architectural or scope proposal can be promoted.")
+    _hold_pending(entry)
+    if entries.promoted_in(agent.run_id).exclude(pk=entry.pk).count() >= MAX_PROMOTED:
+        raise Refusal("too_many_promoted", f"A run can promote {MAX_PROMOTED} proposals.")
+    entry.is_promoted = True
+    entry.save(update_fields=["is_promoted"])
+    return entry
 
 
 @transaction.atomic

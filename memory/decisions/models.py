@@ -1,4 +1,5 @@
 from typing import Self
+from uuid import UUID
 
 from django.db import models
 from django.db.models import Q
@@ -102,6 +103,9 @@ class InboxQuerySet(models.QuerySet["InboxEntry"]):
     def pending(self) -> Self:
         return self.filter(status=InboxEntry.Status.PENDING)
 
+    def promoted_in(self, run_id: UUID) -> Self:
+        return self.pending().filter(run_id=run_id, is_promoted=True).order_by("pk")
+
     def visible_to(self, actor: Actor) -> Self:
         own = Q(provenance="run", author=str(actor), agent_name=str(actor))
         return self.filter(own) if is_ordinary_agent(actor) else self
@@ -120,6 +124,9 @@ class InboxEntry(Wording, Record):
         null=True, blank=True, db_index=True, help_text="The run whose Scribe looks at this entry."
     )
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    is_promoted = models.BooleanField(
+        default=False, help_text="The Coordinator, who wrote it, has put it to its run's review."
+    )
     resolved_by = models.CharField(max_length=200, blank=True)
     resolved_at = models.DateTimeField(null=True, blank=True)
     rejection_reason = limited_text(1000, blank=True)

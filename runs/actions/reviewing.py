@@ -45,8 +45,12 @@ def review_run(
     comments: Sequence[LineComment] = (),
     tree_hash: str = "",
     commit_message: str = "",
+    decisions: Sequence[int] = (),
 ) -> None:
-    """``tree_hash`` is the tree that the person looked at."""
+    """``tree_hash`` is the tree that the person looked at.
+
+    ``decisions`` are those of the Coordinator's that an approval is to make binding.
+    """
     wording = _own_wording(run, commit_message)
     with transaction.atomic():
         request = _open_review(user, run, tree_hash)
@@ -62,7 +66,16 @@ def review_run(
             {**each, "number": _comment(user, request, kind, **each).number} for each in comments
         ]
         answer = {"verdict": verdict, "feedback": feedback.strip(), "comments": numbered}
-        close_request(user, run, request, _EVENTS[verdict], answer | wording)
+        chosen = _chosen_decisions(request, decisions) if verdict == "approved" else {}
+        close_request(user, run, request, _EVENTS[verdict], {**answer, **wording, **chosen})
+
+
+def _chosen_decisions(request: PendingRequest, ids: Sequence[int]) -> dict[str, list[int]]:
+    shown = {each["id"] for each in request.details.get("decisions", ())}
+    if unknown := sorted(set(ids) - shown):
+        message = f"This review does not put the decision {unknown[0]} to you."
+        raise Refusal("unknown_decision", message, field="decisions")
+    return {"decisions": sorted(set(ids))} if ids else {}
 
 
 def _own_wording(run: Run, commit_message: str) -> dict[str, str]:

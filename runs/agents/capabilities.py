@@ -6,7 +6,7 @@ from projects.models import Project
 from projects.settings.reading import host_access, read_settings
 from projects.settings.schema import SandboxPolicy
 from projects.squads.models import Member
-from runs.agents.tools import READING, REVIEWING, WRITING, Tools
+from runs.agents.tools import COORDINATING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand
 from runs.workspace.sandbox.allowed_hosts import NOT_ENFORCEABLE
 from runs.workspace.workspace import Workspace
@@ -64,7 +64,7 @@ def _duties(member: Member) -> dict[str, Tools]:
     if not member.is_built_in:
         return {"Working on a step": WRITING, "Reviewing": REVIEWING}
     built_in: dict[str, dict[str, Tools]] = {
-        "coordinator": {"Scoping, planning and steering": READING},
+        "coordinator": {"Scoping, planning and steering": COORDINATING},
         "rai": {"Safety review": ()},
         "scribe": {"Drawing lessons from a run": ()},
     }

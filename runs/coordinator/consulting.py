@@ -4,8 +4,8 @@ from projects.squads.binding import built_in_member
 from runs.agents.briefs.brief import Output
 from runs.agents.briefs.briefing import brief
 from runs.agents.conversing import converse, judge
-from runs.agents.tools import READING
-from runs.agents.tools.memory import SendMessage, SubmitDecision
+from runs.agents.tools import COORDINATING
+from runs.agents.tools.memory import SendMessage
 from runs.checks.commands.environment import check_out
 from runs.engine.context import StepContext
 
@@ -18,19 +18,21 @@ def consult(
     """A conversation of the Coordinator. It may read the repository, and it ends in ``output``."""
     member = built_in_member(context.project, "coordinator")
     template = f"coordinator/{subject}"
-    return judge(context.within(subject), member, template, READING, output, constraints, **facts)
+    return judge(
+        context.within(subject), member, template, COORDINATING, output, constraints, **facts
+    )
 
 
 def consult_before_setup(
     context: StepContext, subject: str, output: type[T], constraints: object, **facts: object
 ) -> T:
-    """The same with tools that only read, for which the project need not be set up.
+    """The same with tools that change no file, for which the project need not be set up.
 
     Consulted again in a later step, it goes on with this conversation.
     """
     context, member = context.within(subject), built_in_member(context.project, "coordinator")
     check_out(context)
-    tools = [tool for tool in READING if tool not in (SendMessage, SubmitDecision)]
+    tools = [tool for tool in COORDINATING if tool is not SendMessage]
     template = f"coordinator/{subject}"
     told = brief(
         context, member, template, tools, output, constraints, is_kept_in_run=True, **facts

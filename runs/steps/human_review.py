@@ -1,6 +1,7 @@
 from functools import partial
 from typing import Any
 
+from runs.agents.remembering.promotions import promoted_decisions
 from runs.checks.cautions.finding import find_cautions
 from runs.checks.gates.rounds import leftovers
 from runs.checks.reviews.edits import commit_of
@@ -34,6 +35,7 @@ def perform(context: StepContext) -> Result:
         question=question,
         outcome=unconfirmed_reading(run),
         approves_tree=approves_tree,
+        decisions=promoted_decisions(run) if approves_tree else [],
         leftovers=[{"step": each.step.label, "findings": each.note} for each in leftovers(run)],
     )
     context.step.agent_name = ""  # A crash may have left that of an author who answered.

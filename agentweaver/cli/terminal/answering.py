@@ -81,7 +81,25 @@ class Prompt:
                 feedback = self.terminal.ask("What should change?", self._is_open)
             elif choice == QUESTION:
                 self._ask_author(tree)
-        actions.review_run(self.user, self.run, verdicts[choice], feedback=feedback, tree_hash=tree)
+        decisions = self._choose_decisions() if choice == "approve" else []
+        actions.review_run(
+            self.user,
+            self.run,
+            verdicts[choice],
+            feedback=feedback,
+            tree_hash=tree,
+            decisions=decisions,
+        )
+
+    def _choose_decisions(self) -> list[int]:
+        """A script that answers for a person has read none, so they wait for an owner."""
+        chosen, terminal = [], self.terminal
+        for each in self.request.details.get("decisions", ()) if terminal.is_interactive else ():
+            terminal.say("The Coordinator asks that this bind every later run:")
+            terminal.quote(f"{each['title']}\n{each['content']}\n{each['rationale']}".strip())
+            if terminal.choose("yes", "no", is_open=self._is_open) == "yes":
+                chosen.append(each["id"])
+        return chosen
 
     def _is_settled(self, choice: str, feedback: str) -> bool:
         """A script that answers for a person is not asked twice."""

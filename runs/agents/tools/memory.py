@@ -10,8 +10,8 @@ from pydantic import Field
 
 from memory.actors import Agent
 from memory.agent_memory.actions import record_memory
-from memory.decisions.inbox import left_to_scribe, submit_entry
-from memory.decisions.models import Decision
+from memory.decisions.inbox import left_to_scribe, promote_own_entry, submit_entry
+from memory.decisions.models import BOUNDARIES, Decision
 from memory.messages.delivery import acknowledge_message
 from memory.messages.models import MAX_MESSAGE, Message
 from memory.messages.sending import send_message
@@ -80,11 +80,35 @@ class SubmitDecision(MemoryTool):
     content: str = Field(min_length=1, max_length=MAX_CONTENT)
     rationale: str = Field("", max_length=MAX_CONTENT)
 
+    def run(self, call: Call) -> str:
+        if self.type in BOUNDARIES:
+            PromoteDecision.call_for(call.context)  # Only the Coordinator has it to be told of.
+        return super().run(call)
+
     def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
         entry = submit_entry(agent, agent.project, **arguments)
         is_kept = left_to_scribe(agent.project, agent.root_run_id).contains(entry)
         waits_for = "the end of this run" if is_kept else "an owner"
-        return f"Proposal {entry.pk} is in the inbox, where it waits for {waits_for}."
+        filed = f"Proposal {entry.pk} is in the inbox, where it waits for {waits_for}."
+        if agent.is_coordinator and entry.type in BOUNDARIES:
+            return f"{filed} {PromoteDecision.name} puts it to this run's reviewer too."
+        return filed
+
+
+class PromoteDecision(MemoryTool):
+    """Promote an architectural or scope proposal that you submitted in this run.
+
+    It binds every later run, if the person who approves this run's change agrees to it.
+    """
+
+    name = "promote_decision"
+    offered_as = Offer.UNSAID
+
+    proposal_id: int = Field(ge=1, lt=2**63)
+
+    def act(self, agent: Agent, arguments: dict[str, Any]) -> str:
+        entry = promote_own_entry(agent, arguments["proposal_id"])
+        return f"Proposal {entry.pk} goes to this run's review. Until then it binds nobody."
 
 
 class RecordMemory(MemoryTool):
@@ -153,4 +177,4 @@ class AcknowledgeMessage(MemoryTool):
         return "Acknowledged."
 
 
-REMEMBERING = (SearchMemory, SubmitDecision, RecordMemory, UpdateSession)
+REMEMBERING = (SearchMemory, SubmitDecision, PromoteDecision, RecordMemory, UpdateSession)

@@ -34,6 +34,7 @@ class AnsweringView(RunView):
             comments=body["comments"],
             tree_hash=body["tree_hash"],
             commit_message=body["commit_message"],
+            decisions=body.get("decisions", ()),
         )
         return self.state()
 

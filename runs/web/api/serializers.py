@@ -3,6 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from memory.decisions.inbox import MAX_PROMOTED
 from projects.models import Role
 from runs.actions.reviewing import MAX_COMMENTS
 from runs.actions.taking_over import worktree_path
@@ -238,6 +239,12 @@ class FeedbackSerializer(serializers.Serializer[Any]):
 class ReviewSerializer(FeedbackSerializer):
     approved = serializers.BooleanField(default=None, allow_null=True)
     request_changes = serializers.BooleanField(default=False)
+    decisions = serializers.ListField(
+        child=serializers.IntegerField(),
+        default=list,
+        max_length=MAX_PROMOTED,
+        help_text="The ids in the request's `details.decisions` that an approval makes binding.",
+    )
     feedback = OptionalText(default="")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

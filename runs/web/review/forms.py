@@ -23,6 +23,10 @@ class ReviewForm(TreeForm):
     verdict = forms.CharField(error_messages={"required": "Choose a verdict."})
     feedback = Text(required=False)
     commit_message = Text(required=False)
+    decisions = forms.Field(required=False, widget=forms.MultipleHiddenInput)
+
+    def clean_decisions(self) -> list[int]:
+        return [forms.IntegerField().clean(each) for each in self.cleaned_data["decisions"]]
 
     def clean(self) -> dict[str, Any]:
         comments = [
