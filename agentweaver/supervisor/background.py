@@ -15,6 +15,7 @@ from runs.checks.commands.early_setup import EARLY_SETUP  # noqa: F401
 from runs.checks.trials.jobs import TRIAL  # noqa: F401
 from runs.checks.trials.searching import SEARCH  # noqa: F401
 from runs.intake.automation import schedules
+from runs.intake.automation.replacing import REPLACE  # noqa: F401
 from runs.intake.board import pickup
 from runs.intake.forge import polling
 from runs.ops import retention

@@ -20,6 +20,8 @@ def cancelled(run: Run) -> Ending:
         return Ending(Run.Status.CANCELLED, run.cancel_reason, "Its parent run was stopped.")
     if run.cancel_reason == "pull_request_closed":
         return Ending(Run.Status.CANCELLED, "cancelled", "Its pull request is no longer open.")
+    if run.cancel_reason == "replaced":
+        return Ending(Run.Status.CANCELLED, "cancelled", "A later firing has replaced it.")
     return Ending(Run.Status.CANCELLED, "cancelled", "The run was cancelled.")
 
 

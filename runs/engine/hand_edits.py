@@ -78,6 +78,12 @@ class HandEdits:
             self.look_away()
         return bool(edits_of(self._step))
 
+    def exist(self) -> bool:
+        """As ``notice``, but it keeps nothing, so it needs the run's files and not its lease."""
+        if edits_of(self._step) or (then := self._last_sighting) is None:
+            return bool(edits_of(self._step))
+        return self._look(then) != then
+
     def change_the_tree(self) -> bool:
         """Look now. If the edits change it, the approved tree must not land."""
         run = self._run

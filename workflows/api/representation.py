@@ -3,9 +3,10 @@
 from typing import Any
 
 from workflows.language import Loaded, Node, Predicate, Schedule, Trigger, Workflow
+from workflows.language.dumping import trigger_data
 from workflows.language.grammar import NODE_FIELDS, NODE_TYPES
 from workflows.language.options import OPTION_FIELDS
-from workflows.language.trigger_grammar import PREDICATE_TYPES, SCHEDULE_FIELDS
+from workflows.language.trigger_grammar import PREDICATE_TYPES
 from workflows.layout import lay_out
 from workflows.library.listing import Listed
 
@@ -102,9 +103,9 @@ def _node(node: Node) -> dict[str, Any]:
 
 def _trigger(trigger: Trigger) -> dict[str, Any]:
     if isinstance(trigger, Schedule):
-        return {name: value for name in SCHEDULE_FIELDS if (value := getattr(trigger, name))}
+        return trigger_data(trigger) | {"timezone": trigger.timezone}
     conditions = [_predicate(each) for each in trigger.conditions]
-    return {"type": trigger.type, "event_name": trigger.event_name, "if": conditions or None}
+    return trigger_data(trigger) | {"if": conditions or None}
 
 
 def _predicate(predicate: Predicate) -> dict[str, Any]:

@@ -67,7 +67,7 @@ _DAY_OF_MONTH = {"type": ["integer", "string"], "description": "From 1 to 28, or
 
 
 class TriggerSerializer(serializers.Serializer[Any]):
-    """An event has event_name and if. The other fields are a schedule's."""
+    """An event has event_name, if and overlap. A schedule has all but the first two."""
 
     omits_optional_fields = True
 
@@ -75,6 +75,12 @@ class TriggerSerializer(serializers.Serializer[Any]):
         return {
             **_fields(trigger_grammar.SCHEDULE_FIELDS),
             "day_of_month": described(_DAY_OF_MONTH, required=False),
+            "overlap": serializers.ChoiceField(
+                trigger_grammar.OVERLAPS,
+                required=False,
+                help_text="What a firing does if an earlier one's run is unfinished. It is left "
+                "out at its default: skip for a schedule, and queue for an event.",
+            ),
             "event_name": _field(trigger_grammar.EVENT_FIELDS["event_name"], required=False),
             "if": PredicateSerializer(many=True, required=False, allow_null=True),
         }

@@ -14,6 +14,7 @@ from workflows.language.fields import Field, Kind
 from workflows.language.grammar import LIMIT_FIELDS, ON_BY_DEFAULT
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.reading.records import BOOLEANS, canonical
+from workflows.triggers.wording import OVERLAP_LABEL
 
 Choices = list[tuple[str, str]]
 
@@ -24,6 +25,7 @@ LABELS = {
     "cron": "Cron expression",
     "declared_output_paths": "Output files",
     "land": "Land the change",
+    "overlap": OVERLAP_LABEL,
     "save_as": "Save the result as",
     "timezone": "Time zone",
     "tsv_tool_results": "Tool results as TSV",

@@ -6,7 +6,7 @@ from projects.base.yaml import Source
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.operations import graph, schedule
 from workflows.editor.staffing import Staffing
-from workflows.language import Node, Workflow, grammar
+from workflows.language import Node, Schedule, Workflow, grammar
 from workflows.language.context_grammar import OPERATORS, VARIANTS
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.reading import declarations
@@ -15,6 +15,7 @@ from workflows.language.reading.records import canonical
 from workflows.language.tools import tool_catalog
 from workflows.language.trigger_grammar import SCHEDULE_FIELDS
 from workflows.triggers.text import CRON, NEEDS
+from workflows.triggers.wording import OVERLAP_CHOICES
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *declarations.NAMES)
 FAN_FIELDS = ("independent", "declared_output_paths")
@@ -41,11 +42,13 @@ def schedule_form(source: Source) -> PartForm | None:
     interval = canonical(source.line((*path, "interval")), NEEDS)
     if source.get((*path, "cron")):
         interval = CRON
-    names = {"interval", "timezone", *NEEDS.get(interval, ())}
+    names = {"interval", "timezone", "overlap", *NEEDS.get(interval, ())}
     fields = [field for name, field in SCHEDULE_FIELDS.items() if name in names]
+    unwritten = "" if source.get((*path, "overlap")) else Schedule.overlap
     choices = {
         "interval": _titled(tuple(NEEDS)),
         "day_of_week": _titled(SCHEDULE_FIELDS["day_of_week"].choices),
+        "overlap": [(("" if k == unwritten else k), label) for k, label in OVERLAP_CHOICES],
     }
     form = PartForm("schedule", source, path, fields, choices)
     form.enter("interval", [interval or source.line((*path, "interval"))])

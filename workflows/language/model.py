@@ -144,6 +144,7 @@ class Schedule(Written):
     """A number from 1 to 28, or "last"."""
     cron: str = ""
     timezone: str = "UTC"
+    overlap: str = "skip"
 
 
 @dataclass(frozen=True)
@@ -162,6 +163,7 @@ class EventTrigger(Written):
 
     event_name: str
     conditions: tuple[Predicate, ...] = ()
+    overlap: str = "queue"
 
 
 Trigger = Schedule | EventTrigger

@@ -6,6 +6,7 @@ from workflows.language.fields import Field, Kind, by_name
 
 INTERVALS = ("daily", "weekly", "monthly")
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+OVERLAPS = ("skip", "replace", "queue")
 REVIEW_STATES = ("approved", "changes_requested", "commented")
 REF_MATCH_MODES = ("equals", "prefix")
 GITHUB_EVENTS = (
@@ -30,12 +31,25 @@ SCHEDULE_FIELDS = by_name(
     Field("time_of_day", Kind.LINE, "The time, as HH:MM on the 24-hour clock."),
     Field("cron", Kind.LINE, "Five cron fields, in place of an interval and a time."),
     Field("timezone", Kind.LINE, "An IANA time zone, such as Europe/Paris. Default: UTC."),
+    Field(
+        "overlap",
+        Kind.CHOICE,
+        "What a firing does if the last one's run is unfinished. Default: skip.",
+        choices=OVERLAPS,
+    ),
 )
 
 EVENT_FIELDS = by_name(
     TRIGGER_TYPE,
     Field("event_name", Kind.LINE, "The event, such as github.issues.opened.", required=True),
     Field("if", Kind.LIST, "Conditions that must all hold.", limit=64, stored_as="conditions"),
+    Field(
+        "overlap",
+        Kind.CHOICE,
+        "What a firing does if a run about the same issue, pull request, ref or payload is "
+        "unfinished. Default: queue.",
+        choices=OVERLAPS,
+    ),
 )
 
 TRIGGER_FIELDS = {"schedule": SCHEDULE_FIELDS, "event": EVENT_FIELDS}

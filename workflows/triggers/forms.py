@@ -21,7 +21,7 @@ from workflows.triggers.actions import checked_trigger
 from workflows.triggers.events import KINDS, split_name
 from workflows.triggers.rows import TESTS, as_row, offered_for
 from workflows.triggers.text import CRON, NEEDS
-from workflows.triggers.wording import condition_in_words
+from workflows.triggers.wording import OVERLAP_CHOICES, OVERLAP_LABEL, condition_in_words
 
 MAX_ROWS = EVENT_FIELDS["if"].limit or 0
 NAMED, KEPT = "named", "kept-"
@@ -33,6 +33,8 @@ class TriggerForm(forms.Form):
     """``values`` decide which fields there are. They are judged only if ``is_final``."""
 
     trigger: Trigger
+
+    overlap = forms.ChoiceField(label=OVERLAP_LABEL, choices=OVERLAP_CHOICES, required=False)
 
     def __init__(self, values: Mapping[str, Any], *, is_final: bool) -> None:
         super().__init__(
@@ -56,15 +58,18 @@ class ScheduleForm(TriggerForm):
     cron = forms.CharField(label="Cron expression", widget=forms.TextInput(CODE))
     timezone = forms.CharField(label="Time zone", required=False, widget=forms.TextInput(CODE))
 
+    field_order = list(SCHEDULE_FIELDS)
+
     def __init__(
         self, current: Schedule | None, posted: QueryDict | None = None, *, is_final: bool = False
     ) -> None:
         values = trigger_data(current) if current else {}
         values["interval"] = (current.interval or CRON) if current else "daily"
+        values["overlap"] = (current or Schedule).overlap
         values |= posted.dict() if posted else {}
         needs = NEEDS.get(values["interval"], {})
         super().__init__(needs | values, is_final=is_final)
-        for name in self.fields.keys() - {"interval", "timezone", *needs}:
+        for name in self.fields.keys() - {"interval", "timezone", "overlap", *needs}:
             del self.fields[name]
         for name in self.fields.keys() - {"interval", "day_of_week"}:
             self.fields[name].help_text = SCHEDULE_FIELDS[name].help
@@ -101,7 +106,8 @@ class EventForm(TriggerForm):
     ) -> None:
         self.current = current or EventTrigger("github.issues.opened")
         values = _posted_values(posted) if posted else _values_of(self.current)
-        super().__init__(values, is_final=is_final)
+        super().__init__({"overlap": self.current.overlap} | values, is_final=is_final)
+        self.fields["overlap"].help_text = EVENT_FIELDS["overlap"].help
         self.kind = values.get("event", "")
         self._add_name_field()
         self.has_tests = bool(offered_for(self.kind))
@@ -126,7 +132,8 @@ class EventForm(TriggerForm):
             for row in self.rows
             if (key := data[row.test.name])
         ]
-        return trigger_data(EventTrigger(name, tuple(conditions)))
+        overlap = data["overlap"] or EventTrigger.overlap
+        return trigger_data(EventTrigger(name, tuple(conditions), overlap))
 
     def _add_name_field(self) -> None:
         if self.kind not in KINDS:

@@ -13,7 +13,7 @@ from workflows.language.trigger_grammar import EVENT_FIELDS, SCHEDULE_FIELDS
 
 T = TypeVar("T", bound=Trigger)
 
-KEY_ORDER = tuple({**SCHEDULE_FIELDS, **EVENT_FIELDS})
+KEY_ORDER = (*(name for name in SCHEDULE_FIELDS | EVENT_FIELDS if name != "overlap"), "overlap")
 CRON = "cron"
 # The fields that each way of saying "when" needs, with the values that they start from.
 NEEDS: dict[str, dict[str, Data]] = {

@@ -2,6 +2,13 @@
 
 from workflows.language import Predicate, Schedule, Trigger
 
+OVERLAP_LABEL = "If the last run is unfinished"
+OVERLAP_CHOICES = [
+    ("skip", "Skip this firing"),
+    ("replace", "Replace that run"),
+    ("queue", "Queue behind that run"),
+]
+
 
 def in_words(trigger: Trigger) -> str:
     if not isinstance(trigger, Schedule):

@@ -160,4 +160,6 @@ def _named_offer(
     identity = json.dumps([name.casefold(), dedupe_key or uuid4().hex])
     data = json.dumps(payload, ensure_ascii=False, indent=1) if payload else ""
     key = hashlib.sha256(identity.encode()).hexdigest()
-    return Offer(Event(name), Occasion(Firing.Source.EVENT, key, name, data=data, inputs=inputs))
+    item = json.dumps([payload or {}, inputs or {}], sort_keys=True)
+    occasion = Occasion(Firing.Source.EVENT, key, name, item=item, data=data, inputs=inputs)
+    return Offer(Event(name), occasion)

@@ -83,7 +83,7 @@ class Firings(ProjectView, ListAPIView[Firing]):
 
     def get_queryset(self) -> QuerySet[Firing]:
         wanted = validated(FilterSerializer, self.request.query_params)
-        return self.project.firings.filter(**wanted).select_related("task")
+        return self.project.firings.filter(**wanted).select_related("task", "earlier_task")
 
 
 class Trial(ProjectView):

@@ -49,7 +49,8 @@ def forecast(automation: Automation, offer: Offer) -> list[Forecast]:
     forecasts = []
     for entry, trigger in _event_triggers(automation):
         failure = _mismatch(trigger, offer)
-        objection = failure or offer.objection or obstacle(automation, entry, offer.occasion)
+        objection = failure or offer.objection
+        objection = objection or obstacle(automation, entry, offer.occasion, Firing())
         forecasts.append(Forecast(entry.id, trigger, failure is None, objection))
     return forecasts
 

@@ -1,7 +1,5 @@
 """The one way in which a trigger starts work: a row of the log and a Ready task, in one commit."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -17,6 +15,7 @@ from runs.engine.pull_requests import reviews_pull_request
 from runs.engine.values.inputs import checked_inputs
 from runs.intake.automation.consent import Objection, project_objection, workflow_objection
 from runs.intake.automation.models import Automation, Firing
+from runs.intake.automation.overlap import Overlap
 from runs.intake.board.actions import capture_task
 from runs.intake.board.models import MAX_TITLE_CHARACTERS
 from workflows.language import Workflow
@@ -48,6 +47,8 @@ class Occasion:
     subject: str = ""
     url: str = ""
     number: int | None = None
+    item: str = ""
+    """What it is about. Only firings about the same item overlap."""
     data: str = ""
     slot: datetime | None = None
     depth: int = 1
@@ -89,7 +90,7 @@ def fire(
     objection = (
         repetition(project, workflow_id, occasion)
         or objection
-        or obstacle(automation, entry, occasion)
+        or obstacle(automation, entry, occasion, firing)
         or _queue(automation, entry, occasion, firing)
     )
     if objection:
@@ -103,15 +104,22 @@ def fire(
     return firing
 
 
-def obstacle(automation: Automation, entry: Entry | None, occasion: Occasion) -> Objection | None:
-    """What would keep a matching trigger from firing now."""
+def obstacle(
+    automation: Automation, entry: Entry | None, occasion: Occasion, firing: Firing
+) -> Objection | None:
+    """What would keep a matching trigger from firing now. ``firing`` is told of any overlap."""
     project = automation.project
     return (
         project_objection(automation)
         or workflow_objection(project, entry)
         or _bad_inputs(entry, occasion)
+        or (entry and _overlap(project, entry, occasion).objection(firing))
         or _runaway(project, entry.id if entry else "", occasion)
     )
+
+
+def _overlap(project: Project, entry: Entry, occasion: Occasion) -> Overlap:
+    return Overlap(project, entry.valid_workflow(), occasion.source, occasion.item)
 
 
 def _bad_inputs(entry: Entry | None, occasion: Occasion) -> Objection | None:
@@ -181,6 +189,7 @@ def _queue(
         data=occasion.data[:MAX_DATA_CHARACTERS],
         is_cut=len(occasion.data) > MAX_DATA_CHARACTERS,
     )
+    overlap = _overlap(automation.project, entry, occasion)
     try:
         firing.task, _ = capture_task(
             automation.activated_by,
@@ -189,16 +198,13 @@ def _queue(
             description,
             workflow=entry,
             inputs=_inputs(workflow, occasion),
-            series=_series(entry.id, occasion),
+            series=overlap.series,
             ready=True,
         )
     except Refusal as refusal:
         return Objection(refusal.code, refusal.message)
+    overlap.make_way(automation.activated_by, firing)
     return None
-
-
-def _series(workflow_id: str, occasion: Occasion) -> str:
-    return hashlib.sha256(json.dumps([workflow_id, occasion.source]).encode()).hexdigest()
 
 
 def _trim_log(project: Project) -> None:

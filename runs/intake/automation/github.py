@@ -79,6 +79,7 @@ def offer_for(
         subject=connection.repository + (f"#{facts.number}" if facts.number else ""),
         url=_address(connection, facts),
         number=facts.number,
+        item=f"#{facts.number}" if facts.number else facts.ref or facts.tag or facts.fingerprint,
         data="" if facts.number else "\n".join(f"{k}: {v}" for k, v in named.items() if v),
         depth=_depth_of(_cause_of(connection, payload)) + 1,
     )

@@ -144,6 +144,14 @@ class Firing(models.Model):
         default=1, help_text="One more than that of the firing whose run led to this event."
     )
     task = models.OneToOneField(Task, models.SET_NULL, null=True, blank=True, related_name="+")
+    earlier_task = models.ForeignKey(
+        Task,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The unfinished one that it was skipped for, queued behind or replaced.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -133,7 +133,12 @@ class WorkflowWebhook(Receiver):
         digest = hashlib.sha256(identity).hexdigest()
         data = storable(self.body.decode("utf-8-sig", errors="replace"))
         occasion = Occasion(
-            Firing.Source.WEBHOOK, digest, "Signed request", data=data, inputs=payload.get("inputs")
+            Firing.Source.WEBHOOK,
+            digest,
+            "Signed request",
+            item=digest,
+            data=data,
+            inputs=payload.get("inputs"),
         )
         with transaction.atomic():
             automation = Automation.lock(webhook.project)

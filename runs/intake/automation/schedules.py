@@ -104,4 +104,5 @@ def _catch_up(
 
 
 def _fields(schedule: Schedule) -> dict[str, Any]:
-    return {name: value for name, value in trigger_data(schedule).items() if name != "type"}
+    """Those that say when."""
+    return {k: v for k, v in trigger_data(schedule).items() if k not in ("type", "overlap")}

@@ -30,6 +30,10 @@ class FilterSerializer(serializers.Serializer[Any]):
 class FiringSerializer(serializers.ModelSerializer[Firing]):
     task_id = serializers.UUIDField(read_only=True, allow_null=True)
     run_id = serializers.UUIDField(source="task.run_id", read_only=True, allow_null=True)
+    earlier_task_id = serializers.UUIDField(read_only=True, allow_null=True)
+    earlier_run_id = serializers.UUIDField(
+        source="earlier_task.run_id", read_only=True, allow_null=True
+    )
 
     class Meta:
         model = Firing
@@ -47,5 +51,7 @@ class FiringSerializer(serializers.ModelSerializer[Firing]):
             "depth",
             "task_id",
             "run_id",
+            "earlier_task_id",
+            "earlier_run_id",
             "created_at",
         ]

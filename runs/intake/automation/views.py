@@ -133,7 +133,8 @@ def log(request: UserRequest, project_id: UUID) -> HttpResponse:
     ids = project.firings.order_by("workflow_id").values_list("workflow_id", flat=True).distinct()
     form = LogFilterForm(request.GET, ids)
     wanted = {k: v for k, v in form.cleaned_data.items() if v} if form.is_valid() else {}
-    firings = project.firings.filter(**wanted).select_related("task").defer("task__workflow_yaml")
+    firings = project.firings.filter(**wanted).select_related("task", "earlier_task")
+    firings = firings.defer("task__workflow_yaml", "earlier_task__workflow_yaml")
     page = Paginator(firings, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"project": project, "form": form, "page": page, "is_filtered": bool(wanted)}
     return render(request, "runs/intake/automation/log.html", context)

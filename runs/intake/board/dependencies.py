@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from projects.refusals import Conflict
 from runs.intake.board.models import Task
+from runs.intake.board.series import started_in
 from runs.intake.board.tries import delivered_try, last_try, own_tries, tries_by_budget
 from runs.models import Run
 from runs.web.pages.states import run_state
@@ -36,8 +37,19 @@ class Wait:
 
 
 def waits_of(tasks: Iterable[Task]) -> dict[UUID, Wait]:
-    """By task, for those that have not started and name another. It is two queries at most."""
-    waiting = [task for task in tasks if task.waits_for_id and task.state != Task.State.CLAIMED]
+    """By task, for those that have not started, and name another or are behind one of a series."""
+    unstarted = [task for task in tasks if task.state != Task.State.CLAIMED]
+    waits = _named_waits([task for task in unstarted if task.waits_for_id])
+    under_way = {each.task.series: each for each in started_in(unstarted)}
+    for task in unstarted:
+        is_free = task.pk not in waits or waits[task.pk].is_over
+        if is_free and (earlier := under_way.get(task.series)):
+            message = f"That earlier firing {earlier.standing}."
+            waits[task.pk] = Wait(earlier.task.title, WaitState.WAITING, message)
+    return waits
+
+
+def _named_waits(waiting: Sequence[Task]) -> dict[UUID, Wait]:
     named = Task.objects.filter(pk__in={task.waits_for_id for task in waiting})
     others = named.select_related("run", "project").only(
         "title", "state", "archived_at", "workflow_id", "run__budget_id", "project__default_branch"

@@ -49,7 +49,8 @@ def _next_task(board: Board) -> Task | None:
     if active_runs(board.project).count() >= board.max_active_runs:
         return None
     ready = board.project.tasks.in_state(Task.State.READY)
-    waiting = ready.exclude(waits_for=None).only("project", "state", "waits_for")
+    waiting = ready.exclude(waits_for=None, series="")
+    waiting = waiting.only("project", "state", "waits_for", "series")
     return ready.exclude(pk__in=held_back(waiting)).first()
 
 

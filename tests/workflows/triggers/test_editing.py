@@ -1,9 +1,12 @@
 """Triggers changed through REST and through the editors of a workflow's row."""
 
 import pytest
+from django.urls import reverse
 
 from projects.web.editing import LOADED
 from tests.support.workflows import notes
+from workflows.editor.actions import open_draft
+from workflows.language import Schedule
 
 FILE = ".agentweaver/workflows/notes.yaml"
 WEEKLY = """\
@@ -178,3 +181,31 @@ def test_the_schedule_editor_shows_five_firings_and_never_covers_a_newer_file(cl
     assert "<ins>timezone: Europe/Paris</ins>" in client.post(f"{page}schedule/", form).text
     client.post(f"{page}schedule/", {"do": "remove"})
     assert path.read_text() == notes(root=INTAKE)
+
+
+@pytest.mark.parametrize(("kind", "default"), [("schedule", "skip"), ("event", "queue")])
+def test_overlap_is_set_by_the_form_and_by_rest_and_is_unwritten_at_its_default(
+    client, page, file, api, owner, url, kind, default
+):
+    path = file(root := WEEKLY if kind == "schedule" else INTAKE)
+    form, rest = shown(client.get(f"{page}{kind}/")), api(owner)
+    assert form["overlap"] == default
+    client.post(f"{page}{kind}/", {**form, "overlap": "replace"})
+    assert rest.get(url).json()["trigger"]["overlap"] == "replace"
+    assert shown(client.get(f"{page}{kind}/"))["overlap"] == "replace"
+
+    assert "skip, replace or queue" in rest.patch(url, {"overlap": "pile"}).json()["message"]
+    assert "overlap" not in rest.patch(url, {"overlap": None}).json()["trigger"]
+    assert path.read_text() == notes(root=root)
+
+
+def test_a_draft_keeps_its_overlap_when_its_interval_changes(client, contributor, project, file):
+    file(WEEKLY)
+    client.force_login(contributor)
+    draft = open_draft(contributor, project, workflow_id="notes")
+    for field, value in [("overlap", "queue"), ("interval", "cron")]:
+        gesture = {"do": "set_field", "part": "schedule", "field": field, "value": value}
+        url = reverse("editor:gesture", args=[project.pk, draft.pk])
+        client.post(url, {**gesture, "revision": draft.revision})
+        draft.refresh_from_db()
+    assert draft.loaded.workflow.triggers == (Schedule(cron="0 9 * * 1-5", overlap="queue"),)

@@ -35,5 +35,5 @@ def _set_interval(source: Source, path: Path, needs: dict[str, Data]) -> None:
     for name, default in needs.items():
         if name == "interval" or not source.get((*path, name)):
             source.set((*path, name), default, SCHEDULE_FIELDS)
-    for name in SCHEDULE_FIELDS.keys() - {*needs, "type", "timezone"}:
+    for name in SCHEDULE_FIELDS.keys() - {*needs, "type", "timezone", "overlap"}:
         source.remove((*path, name))

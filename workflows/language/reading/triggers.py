@@ -154,4 +154,5 @@ def _event(record: Record) -> EventTrigger:
         remedy = "Use a name shaped github.<event> or github.<event>.<action>, or remove 'if'."
         record.error("event_name", "invalid_value", message, remedy)
     conditions = [read_predicate(item, event, record.report) for item in items or ()]
-    return EventTrigger(name, tuple(filter(None, conditions)), origin=record.origin)
+    overlap = record.values.get("overlap") or EventTrigger.overlap
+    return EventTrigger(name, tuple(filter(None, conditions)), overlap, origin=record.origin)

@@ -61,4 +61,5 @@ def clock(monkeypatch):
 @pytest.fixture
 def logged(project):
     """The log from its beginning: "fired", or else the reason's code."""
-    return lambda: [each.reason_code or each.outcome for each in project.firings.order_by("pk")]
+    rows = project.firings.order_by("pk").values_list("outcome", "reason_code")
+    return lambda: [outcome if outcome == "fired" else code for outcome, code in rows.all()]

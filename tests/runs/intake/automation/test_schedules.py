@@ -19,7 +19,8 @@ pytestmark = pytest.mark.postgresql
 
 
 def daily(time="09:00", more=""):
-    return f"type: schedule, interval: daily, time_of_day: '{time}', {more}"
+    """Nothing picks the tasks up here, so they queue."""
+    return f"type: schedule, overlap: queue, interval: daily, time_of_day: '{time}', {more}"
 
 
 @pytest.fixture
@@ -76,7 +77,11 @@ def test_an_edit_after_the_days_firing_does_not_fire_that_day_again(begin, look,
     [
         (daily("10:00"), "Tue 05 Jan 2027, 10:00 UTC", "01-05 10:00"),
         (daily("20:00", "timezone: Europe/Paris"), "Tue 05 Jan 2027, 20:00 CET", "01-05 19:00"),
-        ("type: schedule, cron: '0 10 * * *'", "Mon 04 Jan 2027, 10:00 UTC", "01-04 10:00"),
+        (
+            "type: schedule, overlap: queue, cron: '0 10 * * *'",
+            "Mon 04 Jan 2027, 10:00 UTC",
+            "01-04 10:00",
+        ),
     ],
 )
 def test_every_page_shows_the_firing_that_comes_next_after_an_edit(
