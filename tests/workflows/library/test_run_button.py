@@ -46,12 +46,12 @@ def test_prompts_that_rest_on_the_task_need_one(prompt):
 
 
 def test_a_missing_role_can_be_added_from_the_form(press):
-    node = {"prompt": "Greet.", "role": "security-engineer"}
+    node = {"prompt": "Greet.", "role": "agent-evaluator"}
 
     refused = press(node, task="Keep <this>").text
     assert "Add this role and start" in refused
     assert "Keep &lt;this&gt;</textarea>" in refused
     assert not Run.objects.exists()
 
-    press(node, add_roles="security-engineer")
+    press(node, add_roles="agent-evaluator")
     assert Run.objects.exists()
