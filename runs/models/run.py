@@ -13,6 +13,7 @@ from projects.models import Project
 from projects.people.accounts.models import User
 from projects.repository.git import WORK_BRANCH_PREFIX
 from runs.models.attachment import Attachment, AttachmentQuerySet
+from workflows.editor.running import TRIED_STEP
 
 if TYPE_CHECKING:
     from runs.models.request import PendingRequest
@@ -30,6 +31,10 @@ class RunQuerySet(models.QuerySet["Run"]):
     def family_of(self, run_id: uuid.UUID) -> Self:
         """A run and its children. A child has none of its own."""
         return self.filter(models.Q(pk=run_id) | models.Q(parent=run_id))
+
+    def without_step_tries(self) -> Self:
+        """Found apart, in their own index, so that no other run's row is read."""
+        return self.exclude(pk__in=Run.objects.filter(workflow_source=TRIED_STEP).values("pk"))
 
     def unfinished(self) -> Self:
         return self.filter(ended_at=None)
@@ -183,6 +188,9 @@ class Run(models.Model):
                 name="runs_by_end",
             ),
             models.Index(fields=["budget_id", "parent", "ended_at"], name="runs_by_budget"),
+            models.Index(
+                fields=["id"], condition=models.Q(workflow_source=TRIED_STEP), name="step_tries"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -209,6 +217,11 @@ class Run(models.Model):
     @property
     def is_pinned(self) -> bool:
         return bool(self.pin_digest)
+
+    @property
+    def is_step_try(self) -> bool:
+        """It is in the pin, so the run's children, retries, follow-ups and forks are tries too."""
+        return self.workflow_source == TRIED_STEP
 
     @property
     def has_changes(self) -> bool:

@@ -12,7 +12,7 @@ import { hasUnsavedText } from "./typing.js";
 on("click", "[data-do]", (button) => send({ ...button.dataset }));
 on("submit", "form[data-gesture]", (form, event) => {
   event.preventDefault();
-  send({ do: form.dataset.gesture, ...valuesOf(form) });
+  send({ do: form.dataset.gesture, ...valuesOf(form, event.submitter) });
 });
 // A picker decides which other fields its form has.
 on("change", "form[data-redraw] select", async ({ form, id }) => {
@@ -20,8 +20,8 @@ on("change", "form[data-redraw] select", async ({ form, id }) => {
   document.getElementById(id)?.focus();
 });
 
-function valuesOf(form) {
-  const data = new FormData(form);
+function valuesOf(form, button) {
+  const data = new FormData(form, button);
   return Object.fromEntries([...data.keys()].map((name) => [name, data.getAll(name)]));
 }
 
