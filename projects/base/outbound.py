@@ -3,10 +3,12 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
@@ -17,6 +19,8 @@ from projects.refusals import Refusal
 TIME_LIMIT_SECONDS = 10.0
 CONNECT_SECONDS = 4.0
 MAX_URL_LENGTH = 2000
+
+T = TypeVar("T")
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -74,12 +78,23 @@ def check_url(text: str, *, allow_private: bool) -> None:
 def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bool) -> int:
     """The answer's status. Its body is never read, and a redirect is not followed."""
     addresses = addresses_of(url, allow_private=allow_private)
-    # An HTTP client limits each read, so a server that drips bytes could hold it for ever.
-    exchange = asyncio.wait_for(_exchange(url, addresses, body, headers), TIME_LIMIT_SECONDS)
+    return _within(TIME_LIMIT_SECONDS, _exchange(url, addresses, body, headers))
+
+
+def get(
+    url: str, headers: Mapping[str, str], *, allow_private: bool, max_bytes: int, seconds: float
+) -> httpx2.Response:
+    """The answer, with its body if it is a success. A redirect is not followed."""
+    addresses = addresses_of(url, allow_private=allow_private)
+    return _within(seconds, _download(url, addresses, headers, max_bytes))
+
+
+def _within(seconds: float, exchange: Awaitable[T]) -> T:
+    """An HTTP client limits each read, so a server that drips bytes could hold it for ever."""
     try:
-        return asyncio.run(exchange)
+        return asyncio.run(asyncio.wait_for(exchange, seconds))
     except TimeoutError:
-        raise Unreachable(f"No answer came within {TIME_LIMIT_SECONDS:g} seconds.") from None
+        raise Unreachable(f"No answer came within {round(seconds, 1):g} seconds.") from None
     except httpx2.RequestError as error:
         reason = str(error)[:200] or type(error).__name__
         raise Unreachable(f"The request failed: {reason}") from None
@@ -177,6 +192,34 @@ async def _exchange(
         client.stream("POST", url, content=body, headers=headers) as response,
     ):
         return response.status_code
+
+
+async def _download(
+    url: str, addresses: Sequence[str], headers: Mapping[str, str], max_bytes: int
+) -> httpx2.Response:
+    """It unpacks the body itself, since the client would do that without a limit."""
+    body = bytearray()
+    async with (
+        pinned_client(addresses) as client,
+        client.stream("GET", url, headers={**headers, "Accept-Encoding": "gzip"}) as response,
+    ):
+        packing = response.headers.pop("Content-Encoding", "identity").lower()
+        if response.is_success:
+            async for chunk in response.aiter_raw():
+                body += chunk
+                if len(body) > max_bytes:
+                    break
+    content = bytes(body)
+    if 0 < len(content) <= max_bytes and packing in ("gzip", "x-gzip", "deflate"):
+        try:
+            content = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, max_bytes + 1)
+        except zlib.error:
+            raise Unreachable("The answer's compression is damaged.") from None
+    elif content and (packing in ("br", "zstd") or "," in packing):
+        raise Unreachable("The answer is compressed in a way that was not asked for.")
+    if len(content) > max_bytes:
+        raise Refusal("too_large", f"The answer is larger than {max_bytes:,} bytes.")
+    return httpx2.Response(response.status_code, headers=response.headers, content=content)
 
 
 def url_problem(url: str) -> str:

@@ -86,6 +86,11 @@ class Workspace:
         return self._throwaway("copy")
 
     @property
+    def preview_copy(self) -> Export:
+        """Where the app runs that an agent's browser shows."""
+        return self._throwaway("preview")
+
+    @property
     def temporary_folder(self) -> TemporaryFolder:
         return TemporaryFolder(self._throwaway("temporary").path.with_suffix(".tmp"))
 
@@ -143,6 +148,7 @@ class Workspace:
         self.temporary_folder.remove()
         self.setup_site.remove()
         self.clean_copy.remove()
+        self.preview_copy.remove()
 
     @property
     def environment_note(self) -> Path:

@@ -1,10 +1,15 @@
 """Tools that touch no file."""
 
+import re
+
 from pydantic import Field
 
+from projects.llm.prompts import as_data
 from runs.agents.tools.base import ANY_TOOL, PAGE_CHARACTERS, Call, Offer, Tool, ToolError
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
+
+_FENCE = re.compile(r'<data source="(untrusted: [^"\n]{1,200})">\n(?=.*\n</data>\Z)', re.DOTALL)
 
 
 class AskQuestion(Tool):
@@ -36,5 +41,10 @@ class ReadOutput(Tool):
         if f"result:{self.output_id}" not in call.context.journal:
             raise ToolError("No tool result of this step has that output_id.")
         output: str = call.context.journal[f"result:{self.output_id}"]
-        end = min(self.offset + PAGE_CHARACTERS - 100, len(output))
-        return f"{output[self.offset : end]}\n[Characters {self.offset} to {end} of {len(output)}.]"
+        fence = _FENCE.match(output)
+        end = min(self.offset + PAGE_CHARACTERS - 100 - (fence.end() if fence else 0), len(output))
+        page = output[self.offset : end]
+        if fence:  # Each page of untrusted text says that it is.
+            inside = output[max(self.offset, fence.end()) : min(end, output.rfind("\n</data>"))]
+            page = as_data(inside, fence[1])
+        return f"{page}\n[Characters {self.offset} to {end} of {len(output)}.]"

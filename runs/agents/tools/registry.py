@@ -12,6 +12,7 @@ from typing import Any
 from runs.agents import authoring_tools
 from runs.agents.tools import conversation, files, github, install, memory, shell
 from runs.agents.tools.base import Tool
+from runs.agents.tools.web import browser, fetching, searching
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ BUILT_IN: tuple[type[Tool], ...] = (
     *files.READING,
     conversation.ReadOutput,
     github.ReadGitHubItem,
+    fetching.FetchPage,
+    searching.SearchWeb,
     memory.SearchMemory,
     memory.SubmitDecision,
     memory.SendMessage,
@@ -30,6 +33,7 @@ BUILT_IN: tuple[type[Tool], ...] = (
     *files.WRITING,
     shell.RunCommand,
     install.InstallPackages,
+    browser.Browser,
     conversation.AskQuestion,
     memory.RecordMemory,
     memory.UpdateSession,

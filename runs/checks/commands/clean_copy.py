@@ -12,6 +12,7 @@ from runs.checks.commands.setup import environment_for
 from runs.checks.commands.setup_time import counted_as_setup
 from runs.engine.context import StepContext
 from runs.workspace.environments.environment import Environment
+from runs.workspace.exports import Export
 from runs.workspace.git.trees import listing
 from runs.workspace.sandbox import Sandbox
 
@@ -45,11 +46,16 @@ class CleanRun(TypedDict):
 
 @contextmanager
 def clean_copy(
-    context: StepContext, key: str, commit: str, environment: Environment | None
+    context: StepContext,
+    key: str,
+    commit: str,
+    environment: Environment | None,
+    place: Export | None = None,
 ) -> Iterator[CleanCopy]:
     """After a crash or a wait, the step finds it as it was, and goes on with the next command."""
     workspace = context.bench
-    copy, note = workspace.clean_copy, Path(f"{workspace.clean_copy.path}.purpose")
+    copy = place or workspace.clean_copy
+    note = Path(f"{copy.path}.purpose")
     purpose = f"{context.step.pk}/{context.scope}{key}/{commit}"
     noted, _, token = (note.read_text() if note.exists() else "").partition("\n")
     if noted != purpose or not token or not copy.path.is_dir():

@@ -2,6 +2,7 @@
 
 It runs inside the sandbox as `python -I -S -c SOURCE ORDERS`, so it uses the standard library
 alone. It leaves the app running: the sandbox ends every process of a command with the command.
+If the orders name a listening socket, it stays as the way to the app for an agent's browser.
 """
 
 import base64
@@ -16,7 +17,8 @@ import time
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from typing import IO, Any
 
 HOST = "127.0.0.1"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -28,6 +30,15 @@ SCREENSHOT_BYTES = 4 * 1024 * 1024
 
 
 def main(orders: dict[str, Any]) -> dict[str, Any]:
+    with tempfile.TemporaryFile("a+b") as log:
+        seen = start(orders, log)
+        seen = seen if "problem" in seen else look(seen["port"], orders)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
+        return {**seen, "log": log.read(LOG_BYTES).decode(errors="replace")}
+
+
+def start(orders: dict[str, Any], log: IO[bytes]) -> dict[str, Any]:
+    """The port of the healthy app, or a problem."""
     try:
         port = free_port(orders["port"] or 0)
     except PermissionError:
@@ -35,17 +46,42 @@ def main(orders: dict[str, Any]) -> dict[str, Any]:
         return {"problem": why, "was_started": False}
     except OSError:  # Whatever answers there would not be this change.
         return {"problem": f"Port {orders['port']} is already in use.", "was_started": False}
-    with tempfile.TemporaryFile("a+b") as log:
-        app = subprocess.Popen(
-            [shutil.which("bash") or "/bin/sh", "-c", "--", orders["command"]],
-            env={**os.environ, "HOST": HOST, "PORT": str(port), "PYTHONUNBUFFERED": "1"},
-            stdout=log,
-            stderr=log,
-        )
-        problem = await_health(app, port, orders["path"], orders["timeout_seconds"])
-        seen = {"problem": problem} if problem else look(port, orders)
-        log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
-        return {**seen, "log": log.read(LOG_BYTES).decode(errors="replace")}
+    app = subprocess.Popen(
+        [shutil.which("bash") or "/bin/sh", "-c", "--", orders["command"]],
+        env={**os.environ, "HOST": HOST, "PORT": str(port), "PYTHONUNBUFFERED": "1"},
+        stdout=log,
+        stderr=log,
+    )
+    problem = await_health(app, port, orders["path"], orders["timeout_seconds"])
+    return {"problem": problem} if problem else {"port": port}
+
+
+def relay(orders: dict[str, Any]) -> None:
+    """Report to the listener's first connection, and join each later one to the app."""
+    with socket.socket(fileno=orders["listener"]) as listener:
+        with listener.accept()[0] as first:
+            seen = start(orders, sys.stdout.buffer)
+            first.sendall(json.dumps(seen).encode())
+        while "port" in seen:
+            Thread(target=join, args=[listener.accept()[0], seen["port"]], daemon=True).start()
+
+
+def join(near: socket.socket, port: int) -> None:
+    try:
+        far = socket.create_connection((HOST, port))
+    except OSError:  # The app has ended, and so does this, so that the server starts it again.
+        os._exit(1)
+    with near, far:
+        Thread(target=copy, args=[near, far], daemon=True).start()
+        copy(far, near)
+
+
+def copy(source: socket.socket, target: socket.socket) -> None:
+    with suppress(OSError):
+        while chunk := source.recv(65_536):
+            target.sendall(chunk)
+    with suppress(OSError):
+        target.shutdown(socket.SHUT_RDWR)
 
 
 def free_port(wanted: int) -> int:
@@ -119,4 +155,7 @@ def photograph(port: int, path: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    sys.stdout.write(json.dumps(main(json.loads(sys.argv[1]))))
+    if "listener" in (given := json.loads(sys.argv[1])):
+        relay(given)
+    else:
+        sys.stdout.write(json.dumps(main(given)))

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from runs.engine.events import scrub
 from runs.guardrails.screening import Screen
 from runs.models import Proof
 from runs.workspace.sandbox import Sandbox
+from runs.workspace.sandbox.allowed_hosts import base_python
 
 MAX_REPORT_BYTES = 8 * 1024 * 1024
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -38,6 +38,7 @@ class Sighting(BaseModel):
 
     was_started: bool = True
     problem: str = ""
+    port: int = 0
     pages: list[Page] = []
     log: str = ""
     screenshot: Base64Bytes = b""
@@ -57,7 +58,7 @@ def take_preview(context: StepContext) -> None:
         if wanted is None or is_taken or not run.has_changes:
             return
         seen = _look(context, wanted)
-        shown = scrub(seen.model_dump(exclude={"was_started", "screenshot"}))
+        shown = scrub(seen.model_dump(exclude={"was_started", "port", "screenshot"}))
         with context.journal.saving("preview", _finding(seen)):
             Preview.objects.create(
                 step=context.step, tree_hash=run.tree_hash, screenshot=seen.screenshot, **shown
@@ -75,17 +76,20 @@ def _look(context: StepContext, wanted: PreviewSettings) -> Sighting:
         return _probe(context, wanted, copy.sandbox)
 
 
+def probe_command(sandbox: Sandbox, wanted: PreviewSettings, **more: object) -> str:
+    """It also lets the sandbox read the Python that runs it."""
+    python, library = base_python()
+    sandbox.readable += [python, library]
+    source, orders = Path(probe.__file__).read_text(), json.dumps(asdict(wanted) | more)
+    return shlex.join([str(python), "-I", "-S", "-c", source, orders])
+
+
 def _probe(context: StepContext, wanted: PreviewSettings, sandbox: Sandbox) -> Sighting:
-    # The server's own Python, without its virtualenv: the project need not have one.
-    installation = Path(sys.base_prefix)
-    python = installation / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
-    source, orders = Path(probe.__file__).read_text(), json.dumps(asdict(wanted))
     network = context.settings.sandbox.network_enabled
-    sandbox.readable += [python, installation / "lib"]
     fetching = (len(wanted.paths) + 2) * probe.FETCH_SECONDS
     release_connection()
     result = sandbox.run(
-        shlex.join([str(python), "-I", "-S", "-c", source, orders]),
+        probe_command(sandbox, wanted),
         network=network,
         timeout=wanted.timeout_seconds + fetching + probe.BROWSER_SECONDS,
         max_output_bytes=MAX_REPORT_BYTES,

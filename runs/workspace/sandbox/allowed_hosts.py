@@ -4,9 +4,10 @@ import asyncio
 import json
 import socket
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Thread
 
@@ -37,15 +38,39 @@ def proxied(command: list[str], policy: Policy) -> Iterator[tuple[list[str], lis
     if not policy.hosts:
         yield command, []
         return
-    # The server's own Python, without its virtualenv: the project need not have one.
-    installation, handover = Path(sys.base_prefix), policy.scratch / "proxy.socket"
-    python = installation / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
     proxy = Proxy(policy.hosts)
+    with served_inside(proxy, command, policy, _variables(policy.hosts)) as line:
+        yield line, proxy.notes
+
+
+def base_python() -> tuple[Path, Path]:
+    """The server's own Python without its virtualenv, and its library: a project may have none."""
+    installation = Path(sys.base_prefix)
+    python = installation / "bin" / f"python{sys.version_info.major}.{sys.version_info.minor}"
+    return python, installation / "lib"
+
+
+@contextmanager
+def served_inside(
+    proxy: Proxy, command: list[str], policy: Policy, variables: Mapping[str, str]
+) -> Iterator[list[str]]:
+    """The command line to confine. It gets the `variables`, with the proxy's `{port}` filled in."""
+    (python, library), handover = base_python(), policy.scratch / "proxy.socket"
     with socket.create_server(str(handover), family=socket.AF_UNIX) as server:
-        policy.set(Access.READ, [python, installation / "lib", LISTENER, handover])
-        orders = [python, "-I", "-S", LISTENER, handover, json.dumps(_variables(policy.hosts))]
-        with _serving(proxy, server):
-            yield [*map(str, orders), *command], proxy.notes
+        policy.set(Access.READ, [python, library, LISTENER, handover])
+        orders = [python, "-I", "-S", LISTENER, handover, json.dumps(variables)]
+        with _serving(partial(_take_over, proxy, server)):
+            yield [*map(str, orders), *command]
+
+
+@contextmanager
+def served_outside(proxy: Proxy) -> Iterator[str]:
+    """Its address on the machine's loopback, for a program that has none of its own."""
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=1024) as listener,
+        _serving(partial(proxy.serve, listener)),
+    ):
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
 def _variables(hosts: Sequence[Host]) -> dict[str, str]:
@@ -60,11 +85,11 @@ def _variables(hosts: Sequence[Host]) -> dict[str, str]:
 
 
 @contextmanager
-def _serving(proxy: Proxy, server: socket.socket) -> Iterator[None]:
+def _serving(work: Callable[[], Coroutine[None, None, None]]) -> Iterator[None]:
     started: Future[asyncio.Task[None]] = Future()
 
     async def serve() -> None:
-        started.set_result(task := asyncio.create_task(_take_over(proxy, server)))
+        started.set_result(task := asyncio.create_task(work()))
         with suppress(asyncio.CancelledError):
             await task
 

@@ -194,9 +194,10 @@ def in_background(
     policy: Policy,
     environment: Mapping[str, str],
     max_output_bytes: int,
+    descriptors: tuple[int, ...] = (),
 ) -> Iterator[Background]:
     """Run `command` under the reaper until it ends, or the block does."""
-    with _reaper(command, directory, policy, environment) as (reaper, report):
+    with _reaper(command, directory, policy, environment, pass_fds=descriptors) as (reaper, report):
         background = Background(reaper, report, max_output_bytes)
         try:
             yield background

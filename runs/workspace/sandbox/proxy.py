@@ -73,8 +73,8 @@ class Proxy:
         if not isinstance(request, h11.Request):
             return
         is_tunnel, (host, path) = request.method == b"CONNECT", _destination(request)
-        upstream = _upstream(host, "https" if is_tunnel else "http")
-        far_reader, far_writer = far = await self._connect(host, upstream)
+        far, upstream = await self.reach(host, "https" if is_tunnel else "http")
+        far_reader, far_writer = far
         with closing(far_writer):
             if is_tunnel:
                 early = await _open_tunnel(far, host, upstream) if upstream else b""
@@ -88,27 +88,31 @@ class Proxy:
             finally:
                 sending.cancel()
 
-    async def _connect(self, host: Host, upstream: SplitResult | None) -> Streams:
+    async def reach(self, host: Host, scheme: str) -> tuple[Streams, SplitResult | None]:
+        """A connection to the host, or to the server's own proxy, which is then named too."""
         entry = host.name if host.port in WEB_PORTS else str(host)
-        matching = [allowed for allowed in self._hosts if allowed.covers(host)]
-        if not matching:
-            message = f"{entry} is not one of this project's allowed hosts."
-            raise Refused(HTTPStatus.FORBIDDEN, f"{message} {HOW_TO_ALLOW.format('it')}")
+        upstream = _upstream(host, scheme)
         try:
-            # A name under a wildcard is not the owner's choice, and may lead anywhere.
-            is_exact = not all(allowed.is_wildcard for allowed in matching)
-            addresses = (
-                [host.name.strip("[]")] if is_exact else await _public_addresses(host, entry)
-            )
+            addresses = await self.addresses_of(host, entry)
             if upstream:
                 is_secure = upstream.scheme == "https"
                 port = upstream.port or (443 if is_secure else 80)
-                return await _open([upstream.hostname or ""], port, is_secure=is_secure)
-            return await _open(addresses, host.port or 0)
+                return await _open([upstream.hostname or ""], port, is_secure=is_secure), upstream
+            return await _open(addresses, host.port or 0), None
         except (OSError, ValueError) as error:
             way = " through the server's proxy" if upstream else ""
             message = f"{entry} is allowed, but could not be reached{way}: {type(error).__name__}."
             raise Refused(HTTPStatus.BAD_GATEWAY, message) from None
+
+    async def addresses_of(self, host: Host, entry: str) -> list[str]:
+        """Raises ``Refused`` unless it may be reached."""
+        matching = [allowed for allowed in self._hosts if allowed.covers(host)]
+        if not matching:
+            message = f"{entry} is not one of this project's allowed hosts."
+            raise Refused(HTTPStatus.FORBIDDEN, f"{message} {HOW_TO_ALLOW.format('it')}")
+        # A name under a wildcard is not the owner's choice, and may lead anywhere.
+        is_exact = not all(allowed.is_wildcard for allowed in matching)
+        return [host.name.strip("[]")] if is_exact else await _public_addresses(host, entry)
 
 
 def _destination(request: h11.Request) -> tuple[Host, str]:

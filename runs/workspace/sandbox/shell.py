@@ -105,7 +105,12 @@ class Sandbox:
 
     @contextmanager
     def run_in_background(
-        self, command: str, *, network: bool, max_output_bytes: int
+        self,
+        command: str,
+        *,
+        network: bool,
+        max_output_bytes: int,
+        descriptors: tuple[int, ...] = (),
     ) -> Iterator[Background]:
         """With no time limit. No process of it is left when the block ends."""
         with self._scratch() as scratch:
@@ -118,6 +123,7 @@ class Sandbox:
                     policy=policy,
                     environment=self._variables(policy),
                     max_output_bytes=max_output_bytes,
+                    descriptors=descriptors,
                 ) as background,
             ):
                 background.notes = notes

@@ -1,0 +1,1 @@
+"""The tools that see the web. All that they bring back is fenced as untrusted data."""

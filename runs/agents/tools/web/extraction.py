@@ -1,0 +1,60 @@
+"""The text of an HTML page, as Markdown with its links.
+
+It runs as `python -P extraction.py ADDRESS CHARSET SECONDS`, with the page on standard input, since
+nothing could stop a parser on a thread. It prints a JSON list of the title and the text.
+"""
+
+import json
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urldefrag, urljoin
+
+MOST_LINKS = 60
+LABEL_CHARACTERS = 80
+LINK_CHARACTERS = 300
+
+
+def extract(content: bytes, address: str, charset: str) -> tuple[str, str]:
+    import trafilatura
+    from trafilatura.utils import decode_file
+
+    try:
+        html = content.decode(charset)
+    except (LookupError, UnicodeError):
+        html = decode_file(content)
+    # It takes a fragment, which a browser would show, for no page at all.
+    tree = trafilatura.load_html(html if "<html" in html.lower() else f"<html>{html}</html>")
+    if tree is None:
+        return "", ""
+    title = " ".join((tree.findtext(".//title") or "").split())
+    links = _links(tree, address)
+    text = trafilatura.extract(
+        tree, output_format="markdown", include_links=True, favor_recall=True
+    ) or trafilatura.html2txt(tree)
+    others = [f"- [{label}]({url})" for url, label in links.items() if f"({url})" not in text]
+    if len(others) > MOST_LINKS:
+        others[MOST_LINKS:] = [f"And {len(others) - MOST_LINKS} more."]
+    return title, "\n".join([text, "", "Other links:", *others]) if others else text
+
+
+def _links(tree: Any, address: str) -> dict[str, str]:
+    """Makes each link whole. The main text lacks the menus, by which a reader goes on."""
+    links: dict[str, str] = {}
+    base = address
+    with suppress(ValueError):
+        base = urljoin(address, tree.xpath("string(//base/@href)"))
+    for link in tree.iterfind(".//a[@href]"):
+        with suppress(ValueError):
+            link.set("href", whole := urljoin(base, link.get("href").strip()))
+            url, label = urldefrag(whole).url, " ".join(link.text_content().split())
+            is_page = url.startswith(("http://", "https://")) and len(url) <= LINK_CHARACTERS
+            if is_page and label and url != address:
+                links.setdefault(url, label[:LABEL_CHARACTERS])
+    return links
+
+
+if __name__ == "__main__":
+    signal.alarm(int(sys.argv[3]))  # So that it ends even if the server has died.
+    json.dump(extract(sys.stdin.buffer.read(), sys.argv[1], sys.argv[2]), sys.stdout)

@@ -1,0 +1,1 @@
+"""A confined Chromium, whose only way out is a proxy that holds it to the web policy."""
