@@ -60,6 +60,9 @@ def _call(context: StepContext) -> str:
             "tool_unavailable",
             f"The tool {name} is not available here. Its plug-in or its connection is missing.",
         )
+    if tool.outlasts_run and context.run.is_step_try:
+        message = f"A try leaves nothing behind, so it cannot call {name}. Run the whole workflow."
+        raise StepFailed("tool_unavailable", message)
     arguments = Values(context.run).arguments(spec, context.node.params or {})
     lend_to_strangers(context, [tool])
     use_tool(context, [tool], CALL, ToolCallPart(name, arguments))

@@ -66,9 +66,11 @@ def brief(
     an aside, which goes on from its conversation and is no part of it afterwards.
     """
     tools = [tool for tool in tools if tool.is_offered_in(context.project)]
+    is_try = context.run.is_step_try
+    tools = [tool for tool in tools if not (is_try and tool.outlasts_run)]
     lend_to_strangers(context, tools)
     is_working = WriteFile in tools
-    tools += server_tools(context, may_write=is_working)
+    tools += server_tools(context, may_write=is_working and not is_try)
     playbooks = playbooks_for(context, member)
     tools = tools_under(playbooks, tools)
     tools += guidance_tools(context) if tools else []

@@ -73,6 +73,8 @@ class Tool(BaseModel):
     """It changes no file, so agents that only judge get it too."""
     needs_agent: ClassVar[bool] = False
     """It acts as a member of the squad, so no action node can call it."""
+    outlasts_run: ClassVar[bool] = False
+    """It leaves something with the project, such as a memory, so a tried step does without it."""
     shell_parameters: ClassVar[tuple[str, ...]] = ()
     """A shell reads these, so an action node quotes what it puts into them."""
     offered_as: ClassVar[Offer] = Offer.DESCRIBED

@@ -27,6 +27,7 @@ from runs.engine.events import scrub
 
 class MemoryTool(Tool):
     needs_agent = True
+    outlasts_run = True
     offered_as = Offer.NAMED
 
     def run(self, call: Call) -> str:
@@ -51,6 +52,7 @@ class SearchMemory(MemoryTool):
     """Search the team's decisions and what you and your teammates learnt in earlier runs."""
 
     name = "search_memory"
+    outlasts_run = False
     for_reviewers = True
 
     query: str = Field(min_length=1, max_length=1000, description="A few plain words")

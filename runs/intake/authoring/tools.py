@@ -29,6 +29,7 @@ REQUEST_PREFIX = "capability-request:"
 
 
 class StartersTool(Tool):
+    outlasts_run = True
     offered_as = Offer.NAMED
 
     def run(self, call: Call) -> str:
@@ -47,6 +48,7 @@ class ReadWorkflow(StartersTool):
     """Get a workflow's YAML, or with no id list them all."""
 
     name = "read_workflow"
+    outlasts_run = False
 
     id: str = ""
 

@@ -119,7 +119,7 @@ class Column:
 def active_runs(project: Project) -> RunQuerySet:
     """The Active column, which is also what uses up the project's capacity."""
     roots = project.runs.roots()
-    return roots.unfinished().exclude(needing_a_person(roots))
+    return roots.without_step_tries().unfinished().exclude(needing_a_person(roots))
 
 
 def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
@@ -131,6 +131,7 @@ def ended_runs(project: Project, stage: Stage) -> RunQuerySet:
     failed = is_problem()
     return (
         project.runs.roots()
+        .without_step_tries()
         .filter(failed if stage == Stage.PROBLEMS else ~failed, ended_at__isnull=False)
         .filter(~Exists(later_tries), ~Exists(archived))
         .order_by("-ended_at")
@@ -147,7 +148,8 @@ def read_board(project: Project, filters: Filters | None = None) -> dict[Stage, 
             upper.below, lower.above = lower.place, upper.place
 
     wanted = _wanted_runs(project, filters) if filters else Q()
-    for card in _unfinished_cards(project.runs.roots().unfinished().filter(wanted)):
+    unfinished = project.runs.roots().without_step_tries().unfinished()
+    for card in _unfinished_cards(unfinished.filter(wanted)):
         columns[Stage.HUMAN_REVIEW if card.requests else Stage.ACTIVE].cards.append(card)
 
     for column in (columns[Stage.PROBLEMS], columns[Stage.DONE]):

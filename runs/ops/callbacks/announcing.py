@@ -25,6 +25,8 @@ _ENDINGS: dict[str, Occasion] = {
 
 
 def announce_status(run: Run) -> None:
+    if run.is_step_try:
+        return
     if run.status in (Run.Status.AWAITING_REVIEW, Run.Status.PAUSED):
         if request := announced_waits().filter(run=run).first():
             request.run = run
