@@ -10,6 +10,7 @@ class Visit:
     node: Node
     verdict: str = ""
     is_branch: bool = False
+    is_repeated: bool = False
 
 
 @dataclass
@@ -44,7 +45,8 @@ def dry_run(workflow: Workflow, verdicts: list[str]) -> DryRun:
         if node.type == "fan_out":
             for branch in edges:
                 [edge] = workflow.edges_from(branch.target)
-                run.visits.append(Visit(workflow.node(branch.target), is_branch=True))
+                step = workflow.node(branch.target)
+                run.visits.append(Visit(step, is_branch=True, is_repeated=bool(node.for_each)))
                 run.taken |= {branch, edge}
         run.taken.add(edge)
         node = workflow.node(edge.target)

@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django import template
+from django.template.defaultfilters import pluralize
 
 from workflows.language import Edge, Node, Workflow
-from workflows.language.grammar import NODE_TYPES
+from workflows.language.context.references import as_text, references
+from workflows.language.grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL, NODE_TYPES
 from workflows.layout import Arrangement, Layout, lay_out
 
 register = template.Library()
@@ -109,9 +111,57 @@ def kind_icon(kind: str) -> str:
 
 @register.filter
 def node_icon(node: Node) -> str:
+    if node.type == "fan_out" and node.for_each:
+        return "repeat"
     return kind_icon("build-test" if node.type == "build_test" else node.runtime_kind)
 
 
 @register.filter
 def type_label(node: Node) -> str:
+    if node.type == "fan_out" and node.for_each:
+        return "For each"
     return NODE_TYPES[node.type].label if node.type else "Unknown type"
+
+
+@register.filter
+def caption(node: Node) -> str:
+    """What a card says under its label."""
+    if node.type == "fan_out" and node.for_each:
+        return ", ".join(node.for_each)
+    if node.type == "fan_in" and (count := node.min_successes):
+        return "First to succeed" if count == 1 else f"First {count} to succeed"
+    if node.type == "workflow" and node.workflow:
+        return f"Runs {node.workflow}"
+    return type_label(node)
+
+
+@register.filter
+def tries(node: Node) -> str:
+    """The little that a card has room for."""
+    parts = [
+        f"best of {node.attempts}" if node.attempts > 1 else "",
+        f"{node.retries + 1} tries" if node.retries else "",
+        node.timeout,
+    ]
+    return " · ".join(filter(None, parts))
+
+
+@register.filter
+def particulars(node: Node) -> list[str]:
+    """How a step repeats, joins, calls and gives up, a phrase for each."""
+    most = node.max_items or DEFAULT_MAX_ITEMS
+    is_open = any(any(references(item)) for item in node.for_each)
+    at_once = node.max_parallel or (DEFAULT_MAX_PARALLEL if node.for_each else None)
+    replacing = ", replacing what is there" if node.overwrite else ""
+    phrases = [
+        node.for_each and f"For each of {', '.join(node.for_each)}",
+        is_open and f"At most {most} item{pluralize(most)}",
+        at_once and f"{at_once} at a time",
+        node.min_successes and f"Goes on with the {caption(node).lower()}",
+        node.declared_output_paths and f"Writes {', '.join(node.declared_output_paths)}{replacing}",
+        node.workflow and f"Runs the workflow {node.workflow}",
+        *(f"Gives it {key}: {as_text(value)}" for key, value in (node.inputs or {}).items()),
+        node.timeout and f"Stopped after {node.timeout}",
+        node.retries and f"{node.retries} retr{pluralize(node.retries, 'y,ies')}",
+    ]
+    return [phrase for phrase in phrases if phrase and isinstance(phrase, str)]
