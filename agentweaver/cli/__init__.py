@@ -2,7 +2,7 @@
 
 import typer
 
-from agentweaver.cli import access, backups, check, doctor, mcp, run, serve, taking_over
+from agentweaver.cli import access, backups, check, doctor, mcp, run, save, serve, taking_over
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -22,6 +22,7 @@ app.command()(serve.worker)
 app.command()(access.token)
 app.command()(access.login)
 app.command()(check.check)
+app.command()(save.save)
 app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.command()(backups.backup)

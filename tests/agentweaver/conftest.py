@@ -43,7 +43,7 @@ def agentweaver(transactional_db, checkout, model, monkeypatch):
     model.respond_with(agreeable)
     monkeypatch.chdir(checkout.path)
     monkeypatch.setenv("COLUMNS", "200")
-    for module in ("run", "taking_over"):
+    for module in ("run", "save", "taking_over"):
         monkeypatch.setattr(f"agentweaver.cli.{module}.start_django", lambda: None)
 
     def invoke(*arguments, piped="", dialogue=None, screen=io.StringIO):

@@ -114,7 +114,7 @@ def delete_workflow(
     current = next((each for each in entries if each.source == entry.source), None)
     _require_unchanged(entry.id, current, expected_digest)
     if current:
-        _keep(user, project, current)
+        keep_in_trash(user, project, current)
     is_last = sum(each.id == entry.id for each in entries) == 1 and not entry.overrides_built_in
     if is_last:
         if project.default_workflow_id == entry.id:
@@ -165,7 +165,7 @@ def lock_library(project: Project) -> None:
     project.allowed_workflow_ids = locked.allowed_workflow_ids
 
 
-def _keep(user: User, project: Project, entry: Entry) -> None:
+def keep_in_trash(user: User, project: Project, entry: Entry) -> None:
     if len(entry.content) > MAX_DOCUMENT_BYTES:
         message = f"{entry.source} is too large for the trash. Delete it in the repository."
         raise Conflict("workflow_too_large", message)

@@ -1,5 +1,7 @@
 """Bringing a file from elsewhere into a project's workflows."""
 
+from typing import Literal
+
 from django.db import transaction
 
 from projects.base.yaml.problems import Report
@@ -10,16 +12,26 @@ from projects.refusals import Refusal
 from projects.settings.reading import inspect_settings
 from workflows import flows
 from workflows.language import Problem, dump
-from workflows.library.actions import NO_FILE, free_id, lock_library, save_workflow
+from workflows.library.actions import NO_FILE, free_id, keep_in_trash, lock_library, save_workflow
 from workflows.library.entries import Entry, find_file
 from workflows.library.rewriting import as_copy_of, renamed
+from workflows.library.storage import check_new_id
 
 
 @transaction.atomic
 def import_workflow(
-    user: User, project: Project, source: str | bytes, *, new_id: str = "", file_name: str = ""
+    user: User,
+    project: Project,
+    source: str | bytes,
+    *,
+    new_id: str = "",
+    file_name: str = "",
+    if_taken: Literal["number", "refuse", "replace"] = "number",
 ) -> tuple[Entry, tuple[Problem, ...]]:
-    """Save a JSON flow or a workflow under a free id, and return it with its warnings."""
+    """Save a JSON flow or a workflow, and return it with its warnings.
+
+    Only its own id is ever given a number, and never ``new_id``. A replaced file goes to the trash.
+    """
     require_role(user, project, Role.CONTRIBUTOR)
     entry = read_source(project, source, file_name)
     if (workflow := entry.workflow) is None:
@@ -27,15 +39,23 @@ def import_workflow(
         problems = [problem.as_json() for problem in entry.loaded.problems]
         raise Refusal("workflow_invalid", "\n".join(lines), problems=problems)
     lock_library(project)
-    new_id = free_id(project, new_id, stem=workflow.id)
+    new_id = new_id or ("" if if_taken == "number" else workflow.id)
+    if if_taken == "replace":
+        check_new_id(new_id)
+    else:
+        new_id = free_id(project, new_id, stem=workflow.id)
     text = renamed(entry.text, workflow, workflow_id=new_id, name=workflow.name)
-    original, report = find_file(project, workflow.id), Report()
+    original, report = None if new_id == workflow.id else find_file(project, workflow.id), Report()
     copy = as_copy_of(original.workflow if original else None, text)
     if copy != text:
         message = f"This is a copy of {workflow.id}, so the triggers that both had were left out."
         remedy = "Add them to the copy if both should fire."
         report.warn(workflow.triggers[0].origin.position, "triggers_left_out", message, remedy)
-    saved = save_workflow(user, project, new_id, copy, expected_digest=NO_FILE)
+    replaced = find_file(project, new_id) if if_taken == "replace" else None
+    if replaced and replaced.text != copy:
+        keep_in_trash(user, project, replaced)
+    digest = replaced.digest if replaced else NO_FILE
+    saved = save_workflow(user, project, new_id, copy, expected_digest=digest)
     return saved, (*report.problems, *entry.loaded.warnings)
 
 
