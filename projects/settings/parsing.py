@@ -18,6 +18,7 @@ from projects.settings.schema import (
     PreviewSettings,
     ProjectSettings,
     SandboxPolicy,
+    TriageRules,
     WebPolicy,
 )
 
@@ -27,6 +28,7 @@ _SECTIONS: dict[Location, list[str]] = {
     ("budget",): [field.name for field in fields(Budget)],
     ("preview",): [field.name for field in fields(PreviewSettings)],
     ("sandbox",): [field.name for field in fields(SandboxPolicy)],
+    ("triage",): [field.name for field in fields(TriageRules)],
     ("web",): [field.name for field in fields(WebPolicy)],
 }
 _ADMIN_ONLY = "is ignored: only a site admin can grant this, on the Sandbox settings page."
@@ -137,9 +139,15 @@ def _value_notices(document: Document, settings: ProjectSettings) -> Iterator[No
             document.line_of(("sandbox", "allowed_hosts")),
             "`allowed_hosts` limits nothing while `network_enabled` is on. Turn that off.",
         )
-    for index, pattern in enumerate(settings.sandbox.destructive_command_patterns):
-        if compile_pattern(pattern).search(b""):
-            yield Notice(
-                document.line_of(("sandbox", "destructive_command_patterns", index)),
-                f"`{pattern}` matches every command. Write a literal | or * as \\| or \\*.",
-            )
+    commands = settings.sandbox.destructive_command_patterns
+    searches = [(("sandbox", "destructive_command_patterns"), commands, "command")]
+    searches += [
+        (("triage", kind), each, "failure") for kind, each in vars(settings.triage).items()
+    ]
+    for location, patterns, subject in searches:
+        for index, pattern in enumerate(patterns):
+            if compile_pattern(pattern).search(b""):
+                yield Notice(
+                    document.line_of((*location, index)),
+                    f"`{pattern}` matches every {subject}. Write a literal | or * as \\| or \\*.",
+                )

@@ -177,11 +177,22 @@ class WebPolicy:
 
 
 @dataclass(frozen=True)
+class TriageRules:
+    """What a failed check's output means. The first kind with a matching pattern counts."""
+
+    change: Patterns = ()
+    environment: Patterns = ()
+    flaky: Patterns = ()
+
+
+@dataclass(frozen=True)
 class ProjectSettings:
     setup: Commands = ()
     copy: Paths = ()
     checks: CheckSets = field(default_factory=lambda: MappingProxyType({}))
     preview: Annotated[PreviewSettings | None, BeforeValidator(_as_preview)] = None
+    triage: TriageRules = TriageRules()
+    run_records: bool = False
     command_timeout_seconds: Annotated[int, Field(gt=0, le=1800)] = 600
     max_turns: Annotated[int, Field(gt=0, le=1000)] = 80
     max_stalled_turns: Annotated[int, Field(gt=1, le=1000)] = 10

@@ -7,7 +7,7 @@ from projects.settings.schema import DEFAULT_CHECKS
 from runs.checks.cautions.results import tallies
 from runs.checks.commands.approval import may_run
 from runs.checks.commands.clean_copy import CleanRun, run_clean
-from runs.checks.gates.triage import triage
+from runs.checks.gates.triage import FLAKY, matching_rule, triage
 from runs.checks.previews.taking import take_preview
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import StepFailed
@@ -18,7 +18,7 @@ from runs.wording import fenced, named_paths
 
 UNVERIFIED = "This project has no checks, so nothing was built or tested."
 REUSED = "These same files have passed these same checks, so they were not run again."
-FAILS_ON_BASE = "It fails without the change too."
+PASSED_AGAIN = "The checks failed, and passed when they were run again. {rule} At first, {failure}"
 NOT_SET_UP = (
     "A person refused to run setup with the changes to {}, so the checks ran with the packages "
     "of the base commit."
@@ -75,10 +75,18 @@ def run_checks(context: StepContext, key: str, commit: str, name: str) -> Findin
     context.save(sandbox=context.bench.backend.name)
     # A merge stands on the branch as it is now, where people may have changed what setup reads.
     base = context.bench.repository.resolve(f"{commit}^") if context.node.type == "merge" else ""
+    attempt = partial(run_clean, commit=commit, commands=commands, purpose="check", base=base)
     with context.lease.unbroken():
-        return _finding(
-            context, run_clean(context, key, commit, commands, purpose="check", base=base)
-        )
+        first = attempt(context, key)
+        rule = matching_rule(context, first["outcomes"])
+        if rule.kind != FLAKY or context.node.type != "build_test":
+            return _finding(context, first)
+        finding = _finding(context, attempt(context, f"{key}:again"))
+    if finding["result"] == Proof.Result.PASSED:  # The change may be what makes it fail at times.
+        failure = mask_for_record(context, first["failure"])
+        finding["result"] = Proof.Result.FLAGGED
+        finding["note"] = PASSED_AGAIN.format(rule=rule, failure=failure)
+    return finding
 
 
 def _finding(context: StepContext, ran: CleanRun) -> Finding:
@@ -95,9 +103,8 @@ def _finding(context: StepContext, ran: CleanRun) -> Finding:
         finding["note"] += "\n\n" + NOT_SET_UP.format(named_paths(ran["refused"]))
         finding["result"] = Proof.Result.FAILED if failure else Proof.Result.UNVERIFIED
     if failure and context.node.type == "build_test":  # A merge sends its failures back itself.
-        finding["cause"] = triage(context, outcomes) if outcomes else Proof.Cause.CHANGE
-        if finding["cause"] == Proof.Cause.BASE:
-            finding["note"] += f"\n\n{FAILS_ON_BASE}"
+        finding["cause"], why = triage(context, outcomes) if outcomes else (Proof.Cause.CHANGE, "")
+        finding["note"] += why and f"\n\n{why}"
     return finding
 
 

@@ -83,9 +83,12 @@ def _prepare_fix(context: StepContext) -> dict[str, Any]:
     """The fixer takes a failure that plain rework will not mend. Returns what it is told of it."""
     run = context.run
     failed = run.proofs.exclude(cause="").latest("pk")
-    is_inherited = failed.cause == Proof.Cause.BASE
     if fixer_is_spent(run, context.step):
-        how = f"fail on {run.target_branch} too" if is_inherited else "keep failing on this change"
+        causes: dict[str, str] = {
+            Proof.Cause.BASE: f"fail on {run.target_branch} too",
+            Proof.Cause.ENVIRONMENT: "fail because of their environment",
+        }
+        how = causes.get(failed.cause, "keep failing on this change")
         context.ask(
             "fix",
             PendingRequest.Kind.CHECKS_FAILING,
@@ -95,4 +98,4 @@ def _prepare_fix(context: StepContext) -> dict[str, Any]:
             failure=failed.note,
         )
     open_worktree(context)
-    return {"is_inherited": is_inherited}
+    return {"cause": failed.cause}

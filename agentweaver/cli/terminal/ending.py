@@ -35,7 +35,9 @@ def _show_outcome(terminal: Terminal, run: Run) -> int:
         checks = current_proofs(run).get(Proof.Kind.CHECKS)
         verified = checks is not None and checks.result == Proof.Result.PASSED
         terminal.say((run.status_message, "bold green" if verified else "bold"))
-        if not verified:
+        if checks and checks.result == Proof.Result.FLAGGED:
+            terminal.warn("Flagged: the checks passed only when they were run again.")
+        elif not verified:
             terminal.warn("Unverified: no check has passed on this change.")
         return SUCCEEDED
 

@@ -10,7 +10,7 @@ SAFETY_REVISIONS = 3
 
 def goes_to_fixer(run: Run, step: Step) -> bool:
     """Whether this step's failed check is not the change's doing, or is its last strike."""
-    if step.proofs.filter(cause=Proof.Cause.BASE).exists():
+    if step.proofs.filter(cause__in=(Proof.Cause.BASE, Proof.Cause.ENVIRONMENT)).exists():
         return True
     last_fix = _fixes(run).last()
     since = run.steps.since_last_review().filter(pk__gt=last_fix.pk if last_fix else 0)

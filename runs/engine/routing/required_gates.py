@@ -55,7 +55,8 @@ def check_sets_owed(run: Run, tree: str) -> dict[str, tuple[str, ...]]:
     failed it. One that held only on the way there, such as "the new test fails", does not.
     """
     sent_back = [step.checkpoint["files"]["tree_hash"] for step in run.steps.failed_merges()]
-    passed_alone = Q(tree_hash__in=[run.tree_hash, *sent_back], result=Proof.Result.PASSED)
+    passing = (Proof.Result.PASSED, Proof.Result.FLAGGED)
+    passed_alone = Q(tree_hash__in=[run.tree_hash, *sent_back], result__in=passing)
     failed_together = Q(step__kind="merge", result=Proof.Result.FAILED)
     named = run.proofs.filter(passed_alone | failed_together, kind=Proof.Kind.CHECKS)
     proofs = _standing(run).filter(kind=Proof.Kind.CHECKS, tree_hash=tree)
