@@ -16,6 +16,7 @@ from projects.refusals import Conflict, Refusal
 from runs.ops.callbacks import sending
 from runs.ops.callbacks.announcing import payload_for
 from runs.ops.callbacks.models import PING, Endpoint, Notification, Occasion
+from workflows.library.entries import list_with_templates
 
 MAX_ENDPOINTS = 10
 
@@ -23,7 +24,13 @@ MAX_ENDPOINTS = 10
 @sensitive_variables()
 @transaction.atomic
 def add_endpoint(
-    user: User, project: Project, *, url: str, events: Collection[str], allow_private: bool = False
+    user: User,
+    project: Project,
+    *,
+    url: str,
+    events: Collection[str],
+    workflow_id: str = "",
+    allow_private: bool = False,
 ) -> tuple[Endpoint, str]:
     """Returns the endpoint with its signing secret, which cannot be read again."""
     require_role(user, project, Role.OWNER)
@@ -33,12 +40,17 @@ def add_endpoint(
     if not events or not set(events) <= set(Occasion.values):
         message = f"Choose one or more of {', '.join(Occasion.values)}."
         raise Refusal("invalid_events", message, field="events")
-    if project.callbacks.count() >= MAX_ENDPOINTS:
-        raise Conflict("too_many_callbacks", f"A project can have {MAX_ENDPOINTS} callbacks.")
+    if workflow_id and workflow_id not in {entry.id for entry in list_with_templates(project)}:
+        message = f"This project has no workflow {workflow_id!r}."
+        raise Refusal("workflow_not_found", message, field="workflow_id")
+    if project.callbacks.filter(workflow_id=workflow_id).count() >= MAX_ENDPOINTS:
+        whose = "A workflow" if workflow_id else "A project"
+        raise Conflict("too_many_callbacks", f"{whose} can have {MAX_ENDPOINTS} callbacks.")
     secret = sending.SECRET_PREFIX + b64encode(secrets.token_bytes(32)).decode()
     endpoint = project.callbacks.create(
         url=url,
         events=[event for event in Occasion.values if event in events],
+        workflow_id=workflow_id,
         encrypted_secret=encrypt(secret),
         allow_private=allow_private,
     )
@@ -48,6 +60,7 @@ def add_endpoint(
         project,
         endpoint,
         events=endpoint.events,
+        workflow=workflow_id or None,
         allow_private=allow_private,
     )
     return endpoint, secret

@@ -6,7 +6,7 @@ from runs.ops.callbacks.models import Endpoint, Notification
 
 @admin.register(Endpoint)
 class EndpointAdmin(ReadOnly, SiteAdminOnly):
-    list_display = ["__str__", "project", "allow_private", "created_at"]
+    list_display = ["__str__", "project", "workflow_id", "allow_private", "created_at"]
     list_filter = ["allow_private"]
 
 

@@ -49,7 +49,9 @@ def _announce_wait(request: PendingRequest) -> None:
 
 
 def _to_endpoints(run: Run, occasion: Occasion) -> list[Notification]:
-    endpoints = Endpoint.objects.filter(project=run.project_id)
+    endpoints = Endpoint.objects.filter(
+        project=run.project_id, workflow_id__in=["", run.workflow_id]
+    )
     return [Notification(endpoint=each) for each in endpoints if occasion in each.events]
 
 

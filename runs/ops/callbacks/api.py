@@ -22,10 +22,20 @@ DEFAULT_EVENTS = [Occasion.SUCCEEDED.value, Occasion.FAILED.value, Occasion.NEED
 class EndpointSerializer(serializers.ModelSerializer[Endpoint]):
     callback_id = serializers.IntegerField(source="pk", read_only=True)
     events = serializers.ListField(child=serializers.CharField(), default=DEFAULT_EVENTS)
+    workflow_id = serializers.CharField(
+        max_length=255,
+        allow_null=True,
+        allow_blank=True,
+        default="",
+        help_text="Only this workflow's runs call it. Empty for every run.",
+    )
+
+    def validate_workflow_id(self, workflow_id: str | None) -> str:
+        return workflow_id or ""
 
     class Meta:
         model = Endpoint
-        fields = ["callback_id", "url", "events", "allow_private", "created_at"]
+        fields = ["callback_id", "url", "events", "workflow_id", "allow_private", "created_at"]
 
 
 class NewEndpointSerializer(EndpointSerializer):

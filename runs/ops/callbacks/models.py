@@ -26,6 +26,7 @@ class Endpoint(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="callbacks")
     url = models.CharField(max_length=2000)
     events = models.JSONField(default=list)
+    workflow_id = models.TextField(blank=True, help_text="Empty for the runs of every workflow.")
     encrypted_secret = models.TextField(editable=False)
     allow_private = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)

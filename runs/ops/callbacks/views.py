@@ -17,6 +17,7 @@ from projects.refusals import refusals_on
 from projects.web.fields import VERBATIM
 from runs.ops.callbacks import actions
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
+from workflows.library.entries import list_with_templates
 
 NOTIFICATIONS_PER_PAGE = 20
 
@@ -33,14 +34,19 @@ class EndpointForm(forms.Form):
         initial=Occasion.values,
         widget=forms.CheckboxSelectMultiple,
     )
+    workflow_id = forms.ChoiceField(label="For runs of", required=False)
     allow_private = forms.BooleanField(
         label="Allow a private address",
         required=False,
         help_text="For a receiver on this server or its network. Only site admins see this.",
     )
 
-    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, user: User, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        ids = sorted({entry.id for entry in list_with_templates(project)})
+        field = self.fields["workflow_id"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [("", "Every workflow"), *((each, each) for each in ids)]
         if not user.is_superuser:
             del self.fields["allow_private"]
 
@@ -49,11 +55,12 @@ class EndpointForm(forms.Form):
 @require_http_methods(["GET", "POST"])
 def callbacks(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id, Role.OWNER if request.POST else Role.VIEWER)
-    form = EndpointForm(request.user, request.POST or None)
+    chosen = {"workflow_id": request.GET.get("workflow_id", "")}
+    form = EndpointForm(request.user, project, request.POST or None, initial=chosen)
     if form.is_valid():
         with refusals_on(form):
             _, secret = actions.add_endpoint(request.user, project, **form.cleaned_data)
-            return _page(request, project, secret=secret)
+            return _page(request, project, form=EndpointForm(request.user, project), secret=secret)
     return _page(request, project, form=form)
 
 
@@ -84,6 +91,6 @@ def _page(request: UserRequest, project: Project, **more: object) -> HttpRespons
         "project": project,
         "endpoints": project.callbacks.all(),
         "page": Paginator(log, NOTIFICATIONS_PER_PAGE).get_page(request.GET.get("page")),
-        "form": EndpointForm(request.user),
+        "workflow_ids": {entry.id for entry in list_with_templates(project)},
     }
     return render(request, "runs/ops/callbacks/settings.html", context | more)

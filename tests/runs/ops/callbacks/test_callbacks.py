@@ -67,6 +67,44 @@ def test_a_run_reports_its_review_and_its_success_signed(
         assert request.headers["webhook-signature"] == "v1," + b64encode(mac.digest()).decode()
 
 
+def test_a_workflows_success_and_error_addresses_hear_only_of_its_own_runs(
+    project, site_admin, receiver, api, client
+):
+    body = {"workflow_id": "bug-fix", "allow_private": True}
+    path = f"/api/projects/{project.pk}/callbacks"
+    made = api(site_admin).post(
+        path, {**body, "url": f"{receiver.url}/error", "events": ["run.failed"]}
+    )
+    assert made.json()["workflow_id"] == "bug-fix"
+    client.force_login(site_admin)
+    page = reverse("callbacks:settings", args=[project.pk])
+    assert '"bug-fix" selected' in client.get(page, {"workflow_id": "bug-fix"}).text
+    client.post(page, {**body, "url": f"{receiver.url}/success", "events": ["run.succeeded"]})
+
+    for workflow_id in ("default", "", "bug-fix"):
+        for status in (Run.Status.FAILED, Run.Status.COMPLETED):
+            run = Run.objects.create(project=project, task="Fix", workflow_id=workflow_id)
+            transitions.end(run, Ending(status, "ended", "It ended."))
+    send_queued()
+
+    sent = {each.path.split("/")[-1]: json.loads(each.body) for each in receiver.requests}
+    assert len(receiver.requests) == 2
+    assert (sent["error"]["type"], sent["success"]["type"]) == ("run.failed", "run.succeeded")
+    assert {each["data"]["run"]["workflow_id"] for each in sent.values()} == {"bug-fix"}
+
+
+def test_a_callback_needs_a_workflow_that_exists_and_each_has_its_own_limit(
+    hook, project, site_admin, receiver, api, monkeypatch
+):
+    def add(workflow_id):
+        body = {"url": receiver.url, "allow_private": True, "workflow_id": workflow_id}
+        return api(site_admin).post(f"/api/projects/{project.pk}/callbacks", body).json()
+
+    monkeypatch.setattr("runs.ops.callbacks.actions.MAX_ENDPOINTS", 1)
+    errors = [add(each).get("error") for each in ("bugfixx", None, "default", "default")]
+    assert errors == ["workflow_not_found", "too_many_callbacks", None, "too_many_callbacks"]
+
+
 def test_nothing_is_queued_for_a_child_an_unchosen_event_or_a_rolled_back_end(hook, run, project):
     fail(Run.objects.create(project=project, task="Child", parent=run))
     with transaction.atomic():
