@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from projects.models import Project
     from projects.people.accounts.models import User
     from runs.agents.tools import Tools
+    from workflows.editor.running.watching import WatchedRun
     from workflows.language.tools import Catalog
     from workflows.library.entries import Entry
 
@@ -42,6 +43,7 @@ def _fill_slots() -> None:
     from runs.agents.remembering import directory
     from runs.guardrails.catalog import described
     from runs.guardrails.screening import screen
+    from workflows.editor.running.watching import find_watched_run
     from workflows.language.tools import tool_catalog
     from workflows.library.resources import describe_guardrails
     from workflows.library.run_form import start_as_drawn
@@ -55,6 +57,7 @@ def _fill_slots() -> None:
     # These are slow to import, so they wait for their first call.
     authoring_tools.fill(_authoring_tools)
     coding_agent_client.fill(_coding_agent_client)
+    find_watched_run.fill(_find_watched_run)
     start_as_drawn.fill(_start_as_drawn)
     tool_catalog.fill(_tool_catalog)
 
@@ -69,6 +72,12 @@ def _coding_agent_client() -> AskAgent:
     from runs.agents.acp.asking import request
 
     return request
+
+
+def _find_watched_run(project: Project, run_id: UUID) -> WatchedRun | None:
+    from runs.web.pages.editor_updates import find_watched_run
+
+    return find_watched_run(project, run_id)
 
 
 def _start_as_drawn(

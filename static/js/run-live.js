@@ -1,4 +1,4 @@
-// Keeps the run page current. The server sends HTML; see runs/web/pages/updates.py.
+// Keeps what a page shows of a run current. The server sends HTML; see runs/web/pages/updates.py.
 
 import { restore } from "./unsent.js";
 
@@ -7,7 +7,6 @@ const NO_ACCESS = 4404;
 const LONGEST_SILENCE = 45_000; // The server speaks every 15 s at least.
 const LONGEST_RETRY = 10_000;
 
-const connection = document.getElementById("connection");
 const toggledByReader = new WeakSet();
 
 document.addEventListener("click", ({ target }) => {
@@ -56,7 +55,7 @@ function keepingPlace(change) {
   if (element && !atTop) scrollBy(0, element.getBoundingClientRect().top - box.top);
 }
 
-function apply({ sequence, html }) {
+function apply(connection, { sequence, html }) {
   if (html) {
     const template = document.createElement("template");
     template.innerHTML = html;
@@ -69,7 +68,9 @@ function apply({ sequence, html }) {
   connection.dataset.sequence = sequence;
 }
 
-function connect(failures = 0) {
+/** Listen at the element's `data-url`, for as long as it is in the page. */
+export function follow(connection, failures = 0) {
+  if (!connection?.isConnected) return;
   const { url, sequence } = connection.dataset;
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}${url}${sequence}/`);
   let watchdog = setTimeout(lost, LONGEST_SILENCE);
@@ -80,17 +81,18 @@ function connect(failures = 0) {
     socket.close();
     const final = { [RUN_ENDED]: "ended", [NO_ACCESS]: "refused" }[code];
     connection.dataset.state = final ?? "disconnected";
-    if (!final) setTimeout(connect, Math.min(500 * 2 ** failures, LONGEST_RETRY), failures + 1);
+    if (!final) setTimeout(follow, Math.min(500 * 2 ** failures, LONGEST_RETRY), connection, failures + 1);
   }
 
   socket.onclose = lost;
   socket.onmessage = ({ data }) => {
+    if (!connection.isConnected) return lost();
     clearTimeout(watchdog);
     watchdog = setTimeout(lost, LONGEST_SILENCE);
     failures = 0;
     connection.dataset.state = "live";
-    apply(JSON.parse(data));
+    apply(connection, JSON.parse(data));
   };
 }
 
-if (connection) connect();
+follow(document.getElementById("connection"));

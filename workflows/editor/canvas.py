@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from workflows.editor.dry_run import DryRun
+from workflows.editor.running.watching import WatchedRun
 from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, Problem, Severity, Workflow
@@ -53,6 +54,7 @@ def draw(
     problems: Iterable[Problem],
     staffing: Staffing,
     run: DryRun | None,
+    watched: WatchedRun | None,
 ) -> Canvas:
     nodes = sketch.nodes_by_id
     edges = {n: e for n, e in enumerate(sketch.edges) if e.source in nodes and e.target in nodes}
@@ -63,11 +65,19 @@ def draw(
     captions = {
         node.id: member.role_title for node in sketch.nodes if (member := staffing.named_by(node))
     }
+    marks, taken = _problems(problems), set[Edge]()
+    if run:
+        marks, taken = _progress(run), run.taken
+    elif watched:
+        errors = {node_id: mark for node_id, mark in marks.items() if mark.tone == "failed"}
+        # A step can be tried before it is connected, and its result is what the person is after.
+        marks |= watched.marks_on(sketch) | ({} if watched.is_step_try else errors)
+        taken = watched.taken
     return Canvas(
         workflow,
         Editing(layout, viewpoint.node, captions),
-        marks=_progress(run) if run else _problems(problems),
-        taken=run.taken if run else set(),
+        marks=marks,
+        taken=taken,
         routes=list(zip(edges, layout.routes, strict=True)),
         ports=[cards[node.id] for node in sketch.nodes if node.type != "terminal"],
         start=cards.get(sketch.start),

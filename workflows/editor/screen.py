@@ -17,6 +17,8 @@ from workflows.editor.dry_run import DryRun, Visit, dry_run
 from workflows.editor.forms import PartForm
 from workflows.editor.models import Draft
 from workflows.editor.operations.presets import PRESETS, Preset
+from workflows.editor.running import single_step
+from workflows.editor.running.watching import WatchedRun, find_watched_run
 from workflows.editor.staffing import Staffing
 from workflows.editor.viewpoint import Viewpoint
 from workflows.language import Edge, EventTrigger, Node, Problem, Schedule, Workflow, grammar
@@ -118,7 +120,22 @@ class Screen:
         if not self.sketch.nodes:
             return None
         problems = self.problems if self.draft.loaded.sketch else []
-        return draw(self.sketch, self.viewpoint, problems, self.staffing, self.dry_run)
+        return draw(
+            self.sketch, self.viewpoint, problems, self.staffing, self.dry_run, self.watched
+        )
+
+    @cached_property
+    def watched(self) -> WatchedRun | None:
+        run_id = self.viewpoint.run
+        return find_watched_run(self.draft.project, run_id) if run_id else None
+
+    @property
+    def has_left_run_behind(self) -> bool:
+        return self.watched is not None and not self.watched.is_of(self.sketch)
+
+    @property
+    def can_try_node(self) -> bool:
+        return self.node is not None and self.node.type in single_step.TYPES
 
     @property
     def palette(self) -> list[tuple[str, list[Preset]]]:

@@ -1,14 +1,16 @@
 """How a person is looking at a draft. It travels with each request, and is never stored."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Self
+from uuid import UUID
 
 from django.http import QueryDict
 
 from workflows.language import Workflow
 from workflows.layout import Arrangement
 
-TABS = ("inspector", "yaml", "dry-run")
+TABS = ("inspector", "yaml", "dry-run", "run")
 DEFAULT_COLUMNS, MAX_COLUMNS = 4, 12
 MAX_VERDICTS = 200
 
@@ -22,6 +24,8 @@ class Viewpoint:
     columns: int = DEFAULT_COLUMNS
     verdicts: list[str] = field(default_factory=list)
     """Those chosen so far in the dry run."""
+    run: UUID | None = None
+    """The run that the canvas shows."""
 
     @classmethod
     def read(cls, query: QueryDict) -> Self:
@@ -34,6 +38,7 @@ class Viewpoint:
             arrangement=Arrangement.STAIRCASE if is_staircase else Arrangement.GRID,
             columns=min(whole_number(query.get("columns", "")) or DEFAULT_COLUMNS, MAX_COLUMNS),
             verdicts=query.get("verdicts", "").split()[:MAX_VERDICTS],
+            run=_run_id(query.get("run", "")),
         )
 
     def select(self, node: str = "", edge: int | None = None) -> None:
@@ -51,3 +56,9 @@ class Viewpoint:
 
 def whole_number(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
+def _run_id(text: str) -> UUID | None:
+    with suppress(ValueError):
+        return UUID(text)
+    return None

@@ -13,6 +13,7 @@ from projects.refusals import Conflict, Refusal
 from workflows.editor import actions
 from workflows.editor.gestures import GESTURES, Gesture
 from workflows.editor.models import Draft
+from workflows.editor.running import gestures  # noqa: F401  It adds to GESTURES.
 from workflows.editor.screen import Screen
 from workflows.editor.viewpoint import Viewpoint
 from workflows.library.entries import find_file
@@ -41,7 +42,8 @@ def open_draft(request: UserRequest, project_id: UUID) -> HttpResponse:
 def editor(request: UserRequest, project_id: UUID, draft_id: UUID) -> HttpResponse:
     draft = _get_draft(request, project_id, draft_id)
     screen = Screen(draft, Viewpoint.read(request.GET))
-    return render(request, "workflows/editor/page.html", _context(screen))
+    template = "regions/canvas" if "Canvas-Only" in request.headers else "page"
+    return render(request, f"workflows/editor/{template}.html", _context(screen))
 
 
 @require_POST

@@ -75,6 +75,8 @@ def owed_before(run: Run, workflow: Workflow, node: Node, *, succeeding: bool) -
     """
     if run.parent_id:  # A child's work is judged once it has been assembled.
         return None
+    if run.is_step_try:  # It never lands, and no Scribe files it.
+        return None
     if run.has_unlanded_changes and not pull_requests.adds_nothing_to(run):
         if begins_review(workflow, node) and _checkers_after(run, workflow, node):
             return _owed_before_reviewer(run)

@@ -16,6 +16,7 @@ from projects.people.accounts.throttling import address_of, count_failed_sign_in
 from projects.refusals import TooManyRequests
 from runs.web.access import get_run
 from runs.web.live.feed import ShutOut, changes
+from runs.web.pages.editor_updates import EditorUpdates
 from runs.web.pages.run_page import RunPage
 from runs.web.pages.updates import Updates
 
@@ -37,6 +38,7 @@ PAUSE_SECONDS = 0.15
 class RunConsumer(AsyncJsonWebsocketConsumer):
     """Sends ``{sequence, html}``: all that changed since the sequence in the address."""
 
+    updates: type[Updates] = Updates
     _pushing: asyncio.Task[None] | None = None
     _messages = 0
 
@@ -54,7 +56,7 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
             self._pushing.cancel()
 
     async def _push(self, run_id: UUID, after: int) -> None:
-        self._run_id, self._updates = run_id, Updates(after)
+        self._run_id, self._updates = run_id, self.updates(after)
         code = RUN_ENDED
         try:
             await database_sync_to_async(self._admit)()
@@ -104,3 +106,9 @@ class RunConsumer(AsyncJsonWebsocketConsumer):
         if not isinstance(user := get_user(request), User):
             raise Http404
         return user
+
+
+class EditorRunConsumer(RunConsumer):
+    """For the workflow editor, which shows less of the run."""
+
+    updates = EditorUpdates

@@ -107,7 +107,8 @@ def stay(request: UserRequest, run: Run) -> HttpResponse:
 
 
 def show(request: UserRequest, run: Run) -> HttpResponse:
-    if run.parent_id:  # Children are mostly answered on their parent's page, side by side.
+    # Children are mostly answered on their parent's page, side by side. The editor asks to stay.
+    if run.parent_id or "Stay-On-Page" in request.headers:
         return stay(request, run)
     if getattr(request, "htmx", False):
         return HttpResponseClientRedirect(run.get_absolute_url())

@@ -5,7 +5,7 @@ import { flush } from "./typing.js";
 
 const editor = document.getElementById("editor");
 const dialog = document.getElementById("editor-dialog");
-const VIEWPOINT = ["node", "edge", "tab", "layout", "verdicts"];
+const VIEWPOINT = ["node", "edge", "tab", "layout", "verdicts", "run"];
 const TYPED = ["retype", "set_field"];
 
 let queue = Promise.resolve();

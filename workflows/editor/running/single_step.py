@@ -1,0 +1,162 @@
+"""A step is tried by running a workflow that holds only that step.
+
+Whatever the step reads from the context becomes an input of that workflow.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from django.http import QueryDict
+from django.utils.text import Truncator
+
+from projects.refusals import Unprocessable
+from workflows.editor.running import TRIED_STEP
+from workflows.language import Edge, Input, Loaded, Node, Workflow, dump, load
+from workflows.language.context.references import (
+    PROSE_FIELDS,
+    given_by,
+    known_paths,
+    look_up,
+    references,
+    texts_in,
+)
+from workflows.language.context_grammar import RESERVED_KEYS
+from workflows.language.tools import tool_catalog
+from workflows.library.entries import Entry
+from workflows.library.inputs_form import InputsForm
+from workflows.library.run_form import RunForm, standing_task
+
+# The other types judge, deliver or join what earlier steps have made.
+TYPES = ("prompt", "action", "condition", "coordinator_composed")
+# What is wrong with a step's place in the graph does not keep it from being tried.
+ABOUT_ITS_PLACE = {
+    *("ambiguous_edge", "dead_end", "endless_loop", "invalid_fan", "invalid_transition"),
+    *("no_terminal", "reference_too_early", "unknown_node", "unknown_verdict"),
+    *("unreachable_node", "unrouted_verdict"),
+}
+
+
+def alone(node: Node) -> Node:
+    """Outside its fan, a branch has to be told of the files that it declares."""
+    prompt = node.prompt
+    if paths := node.declared_output_paths:
+        prompt = f"{prompt.strip()}\n\nYou must write {', '.join(paths)}.".strip()
+    return replace(node, prompt=prompt, independent=False, declared_output_paths=())
+
+
+def samples_for(workflow: Workflow, node: Node) -> tuple[Input, ...]:
+    """One for each path that the step reads, unless it also reads what holds that path."""
+    known = set(known_paths(workflow)) - set(RESERVED_KEYS)
+    paths = dict.fromkeys(path for path in _read_by(node) if path.partition(".")[0] in known)
+    outermost = (path for path in paths if not any(path.startswith(f"{p}.") for p in paths))
+    return tuple(_sample(workflow, node, path, paths) for path in outermost)
+
+
+def _read_by(node: Node) -> list[str]:
+    texts = [*(getattr(node, name) for name in PROSE_FIELDS), node.value, *texts_in(node.params)]
+    written = [found["path"] for text in texts for found in references(text)]
+    return [*filter(None, [node.key]), *written, *_left_out(node)]
+
+
+def _left_out(node: Node) -> list[str]:
+    """A parameter that an action leaves out takes the value of its name."""
+    tool = tool_catalog().tools.get(node.tool) if node.type == "action" else None
+    parameters = tool.parameters.values() if tool else ()
+    return [p.name for p in parameters if not p.is_shell and p.name not in (node.params or {})]
+
+
+def _sample(workflow: Workflow, node: Node, path: str, paths: Iterable[str]) -> Input:
+    if declared := next((each for each in workflow.inputs if each.key == path), None):
+        return declared
+    # A condition may be there to test that a value is missing.
+    is_needed = node.type != "condition" and path not in _left_out(node)
+    sample = Input(path, label=path, required=is_needed)
+    giver = next((n for n in workflow.nodes if path.partition(".")[0] in given_by(n)), None)
+    notes = [f"In a run, “{giver.label}” gives this."] if giver else []
+    output = next((each for each in giver.outputs if each.key == path), None) if giver else None
+    if output:
+        sample = replace(sample, required=is_needed and not output.optional)
+    if output and output.type == "list":
+        notes.append('Write a JSON list, such as ["one", "two"].')
+    elif output:
+        sample = replace(sample, type=output.type, options=output.options)
+    elif parts := [each for each in paths if each.startswith(f"{path}.")]:
+        notes.append(f"Write JSON, since the step also reads {', '.join(parts)}.")
+    return replace(sample, description=" ".join(notes))
+
+
+def _one_step_workflow(workflow: Workflow, node: Node, samples: Iterable[Input]) -> Entry:
+    keys = {each.key.partition(".")[0]: each for each in samples}
+    inputs = [each if each.key == key else Input(key) for key, each in keys.items()]
+    if known_paths(workflow) and not inputs:  # With no context, {{ task }} would stay as written.
+        inputs = [Input("unused")]
+    end = Node(id="end" if node.id == "done" else "done", type="terminal")
+    verdicts = ("yes", "no") if node.type == "condition" else ("",)
+    text = dump(
+        Workflow(
+            id="tried-step",
+            name=Truncator(f"Try of {node.label}").chars(100),
+            start=node.id,
+            nodes=(alone(node), end),
+            edges=tuple(Edge(node.id, end.id, verdict) for verdict in verdicts),
+            land=False,
+            base_branch=workflow.base_branch,
+            credential=workflow.credential,
+            inputs=tuple(inputs),
+            **workflow.as_keywords(),
+        )
+    )
+    # The references were checked in the draft, where the steps that give them are.
+    return Entry("tried-step", TRIED_STEP, text, load(text, is_pinned=True))
+
+
+def _require_triable(loaded: Loaded, node: Node) -> None:
+    if node.type not in TYPES:
+        message = f"“{node.label}” cannot run by itself. Run the whole workflow."
+        raise Unprocessable("step_not_triable", message)
+    # The sketch leaves out a value that it cannot read, so the step would run without it.
+    for error in loaded.errors:
+        if error.node_id in ("", node.id) and error.code not in ABOUT_ITS_PLACE:
+            raise Unprocessable("workflow_invalid", f"Fix this first: {error.message}")
+
+
+class TryForm(RunForm):
+    def __init__(
+        self,
+        loaded: Loaded,
+        node: Node,
+        data: QueryDict | None = None,
+        task: str = "",
+        given: Mapping[str, object] | None = None,
+    ) -> None:
+        assert loaded.sketch is not None
+        _require_triable(loaded, node)
+        workflow, self.node = loaded.sketch, node
+        samples = samples_for(workflow, alone(node))
+        super().__init__(_one_step_workflow(workflow, node, samples), data, task)
+        self.standing_task = standing_task(workflow)
+        if task == self.standing_task:
+            self.initial["task"] = ""
+        found = {each.key: look_up(given or {}, each.key) for each in samples}
+        found = {path: value for path, value in found.items() if value is not None}
+        self.inputs = InputsForm(replace(workflow, inputs=samples), data, found)
+        if "task" in _read_by(node) and known_paths(workflow):
+            self.require_task()
+        elif node.type in ("action", "condition"):
+            del self.fields["task"]
+
+    def values(self) -> dict[str, Any]:
+        """The parts of a value are put together as JSON, in which references can look."""
+        values: dict[str, Any] = {}
+        for path, text in self.inputs.cleaned_data.items():
+            *above, name = path.split(".")
+            holder = values
+            for part in above:
+                holder = holder.setdefault(part, {})
+            holder[name] = text
+        return {
+            key: json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
+            for key, value in values.items()
+        }
