@@ -1,9 +1,10 @@
 """The inspector's forms. Their fields, limits and help come from the grammar."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
+from django.core.validators import MaxLengthValidator
 
 from projects.base.yaml import Data, Path, Source
 from projects.base.yaml.problems import Origin
@@ -24,8 +25,13 @@ LABELS = {
     "checks": "Check set",
     "cron": "Cron expression",
     "declared_output_paths": "Output files",
+    "for_each": "For each",
     "land": "Land the change",
     "overlap": OVERLAP_LABEL,
+    "max_items": "Most items",
+    "max_parallel": "Most at once",
+    "min_successes": "Successes needed",
+    "overwrite": "Replace existing files",
     "save_as": "Save the result as",
     "timezone": "Time zone",
     "tsv_tool_results": "Tool results as TSV",
@@ -44,9 +50,16 @@ NOT_WHILE_TYPING = (
     "declared_output_paths",
     "key",
     "save_as",
+    "timeout",
     *OPTION_FIELDS,
 )
 INHERITED = ("", "Not set")
+
+
+class Row(NamedTuple):
+    field: forms.BoundField
+    suggestions: list[str]
+    references: list[str]
 
 
 class SwitchField(forms.TypedChoiceField):
@@ -65,8 +78,12 @@ class PartForm(forms.Form):
         path: Path,
         fields: Iterable[Field],
         choices: Mapping[str, Choices],
+        suggestions: Mapping[str, list[str]] | None = None,
     ) -> None:
+        """A field with ``choices`` takes only those, and one with ``suggestions`` any text."""
         self.part, self.path = part, path
+        self._suggestions = suggestions or {}
+        self._references: dict[str, list[str]] = {}
         # In a template, a field hides an attribute of the same name, and some have one named key.
         self.dom_id = "-".join(map(str, [part, *path[1:]]))
         self.values: dict[str, Any] = {}
@@ -79,27 +96,45 @@ class PartForm(forms.Form):
             holder = ("limits",) if field in LIMIT_FIELDS.values() else path
             value = _shown(field, source.get((*holder, field.name)), options)
             self.values[field.name] = value
-            self.fields[field.name] = _form_field(field, options, value)
+            if field.kind is Kind.NAMES and field.name in choices:
+                self.fields[field.name] = _names_field(field, options, self.values)
+            else:
+                self.fields[field.name] = _form_field(field, options, value)
+            if field.name in self._suggestions:
+                attrs = self.fields[field.name].widget.attrs
+                attrs["list"] = f"{self.dom_id}-{field.name}-suggestions"
 
-    def main_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if not self._is_option(field.name)]
+    def offer_references(self, names: Iterable[str], paths: list[str]) -> None:
+        self._references = dict.fromkeys(names, paths)
 
-    def option_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if self._is_option(field.name)]
+    def main_fields(self) -> list[Row]:
+        return [self._row(field) for field in self if not self._is_option(field.name)]
+
+    def option_fields(self) -> list[Row]:
+        return [self._row(field) for field in self if self._is_option(field.name)]
+
+    def _row(self, field: forms.BoundField) -> Row:
+        name = field.name
+        return Row(field, self._suggestions.get(name, []), self._references.get(name, []))
 
     def _is_option(self, name: str) -> bool:
         return name in OPTION_FIELDS and self.part in ("workflow", "node")
 
     def options_set(self) -> int:
-        return sum(bool(field.value()) for field in self.option_fields())
+        return sum(bool(row.field.value()) for row in self.option_fields())
 
     def options_have_errors(self) -> bool:
-        return any(field.errors for field in self.option_fields())
+        return any(row.field.errors for row in self.option_fields())
 
     def enter(self, name: str, values: list[str]) -> None:
         """Put what a person entered in place of the draft's value."""
         is_list = isinstance(self.fields[name], forms.MultipleChoiceField)
-        self.values[name] = values if is_list else "".join(values[:1]).replace("\r\n", "\n")
+        if not is_list:
+            self.values[name] = "".join(values[:1]).replace("\r\n", "\n")
+            return
+        # Boxes are posted in the order of the page, and the draft keeps its own.
+        kept = [each for each in self.values[name] if each in values]
+        self.values[name] = [*dict.fromkeys(filter(None, [*kept, *values]))]
 
     def entered(self, name: str) -> Data:
         value: Data = self.cleaned_data[name]
@@ -139,9 +174,28 @@ def _shown(field: Field, written: Any, options: Choices) -> Any:
     return text
 
 
+def _names_field(field: Field, options: Choices, values: dict[str, Any]) -> forms.Field:
+    """A box for each name. One in the draft keeps its spelling, and its box if it is wrong."""
+    written = values[field.name] = [each.strip() for each in values[field.name].splitlines()]
+    spellings = {name.lower(): name for name in written}
+    choices = {spellings.get(name.lower(), name): label for name, label in options}
+    choices |= {name: f"{name} (not found)" for name in written if name not in choices}
+    return forms.MultipleChoiceField(
+        label=_label(field),
+        help_text=field.help if choices else "This project has none yet.",
+        required=False,
+        choices=list(choices.items()),
+        validators=[MaxLengthValidator(field.limit, f"Choose at most {field.limit}.")],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+
+def _label(field: Field) -> str:
+    return LABELS.get(field.name, field.name.replace("_", " ").capitalize())
+
+
 def _form_field(field: Field, options: Choices, value: Any) -> forms.Field:
-    label = LABELS.get(field.name, field.name.replace("_", " ").capitalize())
-    common: dict[str, Any] = {"label": label, "help_text": field.help, "required": False}
+    common: dict[str, Any] = {"label": _label(field), "help_text": field.help, "required": False}
     # What the draft says stays on offer even where it is wrong, so that it can be seen and fixed.
     written = value if isinstance(value, list) else [value]
     choices = [*options, *((each, each or "None") for each in written if each not in dict(options))]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from projects.base.yaml import Source
 from workflows.editor.forms import INHERITED, Choices, PartForm
 from workflows.editor.operations import graph, schedule
+from workflows.editor.operations.values import REFERRING_FIELDS
+from workflows.editor.pickers import Pickers, references_at
 from workflows.editor.staffing import Staffing
 from workflows.language import Node, Schedule, Workflow, grammar
 from workflows.language.context_grammar import OPERATORS, VARIANTS
@@ -18,12 +20,12 @@ from workflows.triggers.text import CRON, NEEDS
 from workflows.triggers.wording import OVERLAP_CHOICES
 
 WORKFLOW_FIELDS = ("name", "id", "description", "start", "version", "land", *declarations.NAMES)
-FAN_FIELDS = ("independent", "declared_output_paths")
-FIRST = ("label", "role", "agent", "variant", "brainstorm", "prompt", "tool", "save_as")
+FAN_FIELDS = ("independent", "declared_output_paths", "overwrite")
+FIRST = ("label", "role", "agent", "variant", "brainstorm", "prompt", "tool", "workflow", "save_as")
 LAST = ("id", "type")
 
 
-def workflow_form(source: Source, workflow: Workflow) -> PartForm:
+def workflow_form(source: Source, workflow: Workflow, pickers: Pickers) -> PartForm:
     fields = [grammar.ROOT_FIELDS[name] for name in (*WORKFLOW_FIELDS, *OPTION_FIELDS)]
     starts = [n for n in workflow.nodes if not n.type or grammar.NODE_TYPES[n.type].can_start]
     fields += grammar.LIMIT_FIELDS.values()
@@ -31,8 +33,9 @@ def workflow_form(source: Source, workflow: Workflow) -> PartForm:
         name: [INHERITED, *((str(n), str(n)) for n in allowed_values(name))]
         for name in grammar.LIMIT_FIELDS
     }
-    choices = {"start": _nodes(starts), **limits, **_option_choices()}
-    return PartForm("workflow", source, (), fields, choices)
+    choices = {"start": _nodes(starts), **limits, **_option_choices(pickers)}
+    choices["credential"] = pickers.credentials
+    return PartForm("workflow", source, (), fields, choices, {"model": pickers.models(workflow)})
 
 
 def schedule_form(source: Source) -> PartForm | None:
@@ -55,7 +58,9 @@ def schedule_form(source: Source) -> PartForm | None:
     return form
 
 
-def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing) -> PartForm:
+def node_form(
+    source: Source, workflow: Workflow, node: Node, staffing: Staffing, pickers: Pickers
+) -> PartForm:
     path = graph.node_path(source, node.id)
     names = {*LAST, "label", *(grammar.NODE_TYPES[node.type].fields if node.type else ())}
     if node.type and grammar.NODE_TYPES[node.type].takes_options:
@@ -66,6 +71,8 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         names -= {*FAN_FIELDS}
     if graph.is_branch(workflow, node.id) or node.variant:
         names.discard("attempts")
+    if not node.for_each:
+        names.discard("max_items")
     if node.variant != "plan":
         names.discard("brainstorm")
     if node.gate_kind != "human-review":
@@ -88,9 +95,15 @@ def node_form(source: Source, workflow: Workflow, node: Node, staffing: Staffing
         "tool": [(name, name) for name in tool_catalog().tools] if "tool" in names else [],
         "operator": [("", "Default"), *((o, o.replace("_", " ").capitalize()) for o in OPERATORS)],
         "outcome": [("", "By the verdict"), *_titled(grammar.NODE_FIELDS["outcome"].choices)],
-        **_option_choices(),
+        "checks": pickers.check_sets,
+        "workflow": [("", "None"), *pickers.callable_from(workflow)] if "workflow" in names else [],
+        **_option_choices(pickers),
     }
-    return PartForm("node", source, path, fields, choices)
+    paths = references_at(workflow, node)
+    suggestions = {"key": paths, "model": pickers.models(workflow) if "model" in names else []}
+    form = PartForm("node", source, path, fields, choices, suggestions)
+    form.offer_references(REFERRING_FIELDS, paths)
+    return form
 
 
 def edge_form(source: Source, workflow: Workflow, index: int) -> PartForm:
@@ -117,8 +130,8 @@ def verdicts_between(source: Node, target: Node) -> list[str]:
     return [verdict for verdict in verdicts_of(source) if verdict in allowed and source != target]
 
 
-def _option_choices() -> dict[str, Choices]:
-    return {
+def _option_choices(pickers: Pickers) -> dict[str, Choices]:
+    return pickers.options | {
         name: [INHERITED, *((choice, choice) for choice in field.choices)]
         for name, field in OPTION_FIELDS.items()
         if field.choices

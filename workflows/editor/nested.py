@@ -1,4 +1,4 @@
-"""Fields that hold fields: a list of records, such as the inputs, and a tool's parameters.
+"""Fields that hold fields: a list of records, such as the inputs, and the values for a call.
 
 Each mapping among them is a form of its own, whose ``part`` is "inputs-0" or "params".
 """
@@ -10,11 +10,10 @@ from itertools import count
 from projects.base.yaml import CannotEdit, Path, Source
 from workflows.editor.forms import PartForm
 from workflows.editor.operations import graph
-from workflows.language import Node, grammar
+from workflows.editor.pickers import Pickers, references_at
+from workflows.language import Input, Node, Workflow, grammar
 from workflows.language.fields import Field, Kind
 from workflows.language.tools import tool_catalog
-
-PARAMS = grammar.NODE_FIELDS["params"]
 
 
 @dataclass(frozen=True)
@@ -71,21 +70,46 @@ def record_lists(source: Source, node: Node | None) -> Iterator[RecordList]:
             yield RecordList(field, holder)
 
 
-def params_form(source: Source, node: Node) -> PartForm | None:
-    """The tool's parameters, and any other that is set, so that it can be cleared.
+def params_form(
+    source: Source, workflow: Workflow, node: Node, pickers: Pickers
+) -> PartForm | None:
+    """A tool's parameters or a called workflow's inputs, and any other that is set, to be cleared.
 
     One that holds a list or a mapping is left to the YAML.
     """
-    tool = tool_catalog().tools.get(node.tool) if node.type == "action" else None
-    written = node.params or {}
-    helps = {
-        name: f"{'' if each.required else 'Optional. '}{each.help}".strip()
-        for name, each in (tool.parameters if tool else {}).items()
-    }
+    suggestions: dict[str, list[str]] = {}
+    if node.type == "workflow":
+        holder, written, taker = grammar.NODE_FIELDS["inputs"], node.inputs or {}, "workflow"
+        called = pickers.workflows.get(node.workflow)
+        inputs = called.inputs if called else ()
+        helps = {each.key: _input_help(each) for each in inputs}
+        suggestions = {each.key: [*each.options] for each in inputs if each.options}
+    else:
+        holder, written, taker = grammar.NODE_FIELDS["params"], node.params or {}, "tool"
+        tool = tool_catalog().tools.get(node.tool) if node.type == "action" else None
+        helps = {
+            name: f"{'' if each.required else 'Optional. '}{each.help}".strip()
+            for name, each in (tool.parameters if tool else {}).items()
+        }
     fields = [
-        Field(name, Kind.TEXT, helps.get(name, "The tool does not take it."), limit=PARAMS.limit)
+        Field(
+            name,
+            Kind.LINE if name in suggestions else Kind.TEXT,
+            helps.get(name, f"The {taker} does not take it."),
+            limit=holder.limit,
+        )
         for name in {**helps, **written}
         if isinstance(written.get(name, ""), str)
     ]
-    path = (*graph.node_path(source, node.id), PARAMS.name)
-    return PartForm(PARAMS.name, source, path, fields, {}) if fields else None
+    if not fields:
+        return None
+    path = (*graph.node_path(source, node.id), holder.name)
+    form = PartForm("params", source, path, fields, {}, suggestions)
+    form.offer_references(form.fields, references_at(workflow, node))
+    return form
+
+
+def _input_help(declared: Input) -> str:
+    need = "Required." if declared.required else "Optional."
+    default = f"Default: {declared.default}" if declared.default else ""
+    return f"{'' if default else need} {declared.description} {default}".strip()

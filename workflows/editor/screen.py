@@ -17,6 +17,7 @@ from workflows.editor.dry_run import DryRun, Visit, dry_run
 from workflows.editor.forms import PartForm
 from workflows.editor.models import Draft
 from workflows.editor.operations.presets import PRESETS, Preset
+from workflows.editor.pickers import Pickers
 from workflows.editor.running import single_step
 from workflows.editor.running.watching import WatchedRun, find_watched_run
 from workflows.editor.staffing import Staffing
@@ -77,6 +78,7 @@ class Screen:
         self.reply = reply or Reply()
         self.staffing = Staffing(draft.project)
         self.resources = Resources(draft.project)
+        self.pickers = Pickers(self.resources)
         self.sketch = draft.last_sketch() or Workflow("", "")
         viewpoint.settle(self.sketch)
 
@@ -224,15 +226,15 @@ class Screen:
     def form(self, part: str) -> PartForm | None:
         source, node, edge = self.source, self.node, self.viewpoint.edge
         if source and part == "workflow":
-            return inspector.workflow_form(source, self.sketch)
+            return inspector.workflow_form(source, self.sketch, self.pickers)
         if source and part == "schedule":
             return inspector.schedule_form(source)
         if source and part == "node" and node:
-            return inspector.node_form(source, self.sketch, node, self.staffing)
+            return inspector.node_form(source, self.sketch, node, self.staffing, self.pickers)
         if source and part == "edge" and edge is not None:
             return inspector.edge_form(source, self.sketch, edge)
         if source and part == "params" and node:
-            return nested.params_form(source, node)
+            return nested.params_form(source, self.sketch, node, self.pickers)
         lists = nested.record_lists(source, node) if source else ()
         forms = (form for each in lists if source for form in each.forms(source))
         return next((form for form in forms if form.part == part), None)

@@ -61,6 +61,16 @@ on("change", FIELD, commitField);
 on("focusout", FIELD, commitField);
 on("submit", "form[data-part]", (_, event) => event.preventDefault());
 
+// The field keeps the focus, and so its caret and any space that ends it.
+on("mousedown", ".editor-references :is(summary, button)", (_, event) => event.preventDefault());
+on("click", "[data-reference]", ({ dataset }) => {
+  const control = document.getElementById(dataset.into);
+  if (control !== document.activeElement && !control.selectionEnd) control.selectionStart = control.value.length;
+  control.focus();
+  control.setRangeText(`{{ ${dataset.reference} }}`, control.selectionStart, control.selectionEnd, "end");
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
 /** Send whatever has been typed into a field and not sent yet. */
 export function commitField(control = document.activeElement) {
   flush();

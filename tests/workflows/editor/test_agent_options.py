@@ -9,7 +9,7 @@ import pytest
         ("terse", "true", "terse: true"),
         ("max_turns", "12", "max_turns: 12"),
         ("reasoning_effort", "low", "reasoning_effort: low"),
-        ("guardrails", "secrets\npii", "guardrails: [secrets, pii]"),
+        ("guardrails", ["secrets", "pii"], "guardrails: [secrets, pii]"),
     ],
 )
 def test_the_inspector_sets_and_clears_an_option(draft, do, part, field, value, written):
