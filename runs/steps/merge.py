@@ -22,6 +22,7 @@ from runs.landing.branch import LandingBlocked, Merge, TargetMoved, build_merge,
 from runs.landing.conflicts import describe, lookalikes, unresolved
 from runs.models import PendingRequest, Proof, Run, Step
 from runs.steps.build_test import check_tree
+from runs.steps.run_record import with_record
 from runs.wording import named_paths
 from runs.workspace.git.filters import FilterFailed
 
@@ -162,7 +163,9 @@ def _sign(context: StepContext, key: str, built: Merge) -> Merge:
     """Last of all, so that a key is asked only for a commit that is about to land."""
     commit = context.bench.repository.commit_to_publish
     message = commit_message(context.run)
-    signed = context.journal.once(key, lambda: commit(built.tree, [built.target], message))
+    signed = context.journal.once(
+        key, lambda: commit(with_record(context, built.tree), [built.target], message)
+    )
     return replace(built, commit=signed)
 
 

@@ -18,6 +18,8 @@ GATE_FILES = (
     ".agentweaver/review-policies",
     ".agentweaver/skills",
 )
+HISTORY = ".agentweaver/history"
+"""The records of runs, which only the engine writes."""
 
 
 class GateFiles:
@@ -34,7 +36,8 @@ class GateFiles:
         places += [child for place in places for child in place.glob("*")]
         targets = (Path(os.path.realpath(place)) for place in places)
         linked = (each.relative_to(root).as_posix() for each in targets if root in each.parents)
-        return {_folded(path) for path in (*names, *linked)}
+        histories = [posixpath.join(folder, HISTORY) for folder in folders]
+        return {_folded(path) for path in (*names, *linked, *histories)}
 
     def __contains__(self, path: str) -> bool:
         """A file or link that takes the place of a directory above one is a change to it too."""

@@ -15,6 +15,7 @@ from runs.landing.delivery.models import Delivery, PullRequest
 from runs.landing.new_filters import missed_filters
 from runs.steps.pull_request import head
 from runs.steps.pull_request.proposal import Proposal
+from runs.steps.run_record import with_record, with_records_of
 from runs.wording import named_paths
 from runs.workspace.git.merging import carry_change
 
@@ -65,16 +66,30 @@ def intend(
     elif merged and base_tip:
         commit = _rest(context, delivery, merged, base_tip)
     else:
-        commit = repository.commit_to_publish(run.tree_hash, [run.base_commit], commit_message(run))
+        commit = _publishable(context, run.tree_hash, [run.base_commit], None)
+    is_mixed = bool(going_on and tip) and _has_more(context, commit)
     record = record or PullRequest(delivery=delivery, node_id=context.node.id)
     record.base, record.head = proposal.base, proposal.head
     record.commit, record.added_to, record.tree_hash = commit, tip, run.tree_hash
     with context.lease.fenced():
         record.save()
         context.journal.once("intent", lambda: record.pk)
-        if going_on and tip and repository.tree_of(commit) != run.tree_hash:
+        if is_mixed:
             warn(run, f"The change is pushed on top of {tip[:8]}, which the gates have not seen.")
     return record
+
+
+def _publishable(
+    context: StepContext, tree: str, parents: list[str], after: PullRequest | None
+) -> str:
+    message = commit_message(context.run, after)
+    return context.bench.repository.commit_to_publish(with_record(context, tree), parents, message)
+
+
+def _has_more(context: StepContext, commit: str) -> bool:
+    """Whether it differs from the run's tree in more than records."""
+    own, tree = context.run.tree_hash, context.bench.repository.tree_of(commit)
+    return with_records_of(context.project, own, tree) != own
 
 
 def _held(delivery: Delivery, earlier: PullRequest) -> str:
@@ -94,7 +109,7 @@ def _added(
         message = f"{earlier} has another base than the one that this run merged into it."
         raise Conflict("change_conflicts", message)
     parents = [tip, merging] if merging and not repository.is_ancestor(merging, tip) else [tip]
-    return repository.commit_to_publish(footing.merged.tree, parents, commit_message(run, earlier))
+    return _publishable(context, footing.merged.tree, parents, earlier)
 
 
 def _rest(context: StepContext, delivery: Delivery, merged: PullRequest, base_tip: str) -> str:
@@ -107,7 +122,7 @@ def _rest(context: StepContext, delivery: Delivery, merged: PullRequest, base_ti
             f"{merged} has been merged, and the work since then conflicts with {merged.base} "
             f"in {named_paths(rest.conflicts)}. Start a new run.",
         )
-    return repository.commit_to_publish(rest.tree, [base_tip], commit_message(run, merged))
+    return _publishable(context, rest.tree, [base_tip], merged)
 
 
 def move_onto_base(context: StepContext, connection: Connection, record: PullRequest) -> bool:

@@ -17,6 +17,7 @@ from runs.landing.delivery.models import PullRequest
 from runs.landing.reverts import revert_message, undo
 from runs.models import Run, Step
 from runs.steps.pull_request.reaching import connection_for
+from runs.steps.run_record import is_record, with_records_of
 from runs.workspace.git.merging import MergedTree
 
 
@@ -56,7 +57,11 @@ def build_revert(run: Run, tip: str) -> Revert:
         raise Conflict("revert_in_progress", message, run_id=run_id) from None
     if earlier:
         raise Conflict("already_reverted", "This run has been reverted.", run_id=str(earlier.pk))
-    merged = undo(repository, commits, tip)
+    undone = undo(repository, commits, tip)
+    merged = undone._replace(  # What a run's record says stays true.
+        tree=with_records_of(run.project, tip, undone.tree),
+        conflicts=[path for path in undone.conflicts if not is_record(run.project, path)],
+    )
     if not merged.conflicts and merged.tree == repository.tree_of(tip):
         raise Conflict("already_reverted", "Later commits have undone all of this run's change.")
     # Quoted, "Fix #7" would close that issue once more.
