@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from projects.models import Project
 from projects.settings.reading import host_access, read_settings
-from projects.settings.schema import SandboxPolicy
+from projects.settings.schema import SandboxPolicy, WebPolicy
 from projects.squads.models import Member
 from runs.agents.tools import COORDINATING, REVIEWING, WRITING, Tools
 from runs.agents.tools.shell import RunCommand
@@ -44,6 +44,7 @@ def capabilities_of(member: Member) -> Capabilities:
     has_shell = any(issubclass(tool, RunCommand) for tools in duties.values() for tool in tools)
     permissions = [
         *(_shell(member.project) if has_shell else [Grant("Commands", "Cannot run any")]),
+        *(_web(settings.web) if any(duties.values()) else []),
         Grant("Turns", f"{settings.max_turns} model calls in a step at most"),
     ]
     for server in member.project.tool_servers.filter(is_enabled=True):
@@ -89,6 +90,11 @@ def _shell(project: Project) -> list[Grant]:
     if paths := host_access(project).readable_paths:
         grants.append(Grant("Also readable", ", ".join(map(str, paths))))
     return grants
+
+
+def _web(policy: WebPolicy) -> list[Grant]:
+    hosts = ["Any public host"] * policy.any_public_host + [*policy.hosts]
+    return [Grant("Web", ", ".join(hosts))] if hosts else []
 
 
 def _network(policy: SandboxPolicy, workspace: Workspace) -> str:

@@ -5,6 +5,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote
 
+from markdown_it import MarkdownIt
+
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.guardrails.screening import Screen
@@ -67,4 +69,6 @@ def with_sources(context: StepContext, report: str) -> str:
         note = NONE_OPENED if context.settings.web.is_on else NONE_ALLOWED
     else:
         return report
-    return f"{report}\n\n{note}".strip()
+    last = MarkdownIt().parse(f"{report}\n\n{note}")[-1]
+    closing = f"\n{last.markup}" if last.type == "fence" else ""  # One that the model left open.
+    return f"{report}{closing}\n\n{note}".strip()

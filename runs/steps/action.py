@@ -6,7 +6,7 @@ from pydantic_ai.messages import ToolCallPart
 
 from projects.repository.git.command import printable
 from runs.agents.scope_enforcement import confine_step
-from runs.agents.tools.base import ToolError, lend_to_strangers
+from runs.agents.tools.base import Tool, ToolError, lend_to_strangers
 from runs.agents.tools.registry import registry
 from runs.agents.tools.use import use_tool
 from runs.checks.commands.environment import open_worktree
@@ -56,10 +56,8 @@ def _call(context: StepContext) -> str:
     name = context.node.tool
     spec, tool = tool_catalog().tools.get(name), registry().tools.get(name)
     if not (spec and tool and tool.is_offered_in(context.project)):
-        raise StepFailed(
-            "tool_unavailable",
-            f"The tool {name} is not available here. Its plug-in or its connection is missing.",
-        )
+        remedy = (tool or Tool).how_to_offer
+        raise StepFailed("tool_unavailable", f"The tool {name} is not available here. {remedy}")
     if tool.outlasts_run and context.run.is_step_try:
         message = f"A try leaves nothing behind, so it cannot call {name}. Run the whole workflow."
         raise StepFailed("tool_unavailable", message)

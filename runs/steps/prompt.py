@@ -6,6 +6,7 @@ from runs.agents.remembering.description import commit_request
 from runs.agents.remembering.reports import read_report
 from runs.agents.reviewers import agent_for
 from runs.agents.scope_enforcement import work_in_scope
+from runs.agents.sources import with_sources
 from runs.agents.tools import WRITING
 from runs.checks.commands.environment import open_worktree, open_worktree_meanwhile
 from runs.checks.reviews.models import Comment
@@ -62,7 +63,8 @@ def work_alone(context: StepContext) -> Result:
             work = work._replace(report=rest or work.report)
     step.wrote_files = work.snapshot.tree != run.tree_hash
     run.head_commit, run.tree_hash = work.snapshot.commit, work.snapshot.tree
-    return Result(output=work.report)
+    is_json = context.options.output_format == "json" and not context.node.has_typed_result
+    return Result(output=work.report if is_json else with_sources(context, work.report))
 
 
 def _comments_to_answer(context: StepContext) -> list[Comment]:

@@ -27,6 +27,7 @@ from runs.agents.briefs.segments import (
 from runs.agents.briefs.skills import narrows, playbooks_for, tools_under
 from runs.agents.guidance.hearing import announce_opening, guidance_tools, opening_guidance, reach
 from runs.agents.guidance.notes import related_notes
+from runs.agents.sources import is_research
 from runs.agents.tools.base import Tool, lend_to_strangers
 from runs.agents.tools.files import WriteFile
 from runs.agents.tools.mcp import server_tools
@@ -187,6 +188,7 @@ def _facts(context: StepContext) -> dict[str, object]:
         "is_steered": feedback == steering.FEEDBACK,
         "by_hand": lambda: edited_paths(run.parent or run)[:MAX_FILES_NAMED],
         "settings": context.settings,
+        "is_research": is_research(context),
         "writes": lambda: scope_of(run, context.step).writes,
         "reports": _reports(context),
         "is_confirmed": lambda: is_confirmed(run),

@@ -80,6 +80,8 @@ class Tool(BaseModel):
     offered_as: ClassVar[Offer] = Offer.DESCRIBED
     load_hint: ClassVar[str] = ""
     """A few words to go with its name, where that alone would not say when to load it."""
+    how_to_offer: ClassVar[str] = "Its plug-in or its connection is missing."
+    """Why an action node that calls it fails, in a project where it is not offered."""
     follows_up: ClassVar[str] = ""
     """The tool whose calls it only follows up, so that a skill which allows that allows this."""
 

@@ -8,6 +8,7 @@ from projects.models import Role
 from runs.actions.reviewing import MAX_COMMENTS
 from runs.actions.taking_over import worktree_path
 from runs.agents.remembering.description import proposed_message
+from runs.agents.sources import sources_of
 from runs.checks.cautions.caution import Code
 from runs.engine.pull_requests import pull_request_of
 from runs.engine.routing.required_gates import current_proofs
@@ -83,6 +84,11 @@ class StepSerializer(serializers.ModelSerializer[Step]):
         ]
 
 
+class SourceSerializer(serializers.Serializer[Any]):
+    url = serializers.CharField()
+    title = serializers.CharField(help_text="The page's own, so untrusted.")
+
+
 class UsageSerializer(serializers.Serializer[Any]):
     calls = serializers.IntegerField()
     input_tokens = serializers.IntegerField()
@@ -151,6 +157,7 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
     steps = StepSerializer(many=True)
     usage = UsageSerializer()
     proofs = serializers.SerializerMethodField()
+    sources = serializers.SerializerMethodField()
     pull_request_url = serializers.SerializerMethodField()
     pull_request_state = serializers.ChoiceField(TrackedPullRequest.State.values, allow_null=True)
     coordinator_status = serializers.CharField(source="plans.last.reported_status", allow_null=True)
@@ -171,6 +178,7 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
                 "pull_request_state",
                 "steps",
                 "proofs",
+                "sources",
                 "usage",
             ),
             *("coordinator_status", "coordinator_status_reason", "assembly"),
@@ -188,6 +196,10 @@ class RunSerializer(RunSummarySerializer, WorktreeSerializer):
         plan = run.plans.divisions().exclude(kind=WorkPlan.Kind.FAN).last()
         is_assembled = plan and plan.status == WorkPlan.Status.COMPLETE
         return AssemblySerializer(plan).data if is_assembled else None
+
+    @extend_schema_field(SourceSerializer(many=True))
+    def get_sources(self, run: Run) -> Any:
+        return SourceSerializer(sources_of(run), many=True).data
 
     @extend_schema_field(ProofSerializer(many=True))
     def get_proofs(self, run: Run) -> Any:

@@ -15,6 +15,7 @@ from projects.refusals import Refusal
 from projects.repository.forge.models import connection_of
 from runs.actions.taking_over import may_hand_back, worktree_path
 from runs.agents.remembering.description import message_notice, proposed_message
+from runs.agents.sources import Source, sources_of
 from runs.checks.cautions.caution import Caution, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.checks.previews.models import Preview
@@ -299,6 +300,10 @@ class RunPage:
     @cached_property
     def preview(self) -> Preview | None:
         return Preview.objects.of(self.run).last()
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return sources_of(self.run)
 
     @cached_property
     def usage(self) -> Usage:

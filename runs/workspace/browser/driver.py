@@ -73,6 +73,7 @@ class Window:
             self._settle()
             seen = self._look(order)
         except Error as error:
+            self._settle()  # Chromium's page for the error would interrupt the next order.
             seen = {"problem": _gist(error.message)}
         notes, self._notes = self._notes, []
         return {**seen, "notes": notes}

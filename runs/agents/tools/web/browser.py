@@ -1,7 +1,7 @@
 """A browser for an agent's step. It shows the allowed hosts, and the run's own preview."""
 
 from contextlib import ExitStack
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -17,6 +17,7 @@ from runs.agents.tools.web.access import WEB_IS_OFF, host_of, require_allowed, u
 from runs.checks.commands.approval import may_run
 from runs.checks.previews.live import LivePreview, PreviewFailed
 from runs.engine.context import StepContext
+from runs.engine.routing.reviewers import is_reviewer
 from runs.workspace.browser.process import BrowserFailed, Chromium, View, installation, launch
 from runs.workspace.browser.proxy import WebProxy
 
@@ -64,7 +65,7 @@ class Browser(Tool):
     name = "browser"
     offered_as = Offer.NAMED
     load_hint = "see and use a page, or the app that you changed"
-    how_to_offer: ClassVar[str] = f"It needs a preview, or a host. {WEB_IS_OFF}"
+    how_to_offer = f"It needs a preview, or a host. {WEB_IS_OFF}"
 
     action: Literal["open", "click", "type", "read", "screenshot"]
     url: str = Field("", max_length=2000, description="To open, also before a screenshot")
@@ -168,7 +169,8 @@ def _start_preview(call: Call, visit: Visit) -> str:
         raise ToolError("The project's settings have no preview, so give a whole address.")
     require_leave(context, call.key, wanted.command)
     worktree = context.bench.worktree
-    commit = worktree.clean_at or worktree.interim_snapshot("Before a preview").commit
+    known = context.run.head_commit if is_reviewer(context.node) else worktree.clean_at
+    commit = known or worktree.interim_snapshot("Before a preview").commit
     visit.proxy.app = None
     visit.proxy.app = visit.preview.refresh(context, wanted, commit)
     return visit.proxy.app.url

@@ -45,7 +45,10 @@ def _links(tree: Any, address: str) -> dict[str, str]:
     base = address
     with suppress(ValueError):
         base = urljoin(address, tree.xpath("string(//base/@href)"))
-    for link in tree.iterfind(".//a[@href]"):
+    for link in tree.findall(".//a[@href]"):
+        if link.get("href").startswith("#"):  # It leads to no other page, and costs tokens.
+            link.tag = "span"
+            continue
         with suppress(ValueError):
             link.set("href", whole := urljoin(base, link.get("href").strip()))
             url, label = urldefrag(whole).url, " ".join(link.text_content().split())

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import ClassVar
 
 import httpx2
 from pydantic import Field
@@ -42,7 +41,7 @@ class FetchPage(Tool):
     name = "fetch_page"
     for_reviewers = True
     offered_as = Offer.NAMED
-    how_to_offer: ClassVar[str] = WEB_IS_OFF
+    how_to_offer = WEB_IS_OFF
 
     url: str
     max_characters: int = Field(MAX_CHARACTERS, ge=1, le=MAX_CHARACTERS)

@@ -1,6 +1,5 @@
 """Searching through the site's SearXNG."""
 
-from typing import ClassVar
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -49,7 +48,7 @@ class SearchWeb(Tool):
     name = "search_web"
     for_reviewers = True
     offered_as = Offer.NAMED
-    how_to_offer: ClassVar[str] = f"A site admin must set {SETTING}. {WEB_IS_OFF}"
+    how_to_offer = f"A site admin must set {SETTING}. {WEB_IS_OFF}"
 
     query: str = Field(min_length=1, max_length=400)
 

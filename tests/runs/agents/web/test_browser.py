@@ -65,6 +65,8 @@ def test_an_agent_fills_in_a_form_and_reaches_nothing_that_is_closed(
     assert "Read it again" in step.use("browser", action="click", ref="e999")
     assert re.match("(?s)Error: .*private address", step.use("browser", action="open", url=away))
     assert "Give an http://" in step.use("browser", action="open", url=f"file://{__file__}")
+    assert "SSL" in step.use("browser", action="open", url=f"https://{site.host}")
+    assert 'button "Send"' in step.use("browser", action="open", url=site.address)
     assert inner.asked == []
     opened = [source.url.removeprefix(site.address) for source in sources_of(step.context.run)]
     assert opened == ["/", "/thanks?name=Zo%C3%AB&tea=Green"]
