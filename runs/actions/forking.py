@@ -10,8 +10,10 @@ from runs.actions.forks.points import fork_point, last_work, prompted_node, take
 from runs.actions.retrying import launch_again
 from runs.actions.starting import MAX_TASK_CHARACTERS, checked_task
 from runs.engine.pin import digest, pinned_workflow
+from runs.engine.values.called import workflow_at
 from runs.models import Run, Step
 from workflows.language import dump, load
+from workflows.language.calls import SEPARATOR
 
 
 def fork_run(
@@ -77,10 +79,23 @@ def _pin_with(point: Step, prompt: str) -> dict[str, str]:
         raise Refusal("prompt_too_long", message, field="prompt")
     if prompt == node.prompt.strip():
         return {}
-    workflow = pinned_workflow(point.run)
-    nodes = (replace(each, prompt=prompt) if each == node else each for each in workflow.nodes)
+    calls = pinned_workflow(point.run).calls_around(node.id)
+    own_id = node.id.removeprefix(f"{calls[-1].id}/") if calls else node.id
+    holder_id = workflow_at(point.run, node.id).id
+    texts = point.run.pinned_yaml.split(SEPARATOR)
+    text = SEPARATOR.join(_with_prompt(each, holder_id, own_id, prompt) for each in texts)
+    return {"pinned_yaml": text, "pin_digest": digest(text)}
+
+
+def _with_prompt(text: str, workflow_id: str, node_id: str, prompt: str) -> str:
+    workflow = load(text, is_pinned=True).workflow
+    if workflow is None or workflow.id != workflow_id:
+        return text
+    nodes = (
+        replace(each, prompt=prompt) if each.id == node_id else each for each in workflow.nodes
+    )
     text = dump(replace(workflow, nodes=tuple(nodes)))
     if errors := load(text, is_pinned=True).errors:
         message = " ".join(error.message for error in errors)
         raise Unprocessable("invalid_prompt", message, field="prompt")
-    return {"pinned_yaml": text, "pin_digest": digest(text)}
+    return text

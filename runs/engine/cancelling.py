@@ -18,6 +18,8 @@ _NOT_LANDED = (PendingRequest.Kind.LANDING_BLOCKED, PendingRequest.Kind.MERGE_QU
 def cancelled(run: Run) -> Ending:
     if run.cancel_reason == "parent_cancelled":
         return Ending(Run.Status.CANCELLED, run.cancel_reason, "Its parent run was stopped.")
+    if run.cancel_reason == "not_needed":
+        return Ending(Run.Status.CANCELLED, run.cancel_reason, "Enough branches had succeeded.")
     if run.cancel_reason == "pull_request_closed":
         return Ending(Run.Status.CANCELLED, "cancelled", "Its pull request is no longer open.")
     if run.cancel_reason == "replaced":
@@ -48,8 +50,8 @@ def _may_have_landed(run: Run) -> bool:
     return is_merging and run.status_reason not in _NOT_LANDED
 
 
-def cancel_children(run: Run) -> bool:
+def cancel_children(run: Run, reason: str = "parent_cancelled") -> bool:
     """Returns whether any child is still winding up. Its end will wake the run."""
     for child in run.children.unfinished().select_for_update():
-        request_cancel(child, "parent_cancelled", parentRunId=str(run.pk))
+        request_cancel(child, reason, parentRunId=str(run.pk))
     return run.children.unfinished().exists()

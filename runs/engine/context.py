@@ -69,7 +69,11 @@ class StepContext:
     @cached_property
     def bench(self) -> Workspace:
         """The run's workspace, under the name that plug-ins know it by."""
-        return Workspace(self.project, str(self.run.pk), self.lease.stopped.is_set, self.step.place)
+        return Workspace(self.project, str(self.run.pk), self._should_stop, self.step.place)
+
+    def _should_stop(self) -> bool:
+        """A node's timeout gives the step another lease for a while."""
+        return self.lease.stopped.is_set()
 
     @property
     def hand_edits(self) -> HandEdits:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -34,6 +34,17 @@ def writing() -> Iterator[None]:
     needs_lock = connection.vendor == "sqlite" and not connection.in_atomic_block
     with _sqlite_writer if needs_lock else nullcontext(), transaction.atomic():
         yield
+
+
+class _Deadline(threading.Event):
+    """It counts as set once its time has come, or once another is."""
+
+    def __init__(self, other: threading.Event, at: float) -> None:
+        super().__init__()
+        self._other, self._at = other, at
+
+    def is_set(self) -> bool:
+        return self._other.is_set() or time.monotonic() >= self._at
 
 
 @dataclass(eq=False)
@@ -76,6 +87,10 @@ class Lease:
                 FaultPoint.BEFORE_COMMIT.reach()
         if commits:
             FaultPoint.AFTER_COMMIT.reach()
+
+    def until(self, at: float) -> "Lease":
+        """The same lease, for work that must also stop at this time of the monotonic clock."""
+        return replace(self, stopped=_Deadline(self.stopped, at))
 
     def release(self, claimable_at: datetime | None) -> None:
         release(self.row, claimable_at)

@@ -1,12 +1,13 @@
 """A run keeps its own copy of its workflow, so that no later edit can move it."""
 
 import hashlib
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from runs.engine.exits import StepFailed
 from runs.models import Run
 from workflows.language import Workflow, load
-from workflows.library.entries import Entry
+from workflows.language.calls import expand, load_with_called
+from workflows.library.entries import Entry, linked
 
 PIN_VERSION = 1
 PIN_FIELDS = (
@@ -25,10 +26,11 @@ def digest(text: str) -> str:
 
 def pin(run: Run, entry: Entry) -> None:
     """Set the ``PIN_FIELDS``. The caller saves them."""
-    workflow = entry.valid_workflow()
+    entry = linked(run.project, entry)
+    workflow, text = entry.valid_workflow(), entry.pinned_text
     run.workflow_id, run.workflow_name = workflow.id, workflow.name
-    run.workflow_source, run.pinned_yaml = entry.source, entry.text
-    run.pin_version, run.pin_digest = PIN_VERSION, digest(entry.text)
+    run.workflow_source, run.pinned_yaml = entry.source, text
+    run.pin_version, run.pin_digest = PIN_VERSION, digest(text)
 
 
 def pinned_workflow(run: Run) -> Workflow:
@@ -50,4 +52,7 @@ def pinned_workflow(run: Run) -> Workflow:
 
 @lru_cache(maxsize=256)
 def _load(text: str, expected: str) -> Workflow | None:
-    return load(text, is_pinned=True).workflow if digest(text) == expected else None
+    if digest(text) != expected:
+        return None
+    workflow = load_with_called(text, partial(load, is_pinned=True)).workflow
+    return workflow and expand(workflow)

@@ -81,11 +81,14 @@ class WorkPlan(models.Model):
 class Subtask(models.Model):
     plan = models.ForeignKey(WorkPlan, models.CASCADE, related_name="subtasks")
     ordinal = models.PositiveSmallIntegerField()
-    key = models.TextField(help_text="The planner's id for it, or the id of a fan's branch.")
+    key = models.TextField(
+        help_text="The planner's id for it, the id of a fan's branch, or the number of an item."
+    )
     title = models.TextField()
     scope = models.TextField(blank=True)
     agent_name = models.CharField(max_length=100)
     depends_on = models.JSONField(default=list, blank=True, help_text="Keys within the plan.")
+    item = models.JSONField(null=True, blank=True, help_text="Under a for_each: what it is for.")
     output_paths = models.JSONField(default=list, blank=True)
     child = models.OneToOneField(
         Run, models.SET_NULL, null=True, blank=True, related_name="subtask"

@@ -16,6 +16,7 @@ from runs.engine.values.filling import Values
 from runs.engine.values.merging import merge
 from runs.guardrails.originals import mask_for_record
 from runs.guardrails.screening import Screen
+from runs.steps.tries import TIMED_OUT, will_try_again, within_timeout
 from runs.wording import fenced
 from runs.workspace.sandbox.failures import keeping_failures
 from workflows.language.tools import tool_catalog
@@ -30,7 +31,7 @@ def perform(context: StepContext) -> Result:
     node = context.node
     open_worktree(context)
     try:
-        verdict, text = "pass", _call(context)
+        verdict, text = "pass", _call_in_time(context)
     except ToolError as error:
         verdict, text = "error", str(error)
     _keep_files(context)
@@ -39,8 +40,10 @@ def perform(context: StepContext) -> Result:
     if text:
         shown = fenced(keeping_failures(text, REPORT_CHARACTERS))
         report += f"\n\n{mask_for_record(context, shown)}"
-    if not context.workflow.edge_for(node.id, verdict):
-        raise StepFailed("action_failed", f'"{node.label}" failed.\n\n{report}')
+    is_tried_again = verdict == "error" and will_try_again(context)
+    if is_tried_again or not context.workflow.edge_for(node.id, verdict):
+        code = TIMED_OUT if TIMED_OUT in context.journal else "action_failed"
+        raise StepFailed(code, f'"{node.label}" failed.\n\n{report}')
     if node.save_as:
         if len(text) > MAX_SAVED_CHARACTERS and verdict == "pass":
             raise StepFailed(
@@ -52,6 +55,18 @@ def perform(context: StepContext) -> Result:
     return Result(verdict, report)
 
 
+def _call_in_time(context: StepContext) -> str:
+    if TIMED_OUT not in context.journal:
+        try:
+            with within_timeout(context):
+                return _call(context)
+        except StepFailed as failure:
+            if failure.code != TIMED_OUT:
+                raise
+            context.journal.save(TIMED_OUT, failure.message)
+    raise ToolError(context.journal[TIMED_OUT])
+
+
 def _call(context: StepContext) -> str:
     name = context.node.tool
     spec, tool = tool_catalog().tools.get(name), registry().tools.get(name)
@@ -61,7 +76,7 @@ def _call(context: StepContext) -> str:
     if tool.outlasts_run and context.run.is_step_try:
         message = f"A try leaves nothing behind, so it cannot call {name}. Run the whole workflow."
         raise StepFailed("tool_unavailable", message)
-    arguments = Values(context.run).arguments(spec, context.node.params or {})
+    arguments = Values(context).arguments(spec, context.node.params or {})
     lend_to_strangers(context, [tool])
     use_tool(context, [tool], CALL, ToolCallPart(name, arguments))
     result: str = context.journal[f"result:{CALL}"]

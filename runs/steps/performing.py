@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from runs.coordinator.children.revisions import require_outputs
 from runs.engine.context import Result, StepContext
 from runs.engine.hand_edits import EditsUnsaved, edits_of
 from runs.engine.values.filling import Values
@@ -24,6 +25,7 @@ from runs.steps import (
 from runs.steps.pull_request import fetch, opening, reviewing
 from runs.steps.reverting import undoing
 from runs.steps.side_by_side import working_ahead
+from runs.steps.tries import with_retries, within_timeout
 
 STEPS: dict[str, Callable[[StepContext], Result]] = {
     "action": action.perform,
@@ -47,6 +49,7 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
     "scribe": scribe.perform,
     "terminal": control.perform_terminal,
     "work-plan": coordination.perform_work_plan,
+    "workflow": control.perform_workflow,
 }
 
 
@@ -57,8 +60,18 @@ def perform(context: StepContext) -> Result:
 
 def _work(context: StepContext) -> Result:
     if context.step.is_drawn:  # Its texts may refer to the context.
-        context.node = Values(context.run).in_node(context.node)
-    return STEPS[context.step.kind](context)
+        context.node = Values(context).in_node(context.node)
+    return with_retries(context, _try)
+
+
+def _try(context: StepContext) -> Result:
+    if context.step.kind == "action":  # It keeps its own time, since a timeout has an edge there.
+        return action.perform(context)
+    with within_timeout(context):
+        result = STEPS[context.step.kind](context)
+    if context.run.parent_id and context.step.kind == "agent":
+        require_outputs(context.bench.repository, context.run)
+    return result
 
 
 @contextmanager

@@ -37,3 +37,9 @@ MEANINGS = {
 def meaning(verdict: str) -> Meaning:
     """What a verdict means. No verdict is a pass; a word that is not one raises ``KeyError``."""
     return MEANINGS[verdict]
+
+
+def outcome_of(stated: str, verdict: str) -> str:
+    """How a run ends at a terminal that states this, or nothing, and is reached by this verdict."""
+    by_verdict = {"declined": "declined", "safety-failed": "failed", "error": "failed"}
+    return stated or by_verdict.get(verdict, "success")

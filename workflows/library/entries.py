@@ -16,6 +16,14 @@ from projects.base.yaml.reading import decoded
 from projects.models import Project
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Workflow, dump, load
+from workflows.language.calls import (
+    SEPARATOR,
+    Find,
+    lacks_called,
+    link,
+    load_with_called,
+    with_called,
+)
 
 BUILT_IN = "built-in"
 DEFAULT_ID = "default"
@@ -52,10 +60,13 @@ class Entry:
 
     @classmethod
     def from_text(cls, text: str | bytes, source: str) -> Self:
-        loaded = _load(text)
+        """``text`` is a file's bytes, a draft, or another entry's ``pinned_text``."""
+        loaded = _load(text) if isinstance(text, bytes) else load_with_called(text, _load)
         content = text if isinstance(text, bytes) else b""
         if isinstance(text, bytes):
             text = decoded(text, errors="replace").removeprefix("\ufeff")
+        else:
+            text = text.partition(SEPARATOR)[0]
         # A file that no longer parses keeps its id, so that asking for it brings up the error.
         id_line = ID_LINE.search(text)
         workflow_id = loaded.declared_id or (id_line[1] if id_line else Path(source).stem)
@@ -69,6 +80,11 @@ class Entry:
     @property
     def workflow(self) -> Workflow | None:
         return self.loaded.workflow
+
+    @property
+    def pinned_text(self) -> str:
+        """What a run or a task keeps, so that no later edit reaches it."""
+        return with_called(self.text, self.valid_workflow())
 
     @property
     def is_built_in(self) -> bool:
@@ -112,6 +128,27 @@ def list_with_templates(project: Project) -> list[Entry]:
 
 def list_workflows(project: Project) -> list[Entry]:
     """The built-ins that no file overrides, then the project's files by name, valid or not."""
+    entries = _as_written(project)
+    find = _finder(entries)
+    return [replace(entry, loaded=link(entry.loaded, find)) for entry in entries]
+
+
+def linked(project: Project, entry: Entry) -> Entry:
+    """With the project's workflows that it calls, or else invalid."""
+    return replace(entry, loaded=linked_to(project, entry.loaded))
+
+
+def linked_to(project: Project, loaded: Loaded) -> Loaded:
+    return link(loaded, _finder(_as_written(project))) if lacks_called(loaded.workflow) else loaded
+
+
+def _finder(entries: list[Entry]) -> Find:
+    """Of the files that have one id, the valid one."""
+    valid_last = sorted(entries, key=lambda entry: entry.workflow is not None)
+    return {entry.id: entry.loaded for entry in (*built_in_templates(), *valid_last)}.get
+
+
+def _as_written(project: Project) -> list[Entry]:
     built_ins = {entry.id: entry for entry in built_in_workflows()}
     files = _without_duplicates(_read_directory(project.folder_path))
     copies = {e.id for e in files if e.id in built_ins and _is_copy(e, built_ins[e.id])}
@@ -158,7 +195,8 @@ def find_file(project: Project, workflow_id: str) -> Entry | None:
     """The project's file with this id, even one that is broken or is a copy of a built-in."""
     files = [entry for entry in _read_directory(project.folder_path) if entry.id == workflow_id]
     files = [entry for entry in files if Path(entry.source).parent == DIRECTORY]
-    return next((entry for entry in files if entry.workflow), files[0] if files else None)
+    found = next((entry for entry in files if entry.workflow), files[0] if files else None)
+    return found and linked(project, found)
 
 
 def require_active(project: Project, workflow: Workflow) -> None:

@@ -19,6 +19,7 @@ from projects.repository.forge.tokens import connection_with
 from projects.settings.reading import read_settings
 from projects.settings.schema import ProjectSettings
 from workflows.language import AgentOptions, Loaded, Node, Workflow
+from workflows.library.entries import linked_to
 from workflows.skills.library import chosen_skills
 
 CANNOT_START = "No run can start while this is so."
@@ -60,8 +61,11 @@ class Resources:
         return describe_guardrails(self.project)
 
     def checked(self, loaded: Loaded) -> Loaded:
-        """With a warning at each name that the project cannot supply."""
-        report = Report()
+        """With a warning at each name that the project cannot supply.
+
+        A call that cannot be made is an error.
+        """
+        report, loaded = Report(), linked_to(self.project, loaded)
         for holder, field, name in _names(loaded.sketch) if loaded.sketch else ():
             if (field, name) not in self._objections:
                 self._objections[field, name] = self._objection(field, name)

@@ -38,6 +38,7 @@ from runs.engine.hand_edits import edited_paths
 from runs.engine.routing import steering
 from runs.engine.routing.required_gates import current_proofs
 from runs.engine.routing.reviewers import MODEL_GATES, is_reviewer
+from runs.engine.values.called import inputs_at
 from runs.guardrails.originals import unmasked
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Proof, Run, Step, Subtask
@@ -179,6 +180,7 @@ def _facts(context: StepContext) -> dict[str, object]:
     return {
         "run": run,
         "node": context.node,
+        "inputs": inputs_at(run, context.node.id),
         "subtask": Subtask.objects.filter(child=run).first() if run.parent_id else None,
         "history": history_of(run),
         "since": None,
@@ -249,4 +251,8 @@ def _report_of(context: StepContext, step: Step) -> str:
     is_prompt = step.kind == "agent" and step.is_drawn
     is_result = is_prompt and context.workflow.node(step.node_id).has_typed_result
     output = unmasked(context.run, step.output)
+    if step.kind == "fan-in":  # Each branch is heard, however many there were.
+        parts = output.split("\n\n### ")
+        share = RESULT_CHARACTERS // len(parts) if output[RESULT_CHARACTERS:] else len(output)
+        return "\n\n### ".join(excerpt(part, share) for part in parts)
     return excerpt(output, RESULT_CHARACTERS if is_result else REPORT_CHARACTERS)

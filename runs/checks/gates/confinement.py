@@ -10,7 +10,7 @@ from runs.engine.hand_edits import edits_of
 from runs.engine.pin import pinned_workflow
 from runs.engine.pull_requests import with_runs_it_reworks
 from runs.guardrails.marks import Marks
-from runs.models import Run, Step, Subtask
+from runs.models import Run, Step, WorkPlan
 from runs.workspace.git.trees import entries_at, with_entries
 from runs.workspace.hand_edits import Edit, edited_entries
 from runs.workspace.worktree import Snapshot, Worktree
@@ -54,12 +54,15 @@ def scope_of(run: Run, step: Step) -> Scope:
 
 def _authors(run: Run) -> list[Node]:
     """The nodes that have written files, or with none, all those that could."""
-    nodes = pinned_workflow(run).nodes
+    workflow = pinned_workflow(run)
+    nodes = workflow.nodes
     writers = [node for node in nodes if node.type in ("prompt", "coordinator_composed")]
     runs = with_runs_it_reworks(run)
     steps = Step.objects.filter(run__in=runs, wrote_files=True, is_drawn=True)
-    branches = Subtask.objects.filter(plan__run__in=runs, plan__kind="fan")
-    wrote = {*steps.values_list("node_id", flat=True), *branches.values_list("key", flat=True)}
+    fans = WorkPlan.objects.filter(run__in=runs, kind=WorkPlan.Kind.FAN)
+    fan_outs = fans.values_list("node_id", flat=True)
+    branches = (edge.target for fan_out in fan_outs for edge in workflow.edges_from(fan_out))
+    wrote = {*steps.values_list("node_id", flat=True), *branches}
     return [node for node in nodes if node.id in wrote] or writers
 
 

@@ -1,5 +1,7 @@
 """Starting each subtask's child once, and waiting for them without holding a worker."""
 
+from collections.abc import Iterable
+
 from runs.agents.briefs.briefing import situation
 from runs.checks.commands.environment import open_worktree
 from runs.checks.gates.confinement import writes_of
@@ -10,9 +12,11 @@ from runs.engine.exits import Cancelled, StepFailed
 from runs.engine.pin import pin
 from runs.engine.routing.reviewers import is_reviewer
 from runs.engine.transitions import about
+from runs.engine.values.called import inputs_at, values_at
 from runs.engine.waits.wakeup import wake_workers
 from runs.models import PendingRequest, Run, Subtask, WorkPlan
 from workflows.language import Edge, Node, Workflow, dump
+from workflows.language.context_grammar import ITEM
 from workflows.library.entries import Entry
 
 
@@ -21,8 +25,11 @@ def unfinished_plan(context: StepContext, node_id: str) -> WorkPlan | None:
     return plans.exclude(status=WorkPlan.Status.COMPLETE).last()
 
 
-def dispatch(context: StepContext, plan: WorkPlan) -> list[Subtask]:
-    """Start every subtask whose predecessors are ready. Returns them all, in plan order."""
+def dispatch(context: StepContext, plan: WorkPlan, at_once: int | None = None) -> list[Subtask]:
+    """Start the subtasks whose predecessors are ready, while fewer than ``at_once`` work.
+
+    Returns them all, in plan order.
+    """
     context.lease.raise_if_stopped()
     open_worktree(context)  # Before anything is journalled: a retry starts without one.
     if plan.status == WorkPlan.Status.PLANNED:
@@ -36,6 +43,8 @@ def dispatch(context: StepContext, plan: WorkPlan) -> list[Subtask]:
     # Merges come last, as one may need an agent. The worktree can hold only one at a time,
     # so a merge that was interrupted goes on before any other begins.
     due.sort(key=lambda each: (len(each.depends_on) > 1, _begun(each) not in context.journal))
+    if at_once is not None:
+        due = due[: max(0, at_once - len(_working(subtasks.values())))]
     for subtask in due:
         if len(subtask.depends_on) > 1:
             context.journal.once(_begun(subtask), lambda: True)
@@ -54,16 +63,24 @@ def await_children(context: StepContext, plan: WorkPlan, failure_code: str) -> l
 def await_ends(context: StepContext, plan: WorkPlan) -> list[Subtask]:
     """Return the subtasks once no child is at work, however each has ended."""
     subtasks = dispatch(context, plan)
-    children = [subtask.child for subtask in subtasks if subtask.child]
+    wait_for(context, plan, subtasks)
+    return subtasks
+
+
+def wait_for(context: StepContext, plan: WorkPlan, subtasks: list[Subtask]) -> None:
+    """Park the run if a child is at work. The end of any wakes it."""
     what = "attempts" if plan.kind == WorkPlan.Kind.ATTEMPTS else "parts"
-    if working := [str(child.pk) for child in children if not child.ended_at]:
+    if working := [str(child.pk) for child in _working(subtasks)]:
         context.park(
             f"children:{context.step.requests.count()}",
             PendingRequest.Kind.CHILD_WORK,
             f"{sum(subtask.is_ready for subtask in subtasks)} of {len(subtasks)} {what} are done.",
             {"children": working, "work_plan_id": plan.pk},
         )
-    return subtasks
+
+
+def _working(subtasks: Iterable[Subtask]) -> list[Run]:
+    return [each.child for each in subtasks if each.child and not each.child.ended_at]
 
 
 def failures_of(subtasks: list[Subtask]) -> str:
@@ -116,12 +133,13 @@ def _start_child(
     run = context.run
     base = combine(context, predecessors) if predecessors else plan.base_commit
     tree = run.tree_hash if base == run.head_commit else context.bench.repository.tree_of(base)
+    item = {} if subtask.item is None else {ITEM: subtask.item}
     child = Run(
         project=run.project,
         parent=run,
         task=f"{subtask.title}\n\n{subtask.scope}".strip(),
-        inputs=run.inputs,
-        context=run.context,
+        inputs=inputs_at(run, plan.node_id),
+        context=values_at(run, plan.node_id) | item,
         model=run.model,
         created_by=run.created_by,
         auto_approve_tools=run.auto_approve_tools,
@@ -149,10 +167,18 @@ def _stop_if_cancelled(context: StepContext) -> None:
         raise Cancelled
 
 
+def branch_of(workflow: Workflow, fan_out: Node, subtask: Subtask) -> Node:
+    return workflow.branches_of(fan_out)[0] if fan_out.for_each else workflow.node(subtask.key)
+
+
 def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -> Entry:
     """A branch runs as it is drawn. Any other subtask runs under the node of its plan."""
-    drawn = context.workflow.node(subtask.key if plan.kind == WorkPlan.Kind.FAN else plan.node_id)
+    drawn = context.workflow.node(plan.node_id)
+    if plan.kind == WorkPlan.Kind.FAN:
+        drawn = branch_of(context.workflow, drawn, subtask)
     prompt = "" if plan.kind == WorkPlan.Kind.COMPOSED else drawn.prompt
+    for written, path in zip(drawn.declared_output_paths, subtask.output_paths, strict=False):
+        prompt = prompt.replace(written, path)  # Filled in later, its values would be fenced.
     work = Node(
         id="work",
         type="prompt",
@@ -165,6 +191,8 @@ def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -
         outputs=drawn.outputs,
         writes=writes_of(drawn),
         agent=subtask.agent_name,
+        timeout=drawn.timeout,
+        retries=drawn.retries,
         **drawn.over(context.workflow).as_keywords(),
     )
     workflow = Workflow(

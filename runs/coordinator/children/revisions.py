@@ -9,17 +9,20 @@ from runs.engine.exits import StepFailed
 from runs.models import Run, Subtask
 
 MAX_OUTPUT_BYTES = 1024 * 1024
-_REGULAR_MODES = ("100644", "100755")
+REGULAR_MODES = ("100644", "100755")
 
 
 def revision_ref(child: Run) -> str:
     return f"refs/agentweaver/revisions/{child.pk}"
 
 
-def retain(repository: Repository, child: Run) -> None:
+def require_outputs(repository: Repository, child: Run) -> None:
     for subtask in Subtask.objects.filter(child=child):
         for path in subtask.output_paths:
             declared_file(repository, child.head_commit, child.project.from_top(path))
+
+
+def retain(repository: Repository, child: Run) -> None:
     repository.set_refs({revision_ref(child): child.head_commit})
 
 
@@ -31,7 +34,7 @@ def declared_file(repository: Repository, commit: str, path: str) -> TreeEntry:
     entry = entry_at(repository, commit, path)
     if entry is None:
         raise StepFailed("fan_output_missing", f"The branch did not write its declared `{path}`.")
-    if entry.mode not in _REGULAR_MODES:
+    if entry.mode not in REGULAR_MODES:
         raise StepFailed("fan_output_not_regular", f"`{path}` is a link or a directory.")
     if (entry.size or 0) > MAX_OUTPUT_BYTES:
         raise StepFailed("fan_output_too_large", f"`{path}` is larger than 1 MiB.")

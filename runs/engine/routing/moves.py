@@ -12,6 +12,7 @@ from runs.engine.routing.limits import goes_to_fixer
 from runs.engine.routing.required_gates import is_sign_off
 from runs.models import Run, Step
 from workflows.language import Meaning, Node, Workflow, meaning
+from workflows.language.verdicts import outcome_of
 
 _PLANNING = ("coordinator-composed", "fan-out", "work-plan")
 MAX_LOOP_ROUNDS = 25
@@ -98,8 +99,10 @@ def route(run: Run, step: Step, trail: Trail) -> Move | Ending:
     if node is prelude.REVERT:  # Git has done the first node's work.
         node = workflow.node(workflow.start)
         return Move(workflow.follow(node.id) or node)
+    if node.retries and step.status == Step.Status.FAILED:
+        return Move(node, feedback=step.feedback)
     if node.type == "fan_out":  # Its branches are child runs, for which the join waits.
-        return Move(next(join for join in workflow.nodes if join.type == "fan_in"))
+        return Move(workflow.fan_in_of(node))
     if node.type == "terminal":
         cause = run.steps.exclude(pk=step.pk).last()
         return ending_of(run, node.outcome, cause and run.steps.deciding(cause))
@@ -250,8 +253,7 @@ def _check_bounds(trail: Trail, step: Step) -> None:
 
 
 def _outcome(stated: str, cause: Step | None) -> str:
-    by_verdict = {"declined": "declined", "safety-failed": "failed", "error": "failed"}
-    return stated or by_verdict.get(cause.verdict if cause else "", "success")
+    return outcome_of(stated, cause.verdict if cause else "")
 
 
 def ending_of(run: Run, stated: str, cause: Step | None) -> Ending:

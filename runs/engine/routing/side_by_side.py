@@ -10,7 +10,7 @@ from runs.engine.routing.moves import Ending, Move, Trail, approach, route
 from runs.engine.routing.required_gates import reviews_owed
 from runs.engine.routing.reviewers import is_model_gate
 from runs.models import Run, Step
-from workflows.language import Meaning, Workflow, meaning
+from workflows.language import Meaning, Node, Workflow, meaning
 
 MAX_REVIEWS = 4
 
@@ -18,12 +18,17 @@ MAX_REVIEWS = 4
 def moves_beside(run: Run, first: Move) -> list[Move]:
     """``first``, and the reviews that the run would come to next if each passed."""
     moves = [first]
-    while is_model_gate(moves[-1].node) and len(moves) < MAX_REVIEWS:
+    while _can_share(moves[-1].node) and len(moves) < MAX_REVIEWS:
         following = _following(run, pinned_workflow(run), moves)
         if following is None or following in moves:
             break
         moves.append(following)
     return moves
+
+
+def _can_share(node: Node) -> bool:
+    """One that may be tried again has the worktree to itself, since a failed try is undone."""
+    return is_model_gate(node) and not node.retries
 
 
 def _following(run: Run, workflow: Workflow, moves: list[Move]) -> Move | None:
@@ -35,7 +40,7 @@ def _following(run: Run, workflow: Workflow, moves: list[Move]) -> Move | None:
     if not (ahead := drawn or workflow.nodes_by_id.get(last.stands_before)):
         return None
     move = approach(run, workflow, ahead)
-    if not is_model_gate(move.node):
+    if not _can_share(move.node):
         return None
     if not move.is_drawn:
         begun = {each.node.runtime_kind for each in moves}

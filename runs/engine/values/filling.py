@@ -1,36 +1,64 @@
 """Replaces the references in a node with the values that a run has by now."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.utils.functional import cached_property
 
 from projects.llm.prompts import as_data
+from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
+from runs.engine.values.called import values_at, workflow_at
 from runs.models import Run
-from workflows.language import Node
+from workflows.language import Node, Schedule, Workflow
+from workflows.language.calls import as_inputs
 from workflows.language.context.commands import quoted_for_shell
 from workflows.language.context.references import (
     REFERENCE,
     as_text,
+    given_by,
+    items_of,
     known_paths,
     look_up,
     substitute,
 )
+from workflows.language.context_grammar import DATE
 from workflows.language.tools import ToolSpec
 
 NOT_SET = "(not set)"
 
+_NOT_IN_A_NAME = re.compile(r"""(?:://|[<>:"|?*\\{}`\x00-\x1f\x7f-\x9f\u2028\u2029])+""")
+
 
 class Values:
-    def __init__(self, run: Run) -> None:
-        # A child's workflow is one node of its parent's, whose names it goes on using.
-        self._root = root = run.parent or run
-        self._values = {**run.context, "task": root.task, "run_id": str(root.pk)}
+    """As a step's node sees them, with ``more`` beside them."""
+
+    def __init__(self, context: StepContext, **more: object) -> None:
+        self._run, self._node_id, self._more = context.run, context.node.id, more
+        self._root = context.run.parent or context.run
 
     def get(self, path: str) -> Any:
         return look_up(self._values, path)
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        root, own = self._root, values_at(self._run, self._node_id)
+        dated = {} if _declares(self._workflow, DATE) else {DATE: _date_of(root)}
+        return {**own, **dated, **self._more, "task": root.task, "run_id": str(root.pk)}
+
+    @cached_property
+    def _workflow(self) -> Workflow:
+        """A child's workflow is one node of its parent's, whose names it goes on using."""
+        if not self._run.parent_id:
+            return workflow_at(self._run, self._node_id)
+        if not pinned_workflow(self._root).called:
+            return pinned_workflow(self._root)
+        plan = self._root.plans.filter(subtasks__child=self._run).first()
+        return workflow_at(self._root, plan.node_id if plan else "")
 
     def in_node(self, node: Node) -> Node:
         """The node with its texts for agents and people filled in."""
@@ -47,6 +75,26 @@ class Values:
 
     def in_text(self, text: str) -> str:
         return self._fill(text, lambda found: as_text(self._needed(found)))
+
+    def in_path(self, path: str) -> str:
+        """What no file name can hold becomes a hyphen."""
+
+        def write(found: re.Match[str]) -> str:
+            return _NOT_IN_A_NAME.sub("-", as_text(self._needed(found)).strip().removeprefix("./"))
+
+        return self._fill(path, write)
+
+    def items(self, written: Iterable[str]) -> list[Any]:
+        """A reference that stands alone gives each item of its value."""
+        items: list[Any] = []
+        for text in written:
+            alone = REFERENCE.fullmatch(text)
+            is_list = alone and not alone["escape"]
+            items += items_of(self._needed(alone)) if alone and is_list else [self.in_text(text)]
+        return items
+
+    def inputs(self, written: Mapping[str, Any]) -> dict[str, object]:
+        return as_inputs(self._in_data(written))
 
     def arguments(self, tool: ToolSpec, params: Mapping[str, Any]) -> dict[str, Any]:
         """A parameter that is left out takes the value of its name, unless it is a command."""
@@ -65,7 +113,7 @@ class Values:
     def _fill(self, text: str, write: Callable[[re.Match[str]], str]) -> str:
         if not REFERENCE.search(text):
             return text
-        return substitute(text, known_paths(pinned_workflow(self._root)), write)
+        return substitute(text, known_paths(self._workflow), write)
 
     def _in_data(self, written: Any) -> Any:
         """A reference that stands alone keeps its value's type, and may be unset."""
@@ -100,3 +148,14 @@ class Values:
                 "Give it a default, or test it with a condition first.",
             )
         return value
+
+
+def _declares(workflow: Workflow, key: str) -> bool:
+    inputs = (each.key for each in workflow.inputs)
+    return key in inputs or any(key in given_by(node) for node in workflow.nodes)
+
+
+def _date_of(run: Run) -> str:
+    """The day on which it was started, where its schedule is."""
+    zones = (each.timezone for each in pinned_workflow(run).triggers if isinstance(each, Schedule))
+    return run.created_at.astimezone(ZoneInfo(next(zones, "UTC"))).date().isoformat()

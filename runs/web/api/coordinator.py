@@ -179,4 +179,5 @@ def _spec(run: Run) -> Response:
 def _join_of(plan: WorkPlan) -> str | None:
     if plan.kind != WorkPlan.Kind.FAN:
         return None
-    return next(node.id for node in pinned_workflow(plan.run).nodes if node.type == "fan_in")
+    workflow = pinned_workflow(plan.run)
+    return workflow.fan_in_of(workflow.node(plan.node_id)).id

@@ -1,10 +1,11 @@
 """How far a run has come, as marks on its pinned graph."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from runs.engine.routing.prelude import PRELUDE_NODES
 from runs.models import Step
+from runs.web.pages.states import State
 from runs.web.pages.timeline import Chapter
 from runs.web.pages.topology import Topology
 from workflows.language import Edge, Workflow
@@ -33,7 +34,10 @@ def trace(
         elif not step.is_drawn:
             progress.added[step.node_id] = (step, mark)
         else:
+            calls = workflow.calls_around(step.node_id) if workflow else []
             progress.marks[step.node_id] = mark
+            for call in calls:  # It stands where the latest of its steps does.
+                progress.marks[call.id] = replace(mark, visits=1)
     if workflow:
         steps = _successions([chapter.step for chapter in chapters])
         progress.taken.update(filter(None, (_edge_between(workflow, *pair) for pair in steps)))
@@ -50,13 +54,19 @@ def _successions(steps: list[Step]) -> Iterator[tuple[Step, Step]]:
 
 
 def _trace_branches(progress: Progress, workflow: Workflow, fan: Topology) -> None:
-    """A branch is no step of this run. It shows the state of its child."""
-    for node_id, part in fan.parts.items():
+    """A branch is no step of this run. It shows its child's state, or the most urgent item's."""
+    fan_out = workflow.node(fan.plan.node_id)
+    for key, part in sorted(fan.parts.items(), key=lambda pair: _urgency(pair[1].state)):
+        node_id = workflow.branches_of(fan_out)[0].id if fan_out.for_each else key
         progress.marks[node_id] = Mark(*part.state, target=part.id)
         if part.child:
             progress.taken.update(workflow.edges_to(node_id))
-        if fan.subtasks[node_id].is_ready:
+        if fan.subtasks[key].is_ready:
             progress.taken.update(workflow.edges_from(node_id))
+
+
+def _urgency(state: State) -> int:
+    return ("neutral", "done", "failed", "running", "attention").index(state.tone)
 
 
 def _edge_between(workflow: Workflow, step: Step, following: Step) -> Edge | None:

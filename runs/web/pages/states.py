@@ -59,6 +59,7 @@ _BY_REASON: dict[str, State] = {
     "declined": DECLINED,
     "cancelled": CANCELLED,
     "parent_cancelled": CANCELLED,
+    "not_needed": State("neutral", "Not needed", "circle-minus"),
 }
 _OF_PULL_REQUEST = {
     "open": State("neutral", "Pull request open", "git-pull-request"),

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from runs.engine.values.called import with_called_values
 from runs.models import Run
 from workflows.language.context.references import look_up
 
@@ -29,7 +30,9 @@ def shown_context(run: Run) -> list[Shown]:
 
 def untested_bug(run: Run) -> str:
     """The reason that a reproduce step gave for writing no test, if it did."""
-    return str(look_up(run.context, "reproduction.no_test_reason") or "")
+    scopes = with_called_values(run.context)
+    reasons = (look_up(values, "reproduction.no_test_reason") for values in scopes)
+    return str(next(filter(None, reasons), ""))
 
 
 def _shown(key: str, value: object) -> Shown:

@@ -195,11 +195,19 @@ def _line(field: Field, value: Value, limit: int) -> str:
 def _path(field: Field, value: Value) -> str:
     written = _line(field, value, 1_024)
     path = written.replace("\\", "/").removeprefix("./")
-    if re.search(r"[*?]|^[A-Za-z]:", path) or {"", ".", "..", ".git"} & {*path.lower().split("/")}:
+    if not is_exact_path(path):
         message = f"{quoted(written)} is not the exact path of a file in the repository."
         remedy = "Name one file from the project's folder, such as reports/summary.md."
         raise Invalid(value, "invalid_path", message, remedy)
     return path
+
+
+def is_exact_path(path: str) -> bool:
+    """Whether it can name one file below the project's folder."""
+    names = path.lower().split("/")
+    is_too_long = len(path) > 1_024 or any(len(name.encode()) > 255 for name in names)
+    is_outside = {"", ".", "..", ".git"} & {name.strip() for name in names}
+    return not (is_too_long or is_outside or re.search(r"[*?]|^[A-Za-z]:", path))
 
 
 def _glob(field: Field, value: Value) -> str:
