@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,10 @@ import typer
 from agentweaver.cli.bootstrap import installed_tools
 from workflows import flows
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
+from workflows.language.calls import Find, refusing_cycles
 from workflows.language.tools import tool_catalog
+
+SUFFIXES = (".yaml", ".yml")
 
 
 def check(
@@ -22,7 +26,10 @@ def check(
 ) -> None:
     """Validate workflow files and JSON flows. Exits with 1 if any has an error."""
     tool_catalog.fill(installed_tools)
-    results = [(typer.format_filename(path), _load_file(path)) for path in files]
+    results = [
+        (typer.format_filename(path), refusing_cycles(_load_file(path), _beside(path)))
+        for path in files
+    ]
     if as_json:
         typer.echo(json.dumps([_as_json(name, loaded) for name, loaded in results], indent=2))
     else:
@@ -40,6 +47,18 @@ def _load_file(path: Path) -> Loaded:
         message = f"The file cannot be read: {error.strerror}."
         return Loaded.failure("unreadable_file", message, "Give the path of a workflow file.")
     return flows.convert(content, _check_sets(path)) if flows.is_flow(content) else load(content)
+
+
+def _beside(file: Path) -> Find:
+    """Finds a workflow among the files of this one's folder, which it reads when first asked."""
+
+    @cache
+    def by_id() -> dict[str, Loaded]:
+        paths = [each for each in file.parent.iterdir() if each.suffix.lower() in SUFFIXES]
+        siblings = map(_load_file, filter(Path.is_file, paths))
+        return {each.declared_id: each for each in siblings if each.workflow}
+
+    return lambda workflow_id: by_id().get(workflow_id)
 
 
 def _check_sets(flow: Path) -> Collection[str] | None:

@@ -4,20 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runs', '0012_step_tries'),
+        ("runs", "0012_step_tries"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='subtask',
-            name='item',
-            field=models.JSONField(blank=True, help_text='Under a for_each: what it is for.', null=True),
+            model_name="subtask",
+            name="item",
+            field=models.JSONField(
+                blank=True, help_text="Under a for_each: what it is for.", null=True
+            ),
         ),
         migrations.AlterField(
-            model_name='subtask',
-            name='key',
-            field=models.TextField(help_text="The planner's id for it, the id of a fan's branch, or the number of an item."),
+            model_name="subtask",
+            name="key",
+            field=models.TextField(
+                help_text="The planner's id for it, the id of a fan's branch, or the number of an item."
+            ),
         ),
     ]

@@ -5,14 +5,14 @@ import pytest
 from tests.manual.pages import examples, page
 from tests.workflows.sources import only_error, valid
 from workflows.flows import convert
-from workflows.language import describe_grammar
+from workflows.language import describe_grammar, load
 from workflows.language.context_grammar import INPUT_FIELDS, OUTPUT_FIELDS
 from workflows.language.grammar import LIMIT_FIELDS, NODE_FIELDS, ROOT_FIELDS
 from workflows.library.entries import built_in_templates, built_in_workflows
 from workflows.skills.document import read_skill
 
 MANUAL = page("workflows")
-EXAMPLE, MODELINE, TRIGGERS = examples("workflows", "yaml")
+EXAMPLE, MODELINE, FOR_EACH, TRIGGERS = examples("workflows", "yaml")
 
 
 def test_the_manuals_examples_load():
@@ -46,3 +46,7 @@ def test_the_manual_names_every_field():
     text = page("grammar")
     fields = {*ROOT_FIELDS, *NODE_FIELDS, *LIMIT_FIELDS, *INPUT_FIELDS, *OUTPUT_FIELDS} - {"steps"}
     assert [name for name in fields if not re.search(f"`{name}[`:]", text)] == []
+
+
+def test_the_example_of_for_each_loads_without_a_warning():
+    assert load(FOR_EACH).problems == ()

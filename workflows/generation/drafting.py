@@ -18,7 +18,7 @@ from workflows.api import representation
 from workflows.generation.judging import Judgement, judge
 from workflows.language import describe_grammar, load
 from workflows.language.tools import tool_catalog
-from workflows.library.entries import Entry, find_workflow, list_workflows
+from workflows.library.entries import Entry, find_workflow, finder_in, linked, list_workflows
 from workflows.library.requirements import Staff
 
 MAX_DESCRIPTION_LENGTH = 8000
@@ -58,7 +58,7 @@ def start_generation(
 
 def _base(project: Project, request: dict[str, Any]) -> Entry | None:
     if request["base_yaml"]:
-        entry = Entry.from_text(request["base_yaml"], "base_yaml")
+        entry = linked(project, Entry.from_text(request["base_yaml"], "base_yaml"))
         entry.valid_workflow()
         return entry
     workflow_id = request["base_workflow_id"]
@@ -72,11 +72,12 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
     base = _base(project, request)
     squad = list(project.members.assignable())
     kept_id = base.id if base and not base.is_built_in else ""
-    taken = [entry.id for entry in list_workflows(project) if entry.id != kept_id]
+    others = [entry for entry in list_workflows(project) if entry.id != kept_id]
+    taken, find = [entry.id for entry in others], finder_in(project)
 
     def settled(draft: Draft) -> Judgement:
         before = base.workflow if base else None
-        return judge(draft.yaml, description, content_only=content_only, base=before)
+        return judge(draft.yaml, description, content_only=content_only, base=before, find=find)
 
     def problems(draft: Draft) -> list[str]:
         judgement = settled(draft)
@@ -102,6 +103,7 @@ def _generate(attempt: Attempt) -> dict[str, Any]:
         base=base,
         kept_id=kept_id,
         taken=taken,
+        callable=[entry.workflow for entry in others if entry.workflow],
         repository=_target_repository(project, description),
     )
     answer = ask(attempt, Draft, prompt, check=problems, agent_name="Workflow generation")

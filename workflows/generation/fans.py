@@ -19,6 +19,7 @@ from workflows.generation.outputs import (
     plain,
 )
 from workflows.language import Edge, Meaning, Node, Workflow, meaning
+from workflows.language.context.references import REFERENCE
 
 _STEP = r"(branch|task|step|node|agent|researcher)"
 _WORK = r"(finding|result|output|report)s?"
@@ -40,9 +41,11 @@ def branches_of(workflow: Workflow) -> list[Node]:
 
 def settle_fan(workflow: Workflow, requested: list[frozenset[str]]) -> tuple[Workflow, list[str]]:
     """The workflow as it may run, and what the model must correct first."""
+    if repeated := [each for each in branches_of(workflow) if workflow.repeats(each.id)]:
+        return workflow, _unfit_outputs(repeated[0])
     if requested and not branches_of(workflow):
         workflow = promote(workflow, requested) or workflow
-    branches = branches_of(workflow)
+    branches = [_with_sample_values(each) for each in branches_of(workflow)]
     if problems := dependencies(branches):
         return workflow, problems
     if requested and not (are_proven(branches) and set(requested) <= set(map(_outputs, branches))):
@@ -58,6 +61,27 @@ def settle_fan(workflow: Workflow, requested: list[frozenset[str]]) -> tuple[Wor
             f"which may name no other file.{strays}"
         ]
     return (demote(workflow) if branches and not are_proven(branches) else workflow), []
+
+
+def _unfit_outputs(branch: Node) -> list[str]:
+    """Items cannot become a sequence, so this goes back to the model."""
+    paths = _with_sample_values(branch).declared_output_paths
+    if all(map(is_content, paths)):
+        return []
+    return [
+        f"The branch {branch.id} of a for_each may write only documents or tables, as in "
+        "notes/{{ item }}.md. For work on code, use one prompt node that takes the whole list."
+    ]
+
+
+def _with_sample_values(branch: Node) -> Node:
+    """A reference reads as one part of a name, in a path and where the prompt names that."""
+
+    def filled(text: str) -> str:
+        return REFERENCE.sub(lambda found: f"sample-{found['key']}", text)
+
+    paths = tuple(map(filled, branch.declared_output_paths))
+    return replace(branch, prompt=filled(branch.prompt), declared_output_paths=paths)
 
 
 def are_proven(branches: list[Node]) -> bool:
@@ -114,7 +138,10 @@ def demote(workflow: Workflow) -> Workflow:
     [fan_out] = (node for node in workflow.nodes if node.type == "fan_out")
     [fan_in] = (node for node in workflow.nodes if node.type == "fan_in")
     branches = branches_of(workflow)
-    steps = [replace(node, independent=False, declared_output_paths=()) for node in branches]
+    steps = [
+        replace(node, independent=False, declared_output_paths=(), overwrite=False)
+        for node in branches
+    ]
     edges = [Edge(first.id, second.id) for first, second in pairwise(steps)]
     return _splice(workflow, [fan_out, *branches, fan_in], steps, edges)
 

@@ -4,18 +4,26 @@ from dataclasses import dataclass, field
 
 from workflows.generation.fans import branches_of, settle_fan
 from workflows.generation.outputs import requested_branches
-from workflows.language import Meaning, Workflow, dump, load, meaning
-from workflows.library.rewriting import with_gate_kinds
+from workflows.language import Loaded, Meaning, Workflow, dump, load, meaning
+from workflows.language.calls import Find, expand, link
+from workflows.library.rewriting import with_gate_kinds, with_overwrite
 
 
 @dataclass(frozen=True)
 class Judgement:
     text: str
-    """The draft as written, unless its fan had to be made or unmade."""
+    """The draft as written, unless its fan had to be made, unmade or let overwrite."""
     problems: list[str] = field(default_factory=list)
 
 
-def judge(text: str, request: str, *, content_only: bool, base: Workflow | None) -> Judgement:
+def judge(
+    text: str,
+    request: str,
+    *,
+    content_only: bool,
+    base: Workflow | None,
+    find: Find = lambda workflow_id: None,
+) -> Judgement:
     """What the person had already built in ``base`` is not held to the rules for generation."""
     loaded = load(text := with_gate_kinds(text))
     # Branches that share a file are no reason to ask again: they can take turns.
@@ -25,13 +33,17 @@ def judge(text: str, request: str, *, content_only: bool, base: Workflow | None)
 
     workflow = drafted
     problems: list[str] = []
-    if not (base and branches_of(base) and branches_of(base) == branches_of(drafted)):
+    is_own_fan = base and branches_of(base) and branches_of(base) == branches_of(drafted)
+    if not is_own_fan:
         workflow, problems = settle_fan(drafted, requested_branches(request))
-    if not content_only and not (base and missing_gates(base)):
-        problems += missing_gates(workflow)
-    if problems or workflow == drafted:
+    linked = link(Loaded(workflow, ()), find)
+    problems += map(str, linked.errors)
+    if linked.workflow and not content_only and not (base and missing_gates(expand(base))):
+        problems += missing_gates(expand(linked.workflow))
+    if problems:
         return Judgement(text, problems)
-    text = dump(workflow)
+    text = text if workflow == drafted else dump(workflow)
+    text = text if is_own_fan else with_overwrite(text)
     return Judgement(text, [str(error) for error in load(text).errors])
 
 

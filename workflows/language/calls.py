@@ -33,13 +33,9 @@ def calls_of(workflow: Workflow) -> list[Node]:
     return [node for node in workflow.nodes if node.type == "workflow"]
 
 
-def lacks_called(workflow: Workflow | None) -> bool:
-    return bool(workflow and not workflow.called and calls_of(workflow))
-
-
 def link(loaded: Loaded, find: Find) -> Loaded:
     """With ``called`` set on the workflow, or with an error at each call that cannot be made."""
-    if not (workflow := loaded.workflow) or not lacks_called(workflow):
+    if not (workflow := loaded.workflow) or workflow.called or not calls_of(workflow):
         return loaded
     report, linker, called = Report(), _Linker(workflow, find), {}
     for call in calls_of(workflow):
@@ -51,6 +47,12 @@ def link(loaded: Loaded, find: Find) -> Loaded:
     if report.problems:
         return replace(loaded, workflow=None, problems=(*report.problems, *loaded.problems))
     return replace(loaded, workflow=replace(workflow, called=called))
+
+
+def refusing_cycles(loaded: Loaded, find: Find) -> Loaded:
+    """For a file by itself, whose called workflows may yet be written or mended."""
+    linked = link(loaded, find)
+    return linked if "workflow_cycle" in (error.code for error in linked.errors) else loaded
 
 
 class _Linker:

@@ -13,11 +13,13 @@ from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
+from workflows.language.calls import refusing_cycles
 from workflows.library import storage
 from workflows.library.entries import (
     Entry,
     find_file,
     find_workflow,
+    finder_in,
     is_allowed,
     list_with_templates,
     list_workflows,
@@ -39,7 +41,7 @@ def save_workflow(
     With ``expected_digest``, refuse unless the file is still the one that the caller read.
     """
     require_role(user, project, Role.CONTRIBUTOR)
-    _require_valid(load(text), workflow_id)
+    _require_valid(refusing_cycles(load(text), finder_in(project)), workflow_id)
     text = with_gate_kinds(text)
     lock_library(project)
     existing = find_file(project, workflow_id)

@@ -19,7 +19,6 @@ from workflows.language import MAX_DOCUMENT_BYTES, Loaded, Workflow, dump, load
 from workflows.language.calls import (
     SEPARATOR,
     Find,
-    lacks_called,
     link,
     load_with_called,
     with_called,
@@ -139,7 +138,13 @@ def linked(project: Project, entry: Entry) -> Entry:
 
 
 def linked_to(project: Project, loaded: Loaded) -> Loaded:
-    return link(loaded, _finder(_as_written(project))) if lacks_called(loaded.workflow) else loaded
+    return link(loaded, finder_in(project))
+
+
+def finder_in(project: Project) -> Find:
+    """It reads the project's files when it is first asked."""
+    finder = cache(lambda: _finder(_as_written(project)))
+    return lambda workflow_id: finder()(workflow_id)
 
 
 def _finder(entries: list[Entry]) -> Find:

@@ -67,6 +67,18 @@ def with_gate_kinds(text: str) -> str:
     return mark + rewritten(text, values, loaded.workflow)
 
 
+def with_overwrite(text: str) -> str:
+    """Let each branch that would fail on the files of an earlier run replace them."""
+    loaded = load(text)
+    once = {each.node_id for each in loaded.warnings if each.code == "fan_runs_once"}
+    if (workflow := loaded.workflow) is None or not once:
+        return text
+    places = [index for index, node in enumerate(workflow.nodes) if node.id in once]
+    nodes = (replace(node, overwrite=True) if node.id in once else node for node in workflow.nodes)
+    values: dict[Path, Data | None] = {("nodes", index, "overwrite"): True for index in places}
+    return rewritten(text, values, replace(workflow, nodes=tuple(nodes)))
+
+
 def reworded(text: str, reword: Callable[[str], str]) -> str:
     """Pass a valid workflow's prose and comments through ``reword``. Ids and paths stay."""
     workflow = load(text).workflow

@@ -260,7 +260,7 @@ def _set_workflow(task: Task, workflow: str | Entry) -> None:
     task.inputs, task.series = {}, ""
     if isinstance(workflow, Entry):
         task.workflow_id = workflow.valid_workflow().id
-        task.workflow_source, task.workflow_yaml = workflow.source, workflow.text
+        task.workflow_source, task.workflow_yaml = workflow.source, workflow.pinned_text
     else:
         task.workflow_id = workflow and find_workflow(task.project, workflow).id
         task.workflow_source = task.workflow_yaml = ""

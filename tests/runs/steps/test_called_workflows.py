@@ -9,6 +9,7 @@ from tests.runs.coordinator.children.test_for_each import for_each, students  # 
 from tests.support.model_server import call, fail
 from tests.support.runs import path_of, review, work, write
 from tests.workflows.sources import graph
+from workflows.library.actions import save_workflow
 from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
@@ -50,7 +51,7 @@ def test_each_workflow_has_its_own_values(start, save, model, owner, project):
         "call": "workflow, workflow: inner, inputs: {topic: 'big {{ topic }}'}, save_as: rated",
         "sum": "prompt, prompt: 'Say {{ topic }} {{ rated.risk }}.'",
     }
-    model.script(call("submit_result", risk="slight", report="Rated."))
+    model.script(call("submit_result", outputs={"risk": "slight"}, report="Rated."))
     entry = caller(nodes, "call>sum sum>done", inputs=[{"key": "topic"}])
 
     run = work(start_run(owner, project, "Go", entry, inputs={"topic": "dogs"}))
@@ -154,3 +155,12 @@ def test_what_a_called_workflow_needs_is_checked_at_the_start(start, save):
 
     with pytest.raises(Refusal, match="absent"):
         start(caller({"call": "workflow, workflow: inner"}, "call>done"))
+
+
+def test_a_circle_cannot_be_saved(save, owner, project):
+    save(text_of("back", {"c": "workflow, workflow: outer", "done": "terminal"}, "c>done"))
+
+    with pytest.raises(Refusal, match="'outer' -> 'back' -> 'outer'"):
+        save_workflow(
+            owner, project, "outer", caller({"c": "workflow, workflow: back"}, "c>done").text
+        )

@@ -8,6 +8,7 @@ from workflows.generation.fans import branches_of
 from workflows.generation.judging import judge
 from workflows.generation.outputs import is_content, requested_branches
 from workflows.language import Edge, Node, Workflow, dump, load
+from workflows.library.entries import built_in_workflows
 
 REQUEST = "Independently: one writes only notes/users.md, and one writes only notes/costs.csv."
 
@@ -180,3 +181,33 @@ def test_a_revision_leaves_the_persons_own_fan_alone():
 
     assert outcome(own, base=own) == "fan"
     assert outcome(own) == "a b sum done"
+
+
+def test_a_generated_fan_works_on_every_run():
+    judgement = judge(dump(fan(ASK, PRICE)) + "# Mine\n", "Look.", content_only=True, base=None)
+
+    assert load(judgement.text).problems == ()
+    assert "# Mine" in judgement.text
+
+
+def test_a_reference_in_a_path_leaves_a_branch_proven():
+    dated = branch("ask", "notes/{{ date }}-users.md")
+
+    judgement = judge(dump(fan(dated, PRICE)), "Look.", content_only=True, base=None)
+
+    assert len(branches_of(load(judgement.text).workflow)) == 2
+
+
+@pytest.mark.parametrize(("path", "stays"), [("notes/{{ item }}.md", True), ("{{ item }}", False)])
+def test_a_for_each_may_write_only_documents(path, stays):
+    text = dump(fan(branch("ask", path))).replace("type: fan_out", "type: fan_out\n    for_each: a")
+
+    assert (judge(text, "Look.", content_only=True, base=None).problems == []) is stays
+
+
+def test_the_gates_of_a_called_workflow_count():
+    call = Node("fix", "workflow", workflow="bug-fix")
+    find = {entry.id: entry.loaded for entry in built_in_workflows()}.get
+
+    assert judge(dump(chain(call)), "Fix.", content_only=False, base=None, find=find).problems == []
+    assert "no workflow" in judge(dump(chain(call)), "", content_only=True, base=None).problems[0]

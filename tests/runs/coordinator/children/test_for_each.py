@@ -85,12 +85,12 @@ def test_outputs_of_the_items_become_a_list(start, model):
     def respond(request):
         if "submit_result" not in request.tools:
             return agreeable(request)
-        return call("submit_result", size=1 + ("second" in request.text), report="Counted.")
+        return call("submit_result", outputs={"size": 1 + ("beta" in request.text)}, report="So.")
 
     model.respond_with(respond)
     outputs = {"outputs": [{"key": "size", "type": "number"}], "declared_output_paths": []}
 
-    run = work(start(for_each(["first", "second"], branch=outputs)))
+    run = work(start(for_each(["alpha", "beta"], branch=outputs)))
 
     assert run.context == {"size": [1, 2]}
 
