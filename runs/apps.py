@@ -63,9 +63,10 @@ def _fill_slots() -> None:
 
 
 def _authoring_tools() -> Tools:
+    from runs.intake.authoring.skills import SKILL_TOOLS
     from runs.intake.authoring.tools import TOOLS
 
-    return TOOLS
+    return (*TOOLS, *SKILL_TOOLS)
 
 
 def _coding_agent_client() -> AskAgent:

@@ -44,6 +44,7 @@ from workflows.generation import drafting
 from workflows.language.dumping import dump
 from workflows.library import actions as workflows
 from workflows.skills.actions import save_skill
+from workflows.skills.proposals import propose_skill
 
 SECRET = "zebra"
 """It is in whatever the project's people and agents wrote, and in no address."""
@@ -164,6 +165,16 @@ def _of_workflows(owner, project, model):
     save("notes", template=True, inputs=[{"key": "topic", "default": SECRET}])
     workflows.delete_workflow(owner, project, save("old"))
     save_skill(owner, project, "triage", f"---\nname: triage\ndescription: {SECRET}\n---\nLook.\n")
+    proposed = propose_skill(
+        owner,
+        project,
+        "feeding",
+        f"---\nname: feeding\ndescription: {SECRET}\n---\nFeed.\n",
+        version="",
+        reason=SECRET,
+        author="Vega",
+        run_id=project.runs.roots().get().pk,
+    )
     webhook, _ = automation.issue_webhook(owner, project, tidy.id)
     automation.announce_event(owner, project, "github.issues.opened", SECRET)
 
@@ -186,6 +197,7 @@ def _of_workflows(owner, project, model):
         "deleted_id": project.deleted_workflows.get().pk,
         "draft_id": open_draft(owner, project, workflow_id=tidy.id).pk,
         "skill_id": "triage",
+        "skill_proposal_id": proposed.pk,
         "webhook_id": webhook.pk,
         "blueprint_id": blueprint.id,
         "number": 1,

@@ -20,14 +20,7 @@ def save_skill(
 ) -> None:
     """Write exactly this text. With ``expected_digest``, only over the version that was read."""
     require_role(user, project, Role.CONTRIBUTOR)
-    if not NAME.fullmatch(skill_id):
-        raise Refusal("invalid_skill_name", NAME_RULE, field="name")
-    if errors := read_skill(skill_id, text.encode()).errors:
-        raise Refusal(
-            "skill_invalid",
-            "\n".join(["The skill was not saved.", *map(str, errors)]),
-            problems=[error.as_json() for error in errors],
-        )
+    require_valid(skill_id, text)
     _lock(project, skill_id, expected_digest)
     known = [skill.id for skill in list_skills(project)]
     if skill_id not in known and len(known) >= MAX_SKILLS:
@@ -36,6 +29,17 @@ def save_skill(
     record(user, "skill.saved", project, skill_id)
     with changing(f"The skill {skill_id}", "skill_not_writable"):
         write_below(project.folder_path, source, text.encode())
+
+
+def require_valid(skill_id: str, text: str) -> None:
+    if not NAME.fullmatch(skill_id):
+        raise Refusal("invalid_skill_name", NAME_RULE, field="name")
+    if errors := read_skill(skill_id, text.encode()).errors:
+        raise Refusal(
+            "skill_invalid",
+            "\n".join(["The skill was not saved.", *map(str, errors)]),
+            problems=[error.as_json() for error in errors],
+        )
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from projects.refusals import refusals_on
 from projects.web.editing import EditForm, locked
 from projects.web.fields import CODE
 from workflows.library.entries import list_workflows
+from workflows.models import SkillProposal
 from workflows.skills import actions
 from workflows.skills.document import MAX_BYTES, MAX_DESCRIPTION, Skill
 from workflows.skills.library import (
@@ -80,7 +81,13 @@ def get_skill(project: Project, skill_id: str) -> Skill:
 @require_safe
 def skill_list(request: UserRequest, project_id: UUID) -> HttpResponse:
     project = get_project(request.user, project_id)
-    context = {"project": project, "skills": list_skills(project), "directory": DIRECTORY}
+    waiting = project.skill_proposals.filter(status=SkillProposal.Status.PENDING)
+    context = {
+        "project": project,
+        "skills": list_skills(project),
+        "directory": DIRECTORY,
+        "proposals": waiting.defer("text", "base_text"),
+    }
     return render(request, "workflows/skills/list.html", context)
 
 

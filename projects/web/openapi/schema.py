@@ -34,7 +34,7 @@ TAGS = {
     "projects": r"$|first-commit|members|push",
     "runs": r"runs|orchestrations|workspace|attachments",
     "settings": r"settings|trials|command-searches|host-access|(review|sandbox|web)-policy",
-    "skills": r"skills",
+    "skills": r"skills|skill-proposals",
     "team": r"team|casting|catalog",
     "tool servers": r"mcp-servers",
     "workflows": r"workflow|deleted-workflows",

@@ -23,6 +23,7 @@ TEMPLATES = {
     "agent.context_compacted": "compaction",
     "agent.corrected": "correction",
     "agent.drafted_workflow": "authoring",
+    "agent.proposed_skill": "authoring",
     "agent.guidance": "guidance",
     "agent.message": "message",
     "agent.model_fallback": "fallback",
