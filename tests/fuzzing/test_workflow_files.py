@@ -10,6 +10,7 @@ from hypothesis import note
 from projects.base.yaml import CannotEdit, Source
 from tests.support import flows as samples
 from tests.support.damage import MARKS, VALUES, damaged, fuzzed
+from tests.workflows.test_graphs import WHOLE as GRAPH
 from workflows import flows
 from workflows.editor.operations import graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
@@ -68,6 +69,13 @@ def test_a_damaged_flow_is_converted_or_explained(random):
     text = damaged(random, FLOWS, ["title", "instructions", "limits", "variant"])
 
     assert_read_or_explained(flows.convert(text.encode(), ["default"]), text)
+
+
+@fuzzed(examples=150)
+def test_a_damaged_graph_is_converted_or_explained(random):
+    text = damaged(random, [GRAPH], ["label", "cron", "event", "value", "params", "status"])
+
+    assert_read_or_explained(flows.convert(text.encode()), text)
 
 
 @fuzzed(examples=60)

@@ -1,6 +1,5 @@
-"""Flows: Warden's JSON lists of steps, checked by its rules and converted into workflows."""
+"""Flows: other products' JSON, as a list of steps or as a graph, converted into workflows."""
 
-from workflows.flows.conversion import convert
-from workflows.flows.document import is_flow
+from workflows.flows.conversion import convert, is_flow
 
 __all__ = ["convert", "is_flow"]

@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from unicodedata import combining, normalize
 
-from projects.base.yaml.problems import Abandoned, Report
-from workflows.flows.document import parse
+from projects.base.yaml.problems import Abandoned, Position, Report
+from workflows.flows.document import is_step_list, parse
+from workflows.flows.graph_conversion import workflow_of
+from workflows.flows.graph_reading import is_graph, read_graph
+from workflows.flows.naming import id_of, unused_id
 from workflows.flows.reading import Flow, Step, read_flow
 from workflows.flows.rules import DEFAULT_CHECKS, check_steps
 from workflows.language import Edge, Loaded, Node, Workflow, dump, load
@@ -17,39 +19,59 @@ from workflows.language import Edge, Loaded, Node, Workflow, dump, load
 AGENT_STEPS = ("analyze", "plan", "implement")
 
 
+def is_flow(source: str | bytes) -> bool:
+    return is_step_list(source) or is_graph(source)
+
+
 def convert(source: str | bytes, check_sets: Collection[str] | None = None) -> Loaded:
     """Problems point into the flow. ``check_sets`` are the project's, if there is a project."""
     report = Report()
     with suppress(Abandoned):
-        flow = read_flow(parse(source, report), report)
-        check_steps(flow.steps, check_sets, report)
-        if not Loaded(None, report.problems).errors:
-            return _verified(flow, report)
+        document = parse(source, report)
+        if is_graph(source):
+            graph = read_graph(document, report)
+            if not _has_errors(report):
+                workflow = workflow_of(graph, report)
+                places = {box.id: box.origin.position for box in graph.boxes}
+                return _verified(workflow, places, graph.origin.position, report)
+        else:
+            flow = read_flow(document, report)
+            check_steps(flow.steps, check_sets, report)
+            if not _has_errors(report):
+                places = {step.id: step.origin.position for step in flow.steps}
+                return _verified(_workflow(flow), places, flow.origin.position, report)
     return Loaded(None, report.problems)
 
 
-def _verified(flow: Flow, report: Report) -> Loaded:
+def _has_errors(report: Report) -> bool:
+    return bool(Loaded(None, report.problems).errors)
+
+
+def _verified(
+    workflow: Workflow, places: dict[str, Position], top: Position, report: Report
+) -> Loaded:
     """What our own rules say of the result is put at the step that it is about."""
-    loaded = load(dump(_workflow(flow)))
-    places = {step.id: step.origin.position for step in flow.steps}
+    if _has_errors(report):
+        return Loaded(None, report.problems)
+    loaded = load(dump(workflow))
     for problem in loaded.problems:
         tell = report.error if problem in loaded.errors else report.warn
-        at = places.get(problem.node_id, flow.origin.position)
+        at = places.get(problem.node_id, top)
         tell(at, problem.code, problem.message, problem.remedy, problem.node_id)
     return replace(loaded, problems=report.problems)
 
 
 def _workflow(flow: Flow) -> Workflow:
     steps, ships = flow.steps, flow.steps[-1].type == "ship"
-    nodes = [_node(step) for step in steps]
+    nodes, taken = [_node(step) for step in steps], {step.id for step in steps}
     if not ships:
-        nodes.append(Node(_unused("done", steps), "terminal", "Done", outcome="success"))
-    declined = Node(_unused("declined", steps), "terminal", "Declined", outcome="declined")
+        nodes.append(Node(unused_id("done", taken), "terminal", "Done", outcome="success"))
+    declined = Node(unused_id("declined", taken), "terminal", "Declined", outcome="declined")
     edges = [edge for at in range(len(nodes) - 1) for edge in _edges(steps, nodes, at, declined)]
     if any(edge.target == declined.id for edge in edges):
         nodes.append(declined)
     return Workflow(
-        id=_id_of(flow.name),
+        id=id_of(flow.name),
         name=flow.name,
         description=flow.description,
         start=nodes[0].id,
@@ -92,20 +114,9 @@ def _edges(steps: Sequence[Step], nodes: Sequence[Node], at: int, declined: Node
     yield Edge(step.id, declined.id, "declined")
 
 
-def _id_of(name: str) -> str:
-    unaccented = "".join(each for each in normalize("NFKD", name) if not combining(each))
-    return "-".join(re.findall(r"[a-z0-9]+", unaccented.lower()))[:80] or "flow"
-
-
 def _with_branches(node: Node, edges: Sequence[Edge]) -> Node:
     verdicts = tuple(edge.when for edge in edges if edge.source == node.id)
     return replace(node, branches=verdicts) if node.type == "check" else node
-
-
-def _unused(name: str, steps: Sequence[Step]) -> str:
-    while name in {step.id for step in steps}:
-        name += "-end"
-    return name
 
 
 def _paragraphs(*texts: str) -> str:

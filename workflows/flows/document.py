@@ -27,11 +27,18 @@ _FLOW_KEY = re.compile(r'"(schema|steps)"\s*:', re.IGNORECASE)
 _WORKFLOW_KEY = re.compile(r'"nodes"\s*:', re.IGNORECASE)
 
 
-def is_flow(source: str | bytes) -> bool:
+def is_json(source: str | bytes) -> bool:
+    return _text_of(source).lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*"))
+
+
+def is_step_list(source: str | bytes) -> bool:
     """JSON is YAML too, so a workflow may be written in it. Only a flow has steps and no nodes."""
-    text = decoded(source, errors="replace") if isinstance(source, bytes) else source
-    is_json = text.lstrip("\ufeff \t\r\n").startswith(("{", "//", "/*"))
-    return is_json and bool(_FLOW_KEY.search(text)) and not _WORKFLOW_KEY.search(text)
+    text = _text_of(source)
+    return is_json(text) and bool(_FLOW_KEY.search(text)) and not _WORKFLOW_KEY.search(text)
+
+
+def _text_of(source: str | bytes) -> str:
+    return decoded(source, errors="replace") if isinstance(source, bytes) else source
 
 
 def strict_json(text: str) -> str:

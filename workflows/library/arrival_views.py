@@ -57,6 +57,7 @@ def import_file(request: UserRequest, project_id: UUID) -> HttpResponse:
         else:
             messages.success(request, f"Imported {file.name} as {made.source}.")
             if warnings:
-                messages.warning(request, " ".join(map(str, warnings[:3])))
+                more = [f"The YAML tab has all {len(warnings)} warnings."] if warnings[3:] else []
+                messages.warning(request, " ".join([*map(str, warnings[:3]), *more]))
             return redirect("workflows:detail", project.pk, made.id)
     return render(request, "workflows/library/import.html", {"project": project, "form": form})

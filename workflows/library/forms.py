@@ -15,7 +15,7 @@ class DuplicateForm(forms.Form):
 class ImportForm(forms.Form):
     file = forms.FileField(
         widget=forms.FileInput({"accept": ".json,.yaml,.yml"}),
-        help_text="A Warden flow in JSON, which is checked and converted, or a workflow in YAML.",
+        help_text="A workflow in YAML. JSON is converted: a Warden flow, or nodes and edges.",
     )
     id = forms.CharField(
         required=False,

@@ -64,5 +64,9 @@ def read_source(project: Project, source: str | bytes, file_name: str) -> Entry:
     if not flows.is_flow(source):
         return Entry.from_text(source, file_name)
     loaded = flows.convert(source, inspect_settings(project).settings.checks)
-    text = dump(loaded.workflow) if loaded.workflow else ""
+    # What a conversion left out is in no other place once the file has been saved.
+    notes = [
+        f"# On import: {' '.join(f'{w.message} {w.remedy}'.split())}\n" for w in loaded.warnings
+    ]
+    text = "".join([*notes, dump(loaded.workflow)]) if loaded.workflow else ""
     return Entry(loaded.declared_id, file_name, text, loaded)
