@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
+from projects.jobs.views import earlier_input
 from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import refusals_on
@@ -25,6 +26,7 @@ def cast(request: UserRequest, project_id: UUID) -> HttpResponse:
         "mode": Proposal.Mode.SCENARIO,
         "template_id": "software-development",
         "universe": Squad.of(project).universe,
+        **earlier_input(request, kind=casting.SUGGESTION_JOB.name, project=project),
     }
     form = forms.CastingForm(request.POST or None, initial=initial)
     if form.is_valid():

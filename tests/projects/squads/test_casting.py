@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from projects.jobs.worker import carry_out
 from tests.support.model_server import call, fail, say
@@ -112,3 +113,14 @@ def test_nothing_is_guessed_when_the_model_fails(rest, propose, model, reply):
     carry_out(job["job_id"])
     assert rest("get", f"casting/jobs/{job['job_id']}").data["status"] == "failed"
     assert rest("get", PROPOSALS).data == []
+
+
+def test_a_goal_can_be_edited_and_sent_again(client, owner, project, model):
+    client.force_login(owner)
+    form = reverse("squads:cast", args=[project.pk])
+    page = client.post(form, {"mode": "free_text", "goal": "Map the stars."}).url
+    again = f"{form}?edit={owner.jobs.get().pk}"
+
+    assert again in client.get(page).text
+    shown = client.get(again).context["form"]
+    assert (shown["mode"].value(), shown["goal"].value()) == ("free_text", "Map the stars.")

@@ -1,3 +1,5 @@
+from django.urls import reverse
+
 from projects.llm.providers.models import ModelCall
 from tests.support.jobs import deliver_jobs
 from tests.support.model_server import call
@@ -55,3 +57,13 @@ def test_a_job_is_repeated_cancelled_and_retried_over_rest(api, owner, model):
     deliver_jobs()
     assert model.requests == []
     assert client.post(job["retry_url"]).json()["attempt"] == 2
+
+
+def test_a_request_can_be_edited_and_sent_again(client, owner, model):
+    client.force_login(owner)
+    form = reverse("blueprints:generate")
+    page = client.post(form, {"description": "We run a cluster."}).url
+    again = f"{form}?edit={owner.jobs.get().pk}"
+
+    assert again in client.get(page).text
+    assert "We run a cluster.</textarea>" in client.get(again).text
