@@ -122,7 +122,7 @@ def merge(g: Gesture) -> None:
 
 @gesture
 def validate(g: Gesture) -> None:
-    if errors := g.draft.loaded.errors:
+    if errors := g.screen().errors:
         g.tell("failed", f"The workflow has {len(errors)} error{pluralize(errors)}, listed below.")
         g.reply.focus = "problem-1"
     elif warnings := g.screen().problems:
@@ -327,7 +327,7 @@ def remove_event(g: Gesture) -> None:
 
 @gesture
 def review_save(g: Gesture) -> None:
-    if g.draft.loaded.errors:
+    if g.screen().errors:
         validate(g)
         g.reply.notice += " The draft is kept, but cannot be saved yet."
     else:

@@ -8,7 +8,7 @@ from json import dumps
 from django.utils.functional import cached_property
 
 from projects.base.yaml import CannotEdit, Source
-from projects.base.yaml.problems import Origin
+from projects.base.yaml.problems import Origin, Severity
 from projects.squads.models import Member
 from projects.web.editing import Change, seal
 from workflows.editor import inspector, nested
@@ -97,6 +97,11 @@ class Screen:
         return [*loaded.errors, *loaded.warnings, *unstaffed]
 
     @property
+    def errors(self) -> list[Problem]:
+        """With those that only the project shows, such as a call of a workflow that it lacks."""
+        return [problem for problem in self.problems if problem.severity is Severity.ERROR]
+
+    @property
     def annotations(self) -> str:
         return dumps([problem.as_json() for problem in self.problems])
 
@@ -148,7 +153,11 @@ class Screen:
     def dry_run(self) -> DryRun | None:
         workflow = self.draft.loaded.workflow
         is_on = self.viewpoint.tab == "dry-run"
-        return dry_run(workflow, self.viewpoint.verdicts) if workflow and is_on else None
+        return (
+            dry_run(workflow, self.viewpoint.verdicts)
+            if workflow and is_on and not self.errors
+            else None
+        )
 
     @property
     def visits(self) -> list[tuple[Visit, Member | None]]:

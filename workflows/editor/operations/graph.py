@@ -163,8 +163,7 @@ def last_writer(workflow: Workflow, node_id: str, without: str = "") -> str:
     """The nearest earlier agent step that rework may return to."""
     trail = [node_id]
     for here in trail:
-        is_writer = workflow.node(here).type == "prompt" and not is_branch(workflow, here)
-        if is_writer and here not in (node_id, without):
+        if here not in (node_id, without) and _may_take(workflow, here, Meaning.REWORK):
             return here
         for edge in workflow.edges_to(here):
             is_new = edge.source in workflow.nodes_by_id and edge.source not in trail
@@ -220,12 +219,16 @@ def _heir(workflow: Workflow, edge: Edge) -> str:
     back = ((e.target, e.source) for e in workflow.edges if MEANINGS.get(e.when) in FORWARD)
     within = spread([edge.source], back) if is_rework else workflow.nodes_by_id
     while here in workflow.nodes_by_id and here in within and here not in passed:
-        is_allowed = workflow.node(here).runtime_kind in DESTINATIONS[meant]
-        if is_allowed and not is_branch(workflow, here):
+        if _may_take(workflow, here, meant):
             return here
         passed.add(here)
         here = onward.target if (onward := workflow.edge_for(here)) else ""
     return last_writer(workflow, edge.source, without=edge.target) if is_rework else ""
+
+
+def _may_take(workflow: Workflow, node_id: str, meant: Meaning) -> bool:
+    is_allowed = workflow.node(node_id).runtime_kind in DESTINATIONS[meant]
+    return is_allowed and not is_branch(workflow, node_id)
 
 
 def _translate_verdicts(source: Source, node_id: str, verdicts: tuple[str, ...]) -> None:

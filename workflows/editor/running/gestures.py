@@ -13,7 +13,7 @@ from workflows.library.run_form import RunForm
 
 @gesture
 def choose_run(g: Gesture) -> None:
-    if g.draft.loaded.errors:
+    if g.screen().errors:
         validate(g)
     else:
         g.ask("run", form=RunForm(_entry(g), None, **_last_values(g)), gesture="run")
