@@ -23,7 +23,7 @@ from runs.guardrails.screening import Screen
 from runs.models import PendingRequest, Proof
 from runs.wording import excerpt
 from runs.workspace.git.readable_trees import indexed
-from runs.workspace.git.trees import differences, entries_at, with_entries
+from runs.workspace.git.trees import ABSENT_MODE, differences, entries_at, with_entries
 
 MAX_TASK_CHARACTERS = 1000
 MAX_STEPS = 100
@@ -65,6 +65,16 @@ def with_records_of(project: Project, source: str, tree: str) -> str:
     entries = entries_at(repository, source, unlike=tree)
     records = {path: entry for path, entry in entries.items() if is_record(project, path)}
     return with_entries(repository, tree, records) if records else tree
+
+
+def without_new_records(project: Project, base: str, tree: str) -> str:
+    """``tree``, less the records that ``base`` lacks."""
+    repository = Repository(project.path)
+    entries = entries_at(repository, base, unlike=tree).items()
+    new = {
+        p: entry for p, entry in entries if is_record(project, p) and entry.startswith(ABSENT_MODE)
+    }
+    return with_entries(repository, tree, new) if new else tree
 
 
 def _record(context: StepContext) -> dict[str, object]:

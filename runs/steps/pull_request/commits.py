@@ -29,8 +29,9 @@ class HeadConflicts(Exception):
 
     def send_back(self, context: StepContext, delivery: Delivery) -> Result:
         context.hand_edits.look_away()
-        move_to(context, self.footing.commit)
-        head.stand_on(context, delivery, self.tip, self.footing)
+        footing = head.without_records(context, self.footing)
+        move_to(context, footing.commit)
+        head.stand_on(context, delivery, self.tip, footing)
         context.on_close.append(delivery.pull_requests.filter(number=None).delete)
         return Result("blocked", head.about_their_commits(context.run, self.footing.merged))
 

@@ -7,6 +7,7 @@ from runs.engine.context import StepContext
 from runs.landing.conflicts import describe, lookalikes
 from runs.landing.delivery.models import Delivery
 from runs.models import Run
+from runs.steps.run_record import without_new_records
 from runs.workspace.git.merging import (
     CHANGE,
     TARGET,
@@ -47,12 +48,22 @@ def merged_with_base(repository: Repository, tip: str, base_tip: str) -> MergedT
     return merge_commits(repository, labelled(TARGET, base_tip), labelled(CHANGE, tip))
 
 
+def without_records(context: StepContext, footing: Footing) -> Footing:
+    """Those that were pushed stay on the pull request, and are no part of the change."""
+    tree = without_new_records(context.project, footing.base, footing.merged.tree)
+    if tree == footing.merged.tree:
+        return footing
+    commit = context.bench.repository.commit_tree(tree, [footing.commit], "Work so far")
+    return Footing(footing.base, commit, footing.merged._replace(tree=tree))
+
+
 def stand_on(context: StepContext, delivery: Delivery, tip: str, footing: Footing) -> None:
     """Make it the run's, as the step closes. The caller sees to a worktree."""
     run, repository = context.run, context.bench.repository
+    footing = without_records(context, footing)
     run.base_commit, run.base_tree = footing.base, repository.tree_of(footing.base)
     run.head_commit, run.tree_hash = footing.commit, footing.merged.tree
-    delivery.held_tree = repository.tree_of(tip)
+    delivery.held_tree = without_new_records(run.project, footing.base, repository.tree_of(tip))
     conflicts = footing.merged.conflicts
     run.conflicts = lookalikes(repository, run.tree_hash, {*run.conflicts, *conflicts})
     context.on_close += [delivery.save, lambda: run.save(update_fields=["conflicts"])]

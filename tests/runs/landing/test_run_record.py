@@ -10,7 +10,7 @@ from runs.actions.reverting import revert_run
 from runs.steps import merge
 from tests.runs.steps.test_pull_requests import Death, chain, pr, wake
 from tests.support.model_server import say
-from tests.support.pull_requests import files, finish
+from tests.support.pull_requests import files, finish, look, see_through
 from tests.support.runs import configure, one_step, review, work, write
 
 pytestmark = pytest.mark.whole_runs
@@ -121,3 +121,18 @@ def test_a_pull_request_gets_one_for_each_run(connected, proposed, github, model
     record = json.loads(github.bare.git("show", f"{run.worktree_branch}:{path(run)}"))
     assert len(record["approvals"]) == 2
     assert (len(github.pulls), warnings(run), warnings(follow_up)) == (1, [], [])
+
+
+def test_a_round_keeps_every_record_and_reviews_none(
+    connected, proposed, github, project, checkout, model, owner
+):
+    run = finish(owner, proposed())
+    elsewhere = ".agentweaver/history/other.json"
+    github.commit({"hello.txt": "Good day\n", elsewhere: "{}"})
+    model.script(write("hello.txt", "Both\n"), say("Done."))
+
+    resolving = see_through(owner, look(project))
+
+    assert checkout.git("diff", "--name-only", *resolving.diff_range).split() == ["hello.txt"]
+    records = {name for name in files(github, run.worktree_branch) if "history" in name}
+    assert records == {path(run), path(resolving), elsewhere}
