@@ -13,7 +13,8 @@ from projects.models import Project
 from projects.people.accounts.models import User
 from projects.refusals import Refusal, refusals_on
 from projects.squads.actions import staff_role
-from workflows.language import Workflow
+from workflows.language import Node, Workflow
+from workflows.language.context.references import DATA_FIELDS, references, texts_in
 from workflows.library.entries import Entry
 from workflows.library.inputs_form import InputsForm
 
@@ -27,12 +28,15 @@ _TASK = re.compile(r"\btask\b", re.IGNORECASE)
 def needs_task(workflow: Workflow) -> bool:
     """It does unless its own prompts say what to do."""
     agents = [node for node in workflow.success_path() if node.type == "prompt"]
-    if agents and not agents[0].prompt:
+    if (agents and not agents[0].prompt) or any(map(needs_task, workflow.called.values())):
         return True
-    return any(
-        node.type == "review_pull_request" or _TASK.search(f"{node.prompt} {node.key}")
-        for node in workflow.nodes
-    )
+    return any(map(_rests_on_task, workflow.nodes))
+
+
+def _rests_on_task(node: Node) -> bool:
+    data = texts_in([getattr(node, name) for name in DATA_FIELDS])
+    read = [node.key, *(found["key"] for text in data for found in references(text))]
+    return node.type == "review_pull_request" or "task" in read or bool(_TASK.search(node.prompt))
 
 
 def standing_task(workflow: Workflow) -> str:
@@ -82,11 +86,12 @@ class RunForm(forms.Form):
             try:
                 for role_id in self.data.get("add_roles", "").split():
                     staff_role(user, project, role_id)
-                return start_as_drawn(user, project, task, self.entry, self.values())
+                return start_as_drawn(user, project, task, *self.to_run())
             except Refusal as refusal:
                 self.missing_roles = refusal.details.get("roles", ())
                 raise
         return None
 
-    def values(self) -> dict[str, Any]:
-        return self.inputs.cleaned_data
+    def to_run(self) -> tuple[Entry, dict[str, Any]]:
+        """The workflow and its inputs."""
+        return self.entry, self.inputs.cleaned_data

@@ -97,7 +97,7 @@ def figures_for(projects: QuerySet[Project], days: int) -> Figures:
     now = timezone.now()
     dates = [now.date() - timedelta(days=back) for back in reversed(range(days))]
     period = Q(created_at__gte=datetime.combine(dates[0], time.min, UTC))
-    runs = Run.objects.roots().filter(period, project__in=projects)
+    runs = Run.objects.roots().without_step_tries().filter(period, project__in=projects)
     calls = ModelCall.objects.filter(period, project__in=projects)
     requests = PendingRequest.objects.filter(period, run__project__in=projects)
 

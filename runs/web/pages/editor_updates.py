@@ -1,6 +1,7 @@
 """A run as the workflow editor shows it: states for the canvas, and the Run tab."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from uuid import UUID
 
 from django.template.loader import render_to_string
@@ -15,6 +16,9 @@ from runs.web.pages.timeline import chapters_of
 from runs.web.pages.topology import topologies_of
 from runs.web.pages.updates import Updates
 from workflows.editor.running.watching import WatchedRun
+from workflows.language import Edge, Workflow
+from workflows.language.calls import SEPARATOR
+from workflows.library.entries import Entry
 
 
 def find_watched_run(project: Project, run_id: UUID) -> WatchedRun | None:
@@ -25,8 +29,16 @@ def find_watched_run(project: Project, run_id: UUID) -> WatchedRun | None:
     except Refusal:
         return None
     progress = trace(workflow, chapters_of(run), topologies_of(run))
-    taken = set() if run.is_step_try else progress.taken
-    return WatchedRun(workflow, run.is_step_try, progress.marks, taken, run.task, run.context)
+    drawn = Entry.from_text(run.pinned_yaml.partition(SEPARATOR)[0], "").loaded.sketch or workflow
+    taken = set() if run.is_step_try else {_as_drawn(workflow, edge) for edge in progress.taken}
+    return WatchedRun(drawn, run.is_step_try, progress.marks, taken, run.task, run.context)
+
+
+def _as_drawn(workflow: Workflow, edge: Edge) -> Edge:
+    """The canvas has one card for all the steps of a called workflow."""
+    source, target = (workflow.calls_around(end) for end in (edge.source, edge.target))
+    arrival = target[0].id if target else edge.target
+    return Edge(source[0].id, arrival) if source else replace(edge, target=arrival)
 
 
 class EditorUpdates(Updates):

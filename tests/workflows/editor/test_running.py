@@ -10,6 +10,7 @@ from runs.models import Run
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
 from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write
+from tests.workflows.sources import graph
 
 pytestmark = [pytest.mark.whole_runs, pytest.mark.usefixtures("start")]
 
@@ -178,3 +179,44 @@ def test_a_step_is_tried_before_it_is_connected(tried, model):
 
     assert tried("new", text, task="the dishes").status == "completed"
     assert "the dishes</data>" in model.requests[0].last
+
+
+def test_the_branch_of_a_for_each_is_tried_with_one_item(tried, do, model):
+    nodes = {
+        "split": "fan_out, for_each: [a, b]",
+        "each": "prompt, prompt: 'On {{ item }}, {{ date }}.', overwrite: true, "
+        "declared_output_paths: ['docs/{{ item }}.md']",
+        "join": "fan_in, target: split",
+        "done": "terminal",
+    }
+    model.script(write("docs/tea.md", "Tea\n"))
+
+    run = tried("each", graph(nodes, "split>each each>join join>done"), **{"input-item": "tea"})
+
+    assert (run.inputs, run.status_reason) == ({"item": "tea"}, "kept_on_branch")
+    assert "You must write docs/tea.md." in model.requests[0].last
+    assert "{{" not in model.requests[0].last
+    assert marks(do("look", run=run.pk)) == {"each": "Done"}
+
+
+def test_a_called_workflow_shows_on_its_one_card(do):
+    nodes = {"first": "prompt, prompt: Look.", "inner": "workflow, workflow: tidy"}
+    do("retype", text=graph(nodes | {"done": "terminal"}, "first>inner inner>done"))
+    assert "Say what the run should do." in do("run").text
+
+    do("run", task="Greet")
+    shown = do("look", run=work(Run.objects.get()).pk)
+
+    screen = shown.context["screen"]
+    assert marks(shown) == {"first": "Done", "inner": "Done", "done": "No changes"}
+    assert screen.canvas.taken >= set(screen.sketch.edges)
+    assert not screen.has_left_run_behind
+
+
+def test_the_attempts_of_a_tried_step_are_tries_too(tried, model):
+    model.script(write("tea.txt", "Tea\n"))
+
+    run = tried(text=TEXT.replace("label: Write it", "attempts: 2"))
+
+    assert (path_of(run), run.status_reason) == (["work", "done"], "kept_on_branch")
+    assert [child.is_step_try for child in run.children.all()] == [True, True]

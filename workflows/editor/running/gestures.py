@@ -7,7 +7,7 @@ from projects.refusals import Conflict, Unprocessable
 from workflows.editor.gestures import Gesture, gesture, validate
 from workflows.editor.running import DRAFT
 from workflows.editor.running.single_step import TryForm
-from workflows.library.entries import Entry
+from workflows.library.entries import Entry, linked
 from workflows.library.run_form import RunForm
 
 
@@ -44,7 +44,7 @@ def _entry(g: Gesture) -> Entry:
     screen = g.screen()
     if screen.file and screen.is_saved:
         return screen.file
-    return Entry.from_text(g.draft.text.removeprefix("\ufeff"), DRAFT)
+    return linked(g.draft.project, Entry.from_text(g.draft.text.encode(), DRAFT))
 
 
 def _last_values(g: Gesture) -> Mapping[str, Any]:

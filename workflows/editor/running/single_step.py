@@ -3,26 +3,32 @@
 Whatever the step reads from the context becomes an input of that workflow.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.http import QueryDict
+from django.utils import timezone
 from django.utils.text import Truncator
 
 from projects.refusals import Unprocessable
 from workflows.editor.running import TRIED_STEP
 from workflows.language import Edge, Input, Loaded, Node, Workflow, dump, load
 from workflows.language.context.references import (
+    DATA_FIELDS,
     PROSE_FIELDS,
+    as_text,
     given_by,
     known_paths,
     look_up,
     references,
+    substitute,
     texts_in,
 )
-from workflows.language.context_grammar import RESERVED_KEYS
+from workflows.language.context_grammar import DATE, ITEM
 from workflows.language.tools import tool_catalog
 from workflows.library.entries import Entry
 from workflows.library.inputs_form import InputsForm
@@ -34,28 +40,28 @@ TYPES = ("prompt", "action", "condition", "coordinator_composed")
 ABOUT_ITS_PLACE = {
     *("ambiguous_edge", "dead_end", "endless_loop", "invalid_fan", "invalid_transition"),
     *("no_terminal", "reference_too_early", "unknown_node", "unknown_verdict"),
-    *("unreachable_node", "unrouted_verdict"),
+    *("overlapping_outputs", "unreachable_node", "unrouted_verdict"),
 }
 
 
-def alone(node: Node) -> Node:
-    """Outside its fan, a branch has to be told of the files that it declares."""
-    prompt = node.prompt
-    if paths := node.declared_output_paths:
-        prompt = f"{prompt.strip()}\n\nYou must write {', '.join(paths)}.".strip()
-    return replace(node, prompt=prompt, independent=False, declared_output_paths=())
+def fingerprint(node: Node) -> str:
+    """The one-step workflow's ``version``, by which the canvas knows the step as it was tried."""
+    return hashlib.sha256(repr(node).encode()).hexdigest()[:16]
 
 
 def samples_for(workflow: Workflow, node: Node) -> tuple[Input, ...]:
     """One for each path that the step reads, unless it also reads what holds that path."""
-    known = set(known_paths(workflow)) - set(RESERVED_KEYS)
+    known = {each.key for each in workflow.inputs} | (
+        {ITEM} if workflow.repeats(node.id) else set()
+    )
+    known |= {path for each in workflow.nodes for path in given_by(each)}
     paths = dict.fromkeys(path for path in _read_by(node) if path.partition(".")[0] in known)
     outermost = (path for path in paths if not any(path.startswith(f"{p}.") for p in paths))
     return tuple(_sample(workflow, node, path, paths) for path in outermost)
 
 
 def _read_by(node: Node) -> list[str]:
-    texts = [*(getattr(node, name) for name in PROSE_FIELDS), node.value, *texts_in(node.params)]
+    texts = texts_in([getattr(node, name) for name in (*PROSE_FIELDS, *DATA_FIELDS)])
     written = [found["path"] for text in texts for found in references(text)]
     return [*filter(None, [node.key]), *written, *_left_out(node)]
 
@@ -74,11 +80,11 @@ def _sample(workflow: Workflow, node: Node, path: str, paths: Iterable[str]) -> 
     is_needed = node.type != "condition" and path not in _left_out(node)
     sample = Input(path, label=path, required=is_needed)
     giver = next((n for n in workflow.nodes if path.partition(".")[0] in given_by(n)), None)
-    notes = [f"In a run, “{giver.label}” gives this."] if giver else []
+    notes = [f"In a run, “{giver.label}” gives this." if giver else "For one item of the fan."]
     output = next((each for each in giver.outputs if each.key == path), None) if giver else None
     if output:
         sample = replace(sample, required=is_needed and not output.optional)
-    if output and output.type == "list":
+    if giver and output and (output.type == "list" or workflow.repeats(giver.id)):
         notes.append('Write a JSON list, such as ["one", "two"].')
     elif output:
         sample = replace(sample, type=output.type, options=output.options)
@@ -87,7 +93,25 @@ def _sample(workflow: Workflow, node: Node, path: str, paths: Iterable[str]) -> 
     return replace(sample, description=" ".join(notes))
 
 
-def _one_step_workflow(workflow: Workflow, node: Node, samples: Iterable[Input]) -> Entry:
+def _out_of_its_fan(node: Node, values: Mapping[str, Any]) -> Node:
+    """A branch is told of the files that it declares, as its fan would have told it."""
+    values = {DATE: timezone.now().date().isoformat(), "run_id": "try", **values}
+
+    def filled(path: str) -> str:
+        return substitute(path, tuple(values), lambda each: as_text(look_up(values, each["path"])))
+
+    prompt = node.prompt
+    if paths := node.declared_output_paths:
+        prompt = f"{prompt.strip()}\n\nYou must write {', '.join(paths)}.".strip()
+    for path in paths:
+        prompt = prompt.replace(path, filled(path))
+    return replace(
+        node, prompt=prompt, independent=False, overwrite=False, declared_output_paths=()
+    )
+
+
+def _one_step_workflow(workflow: Workflow, node: Node, values: Mapping[str, Any]) -> Entry:
+    samples = samples_for(workflow, node)
     keys = {each.key.partition(".")[0]: each for each in samples}
     inputs = [each if each.key == key else Input(key) for key, each in keys.items()]
     if known_paths(workflow) and not inputs:  # With no context, {{ task }} would stay as written.
@@ -98,8 +122,9 @@ def _one_step_workflow(workflow: Workflow, node: Node, samples: Iterable[Input])
         Workflow(
             id="tried-step",
             name=Truncator(f"Try of {node.label}").chars(100),
+            version=fingerprint(node),
             start=node.id,
-            nodes=(alone(node), end),
+            nodes=(_out_of_its_fan(node, values), end),
             edges=tuple(Edge(node.id, end.id, verdict) for verdict in verdicts),
             land=False,
             base_branch=workflow.base_branch,
@@ -134,8 +159,9 @@ class TryForm(RunForm):
         assert loaded.sketch is not None
         _require_triable(loaded, node)
         workflow, self.node = loaded.sketch, node
-        samples = samples_for(workflow, alone(node))
-        super().__init__(_one_step_workflow(workflow, node, samples), data, task)
+        samples = samples_for(workflow, node)
+        self.entry_with = partial(_one_step_workflow, workflow, node)
+        super().__init__(self.entry_with({}), data, task)
         self.standing_task = standing_task(workflow)
         if task == self.standing_task:
             self.initial["task"] = ""
@@ -147,7 +173,11 @@ class TryForm(RunForm):
         elif node.type in ("action", "condition"):
             del self.fields["task"]
 
-    def values(self) -> dict[str, Any]:
+    def to_run(self) -> tuple[Entry, dict[str, Any]]:
+        values = self._values()
+        return self.entry_with(values), values
+
+    def _values(self) -> dict[str, Any]:
         """The parts of a value are put together as JSON, in which references can look."""
         values: dict[str, Any] = {}
         for path, text in self.inputs.cleaned_data.items():
