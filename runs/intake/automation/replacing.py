@@ -54,7 +54,7 @@ def _reason_to_keep(run: Run, task: Task) -> str:
     events = Event.objects.filter(run__in=family)
     if run.ended_at:
         return "its pull request is open"
-    if run.pk != task.run_id:
+    if run.pk != task.run_id or events.filter(type="run.retried").exists():
         return "it has been retried or followed up"
     if events.filter(type="run.taken_over").exists():
         return "a person has taken it over"

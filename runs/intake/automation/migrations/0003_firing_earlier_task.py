@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def put_scheduled_tasks_in_series(apps, schema_editor):
+def put_scheduled_tasks_in_series(apps: Any, schema_editor: object) -> None:
     """So that the first slot after the upgrade sees the run that is still waiting."""
     slots = apps.get_model("automation", "Firing").objects.filter(source="schedule").order_by()
     tasks = apps.get_model("board", "Task").objects.exclude(workflow_yaml="")

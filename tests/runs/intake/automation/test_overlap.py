@@ -13,10 +13,12 @@ from django.utils import timezone
 from runs.actions import cancel_run, retry_run, review_run
 from runs.actions.reviewing import edit_file
 from runs.actions.taking_over import take_over, worktree_path
+from runs.engine.events import emit
 from runs.intake.automation import actions, overlap, schedules
 from runs.intake.automation.replacing import REPLACE
 from runs.intake.board.pickup import pick_up
 from runs.landing.delivery.models import Delivery
+from runs.worker.claiming import claim
 from tests.support.github_events import deliver, labeled
 from tests.support.runs import review, work, write
 
@@ -136,6 +138,33 @@ def test_replace_queues_behind_a_persons_work(nightly, first_run, owner, project
 
     firing.refresh_from_db()
     assert (firing.reason_code, why in firing.reason) == ("queued", True)
+    assert project.runs.get().cancel_requested_at is None
+
+
+@pytest.mark.whole_runs
+def test_a_replacement_waits_for_the_end_of_a_run_whose_worker_has_died(nightly, start, project):
+    (next_night := nightly("replace"))()
+    pick_up()
+    run = project.runs.get()
+    claim(project.runs.all(), "doomed", 1)
+    next_night()
+    replace_runs()
+    pick_up()
+    assert project.runs.get().cancel_reason == "replaced"
+
+    project.runs.update(claimable_at=run.claimable_at)  # Its lease runs out.
+    assert work(run).status == "cancelled"
+    pick_up()
+    assert project.runs.unfinished().count() == 1
+
+
+def test_replace_keeps_a_run_that_a_person_has_resumed(nightly, project, make_run):
+    (next_night := nightly("replace"))()
+    project.tasks.update(state="claimed", run=(run := make_run()))
+    emit(run, "run.retried", by="owner")
+    next_night()
+    replace_runs()
+    assert "it has been retried" in project.firings.first().reason
     assert project.runs.get().cancel_requested_at is None
 
 
