@@ -76,8 +76,10 @@ NOTES = (
 _TOOLS = {
     "acknowledge_message": ("check", "Acknowledge a message", ""),
     "ask_question": ("message-circle", "Ask a question", ""),
+    "browser": ("app-window", "Browser", ""),
     "delete_file": ("trash-2", "Delete", "path"),
     "edit_file": ("file-pen", "Edit", "path"),
+    "fetch_page": ("globe", "Fetch", "url"),
     "list_files": ("folder-open", "List files", "path"),
     "read_guidance": ("book-open", "Read", "path"),
     "move_file": ("file-pen", "Move", "source"),
@@ -87,6 +89,7 @@ _TOOLS = {
     "run_command": ("square-terminal", "Run", "command"),
     "search_files": ("search", "Search", "pattern"),
     "search_memory": ("brain", "Search memory", "query"),
+    "search_web": ("globe", "Search the web", "query"),
     "send_message": ("send", "Message", "recipient"),
     "submit_decision": ("inbox", "Propose", "title"),
     "update_session": ("notebook-pen", "Update the session", "focus_area"),
@@ -122,6 +125,9 @@ class Entry:
     def tool(self) -> dict[str, str]:
         name, arguments = self.event.payload["toolName"], self.event.payload["arguments"]
         icon, verb, subject = _TOOLS.get(name, ("wrench", name, ""))
+        if name == "browser":
+            said = (arguments.get(each) for each in ("action", "url", "ref"))
+            return {"icon": icon, "verb": verb, "subject": " ".join(filter(None, said))}
         return {"icon": icon, "verb": verb, "subject": arguments.get(subject, "")}
 
     @property
