@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.utils.functional import cached_property
+
 from projects.models import Project
 from projects.refusals import Refusal
 from runs.coordinator.shapes import Weight, builds_and_tests, producer_of, weight_of
@@ -10,6 +12,7 @@ from runs.engine.pull_requests import number_to_review, reviews_pull_request
 from runs.engine.values.inputs import needs_inputs
 from runs.models import Run
 from workflows.language import Node, Workflow
+from workflows.language.calls import expand
 from workflows.library.entries import Entry, built_in_workflows, is_allowed, list_with_templates
 from workflows.library.requirements import Staff, missing_check_sets
 from workflows.skills.library import require_skills
@@ -24,9 +27,10 @@ class Candidate:
     """Why it is taken, where that is not for the model to say."""
     is_fallback: bool = False
 
-    @property
+    @cached_property
     def workflow(self) -> Workflow:
-        return self.entry.valid_workflow()
+        """With the steps of those that it calls."""
+        return expand(self.entry.valid_workflow())
 
     @property
     def weight(self) -> Weight:

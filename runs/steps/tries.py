@@ -77,7 +77,7 @@ def _clear_up(context: StepContext) -> Result:
 def within_timeout(context: StepContext) -> Iterator[None]:
     """Stops the block as a cancellation would. Only work counts, so a wait stops the clock."""
     limit, lease, journal = seconds_in(context.node.timeout), context.lease, context.journal
-    if limit is None:
+    if not limit:
         yield
         return
     stretches, began = count_of(journal, _WORKED), time.monotonic()

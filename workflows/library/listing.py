@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from django.http import Http404
 
 from projects.models import Project
+from workflows.language.calls import expand
 from workflows.library.entries import DEFAULT_ID, Entry, is_allowed, list_with_templates
 from workflows.library.requirements import Staff, missing_check_sets
 from workflows.library.resources import Resources
@@ -53,8 +54,8 @@ def _listed(project: Project) -> list[Listed]:
             replace(entry, loaded=resources.checked(entry.loaded)),
             is_default=entry.id == default_id and bool(entry.workflow or entry.id not in valid),
             is_allowed=is_allowed(project, entry.id),
-            missing_roles=staff.missing_roles(entry.workflow) if entry.workflow else [],
-            missing_check_sets=missing_check_sets(settings, entry.workflow)
+            missing_roles=staff.missing_roles(expand(entry.workflow)) if entry.workflow else [],
+            missing_check_sets=missing_check_sets(settings, expand(entry.workflow))
             if settings and entry.workflow
             else [],
         )

@@ -5,6 +5,7 @@ import pytest
 from tests.workflows.sources import graph, valid
 from workflows.language import dump, load
 from workflows.language.calls import expand, link, load_with_called, with_called
+from workflows.language.context.references import items_of
 from workflows.language.durations import seconds_in
 
 DAILY = "trigger: {type: schedule, interval: daily, time_of_day: '3:00'}\n"
@@ -131,3 +132,21 @@ def test_an_error_edge_to_an_end_stays_a_failure():
 )
 def test_what_cannot_be_called(others, code):
     assert [error.code for error in linked(calling("top", "leaf"), *others).errors] == [code]
+
+
+@pytest.mark.parametrize("field", ["timeout: 30", "retries: often", "inputs: [a]"])
+def test_a_pin_from_before_a_field_was_known_still_loads(field):
+    text = graph({"work": f"prompt, {field}", "done": "terminal"}, "work>done")
+
+    assert load(text).workflow is None
+    assert load(text, is_pinned=True).workflow.node("work").retries == 0
+
+
+def test_retries_have_no_effect_on_a_type_that_does_not_take_them():
+    loaded = load(graph({"pr": "open_pull_request, retries: 2", "done": "terminal"}, "pr>done"))
+
+    assert (loaded.warnings[0].code, loaded.workflow.node("pr").retries) == ("unused_field", 0)
+
+
+def test_every_item_of_a_json_list_can_be_stored():
+    assert items_of('[NaN, 1e999, 1.5, "a\\u0000"]') == ["NaN", "1e999", 1.5, "a\ufffd"]

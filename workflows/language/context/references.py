@@ -1,11 +1,13 @@
 """``{{ name }}`` in a text stands for a value in the run's context. Nothing is ever evaluated."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from projects.base.storable import storable_json
 from workflows.language.context_grammar import BRAINSTORM_GIVES, DATE, ITEM, RESERVED_KEYS, VARIANTS
 from workflows.language.model import Node, Workflow
 
@@ -76,8 +78,13 @@ def look_up(values: Mapping[str, Any], path: str) -> Any:
 def _as_json(text: str) -> object:
     """A tool's result is kept as text, which has parts if it is JSON."""
     with suppress(ValueError, RecursionError):
-        return json.loads(text)
+        return json.loads(storable_json(text), parse_constant=str, parse_float=_finite)
     return None
+
+
+def _finite(number: str) -> float | str:
+    """No database stores an infinite one."""
+    return float(number) if math.isfinite(float(number)) else number
 
 
 def items_of(value: object) -> list[Any]:

@@ -22,6 +22,8 @@ from workflows.language.rules.routing import check_routing
 
 Named = TypeVar("Named", Node, Stage)
 
+_BAD_VALUES = ("invalid_value", "wrong_type")
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -51,6 +53,7 @@ def load(source: str | bytes, *, is_pinned: bool = False) -> Loaded:
     """Read and check a workflow. Whatever is wrong with it is returned, never raised.
 
     A run's pinned copy has been checked before, and stays readable if a plug-in has since gone.
+    A bad value in it is under a key that was then unknown, and is ignored as it was then.
     """
     report = Report()
     workflow, declared_id = None, ""
@@ -68,8 +71,9 @@ def load(source: str | bytes, *, is_pinned: bool = False) -> Loaded:
             check_paths(workflow, report)
             if not is_pinned:
                 check_context(workflow, report)
-    failed = Loaded(None, report.problems, declared_id, workflow)
-    return failed if failed.errors else Loaded(workflow, report.problems, declared_id, workflow)
+    problems = tuple(p for p in report.problems if not (is_pinned and p.code in _BAD_VALUES))
+    failed = Loaded(None, problems, declared_id, workflow)
+    return failed if failed.errors else Loaded(workflow, problems, declared_id, workflow)
 
 
 def _read_workflow(root: Record) -> Workflow:

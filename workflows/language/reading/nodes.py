@@ -25,7 +25,9 @@ def read_node(value: Value, report: Report) -> Node | None:
     if "id" not in record.values:
         return None
     attributes = {"type": "", **record.attributes, "outputs": read_outputs(record)}
-    attributes.pop("steps", None)
+    takes_tries = node_type and "retries" in node_type.fields
+    for name in ("steps", *(() if takes_tries else grammar.TRIES)):  # These have no effect.
+        attributes.pop(name, None)
     return Node(**attributes, origin=record.origin)
 
 
@@ -59,7 +61,7 @@ def _check_fields(record: Record, node_type: grammar.NodeType) -> None:
         record.warn("question", "unused_field", message, "Use 'gate_kind: human-review'.")
     if node_type.name == "open_pull_request":
         _check_placeholders(record)
-    if "timeout" in record.values:
+    if "timeout" in record.values and "timeout" in node_type.fields:
         _check_timeout(record)
 
 
