@@ -16,7 +16,7 @@ from workflows.editor.forms import RenameForm
 from workflows.editor.inspector import verdicts_between
 from workflows.editor.merging import merged
 from workflows.editor.models import Draft
-from workflows.editor.operations import graph, schedule, steps
+from workflows.editor.operations import clipboard, graph, schedule, steps
 from workflows.editor.operations.presets import PRESETS
 from workflows.editor.operations.values import rename_value
 from workflows.editor.saving import plan_save
@@ -207,12 +207,33 @@ def add_step(g: Gesture) -> None:
     if g["role"]:
         preset = preset.for_role(g["role"], roles[g["role"]])
     with g.editing() as source:
-        if g["node"]:
-            node_id = steps.add_next_step(source, preset, g["node"])
-        elif (edge := whole_number(g["edge"])) is not None:
-            node_id = steps.insert_step(source, preset, edge)
-        else:
-            node_id = steps.add_step(source, preset)
+        node_id = steps.place_step(source, preset, g["node"], whole_number(g["edge"]))
+    g.select(node_id)
+
+
+@gesture
+def copy(g: Gesture) -> None:
+    """The page puts the answer's text on the clipboard or, if it may not, shows it."""
+    node = g.node()
+    g.reply.copied = clipboard.copied(g.screen().sketch, node)
+    if g["by_hand"]:
+        g.ask("copy")
+        return
+    whole = ", with its branches and their join" if node.type == "fan_out" else ""
+    g.tell("neutral", f"Copied “{node.label}”{whole}.")
+    g.select(node.id)
+
+
+@gesture
+def choose_paste(g: Gesture) -> None:
+    """For a browser that does not let the page read the clipboard."""
+    g.ask("paste")
+
+
+@gesture
+def paste(g: Gesture) -> None:
+    with g.editing() as source:
+        node_id = clipboard.paste(source, g["text"], g["node"], whole_number(g["edge"]))
     g.select(node_id)
 
 

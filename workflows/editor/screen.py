@@ -60,6 +60,7 @@ class Reply:
     focus: str = ""
     """The id of an element, or "selection"."""
     refused: Entered | None = None
+    copied: str = ""
     is_retyped: bool = False
     conflict: TextConflict | None = None
 

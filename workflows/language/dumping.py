@@ -12,10 +12,14 @@ from workflows.language.model import Edge, Limits, Node, Predicate, Stage, Trigg
 
 def dump(workflow: Workflow) -> str:
     """The workflow in canonical spelling, without comments and without fields at their default."""
-    data = _fields(workflow, grammar.ROOT_FIELDS)
+    data = workflow_data(workflow)
     if len(workflow.triggers) == 1 and "triggers" not in workflow.origin.fields:
         [data["trigger"]] = data.pop("triggers")
     return yaml.dump(data)
+
+
+def workflow_data(workflow: Workflow) -> dict[str, Any]:
+    return _fields(workflow, grammar.ROOT_FIELDS)
 
 
 def trigger_data(trigger: Trigger) -> dict[str, Any]:

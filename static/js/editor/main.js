@@ -1,5 +1,6 @@
 // The workflow editor. The server edits, checks and lays out the draft; this posts gestures to it.
 
+import "./clipboard.js";
 import "./dragging.js";
 import "./palette.js";
 import "./selection.js";

@@ -105,7 +105,7 @@ on("click", ".editor-page [popovertarget]", (button, event) => {
   const { left, bottom } = button.getBoundingClientRect();
   if (button.popoverTargetElement.togglePopover()) placeMenu(button.popoverTargetElement, { x: left, y: bottom + 4 });
 });
-on("click", ".editor-menu [data-do]", (button) => button.closest(".editor-menu").hidePopover());
+on("click", ".editor-menu :is([data-do], [data-clipboard])", (button) => button.closest(".editor-menu").hidePopover());
 on("contextmenu", "#editor-viewport .graph-card", async (card, event) => {
   event.preventDefault();
   // Some systems send this while the button is down, and its release would close the menu.

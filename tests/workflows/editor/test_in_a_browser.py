@@ -1,11 +1,11 @@
 import re
+from urllib.parse import urljoin
 
 import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from runs.models import Run
-from tests.support.runs import agreeable, path_of, verdict, work_until
+from tests.support.runs import agreeable, path_of, review, verdict, work_on_threads, write
 from workflows.editor.actions import open_draft
 from workflows.library.entries import built_in_workflows, find_workflow
 
@@ -80,26 +80,33 @@ def editor(sign_in, contributor, draft):
 
 
 @pytest.fixture
-def assert_it_runs(project, start, model):
-    """The saved workflow fans out, is sent back once by its gate, and then passes."""
+def assert_it_runs(project, owner, start, model):
+    """The saved workflow fans out, is sent back once by its gate, and then lands."""
 
     def check():
         verdicts = iter(["request-changes", "approved"])
-        model.respond_with(
-            lambda request: (
-                verdict(next(verdicts)) if "submit_verdict" in request.tools else agreeable(request)
-            )
-        )
+
+        def reply(request):
+            if "submit_verdict" in request.tools and (word := next(verdicts, "")):
+                return verdict(word)
+            owed = re.search(r"You must write (\S+\.md)", request.text)
+            if owed and request.body["messages"][-1]["role"] != "tool":
+                return write(owed[1], "Found nothing.\n")
+            return agreeable(request)
+
+        model.respond_with(reply)
         assert find_workflow(project, "new-workflow").loaded.problems == ()
         run = start("new-workflow")
-        work_until(lambda: Run.objects.filter(pk=run.pk, ended_at__isnull=False).exists())
+        work_on_threads()
         run.refresh_from_db()
+        review(owner, run)
         lap = ["work", "fan-out", "fan-in"]
         assert [step for step in path_of(run) if not step.startswith("landing:")] == [
             *[*lap, "peer-review:request-changes"],
             *[*lap, "peer-review:approved", "done"],
         ]
-        assert (run.status, run.children.count()) == ("completed", 4)
+        assert (run.status, run.children.count()) == ("merged", 4)
+        assert (project.folder_path / "reports/second-branch.md").read_text() == "Found nothing.\n"
 
     return check
 
@@ -293,3 +300,34 @@ def test_an_input_and_a_condition_are_edited_in_the_inspector(editor, draft):
     draft.refresh_from_db()
     workflow = draft.loaded.workflow
     assert (workflow.inputs[0].key, workflow.node("condition").key) == ("area", "area")
+
+
+def test_a_step_is_searched_for_given_a_value_and_pasted_into_another_tab(
+    editor, project, contributor
+):
+    card(editor, "work").click()
+    settle(editor)
+    press(editor, "n")
+    editor.keyboard.type("each")
+    expect(editor.locator("#editor-dialog .palette-item:visible")).to_have_count(1)
+    press(editor, "Enter")
+    card(editor, "each-item").click()
+    settle(editor)
+    row = editor.locator("[id$=-prompt-row]")
+    row.get_by_label("Prompt").fill("Look into ")
+    row.get_by_text("Insert a value").click()
+    row.get_by_role("button", name="item").click()
+    editor.keyboard.type(" today.")
+    card(editor, "for-each").click()
+    press(editor, "Control+c")
+    expect(editor.locator("#editor-notices")).to_contain_text("Copied")
+
+    other, tab = open_draft(contributor, project), editor.context.new_page()
+    tab.goto(urljoin(editor.url, other.get_absolute_url()))
+    settle(tab)
+    card(tab, "work").click()
+    press(tab, "Control+v")
+
+    expect(card(tab, "fan-in")).to_be_visible()
+    other.refresh_from_db()
+    assert other.loaded.workflow.node("each-item").prompt == "Look into {{ item }} today."

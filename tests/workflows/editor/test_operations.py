@@ -138,6 +138,16 @@ def test_a_workflow_can_be_emptied_and_built_again():
     assert valid(source.text).start == "agent-step"
 
 
+def test_every_branch_from_the_palette_has_a_file_that_a_later_run_may_replace():
+    source = Source(MINIMAL)
+    steps.add_next_step(source, PRESETS["prompt"], steps.insert_step(source, PRESETS["fan_out"], 0))
+    workflow = valid(source.text)
+    branches = workflow.branches_of(workflow.node("fan-out"))
+    assert [(len(each.declared_output_paths), each.overwrite) for each in branches] == [
+        (1, True)
+    ] * 3
+
+
 def test_connecting_a_verdict_again_moves_its_edge():
     text = edited(MINIMAL, steps.add_step, PRESETS["terminal"])
     assert links(edited(text, graph.connect, Edge("work", "end"))) == {("work", "", "end")}

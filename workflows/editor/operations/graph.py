@@ -80,7 +80,7 @@ def set_field(source: Source, at: Path, fields: dict[str, Field], name: str, val
 
 def add_node(source: Source, fields: dict[str, Data], after: str = "") -> None:
     _require_free(source, str(fields["id"]))
-    _require_below_limit(source, "nodes")
+    require_below_limit(source, "nodes")
     place = int(node_path(source, after)[-1]) if after else -1
     is_first = not source.get(("nodes",))
     source.add(("nodes",), fields, place, ROOT_FIELDS)
@@ -118,7 +118,7 @@ def delete_node(source: Source, node_id: str) -> None:
 
 def add_edge(source: Source, edge: Edge) -> int:
     """It goes beside the other edges of the node that it leaves. Returns its index."""
-    _require_below_limit(source, "edges")
+    require_below_limit(source, "edges")
     fields: dict[str, Data] = {"from": edge.source, "to": edge.target}
     if edge.when:
         fields["when"] = edge.when
@@ -155,8 +155,7 @@ def find_node(workflow: Workflow, node_id: str) -> Node:
 
 
 def is_branch(workflow: Workflow, node_id: str) -> bool:
-    sources = (workflow.nodes_by_id.get(edge.source) for edge in workflow.edges_to(node_id))
-    return any(node and node.type == "fan_out" for node in sources)
+    return workflow.fan_out_of(node_id) is not None
 
 
 def last_writer(workflow: Workflow, node_id: str, without: str = "") -> str:
@@ -250,6 +249,6 @@ def _require_free(source: Source, node_id: str) -> None:
         raise CannotEdit(f"Another node already has the id {quoted(node_id)}.")
 
 
-def _require_below_limit(source: Source, name: str) -> None:
+def require_below_limit(source: Source, name: str) -> None:
     if source.count((name,)) >= (limit := ROOT_FIELDS[name].limit):
         raise CannotEdit(f"A workflow can have at most {limit} {name}.")

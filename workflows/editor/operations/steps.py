@@ -5,26 +5,39 @@ from collections.abc import Container
 from dataclasses import replace
 from itertools import count
 
-from projects.base.yaml import CannotEdit, Source
+from projects.base.yaml import CannotEdit, Data, Source
 from workflows.editor.operations import graph
-from workflows.editor.operations.presets import PRESETS, Preset
+from workflows.editor.operations.presets import PRESETS, Preset, as_branch
 from workflows.language import Edge, Meaning, Node, Workflow, meaning
+from workflows.language.verdicts import MEANINGS
 
-BRANCHES = ("First branch", "Second branch")
 STOPS = {"declined": ("Declined", "declined"), "safety-failed": ("Unsafe", "failed")}
 
 
+def place_step(source: Source, preset: Preset, after: str = "", edge: int | None = None) -> str:
+    """After a node, in an edge, or with neither, unconnected."""
+    if after:
+        return add_next_step(source, preset, after)
+    return add_step(source, preset) if edge is None else insert_step(source, preset, edge)
+
+
 def add_step(source: Source, preset: Preset, after: str = "") -> str:
-    """Add a step that nothing leads to yet, and return its id. A fan comes whole."""
-    node_id = _add_node(source, preset, after)
-    if preset.type == "fan_out" and not _first(graph.sketch_of(source), "fan_in"):
-        join = replace(PRESETS["fan_in"], fields={"target": node_id})
-        join_id, previous = _add_node(source, join, node_id), node_id
-        for label in BRANCHES:
-            previous = _add_node(source, replace(PRESETS["prompt"], label=label), previous)
-            graph.add_edge(source, Edge(node_id, previous))
-            graph.add_edge(source, Edge(previous, join_id))
-    return node_id
+    """Add a step that nothing leads to yet, with its followers, and return its id."""
+    if (
+        preset.type == "fan_out"
+        and not preset.wanted_id
+        and _first(graph.sketch_of(source), "fan_in")
+    ):
+        return _add_node(source, preset, after)  # The rest of its fan is there.
+    ids: dict[str, str] = {}
+    for part in (preset, *preset.followers):
+        after = ids[part.key] = _add_node(source, part, after)
+    for part in (preset, *preset.followers):
+        if target := part.fields.get("target"):
+            graph.set_node_field(source, ids[part.key], "target", ids.get(str(target), ""))
+    for edge in preset.edges:
+        graph.add_edge(source, Edge(ids[edge.source], ids[edge.target], edge.when))
+    return ids[preset.key]
 
 
 def add_next_step(source: Source, preset: Preset, after: str) -> str:
@@ -70,18 +83,21 @@ def _add_node(source: Source, preset: Preset, after: str) -> str:
     labels = {source.line(("nodes", n, "label")) for n in range(source.count(("nodes",)))}
     numbered = (f"{preset.label} {n}" if n > 1 else preset.label for n in count(1))
     label = next(each for each in numbered if each not in labels)
-    node_id = free_id(label, graph.node_ids(source))
-    graph.add_node(
-        source, {"id": node_id, "type": preset.type, "label": label, **preset.fields}, after
-    )
+    node_id = free_id(preset.wanted_id or label, graph.node_ids(source))
+    own: dict[str, Data] = {"id": node_id, "type": preset.type, "label": label}
+    graph.add_node(source, own | preset.fields | own, after)
     return node_id
 
 
 def _add_branch(source: Source, workflow: Workflow, preset: Preset, fan_out: str) -> str:
-    if preset.type != "prompt":
+    if preset.type != "prompt" or preset.followers:
         raise CannotEdit("Only an agent step can be a branch of a fan.")
     branches = [e.target for e in workflow.edges_from(fan_out) if e.target in workflow.nodes_by_id]
     node_id = _add_node(source, preset, [fan_out, *branches][-1])
+    if not preset.wanted_id:
+        name = "{{ item }}" if workflow.node(fan_out).for_each else node_id
+        for field, value in as_branch(name).items():
+            graph.set_node_field(source, node_id, field, value)
     graph.add_edge(source, Edge(fan_out, node_id))
     if join := _first(workflow, "fan_in"):
         graph.add_edge(source, Edge(node_id, join.id))
@@ -91,15 +107,15 @@ def _add_branch(source: Source, workflow: Workflow, preset: Preset, fan_out: str
 def _wire(source: Source, node_id: str, onward: str) -> None:
     """Lead each verdict of a new step to its usual place."""
     workflow = graph.sketch_of(source)
-    node = workflow.node(node_id)
-    if node.type == "fan_out":
-        node = _first(workflow, "fan_in") or node
-    if onward and node.type != "terminal" and not workflow.edges_from(node.id):
+    node = _last_of(workflow, workflow.node(node_id))
+    routed = {MEANINGS.get(edge.when) for edge in workflow.edges_from(node.id)}
+    if onward and node.type != "terminal" and Meaning.PASS not in routed:
         graph.add_edge(source, Edge(node.id, onward, _way_forward(node)))
-    if onward and node.type == "condition":
+    if onward and node.type == "condition" and Meaning.OTHERWISE not in routed:
         graph.add_edge(source, Edge(node.id, onward, "no"))
     # Of two words with one meaning the first is enough: its edge takes both.
-    words = {meaning(verdict): verdict for verdict in reversed(node.possible_verdicts)}
+    verdicts = node.possible_verdicts if node.runtime_kind else ()
+    words = {meaning(each): each for each in reversed(verdicts) if meaning(each) not in routed}
     if Meaning.REWORK in words and (writer := graph.last_writer(workflow, node.id)):
         graph.add_edge(source, Edge(node.id, writer, words[Meaning.REWORK]))
     if Meaning.STOP in words:
@@ -107,6 +123,15 @@ def _wire(source: Source, node_id: str, onward: str) -> None:
         graph.add_edge(source, Edge(node.id, _stop(source, workflow, verdict), verdict))
     if Meaning.NO_CHANGES in words and (end := _successful_end(workflow, onward)):
         graph.add_edge(source, Edge(node.id, end, words[Meaning.NO_CHANGES]))
+
+
+def _last_of(workflow: Workflow, node: Node) -> Node:
+    """Of steps that have just come in together, the one that leads on."""
+    if node.type == "fan_out" and not workflow.edges_from(node.id):
+        return _first(workflow, "fan_in") or node
+    for _ in workflow.nodes:
+        node = workflow.follow(node.id, "approved") or node
+    return node
 
 
 def _way_forward(node: Node) -> str:

@@ -7,7 +7,14 @@ from projects.base.yaml import CannotEdit, Path, Source
 from projects.base.yaml.problems import quoted
 from workflows.editor.operations import graph
 from workflows.language import Node, Workflow
-from workflows.language.context.references import DATA_FIELDS, PROSE_FIELDS, REFERENCE, given_by
+from workflows.language.context.references import (
+    DATA_FIELDS,
+    PROSE_FIELDS,
+    REFERENCE,
+    given_by,
+    references,
+    texts_in,
+)
 from workflows.language.context_grammar import RESERVED_KEYS
 from workflows.language.grammar import NODE_FIELDS
 from workflows.language.reading.declarations import KEY
@@ -31,6 +38,12 @@ def rename_value(source: Source, path: Path, new: str) -> None:
         if not is_shared or old not in paths_set_before(after, node):
             _follow(source, node, old, new)
             _keep_inherited(source, before, node, old, new)
+
+
+def keys_used_by(node: Node) -> set[str]:
+    texts = (text for name in REFERRING_FIELDS for text in texts_in(getattr(node, name)))
+    keys = {found["key"] for text in texts for found in references(text)}
+    return keys | {node.key.partition(".")[0]}
 
 
 def _require_usable(source: Source, path: Path, new: str) -> None:
