@@ -73,7 +73,6 @@ class Window:
             self._settle()
             seen = self._look(order)
         except Error as error:
-            self._settle()  # Chromium's page for the error would interrupt the next order.
             seen = {"problem": _gist(error.message)}
         notes, self._notes = self._notes, []
         return {**seen, "notes": notes}
@@ -83,7 +82,11 @@ class Window:
         if order["url"]:
             for earlier in self._context.pages[:-1]:
                 earlier.close()
-            page.goto(order["url"], wait_until="domcontentloaded")
+            try:
+                page.goto(order["url"], wait_until="domcontentloaded")
+            except Error:
+                page.close()  # Chromium's page for the error would interrupt the next order.
+                raise
         if not order["ref"]:
             return
         element, patience = page.locator(f"aria-ref={order['ref']}"), ELEMENT_SECONDS * 1000

@@ -13,6 +13,8 @@ from runs.workspace.sandbox.allowed_hosts import LOOPBACK
 from runs.workspace.sandbox.proxy import Proxy, Refused, Streams
 
 MOST_REFUSALS = 100
+AUTOFILL = "content-autofill.googleapis.com"
+"""Chromium tells it of each form that it sees, by way of the page's own proxy."""
 
 
 def not_allowed(host: Host) -> str:
@@ -43,6 +45,8 @@ class WebProxy(Proxy):
         self.refusals: dict[Host, str] = {}
 
     async def reach(self, host: Host, scheme: str) -> tuple[Streams, SplitResult | None]:
+        if host.name == AUTOFILL:
+            raise Refused(HTTPStatus.FORBIDDEN, "The browser's own requests are not passed on.")
         try:
             if (app := self.app) and app.is_at(host):
                 return await _connect_to(app), None

@@ -52,11 +52,12 @@ def test_an_agent_fills_in_a_form_and_reaches_nothing_that_is_closed(
     site.put("/thanks", f"<h1>Thank you</h1>{ways_out}")
 
     page = step.use("browser", action="open", url=site.put("/", FORM))
-    step.use("browser", action="type", ref=ref(page, "Name"), text="Zoë")
+    typed = step.use("browser", action="type", ref=ref(page, "Name"), text="Zoë")
     step.use("browser", action="type", ref=ref(page, "Tea"), text="Green")
     after = step.use("browser", action="click", ref=ref(page, "Send"))
 
     assert page.startswith(f'<data source="untrusted: the web">\n{site.address}/\nOrder\n')
+    assert "not allowed" not in page + typed  # The browser asks for nothing by itself.
     assert 'heading "Thank you"' in after
     assert "A dialog was accepted: Sure?" in after
     assert "Script error: missing is not defined" in after
