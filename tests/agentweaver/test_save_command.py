@@ -28,7 +28,7 @@ def test_a_flow_is_saved_under_its_own_id_or_another(save, folder):
     assert save(FLOW).output == "Saved upgrade as .agentweaver/workflows/upgrade.yaml.\n"
     assert save(FLOW, "--name", "other").status == 0
 
-    saved = {file.name: load(file.read_text()).workflow.id for file in folder.iterdir()}
+    saved = {file.name: load(file.read_text()).workflow.name for file in folder.iterdir()}
     assert saved == {"upgrade.yaml": "upgrade", "other.yaml": "other"}
 
 

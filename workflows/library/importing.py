@@ -39,12 +39,13 @@ def import_workflow(
         problems = [problem.as_json() for problem in entry.loaded.problems]
         raise Refusal("workflow_invalid", "\n".join(lines), problems=problems)
     lock_library(project)
+    name = new_id if new_id and workflow.name == workflow.id else workflow.name
     new_id = new_id or ("" if if_taken == "number" else workflow.id)
     if if_taken == "replace":
         check_new_id(new_id)
     else:
         new_id = free_id(project, new_id, stem=workflow.id)
-    text = renamed(entry.text, workflow, workflow_id=new_id, name=workflow.name)
+    text = renamed(entry.text, workflow, workflow_id=new_id, name=name)
     original, report = None if new_id == workflow.id else find_file(project, workflow.id), Report()
     copy = as_copy_of(original.workflow if original else None, text)
     if copy != text:

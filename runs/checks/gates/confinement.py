@@ -32,7 +32,9 @@ class Scope:
     def objection(self, path: str) -> str:
         """Why this file, named as git names it, may not be changed. Empty if it may."""
         if path in self.gate_files:
-            return "No step may change the project's workflows, settings, policies or skills."
+            return (
+                "No step may change the project's workflows, settings, policies, skills or records."
+            )
         if self.writes is None or path in self.conflicts:
             return ""
         if covers(self.writes, self.project.from_folder(path)):
