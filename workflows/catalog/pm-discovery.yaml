@@ -20,9 +20,10 @@ nodes:
     overwrite: true
     prompt: |
       Write only customer-signals.md: who has the problem, how often, what it costs them and what
-      they do now, from the task and the repository's evidence. Give findings strongest first, with
-      sources and confidence; the contrary evidence; and who is missing from the sample. If evidence
-      is thin, say so at the top, and give labelled hypotheses with a cheap test for each. Report
+      they do now, from the task, the repository and the web, where you have it. Give findings
+      strongest first, with confidence and the file or opened page that each rests on; the contrary
+      evidence; and who is missing from the sample. If evidence is thin, say so at the top, and give
+      labelled hypotheses with a cheap test for each. Replace an earlier discovery's text. Report
       the main finding.
 
   - id: technical-feasibility-research
@@ -36,8 +37,8 @@ nodes:
       Write only technical-feasibility.md: what exists and can be reused, with file references; two
       or three options, one of them the smallest that tests the idea, each with its risks and
       relative size; and the riskiest assumption. Run a quick experiment where it settles a doubt.
-      Keep what you verified apart from what you assume, and give no dates. Report the option that
-      you favour.
+      Keep what you verified apart from what you assume, cite each page that you opened, and give no
+      dates. Replace an earlier discovery's text. Report the option that you favour.
 
   - id: discovery-fan-in
     type: fan_in

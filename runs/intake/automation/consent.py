@@ -11,6 +11,7 @@ from typing import NamedTuple
 from projects.models import Project, Role
 from runs.intake.automation.models import Automation, Consent
 from workflows.language import Workflow, dump
+from workflows.language.calls import with_called
 from workflows.library.entries import Entry
 
 
@@ -20,8 +21,8 @@ class Objection(NamedTuple):
 
 
 def version_of(workflow: Workflow) -> str:
-    """Names what the workflow means. Its comments and layout are no part of that."""
-    return f"sha256:{hashlib.sha256(dump(workflow).encode()).hexdigest()}"
+    """Names what it means, with those that it calls. Comments and layout are no part of that."""
+    return f"sha256:{hashlib.sha256(with_called(dump(workflow), workflow).encode()).hexdigest()}"
 
 
 def consent_to(project: Project, workflow_id: str) -> Consent | None:
