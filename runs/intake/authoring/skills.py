@@ -17,6 +17,7 @@ class ReadSkill(StartersTool):
     """Get a skill's SKILL.md and version, or with no id list them all."""
 
     name = "read_skill"
+    outlasts_run = False
 
     id: str = ""
 

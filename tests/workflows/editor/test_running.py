@@ -3,11 +3,13 @@ from django.urls import reverse
 
 from memory.agent_memory.models import Memory
 from projects.actions import create_project
+from projects.repository.forge.actions import set_delivery
 from runs.actions import follow_up_run, fork_run, retry_run
 from runs.intake.board.columns import active_runs, read_board
 from runs.intake.board.waiting import waiting_on
 from runs.models import Run
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
+from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write
 from tests.workflows.sources import graph
@@ -145,6 +147,18 @@ def test_a_try_works_for_real_and_leaves_the_project_as_it_was(
     assert not waiting_on(contributor).exists()
 
 
+def test_a_try_pushes_nothing_where_other_runs_push_unreviewed(
+    connected, github, tried, model, owner, project
+):
+    set_delivery(owner, project, push_unreviewed=True)
+    branches = github.branches()
+    model.script(write("tea.txt", "Tea\n"))
+
+    run = tried()
+
+    assert (run.status_reason, github.pulls, github.branches()) == ("kept_on_branch", [], branches)
+
+
 def test_whatever_goes_on_from_a_try_is_a_try(tried, model, contributor, project):
     model.script(fail(401, "Bad key"))
     failed = tried()
@@ -220,3 +234,13 @@ def test_the_attempts_of_a_tried_step_are_tries_too(tried, model):
 
     assert (path_of(run), run.status_reason) == (["work", "done"], "kept_on_branch")
     assert [child.is_step_try for child in run.children.all()] == [True, True]
+
+
+def test_a_composed_stage_is_tried_with_its_parts(tried, team):
+    team.parts, team.does = [part("a"), part("b")], {"Do a.": writes(a="a"), "Do b.": writes(b="b")}
+    nodes = {"work": "coordinator_composed, prompt: Divide it.", "done": "terminal"}
+
+    run = tried(text=graph(nodes, "work>done"))
+
+    assert (path_of(run), run.status_reason) == (["work", "done"], "kept_on_branch")
+    assert run.children.count() == 2

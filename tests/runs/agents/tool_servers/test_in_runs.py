@@ -3,6 +3,7 @@
 import shlex
 import socket
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,9 @@ from tests.runs.agents.test_skills import flow, skill  # noqa: F401
 from tests.runs.worker.test_recovery import die_after  # noqa: F401
 from tests.support import tracker
 from tests.support.model_server import call
-from tests.support.runs import peer_reviewed, work, write
+from tests.support.runs import one_step, peer_reviewed, work, write
 from tests.support.server import living
+from workflows.editor.running import TRIED_STEP
 
 pytestmark = pytest.mark.whole_runs
 
@@ -65,6 +67,14 @@ def test_a_reviewer_gets_only_the_tools_that_an_owner_trusts_to_read(connect, st
     assert tools_of_writer_and_reviewer() == ([GET, OPEN], [])
     change_server(owner, server, trusts_hints=True)
     assert tools_of_writer_and_reviewer() == ([GET, OPEN], [GET])
+
+
+def test_a_tried_step_gets_only_those_too(connect, start, model, owner):
+    change_server(owner, connect(allowed_tools=["*_issue"]), trusts_hints=True)
+
+    work(start(replace(one_step(land=False), source=TRIED_STEP)))
+
+    assert offered(model.requests[0]) == [GET]
 
 
 @pytest.mark.parametrize(

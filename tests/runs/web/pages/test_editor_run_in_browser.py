@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from runs.actions import review_run
 from runs.models import Run
 from tests.runs.web.pages.server import work_aside
-from tests.support.model_server import call, say
+from tests.support.model_server import call
 from tests.support.page_checks import faults_of
 from tests.support.runs import write
 from tests.workflows.editor.test_in_a_browser import card, settle
@@ -17,11 +17,14 @@ expect.set_options(timeout=20_000)
 
 @pytest.fixture
 def editor(visit, owner, project):
-    text = MINIMAL.replace("type: prompt", "type: prompt\n    prompt: Write on {{ topic }}.")
-    text += "inputs: [{key: topic, required: true}]\n"
-    page = visit(owner, open_draft(owner, project, text=text))
-    settle(page)
-    return page
+    def open_editor(field=""):
+        fields = f"type: prompt\n    {field}\n    prompt: Write on {{{{ topic }}}}."
+        text = MINIMAL.replace("type: prompt", fields) + "inputs: [{key: topic, required: true}]\n"
+        page = visit(owner, open_draft(owner, project, text=text))
+        settle(page)
+        return page
+
+    return open_editor
 
 
 def press(within, name):
@@ -29,7 +32,8 @@ def press(within, name):
 
 
 def test_a_run_is_followed_and_answered_on_the_canvas(editor, model, owner):
-    page, panel = editor, editor.get_by_role("region", name="The run")
+    page = editor()
+    panel = page.get_by_role("region", name="The run")
     model.script(call("ask_question", question="Green or black?"), write("tea.txt", "Tea\n"))
     press(page, "Run")
     page.get_by_label("Topic").fill("tea")
@@ -69,9 +73,11 @@ def test_a_run_is_followed_and_answered_on_the_canvas(editor, model, owner):
 
 
 def test_a_step_is_tried_twice_with_the_same_samples(editor, model):
-    page, panel = editor, editor.get_by_role("region", name="The run")
+    page = editor("outputs: [{key: blend}]")
+    panel = page.get_by_role("region", name="The run")
     for number in (1, 2):
-        model.script(write(f"tea-{number}.txt", "Tea\n"), say(f"Wrote draft {number}."))
+        result = call("submit_result", outputs={"blend": "Assam"}, report=f"Wrote draft {number}.")
+        model.script(write(f"tea-{number}.txt", "Tea\n"), result)
         card(page, "work").click()
         page.get_by_role("tabpanel").get_by_role("button", name="Try this step").click()
         if number == 1:
@@ -79,7 +85,7 @@ def test_a_step_is_tried_twice_with_the_same_samples(editor, model):
         press(page.get_by_role("dialog"), "Try")
         expect(panel).to_contain_text("Waiting for a worker")
         assert work_aside(Run.objects.first()).inputs == {"topic": "tea"}
-        for text in (f"Wrote draft {number}.", f"tea-{number}.txt", "tokens"):
+        for text in (f"Wrote draft {number}.", f"tea-{number}.txt", "Assam", "tokens"):
             expect(panel).to_contain_text(text)
         expect(card(page, "work")).to_contain_text("Done")
     expect(page.locator("#unsent-stranded")).to_be_hidden()
