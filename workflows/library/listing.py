@@ -19,6 +19,8 @@ class Listed:
     is_allowed: bool
     missing_roles: list[str]
     missing_check_sets: list[str]
+    callers: list[str]
+    """The names of the workflows that have it as a step."""
 
     @property
     def key(self) -> str:
@@ -28,6 +30,10 @@ class Listed:
     @property
     def is_template(self) -> bool:
         return bool(self.entry.workflow and self.entry.workflow.template)
+
+    @property
+    def is_relied_on(self) -> bool:
+        return self.is_default or bool(self.callers)
 
     @property
     def name(self) -> str:
@@ -49,6 +55,10 @@ def _listed(project: Project) -> list[Listed]:
     settings = resources.settings
     valid = {entry.id for entry in entries if entry.workflow}
     default_id = project.default_workflow_id or DEFAULT_ID
+    callers: dict[str, list[str]] = {}
+    for caller in filter(None, (entry.workflow for entry in entries)):
+        for called_id in {each.id for each in caller.called.values()}:
+            callers.setdefault(called_id, []).append(caller.name)
     return [
         Listed(
             replace(entry, loaded=resources.checked(entry.loaded)),
@@ -58,6 +68,7 @@ def _listed(project: Project) -> list[Listed]:
             missing_check_sets=missing_check_sets(settings, expand(entry.workflow))
             if settings and entry.workflow
             else [],
+            callers=callers.get(entry.id, []) if entry.workflow else [],
         )
         for entry in entries
     ]

@@ -19,6 +19,7 @@ from projects.repository.forge.tokens import connection_with
 from projects.settings.reading import read_settings
 from projects.settings.schema import ProjectSettings
 from workflows.language import AgentOptions, Loaded, Node, Workflow
+from workflows.language.calls import every_called
 from workflows.library.entries import linked_to
 from workflows.skills.library import chosen_skills
 
@@ -66,13 +67,25 @@ class Resources:
         A call that cannot be made is an error.
         """
         report, loaded = Report(), linked_to(self.project, loaded)
-        for holder, field, name in _names(loaded.sketch) if loaded.sketch else ():
+        if (workflow := loaded.workflow or loaded.sketch) is None:
+            return loaded
+        for holder, field, message in self._lacks(workflow):
+            node_id = holder.id if isinstance(holder, Node) else ""
+            report.warn(holder.origin.of(field), CODES[field], message, CANNOT_START, node_id)
+        for call_id, called in workflow.called.items():
+            at = workflow.node(call_id).origin.of("workflow")
+            for each in (called, *every_called(called)):
+                for _, field, message in self._lacks(each):
+                    cause = f"It calls {quoted(each.id)}. {message}"
+                    report.warn(at, CODES[field], cause, CANNOT_START, call_id)
+        return replace(loaded, problems=(*loaded.problems, *report.problems))
+
+    def _lacks(self, workflow: Workflow) -> Iterator[tuple[Workflow | Node, str, str]]:
+        for holder, field, name in _names(workflow):
             if (field, name) not in self._objections:
                 self._objections[field, name] = self._objection(field, name)
             if message := self._objections[field, name]:
-                node_id = holder.id if isinstance(holder, Node) else ""
-                report.warn(holder.origin.of(field), CODES[field], message, CANNOT_START, node_id)
-        return replace(loaded, problems=(*loaded.problems, *report.problems))
+                yield holder, field, message
 
     def _objection(self, field: str, name: str) -> str:
         try:
@@ -81,7 +94,7 @@ class Resources:
                     chosen_skills(self.project, AgentOptions(skills=(name,)))
                 case "skill_tags":
                     chosen_skills(self.project, AgentOptions(skill_tags=(name,)))
-                case "model":
+                case "model" if not self.project.model:  # The project's pin comes first.
                     choose_model(name)
                 case "credential":
                     connection_with(self.project, name)

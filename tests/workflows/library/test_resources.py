@@ -57,3 +57,15 @@ def test_names_that_exist_are_sound_in_any_letter_case(client, owner, project, f
     client.force_login(owner)
 
     assert "Valid" in client.get(reverse("workflows:detail", args=[project.pk, "sample"])).text
+
+
+def test_a_caller_shares_the_warning_and_is_named_before_the_trash(client, owner, project, folder):
+    caller = graph({"call": "workflow, workflow: inner", "done": "terminal"}, "call>done")
+    (folder / "sample.yaml").write_text(caller)
+    (folder / "inner.yaml").write_text(naming(work="skills: [gone]").replace("sample", "inner"))
+    client.force_login(owner)
+
+    page = client.get(reverse("workflows:list", args=[project.pk])).text
+
+    assert "It calls &#x27;inner&#x27;. This project has no skill" in page
+    assert "It is a step of Sample, which will then be invalid. Move it to the trash?" in page
