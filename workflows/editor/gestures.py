@@ -296,6 +296,8 @@ def delete(g: Gesture) -> None:
             graph.delete_edge(source, g.viewpoint.edge)
         else:
             graph.delete_node(source, g.node().id)
+            if g.node().type == "fan_out":
+                g.tell("neutral", "Deleted the whole fan. Undo brings it back.")
     g.select(edge.source if edge else "")
 
 

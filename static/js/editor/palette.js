@@ -7,11 +7,10 @@ const itemsOf = (search) => [...search.parentElement.querySelectorAll(".palette-
 on("input", ".palette-search", (search) => {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (text) => words.every((word) => text.toLowerCase().includes(word));
-  const label = (item) => item.querySelector("strong").textContent.toLowerCase();
   const items = itemsOf(search);
   for (const item of items) item.hidden = !matches(`${item.textContent} ${item.dataset.role ?? item.dataset.preset}`);
   const shown = items.filter((item) => !item.hidden);
-  const best = shown.find((item) => label(item).startsWith(words.join(" "))) ?? shown.find((item) => matches(label(item))) ?? shown[0];
+  const best = shown.find((item) => matches(item.querySelector("strong").textContent)) ?? shown[0];
   for (const item of items) item.classList.toggle("is-best", words.length > 0 && item === best);
 });
 
@@ -20,4 +19,11 @@ on("keydown", ".palette-search", (search, event) => {
   event.preventDefault();
   const wanted = search.value.trim() ? ".is-best" : "[data-preset=prompt]";
   itemsOf(search).find((item) => item.matches(wanted))?.click();
+});
+
+document.addEventListener("editor:updated", ({ detail: gesture }) => {
+  if (gesture.do !== "add_step") return;
+  const search = document.querySelector(".editor-palette .palette-search");
+  search.value = "";
+  search.dispatchEvent(new Event("input", { bubbles: true }));
 });

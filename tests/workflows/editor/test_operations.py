@@ -148,6 +148,13 @@ def test_every_branch_from_the_palette_has_a_file_that_a_later_run_may_replace()
     ] * 3
 
 
+@pytest.mark.parametrize("key", ["fan_out", "for_each"])
+def test_a_fan_goes_as_it_came_whole(key):
+    source = Source(MINIMAL)
+    graph.delete_node(source, steps.insert_step(source, PRESETS[key], 0))
+    assert valid(source.text) == valid(MINIMAL)
+
+
 def test_connecting_a_verdict_again_moves_its_edge():
     text = edited(MINIMAL, steps.add_step, PRESETS["terminal"])
     assert links(edited(text, graph.connect, Edge("work", "end"))) == {("work", "", "end")}

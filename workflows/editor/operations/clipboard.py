@@ -31,14 +31,11 @@ STARTS_AS_LIST = re.compile(r"\A(?:[ \t]*(?:#[^\n]*)?\r?\n)*[ \t]*- ")
 
 def copied(workflow: Workflow, node: Node) -> str:
     """A step with the inputs that it uses. A fan_out brings its branches and their fan_in."""
-    nodes = [node]
-    if node.type == "fan_out":
-        nodes += workflow.branches_of(node)
-        nodes += [each for each in workflow.nodes if each.type == "fan_in"]
+    nodes = graph.with_its_fan(workflow, node)
     ids, used = {each.id for each in nodes}, {key for each in nodes for key in keys_used_by(each)}
     part = replace(
         workflow,
-        nodes=tuple(dict.fromkeys(nodes)),
+        nodes=tuple(nodes),
         edges=tuple(edge for edge in workflow.edges if {edge.source, edge.target} <= ids),
         inputs=tuple(each for each in workflow.inputs if each.key in used),
     )

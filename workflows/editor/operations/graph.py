@@ -103,17 +103,20 @@ def rename_node(source: Source, node_id: str, new_id: str) -> None:
 
 def delete_node(source: Source, node_id: str) -> None:
     """Each edge that led to it moves to the step that takes its place, or goes if there is none."""
-    path, workflow = node_path(source, node_id), sketch_of(source)
+    workflow = sketch_of(source)
+    gone = [node.id for node in with_its_fan(workflow, find_node(workflow, node_id))]
     for index, edge in reversed(list(enumerate(workflow.edges))):
-        if edge.source != node_id == edge.target and (heir := _heir(workflow, edge)):
+        is_arriving = edge.target == node_id and edge.source not in gone
+        if is_arriving and (heir := _heir(workflow, edge)):
             set_edge_field(source, index, "to", heir)
-        elif node_id in (edge.source, edge.target):
+        elif edge.source in gone or edge.target in gone:
             delete_edge(source, index)
     if workflow.start == node_id:
         set_workflow_field(source, "start", _successor(workflow, node_id))
-    for reference in _references(source, node_id):
-        source.remove(reference)
-    source.remove(path)
+    for each in gone:
+        for reference in _references(source, each):
+            source.remove(reference)
+        source.remove(node_path(source, each))
 
 
 def add_edge(source: Source, edge: Edge) -> int:
@@ -152,6 +155,22 @@ def find_node(workflow: Workflow, node_id: str) -> Node:
     if node_id not in workflow.nodes_by_id:
         raise CannotEdit(f"The draft has no node {quoted(node_id)}.")
     return workflow.node(node_id)
+
+
+def with_its_fan(workflow: Workflow, node: Node) -> list[Node]:
+    """A fan_out stands for its branches and their fan_in too, if it leads to one."""
+    branches = workflow.branches_of(node) if node.type == "fan_out" else []
+    joins = {
+        each.id: edge.target
+        for each in branches
+        for edge in workflow.edges_from(each.id)
+        if each.type == "prompt" and _type_of(workflow, edge.target) == "fan_in"
+    }
+    return [node, *map(workflow.node, [*joins, *dict.fromkeys(joins.values())])]
+
+
+def _type_of(workflow: Workflow, node_id: str) -> str:
+    return workflow.node(node_id).type if node_id in workflow.nodes_by_id else ""
 
 
 def is_branch(workflow: Workflow, node_id: str) -> bool:
@@ -196,11 +215,13 @@ def _references(source: Source, node_id: str) -> list[Path]:
 
 
 def _successor(workflow: Workflow, node_id: str) -> str:
-    """The step that can take this one's place. The parts of a fan have none."""
-    node, edge = find_node(workflow, node_id), workflow.edge_for(node_id)
-    if node.type in ("fan_out", "fan_in") or is_branch(workflow, node_id):
+    """The step that can take this one's place. A branch and a fan_in have none."""
+    node = find_node(workflow, node_id)
+    if node.type == "fan_in" or is_branch(workflow, node_id):
         return ""
-    return edge.target if edge and edge.target != node_id else ""
+    whole = with_its_fan(workflow, node)
+    edge = workflow.edge_for(whole[-1].id)
+    return edge.target if edge and edge.target not in (each.id for each in whole) else ""
 
 
 def _heir(workflow: Workflow, edge: Edge) -> str:
