@@ -5,6 +5,8 @@ import re
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from agentweaver.cli.terminal.answering import put_to_person
+from agentweaver.cli.terminal.screen import Terminal
 from memory import credentials
 from memory.decisions.inbox import promote_own_entry, reject_entry, submit_entry
 from memory.decisions.models import Decision, InboxEntry
@@ -75,6 +77,19 @@ def test_otherwise_it_waits_for_an_owner(run, owner, verdict, is_ticked):
 
     assert run.ended_at
     assert (InboxEntry.objects.get().status, Decision.objects.count()) == ("pending", 0)
+
+
+@pytest.mark.parametrize(("is_interactive", "bound"), [(True, 1), (False, 0)])
+def test_a_terminal_asks_a_person_about_each_and_a_script_about_none(
+    run, owner, capsys, is_interactive, bound
+):
+    terminal, typed = Terminal(), iter(["approve", "yes"])
+    terminal.is_interactive, terminal.ask = is_interactive, lambda *question: next(typed)
+
+    put_to_person(terminal, owner, run.pending_request())
+
+    assert (RULE["content"] in capsys.readouterr().out) is is_interactive
+    assert (work(run).status, Decision.objects.count()) == ("merged", bound)
 
 
 def test_rest_shows_them_and_takes_no_other_and_an_owners_rejection_stands(run, client, owner):

@@ -30,7 +30,8 @@ class AcceptForm(EditForm):
         skill = find_skill(proposal.project, proposal.skill_id)
         stored = {"The skill": skill.text if skill else ""}
         super().__init__(data, initial={"text": proposal.text}, stored=stored)
-        self.widenings = proposals.widenings(proposal, (data or {}).get("text", proposal.text))
+        text = data.get("text", "") if data else proposal.text
+        self.widenings = proposals.widenings(proposal, text)
         if self.widenings:
             self.fields["allow_tools"].help_text = " ".join(self.widenings)
         else:

@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def keep_edited_squads_as_they_are(apps, schema_editor):
+def keep_edited_squads_as_they_are(apps: Apps, schema_editor: object) -> None:
     """Nothing recorded whether an edited squad had been cast."""
     apps.get_model("squads", "Squad").objects.filter(is_customised=True).update(is_cast=True)
 
