@@ -295,9 +295,9 @@ def delete(g: Gesture) -> None:
         if g.viewpoint.edge is not None:
             graph.delete_edge(source, g.viewpoint.edge)
         else:
+            consequences = graph.consequences_of_deleting(g.screen().sketch, g.node())
             graph.delete_node(source, g.node().id)
-            if g.node().type == "fan_out":
-                g.tell("neutral", "Deleted the whole fan. Undo brings it back.")
+            g.tell("neutral", consequences)
     g.select(edge.source if edge else "")
 
 

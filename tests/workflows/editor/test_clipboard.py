@@ -23,6 +23,7 @@ def test_a_copy_follows_its_original_under_a_new_id(do, draft):
 
     workflow = valid(draft.text)
     assert [node.id for node in workflow.success_path()] == ["work", "work-2", "done"]
+    assert workflow.node("work-2").label == "work 2"
     assert (
         workflow.node("work-2").prompt == workflow.node("work").prompt == "Sweep: <all>\nof it.\n"
     )

@@ -174,3 +174,11 @@ def test_any_gesture_on_any_draft_is_carried_out_or_refused_whole(draft, do, tex
         name, values = random_gesture(random, draft)
         status = do(name, text=text, **values).status_code
         assert status == 200 or (status in (409, 422) and draft.text == before)
+
+
+def test_deleting_a_step_says_where_its_rework_has_gone(do):
+    do("add_step", preset="prompt", node="work")
+    do("add_step", preset="peer_review", node="agent-step")
+
+    assert "Rework now goes to “work”." in do("delete", node="agent-step").text
+    assert "No agent step is left" in do("delete", node="work").text

@@ -119,6 +119,20 @@ def delete_node(source: Source, node_id: str) -> None:
         source.remove(node_path(source, each))
 
 
+def consequences_of_deleting(workflow: Workflow, node: Node) -> str:
+    """What a person might not expect, if anything."""
+    arriving = workflow.edges_to(node.id)
+    reworks = (edge for edge in arriving if MEANINGS.get(edge.when) is Meaning.REWORK)
+    sentences = ["Deleted the whole fan."] if with_its_fan(workflow, node)[1:] else []
+    for heir in dict.fromkeys(_heir(workflow, edge) for edge in reworks):
+        sentences.append(
+            f"Rework now goes to “{workflow.node(heir).label}”."
+            if heir
+            else "No agent step is left to take the rework that led to it."
+        )
+    return " ".join(sentences)
+
+
 def add_edge(source: Source, edge: Edge) -> int:
     """It goes beside the other edges of the node that it leaves. Returns its index."""
     require_below_limit(source, "edges")

@@ -80,7 +80,9 @@ def free_id(name: str, taken: Container[str]) -> str:
 
 
 def _add_node(source: Source, preset: Preset, after: str) -> str:
-    labels = {source.line(("nodes", n, "label")) for n in range(source.count(("nodes",)))}
+    labels = {
+        source.line(("nodes", n, "label")) or name for n, name in enumerate(graph.node_ids(source))
+    }
     numbered = (f"{preset.label} {n}" if n > 1 else preset.label for n in count(1))
     label = next(each for each in numbered if each not in labels)
     node_id = free_id(preset.wanted_id or label, graph.node_ids(source))
