@@ -31,7 +31,7 @@ REPLACE_NOTHING = {
     *("health:relink", "projects:new", "projects:people", "squads:add_member", "squads:cast"),
     *("notifications:connect_chat",),
     *("runs:fork", "runs:new", "runs:review", "runs:steer", "skills:new"),
-    *("workflows:duplicate", "workflows:import", "workflows:instantiate"),
+    *("workflows:duplicate", "workflows:import", "workflows:instantiate", "workflows:run"),
 }
 WRITE = re.compile(r'(INSERT INTO|UPDATE|DELETE FROM) "(?!accounts_requestcount|django_session)')
 SECRET_NAME = re.compile("key|secret|token|password")
