@@ -13,6 +13,7 @@ from workflows.language import Edge, Node, Workflow
 from workflows.layout import Card, Layout, Route, lay_out
 
 COLUMNS = 3
+MAX_BRANCHES_DRAWN = 4
 START, END = "plan", "assembly"
 
 
@@ -65,6 +66,11 @@ class Topology:
         """One that the run carries out itself. Nothing is assembled, so nothing is drawn."""
         part = self.plan.part_in_place
         return self.parts[part.key] if part else None
+
+    @property
+    def is_grid(self) -> bool:
+        """The edges of a large fan would say nothing, and hide its branches."""
+        return self.is_fan and not 0 < len(self.subtasks) <= MAX_BRANCHES_DRAWN
 
     @cached_property
     def drawing(self) -> Drawing:

@@ -211,3 +211,13 @@ def test_a_branch_that_forgets_its_file_can_be_tried_again(start, students, monk
 
     child = run.children.get()
     assert (child.status_reason, child.steps.count()) == ("fan_output_missing", 2)
+
+
+def test_the_page_lists_many_items_as_text_and_draws_no_edges(start, students, owner, client):
+    run = work(start(for_each([*"abcd", "<b>e</b>"], branch={"declared_output_paths": []})))
+    client.force_login(owner)
+
+    page = client.get(run.get_absolute_url()).text
+
+    assert (page.count('class="part-title"'), "as-grid" in page) == (5, True)
+    assert "<b>e</b>" not in page
