@@ -127,6 +127,8 @@ def _plan(context: StepContext, number: int) -> dict[str, Any]:
         built = build_merge(repository, run.target_branch, run.head_commit, message, since)
     except FilterFailed as failure:
         _block(context, number, str(failure))
+    if not built.conflicts and built.tree != repository.tree_of(built.target):
+        _ask_about_rules(context, built)  # First, so that a set which is put back is owed.
     # Not by the try's number: the same commands never run twice on the same tree.
     checks = {
         name: "set:" + hashlib.sha256(repr((name, commands)).encode()).hexdigest()[:12]

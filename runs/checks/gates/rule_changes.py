@@ -5,7 +5,9 @@ those that it started with, and whoever decides on its change is told of the dif
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+
+from django.db.models import QuerySet
 
 from projects.models import Project
 from projects.settings.models import Gate
@@ -47,11 +49,15 @@ def unseen_command_changes(run: Run, tree: str) -> str:
     if not run.starting_rules or tree == run.tree_hash:
         return ""
     then, now = validate(run.starting_rules["settings"]), read_settings(run.project)
-    if not (changes := scrub([*_command_changes(run, then, now, tree)])):
-        return ""
     review = run.requests.filter(kind=PendingRequest.Kind.REVIEW).order_by("created_at").last()
-    shown = " ".join(c["message"] for c in review.details.get("cautions", ())) if review else ""
-    return " ".join(change for change in changes if change not in shown)
+    if review is None:
+        return ""
+    passed = _passed(run).filter(tree_hash=run.tree_hash, step__lt=review.step_id)
+    seen = {proof.name or DEFAULT_CHECKS: _commands(proof) for proof in passed}
+    at_review = replace(now, checks={**now.checks, **seen})
+    changes = [each for old in (then, at_review) for each in _command_changes(run, old, now, tree)]
+    shown = " ".join(each["message"] for each in review.details.get("cautions", ()))
+    return " ".join(change for change in dict.fromkeys(scrub(changes)) if change not in shown)
 
 
 def _command_changes(
@@ -59,15 +65,22 @@ def _command_changes(
 ) -> Iterator[str]:
     if then.setup != now.setup:
         yield f"Setup was {_listed(then.setup)}, and is now {_listed(now.setup)}."
-    proofs = list(run.proofs.filter(kind=Proof.Kind.CHECKS).exclude(result=Proof.Result.FAILED))
+    proofs = list(_passed(run))
     for name in dict.fromkeys(["", *(proof.name for proof in proofs)]):
         old, new = then.check_set(name) or (), now.check_set(name) or ()
-        own = (proof for proof in proofs if (proof.name, proof.tree_hash) == (name, tree))
-        ran = [tuple(entry["command"] for entry in proof.commands) for proof in own]
+        ran = [_commands(each) for each in proofs if (each.name, each.tree_hash) == (name, tree)]
         # A command that is put in front could undo those after it.
         if not any(commands[: len(old)] == old for commands in (new, *ran)):
             checks = f"The {name or DEFAULT_CHECKS} checks"
             yield f"{checks} were {_listed(old)}, and are now {_listed(new)}."
+
+
+def _passed(run: Run) -> QuerySet[Proof]:
+    return run.proofs.filter(kind=Proof.Kind.CHECKS).exclude(result=Proof.Result.FAILED)
+
+
+def _commands(proof: Proof) -> tuple[str, ...]:
+    return tuple(entry["command"] for entry in proof.commands)
 
 
 def _web_loosenings(then: WebPolicy, now: WebPolicy) -> Iterator[str]:

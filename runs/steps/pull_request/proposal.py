@@ -11,7 +11,7 @@ from projects.repository.forge.names import references_in
 from projects.repository.git import Repository
 from runs.agents.remembering.change import Change, unlanded_change
 from runs.agents.remembering.reports import contained
-from runs.checks.cautions.caution import Caution, title_of
+from runs.checks.cautions.caution import Caution, Code, title_of
 from runs.checks.gates.rounds import leftovers
 from runs.engine.events import scrub
 from runs.engine.pull_requests import pull_requests_behind
@@ -27,6 +27,7 @@ MAX_BODY_CHARACTERS = 65_536
 MAX_SUMMARY_CHARACTERS = 20_000
 MAX_CAUTION_CHARACTERS = 5000
 CAUTIONS_SECTION = re.compile(r"(?:\r?\n){2}<!-- cautions -->.*?\n<!-- /cautions -->", re.DOTALL)
+OTHER_RULES = "Its checks, setup or policies are not those that the run started with."
 PROOFS_SECTION = re.compile(r"<!-- proofs -->.*?\n<!-- /proofs -->", re.DOTALL)
 
 
@@ -120,7 +121,9 @@ def _cautions(cautions: Sequence[Caution]) -> str:
     code = TextWrapper(88, "    ", "    ", break_long_words=False, break_on_hyphens=False)
     text = ""
     for caution in cautions:
-        message = code.fill(caution["message"])[:MAX_CAUTION_CHARACTERS]
+        # That one quotes commands, which may hold a password and need not be in the repository.
+        said = OTHER_RULES if caution["code"] == Code.RULES_CHANGED else caution["message"]
+        message = code.fill(said)[:MAX_CAUTION_CHARACTERS]
         text += f"### Caution: {title_of(caution)}\n\n{message}\n\n"
     return text and f"\n\n<!-- cautions -->\n{text}<!-- /cautions -->"
 

@@ -81,3 +81,41 @@ def test_a_run_of_an_earlier_release_goes_on(started, checkout, owner):
     assert cautions(work(started)) == {}
     checkout.commit({"other.txt": "Moved"})
     assert review(owner, started).status == "merged"
+
+
+def test_a_check_that_the_reviewer_saw_pass_is_not_dropped_unseen(started, checkout, owner):
+    configure(checkout, checks=[CHECK, "test ! -e other.txt"])
+    work(started)
+    checkout.commit({"other.txt": "Moved"})
+    configure(checkout, checks=[CHECK])
+
+    assert review(owner, started).status_reason == "landing_blocked"
+    assert "`test ! -e other.txt`, and are now" in started.pending_request().message
+
+
+def test_a_set_that_is_put_back_checks_the_merged_tree(run_through, model, checkout, owner):
+    checks = {"default": [CHECK], "slow": ["test ! -e other.txt"]}
+    configure(checkout, checks=checks)
+    model.script(write("a.txt", "a"))
+    run = run_through({"id": "write"}, {"id": "slow", "type": "build_test", "checks": "slow"})
+    checkout.commit({"other.txt": "Moved"})
+    configure(checkout, checks=[CHECK])
+    request = review(owner, run).pending_request()
+
+    configure(checkout, checks=checks)
+    carry_on(owner, run, request.pk)
+
+    assert "landing:merge:blocked" in path_of(work(run))
+    assert not (checkout.path / "a.txt").exists()
+
+
+def test_a_pull_request_is_cautioned_without_the_commands(
+    connected, started, checkout, owner, github
+):
+    configure(checkout, checks=["PGPASSWORD=hunter2 true"])
+
+    review(owner, work(started))
+
+    [pull] = github.pulls
+    assert "Caution: The project's rules changed" in pull["body"]
+    assert "hunter2" not in pull["body"]
