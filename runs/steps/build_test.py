@@ -39,7 +39,7 @@ def perform(context: StepContext) -> Result:
     name = "" if name == DEFAULT_CHECKS else name
     run = context.run
     if not context.journal and (proof := passed_checks(run, name)):
-        found = Finding(result=Proof.Result.PASSED, note=proof.note, commands=proof.commands)
+        found = Finding(result=Proof.Result(proof.result), note=proof.note, commands=proof.commands)
         with context.journal.saving(checks_key(run.tree_hash), found):
             context.emit("workflow.note", text=REUSED)
     if failure := check_tree(context, run.head_commit, run.tree_hash, name):

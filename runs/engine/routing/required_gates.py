@@ -40,6 +40,7 @@ LANDING_NODES = {
 }
 WORK_TYPES = ("prompt", "coordinator_composed", "fan_out")
 _DELIVERY = ("merge", "open_pull_request")
+_PASSING = (Proof.Result.PASSED, Proof.Result.FLAGGED)
 
 
 def current_proofs(run: Run) -> dict[str, Proof]:
@@ -55,8 +56,7 @@ def check_sets_owed(run: Run, tree: str) -> dict[str, tuple[str, ...]]:
     failed it. One that held only on the way there, such as "the new test fails", does not.
     """
     sent_back = [step.checkpoint["files"]["tree_hash"] for step in run.steps.failed_merges()]
-    passing = (Proof.Result.PASSED, Proof.Result.FLAGGED)
-    passed_alone = Q(tree_hash__in=[run.tree_hash, *sent_back], result__in=passing)
+    passed_alone = Q(tree_hash__in=[run.tree_hash, *sent_back], result__in=_PASSING)
     failed_together = Q(step__kind="merge", result=Proof.Result.FAILED)
     named = run.proofs.filter(passed_alone | failed_together, kind=Proof.Kind.CHECKS)
     proofs = _standing(run).filter(kind=Proof.Kind.CHECKS, tree_hash=tree)
@@ -111,10 +111,13 @@ def reviews_owed(run: Run) -> list[Node]:
 
 
 def passed_checks(run: Run, name: str) -> Proof | None:
-    """The proof that the present tree has passed this set, as the set is now."""
+    """The proof that the present tree has passed this set, as the set is now.
+
+    A flagged one counts, or else a lucky third try would hide the first failure.
+    """
     proofs = _standing(run).filter(kind=Proof.Kind.CHECKS, name=name, tree_hash=run.tree_hash)
     proof = proofs.last()
-    return proof if proof and proof.result == Proof.Result.PASSED and _holds(run, proof) else None
+    return proof if proof and proof.result in _PASSING and _holds(run, proof) else None
 
 
 def owed_before_pushing(run: Run) -> Node | None:

@@ -56,8 +56,9 @@ def test_a_flaky_check_that_fails_again_has_failed(run_through, model, checkout)
 
 
 @pytest.mark.whole_runs
+@pytest.mark.parametrize("later", [[], [CHECK | {"id": "again"}]])
 def test_a_flaky_check_that_then_passes_is_flagged(
-    run_through, model, checkout, monkeypatch, client, owner
+    run_through, model, checkout, monkeypatch, client, owner, later
 ):
     configure(checkout, checks=["true"], triage={"flaky": "refused"})
     model.script(write("a.txt", "a"), say("Done."))
@@ -68,12 +69,12 @@ def test_a_flaky_check_that_then_passes_is_flagged(
 
     monkeypatch.setattr(Workspace, "run", failing_once)
 
-    run = run_through(WRITE, CHECK)
+    run = run_through(WRITE, CHECK, *later)
 
     assert (run.status, purposes(run)) == ("awaiting_review", ["check", "check"])
-    proof = run.proofs.get(kind="checks")
-    assert proof.result == "flagged"
-    assert "Connection refused" in proof.note
+    proofs = run.proofs.filter(kind="checks")
+    assert [proof.result for proof in proofs] == ["flagged"] * (1 + len(later))
+    assert all("Connection refused" in proof.note for proof in proofs)
     client.force_login(owner)
     assert "Build &amp; Test: flagged" in client.get(run.get_absolute_url()).text
 
