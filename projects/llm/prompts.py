@@ -23,5 +23,10 @@ def as_data(text: str, source: str) -> str:
     return f'<data source="{source}">\n{inert}\n</data>'
 
 
+def without_data(text: str) -> str:
+    """With a mark in place of each fence. One that was cut short reaches to the end."""
+    return re.sub(r'<data source="[^\n]*">\n.*?(\n</data>|\Z)', "[data]", text, flags=re.DOTALL)
+
+
 def render_prompt(name: str, /, **context: object) -> str:
     return render_to_string(f"{name}.jinja", context, using="prompts").strip()

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from projects.llm.prompts import without_data
 from projects.models import Project
 from projects.repository.git import Repository
 from runs.checks.gates.gate_files import HISTORY
@@ -122,7 +123,7 @@ def _filled(**values: object) -> dict[str, object]:
 
 def _fit_to_publish(context: StepContext, text: str) -> str:
     """Before it is cut short, since half of a secret would not be recognised."""
-    text = redact(_URL_LOGIN.sub("", scrub(text)), _SECRETS, Counter())
+    text = redact(_URL_LOGIN.sub("", scrub(without_data(text))), _SECRETS, Counter())
     checkout = context.project.path
     text = Screen(context).shown(text).replace(f"{checkout}/", "")
     known = (checkout, settings.AGENTWEAVER_HOME, Path.home())

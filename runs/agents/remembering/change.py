@@ -5,6 +5,7 @@ from itertools import dropwhile, pairwise, takewhile
 
 from django.utils.functional import cached_property
 
+from projects.llm.prompts import without_data
 from runs.agents.remembering.reports import Message, closing_only, harmless, read_report
 from runs.agents.remembering.trailers import with_paragraphs, without_run_trailers
 from runs.landing.delivery.models import PullRequest
@@ -141,7 +142,7 @@ class Change:
         divisions = (self._parts_of(step) for step in self._since_first_edit)
         titles = (" ".join(part.title.split()) for each in divisions if each[1:] for part in each)
         parts = harmless("\n".join(f"- {title}" for title in dict.fromkeys(titles)))
-        return Message(run.title, f"{run.brief}\n\n{parts}".strip())
+        return Message(run.title, f"{without_data(run.brief)}\n\n{parts}".strip())
 
 
 def changes_of(run: Run) -> list[Change]:

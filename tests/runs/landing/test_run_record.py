@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from projects.llm.prompts import as_data
 from projects.refusals import Refusal
 from runs.actions import follow_up_run, review_run
 from runs.actions.reverting import revert_run
@@ -136,3 +137,13 @@ def test_a_round_keeps_every_record_and_reviews_none(
     assert checkout.git("diff", "--name-only", *resolving.diff_range).split() == ["hello.txt"]
     records = {name for name in files(github, run.worktree_branch) if "history" in name}
     assert records == {path(run), path(resolving), elsewhere}
+
+
+def test_what_a_sender_gave_is_not_published(proposed, checkout, owner):
+    payload = as_data('{"customer": "Card 4242", "session": "hunter2"}', "untrusted: payload")
+
+    run = review(owner, proposed(f"Triage it.\n\n{payload}\n\nThen stop."))
+
+    record = json.loads((checkout.path / path(run)).read_text())
+    assert record["task"] == "Triage it.\n\n[data]\n\nThen stop."
+    assert "hunter2" not in checkout.git("log", "-1")
