@@ -27,7 +27,7 @@ from runs.models import Attachment, Coordination, Run, Step, WorkPlan
 _BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
 _KEPT = (
     *("project", "inputs", "model", "auto_approve_tools", "budget_id", "reverts"),
-    *("target_branch", "uncommitted_work", *PIN_FIELDS),
+    *("target_branch", "uncommitted_work", "slot", *PIN_FIELDS),
 )
 
 

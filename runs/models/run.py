@@ -97,6 +97,7 @@ class Run(models.Model):
         help_text="The run whose landed change this one undoes.",
     )
     attachments = models.ManyToManyField(Attachment, blank=True, related_name="runs")
+    slot = models.DateTimeField(null=True, blank=True, help_text="Of the schedule that started it.")
     budget_id = models.UUIDField(
         default=uuid.uuid4, help_text="Runs with the same id share one budget."
     )

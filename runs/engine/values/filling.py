@@ -156,6 +156,6 @@ def _declares(workflow: Workflow, key: str) -> bool:
 
 
 def _date_of(run: Run) -> str:
-    """The day on which it was started, where its schedule is."""
+    """The day of its slot, however late it starts, or else of its start, where its schedule is."""
     zones = (each.timezone for each in pinned_workflow(run).triggers if isinstance(each, Schedule))
-    return run.created_at.astimezone(ZoneInfo(next(zones, "UTC"))).date().isoformat()
+    return (run.slot or run.created_at).astimezone(ZoneInfo(next(zones, "UTC"))).date().isoformat()

@@ -199,6 +199,7 @@ def _queue(
             workflow=entry,
             inputs=_inputs(workflow, occasion),
             series=overlap.series,
+            slot=occasion.slot,
             ready=True,
         )
     except Refusal as refusal:

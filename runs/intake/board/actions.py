@@ -1,6 +1,7 @@
 """Every change that a person makes to a board. Each holds the lock that pickup holds."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -47,6 +48,7 @@ def capture_task(
     inputs: Mapping[str, object] | None = None,
     waits_for: UUID | str = "",
     series: str = "",
+    slot: datetime | None = None,
     ready: bool = False,
 ) -> tuple[Task, bool]:
     """The task, and whether it is new: a known ``external_id`` returns its task unchanged.
@@ -61,7 +63,7 @@ def capture_task(
     task = Task(project=project, external_id=external_id, created_by=user)
     _set_text(task, title, description)
     _set_workflow(task, workflow)
-    task.series = series
+    task.series, task.slot = series, slot
     if inputs is not None:
         _set_inputs(task, inputs)
     _set_waits_for(task, waits_for)
@@ -257,7 +259,7 @@ def _within(limit: int, field: str, text: str) -> str:
 
 
 def _set_workflow(task: Task, workflow: str | Entry) -> None:
-    task.inputs, task.series = {}, ""
+    task.inputs, task.series, task.slot = {}, "", None
     if isinstance(workflow, Entry):
         task.workflow_id = workflow.valid_workflow().id
         task.workflow_source, task.workflow_yaml = workflow.source, workflow.pinned_text

@@ -118,6 +118,7 @@ class Task(models.Model):
         blank=True,
         help_text="Set by a trigger, and the same for its firings about one thing.",
     )
+    slot = models.DateTimeField(null=True, blank=True, help_text="Of the schedule that queued it.")
 
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     readied_by = models.ForeignKey(

@@ -81,7 +81,7 @@ def _start(task: Task, board: Board) -> None:
         raise PermissionDenied
 
     def claim(run: Run) -> None:
-        run.auto_approve_tools = board.pickup_auto_approve_tools
+        run.auto_approve_tools, run.slot = board.pickup_auto_approve_tools, task.slot
         _settle(task, board, state=Task.State.CLAIMED, run=run.pk)
 
     entry = workflow_of(task)

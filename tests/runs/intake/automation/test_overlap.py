@@ -235,3 +235,21 @@ def test_workers_that_fire_and_pick_up_at_once_start_one_run(start, listen, owne
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(fire_and_pick_up, range(4)))
     assert (project.runs.count(), project.tasks.in_state("ready").count()) == (1, 3)
+
+
+@pytest.mark.whole_runs
+def test_a_firing_that_starts_late_has_the_date_of_its_slot(
+    nightly, start, owner, project, checkout, model
+):
+    next_night = nightly()
+    file = checkout.path / ".agentweaver/workflows/notes.yaml"
+    file.write_text(file.read_text().replace("Write the notes.", "Write {{ date }}.md."))
+    slot = next_night().slot
+    pick_up()
+    cancel_run(owner, run := project.runs.get())
+    retry = retry_run(owner, run)
+    project.runs.update(created_at=slot + timedelta(days=3))
+
+    work(retry)
+
+    assert f">{slot:%Y-%m-%d}</data>.md." in model.requests[0].text
