@@ -19,6 +19,7 @@ from workflows.blueprints.catalog import Blueprint
 from workflows.blueprints.checking import require_valid
 from workflows.blueprints.definition import PROFILES, Definition, differences
 from workflows.blueprints.loosening import loosenings, require_accepted
+from workflows.language import Workflow
 from workflows.library import storage
 from workflows.library.actions import NO_FILE, save_workflow, set_default_workflow
 from workflows.library.entries import find_file
@@ -59,6 +60,12 @@ def apply_blueprint(
 def loosenings_in(project: Project, definition: Definition) -> dict[str, str]:
     sandbox = inspect_settings(project).settings.sandbox
     return loosenings(definition, sandbox, review_policy(project).gates)
+
+
+def triggered_in(project: Project, definition: Definition) -> list[Workflow]:
+    """Those with a trigger, among the workflows that applying it would add."""
+    new = (each.workflow for each in definition.workflows if not find_file(project, each.id))
+    return [workflow for workflow in new if workflow and workflow.triggers]
 
 
 def _laid_over(existing: SandboxPolicy, definition: Definition) -> SandboxPolicy:

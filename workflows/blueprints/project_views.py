@@ -68,10 +68,15 @@ def apply(request: UserRequest, project_id: UUID, blueprint_id: str) -> HttpResp
             messages.success(request, f"Applied {blueprint.definition.name}.")
             _mention(request, kept)
             return redirect("workflows:list", project.pk)
-    context = {"project": project, "definition": blueprint.definition, "blueprint": blueprint}
-    return render(
-        request, "workflows/blueprints/apply.html", {**context, "form": form, "loosens": changes}
-    )
+    context = {
+        "project": project,
+        "definition": blueprint.definition,
+        "blueprint": blueprint,
+        "form": form,
+        "loosens": changes,
+        "triggered": instantiation.triggered_in(project, blueprint.definition),
+    }
+    return render(request, "workflows/blueprints/apply.html", context)
 
 
 @require_http_methods(["GET", "POST"])

@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.urls import reverse
 
 from projects.models import Project
 from projects.settings import actions as policies
@@ -7,6 +10,8 @@ from projects.squads import actions as squads
 from projects.squads.definitions import RoleDefinition, roster_of
 from tests.support.workflows import NOTES, notes
 from tests.workflows.sources import valid
+from workflows.blueprints import exchange
+from workflows.blueprints.actions import create_blueprint
 from workflows.library import actions as workflows
 from workflows.library.entries import find_workflow, is_allowed, list_workflows
 
@@ -162,3 +167,15 @@ def test_saving_needs_a_contributor(api, project, outsider, viewer, contributor)
     answers = [api(user).post(url, {"name": "A"}) for user in (outsider, viewer, contributor)]
 
     assert [answer.status_code for answer in answers] == [404, 403, 201]
+
+
+def test_the_owner_is_shown_the_triggers_that_applying_adds(client, owner, project, document):
+    text = notes(root="trigger: {type: schedule, interval: daily, time_of_day: '02:00'}\n")
+    definition = exchange.read(document | {"generated_workflow_yaml": text}).definition
+    url = reverse("blueprints:apply", args=[project.pk, create_blueprint(owner, definition).id])
+    client.force_login(owner)
+
+    assert re.search(r"start by themselves.*Notes: .*02:00", client.get(url).text, re.DOTALL)
+
+    workflows.save_workflow(owner, project, "notes", NOTES, expected_digest=workflows.NO_FILE)
+    assert "start by themselves" not in client.get(url).text
