@@ -54,6 +54,10 @@ def save_sandbox_policy(user: User, project: Project, **values: object) -> None:
     _save(user, project, _section("sandbox", SandboxPolicy, values))
 
 
+def save_run_records(user: User, project: Project, *, is_on: bool) -> None:
+    _save(user, project, {("run_records",): is_on})
+
+
 def save_web_policy(user: User, project: Project, **values: object) -> None:
     _save(user, project, _section("web", WebPolicy, values))
 

@@ -140,4 +140,9 @@ class ReviewFields(SettingsForm):
 
 
 class ReviewForm(EditMixin, ReviewFields):
-    pass
+    run_records = forms.BooleanField(
+        label="Ship a record of the run with each change",
+        required=False,
+        help_text="A short file under .agentweaver/history/ with the task, the steps, the results "
+        "of the gates and who approved. This choice is kept in .agentweaver/settings.yml.",
+    )

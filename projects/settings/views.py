@@ -129,11 +129,17 @@ def review(request: UserRequest, project_id: UUID) -> HttpResponse:
     page = SettingsPage(request, project_id)
     with page.locked():
         initial = dict.fromkeys(review_policy(page.project).gates, True)
+        initial["run_records"] = page.settings.run_records
         form = ReviewForm(page.data, initial=initial, editable=page.is_owner)
+        if page.problem:  # The gates are not in the file, so they can still be chosen.
+            del form.fields["run_records"]
         if form.is_valid():
-            gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
-            actions.save_review_policy(page.user, page.project, gates)
-            return page.saved("the review policy", "policies:review")
+            with refusals_on(form):
+                if (is_on := form.cleaned_data.get("run_records")) is not None:
+                    actions.save_run_records(page.user, page.project, is_on=is_on)
+                gates = [gate for gate in Gate.values if form.cleaned_data[gate]]
+                actions.save_review_policy(page.user, page.project, gates)
+                return page.saved("the review policy", "policies:review")
     return page.render("projects/settings/review.html", form.status_code, form=form)
 
 

@@ -177,3 +177,18 @@ def test_the_admin_holds_paths_to_the_same_rule(client, site_admin, project, tmp
     assert host_access(project).readable_paths == (tmp_path,)
     for model in ("hostgrant", "reviewrule", "confirmation"):
         assert client.get(f"/admin/policies/{model}/").status_code == 200
+
+
+def test_an_owner_turns_run_records_on_and_off(visit, owner, contributor, project, checkout):
+    assert visit(contributor, "policies:review", {"run_records": "on"}).status_code == 403
+
+    page = visit(owner, "policies:review", {"rai": "on", "run_records": "on"})
+    assert read_settings(project).run_records
+    assert page.context["form"]["run_records"].value()
+
+    visit(owner, "policies:review", {"rai": "on"})
+    assert not read_settings(project).run_records
+
+    checkout.write({FILE: "run_records: ["})
+    assert "run_records" not in visit(owner, "policies:review", {"rubberduck": "on"}).text
+    assert review_policy(project).gates == ("rubberduck",)
