@@ -53,7 +53,8 @@ def _passed_checks(run: Run) -> list[Proof]:
 
 def _passes(run: Run, commands: Sequence[str]) -> int:
     """At each command's last run on this tree, which a later step's proof may have reused."""
-    entries = JournalEntry.objects.filter(step__run=run, key=f"checks:{run.tree_hash}:clean")
+    tries = [f"checks:{run.tree_hash}{which}:clean" for which in ("", ":again")]
+    entries = JournalEntry.objects.filter(step__run=run, key__in=tries)
     ran = (o for each in entries.order_by("pk") for o in json.loads(each.value)["outcomes"])
     outcomes = {o["command"]: o for o in ran if o["command"] in commands}
     return count_passes([*outcomes.values()])

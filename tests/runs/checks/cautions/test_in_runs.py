@@ -21,7 +21,7 @@ from tests.runs.checks.cautions.calculator import (
     edit,
 )
 from tests.support.model_server import call
-from tests.support.runs import configure, decide, review, setups, verdict, work
+from tests.support.runs import configure, decide, one_step, review, setups, verdict, work
 from tests.workflows.sources import graph
 from workflows.library.entries import Entry
 
@@ -187,3 +187,22 @@ def test_a_pull_request_that_nobody_reviewed_has_them_until_they_are_mended(
     opened = github.received("POST .*/pulls$")[0].json["body"]
     assert f"### Caution: The tests may be weaker\n\n    Removed: {MARKUP} (a.test.js)." in opened
     assert github.pulls[0]["body"] == opened.partition("\n\n<!-- cautions")[0]
+
+
+def test_the_tests_of_a_flaky_check_are_counted_at_its_second_try(
+    start, model, checkout, monkeypatch
+):
+    checkout.commit(FILES)
+    configure(checkout, checks=[UNITTEST], triage={"flaky": "refused"})
+    mishaps, run_command = ["echo refused; exit 1"], Workspace.run
+
+    def failing_once(workspace, command, **options):
+        return run_command(workspace, mishaps.pop() if mishaps else command, **options)
+
+    monkeypatch.setattr(Workspace, "run", failing_once)
+    model.script(*edit(HONEST))
+
+    run = work(start(one_step()))
+
+    assert (run.proofs.get(kind="checks").result, cautions(run)) == ("flagged", {})
+    assert len(comparisons(run)) == 2
