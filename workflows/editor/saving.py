@@ -6,6 +6,7 @@ from projects.base.yaml.reading import LINE_END
 from projects.web.line_diff import Line, hunks_between
 from workflows.editor.merging import merged
 from workflows.editor.models import Draft
+from workflows.language import load
 from workflows.library import storage
 from workflows.library.actions import NO_FILE
 from workflows.library.entries import Entry, built_in_workflows, find_file
@@ -31,8 +32,10 @@ class SavePlan:
 def text_to_save(draft: Draft) -> str:
     """Under a new id the draft is a copy, since the file that it came from stays."""
     is_copy = draft.workflow_id not in ("", draft.loaded.declared_id)
-    original = find_file(draft.project, draft.workflow_id) if is_copy else None
-    return as_copy_of(original.workflow if original else None, with_gate_kinds(draft.text))
+    text = with_gate_kinds(draft.text)
+    if is_copy and (original := find_file(draft.project, draft.workflow_id)):
+        return as_copy_of(original.workflow, as_copy_of(load(draft.saved_text).workflow, text))
+    return text
 
 
 def plan_save(draft: Draft) -> SavePlan:

@@ -46,10 +46,10 @@ def import_workflow(
     else:
         new_id = free_id(project, new_id, stem=workflow.id)
     text = renamed(entry.text, workflow, workflow_id=new_id, name=name)
-    original, report = None if new_id == workflow.id else find_file(project, workflow.id), Report()
-    copy = as_copy_of(original.workflow if original else None, text)
+    is_copy, report = new_id != workflow.id and find_file(project, workflow.id), Report()
+    copy = as_copy_of(workflow, text) if is_copy else text
     if copy != text:
-        message = f"This is a copy of {workflow.id}, so the triggers that both had were left out."
+        message = f"This is a copy of {workflow.id}, so its triggers were left out."
         remedy = "Add them to the copy if both should fire."
         report.warn(workflow.triggers[0].origin.position, "triggers_left_out", message, remedy)
     replaced = find_file(project, new_id) if if_taken == "replace" else None

@@ -53,3 +53,14 @@ def test_a_draft_saved_under_a_new_id_keeps_only_a_trigger_of_its_own(original, 
 
     assert [each.event_name for each in saved.workflow.triggers] == ["deploy"]
     assert "# Shown in lists." in saved.text
+
+
+def test_a_copy_of_an_older_version_has_no_triggers_either(original, owner, project):
+    old = original()
+    draft = open_draft(owner, project, workflow_id="notes", text=old.replace("id: notes", "id: b"))
+    original(f"trigger: {NIGHTLY.replace('2', '3')}\n")
+
+    saved = save_draft(owner, draft, draft.revision, plan_save(draft).digest)
+    imported, _ = import_workflow(owner, project, old)
+
+    assert (saved.workflow.triggers, imported.workflow.triggers) == ((), ())
