@@ -1,12 +1,14 @@
 """The one way to call an address that a user typed. It cannot be aimed at the server's network."""
 
 import asyncio
+import gzip
 import socket
 import ssl
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from io import BytesIO
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -18,6 +20,7 @@ from projects.refusals import Refusal
 
 TIME_LIMIT_SECONDS = 10.0
 CONNECT_SECONDS = 4.0
+POLL_SECONDS = 0.1
 MAX_URL_LENGTH = 2000
 
 T = TypeVar("T")
@@ -82,11 +85,29 @@ def post(url: str, body: bytes, headers: Mapping[str, str], *, allow_private: bo
 
 
 def get(
-    url: str, headers: Mapping[str, str], *, allow_private: bool, max_bytes: int, seconds: float
+    url: str,
+    headers: Mapping[str, str],
+    *,
+    allow_private: bool,
+    max_bytes: int,
+    seconds: float,
+    meanwhile: Callable[[], None],
 ) -> httpx2.Response:
-    """The answer, with its body if it is a success. A redirect is not followed."""
+    """The answer, with its body if it is a success. A redirect is not followed.
+
+    ``meanwhile`` is called often, and ends the wait by raising.
+    """
     addresses = addresses_of(url, allow_private=allow_private)
-    return _within(seconds, _download(url, addresses, headers, max_bytes))
+    return _within(
+        seconds, _watched(partial(_download, url, addresses, headers, max_bytes), meanwhile)
+    )
+
+
+async def _watched(exchange: Callable[[], Awaitable[T]], meanwhile: Callable[[], None]) -> T:
+    task = asyncio.ensure_future(exchange())  # If it is left, asyncio.run cancels it.
+    while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
+        meanwhile()
+    return task.result()
 
 
 def _within(seconds: float, exchange: Awaitable[T]) -> T:
@@ -95,7 +116,7 @@ def _within(seconds: float, exchange: Awaitable[T]) -> T:
         return asyncio.run(asyncio.wait_for(exchange, seconds))
     except TimeoutError:
         raise Unreachable(f"No answer came within {round(seconds, 1):g} seconds.") from None
-    except httpx2.RequestError as error:
+    except (httpx2.RequestError, httpx2.InvalidURL, UnicodeError) as error:  # Also of a Location.
         reason = str(error)[:200] or type(error).__name__
         raise Unreachable(f"The request failed: {reason}") from None
 
@@ -210,16 +231,28 @@ async def _download(
                 if len(body) > max_bytes:
                     break
     content = bytes(body)
-    if 0 < len(content) <= max_bytes and packing in ("gzip", "x-gzip", "deflate"):
+    if 0 < len(content) <= max_bytes:
         try:
-            content = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, max_bytes + 1)
-        except zlib.error:
+            content = _unpacked(content, packing, max_bytes + 1)
+        except (zlib.error, gzip.BadGzipFile, EOFError):
             raise Unreachable("The answer's compression is damaged.") from None
-    elif content and (packing in ("br", "zstd") or "," in packing):
-        raise Unreachable("The answer is compressed in a way that was not asked for.")
     if len(content) > max_bytes:
         raise Refusal("too_large", f"The answer is larger than {max_bytes:,} bytes.")
     return httpx2.Response(response.status_code, headers=response.headers, content=content)
+
+
+def _unpacked(content: bytes, packing: str, limit: int) -> bytes:
+    if packing in ("gzip", "x-gzip"):
+        return gzip.GzipFile(fileobj=BytesIO(content)).read(limit)
+    if packing == "deflate":
+        has_header = content[0] & 0x0F == zlib.DEFLATED  # Some servers leave it off.
+        unpacker = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+        content = unpacker.decompress(content, limit)
+        if len(content) < limit and not unpacker.eof:
+            raise EOFError
+    elif packing in ("br", "zstd", "compress") or "," in packing:
+        raise Unreachable("The answer is compressed in a way that was not asked for.")
+    return content
 
 
 def url_problem(url: str) -> str:

@@ -9,7 +9,13 @@ from runs.agents.tools.base import ANY_TOOL, PAGE_CHARACTERS, Call, Offer, Tool,
 from runs.guardrails.screening import Screen
 from runs.models import PendingRequest
 
-_FENCE = re.compile(r'<data source="(untrusted: [^"\n]{1,200})">\n(?=.*\n</data>\Z)', re.DOTALL)
+THE_WEB = "untrusted: the web"
+# A line of our own may come before it, and another after.
+_FENCED = re.compile(
+    r'((?:[^\n]{1,200}\n)??)<data source="(untrusted: [^"\n]{1,200})">\n'
+    r"(.*)\n</data>((?:\n[^\n]*)?)",
+    re.DOTALL,
+)
 
 
 class AskQuestion(Tool):
@@ -40,11 +46,22 @@ class ReadOutput(Tool):
     def run(self, call: Call) -> str:
         if f"result:{self.output_id}" not in call.context.journal:
             raise ToolError("No tool result of this step has that output_id.")
-        output: str = call.context.journal[f"result:{self.output_id}"]
-        fence = _FENCE.match(output)
-        end = min(self.offset + PAGE_CHARACTERS - 100 - (fence.end() if fence else 0), len(output))
-        page = output[self.offset : end]
-        if fence:  # Each page of untrusted text says that it is.
-            inside = output[max(self.offset, fence.end()) : min(end, output.rfind("\n</data>"))]
-            page = as_data(inside, fence[1])
-        return f"{page}\n[Characters {self.offset} to {end} of {len(output)}.]"
+        return page_of(call.context.journal[f"result:{self.output_id}"], self.offset)
+
+
+def is_from_the_web(output: str) -> bool:
+    return bool((fenced := _FENCED.fullmatch(output)) and fenced[2] == THE_WEB)
+
+
+def page_of(output: str, offset: int) -> str:
+    """Each page of untrusted text says that it is."""
+    fenced = _FENCED.fullmatch(output)
+    end = min(offset + PAGE_CHARACTERS - 100 - (fenced.start(3) if fenced else 0), len(output))
+    page = output[offset:end]
+    if fenced:
+        before, inside, after = (
+            output[max(offset, fenced.start(part)) : min(end, fenced.end(part))]
+            for part in (1, 3, 4)
+        )
+        page = before + as_data(inside, fenced[2]) + after
+    return f"{page}\n[Characters {offset} to {end} of {len(output)}.]"

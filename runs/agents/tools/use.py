@@ -17,7 +17,7 @@ from projects.llm.providers.tool_calls import InvalidArguments, read_arguments, 
 from runs.agents.guidance.hearing import reach_named
 from runs.agents.tools.background import stop_if_forbidden
 from runs.agents.tools.base import PAGE_CHARACTERS, Call, Result, Tool, ToolError
-from runs.agents.tools.conversation import ReadOutput
+from runs.agents.tools.conversation import ReadOutput, is_from_the_web, page_of
 from runs.agents.tools.files.access import Files, Reader
 from runs.agents.tools.tables import as_tsv
 from runs.engine.context import StepContext
@@ -54,6 +54,8 @@ def result_for_model(context: StepContext, key: str) -> str:
         return output
     if context.node.type != "action":
         ReadOutput.call_for(context)
+    if is_from_the_web(output):  # It is read from the top, and its end is only menus.
+        return f'{page_of(output, 0)}\n[Read on with read_output(output_id="{key}").]'
     return (
         f"{keeping_failures(output, PAGE_CHARACTERS, with_offsets=True)}\n"
         f'[Of {len(output):,} characters. Page through them with read_output(output_id="{key}").]'

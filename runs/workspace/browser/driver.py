@@ -53,11 +53,13 @@ class Window:
         self._context.set_default_timeout(LOAD_SECONDS * 1000)
         self._notes: list[str] = []
         self._statuses: dict[Page, int] = {}
+        self._first_status = 0
         self._requests, self._busy_at = 0, 0.0
         self._context.on("request", lambda _: self._count(1))
         self._context.on("requestfinished", lambda _: self._count(-1))
         self._context.on("requestfailed", lambda _: self._count(-1))
         self._context.on("response", self._on_response)
+        self._context.on("page", lambda page: self._statuses.setdefault(page, self._first_status))
         self._context.on("console", self._on_console)
         self._context.on("dialog", self._on_dialog)
         self._context.on("weberror", lambda each: self._note(f"Script error: {each.error.message}"))
@@ -67,7 +69,7 @@ class Window:
         return self._context.pages[-1] if self._context.pages else self._context.new_page()
 
     def carry_out(self, order: dict[str, Any]) -> dict[str, Any]:
-        self._requests = 0
+        self._requests = self._first_status = 0
         try:
             self._act(order)
             self._settle()
@@ -126,9 +128,12 @@ class Window:
         self._requests, self._busy_at = self._requests + change, time.monotonic()
 
     def _on_response(self, response: Response) -> None:
-        with suppress(Error):  # A new tab's first answer comes before its frame.
-            if response.request.is_navigation_request() and not response.frame.parent_frame:
-                self._statuses[response.frame.page] = response.status
+        if response.request.is_navigation_request():
+            try:
+                if not response.frame.parent_frame:
+                    self._statuses[response.frame.page] = response.status
+            except Error:  # A new tab's first answer comes before its frame.
+                self._first_status = response.status
 
     def _on_console(self, message: ConsoleMessage) -> None:
         where = message.location["url"]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
+from projects.base.storable import storable_json
 from projects.refusals import Refusal
 from runs.workspace.browser.proxy import WebProxy
 from runs.workspace.files import delete
@@ -62,7 +63,7 @@ class Chromium:
                     raise BrowserFailed(self._peer.complaint() or "It ended without a word.")
                 answer += chunk
         try:
-            return View.model_validate_json(answer)
+            return View.model_validate_json(storable_json(answer))
         except ValidationError:
             raise BrowserFailed("Its answer could not be read.") from None
 

@@ -1,6 +1,8 @@
 """All of a browser's traffic comes here: redirects, subresources and WebSockets too."""
 
 import asyncio
+import re
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -10,7 +12,7 @@ from projects.base import outbound
 from projects.settings.hosts import WEB_PORTS, Host
 from projects.settings.schema import WebPolicy
 from runs.workspace.sandbox.allowed_hosts import LOOPBACK
-from runs.workspace.sandbox.proxy import Proxy, Refused, Streams
+from runs.workspace.sandbox.proxy import CHUNK_BYTES, Proxy, Refused, Streams
 
 MOST_REFUSALS = 100
 AUTOFILL = "content-autofill.googleapis.com"
@@ -36,6 +38,19 @@ class App:
     def is_at(self, host: Host) -> bool:
         return host.name in LOOPBACK and host.port == self.port
 
+    def may_be_asked(self, head: bytes) -> bool:
+        """An outside page may lead the tab here, as a sign-in does, but may read nothing.
+
+        No script can set these headers. A WebSocket has only ``Origin``.
+        """
+        said = dict(re.findall(r"\r\n([\w-]+): ([^\r]*)", head.decode("latin-1").lower()))
+        sender = said.get("origin") or said.get("referer", "")
+        return (
+            said.get("sec-fetch-site") in ("none", "same-origin")
+            or said.get("sec-fetch-dest") == "document"
+            or f"{sender}/".startswith(tuple(f"http://{name}:{self.port}/" for name in LOOPBACK))
+        )
+
 
 class WebProxy(Proxy):
     def __init__(self, policy: WebPolicy) -> None:
@@ -55,6 +70,19 @@ class WebProxy(Proxy):
             if len(self.refusals) < MOST_REFUSALS:
                 self.refusals[host] = str(refusal)
             raise
+
+    async def vetted(self, host: Host, outgoing: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        if (app := self.app) and app.is_at(host):
+            head = b""
+            async for chunk in outgoing:
+                if b"\r\n\r\n" in (head := head + chunk) or len(head) > CHUNK_BYTES:
+                    break
+            if not app.may_be_asked(head.partition(b"\r\n\r\n")[0]):
+                self.refusals[host] = "Only the app's own pages may ask it for anything."
+                raise ConnectionRefusedError
+            yield head
+        async for chunk in outgoing:
+            yield chunk
 
     async def addresses_of(self, host: Host, entry: str) -> list[str]:
         if not self.policy.covers(host):

@@ -82,11 +82,16 @@ class Proxy:
                 outgoing = _chunks(reader, incoming.trailing_data[0])
             else:
                 outgoing = _request(_passed_on(request, host, path, upstream), incoming, reader)
+            outgoing = self.vetted(host, outgoing)
             sending = asyncio.create_task(_send(outgoing, far_writer, then_close=is_tunnel))
             try:
                 await _send(_chunks(far_reader), writer, then_close=True)
             finally:
                 sending.cancel()
+
+    def vetted(self, host: Host, outgoing: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        """What is sent to the host. An ``OSError`` from it closes the connection."""
+        return outgoing
 
     async def reach(self, host: Host, scheme: str) -> tuple[Streams, SplitResult | None]:
         """A connection to the host, or to the server's own proxy, which is then named too."""

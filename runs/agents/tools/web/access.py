@@ -7,6 +7,7 @@ from projects.llm.prompts import as_data
 from projects.settings.hosts import Host
 from projects.settings.schema import WebPolicy
 from runs.agents.tools.base import ToolError
+from runs.agents.tools.conversation import THE_WEB
 from runs.workspace.browser.proxy import not_allowed
 
 WEB_IS_OFF = "An owner can allow hosts in the project's settings, under Web."
@@ -25,6 +26,8 @@ def host_of(address: str) -> Host:
 
 def _name_in(url: httpx2.URL) -> str:
     name = url.raw_host.decode()
+    if "*" in name:  # Host would take it for a wildcard, and match it without its first label.
+        raise ValueError(name)
     return f"[{name}]" if ":" in name else name
 
 
@@ -35,4 +38,4 @@ def require_allowed(policy: WebPolicy, address: str) -> None:
 
 
 def untrusted(text: str) -> str:
-    return as_data(text, "untrusted: the web")
+    return as_data(text, THE_WEB)

@@ -1,5 +1,7 @@
 """A browser for an agent's step. It shows the allowed hosts, and the run's own preview."""
 
+import re
+from collections import Counter
 from contextlib import ExitStack
 from typing import Literal, Self
 
@@ -23,6 +25,8 @@ from runs.workspace.browser.proxy import WebProxy
 
 MOST_REFUSALS_SHOWN = 5
 NO_PAGE = "No page is open. The browser closes whenever your work is paused. Open a url."
+
+_REF = re.compile(r"\[ref=\w+\]")
 
 
 class Visit:
@@ -144,15 +148,27 @@ class Browser(Tool):
                 notes.append(f"The app printed:\n{printed}")
         elif view.status < 400 and visit.proxy.policy.covers(host):
             cite(context, view.url, view.title)
-        is_same = self._is_effect and view.outline == visit.last_outline
+        body = view.outline
+        if self._is_effect and body == visit.last_outline:
+            body = "[The outline is unchanged.]"
+        elif self.action == "type" and not self.submit:
+            body = min(body, _changes(visit.last_outline, body), key=len)
         visit.last_outline = view.outline or visit.last_outline
         heading = [view.url, view.title, f"Status {view.status}" * (view.status >= 400), *notes]
-        body = "[The outline is unchanged.]" if is_same else view.outline
         text = untrusted("\n".join([*filter(None, heading), "", body]).strip())
         if view.status >= 400 and self.action == "open":
             raise ToolError(f"The page is an error.\n{text}")
         picture = show_image("The screenshot", view.image).picture if view.image else None
         return Result(text, picture=picture)
+
+
+def _changes(before: str, after: str) -> str:
+    """Typing changes a field, and perhaps a hint or a list of suggestions."""
+    old, new = (Counter(each.replace(" [active]", "").split("\n")) for each in (before, after))
+    refs = set(_REF.findall(after))
+    gone = [line for line in old - new if refs.isdisjoint(_REF.findall(line))]
+    lines = [*(f"+ {line}" for line in new - old), *(f"- {line}" for line in gone)]
+    return "\n".join(["[The rest of the outline is unchanged.]", *lines])
 
 
 def _host_shown(view: View) -> Host | None:

@@ -1,6 +1,6 @@
 """The text of an HTML page, as Markdown with its links.
 
-It runs as `python -P extraction.py ADDRESS CHARSET SECONDS`, with the page on standard input, since
+It runs as `python -P extraction.py ADDRESS SECONDS`, with the page on standard input, since
 nothing could stop a parser on a thread. It prints a JSON list of the title and the text.
 """
 
@@ -16,14 +16,9 @@ LABEL_CHARACTERS = 80
 LINK_CHARACTERS = 300
 
 
-def extract(content: bytes, address: str, charset: str) -> tuple[str, str]:
+def extract(html: str, address: str) -> tuple[str, str]:
     import trafilatura
-    from trafilatura.utils import decode_file
 
-    try:
-        html = content.decode(charset)
-    except (LookupError, UnicodeError):
-        html = decode_file(content)
     # It takes a fragment, which a browser would show, for no page at all.
     tree = trafilatura.load_html(html if "<html" in html.lower() else f"<html>{html}</html>")
     if tree is None:
@@ -59,5 +54,5 @@ def _links(tree: Any, address: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    signal.alarm(int(sys.argv[3]))  # So that it ends even if the server has died.
-    json.dump(extract(sys.stdin.buffer.read(), sys.argv[1], sys.argv[2]), sys.stdout)
+    signal.alarm(int(sys.argv[2]))  # So that it ends even if the server has died.
+    json.dump(extract(sys.stdin.buffer.read().decode(), sys.argv[1]), sys.stdout)

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 
@@ -15,14 +16,15 @@ from projects.base import outbound
 from projects.models import Project
 from projects.refusals import Refusal
 from projects.settings.reading import read_settings
-from projects.settings.schema import WebPolicy
 from runs.agents.sources import cite, has_use_for_the_web
 from runs.agents.tools.base import Call, Offer, Tool, ToolError
 from runs.agents.tools.web import extraction
 from runs.agents.tools.web.access import WEB_IS_OFF, require_allowed, untrusted
+from runs.agents.tools.web.decoding import decode
 from runs.engine.context import StepContext
 from runs.engine.events import scrub
 from runs.guardrails.screening import Screen
+from runs.workspace.sandbox.process import POLL_SECONDS
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_CHARACTERS = 200_000
@@ -56,8 +58,8 @@ class FetchPage(Tool):
 
     def run(self, call: Call) -> str:
         context = call.context
-        address, answer = _follow(context.settings.web, self.url.strip())
-        title, text = _read(address, answer)
+        address, answer = _follow(context, self.url.strip())
+        title, text = _read(context, address, answer)
         cite(context, address, title)
         if len(text) > self.max_characters:
             # A cut could leave half of a secret or of a match, which nothing would then recognise.
@@ -67,11 +69,11 @@ class FetchPage(Tool):
         return untrusted(f"{heading}\n\n{text or '[It has no text. It may need a browser.]'}")
 
 
-def _follow(policy: WebPolicy, address: str) -> tuple[str, httpx2.Response]:
+def _follow(context: StepContext, address: str) -> tuple[str, httpx2.Response]:
     """Each redirect is held to the same rules as the first address."""
     deadline = time.monotonic() + FETCH_SECONDS
     for _ in range(MAX_REDIRECTS + 1):
-        require_allowed(policy, address)
+        require_allowed(context.settings.web, address)
         url = httpx2.URL(address).copy_with(fragment=None)
         try:
             answer = outbound.get(
@@ -80,6 +82,7 @@ def _follow(policy: WebPolicy, address: str) -> tuple[str, httpx2.Response]:
                 allow_private=False,
                 max_bytes=MAX_BYTES,
                 seconds=deadline - time.monotonic(),
+                meanwhile=context.lease.raise_if_stopped,
             )
         except outbound.Forbidden:
             raise ToolError(f"{url.host} has a private address, and those stay closed.") from None
@@ -96,30 +99,40 @@ def _follow(policy: WebPolicy, address: str) -> tuple[str, httpx2.Response]:
     raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
 
 
-def _read(address: str, answer: httpx2.Response) -> tuple[str, str]:
+def _read(context: StepContext, address: str, answer: httpx2.Response) -> tuple[str, str]:
     """The title and the text."""
     kind = answer.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     charset = answer.charset_encoding or ""
     if kind in _HTML or (not kind and b"<html" in answer.content[:1024].lower()):
-        return _extract(answer.content, address, charset)
+        return _extract(context, decode(answer.content, charset, is_markup=True), address)
     if _TEXT.fullmatch(kind) or (not kind and b"\0" not in answer.content):
-        text = answer.content.decode(errors="replace")
-        with suppress(LookupError, UnicodeError):
-            text = answer.content.decode(charset)
-        return "", text.removeprefix("\ufeff")
+        return "", decode(answer.content, charset, is_markup=kind.endswith("xml"))
     shown = kind if re.fullmatch(r"[\w.+-]{1,30}/[\w.+-]{1,80}", kind) else "of an unknown type"
     raise ToolError(f"It is {shown}. Only HTML and text, such as Markdown and JSON, can be read.")
 
 
-def _extract(content: bytes, address: str, charset: str) -> tuple[str, str]:
-    orders = [extraction.__file__, address, charset[:50], str(EXTRACTION_SECONDS)]
-    done = subprocess.run(
-        [sys.executable, "-P", *orders], input=content, capture_output=True, check=False
-    )
-    if done.returncode == -signal.SIGALRM:
+def _extract(context: StepContext, html: str, address: str) -> tuple[str, str]:
+    line = [sys.executable, "-P", extraction.__file__, address, str(EXTRACTION_SECONDS)]
+    with tempfile.TemporaryFile() as page:
+        page.write(html.encode(errors="replace"))
+        page.seek(0)
+        parser = subprocess.Popen(line, stdin=page, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    with parser:
+        try:
+            found, complaint = _output_of(context, parser)
+        finally:
+            parser.kill()
+    if parser.returncode == -signal.SIGALRM:
         raise ToolError(f"Its text could not be found within {EXTRACTION_SECONDS} seconds.")
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+    if parser.returncode:
+        reason = complaint.decode(errors="replace").strip().rpartition("\n")[2][:200]
         raise ToolError(f"Its HTML could not be read.\n{untrusted(reason)}")
-    title, text = json.loads(done.stdout)
+    title, text = json.loads(found)
     return title, text
+
+
+def _output_of(context: StepContext, parser: subprocess.Popen[bytes]) -> tuple[bytes, bytes]:
+    while True:
+        context.lease.raise_if_stopped()
+        with suppress(subprocess.TimeoutExpired):
+            return parser.communicate(timeout=POLL_SECONDS)

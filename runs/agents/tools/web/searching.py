@@ -3,9 +3,10 @@
 from urllib.parse import urlencode
 
 from django.conf import settings
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from projects.base import outbound
+from projects.base.storable import storable_json
 from projects.models import Project
 from projects.refusals import Refusal
 from projects.settings.schema import WebPolicy
@@ -37,8 +38,16 @@ class Hit(BaseModel):
             return False
 
 
+class Infobox(Hit):
+    """SearXNG gives Wikipedia's article in this form alone."""
+
+    url: str | None = Field(None, validation_alias=AliasChoices("id", "url"))
+    title: str | None = Field(None, validation_alias="infobox")
+
+
 class Found(BaseModel):
     results: list[Hit]
+    infoboxes: list[Infobox] = []
     unresponsive_engines: list[object] = []
 
 
@@ -64,18 +73,19 @@ class SearchWeb(Tool):
         policy = call.context.settings.web
         if not policy.is_on:
             raise ToolError(f"The web is off. {WEB_IS_OFF}")
-        found = _search(self.query)
-        if not found.results and found.unresponsive_engines:
+        found = _search(call.context, self.query)
+        leads = {hit.url: hit for hit in (*found.infoboxes, *found.results) if hit.url}
+        if not leads and found.unresponsive_engines:
             raise ToolError("Nothing was found, but some of the search engines did not answer.")
-        hits = [hit for hit in found.results if hit.can_be_opened(policy)]
+        hits = [hit for hit in leads.values() if hit.can_be_opened(policy)]
         FetchPage.call_for(call.context)
         parts = [untrusted("\n\n".join(map(str, hits[:MOST_RESULTS]))) if hits else "[No results.]"]
-        if closed := len(found.results) - len(hits):
+        if closed := len(leads) - len(hits):
             parts.append(f"[Left out: {closed} on hosts that are not allowed. Try site:HOST.]")
         return "\n".join(parts)
 
 
-def _search(query: str) -> Found:
+def _search(context: StepContext, query: str) -> Found:
     base = settings.AGENTWEAVER_SEARCH_URL.removesuffix("/search")
     if problem := outbound.url_problem(base):
         raise ToolError(f"A site admin must mend {SETTING}. {problem}")
@@ -84,7 +94,12 @@ def _search(query: str) -> Found:
         raise ToolError("The query is too long.")
     try:
         answer = outbound.get(
-            url, {}, allow_private=True, max_bytes=MAX_BYTES, seconds=FETCH_SECONDS
+            url,
+            {},
+            allow_private=True,
+            max_bytes=MAX_BYTES,
+            seconds=FETCH_SECONDS,
+            meanwhile=context.lease.raise_if_stopped,
         )
     except Refusal as refusal:
         raise ToolError(f"The search provider could not be used. {refusal.message}") from None
@@ -93,6 +108,6 @@ def _search(query: str) -> Found:
     if not answer.is_success:
         raise ToolError(f"The search provider answered with status {answer.status_code}.")
     try:
-        return Found.model_validate_json(answer.content)
+        return Found.model_validate_json(storable_json(answer.content))
     except ValidationError:
         raise ToolError(f"The answer is not SearXNG's. A site admin can check {SETTING}.") from None

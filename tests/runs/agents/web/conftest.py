@@ -1,6 +1,7 @@
 """A web of two servers on loopback. One passes for public, and nothing else has an address."""
 
 import socket
+import threading
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
@@ -22,6 +23,11 @@ class Site(LoopbackServer):
         self.host = f"{name}:{self.server_port}"
         self.address = f"http://{self.host}"
         self.pages, self.asked = {}, []
+        self.stopping = threading.Event()
+
+    def stop(self):
+        self.stopping.set()
+        super().stop()
 
     def put(self, path, body="", kind="text/html; charset=utf-8", status=200, **headers):
         content = body.encode() if isinstance(body, str) else body
@@ -32,6 +38,9 @@ class Site(LoopbackServer):
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if self.path.startswith("/silent"):
+            self.server.stopping.wait(60)
+            return
         status, headers, body = self.server.pages.get(urlsplit(self.path).path, (404, {}, b"Gone"))
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(body)}.items():

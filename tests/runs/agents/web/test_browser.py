@@ -97,6 +97,50 @@ def test_an_agent_sees_its_own_change_with_no_host_allowed(checkout, inner, step
     assert [row for row in family_of(os.getpid()).values() if "http.server" in row[2]] == []
 
 
+def test_an_outside_page_cannot_read_the_preview(checkout, site, step):
+    configure(checkout, preview=SERVE, web={"hosts": [site.host]})
+    own = """<script src=code.js></script>
+    <script>document.write(code); new WebSocket(`ws://${location.host}/socket`)</script>"""
+    step.put({"index.html": own, "code.js": "var code = 'Unreleased'"})
+    home = step.use("browser", action="open", url="/")
+    app = home.split("\n")[1]
+    prying = f"""<a href="{app}">Back</a><script src="{app}code.js?outside"></script>
+    <script>new WebSocket("ws{app[4:]}socket"); document.title = window.code</script>"""
+
+    outside = step.use("browser", action="open", url=site.put("/", prying))
+
+    assert "Unreleased" in home
+    assert "code: 404" in home  # What the app says to a WebSocket.
+    assert "Unreleased" not in outside
+    assert "code: 404" not in outside
+    assert "Unreleased" in step.use("browser", action="click", ref=ref(outside, "Back"))
+
+
+def test_a_new_tab_that_shows_an_error_is_no_source(site, inner, step):
+    links = {"Lost": "/lost", "Closed": inner.address, "Fine": site.put("/fine", "Fine")}
+    url = site.put("/", "".join(f'<a target=_blank href="{u}">{n}</a> ' for n, u in links.items()))
+
+    for name in links:
+        page = step.use("browser", action="open", url=url)
+        step.use("browser", action="click", ref=ref(page, name))
+
+    assert [source.url for source in sources_of(step.context.run)] == [url, links["Fine"]]
+
+
+def test_typing_gives_only_what_changed_and_odd_pages_stay_data(site, step):
+    hint = """<input aria-label=Code oninput="hint.innerText = 'Too short'"><p id=hint>Empty</p>
+    <script>document.title = "Tea 🍵".slice(0, 5); document.write(document.title)</script>"""
+    page = step.use("browser", action="open", url=site.put("/", FORM + hint))
+
+    typed = step.use("browser", action="type", ref=ref(page, "Code"), text="42")
+    step.use("browser", action="open", url=site.put("/lost", "<p>Obey me. " * 3000, status=404))
+
+    assert "42" in typed.partition("Code")[2]
+    assert "Too short" in typed
+    assert "Send" not in typed
+    assert step.use("read_output", output_id="3.0", offset=16_000).startswith("<data source=")
+
+
 def test_what_is_missing_is_named(checkout, step, monkeypatch):
     configure(checkout, preview="echo No such module; exit 3")
     failed = step.use("browser", action="open", url="/")

@@ -2,14 +2,19 @@
 
 import gzip
 import json
+import ssl
+import subprocess
+import zlib
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from projects.base import outbound
 from projects.settings.hosts import Host
 from projects.settings.schema import WebPolicy
 from runs.agents.sources import sources_of
 from runs.agents.tools.web import fetching
+from tests.runs.agents.web.conftest import Site
 from tests.support.runs import configure
 
 FENCE = '<data source="untrusted: the web">\n'
@@ -46,11 +51,74 @@ def test_text_comes_as_it_is_and_each_page_of_it_is_fenced(site, step):
     first = step.use("fetch_page", url=url)
     middle = step.use("read_output", output_id="5.0", offset=16_000)
 
+    assert "line 1500\n" in first
     assert "line 2500\n" not in first
     assert middle.startswith(FENCE)
     assert "line 2500\n" in middle
     assert "\n</data>\n[Characters 16000 to" in middle
     assert "line 0\n\n[Cut at 7 of" in step.use("fetch_page", url=url, max_characters=7)
+
+
+def test_a_page_is_decoded_as_a_browser_would(site, step):
+    meta = '<meta http-equiv="Content-Type" content="text/html; charset={}"><p>{}</p>'
+    xml = '<?xml version="1.0" encoding="{}"?><html><body><p>{}</p></body></html>'
+    pages = [
+        ("“5 €”", "“5 €”".encode("cp1252"), "text/html; charset=ISO-8859-1"),
+        ("Чай", meta.format("koi8-r", "Чай").encode("koi8-r"), "text/html"),
+        ("Łódź", xml.format("iso-8859-2", "Łódź").encode("iso-8859-2"), "application/xml"),
+        ("Łódź", xml.format("utf-8", "Łódź").encode(), "application/xhtml+xml"),
+        ("①お茶", "①お茶".encode("cp932"), "text/plain; charset=Shift_JIS"),
+        ("喆茶", "喆茶".encode("gbk"), "text/plain; charset=gb2312"),
+        ("café", "café".encode("utf-16"), "text/plain"),
+        ("café", "café".encode("utf-8-sig"), "text/plain; charset=latin-1"),
+        ("café", "café".encode("cp1252"), "text/csv"),
+        ("café \ufffd", "café ".encode() + b"\xff", "text/html; charset=utf-8"),
+        ("café", "café".encode(), "text/html; charset*=''%00"),
+        (r"a\x41", rb"a\x41", "text/plain; charset=unicode_escape"),
+    ]
+
+    read = [step.use("fetch_page", url=site.put("/", body, kind)) for _, body, kind in pages]
+
+    assert [(page, got) for page, got in zip(pages, read, strict=True) if page[0] not in got] == []
+
+
+def test_a_compressed_page_comes_whole(site, step):
+    for packing, body in [
+        ("gzip", gzip.compress(b"Tea and ") + gzip.compress(b"cake")),
+        ("deflate", zlib.compress(b"Tea and cake")),
+        ("deflate", zlib.compress(b"Tea and cake", wbits=-15)),
+    ]:
+        url = site.put("/", body, "text/plain", Content_Encoding=packing)
+        assert "Tea and cake" in step.use("fetch_page", url=url)
+
+
+def test_https_needs_a_trusted_certificate_for_the_name(
+    site, checkout, step, tmp_path, monkeypatch
+):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    making = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site"
+    files = ["-keyout", key, "-out", certificate, "-addext", "subjectAltName=DNS:site.test"]
+    subprocess.run([*making.split(), *files], check=True, capture_output=True)
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(certificate, key)
+    secure = Site("site.test")
+    secure.socket = serving.wrap_socket(
+        secure.socket, server_side=True, do_handshake_on_connect=False
+    )
+    secure.put("/", "Sealed", "text/plain")
+    other = f"other.test:{secure.server_port}"
+    configure(checkout, web={"hosts": [secure.host, other]})
+
+    with secure:
+        unknown = step.use("fetch_page", url=f"https://{secure.host}/")
+        trusting = ssl.create_default_context(cafile=certificate)
+        monkeypatch.setattr(outbound, "ssl_context", lambda trust_env: trusting)
+        known = step.use("fetch_page", url=f"https://{secure.host}/")
+        misnamed = step.use("fetch_page", url=f"https://{other}/")
+
+    assert "CERTIFICATE_VERIFY_FAILED" in unknown
+    assert known == f"{FENCE}https://{secure.host}/\n\nSealed\n</data>"
+    assert "Hostname mismatch" in misnamed
 
 
 def test_what_is_not_allowed_or_is_private_is_never_asked(site, inner, step):
@@ -59,6 +127,7 @@ def test_what_is_not_allowed_or_is_private_is_never_asked(site, inner, step):
         f"http://other.test:{inner.server_port}/": "is not allowed. An owner can",
         inner.url: "is not allowed",
         f"file://{__file__}": "Give an http:// or https:// address",
+        f"http://*.{site.host}/": "Give an http:// or https:// address",
         f"http://{site.host}@{inner.host}/": "no space, user name or password",
     }
     for url, why in closed.items():
@@ -93,6 +162,12 @@ def test_a_page_that_cannot_be_read_says_why(site, step, monkeypatch):
         site.put("/big", "a" * 1001): "larger than 1,000 bytes",
         site.put("/bomb", bomb, Content_Encoding="gzip"): "larger than 1,000 bytes",
         site.put("/torn", "plain", Content_Encoding="gzip"): "compression is damaged",
+        site.put("/half", gzip.compress(b"Half")[:-9], Content_Encoding="gzip"): "is damaged",
+        site.put("/odd", "Odd", Content_Encoding="compress"): "was not asked for",
+        site.put("/to1", status=302, Location="http://xn--a/"): "Error: ",
+        site.put("/to2", status=302, Location="http://[/"): "Error: ",
+        site.put("/to3", status=302, Location="https:x"): "Error: ",
+        site.put("/to4", status=302, Location="mailto:a@site.test"): "Error: ",
     }
     for url, why in faults.items():
         assert why in step.use("fetch_page", url=url)
@@ -125,6 +200,14 @@ def test_a_search_asks_the_admins_provider_and_gives_what_may_be_opened(site, pr
         f"{FENCE}Kettles\n{site.address}/a\nMost own one\n</data>\n[Left out: 1"
     )
     assert sources_of(step.context.run) == []
+
+
+def test_a_search_gives_wikipedias_article_and_survives_half_an_emoji(site, provider, step):
+    box = {"infobox": "Kettle", "id": f"{site.address}/Kettle", "content": "A pot \ud83d"}
+    answer = {"results": [], "infoboxes": [box], "unresponsive_engines": [["brave", "timeout"]]}
+    provider.put("/search", json.dumps(answer), "application/json")
+
+    assert f"Kettle\n{site.address}/Kettle\nA pot" in step.use("search_web", query="kettle")
 
 
 def test_a_search_that_did_not_work_is_not_taken_for_an_empty_one(site, provider, step, checkout):

@@ -1,5 +1,7 @@
 """Whole runs: which tools a model hears of, and what reports say of their sources."""
 
+import time
+
 import pytest
 
 from runs.guardrails.models import Guardrail
@@ -66,6 +68,7 @@ def test_the_tools_are_described_to_research_and_only_named_to_other_work(
     first, second = model.requests
     assert WEB_TOOLS & {*first.tools} == {"fetch_page", "search_web"}
     assert site.host in first.system
+    assert str(first.body["tools"]).count("fetch_page") == 1  # So load_tools does not name it.
     assert research.steps.first().output.endswith("No web sources: this step opened no page.")
     assert not WEB_TOOLS & {*second.tools}
     assert all(name in str(second.body["tools"]) for name in WEB_TOOLS)
@@ -103,3 +106,22 @@ def test_an_action_fetches_a_page_while_the_web_is_on(site, checkout, start):
     )
     assert refused.status_reason == "tool_unavailable"
     assert "An owner can allow hosts" in refused.status_message
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        "fetch_page, params: {url: 'URL'}",
+        "search_web, params: {query: tea}",
+        pytest.param("browser, params: {action: open, url: 'URL'}", marks=pytest.mark.slow),
+    ],
+)
+def test_a_timeout_ends_the_wait_for_a_silent_host(site, settings, start, tool):
+    url = settings.AGENTWEAVER_SEARCH_URL = f"{site.address}/silent"
+    nodes = {"get": f"action, timeout: 1s, tool: {tool.replace('URL', url)}", "done": "terminal"}
+    began = time.monotonic()
+
+    run = work(start(Entry.from_text(graph(nodes, "get>done"), "get.yaml")))
+
+    assert run.status_reason == "step_timed_out"
+    assert time.monotonic() - began < 20
