@@ -12,7 +12,7 @@ import typer
 from agentweaver.cli.bootstrap import installed_tools
 from workflows import flows
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
-from workflows.language.calls import Find, refusing_cycles
+from workflows.language.calls import Find, with_own_faults
 from workflows.language.tools import tool_catalog
 
 SUFFIXES = (".yaml", ".yml")
@@ -27,7 +27,7 @@ def check(
     """Validate workflow files and JSON flows. Exits with 1 if any has an error."""
     tool_catalog.fill(installed_tools)
     results = [
-        (typer.format_filename(path), refusing_cycles(_load_file(path), _beside(path)))
+        (typer.format_filename(path), with_own_faults(_load_file(path), _beside(path)))
         for path in files
     ]
     if as_json:

@@ -23,8 +23,11 @@ from runs.engine.waits.wakeup import wake_workers
 from runs.landing.delivery.models import Delivery
 from runs.models import Attachment, Coordination, Run, Step, WorkPlan
 
-# What a resumed run would build on is gone, so it could only fail in the same way.
-_BEYOND_RESUMING = ("output_revision_unavailable", "fan_base_changed")
+# What a resumed run would build on is gone or is the cause, so it could only fail in the same way.
+_BEYOND_RESUMING = (
+    *("output_revision_unavailable", "fan_base_changed"),
+    *("fan_output_collision", "fan_output_invalid", "fan_too_many_items", "fan_too_few_items"),
+)
 _KEPT = (
     *("project", "inputs", "model", "auto_approve_tools", "budget_id", "reverts"),
     *("target_branch", "uncommitted_work", "slot", *PIN_FIELDS),

@@ -1,6 +1,8 @@
 """The steps that start a fan's branches, and join them."""
 
+from collections.abc import Collection
 from operator import attrgetter
+from pathlib import PurePosixPath
 
 from django.utils.text import Truncator
 
@@ -22,6 +24,7 @@ from runs.engine.values.filling import Values
 from runs.engine.values.merging import gather, join
 from runs.models import Subtask, WorkPlan
 from runs.wording import excerpt
+from runs.workspace.git.trees import entries_at
 from workflows.language import Node
 from workflows.language.context.references import as_text
 from workflows.language.grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL
@@ -101,7 +104,12 @@ def _refuse_overwriting(context: StepContext, parts: list[Part]) -> None:
     run, from_top = context.run, context.project.from_top
     if not (paths := [from_top(path) for _, part in parts for path in part.output_paths]):
         return
-    existing = context.bench.repository.git.ls_tree(run.head_commit, "--", *paths)
+    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}
+    existing = context.bench.repository.git.ls_tree(run.head_commit, "--", *paths, *folders)
+    for folder in sorted(folders & existing.keys()):
+        if existing[folder].kind != "tree":
+            message = f"The fan would write into `{folder}`, which is no folder."
+            raise StepFailed("fan_output_collision", message)
     earlier = Subtask.objects.filter(
         plan__run__in=[run, *run.earlier_runs()], plan__status=WorkPlan.Status.COMPLETE
     )
@@ -128,17 +136,29 @@ def perform_fan_in(context: StepContext) -> Result:
     kept, others = _await_branches(context, plan, fan_out)
     if context.run.head_commit != plan.base_commit:
         raise StepFailed("fan_base_changed", "The run's files changed while its branches worked.")
-    move_to(context, project(context.bench.repository, plan.base_commit, kept, context.node.label))
+    repository = context.bench.repository
+    move_to(context, project(repository, plan.base_commit, kept, context.node.label))
     context.hand_edits.inherit(branch.child for branch in kept if branch.child)
     if fan_out.for_each:
         gather(context, context.workflow.branches_of(fan_out)[0], kept)
     else:
         join(context, kept)
-    reports = "\n\n".join(filter(None, [join_reports(kept), _left_out(others)]))
-    reports = reports or "The list had no items."
+    changed = entries_at(repository, context.run.head_commit, unlike=plan.base_commit)
+    reports = [_report(context, each, changed) for each in kept]
+    joined = "\n\n".join(filter(None, [*reports, _left_out(others)])) or "The list had no items."
     context.on_close.append(plan.subtasks.filter(child=None).delete)
-    complete(context, plan, reports)
-    return Result(output=reports)
+    complete(context, plan, joined)
+    return Result(output=joined)
+
+
+def _report(context: StepContext, branch: Subtask, changed: Collection[str]) -> str:
+    files = (
+        f"Wrote `{path}` (revision {branch.child_id})."
+        if context.project.from_top(path) in changed
+        else f"Left `{path}` as it was."
+        for path in branch.output_paths
+    )
+    return "\n\n".join([join_reports([branch]), *files])
 
 
 def _await_branches(
@@ -147,9 +167,9 @@ def _await_branches(
     """The first to succeed, as many as the join needs, and the others. Both in plan order."""
     subtasks = list(plan.subtasks.select_related("child"))
     needed = min(context.node.min_successes or len(subtasks), len(subtasks))
-    if sum(each.is_ready for each in subtasks) < needed:
+    if sum(map(_has_result, subtasks)) < needed:
         subtasks = dispatch(context, plan, _at_once(fan_out))
-    if needed <= sum(each.is_ready for each in subtasks) < len(subtasks):
+    if needed <= sum(map(_has_result, subtasks)) < len(subtasks):
         with context.lease.fenced():
             cancel_children(context.run, "not_needed")
         subtasks = list(plan.subtasks.select_related("child"))
@@ -158,8 +178,14 @@ def _await_branches(
     if len(ready) < needed:
         causes = failures_of(subtasks)
         raise StepFailed("fan_branch_failed", f"{causes}\n\nRetry keeps the parts that finished.")
-    first = ready[:needed]
+    first = sorted(ready, key=_has_result, reverse=True)[:needed]
     return [e for e in subtasks if e in first], [e for e in subtasks if e not in first]
+
+
+def _has_result(subtask: Subtask) -> bool:
+    """One that left an earlier run's files as they were counts only if too few did more."""
+    child = subtask.child
+    return bool(child and subtask.is_ready and (child.has_changes or not subtask.output_paths))
 
 
 def _left_out(subtasks: list[Subtask]) -> str:

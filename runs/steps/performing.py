@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from runs.coordinator.children.revisions import require_outputs
 from runs.engine.context import Result, StepContext
 from runs.engine.hand_edits import EditsUnsaved, edits_of
 from runs.engine.values.filling import Values
 from runs.engine.waits.missing_repository import needing_repository
-from runs.models import PendingRequest
+from runs.models import PendingRequest, Step
 from runs.steps import (
     action,
     agent_reviews,
@@ -51,6 +50,8 @@ STEPS: dict[str, Callable[[StepContext], Result]] = {
     "work-plan": coordination.perform_work_plan,
     "workflow": control.perform_workflow,
 }
+# An action's timeout has an edge. An author's holds for each part of its work, and not for all.
+_TIME_THEMSELVES = ("action", *Step.AUTHORING)
 
 
 def perform(context: StepContext) -> Result:
@@ -65,13 +66,11 @@ def _work(context: StepContext) -> Result:
 
 
 def _try(context: StepContext) -> Result:
-    if context.step.kind == "action":  # It keeps its own time, since a timeout has an edge there.
-        return action.perform(context)
+    kind = context.step.kind
+    if kind in _TIME_THEMSELVES:
+        return STEPS[kind](context)
     with within_timeout(context):
-        result = STEPS[context.step.kind](context)
-    if context.run.parent_id and context.step.kind == "agent":
-        require_outputs(context.bench.repository, context.run)
-    return result
+        return STEPS[kind](context)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from runs.agents.tools import WRITING
 from runs.checks.commands.environment import open_worktree, open_worktree_meanwhile
 from runs.checks.reviews.models import Comment
 from runs.checks.reviews.replies import read_replies, record_answers
+from runs.coordinator.children.revisions import require_outputs
 from runs.coordinator.producing import produce
 from runs.engine.context import Result, StepContext
 from runs.engine.routing import steering
@@ -19,6 +20,7 @@ from runs.engine.routing.moves import last_writer
 from runs.engine.routing.required_gates import FIX
 from runs.models import PendingRequest, Proof
 from runs.steps import attempts
+from runs.steps.tries import within_timeout
 from runs.steps.variants.working import work_to_result
 
 
@@ -36,6 +38,14 @@ def _work(context: StepContext) -> Result:
 
 def work_alone(context: StepContext) -> Result:
     """The step's one agent does all of it, in the run's own worktree."""
+    with within_timeout(context):
+        result = _write(context)
+    if context.run.parent_id:
+        require_outputs(context.bench.repository, context.run)
+    return result
+
+
+def _write(context: StepContext) -> Result:
     run, step = context.run, context.step
     if context.node is FIX:
         template, facts = "fix", _prepare_fix(context)

@@ -10,8 +10,12 @@ from runs.agents.briefs.segments import abandon
 from runs.checks.commands.environment import move_to
 from runs.engine.context import Result, StepContext
 from runs.engine.exits import Cancelled, Parked, Retiring, StepFailed
+from runs.engine.hand_edits import edits_of
 from runs.engine.journal import count_of
+from runs.engine.routing.required_gates import CHECKS, drawn_checks_after
 from runs.models import PendingRequest, Step
+from runs.workspace.git.trees import with_entries
+from runs.workspace.hand_edits import MESSAGE, edited_entries
 from workflows.language.durations import seconds_in
 
 FIRST_WAIT_SECONDS = 5
@@ -23,6 +27,7 @@ _WORKED = "worked"
 _PASSING = (
     *(TIMED_OUT, "action_failed", "not_reproduced", "fan_output_missing"),
     *("turn_limit_reached", "context_exceeded", "compaction_freed_nothing", "model_"),
+    *("agent_ended", "agent_failed"),
 )
 _LASTING = ("model_refused",)
 
@@ -64,7 +69,7 @@ def _clear_up(context: StepContext) -> Result:
     context.proofs.clear()
     context.on_close.clear()
     context.step.wrote_files = False
-    move_to(context, context.run.head_commit)
+    move_to(context, _with_hand_edits(context))
     message, tries = context.journal[_FAILURE], _failed_tries(context)
     if not context.step.requests.filter(key=_FAILURE).exists():
         heading = f"Try {tries + 1} of {context.node.retries + 1} failed"
@@ -73,10 +78,22 @@ def _clear_up(context: StepContext) -> Result:
     return Result(output=message, status=Step.Status.FAILED)
 
 
+def _with_hand_edits(context: StepContext) -> str:
+    """A file that a person edited stays as they left it, even if the failed try had written it."""
+    run, repository = context.run, context.bench.repository
+    if not (theirs := edited_entries(repository, edits_of(context.step))):
+        return run.head_commit
+    tree = with_entries(repository, run.tree_hash, theirs)
+    return repository.commit_tree(tree, [run.head_commit], MESSAGE)
+
+
 @contextmanager
 def within_timeout(context: StepContext) -> Iterator[None]:
     """Stops the block as a cancellation would. Only work counts, so a wait stops the clock."""
-    limit, lease, journal = seconds_in(context.node.timeout), context.lease, context.journal
+    node = context.node
+    if node is CHECKS:  # It may be running a drawn Build & Test's commands early.
+        node = drawn_checks_after(context.run, context.workflow, context.step) or node
+    limit, lease, journal = seconds_in(node.timeout), context.lease, context.journal
     if not limit:
         yield
         return
@@ -88,7 +105,7 @@ def within_timeout(context: StepContext) -> Iterator[None]:
     except (Parked, Retiring, Cancelled) as stop:
         journal.save(f"{_WORKED}:{stretches + 1}", time.monotonic() - began)
         if isinstance(stop, Cancelled) and timed.stopped.is_set() and not lease.stopped.is_set():
-            message = f'"{context.node.label}" was stopped after {context.node.timeout}.'
+            message = f'"{node.label}" was stopped after {node.timeout}.'
             raise StepFailed(TIMED_OUT, message) from stop
         raise
     finally:

@@ -60,17 +60,20 @@ def settle_fan(workflow: Workflow, requested: list[frozenset[str]]) -> tuple[Wor
             'independent: true, those declared_output_paths, and "Write only PATH" in its prompt, '
             f"which may name no other file.{strays}"
         ]
+    if any(node.min_successes for node in workflow.nodes):  # A sequence would run them all.
+        return workflow, [each for branch in branches for each in _unfit_outputs(branch)]
     return (demote(workflow) if branches and not are_proven(branches) else workflow), []
 
 
 def _unfit_outputs(branch: Node) -> list[str]:
-    """Items cannot become a sequence, so this goes back to the model."""
+    """For a fan that cannot become a sequence, and so goes back to the model."""
     paths = _with_sample_values(branch).declared_output_paths
-    if all(map(is_content, paths)):
+    if all(map(is_content, paths)) and (paths or branch.writes == ()):
         return []
     return [
-        f"The branch {branch.id} of a for_each may write only documents or tables, as in "
-        "notes/{{ item }}.md. For work on code, use one prompt node that takes the whole list."
+        f"The branch {branch.id} may write only documents or tables, as in "
+        "notes/{{ item }}.md, and must declare them. If it only reports, give it writes: []. "
+        "For work on code, use one prompt node that takes the whole list."
     ]
 
 

@@ -13,13 +13,14 @@ from workflows.language.context.values import InvalidInputs, resolve_inputs
 from workflows.language.dumping import dump
 from workflows.language.model import Edge, Node, Workflow
 from workflows.language.reading.loading import Loaded
-from workflows.language.verdicts import Meaning, meaning, outcome_of
+from workflows.language.verdicts import outcome_of
 
 MAX_DEPTH = 4
 MAX_NODES = 512
 SEPARATOR = "\n--- # called\n"
 """In a pinned text, it stands before each called workflow."""
 
+_OF_THE_CALLED = ("unknown_workflow", "workflow_not_callable")
 _DELIVERY = ("merge", "open_pull_request")
 
 Find = Callable[[str], Loaded | None]
@@ -49,10 +50,10 @@ def link(loaded: Loaded, find: Find) -> Loaded:
     return replace(loaded, workflow=replace(workflow, called=called))
 
 
-def refusing_cycles(loaded: Loaded, find: Find) -> Loaded:
-    """For a file by itself, whose called workflows may yet be written or mended."""
+def with_own_faults(loaded: Loaded, find: Find) -> Loaded:
+    """For a file by itself: a workflow that it calls may yet be written, mended or activated."""
     linked = link(loaded, find)
-    return linked if "workflow_cycle" in (error.code for error in linked.errors) else loaded
+    return linked if any(error.code not in _OF_THE_CALLED for error in linked.errors) else loaded
 
 
 class _Linker:
@@ -159,6 +160,7 @@ def expand(workflow: Workflow) -> Workflow:
 
 def _expand_call(workflow: Workflow, call: Node, inner: Workflow) -> Workflow:
     [onward] = workflow.edges_from(call.id)
+    following = workflow.node(onward.target)
 
     def named(node_id: str) -> str:
         return f"{call.id}/{node_id}"
@@ -167,7 +169,11 @@ def _expand_call(workflow: Workflow, call: Node, inner: Workflow) -> Workflow:
         """Where the called workflow would wind up with success, its caller goes on."""
         if (end := _end_after(inner, inner.node(node_id))) is None:
             return named(node_id)
-        return onward.target if outcome_of(end.outcome, verdict) == "success" else named(end.id)
+        # An end of the caller that states no outcome would take "error" for a failure.
+        is_open_end = following.type == "terminal" and not following.outcome
+        is_misread = is_open_end and outcome_of("", verdict) != "success"
+        goes_on = outcome_of(end.outcome, verdict) == "success" and not is_misread
+        return following.id if goes_on else named(end.id)
 
     steps = {node.id for node in inner.nodes if not _end_after(inner, node)}
     edges = [Edge(call.id, arrival(inner.start))]
@@ -187,12 +193,7 @@ def _expand_call(workflow: Workflow, call: Node, inner: Workflow) -> Workflow:
         for node in inner.nodes
         if node.id in steps or named(node.id) in reached
     ]
-    author = _author(inner)
-    for edge in workflow.edges:
-        if edge.target == call.id and meaning(edge.when) is Meaning.REWORK:
-            edges += [replace(edge, target=named(author.id))] if author else []
-        elif edge is not onward:
-            edges.append(edge)
+    edges += [edge for edge in workflow.edges if edge is not onward]
     place = workflow.nodes.index(call) + 1
     return replace(
         workflow,
@@ -210,12 +211,3 @@ def _end_after(workflow: Workflow, node: Node) -> Node | None:
             break
         ahead = workflow.follow(ahead.id, "approved")
     return ahead if ahead and ahead.type == "terminal" else None
-
-
-def _author(workflow: Workflow) -> Node | None:
-    """Who takes work that comes back: whom its last gate sends it to, or else its last agent."""
-    path = workflow.success_path()[::-1]
-    edges = (edge for node in path for edge in workflow.edges_from(node.id))
-    reworkers = [workflow.node(e.target) for e in edges if meaning(e.when) is Meaning.REWORK]
-    agents = [node for node in path if node.type == "prompt" and not workflow.fan_out_of(node.id)]
-    return next(iter([*reworkers, *agents]), None)

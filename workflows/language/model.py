@@ -188,8 +188,8 @@ class Workflow(Written, AgentOptions):
     credential: str = ""
     inputs: tuple[Input, ...] = ()
     limits: Limits = Limits()
-    called: Mapping[str, "Workflow"] = field(default_factory=dict, hash=False)
-    """Once its calls are expanded: each called workflow, by the id of the node that calls it."""
+    called: Mapping[str, "Workflow"] = field(default_factory=dict, compare=False)
+    """Once it is linked: each called workflow, by the id of the node that calls it."""
 
     def node(self, node_id: str) -> Node:
         return self.nodes_by_id[node_id]

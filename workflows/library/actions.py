@@ -13,7 +13,7 @@ from projects.people.accounts.models import User
 from projects.people.audit.recording import record
 from projects.refusals import Conflict, Refusal, Unprocessable
 from workflows.language import MAX_DOCUMENT_BYTES, Loaded, load
-from workflows.language.calls import refusing_cycles
+from workflows.language.calls import with_own_faults
 from workflows.library import storage
 from workflows.library.entries import (
     Entry,
@@ -41,7 +41,7 @@ def save_workflow(
     With ``expected_digest``, refuse unless the file is still the one that the caller read.
     """
     require_role(user, project, Role.CONTRIBUTOR)
-    _require_valid(refusing_cycles(load(text), finder_in(project)), workflow_id)
+    _require_valid(with_own_faults(load(text), finder_in(project)), workflow_id)
     text = with_gate_kinds(text)
     lock_library(project)
     existing = find_file(project, workflow_id)

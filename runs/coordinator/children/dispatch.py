@@ -115,9 +115,6 @@ def join_reports(subtasks: list[Subtask]) -> str:
     """In the order of the plan, whatever the order in which they finished."""
     return "\n\n".join(
         f"{subtask.heading}\n\n{subtask.child.status_message}"
-        + "".join(
-            f"\n\nWrote `{path}` (revision {subtask.child_id})." for path in subtask.output_paths
-        )
         for subtask in subtasks
         if subtask.child
     )

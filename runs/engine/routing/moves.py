@@ -1,7 +1,7 @@
 """Where a run goes after a step."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from runs.engine import pull_requests
@@ -204,7 +204,7 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
     if sense is Meaning.REWORK and goes_to_fixer(run, step):
         return Move(required_gates.FIX, step.stands_before or node.id, step.output)
     if sense is Meaning.REWORK and (agent := drawn or last_writer(run, workflow)):
-        return Move(agent, feedback=step.output)
+        return Move(_author_in(run, workflow, agent) or agent, feedback=step.output)
     if sense is Meaning.BLOCKED and drawn and drawn.type == "prompt":
         return Move(drawn, feedback=step.output)
     if sense in (Meaning.REWORK, Meaning.BLOCKED):
@@ -218,13 +218,28 @@ def _route_drawn(run: Run, workflow: Workflow, step: Step, node: Node) -> Move |
             "verdict_unrouted",
             f'"{step.label}" ended with "{step.verdict}", and no edge leads on from that verdict.',
         )
-    return approach(run, workflow, ahead, step)
+    move = approach(run, workflow, ahead, step)
+    takes_feedback = node.type == "workflow" and move.node.type in ("prompt", "workflow")
+    return replace(move, feedback=step.feedback) if takes_feedback else move
 
 
-def last_writer(run: Run, workflow: Workflow) -> Node | None:
-    """The drawn prompt or composed stage that last changed a file, or else the last that ran."""
+def _author_in(run: Run, workflow: Workflow, node: Node) -> Node | None:
+    """Who did a called workflow's work. One that is called only for rework runs whole."""
+    ways_in = (meaning(edge.when) for edge in workflow.edges_to(node.id))
+    is_for_rework = node.id != workflow.start and all(way is Meaning.REWORK for way in ways_in)
+    if node.type != "workflow" or is_for_rework:
+        return None
+    return last_writer(run, workflow, within=f"{node.id}/")
+
+
+def last_writer(run: Run, workflow: Workflow, within: str = "") -> Node | None:
+    """The drawn prompt or composed stage that last changed a file, or else the last that ran.
+
+    Its id begins with ``within``.
+    """
     runs = pull_requests.with_runs_it_reworks(run)
     writers = Step.objects.filter(run__in=runs, kind__in=Step.AUTHORING, is_drawn=True)
+    writers = writers.filter(node_id__startswith=within) if within else writers
     step = writers.filter(wrote_files=True).last() or writers.last()
     return workflow.node(step.node_id) if step else None
 

@@ -12,6 +12,7 @@ from projects.llm.prompts import as_data
 from runs.engine.context import StepContext
 from runs.engine.exits import StepFailed
 from runs.engine.pin import pinned_workflow
+from runs.engine.pull_requests import round_of
 from runs.engine.values.called import values_at, workflow_at
 from runs.models import Run
 from workflows.language import Node, Schedule, Workflow
@@ -157,5 +158,9 @@ def _declares(workflow: Workflow, key: str) -> bool:
 
 def _date_of(run: Run) -> str:
     """The day of its slot, however late it starts, or else of its start, where its schedule is."""
+    if run.forked_from:  # Like a round, a fork goes on with files that may be named for a day.
+        return _date_of(run.forked_from.run)
+    if run.follows and round_of(run):
+        return _date_of(run.follows)
     zones = (each.timezone for each in pinned_workflow(run).triggers if isinstance(each, Schedule))
     return (run.slot or run.created_at).astimezone(ZoneInfo(next(zones, "UTC"))).date().isoformat()

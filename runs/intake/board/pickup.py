@@ -19,6 +19,7 @@ from runs.intake.board.dependencies import held_back
 from runs.intake.board.models import Board, Task
 from runs.models import Run
 from workflows.language import Workflow
+from workflows.language.calls import expand
 from workflows.library.entries import Entry, find_workflow
 
 logger = logging.getLogger(__name__)
@@ -101,7 +102,8 @@ def _start(task: Task, board: Board) -> None:
 
 def _is_walked_as_drawn(task: Task, workflow: Workflow) -> bool:
     """A workflow with a trigger has said what it is for, so the Coordinator has nothing to ask."""
-    return bool(task.series) or starts_children(workflow) or reviews_pull_request(workflow)
+    whole = expand(workflow)
+    return bool(task.series) or starts_children(whole) or reviews_pull_request(whole)
 
 
 def workflow_of(task: Task) -> Entry | None:

@@ -7,7 +7,7 @@ from projects.refusals import Refusal
 from runs.actions import fork_run, retry_run, start_run
 from tests.runs.coordinator.children.test_for_each import for_each, students  # noqa: F401
 from tests.support.model_server import call, fail
-from tests.support.runs import path_of, review, work, write
+from tests.support.runs import path_of, review, verdict, work, write
 from tests.workflows.sources import graph
 from workflows.library.actions import save_workflow
 from workflows.library.entries import Entry
@@ -164,3 +164,86 @@ def test_a_circle_cannot_be_saved(save, owner, project):
         save_workflow(
             owner, project, "outer", caller({"c": "workflow, workflow: back"}, "c>done").text
         )
+
+
+def test_a_call_reached_only_by_rework_is_run_whole(start, save, model, owner):
+    nodes = {"triage": "prompt", "fix": "prompt, prompt: 'Mend {{ topic }}.'", "done": "terminal"}
+    save(
+        text_of("inner", nodes, "triage>fix fix>done", inputs=[{"key": "topic", "required": True}])
+    )
+    nodes = {
+        "work": "prompt",
+        "ok": HUMAN,
+        "call": "workflow, workflow: inner, inputs: {topic: cats}",
+    }
+    model.script(write("a.txt", "A"))
+    run = work(start(caller(nodes, "work>ok ok>done:approved ok>call:request-changes call>ok")))
+
+    run = review(owner, run, "request-changes", feedback="No.")
+
+    told = re.findall(r"Mend .*", "\n".join(each.last for each in model.requests))
+    assert ("call/triage" in path_of(run), "cats" in told[0]) == (True, True), (path_of(run), told)
+
+
+def test_rework_goes_to_the_agent_that_worked(start, save, model, owner):
+    nodes = {
+        "if": "condition, key: task, value: docs",
+        "docs": "prompt, writes: ['docs/']",
+        "code": "prompt",
+        "done": "terminal",
+    }
+    save(text_of("inner", nodes, "if>docs:yes if>code:no docs>done code>done"))
+    model.script(write("a.py", "A"))
+    nodes = {"call": "workflow, workflow: inner", "ok": HUMAN}
+    run = work(start(caller(nodes, "call>ok ok>done:approved ok>call:request-changes")))
+    assert "call/code" in path_of(run)
+
+    run = review(owner, run, "request-changes", feedback="Shorter.")
+
+    assert run.steps.get(feedback="Shorter.").node_id == "call/code"
+
+
+def test_rework_to_a_call_of_actions_runs_them(start, save, model, owner):
+    act = "action, tool: run_command, params: {command: 'echo x >> made.txt'}"
+    save(text_of("inner", {"act": act, "done": "terminal"}, "act>done"))
+    nodes = {"work": "prompt", "ok": HUMAN, "call": "workflow, workflow: inner"}
+    model.script(write("a.txt", "A"))
+    run = work(start(caller(nodes, "work>ok ok>done:approved ok>call:request-changes call>ok")))
+
+    run = review(owner, run, "request-changes", feedback="Format it.")
+
+    assert "call/act:pass" in path_of(run)
+
+
+def test_a_called_success_after_an_error_edge_is_a_success(start, save):
+    act = "action, tool: run_command, params: {command: 'exit 1'}"
+    nodes = {"act": act, "done": "terminal, outcome: success"}
+    save(text_of("inner", nodes, "act>done act>done:error"))
+    alone = work(start("inner"))
+
+    called = work(start(caller({"call": "workflow, workflow: inner"}, "call>done")))
+
+    assert (called.status, called.status_reason) == (alone.status, alone.status_reason)
+
+
+def test_a_peer_whose_rework_edge_leads_to_a_call_can_still_object(start, save, model):
+    act = "action, tool: run_command, params: {command: 'echo x >> made.txt'}"
+    save(text_of("inner", {"act": act, "done": "terminal"}, "act>done"))
+    nodes = {"call": "workflow, workflow: inner", "peer": "peer_review"}
+    model.script(verdict("request-changes", "Wrong."))
+
+    run = work(start(caller(nodes, "call>peer peer>done peer>call:request-changes")))
+
+    assert "peer:request-changes" in path_of(run)
+
+
+def test_retry_starts_afresh_after_a_collision(start, students, save, owner, checkout):  # noqa: F811
+    save(for_each("{{ names }}", inputs=[{"key": "names"}]).text)
+    checkout.commit({"notes/b.md": "Mine"})
+    nodes = {n: f"workflow, workflow: many, inputs: {{names: {n}}}" for n in "ab"}
+    run = work(start(caller(nodes, "a>b b>done")))
+    assert "move the file and commit" in run.status_message
+    checkout.git("mv", "notes/b.md", "notes/old.md")
+    checkout.git("commit", "-m", "Move")
+
+    assert work(retry_run(owner, run)).status_reason == "review"

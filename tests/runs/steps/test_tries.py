@@ -1,12 +1,16 @@
+import os
 import time
 
 import pytest
 from django.utils import timezone
 
 from runs.actions import answer_question
+from runs.actions.taking_over import worktree_path
+from runs.engine.lease import Lease
 from runs.models import Run
 from tests.support.model_server import call, fail, say
 from tests.support.runs import (
+    configure,
     decide,
     one_step,
     path_of,
@@ -113,3 +117,59 @@ def test_a_review_that_is_tried_again_still_judges(start, model, no_waits):
 
     assert path_of(run)[:3] == ["work", "peer", "peer:approved"]
     assert run.status == "awaiting_review"
+
+
+def test_the_timeout_of_build_and_test_holds_behind_a_reviewer(start, model, checkout):
+    configure(checkout, checks=["sleep 600"])
+    nodes = {
+        "work": "prompt",
+        "peer": "peer_review",
+        "test": "build_test, timeout: 1s",
+        "done": "terminal",
+    }
+    edges = "work>peer peer>test:approved peer>work:request-changes test>done:approved"
+    model.script(write("a.txt", "A"))
+
+    run = work(start(Entry.from_text(graph(nodes, edges), "s.yaml")))
+
+    assert run.status_reason == "step_timed_out", path_of(run)
+
+
+def test_checking_the_attempts_is_no_part_of_their_timeout(start, model, checkout, monkeypatch):
+    configure(checkout, checks=["true"])
+    until = Lease.until  # The parent's time would be up at once.
+    monkeypatch.setattr(Lease, "until", lambda lease, at: until(lease, at * bool(lease.parent_id)))
+    model.script(write("a.txt", "A"), say("Done."), write("a.txt", "A"), say("Done."))
+
+    run = work(start(one_step({"attempts": 2, "timeout": "1h"})))
+
+    assert [c.status for c in run.children.all()] == ["assemble_ready"] * 2
+    assert run.status_reason == "review"
+
+
+@pytest.mark.slow
+def test_retries_cover_a_coding_agent_that_keeps_dying(start, stand_in, no_waits):
+    def play(agent):
+        os._exit(1)
+
+    stand_in(play)
+    run = start(one_step({"model": "acp:stand-in", "retries": 1}))
+    while work(run).pending_request():
+        Run.objects.update(claimable_at=timezone.now())
+
+    assert (run.status_reason, run.steps.count()) == ("agent_ended", 2)
+
+
+def test_a_hand_edit_outlives_a_failed_try(start, model, owner, checkout, no_waits):
+    model.script(
+        write("half.txt", "Half\n"), call("ask_question", question="Which?"), *[say("")] * 4
+    )
+    run = work(start(one_step({"retries": 1})))
+    (worktree_path(run) / "half.txt").write_text("All mine now\n")
+    answer_question(owner, run, run.pending_request().pk, "That")
+
+    work(run)
+
+    assert run.steps.first().status == "failed"
+    assert checkout.git("show", f"{run.head_commit}:half.txt") == "All mine now"
+    assert not run.events.filter(type="run.warning").exists()

@@ -211,3 +211,20 @@ def test_the_gates_of_a_called_workflow_count():
 
     assert judge(dump(chain(call)), "Fix.", content_only=False, base=None, find=find).problems == []
     assert "no workflow" in judge(dump(chain(call)), "", content_only=True, base=None).problems[0]
+
+
+@pytest.mark.parametrize(("writes", "stays"), [((), True), (None, False)])
+def test_a_for_each_with_no_files_must_say_that_it_only_reports(writes, stays):
+    text = dump(fan(Node("fix", "prompt", prompt="Fix {{ item }}.", writes=writes)))
+    text = text.replace("type: fan_out", "type: fan_out\n    for_each: a.py")
+
+    assert (judge(text, "Look.", content_only=True, base=None).problems == []) is stays
+
+
+def test_a_generated_race_stays_a_race():
+    text = dump(fan(branch("one", "notes/x.md"), branch("two", "notes/x.md")))
+    text = text.replace("type: fan_in", "type: fan_in\n    min_successes: 1")
+
+    judged = judge(text, "Take the first answer.", content_only=True, base=None)
+
+    assert (judged.problems, load(judged.text).workflow.node("join").min_successes) == ([], 1)

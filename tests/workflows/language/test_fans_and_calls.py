@@ -4,7 +4,7 @@ import pytest
 
 from tests.workflows.sources import graph, valid
 from workflows.language import dump, load
-from workflows.language.calls import expand, link, load_with_called, with_called
+from workflows.language.calls import expand, link, load_with_called, with_called, with_own_faults
 from workflows.language.context.references import items_of
 from workflows.language.durations import seconds_in
 
@@ -35,7 +35,7 @@ def codes(text):
         (repeating(out="for_each: '{{ names }}'"), ["unknown_reference"]),
         (repeating(each=writing("a.md", "overwrite: true")), ["overlapping_outputs"]),
         (repeating(each=writing("a.md", "overwrite: true"), join="min_successes: 1"), []),
-        (repeating(each=writing("{{ itme }}/{{ item }}.md")), ["unknown_reference"]),
+        (repeating(each=writing("{{ itme }}{{ item }}", "overwrite: true")), ["unknown_reference"]),
         (repeating(each="prompt: '{{ item.name }}'"), []),
         (repeating(after="prompt, prompt: '{{ item }}'"), ["unknown_reference"]),
         (repeating(each="outputs: [{key: n}]", after="prompt, prompt: '{{ n.0 }}'"), []),
@@ -55,6 +55,8 @@ def test_what_a_fan_may_say(text, expected):
         (writing("{{ item }}.md"), "land: false\n", True),
         (writing("{{ date }}/{{ item }}.md"), DAILY, True),
         (writing("{{ date }}/{{ item }}.md"), HOURLY, False),
+        (writing("{{ date }}/{{ item }}.md"), "", False),
+        (writing("{{ topic }}/{{ item }}.md"), "inputs: [{key: topic}]\n", True),
         (writing("{{ run_id }}/{{ item }}.md"), HOURLY, True),
     ],
 )
@@ -97,7 +99,7 @@ def test_calls_within_calls_become_one_graph_and_survive_pinning():
     assert [node.id for node in whole.success_path()] == [node.id for node in whole.nodes] == path
     assert [call.id for call in whole.calls_around("c0/c0/work")] == ["c0", "c0/c0"]
     assert (whole.node("c1/work").model, whole.node("c1/work").guardrails) == ("big", ("a",))
-    assert load_with_called(with_called(text, workflow), load).workflow == workflow
+    assert expand(load_with_called(with_called(text, workflow), load).workflow) == whole
     assert valid(dump(workflow)) == valid(text)
 
 
@@ -150,3 +152,13 @@ def test_retries_have_no_effect_on_a_type_that_does_not_take_them():
 
 def test_every_item_of_a_json_list_can_be_stored():
     assert items_of('[NaN, 1e999, 1.5, "a\\u0000"]') == ["NaN", "1e999", 1.5, "a\ufffd"]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("absent", []), ("leaf, inputs: {a: b}", ["invalid_inputs"]), ("top", ["workflow_cycle"])],
+)
+def test_a_file_by_itself_answers_only_for_its_own_faults(call, expected):
+    checked = with_own_faults(load(calling("top", call)), {"leaf": load(LEAF)}.get)
+
+    assert [error.code for error in checked.errors] == expected

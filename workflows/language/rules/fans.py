@@ -146,10 +146,12 @@ class _Fan:
             self.report.warn(at, "fan_runs_once", message, remedy, branch.id)
 
     def is_new_each_run(self, path: str) -> bool:
-        """A person gives each run its own values. A trigger may well give the same again."""
+        """A person gives each run its own inputs. A trigger or a step may give the same again."""
         keys, triggers = _keys_in(path), self.workflow.triggers
+        if ITEM in keys:
+            keys = keys.union(*map(_keys_in, self.fan_out.for_each))
         if not triggers:
-            return bool(keys if self.has_unknown_items else keys - {ITEM})
+            return bool(keys & {"run_id", *(each.key for each in self.workflow.inputs)})
         return "run_id" in keys or (DATE in keys and all(map(_is_at_most_daily, triggers)))
 
     def error(self, at: Position, node: Node, message: str, remedy: str) -> None:

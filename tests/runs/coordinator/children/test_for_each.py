@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 import yaml
 
-from runs.actions import answer_question, follow_up_run, retry_run, start_run
+from runs.actions import answer_question, follow_up_run, fork_run, retry_run, start_run
 from runs.models import Run
 from tests.support.model_server import call, fail, say
 from tests.support.runs import agreeable, review, work, write
@@ -221,3 +221,47 @@ def test_the_page_lists_many_items_as_text_and_draws_no_edges(start, students, o
 
     assert (page.count('class="part-title"'), "as-grid" in page) == (5, True)
     assert "<b>e</b>" not in page
+
+
+def test_overwrite_does_not_pass_off_last_nights_file(start, students, checkout, model):
+    checkout.commit({"notes/a.md": "Last night's"})
+    students.does = {"notes/a.md": [say("I could not find anything.")]}
+
+    run = work(start(for_each(["a"], branch={"overwrite": True})))
+
+    assert run.plans.get().joined_output.endswith("anything.\n\nLeft `notes/a.md` as it was.")
+    assert run.status_reason == "no_changes"
+
+
+def test_a_race_is_not_won_by_writing_nothing(start, students, checkout, owner):
+    checkout.commit({"notes/a.md": "Old", "notes/b.md": "Old"})
+    students.does = {"notes/a.md": [say("The site was down.")]}
+    entry = for_each(["a", "b"], branch={"overwrite": True}, fan_in={"min_successes": 1})
+
+    assert work(start(entry)).has_changes
+
+
+def test_a_fork_still_names_the_files_that_its_fan_wrote(start, students, model, owner):
+    entry = for_each(["a"], branch={"declared_output_paths": ["{{ date }}/{{ item }}.md"]})
+    entry = Entry.from_text(entry.text.replace("Sum up.", "Sum up. Read {{ date }}/a.md"), "m.yaml")
+    run = start(entry)
+    Run.objects.update(created_at=datetime(2026, 1, 1, tzinfo=UTC))
+    work(run)
+
+    work(fork_run(owner, run.steps.get(node_id="sum")))
+
+    read = [re.findall(r"Sum up\. Read .*?(\d{4}-\d\d-\d\d)", r.last) for r in model.requests]
+    assert [each[0] for each in read if each] == ["2026-01-01", "2026-01-01"]
+
+
+def test_a_file_in_the_folders_place_is_found_first(start, students, checkout):
+    checkout.commit({"notes": "Mine"})
+    students.does = {
+        "notes/a.md": [
+            call("run_command", command="mv notes old; mkdir notes; echo A > notes/a.md")
+        ]
+    }
+
+    run = work(start(for_each(["a"])))
+
+    assert run.status_reason == "fan_output_collision", run.status_message
