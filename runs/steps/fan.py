@@ -27,7 +27,7 @@ from runs.wording import excerpt
 from runs.workspace.git.trees import entries_at
 from workflows.language import Node
 from workflows.language.context.references import as_text
-from workflows.language.grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL
+from workflows.language.fan_grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL
 from workflows.language.reading.records import is_exact_path
 from workflows.language.rules.fans import overlaps
 

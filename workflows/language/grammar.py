@@ -6,15 +6,13 @@ A new field is one entry here and one attribute on the model.
 from dataclasses import dataclass
 
 from workflows.language.context_grammar import CONTEXT_FIELDS, INPUTS
+from workflows.language.fan_grammar import FAN_FIELDS
 from workflows.language.fields import Field, Kind, by_name
 from workflows.language.options import OPTION_FIELDS
 from workflows.language.verdicts import Meaning, meaning
 
 VERSION = "1.1"
 MAX_ATTEMPTS = 8
-MAX_ITEMS = 100
-DEFAULT_MAX_ITEMS = 20
-DEFAULT_MAX_PARALLEL = 4
 
 LANE_LABELS = ("agent", "review", "plumbing", "assembly", "merge", "scribe", "action")
 PLACEHOLDERS = ("run_id", "worktree_branch", "originating_branch", "outcome_summary")
@@ -327,38 +325,7 @@ NODE_FIELDS = by_name(
     Field("base", Kind.LINE, "The branch to merge into. Default: the project's.", limit=255),
     Field("head", Kind.LINE, "The branch to merge. Default: the run's.", limit=255),
     Field("draft", Kind.BOOLEAN, "Open the pull request as a draft."),
-    Field("independent", Kind.BOOLEAN, "In a fan: this branch needs nothing from the others."),
-    Field(
-        "declared_output_paths",
-        Kind.PATHS,
-        "In a fan: the files that it writes; they take references.",
-        limit=64,
-    ),
-    Field("overwrite", Kind.BOOLEAN, "In a fan: its declared files may replace existing ones."),
-    Field(
-        "for_each",
-        Kind.NAMES,
-        "A list, or a reference to one. The one branch runs for each {{ item }}.",
-        limit=MAX_ITEMS,
-    ),
-    Field(
-        "max_items",
-        Kind.INTEGER,
-        f"With more items than this, the run fails and none starts. Default: {DEFAULT_MAX_ITEMS}.",
-        bounds=(1, MAX_ITEMS),
-    ),
-    Field(
-        "max_parallel",
-        Kind.INTEGER,
-        f"How many branches run at once. Default: all, or {DEFAULT_MAX_PARALLEL} with for_each.",
-        bounds=(1, MAX_ITEMS),
-    ),
-    Field(
-        "min_successes",
-        Kind.INTEGER,
-        "Go on with the first branches to succeed, and stop the rest. Default: all must.",
-        bounds=(1, MAX_ITEMS),
-    ),
+    *FAN_FIELDS.values(),
     Field("workflow", Kind.LINE, "The id of the workflow to run."),
     Field("inputs", Kind.DATA, "Values for its inputs; they take references.", limit=8_192),
     Field("timeout", Kind.LINE, "The longest that one try may work, such as 90s, 10m or 2h."),

@@ -7,7 +7,7 @@ from typing import TypeVar
 from projects.base.yaml.problems import Position, Report, quoted
 from workflows.language.context.references import references
 from workflows.language.context_grammar import DATE, ITEM
-from workflows.language.grammar import DEFAULT_MAX_ITEMS
+from workflows.language.fan_grammar import DEFAULT_MAX_ITEMS
 from workflows.language.model import Node, Schedule, Workflow
 
 Writer = TypeVar("Writer")
