@@ -8,7 +8,8 @@ from django.template.defaultfilters import pluralize
 
 from workflows.language import Edge, Node, Workflow
 from workflows.language.context.references import as_text, references
-from workflows.language.fan_grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL, NODE_TYPES
+from workflows.language.fan_grammar import DEFAULT_MAX_ITEMS, DEFAULT_MAX_PARALLEL
+from workflows.language.grammar import NODE_TYPES
 from workflows.layout import Arrangement, Layout, lay_out
 
 register = template.Library()
