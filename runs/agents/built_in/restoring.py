@@ -14,6 +14,7 @@ from runs.agents.built_in.compaction import apply_summary
 from runs.agents.built_in.conversation import RECEIVED, Conversation
 from runs.agents.built_in.hiding import hide_through
 from runs.agents.built_in.responses import saved_response, screened
+from runs.agents.tools.offering import definitions_of
 from runs.agents.tools.use import image_of, result_for_model
 from runs.engine.context import StepContext
 from runs.engine.journal import count_of
@@ -27,7 +28,6 @@ def open_conversation(context: StepContext, brief: Brief) -> Conversation:
     conversation = Conversation(brief.system, given=_given(brief))
     own = list(takewhile(lambda each: not each.is_coding_agents, reversed(brief.earlier)))
     conversation.task_turns = _task_turns(context, brief)
-    definitions = {tool.name: tool.definition() for tool in brief.tools}
     screen = Screen(context)
     for segment in reversed(own):
         segment.pass_on_to(context.journal)
@@ -37,7 +37,7 @@ def open_conversation(context: StepContext, brief: Brief) -> Conversation:
         for turn in range(1, count_of(journal, "response") + 2):
             # In the same order, since a provider's cache begins with the tools.
             names = journal.get(f"tools:{turn}", [])
-            conversation.tools += [definitions.pop(name) for name in names if name in definitions]
+            conversation.tools += definitions_of(names, brief.tools, conversation.tools)
             _restore_turn(context, screen, segment, turn, conversation)
     conversation.brief(brief.turns_before + 1, brief.prompt, brief.news)
     return conversation

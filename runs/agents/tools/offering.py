@@ -4,7 +4,7 @@ Every definition is paid for on every call. Tools also lead what a provider cach
 conversation the list only grows, at its end, and a replay grows it in the same places.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -27,23 +27,27 @@ class LoadTools(Tool):
 
     name = "load_tools"
     permitted: ClassVar[dict[str, type[Tool]]]
+    named: ClassVar[Sequence[type[Tool]]]
 
     names: list[str] = Field(min_length=1)
 
     @classmethod
-    def naming(cls, named: Sequence[type[Tool]], tools: Sequence[type[Tool]]) -> type[Tool]:
-        listed = (f"{t.name} ({t.load_hint})" if t.load_hint else t.name for t in named)
-        # Not cached by class as other definitions are, since an MCP server's tools hold their step.
-        told = replace(cls.definition(), description=f"Get more tools: {', '.join(listed)}")
-
+    def naming(cls, hidden: Sequence[type[Tool]], tools: Sequence[type[Tool]]) -> type[Tool]:
         class Loader(LoadTools):
-            permitted = {tool.name: tool for tool in tools}
+            permitted, named = {tool.name: tool for tool in tools}, hidden
 
             @classmethod
             def definition(cls) -> "ToolDefinition":
-                return told
+                return cls.definition_beside(())
 
         return Loader
+
+    @classmethod
+    def definition_beside(cls, described: Collection[str]) -> "ToolDefinition":
+        """Not cached by class as others are, since an MCP server's tools hold their step."""
+        rest = (tool for tool in cls.named if tool.name not in described)
+        listed = ", ".join(f"{t.name} ({t.load_hint})" if t.load_hint else t.name for t in rest)
+        return replace(LoadTools.definition(), description=f"Get more tools: {listed or 'none'}")
 
     def run(self, call: Call) -> str:
         if unknown := [name for name in self.names if name not in self.permitted]:
@@ -53,6 +57,20 @@ class LoadTools(Tool):
         for name in self.names:
             self.permitted[name].call_for(call.context)
         return "Loaded."
+
+
+def definitions_of(
+    names: Sequence[str], tools: Sequence[type[Tool]], described: Sequence["ToolDefinition"]
+) -> list["ToolDefinition"]:
+    """What ``names`` add to ``described``. The loader names what is left, and never changes."""
+    known, by_name = {each.name for each in described}, {tool.name: tool for tool in tools}
+    added = (by_name[name] for name in names if name in by_name and name not in known)
+    return [
+        tool.definition_beside({*known, *names})
+        if issubclass(tool, LoadTools)
+        else tool.definition()
+        for tool in added
+    ]
 
 
 class Offering:
@@ -78,9 +96,7 @@ class Offering:
             tools = (tool for tool in self.permitted if tool.name not in known)
             if due := [tool.name for tool in tools if self._is_due(tool)]:
                 journal.save(key, due)
-        added = [
-            t.definition() for t in self.permitted if key in journal and t.name in journal[key]
-        ]
+        added = definitions_of(journal.get(key, []), self.permitted, described)
         if output := self._brief.output:
             added.append(define(output.tool_name, output))
         return [each for each in added if each.name not in known]
