@@ -7,7 +7,7 @@ import ssl
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from io import BytesIO
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TypeVar
@@ -98,22 +98,19 @@ def get(
     ``meanwhile`` is called often, and ends the wait by raising.
     """
     addresses = addresses_of(url, allow_private=allow_private)
-    return _within(
-        seconds, _watched(partial(_download, url, addresses, headers, max_bytes), meanwhile)
-    )
+    return _within(seconds, _download(url, addresses, headers, max_bytes), meanwhile)
 
 
-async def _watched(exchange: Callable[[], Awaitable[T]], meanwhile: Callable[[], None]) -> T:
-    task = asyncio.ensure_future(exchange())  # If it is left, asyncio.run cancels it.
-    while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
-        meanwhile()
-    return task.result()
-
-
-def _within(seconds: float, exchange: Awaitable[T]) -> T:
+def _within(
+    seconds: float, exchange: Awaitable[T], meanwhile: Callable[[], None] = lambda: None
+) -> T:
     """An HTTP client limits each read, so a server that drips bytes could hold it for ever."""
     try:
-        return asyncio.run(asyncio.wait_for(exchange, seconds))
+        with asyncio.Runner() as runner:  # It cancels what is left.
+            task = runner.get_loop().create_task(asyncio.wait_for(exchange, seconds))
+            while not runner.run(asyncio.wait([task], timeout=POLL_SECONDS))[0]:
+                meanwhile()  # Outside the loop, where it may use the database.
+            return task.result()
     except TimeoutError:
         raise Unreachable(f"No answer came within {round(seconds, 1):g} seconds.") from None
     except (httpx2.RequestError, httpx2.InvalidURL, UnicodeError) as error:  # Also of a Location.

@@ -5,6 +5,7 @@ nothing could stop a parser on a thread. It prints a JSON list of the title and 
 """
 
 import json
+import re
 import signal
 import sys
 from contextlib import suppress
@@ -12,6 +13,7 @@ from typing import Any
 from urllib.parse import urldefrag, urljoin
 
 MOST_LINKS = 60
+TITLE_CHARACTERS = 300
 LABEL_CHARACTERS = 80
 LINK_CHARACTERS = 300
 
@@ -23,8 +25,10 @@ def extract(html: str, address: str) -> tuple[str, str]:
     tree = trafilatura.load_html(html if "<html" in html.lower() else f"<html>{html}</html>")
     if tree is None:
         return "", ""
-    title = " ".join((tree.findtext(".//title") or "").split())
+    title = " ".join(tree.xpath("string(//title[not(ancestor::svg)])").split())
+    title = title if len(title) <= TITLE_CHARACTERS else ""  # A cut could halve a secret.
     links = _links(tree, address)
+    _join_articles(tree)
     text = trafilatura.extract(
         tree, output_format="markdown", include_links=True, favor_recall=True
     ) or trafilatura.html2txt(tree)
@@ -34,12 +38,36 @@ def extract(html: str, address: str) -> tuple[str, str]:
     return title, "\n".join([text, "", "Other links:", *others]) if others else text
 
 
+def _join_articles(tree: Any) -> None:
+    """Of a thread's posts or a list of releases, only the first would pass for the main text."""
+    articles = tree.xpath("//article[not(ancestor::article | ancestor::aside | ancestor::nav)]")
+    if len(articles) < 2:
+        return
+    whole = next(
+        each for each in articles[0].iterancestors() if each in articles[-1].iterancestors()
+    )
+    for article in articles:
+        article.tag = "section"
+        for part in article.iter("section", "div"):  # Their names also mark a main text.
+            for name in ("class", "id", "itemprop", "role"):
+                part.attrib.pop(name, None)
+    joined = whole.makeelement("article")
+    joined.extend(list(whole))
+    whole.append(joined)
+
+
 def _links(tree: Any, address: str) -> dict[str, str]:
     """Makes each link whole. The main text lacks the menus, by which a reader goes on."""
     links: dict[str, str] = {}
     base = address
     with suppress(ValueError):
         base = urljoin(address, tree.xpath("string(//base/@href)"))
+    refresh = tree.xpath(
+        "string(//meta[translate(@http-equiv, 'REFSH', 'refsh')='refresh']/@content)"
+    )
+    if onward := re.search(r"url\s*=\s*['\"]?([^'\"]+)", refresh, re.IGNORECASE):
+        tree.insert(0, redirect := tree.makeelement("a", href=onward[1]))
+        redirect.text = "The page redirects here"
     for link in tree.findall(".//a[@href]"):
         if link.get("href").startswith("#"):  # It leads to no other page, and costs tokens.
             link.tag = "span"

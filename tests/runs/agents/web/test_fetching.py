@@ -42,6 +42,18 @@ def test_a_page_comes_as_untrusted_text_with_its_links(site, step):
     assert sources_of(step.context.run) == [(url, "Kettle survey")]
 
 
+def test_every_post_of_a_thread_is_read_and_a_moved_page_says_where(site, step):
+    said = "The lid of the kettle leaks when it is full, and here is what I found. " * 5
+    post = "<article><h2>Post {0}</h2><div class=post-content><p>{1}{0}.</p></div></article>"
+    thread = "".join(post.format(number, said) for number in range(3))
+    moved = '<head><meta http-equiv="Refresh" content="0; URL=/new/"></head>'
+
+    page = step.use("fetch_page", url=site.put("/", f"<body>{thread}</body>"))
+
+    assert all(f"## Post {n}" in page and f"found. {n}." in page for n in range(3))
+    assert f"({site.address}/new/)" in step.use("fetch_page", url=site.put("/old", moved))
+
+
 def test_text_comes_as_it_is_and_each_page_of_it_is_fenced(site, step):
     for kind in ("text/plain", "text/markdown", "application/json", "application/ld+json"):
         url = site.put("/file", '\ufeff{"a": "<b>é</b>"}', kind)
@@ -57,6 +69,8 @@ def test_text_comes_as_it_is_and_each_page_of_it_is_fenced(site, step):
     assert "line 2500\n" in middle
     assert "\n</data>\n[Characters 16000 to" in middle
     assert "line 0\n\n[Cut at 7 of" in step.use("fetch_page", url=url, max_characters=7)
+    titled = site.put("/titled", f"<title>{'Tea ' * 9000}</title><p>Most own a kettle.</p>")
+    assert len(step.use("fetch_page", url=titled, max_characters=7)) < 500
 
 
 def test_a_page_is_decoded_as_a_browser_would(site, step):

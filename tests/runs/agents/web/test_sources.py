@@ -1,9 +1,11 @@
 """Whole runs: which tools a model hears of, and what reports say of their sources."""
 
+import json
 import time
 
 import pytest
 
+from runs.agents.sources import sources_of
 from runs.guardrails.models import Guardrail
 from tests.support.model_server import call, say
 from tests.support.runs import agreeable, configure, one_step, work
@@ -106,6 +108,44 @@ def test_an_action_fetches_a_page_while_the_web_is_on(site, checkout, start):
     )
     assert refused.status_reason == "tool_unavailable"
     assert "An owner can allow hosts" in refused.status_message
+
+
+@pytest.mark.slow
+def test_actions_search_and_browse(site, settings, start):
+    url = site.put("/", "<script>document.write('<h1>Drawn' + 'late</h1>')</script>")
+    site.put("/search", json.dumps({"results": [{"url": url, "title": "Kettles"}]}))
+    settings.AGENTWEAVER_SEARCH_URL = site.address
+    nodes = {
+        "find": "action, tool: search_web, params: {query: tea}, save_as: leads",
+        "see": f"action, tool: browser, params: {{action: open, url: '{url}'}}, save_as: page",
+        "done": "terminal",
+    }
+
+    run = work(start(Entry.from_text(graph(nodes, "find>see see>done"), "see.yaml")))
+
+    assert f"Kettles\n{url}" in run.context["leads"]
+    assert 'heading "Drawnlate"' in run.context["page"]
+    assert sources_of(run) == [(url, "")]
+
+
+@pytest.mark.slow
+def test_an_installed_coding_agent_has_the_same_tools(site, start, stand_in):
+    def play(agent):
+        import re
+
+        url = re.search(r"Study (\S+)", agent.prompt)[1]
+        agent.say(
+            f"{agent.use('fetch_page', url=url)} {agent.use('browser', action='open', url=url)}"
+        )
+
+    stand_in(play)
+    url = site.put("/", "<p>Most own a kettle.</p>")
+
+    run = work(start(one_step({"model": "acp:stand-in", "prompt": f"Study {url}"})))
+
+    report = run.steps.first().output
+    assert report.count("Most own a kettle.") == 2
+    assert report.endswith(f"Pages opened:\n\n- <{url}>")
 
 
 @pytest.mark.parametrize(
