@@ -49,7 +49,7 @@ def review_run(
 ) -> None:
     """``tree_hash`` is the tree that the person looked at.
 
-    ``decisions`` are those of the Coordinator's that an approval is to make binding.
+    ``decisions`` are those of the Coordinator's that an owner's approval is to make binding.
     """
     wording = _own_wording(run, commit_message)
     with transaction.atomic():
@@ -66,16 +66,19 @@ def review_run(
             {**each, "number": _comment(user, request, kind, **each).number} for each in comments
         ]
         answer = {"verdict": verdict, "feedback": feedback.strip(), "comments": numbered}
-        chosen = _chosen_decisions(request, decisions) if verdict == "approved" else {}
+        chosen = _chosen_decisions(user, request, decisions) if verdict == "approved" else {}
         close_request(user, run, request, _EVENTS[verdict], {**answer, **wording, **chosen})
 
 
-def _chosen_decisions(request: PendingRequest, ids: Sequence[int]) -> dict[str, list[int]]:
+def _chosen_decisions(user: User, request: PendingRequest, ids: Sequence[int]) -> dict[str, object]:
+    if not ids:
+        return {}
+    require_role(user, request.run.project, Role.OWNER)
     shown = {each["id"] for each in request.details.get("decisions", ())}
     if unknown := sorted(set(ids) - shown):
         message = f"This review does not put the decision {unknown[0]} to you."
         raise Refusal("unknown_decision", message, field="decisions")
-    return {"decisions": sorted(set(ids))} if ids else {}
+    return {"decisions": sorted(set(ids))}
 
 
 def _own_wording(run: Run, commit_message: str) -> dict[str, str]:

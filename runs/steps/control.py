@@ -1,5 +1,8 @@
 """The steps that only steer a run: a condition, the way into a called workflow, and an end."""
 
+from functools import partial
+
+from runs.agents.remembering.promotions import enact_promotions
 from runs.coordinator.children.revisions import retain
 from runs.engine.context import Result, StepContext
 from runs.engine.events import scrub
@@ -39,4 +42,6 @@ def perform_terminal(context: StepContext) -> Result:
     """Routing reads the run's outcome from the node. A child first hands in its work."""
     if context.run.parent_id:
         retain(context.bench.repository, context.run)
+    else:
+        context.on_close.append(partial(enact_promotions, context))
     return Result()

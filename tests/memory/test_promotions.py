@@ -1,4 +1,4 @@
-"""The Coordinator promotes its own decisions, which bind only once a reviewer has chosen them."""
+"""The Coordinator promotes its own decisions, which bind only once an owner has chosen them."""
 
 import re
 
@@ -10,11 +10,13 @@ from agentweaver.cli.terminal.screen import Terminal
 from memory import credentials
 from memory.decisions.inbox import promote_own_entry, reject_entry, submit_entry
 from memory.decisions.models import Decision, InboxEntry
+from projects.models import Role
 from projects.refusals import Refusal
 from runs.actions import review_run, start_orchestration
 from tests.support.coordination import Team, writes
 from tests.support.model_server import call
 from tests.support.runs import review, work
+from workflows.library.entries import Entry
 
 pytestmark = pytest.mark.whole_runs
 
@@ -22,7 +24,12 @@ RULE = {"type": "architectural", "title": "Use <b>UTC</b>", "content": "Convert 
 
 
 @pytest.fixture
-def run(start, model, owner, project):
+def workflow():
+    return ""
+
+
+@pytest.fixture
+def run(start, model, owner, project, workflow):
     """It waits for a review, and its Coordinator has promoted the rule."""
     team = Team()
     team.does = {"Do a.": writes(a="a")}
@@ -38,7 +45,7 @@ def run(start, model, owner, project):
         return team(request)
 
     model.respond_with(respond)
-    return work(start_orchestration(owner, project, "Build it", mode="direct"))
+    return work(start_orchestration(owner, project, "Build it", workflow, mode="direct"))
 
 
 def notes(run):
@@ -50,10 +57,10 @@ def agent(run, name):
 
 
 def test_one_that_is_ticked_binds_later_runs_once_the_change_has_landed(
-    run, client, contributor, model, start
+    run, client, owner, model, start
 ):
     entry = InboxEntry.objects.get()
-    client.force_login(contributor)
+    client.force_login(owner)
     page = client.get(run.get_absolute_url()).text
     assert f'name="decisions" value="{entry.pk}" form="review">Use &lt;b&gt;UTC' in page
     assert RULE["content"] in page
@@ -65,10 +72,51 @@ def test_one_that_is_ticked_binds_later_runs_once_the_change_has_landed(
     assert not Decision.objects.exists()
 
     assert work(run).status == "merged"
-    assert Decision.objects.binding().get().author == "Coordinator"
+    decision = Decision.objects.binding().get()
+    assert (decision.author, decision.approved_by) == ("Coordinator", str(owner))
     assert 'The decision "Use <b>UTC</b>" now binds every agent.' in notes(run)
     work(start())
     assert RULE["content"] in model.requests[-1].system
+
+
+def test_a_contributor_reviews_the_change_and_chooses_none(run, client, contributor):
+    client.force_login(contributor)
+    assert 'form="review" disabled>Use' in client.get(run.get_absolute_url()).text
+    with pytest.raises(PermissionDenied, match="Owner"):
+        review_run(contributor, run, "approved", decisions=[InboxEntry.objects.get().pk])
+    terminal, typed = Terminal(), iter(["approve", "yes"])
+    terminal.is_interactive, terminal.ask = True, lambda *question: next(typed)
+
+    put_to_person(terminal, contributor, run.pending_request())
+
+    assert (work(run).status, Decision.objects.count()) == ("merged", 0)
+
+
+def test_the_choice_of_one_who_is_no_longer_an_owner_does_not_count(run, owner, project):
+    review_run(owner, run, "approved", decisions=[InboxEntry.objects.get().pk])
+    project.memberships.filter(user=owner).update(role=Role.CONTRIBUTOR)
+
+    assert (work(run).status, Decision.objects.count()) == ("merged", 0)
+
+
+SUMMED_UP_AND_FAILED = """
+id: sample
+name: Sample
+start: work
+nodes:
+  - {id: work, type: prompt}
+  - {id: ok, type: check, gate_kind: human-review, branches: [approved]}
+  - {id: sum, type: scribe}
+  - {id: end, type: terminal, outcome: failed}
+edges: [{from: work, to: ok}, {from: ok, to: sum, when: approved}, {from: sum, to: end}]
+"""
+
+
+@pytest.mark.parametrize("workflow", [Entry.from_text(SUMMED_UP_AND_FAILED, "sample.yaml")])
+def test_a_run_that_fails_after_its_scribe_binds_nobody(run, owner):
+    review(owner, run, decisions=[InboxEntry.objects.get().pk])
+
+    assert (run.status, Decision.objects.count()) == ("failed", 0)
 
 
 @pytest.mark.parametrize(("verdict", "is_ticked"), [("approved", False), ("declined", True)])

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentweaver.cli.terminal.review import show_answer, show_change, show_diff
 from agentweaver.cli.terminal.screen import POLL_SECONDS, NoAnswer, Terminal, Withdrawn, one_line
+from projects.models import Role
 from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.repository.git import Repository
@@ -94,7 +95,8 @@ class Prompt:
     def _choose_decisions(self) -> list[int]:
         """A script that answers for a person has read none, so they wait for an owner."""
         chosen, terminal = [], self.terminal
-        for each in self.request.details.get("decisions", ()) if terminal.is_interactive else ():
+        can_choose = terminal.is_interactive and self.run.project.role_of(self.user) == Role.OWNER
+        for each in self.request.details.get("decisions", ()) if can_choose else ():
             terminal.say("The Coordinator asks that this bind every later run:")
             terminal.quote(f"{each['title']}\n{each['content']}\n{each['rationale']}".strip())
             if terminal.choose("yes", "no", is_open=self._is_open) == "yes":

@@ -100,7 +100,7 @@ class SubmitDecision(MemoryTool):
 class PromoteDecision(MemoryTool):
     """Promote an architectural or scope proposal that you submitted in this run.
 
-    It binds every later run, if the person who approves this run's change agrees to it.
+    It binds every later run, if an owner agrees to it when approving this run's change.
     """
 
     name = "promote_decision"

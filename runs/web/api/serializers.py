@@ -255,7 +255,7 @@ class ReviewSerializer(FeedbackSerializer):
         child=serializers.IntegerField(),
         default=list,
         max_length=MAX_PROMOTED,
-        help_text="The ids in the request's `details.decisions` that an approval makes binding.",
+        help_text="The ids in `details.decisions` that an owner's approval makes binding.",
     )
     feedback = OptionalText(default="")
 
