@@ -19,6 +19,8 @@ from workflows.skills.permissions import Permission, permission_of
 
 MAX_PER_RUN = 10
 MAX_PENDING = 50
+UNREADABLE = ("not_utf8", "too_large", "unreadable_file")
+"""No diff could show what a proposal would take from such a file."""
 
 Status = SkillProposal.Status
 
@@ -45,6 +47,9 @@ def propose_skill(
     require_valid(skill_id, text)
     project.lock()
     proposals, skill = project.skill_proposals, find_skill(project, skill_id)
+    if skill and any(error.code in UNREADABLE for error in skill.errors):
+        message = f"A person must mend the skill {skill_id} first. {skill.errors[0].message}"
+        raise Conflict("skill_unreadable", message)
     digest = skill.digest if skill else NO_FILE
     same = proposals.filter(skill_id=skill_id, text=text).exclude(status=Status.REPLACED)
     twins = same.filter(run_id=run_id) | same.filter(status=Status.PENDING, base_digest=digest)
@@ -57,7 +62,8 @@ def propose_skill(
     if skill and skill.text.splitlines() == text.splitlines():
         raise Refusal("skill_unchanged", f"That is what {skill_id} says already.")
     own = proposals.filter(run_id=run_id)
-    own.filter(skill_id=skill_id, status=Status.PENDING).update(status=Status.REPLACED)
+    earlier = own.filter(skill_id=skill_id, author=author, status=Status.PENDING)
+    earlier.update(status=Status.REPLACED)
     if own.count() >= MAX_PER_RUN:
         raise Conflict("too_many_proposals", f"A run can make {MAX_PER_RUN} proposals.")
     if proposals.filter(status=Status.PENDING).count() >= MAX_PENDING:
@@ -102,7 +108,9 @@ def reject_proposal(user: User, proposal: SkillProposal) -> None:
 
 def is_outdated(proposal: SkillProposal) -> bool:
     skill = find_skill(proposal.project, proposal.skill_id)
-    return (skill.digest if skill else NO_FILE) != proposal.base_digest
+    if proposal.is_new:
+        return skill is not None
+    return skill is None or skill.digest != proposal.base_digest
 
 
 def widenings(proposal: SkillProposal, text: str) -> list[str]:

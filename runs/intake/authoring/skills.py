@@ -54,7 +54,7 @@ class ProposeSkill(StartersTool):
             version=self.version.strip(),
             reason=legible(scrub(self.reason)),
             author=context.step.agent_name or context.step.label,
-            run_id=context.run.parent_id or context.run.pk,
+            run_id=context.run.pk,
         )
         context.announce(
             "agent.proposed_skill", str(proposal.pk), proposalId=proposal.pk, skill=self.id

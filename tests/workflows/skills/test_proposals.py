@@ -103,6 +103,29 @@ def test_a_skill_that_changed_meanwhile_is_never_overwritten(
     assert code_of(propose, skill("Again."), version="0" * 12) == "skill_changed"
 
 
+@pytest.mark.parametrize("held", [b"Caf\xe9", b"x" * 100_001, None], ids=["latin", "long", "link"])
+def test_a_file_that_nobody_could_be_shown_is_never_overwritten(propose, owner, checkout, held):
+    earlier, file = propose(skill("New.")), checkout.path / FILE
+    file.parent.mkdir(parents=True)
+    file.write_bytes(held) if held else file.symlink_to("elsewhere.md")
+
+    assert code_of(propose, skill("Other.")) == "skill_unreadable"
+    assert proposals.is_outdated(earlier)
+
+
+@pytest.mark.whole_runs
+def test_one_agent_does_not_replace_anothers_proposal(propose, project, start):
+    propose(skill("Vega's."))
+    propose(skill("Orion's."), author="Orion")
+    parent = start(one_step())
+    for branch in "ab":
+        context = OpenStep(start(one_step())).context
+        context.run.parent = parent
+        ProposeSkill(id="triage", text=skill(branch), reason="New.").run(Call(context, "1"))
+
+    assert project.skill_proposals.filter(status="pending").count() == 4
+
+
 @pytest.mark.parametrize(
     ("before", "after", "said"),
     [
