@@ -6,7 +6,7 @@ from itertools import takewhile
 from django.db.models import Q
 
 from projects.models import Project
-from projects.squads.binding import default_member, find_member, temporary_member
+from projects.squads.binding import default_member, find_member, find_on_call, temporary_member
 from projects.squads.catalog import castable_roles
 from projects.squads.models import Member
 from runs.agents.assignment import member_for
@@ -29,6 +29,7 @@ def reviewer_for(context: StepContext, node: Node) -> Member:
     """The member whom the node asks for, or if that is an author, the most fitting other."""
     run, project = context.run, context.project
     asked = find_member(project, agent=node.agent, role=node.role_id)
+    asked = asked or find_on_call(project, agent=node.agent, role=node.role_id)
     if asked is None and node.type != "check" and (node.agent or node.role_id):
         asked = member_for(run, node)  # A temporary one, or else a refusal.
     authors = authors_of(run, besides=node.id)

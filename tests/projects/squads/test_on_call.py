@@ -10,8 +10,9 @@ from projects.squads.binding import ON_CALL
 from projects.squads.definitions import RoleDefinition
 from runs.coordinator.planning import eligible
 from tests.support.model_server import say
-from tests.support.runs import agreeable, one_step, review, work, write
-from workflows.library.entries import built_in_workflows
+from tests.support.runs import agreeable, graph, one_step, review, work, write
+from workflows.editor.staffing import Staffing
+from workflows.library.entries import Entry, built_in_workflows
 from workflows.library.listing import listed_workflows
 from workflows.library.requirements import Staff
 
@@ -74,3 +75,16 @@ def test_a_plan_for_their_step_goes_to_them(project, team):
     [member] = eligible(list(project.members.assignable()), node)
 
     assert member.name == "Temporary DevOps Engineer"
+
+
+@pytest.mark.whole_runs
+def test_a_rubber_duck_that_names_one_gets_whom_the_editor_shows(project, team, start, model):
+    duck = "check, gate_kind: rubberduck, role: security-engineer, branches: [pass, revise]"
+    nodes = {"work": "prompt", "duck": duck, "done": "terminal"}
+    entry = Entry.from_text(graph(nodes, "work>duck duck>done:pass duck>work:revise"), "a.yaml")
+    model.script(write("a.txt", "A"))
+
+    run = work(start(entry))
+
+    shown = Staffing(project).member_for(entry.workflow.node("duck")).name
+    assert run.steps.get(node_id="duck").agent_name == shown == "Temporary Security Engineer"
