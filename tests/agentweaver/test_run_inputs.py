@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from runs.models import Run
@@ -28,3 +30,14 @@ def test_a_wrong_input_starts_nothing(run_with):
     assert "as KEY=VALUE" in run_with("query").output
     assert "given twice" in run_with("query=a", "query=b").output
     assert not Run.objects.exists()
+
+
+def test_what_a_conversion_leaves_out_is_said_before_the_run(agentweaver, tmp_path):
+    node = {"id": "a", "type": "ai-task", "data": {"prompt": "Look.", "model": "claude"}}
+    file = tmp_path / "graph.json"
+    file.write_text(json.dumps({"name": "Look", "nodes": [node]}))
+
+    outcome = agentweaver("run", "--as-drawn", "--workflow", file, "Look")
+
+    assert outcome.status == 0
+    assert "names no provider" in " ".join(outcome.output.split())

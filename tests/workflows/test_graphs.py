@@ -9,10 +9,12 @@ from runs.actions import start_run
 from tests.support.model_server import call
 from tests.support.runs import path_of, review, work
 from workflows.flows import convert, is_flow
+from workflows.language import load
 from workflows.language.model import EventTrigger, Schedule
 from workflows.library.importing import import_workflow
 
 TRIGGER, REVIEW = ("trigger", {}), ("human-review", {})
+NIGHTLY = ("trigger", {"cron": "0 2 * * *"})
 AGENT = ("ai-task", {"prompt": "Think."})
 RISKY = ("condition", {"field": "risk", "operator": "greaterThan", "value": 5})
 
@@ -127,6 +129,7 @@ def test_edges(edges, nodes, expected, warnings):
     ("edges", "nodes", "code"),
     [
         ("t>a", {"t": TRIGGER, "a": ("delay", {})}, "unsupported_node"),
+        ("t>a u>b", {"t": TRIGGER, "u": NIGHTLY, "a": AGENT, "b": AGENT}, "separate_starts"),
         ("t>x", {"t": TRIGGER, "a": AGENT}, "unknown_node"),
         ("a>t", {"t": TRIGGER, "a": AGENT}, "invalid_transition"),
         ("", {"t": TRIGGER}, "missing_field"),
@@ -162,6 +165,48 @@ def test_triggers(kind, data, triggers, warnings):
     text = graph("t>a", {"triggerKind": kind}, t=("trigger", data), a=AGENT)
 
     assert (convert(text).workflow.triggers, codes(text)) == (triggers, warnings)
+
+
+def test_a_trigger_that_starts_nothing_there_starts_nothing_here():
+    text = graph("t>a", t=TRIGGER, u=NIGHTLY, a=AGENT)
+
+    assert (convert(text).workflow.triggers, codes(text)) == ((), ["trigger_left_out"])
+    assert convert(graph("t>a u>a", t=TRIGGER, u=NIGHTLY, a=AGENT)).workflow.triggers
+
+
+def test_an_agent_is_asked_for_all_that_is_tested_before_the_next_agent():
+    tests = {
+        key: ("condition", {"field": key, "value": value})
+        for key, value in {"urgent": False, "count": 0, "area": "ui"}.items()
+    }
+    edges = "a>r r>urgent urgent>count:Yes urgent>b:No count>b:Yes b>area"
+    workflow = convert(graph(edges, a=AGENT, r=REVIEW, b=AGENT, **tests)).workflow
+
+    asked = [[(each.key, each.type) for each in workflow.node(key).outputs] for key in "ab"]
+    assert asked == [[("urgent", "boolean"), ("count", "number")], [("area", "text")]]
+
+
+def test_a_graph_with_a_node_to_mend_opens_as_a_draft(client, contributor, project, checkout):
+    foreign = ("agent-task", {"tool": "knowledge.search", "params": {"pattern": "<b>"}})
+    text = graph("t>a a>r", {"name": "Default", "kind": "x"}, t=TRIGGER, a=foreign, r=REVIEW)
+    client.force_login(contributor)
+    url = f"/projects/{project.pk}/workflows/-/import/"
+
+    def upload(text):
+        return client.post(url, {"file": SimpleUploadedFile("g.json", text.encode())}, follow=True)
+
+    page = upload(text)
+
+    draft = contributor.drafts.get()
+    assert page.redirect_chain == [(draft.get_absolute_url(), 302)]
+    assert "The nearest is search_memory, which only an agent can use" in page.text
+    assert [(each.code, each.node_id) for each in draft.loaded.errors] == [("unknown_tool", "a")]
+    assert (draft.loaded.declared_id, draft.workflow_id) == ("default-2", "")
+    assert "unknown key 'kind'" in draft.text
+    assert load(draft.text.replace("knowledge.search", "search_files")).workflow
+    assert not (checkout.path / ".agentweaver/workflows").exists()
+    # A draft would hide that the node was dropped.
+    assert "was not imported" in upload(text.replace("human-review", "delay")).text
 
 
 def test_the_root_and_the_layout():

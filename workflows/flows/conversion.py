@@ -24,7 +24,10 @@ def is_flow(source: str | bytes) -> bool:
 
 
 def convert(source: str | bytes, check_sets: Collection[str] | None = None) -> Loaded:
-    """Problems point into the flow. ``check_sets`` are the project's, if there is a project."""
+    """Problems point into the flow. ``check_sets`` are the project's, if there is a project.
+
+    The result has a sketch if every error is one that the editor would show, and can mend.
+    """
     report = Report()
     with suppress(Abandoned):
         document = parse(source, report)
@@ -51,14 +54,16 @@ def _verified(
     workflow: Workflow, places: dict[str, Position], top: Position, report: Report
 ) -> Loaded:
     """What our own rules say of the result is put at the step that it is about."""
-    if _has_errors(report):
-        return Loaded(None, report.problems)
+    if errors := Loaded(None, report.problems).errors:
+        is_whole = all(error.code == "unknown_tool" for error in errors)
+        return Loaded(None, report.problems, sketch=workflow if is_whole else None)
     loaded = load(dump(workflow))
     for problem in loaded.problems:
         tell = report.error if problem in loaded.errors else report.warn
         at = places.get(problem.node_id, top)
         tell(at, problem.code, problem.message, problem.remedy, problem.node_id)
-    return replace(loaded, problems=report.problems)
+    sketch = loaded.sketch and workflow  # The loader's own lacks what it could not read.
+    return replace(loaded, problems=report.problems, sketch=sketch)
 
 
 def _workflow(flow: Flow) -> Workflow:

@@ -11,8 +11,10 @@ from projects.base.yaml.problems import Report, quoted, suggestion
 from workflows.flows.graph_reading import Box, Graph
 from workflows.flows.naming import id_of, unused_id
 from workflows.language import Edge, Node, Workflow
+from workflows.language.context.conditions import operator_of
 from workflows.language.context_grammar import RESERVED_KEYS
 from workflows.language.model import EventTrigger, Output, Schedule, Trigger
+from workflows.language.rules.paths import spread
 from workflows.language.tools import tool_catalog
 
 YES = ("yes", "true", "approve", "approved")
@@ -43,6 +45,7 @@ def workflow_of(graph: Graph, report: Report) -> Workflow:
     if not boxes:
         message = "The graph has no node that does anything."
         raise report.abandon(graph.origin.of("nodes"), "missing_field", message, "Add one.")
+    triggers = _wired_triggers(graph, report)
     links = _in_a_row(_links(graph, boxes, report), boxes, report)
     done = Node(unused_id("done", boxes), "terminal", "Done", outcome="success")
     edges = [edge for box in boxes.values() for edge in _edges(box, links, done.id, report)]
@@ -55,11 +58,27 @@ def workflow_of(graph: Graph, report: Report) -> Workflow:
         template=graph.is_template,
         active=graph.is_active,
         inputs=graph.inputs,
-        triggers=tuple(_triggers(graph, report)),
+        triggers=tuple(_triggers(triggers, graph, report)),
         start=next((link.target for link in links if link.source == START), next(iter(boxes))),
         nodes=(*nodes.values(), done),
         edges=tuple(edges),
     )
+
+
+def _wired_triggers(graph: Graph, report: Report) -> list[Box]:
+    """Those that start something. Here they all start the same."""
+    triggers = [box for box in graph.boxes if box.type == "trigger"]
+    starts = {box.id: {e.target for e in graph.edges if e.source == box.id} for box in triggers}
+    wired = [box for box in triggers if starts[box.id]] or triggers
+    for box in triggers:
+        at, trigger = box.origin.position, f"The trigger {quoted(box.id)}"
+        if box not in wired:
+            message = f"{trigger} leads nowhere, and is left out."
+            report.warn(at, "trigger_left_out", message, "Add it if it should start the workflow.")
+        elif starts[box.id] != starts[wired[0].id]:
+            message = f"{trigger} starts other nodes than {quoted(wired[0].id)}."
+            raise report.abandon(at, "separate_starts", message, "Make a graph for each.")
+    return wired
 
 
 def _links(graph: Graph, boxes: dict[str, Box], report: Report) -> list[Edge]:
@@ -153,7 +172,9 @@ def _check_tool(box: Box, report: Report) -> None:
     tool, catalog = box.data["tool"], tool_catalog()
     if tool not in (*catalog.tools, *catalog.unusable):
         remedy = "Name one of ours, or make the node an ai-task whose prompt says what to do."
-        if nearest := FOREIGN_TOOLS.get(tool):
+        if (nearest := FOREIGN_TOOLS.get(tool)) and nearest not in catalog.tools:
+            remedy = f"The nearest is {nearest}, which only an agent can use. Make it an ai-task."
+        elif nearest:
             remedy = f"The nearest is {nearest}. {remedy}"
         message = f"The node {quoted(box.id)} calls {quoted(tool)}, and there is no such tool here."
         at = box.origin.of("tool")
@@ -173,22 +194,38 @@ def _ask_for_tested_values(
 ) -> None:
     """There an agent's whole result joins the context. Here it gives only what is declared."""
     places = {box.id: box.origin.of("key") for box in graph.boxes}
-    for edge in edges:
-        agent, test = nodes[edge.source], nodes.get(edge.target)
-        if not (test and test.type == "condition" and agent.type == "prompt"):
-            continue
-        if test.key in (*inputs, *RESERVED_KEYS) or "." in test.key:
-            continue
-        kind = _TESTED_AS.get(test.operator or ("equals" if test.value else "is_true"), "text")
-        nodes[agent.id] = replace(agent, outputs=(Output(test.key, kind),))
-        message = f"The agent of {quoted(agent.id)} is asked for {quoted(test.key)}, as a {kind}."
-        remedy = "Describe it under that node's outputs."
-        report.warn(places[test.id], "output_added", message, remedy, agent.id)
+    agents = [node for node in nodes.values() if node.type == "prompt"]
+    for agent in agents:
+        onward = [
+            (edge.source, edge.target)
+            for edge in edges
+            if edge.source == agent.id or nodes[edge.source].type in ("condition", "check")
+        ]
+        ahead, asked = spread([agent.id], onward), dict[str, Output]()
+        for test in (n for n in nodes.values() if n.id in ahead and n.type == "condition"):
+            if test.key in (*inputs, *RESERVED_KEYS, *asked) or "." in test.key:
+                continue
+            asked[test.key] = Output(test.key, kind := _tested_as(test))
+            message = f"The agent of {quoted(agent.id)} is asked for the {kind} {quoted(test.key)}."
+            remedy = "Describe it under that node's outputs."
+            report.warn(places[test.id], "output_added", message, remedy, agent.id)
+        nodes[agent.id] = replace(agent, outputs=tuple(asked.values()))
 
 
-def _triggers(graph: Graph, report: Report) -> Iterator[Trigger]:
+def _tested_as(test: Node) -> str:
+    """As text, "no" would not equal false, nor "1.0" equal 1."""
+    operator = operator_of(test)
+    if operator in ("equals", "not_equals"):
+        if test.value.casefold() in ("true", "false"):
+            return "boolean"
+        if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", test.value):
+            return "number"
+    return _TESTED_AS.get(operator, "text")
+
+
+def _triggers(boxes: list[Box], graph: Graph, report: Report) -> Iterator[Trigger]:
     kind, found = graph.trigger_kind, set()
-    for box in (box for box in graph.boxes if box.type == "trigger"):
+    for box in boxes:
         data = {name: value for name, value in box.data.items() if name != "label"}
         if "cron" in data and kind in ("", "schedule"):
             found.add("schedule")

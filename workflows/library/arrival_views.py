@@ -11,10 +11,11 @@ from django.views.decorators.http import require_http_methods
 from projects.models import Role
 from projects.people.access import UserRequest, get_project
 from projects.refusals import Refusal, refusals_on
+from workflows.editor.actions import open_draft
 from workflows.language import MAX_DOCUMENT_BYTES
 from workflows.library import actions
 from workflows.library.forms import DuplicateForm, ImportForm
-from workflows.library.importing import import_workflow
+from workflows.library.importing import import_workflow, text_to_mend
 from workflows.library.inputs_form import InputsForm
 from workflows.library.listing import get_listed
 
@@ -47,11 +48,19 @@ def import_file(request: UserRequest, project_id: UUID) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         file, new_id = form.cleaned_data["file"], form.cleaned_data["id"]
+        source = file.read(MAX_DOCUMENT_BYTES + 1)
         try:
             made, warnings = import_workflow(
-                user, project, file.read(MAX_DOCUMENT_BYTES + 1), new_id=new_id, file_name=file.name
+                user, project, source, new_id=new_id, file_name=file.name
             )
         except Refusal as refusal:
+            with refusals_on(form):
+                if text := text_to_mend(project, source, new_id=new_id):
+                    draft = open_draft(user, project, text=text)
+                    errors = refusal.message.splitlines()[1:4]
+                    opened = f"{file.name} is open as a draft. Mend what is marked, then save it."
+                    messages.warning(request, " ".join([opened, *errors]))
+                    return redirect(draft)
             for line in refusal.message.splitlines():
                 form.add_error("id" if refusal.details.get("field") == "id" else "file", line)
         else:

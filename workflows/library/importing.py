@@ -1,5 +1,6 @@
 """Bringing a file from elsewhere into a project's workflows."""
 
+from dataclasses import replace
 from typing import Literal
 
 from django.db import transaction
@@ -11,7 +12,7 @@ from projects.people.accounts.models import User
 from projects.refusals import Refusal
 from projects.settings.reading import inspect_settings
 from workflows import flows
-from workflows.language import Problem, dump
+from workflows.language import Loaded, Problem, Workflow, dump
 from workflows.library.actions import NO_FILE, free_id, keep_in_trash, lock_library, save_workflow
 from workflows.library.entries import Entry, find_file
 from workflows.library.rewriting import as_copy_of, renamed
@@ -65,9 +66,20 @@ def read_source(project: Project, source: str | bytes, file_name: str) -> Entry:
     if not flows.is_flow(source):
         return Entry.from_text(source, file_name)
     loaded = flows.convert(source, inspect_settings(project).settings.checks)
-    # What a conversion left out is in no other place once the file has been saved.
-    notes = [
-        f"# On import: {' '.join(f'{w.message} {w.remedy}'.split())}\n" for w in loaded.warnings
-    ]
-    text = "".join([*notes, dump(loaded.workflow)]) if loaded.workflow else ""
+    text = _with_notes(loaded.workflow, loaded) if loaded.workflow else ""
     return Entry(loaded.declared_id, file_name, text, loaded)
+
+
+def text_to_mend(project: Project, source: bytes, *, new_id: str = "") -> str:
+    """A refused flow's YAML, under a free id, if the editor can mend all that is wrong with it."""
+    loaded = read_source(project, source, "").loaded
+    if not (loaded.errors and loaded.sketch and flows.is_flow(source)):
+        return ""
+    new_id = free_id(project, new_id, stem=loaded.sketch.id)
+    return _with_notes(replace(loaded.sketch, id=new_id), loaded)
+
+
+def _with_notes(workflow: Workflow, loaded: Loaded) -> str:
+    """What a conversion left out is in no other place once the file has been saved."""
+    notes = (" ".join(f"{each.message} {each.remedy}".split()) for each in loaded.warnings)
+    return "".join([*(f"# On import: {note}\n" for note in notes), dump(workflow)])

@@ -61,7 +61,8 @@ def start_here(
     with suppress(NoAnswer):
         _offer_first_commit(terminal, user, project)
         offer_checks(terminal, user, project)
-    for warning in start_warnings(project, given):
+    about_workflow = map(str, entry.loaded.warnings if entry else ())
+    for warning in (*about_workflow, *start_warnings(project, given)):
         terminal.warn(warning)
     if not (given.uncommitted or given.branch) and edited_paths(project):
         terminal.say("To begin with your uncommitted edits, add --uncommitted.")
