@@ -59,7 +59,7 @@ class Window:
         self._context.on("requestfinished", lambda _: self._count(-1))
         self._context.on("requestfailed", lambda _: self._count(-1))
         self._context.on("response", self._on_response)
-        self._context.on("page", lambda page: self._statuses.setdefault(page, self._first_status))
+        self._context.on("page", self._on_page)
         self._context.on("console", self._on_console)
         self._context.on("dialog", self._on_dialog)
         self._context.on("weberror", lambda each: self._note(f"Script error: {each.error.message}"))
@@ -126,6 +126,9 @@ class Window:
 
     def _count(self, change: int) -> None:
         self._requests, self._busy_at = self._requests + change, time.monotonic()
+
+    def _on_page(self, page: Page) -> None:
+        self._statuses.setdefault(page, self._first_status)
 
     def _on_response(self, response: Response) -> None:
         if response.request.is_navigation_request():
