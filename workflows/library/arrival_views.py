@@ -58,8 +58,11 @@ def import_file(request: UserRequest, project_id: UUID) -> HttpResponse:
                 if text := text_to_mend(project, source, new_id=new_id):
                     draft = open_draft(user, project, text=text)
                     errors = refusal.message.splitlines()[1:4]
-                    opened = f"{file.name} is open as a draft. Mend what is marked, then save it."
-                    messages.warning(request, " ".join([opened, *errors]))
+                    opened = "This is a draft. Mend what is marked, then save it."
+                    notes = "The top of its YAML lists whatever the import changed."
+                    messages.warning(
+                        request, " ".join([opened, notes, f"About {file.name}:", *errors])
+                    )
                     return redirect(draft)
             for line in refusal.message.splitlines():
                 form.add_error("id" if refusal.details.get("field") == "id" else "file", line)
