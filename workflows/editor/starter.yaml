@@ -6,8 +6,6 @@ nodes:
   - id: work
     type: prompt
     label: Do the task
-    prompt: |
-      Carry out the task in this repository, then say what you changed and how you checked it.
 
   - id: done
     type: terminal

@@ -1,7 +1,7 @@
 """The one form behind the Run button, wherever a workflow is shown."""
 
-import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -14,29 +14,34 @@ from projects.people.accounts.models import User
 from projects.refusals import Refusal, refusals_on
 from projects.squads.actions import staff_role
 from workflows.language import Node, Workflow
-from workflows.language.context.references import DATA_FIELDS, references, texts_in
-from workflows.library.entries import Entry
+from workflows.language.context.references import keys_used_by
+from workflows.library.entries import Entry, built_in_workflows
 from workflows.library.inputs_form import InputsForm
 
 start_as_drawn: Slot[[User, Project, str, Entry, Mapping[str, object]], UUID] = Slot(
     "start_as_drawn"
 )
 
-_TASK = re.compile(r"\btask\b", re.IGNORECASE)
-
 
 def needs_task(workflow: Workflow) -> bool:
-    """It does unless its own prompts say what to do."""
-    agents = [node for node in workflow.success_path() if node.type == "prompt"]
-    if (agents and not agents[0].prompt) or any(map(needs_task, workflow.called.values())):
-        return True
-    return any(map(_rests_on_task, workflow.nodes))
+    """Whether a step reads the task, or the first agent has no subject without it."""
+    prompts = [node.prompt.strip() for node in workflow.success_path() if node.type == "prompt"]
+    return (
+        bool(prompts and prompts[0] in _prompts_without_subject())
+        or any(map(_reads_task, workflow.nodes))
+        or any(map(needs_task, workflow.called.values()))
+    )
 
 
-def _rests_on_task(node: Node) -> bool:
-    data = texts_in([getattr(node, name) for name in DATA_FIELDS])
-    read = [node.key, *(found["key"] for text in data for found in references(text))]
-    return node.type == "review_pull_request" or "task" in read or bool(_TASK.search(node.prompt))
+@cache
+def _prompts_without_subject() -> set[str]:
+    """A built-in's prompts give only a method, and so they do in a copy of it."""
+    workflows = (entry.valid_workflow() for entry in built_in_workflows())
+    return {"", *(node.prompt.strip() for each in workflows for node in each.nodes)}
+
+
+def _reads_task(node: Node) -> bool:
+    return node.type == "review_pull_request" or "task" in keys_used_by(node)
 
 
 def standing_task(workflow: Workflow) -> str:
@@ -49,7 +54,7 @@ class RunForm(forms.Form):
         label="Task (optional)",
         required=False,
         widget=forms.Textarea(
-            {"rows": 3, "placeholder": "Anything to add to what the workflow says."}
+            {"rows": 3, "placeholder": "Left empty, agents go by the workflow's prompts alone."}
         ),
         error_messages={"required": "Say what the run should do."},
     )
@@ -68,7 +73,6 @@ class RunForm(forms.Form):
         super().__init__(data, initial={"task": task if is_written else ""}, auto_id="run_%s")
         self.inputs = InputsForm(self.workflow, data, given)
         self.missing_roles: object = ()
-        # A built-in workflow is a method, with no subject of its own.
         if entry.is_built_in or needs_task(self.workflow):
             self.require_task()
 

@@ -73,8 +73,9 @@ def test_nodes_copied_from_the_yaml_are_taken_as_people_save_them():
         ("- {id: a, type: prompt}\n- {type: prompt}", "an id of its own"),
         ("- {id: a, type: serial}", "no known type"),
         ("- {id: a, type: prompt, writes: [../up]}", "not a pattern for files"),
+        ("- {id: a, type: prompt, promt: Write.}", "promt"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_other_text_is_refused_with_the_cause(text, cause):
     with pytest.raises(CannotEdit, match=cause):

@@ -3,6 +3,9 @@ from django.urls import reverse
 
 from runs.models import Coordination, Run
 from tests.support.runs import one_step, work, write
+from workflows.editor.starter import STARTER
+from workflows.language import load
+from workflows.library.entries import built_in_workflows
 from workflows.library.run_form import needs_task
 
 pytestmark = pytest.mark.whole_runs
@@ -40,9 +43,22 @@ def test_a_workflow_that_says_what_to_do_goes_straight_to_its_review(press, mode
     assert not Coordination.objects.exists()
 
 
-@pytest.mark.parametrize("prompt", ["", "Carry out the task.", "Translate {{ task }}"])
-def test_prompts_that_rest_on_the_task_need_one(prompt):
-    assert needs_task(one_step({"prompt": prompt} if prompt else {}).workflow)
+@pytest.mark.parametrize(
+    ("node", "is_needed"),
+    [
+        ({}, True),
+        ({"prompt": "Translate {{ task }}"}, True),
+        ({"prompt": "Translate.", "charter": "You know {{ task }}."}, True),
+        ({"prompt": "List each open task in TODO.md."}, False),
+    ],
+)
+def test_a_task_is_needed_by_what_reads_it_and_not_by_a_word(node, is_needed):
+    assert needs_task(one_step(node).workflow) is is_needed
+
+
+def test_a_new_workflow_and_a_copy_of_a_built_in_need_a_task():
+    for text in (STARTER.read_text(), *(entry.text for entry in built_in_workflows())):
+        assert needs_task(load(text).workflow), text
 
 
 def test_a_missing_role_can_be_added_from_the_form(press):

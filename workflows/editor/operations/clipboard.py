@@ -9,9 +9,8 @@ from projects.base.yaml.problems import quoted
 from projects.base.yaml.reading import MAX_DOCUMENT_CHARACTERS
 from workflows.editor.operations import graph, steps
 from workflows.editor.operations.presets import Preset
-from workflows.editor.operations.values import keys_used_by
 from workflows.language import Node, Workflow, load
-from workflows.language.context.references import given_by
+from workflows.language.context.references import given_by, keys_used_by
 from workflows.language.dumping import workflow_data
 from workflows.language.grammar import ROOT_FIELDS
 
@@ -87,9 +86,9 @@ def _read(text: str) -> Workflow:
         )
     if count > len(pasted.nodes):
         raise CannotEdit("Nothing was pasted. Each step needs an id of its own.")
-    for error in loaded.errors:
-        if error.code in UNREADABLE:
-            raise CannotEdit(f"Nothing was pasted. {error.message} {error.remedy}")
+    for problem in (*loaded.errors, *loaded.warnings):
+        if problem.code in UNREADABLE or (problem.code == "unknown_key" and problem.node_id):
+            raise CannotEdit(f"Nothing was pasted. {problem.message} {problem.remedy}")
     for node in (node for node in pasted.nodes if not node.type):
         raise CannotEdit(f"Nothing was pasted. {quoted(node.id)} has no known type.")
     return pasted

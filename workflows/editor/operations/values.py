@@ -12,8 +12,6 @@ from workflows.language.context.references import (
     PROSE_FIELDS,
     REFERENCE,
     given_by,
-    references,
-    texts_in,
 )
 from workflows.language.context_grammar import RESERVED_KEYS
 from workflows.language.grammar import NODE_FIELDS
@@ -38,12 +36,6 @@ def rename_value(source: Source, path: Path, new: str) -> None:
         if not is_shared or old not in paths_set_before(after, node):
             _follow(source, node, old, new)
             _keep_inherited(source, before, node, old, new)
-
-
-def keys_used_by(node: Node) -> set[str]:
-    texts = (text for name in REFERRING_FIELDS for text in texts_in(getattr(node, name)))
-    keys = {found["key"] for text in texts for found in references(text)}
-    return keys | {node.key.partition(".")[0]}
 
 
 def _require_usable(source: Source, path: Path, new: str) -> None:

@@ -52,6 +52,17 @@ def references(text: str) -> Iterator[re.Match[str]]:
     return (found for found in REFERENCE.finditer(text) if not found["escape"])
 
 
+def paths_read_by(node: Node) -> list[str]:
+    """What a node names of the context, as a condition's key or in a reference."""
+    texts = texts_in([getattr(node, name) for name in (*PROSE_FIELDS, *DATA_FIELDS)])
+    written = (found["path"] for text in texts for found in references(text))
+    return [*filter(None, [node.key]), *written]
+
+
+def keys_used_by(node: Node) -> set[str]:
+    return {path.partition(".")[0] for path in paths_read_by(node)}
+
+
 def substitute(text: str, known: tuple[str, ...], write: Callable[[re.Match[str]], str]) -> str:
     """In one pass, so that braces inside a value stay text. Unknown names stay as written."""
 
