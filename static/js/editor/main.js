@@ -9,11 +9,21 @@ import { on, send } from "./gestures.js";
 import { commitField } from "./inspector.js";
 import { hasUnsavedText } from "./typing.js";
 
+let isAnswering = false;
+
+// A dialog stays open until the server replies, and a second click must not start a second run or add a second step.
+function sendFrom(element, gesture) {
+  if (!element.closest("dialog")) return void send(gesture);
+  if (isAnswering) return;
+  isAnswering = true;
+  send(gesture).finally(() => (isAnswering = false));
+}
+
 // A button's data attributes are its gesture.
-on("click", "[data-do]", (button) => send({ ...button.dataset }));
+on("click", "[data-do]", (button) => sendFrom(button, { ...button.dataset }));
 on("submit", "form[data-gesture]", (form, event) => {
   event.preventDefault();
-  send({ do: form.dataset.gesture, ...valuesOf(form, event.submitter) });
+  sendFrom(form, { do: form.dataset.gesture, ...valuesOf(form, event.submitter) });
 });
 // A picker decides which other fields its form has.
 on("change", "form[data-redraw] select", async ({ form, id }) => {

@@ -82,8 +82,10 @@ def test_a_step_is_tried_twice_with_the_same_samples(editor, model):
         page.get_by_role("tabpanel").get_by_role("button", name="Try this step").click()
         if number == 1:
             page.get_by_role("dialog").get_by_label("Topic").fill("tea")
-        press(page.get_by_role("dialog"), "Try")
+        page.get_by_role("dialog").get_by_role("button", name="Try", exact=True).dblclick()
         expect(panel).to_contain_text("Waiting for a worker")
+        settle(page)
+        assert Run.objects.count() == number
         assert work_aside(Run.objects.first()).inputs == {"topic": "tea"}
         for text in (f"Wrote draft {number}.", f"tea-{number}.txt", "Assam", "tokens"):
             expect(panel).to_contain_text(text)
