@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 
 from projects.refusals import Refusal
+from runs.engine.pin import pinned_workflow
 from runs.models import Run
+from workflows.editor.running import LIST_SAMPLE
 from workflows.language import Workflow
+from workflows.language.context.references import items_of
 from workflows.language.context.values import InvalidInputs, Scalar, resolve_inputs
 
 
@@ -23,7 +26,14 @@ def checked_inputs(workflow: Workflow | None, given: Mapping[str, object]) -> di
 def seed(run: Run, workflow: Workflow | None) -> None:
     """Complete the run's inputs, and start its context from them. The caller saves both."""
     run.inputs = checked_inputs(workflow, run.inputs)
-    run.context = dict(run.inputs)
+    run.context = first_context(run)
+
+
+def first_context(run: Run) -> dict[str, object]:
+    """The inputs, but for a try's samples that stand for lists."""
+    samples = pinned_workflow(run).inputs if run.is_step_try else ()
+    lists = {each.key for each in samples if each.description.endswith(LIST_SAMPLE)}
+    return {key: items_of(value) if key in lists else value for key, value in run.inputs.items()}
 
 
 def needs_inputs(workflow: Workflow) -> bool:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from runs.engine.values.called import with_called_values
+from runs.engine.values.inputs import first_context
 from runs.models import Run
 from workflows.language.context.references import look_up
 
@@ -24,8 +25,9 @@ def shown_inputs(run: Run) -> list[Shown]:
 
 def shown_context(run: Run) -> list[Shown]:
     """What steps have added or replaced."""
+    first = first_context(run)
     items = sorted(run.context.items())
-    return [_shown(key, value) for key, value in items if run.inputs.get(key) != value]
+    return [_shown(key, value) for key, value in items if first.get(key) != value]
 
 
 def untested_bug(run: Run) -> str:

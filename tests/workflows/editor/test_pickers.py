@@ -75,6 +75,14 @@ def test_only_values_that_exist_by_then_are_offered(rows):
     assert rows("first")["label"].references == []
 
 
+def test_what_would_stay_as_written_is_not_offered(rows, do):
+    do("retype", text=graph({"a": "prompt", "b": "terminal"}, "a>b"))
+    assert rows("a")["prompt"].references == ["date"]
+
+    do("set_field", part="node", node="a", field="prompt", value="On {{ date }}.")
+    assert rows("a")["prompt"].references == ["task", "run_id", "date"]
+
+
 def test_a_called_workflow_is_picked_and_given_its_inputs(rows, do, draft):
     assert {"notes", "default"} <= offered(rows("call")["workflow"]).keys()
     assert rows("call", "params")["tone"].suggestions == ["dry", "warm"]

@@ -3,12 +3,16 @@ from django.urls import reverse
 
 from memory.agent_memory.models import Memory
 from projects.actions import create_project
+from projects.models import Project
 from projects.repository.forge.actions import set_delivery
+from projects.settings.actions import confirm_settings
+from projects.settings.reading import inspect_settings
 from runs.actions import follow_up_run, fork_run, retry_run
 from runs.intake.board.columns import active_runs, read_board
 from runs.intake.board.waiting import waiting_on
 from runs.models import Run
 from runs.ops.callbacks.models import Endpoint, Notification, Occasion
+from runs.web.pages.values import shown_context
 from tests.support.coordination import part, writes
 from tests.support.model_server import call, fail, say
 from tests.support.runs import path_of, review, work, write
@@ -81,11 +85,15 @@ def test_an_unsaved_draft_runs_as_drawn_and_lands_without_touching_its_file(
 
 
 @pytest.mark.parametrize("gesture", ["run", "try_step"])
-def test_a_page_that_is_behind_starts_nothing(do, draft, gesture):
+def test_a_page_that_is_behind_starts_nothing_and_keeps_the_form(do, draft, gesture):
     revision = draft.revision
     do("retype", text=TEXT)
 
-    assert do(gesture, revision=revision, node="work", **SAMPLES).status_code == 409
+    response = do(gesture, revision=revision, node="work", **SAMPLES)
+
+    assert response.status_code == 409
+    assert "tea</textarea>" in response.text
+    assert "changed in another tab" in response.text
     assert not Run.objects.exists()
 
 
@@ -244,3 +252,39 @@ def test_a_composed_stage_is_tried_with_its_parts(tried, team):
 
     assert (path_of(run), run.status_reason) == (["work", "done"], "kept_on_branch")
     assert run.children.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("test", "sample", "answer"),
+    [
+        ("operator: is_true", "[]", "no"),
+        ("operator: contains, value: tea", '["teapot"]', "no"),
+        ("operator: contains, value: tea", "pot\r\ntea", "yes"),
+    ],
+)
+def test_a_sample_for_a_list_is_tested_as_a_list(tried, test, sample, answer):
+    text = TEXT.replace("type: number", "type: list")
+    text = text.replace('operator: greater_than, value: "3"', test)
+
+    run = tried("large", text, **{"input-size": sample})
+
+    assert path_of(run)[0] == f"large:{answer}"
+    assert shown_context(run) == []
+
+
+def test_a_draft_runs_in_a_clone_once_its_settings_are_confirmed(
+    do, project, checkout, owner, contributor, model
+):
+    Project.objects.filter(pk=project.pk).update(origin=Project.Origin.CLONED)
+    project.refresh_from_db()
+    checkout.write({".agentweaver/settings.yml": "setup: []"})
+    do("set_field", part="node", node="work", field="prompt", value="Greet warmly.")
+    for gesture in ("run", "try_step"):
+        assert "confirm" in str(do(gesture, node="work").context["reply"].details["form"].errors)
+    confirm_settings(owner, project, inspect_settings(project).digest)
+    model.script(write("hello.txt", "Hello\n"))
+
+    do("run")
+
+    assert review(contributor, work(Run.objects.get())).status == "merged"
+    assert (checkout.path / "hello.txt").exists()

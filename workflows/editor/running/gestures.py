@@ -21,7 +21,6 @@ def choose_run(g: Gesture) -> None:
 
 @gesture
 def run(g: Gesture) -> None:
-    _require_as_shown(g)
     _start(g, RunForm(_entry(g), g.data), "run")
 
 
@@ -34,7 +33,6 @@ def choose_samples(g: Gesture) -> None:
 
 @gesture
 def try_step(g: Gesture) -> None:
-    _require_as_shown(g)
     _require_readable(g)
     _start(g, TryForm(g.draft.loaded, g.node(), g.data), "try_step")
 
@@ -52,18 +50,16 @@ def _last_values(g: Gesture) -> Mapping[str, Any]:
     return {"task": watched.task, "given": watched.context} if watched else {}
 
 
-def _require_as_shown(g: Gesture) -> None:
-    if g.revision != g.draft.revision:
-        message = "The draft changed in another tab, and is now shown as it stands. Try again."
-        raise Conflict("draft_changed", message)
-
-
 def _require_readable(g: Gesture) -> None:
     if g.draft.loaded.sketch is None:
         raise Unprocessable("workflow_invalid", "The YAML cannot be read as it stands.")
 
 
 def _start(g: Gesture, form: RunForm, name: str) -> None:
+    if g.revision != g.draft.revision:
+        g.ask("run", form=form, gesture=name)
+        message = "The draft changed in another tab, and is now shown as it stands. Try again."
+        raise Conflict("draft_changed", message)
     if run_id := form.start(g.user, g.draft.project):
         g.viewpoint.run, g.viewpoint.tab = run_id, "run"
         g.reply.focus = "tab-run"

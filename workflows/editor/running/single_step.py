@@ -15,18 +15,15 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from projects.refusals import Unprocessable
-from workflows.editor.running import TRIED_STEP
+from workflows.editor.running import LIST_SAMPLE, TRIED_STEP
 from workflows.language import Edge, Input, Loaded, Node, Workflow, dump, load
 from workflows.language.context.references import (
-    DATA_FIELDS,
-    PROSE_FIELDS,
     as_text,
     given_by,
     known_paths,
     look_up,
-    references,
+    paths_read_by,
     substitute,
-    texts_in,
 )
 from workflows.language.context_grammar import DATE, ITEM
 from workflows.language.tools import tool_catalog
@@ -61,9 +58,7 @@ def samples_for(workflow: Workflow, node: Node) -> tuple[Input, ...]:
 
 
 def _read_by(node: Node) -> list[str]:
-    texts = texts_in([getattr(node, name) for name in (*PROSE_FIELDS, *DATA_FIELDS)])
-    written = [found["path"] for text in texts for found in references(text)]
-    return [*filter(None, [node.key]), *written, *_left_out(node)]
+    return [*paths_read_by(node), *_left_out(node)]
 
 
 def _left_out(node: Node) -> list[str]:
@@ -85,7 +80,7 @@ def _sample(workflow: Workflow, node: Node, path: str, paths: Iterable[str]) -> 
     if output:
         sample = replace(sample, required=is_needed and not output.optional)
     if giver and output and (output.type == "list" or workflow.repeats(giver.id)):
-        notes.append('Write a JSON list, such as ["one", "two"].')
+        notes.append(LIST_SAMPLE)
     elif output:
         sample = replace(sample, type=output.type, options=output.options)
     elif parts := [each for each in paths if each.startswith(f"{path}.")]:
