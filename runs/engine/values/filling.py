@@ -127,7 +127,8 @@ class Values:
 
     def _for_model(self, found: re.Match[str]) -> str:
         value = self.get(found["path"])
-        if value is None or isinstance(value, int | float):
+        is_our_date = found["path"] == DATE and not _declares(self._workflow, DATE)
+        if value is None or is_our_date or isinstance(value, int | float):
             return self._for_person(found)
         fenced = as_data(text := as_text(value), found["path"])
         return fenced if "\n" in text else fenced.replace("\n", "")

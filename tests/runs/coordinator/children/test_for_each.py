@@ -250,7 +250,7 @@ def test_a_fork_still_names_the_files_that_its_fan_wrote(start, students, model,
 
     work(fork_run(owner, run.steps.get(node_id="sum")))
 
-    read = [re.findall(r"Sum up\. Read .*?(\d{4}-\d\d-\d\d)", r.last) for r in model.requests]
+    read = [re.findall(r"Sum up\. Read (.+)/a\.md", r.last) for r in model.requests]
     assert [each[0] for each in read if each] == ["2026-01-01", "2026-01-01"]
 
 
@@ -265,3 +265,9 @@ def test_a_file_in_the_folders_place_is_found_first(start, students, checkout):
     run = work(start(for_each(["a"])))
 
     assert run.status_reason == "fan_output_collision", run.status_message
+
+
+def test_a_new_project_lands_one_discovery_after_another(start, students, owner, checkout):
+    for students.content in ("First", "Second"):
+        assert review(owner, work(start("pm-discovery"))).status == "merged"
+        assert checkout.read("customer-signals.md") == students.content
