@@ -252,4 +252,4 @@ def test_a_firing_that_starts_late_has_the_date_of_its_slot(
 
     work(retry)
 
-    assert f">{slot:%Y-%m-%d}</data>.md." in model.requests[0].text
+    assert f"Write {slot:%Y-%m-%d}.md." in model.requests[0].text
