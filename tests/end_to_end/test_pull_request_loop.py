@@ -24,13 +24,12 @@ def test_a_labelled_issue_ends_in_a_merge_that_the_board_shows(installation, git
             answers("Thanks.", "It says Hi.", subject="Say hi"),
         ],
         "lacks a full stop": [write("hello.txt", "Hello.\n"), answers("Added.", subject="End it")],
-        "Do a.": writes(hello="Hello\n"),
+        "Write the notes.": writes(hello="Hello\n"),
     }
     installation.environment["AGENTWEAVER_FORGE_POLL_SECONDS"] = "0.5"
     server = installation.serve()
     wish = {"origin": "gitea", "source_repository": gitea.address, "token": gitea.token}
     project = "projects/" + server.api("projects", wish)["project_id"]
-    server.api(f"{project}/backlog/settings", {"pickup_autopilot": True}, "PUT")
     server.api(f"{project}/automation/activate", {})
     page.goto(server.link)
     for label in ("New password", "Repeat it"):
