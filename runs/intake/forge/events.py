@@ -1,6 +1,6 @@
 """Finding by polling the events that a webhook would have delivered, in that same shape."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -132,6 +132,8 @@ class Listener:
 
     def _history(self, kind: str, item: Item, since: datetime) -> Iterator[Found]:
         history = self.forge.activity(item.number, since)
+        # The item was read first, so its history may hold changes that its labels lack.
+        item = replace(item, labels=_labels_after(item.labels, history, adding="labeled"))
         for index, done in enumerate(history):
             if is_polled(kind, done.action):
                 yield self._on_item(kind, item, done, history[index + 1 :])
@@ -141,15 +143,10 @@ class Listener:
 
     def _on_item(self, kind: str, item: Item, done: Activity, later: list[Activity]) -> Found:
         """With the labels that it had then, or one label would fire for each added before it."""
-        labels = dict.fromkeys(item.labels)
-        for undone in reversed(later):
-            if undone.action == "labeled":
-                labels.pop(undone.label, None)
-            elif undone.action == "unlabeled":
-                labels[undone.label] = None
+        labels = _labels_after(item.labels, reversed(later), adding="unlabeled")
 
         def payload() -> Payload:
-            subject = self._subject(replace(item, labels=tuple(labels)), done.at)
+            subject = self._subject(replace(item, labels=labels), done.at)
             return {"action": done.action, "label": {"name": done.label}, **subject}
 
         return Found(kind, f"{done.action}:{done.id}", done.at, payload, done.actor)
@@ -220,3 +217,16 @@ class Listener:
             yield Found(
                 "release", f"release:{each.id}", each.published_at, payload.copy, each.author
             )
+
+
+def _labels_after(
+    labels: Iterable[str], changes: Iterable[Activity], adding: str
+) -> tuple[str, ...]:
+    """The action ``adding`` adds its label, and the opposite one takes it away."""
+    held = dict.fromkeys(labels)
+    for change in changes:
+        if change.action == adding:
+            held[change.label] = None
+        elif change.action in ("labeled", "unlabeled"):
+            held.pop(change.label, None)
+    return tuple(held)

@@ -8,6 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from projects.repository.forge.actions import connect, disconnect
+from projects.repository.forge.connecting import forge_of
 from runs.intake.automation import actions
 from runs.intake.automation.models import Automation
 from runs.intake.forge import polling
@@ -55,6 +56,22 @@ def test_a_label_fires_once_and_not_for_those_added_before_it(forge, listen, fir
     number = forge.open_issue("No greeting")
     forge.label(number, "bug")
     forge.label(number, "agent")
+    assert fired() == [("issues.labeled", f"issues/{number}")]
+
+
+def test_a_label_that_is_added_during_a_look_fires(forge, listen, fired, project, monkeypatch):
+    listen("issues.labeled", conditions="[has_label: {label: agent}]")
+    number = forge.open_issue("No greeting")
+    client = type(forge_of(project.connection))
+    activity, unlabelled = client.activity, [number]
+
+    def after_the_list_was_read(*arguments):
+        if unlabelled:
+            forge.label(unlabelled.pop(), "agent")
+        return activity(*arguments)
+
+    monkeypatch.setattr(client, "activity", after_the_list_was_read)
+
     assert fired() == [("issues.labeled", f"issues/{number}")]
 
 
