@@ -4,6 +4,7 @@ from django.db import models
 
 from runs.models.run import Run
 from runs.models.step import Step
+from workflows.language import Node, Workflow
 
 _STATUS_BY_STEP: dict[str, str] = {
     Step.Status.RUNNING: "running",
@@ -112,6 +113,11 @@ class Subtask(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    def branch_in(self, workflow: Workflow) -> Node:
+        """Of a fan: the node that it carries out."""
+        fan_out = workflow.node(self.plan.node_id)
+        return workflow.branches_of(fan_out)[0] if fan_out.for_each else workflow.node(self.key)
 
     @property
     def heading(self) -> str:

@@ -34,9 +34,7 @@ _PROHIBITION = re2.compile(
 
 
 def branches_of(workflow: Workflow) -> list[Node]:
-    fan_outs = {node.id for node in workflow.nodes if node.type == "fan_out"}
-    targets = {edge.target for edge in workflow.edges if edge.source in fan_outs}
-    return [node for node in workflow.nodes if node.id in targets]
+    return [node for node in workflow.nodes if workflow.fan_out_of(node.id)]
 
 
 def settle_fan(workflow: Workflow, requested: list[frozenset[str]]) -> tuple[Workflow, list[str]]:

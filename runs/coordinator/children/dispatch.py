@@ -164,15 +164,12 @@ def _stop_if_cancelled(context: StepContext) -> None:
         raise Cancelled
 
 
-def branch_of(workflow: Workflow, fan_out: Node, subtask: Subtask) -> Node:
-    return workflow.branches_of(fan_out)[0] if fan_out.for_each else workflow.node(subtask.key)
-
-
 def _one_step_workflow(context: StepContext, plan: WorkPlan, subtask: Subtask) -> Entry:
     """A branch runs as it is drawn. Any other subtask runs under the node of its plan."""
-    drawn = context.workflow.node(plan.node_id)
-    if plan.kind == WorkPlan.Kind.FAN:
-        drawn = branch_of(context.workflow, drawn, subtask)
+    is_branch = plan.kind == WorkPlan.Kind.FAN
+    drawn = (
+        subtask.branch_in(context.workflow) if is_branch else context.workflow.node(plan.node_id)
+    )
     prompt = "" if plan.kind == WorkPlan.Kind.COMPOSED else drawn.prompt
     for written, path in zip(drawn.declared_output_paths, subtask.output_paths, strict=False):
         prompt = prompt.replace(written, path)  # Filled in later, its values would be fenced.

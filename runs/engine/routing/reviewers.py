@@ -20,4 +20,4 @@ def begins_review(workflow: Workflow, node: Node) -> bool:
     """A reviewer, or a fan of nothing but reviewers."""
     if node.type != "fan_out":
         return is_reviewer(node)
-    return all(is_reviewer(workflow.node(edge.target)) for edge in workflow.edges_from(node.id))
+    return all(map(is_reviewer, workflow.branches_of(node)))

@@ -55,9 +55,8 @@ def _successions(steps: list[Step]) -> Iterator[tuple[Step, Step]]:
 
 def _trace_branches(progress: Progress, workflow: Workflow, fan: Topology) -> None:
     """A branch is no step of this run. It shows its child's state, or the most urgent item's."""
-    fan_out = workflow.node(fan.plan.node_id)
     for key, part in sorted(fan.parts.items(), key=lambda pair: _urgency(pair[1].state)):
-        node_id = workflow.branches_of(fan_out)[0].id if fan_out.for_each else key
+        node_id = fan.subtasks[key].branch_in(workflow).id
         progress.marks[node_id] = Mark(*part.state, target=part.id)
         if part.child:
             progress.taken.update(workflow.edges_to(node_id))
